@@ -1,0 +1,118 @@
+package knet
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/dense"
+)
+
+// Model is a trained network. It is immutable and safe for concurrent use.
+type Model struct {
+	method  Method
+	classes []int // nil for a numeric target
+	scaling scaling
+	layers  []*layer
+	output  output
+
+	columnWeights []float64
+	depthStop     Stop
+
+	be, serial backend.Backend
+}
+
+// Stop is the reason why an iteration ended.
+type Stop string
+
+const (
+	// Converged means that the iteration reached its goal.
+	Converged Stop = "converged"
+	// NoGain means that a further step did not help, so the best one was kept.
+	NoGain Stop = "no gain"
+	// AtLimit means that the iteration ran out of steps, so the best one was kept.
+	AtLimit Stop = "limit"
+)
+
+// Layer is the record of one layer's training.
+type Layer struct {
+	// Kernel names the activation: "gaussian" or "matern32".
+	Kernel string `json:"kernel"`
+	// Sigma is the kernel's bandwidth.
+	Sigma float64 `json:"sigma"`
+	// Lambda is the ridge penalty, or 0 for the method Paper.
+	Lambda float64 `json:"lambda"`
+	// Width is the number of directions that the projection keeps.
+	Width int `json:"width"`
+	// Features is the number of landmarks or random Fourier features.
+	Features int `json:"features"`
+	// Iterations counts the steps of the iterative spectral method.
+	Iterations int `json:"iterations"`
+	// Stop says why those steps ended.
+	Stop Stop `json:"stop"`
+	// HSIC is H*, the normalised HSIC between the layer's output and the labels.
+	HSIC float64 `json:"hsic"`
+	// CosineRatio is C, the sum of the outputs' inner products between classes
+	// over that within classes. It is 0 for a numeric target.
+	CosineRatio float64 `json:"cosine_ratio"`
+	// Score is the accuracy, or R², of the network cut after this layer: on the
+	// training rows for Paper, on rows left out of the fit for RidgeWeighted.
+	Score float64 `json:"score"`
+	// Spectrum holds the eigenvalues that set the width, largest first.
+	Spectrum []float64 `json:"spectrum"`
+}
+
+func newModel(x blas64.General, o *Options) *Model {
+	m := &Model{method: o.Method, scaling: newScaling(x, o.NoScale)}
+	m.setBackend(o.Backend)
+	return m
+}
+
+func (m *Model) setBackend(be backend.Backend) {
+	m.be = auto.Or(be)
+	m.serial = m.be.WithThreads(1)
+}
+
+// WithBackend returns a copy of m that predicts on be, or on the default if be is nil.
+func (m *Model) WithBackend(be backend.Backend) *Model {
+	c := *m
+	c.setBackend(be)
+	c.layers = make([]*layer, len(m.layers))
+	for i, l := range m.layers {
+		c.layers[i] = l.on(c.serial)
+	}
+	return &c
+}
+
+// Method returns the method that trained m.
+func (m *Model) Method() Method { return m.method }
+
+// Classes returns the sorted labels, or nil if m predicts numbers.
+func (m *Model) Classes() []int { return slices.Clone(m.classes) }
+
+// Columns returns the number of input columns.
+func (m *Model) Columns() int { return len(m.scaling.mean) }
+
+// Layers returns the record of each layer, first to last.
+func (m *Model) Layers() []Layer {
+	records := make([]Layer, len(m.layers))
+	for i, l := range m.layers {
+		records[i] = l.record
+		records[i].Spectrum = slices.Clone(l.record.Spectrum)
+	}
+	return records
+}
+
+// Stop says why no more layers were added.
+func (m *Model) Stop() Stop { return m.depthStop }
+
+// ColumnWeights returns each input column's share of the learned projection.
+// The shares sum to 1, unless every column is constant.
+func (m *Model) ColumnWeights() []float64 { return slices.Clone(m.columnWeights) }
+
+// Projection returns a copy of the matrix W of layer i, counted from 0, with a
+// row per input of the layer. It panics if there is no such layer.
+func (m *Model) Projection(i int) *mat.Dense { return dense.Mat(dense.Clone(m.layers[i].w)) }

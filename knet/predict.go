@@ -1,0 +1,148 @@
+package knet
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+)
+
+// blockRows is how many rows go through the network at a time.
+const blockRows = 128
+
+// Classify returns the most probable class of each row of x.
+func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
+	p, err := m.Probabilities(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]int, p.RawMatrix().Rows)
+	for i := range labels {
+		labels[i] = m.classes[floats.MaxIdx(p.RawRowView(i))]
+	}
+	return labels, nil
+}
+
+// ClassifyRow returns the most probable class of one row. It does not allocate.
+func (m *Model) ClassifyRow(row []float64) (label int, err error) {
+	err = m.answerRow(row, true, func(p []float64) { label = m.classes[floats.MaxIdx(p)] })
+	return label, err
+}
+
+// Probabilities returns the probability of each of [Model.Classes] for each row
+// of x. RidgeWeighted calibrates them on rows left out of the fit. Paper has only
+// its training rows for that, so its probabilities are too confident.
+func (m *Model) Probabilities(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	if err := m.checkTask(true); err != nil {
+		return nil, err
+	}
+	return m.mapRows(ctx, x, len(m.classes), m.answers)
+}
+
+// ProbabilitiesRow stores in dst the probability of each of [Model.Classes] for
+// one row. It does not allocate.
+func (m *Model) ProbabilitiesRow(dst, row []float64) error {
+	if m.classes != nil && len(dst) != len(m.classes) {
+		return check.Inputf("dst has length %d; make it as long as the %d classes", len(dst), len(m.classes))
+	}
+	return m.answerRow(row, true, func(p []float64) { copy(dst, p) })
+}
+
+// Predict returns the numeric target of each row of x.
+func (m *Model) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
+	if err := m.checkTask(false); err != nil {
+		return nil, err
+	}
+	y, err := m.mapRows(ctx, x, 1, m.answers)
+	if err != nil {
+		return nil, err
+	}
+	return y.RawMatrix().Data, nil
+}
+
+// PredictRow returns the numeric target of one row. It does not allocate.
+func (m *Model) PredictRow(row []float64) (y float64, err error) {
+	err = m.answerRow(row, false, func(v []float64) { y = v[0] })
+	return y, err
+}
+
+// Transform returns the network's output for each row of x: the last layer's
+// random features for Paper, and its scores for RidgeWeighted.
+func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	return m.TransformLayer(ctx, x, len(m.layers)-1)
+}
+
+// TransformLayer is like [Model.Transform] for layer i, counted from 0.
+func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.Dense, error) {
+	if i < 0 || i >= len(m.layers) {
+		return nil, check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers))
+	}
+	return m.mapRows(ctx, x, m.outputs(i+1), func(x blas64.General, s *scratch) blas64.General {
+		return m.forward(x, i+1, s)
+	})
+}
+
+// answers returns the probabilities, or the target, of the rows x, held in s.
+func (m *Model) answers(x blas64.General, s *scratch) blas64.General {
+	scores := m.scores(x, s)
+	for i := range scores.Rows {
+		m.output.apply(dense.Row(scores, i))
+		if m.classes != nil {
+			softmax(dense.Row(scores, i))
+		}
+	}
+	return scores
+}
+
+func (m *Model) answerRow(row []float64, classify bool, use func(answer []float64)) error {
+	if err := m.checkTask(classify); err != nil {
+		return err
+	}
+	if err := check.Columns(len(row), m.Columns()); err != nil {
+		return err
+	}
+	if err := check.Vector("the row", row); err != nil {
+		return err
+	}
+	s := scratchPool.Get().(*scratch)
+	defer scratchPool.Put(s)
+	use(dense.Row(m.answers(dense.Of(1, len(row), row), s), 0))
+	return nil
+}
+
+func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f func(blas64.General, *scratch) blas64.General) (*mat.Dense, error) {
+	rows, err := check.Matrix("x", x)
+	if err != nil {
+		return nil, err
+	}
+	if err := check.Columns(rows.Cols, m.Columns()); err != nil {
+		return nil, err
+	}
+	out := dense.New(rows.Rows, cols)
+	err = parallel.Blocks(ctx, m.be.Threads(), rows.Rows, blockRows, func(_, lo, hi int) {
+		s := scratchPool.Get().(*scratch)
+		defer scratchPool.Put(s)
+		dense.Copy(dense.Rows(out, lo, hi), f(dense.Rows(rows, lo, hi), s))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return dense.Mat(out), nil
+}
+
+func (m *Model) checkTask(classify bool) error {
+	switch {
+	case len(m.layers) == 0:
+		return check.Optionf("the model is empty; get one from Fit or UnmarshalBinary")
+	case classify && m.classes == nil:
+		return check.Optionf("the model predicts numbers, not classes; use Predict")
+	case !classify && m.classes != nil:
+		return check.Optionf("the model predicts classes, not numbers; use Classify")
+	}
+	return nil
+}
