@@ -1,13 +1,41 @@
 // Package auto picks the backend at start-up.
+//
+// The build tag decides what is compiled in and the processor decides what
+// runs. The environment variables KNET_BACKEND (auto, pure or netlib) and
+// KNET_SIMD (auto, portable, avx2 or avx512) override the choice.
 package auto
 
 import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/cpuid/v2"
+
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend_pure"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
+// Choice describes what [Default] runs on.
+type Choice struct {
+	Backend  string // "pure" or "netlib"
+	Reason   string // why, in words
+	SIMD     string // "portable", "avx2" or "avx512"
+	CPU      string // the processor's name
+	BLASCore string // the kernels that OpenBLAS chose; empty without the netlib tag
+}
+
 // Default returns the fastest backend in this binary, on GOMAXPROCS threads.
-func Default() backend.Backend { return backend_pure.New() }
+func Default() backend.Backend {
+	if Explain().Backend == "netlib" {
+		return newNetlib()
+	}
+	return backend_pure.New()
+}
 
 // Or returns be, or [Default] if be is nil.
 func Or(be backend.Backend) backend.Backend {
@@ -15,4 +43,88 @@ func Or(be backend.Backend) backend.Backend {
 		return Default()
 	}
 	return be
+}
+
+// Named returns the backend called "pure" or "netlib", or [Default] for "auto"
+// and the empty string. Its errors are
+// [github.com/kernelnet/kernelnet/fault.ErrOption].
+func Named(name string) (backend.Backend, error) {
+	if err := checkName(name, hasNetlib); err != nil {
+		return nil, err
+	}
+	switch name {
+	case "pure":
+		return backend_pure.New(), nil
+	case "netlib":
+		return newNetlib(), nil
+	}
+	return Default(), nil
+}
+
+// Available returns every backend in this binary, the pure one first.
+func Available() []backend.Backend {
+	if hasNetlib {
+		return []backend.Backend{backend_pure.New(), newNetlib()}
+	}
+	return []backend.Backend{backend_pure.New()}
+}
+
+// Explain says which backend is the default, and why.
+func Explain() Choice { return choice() }
+
+var choice = sync.OnceValue(func() Choice {
+	c := Choice{SIMD: simd.Current().String(), CPU: cpuid.CPU.BrandName, BLASCore: blasCore()}
+	if c.CPU == "" {
+		c.CPU = runtime.GOARCH
+	}
+	c.Backend, c.Reason = choose(os.Getenv("KNET_BACKEND"), c.BLASCore, simd.Current())
+	if note := simd.Note(); note != "" {
+		c.Reason += "; " + note
+	}
+	return c
+})
+
+func checkName(name string, hasNetlib bool) error {
+	switch name {
+	case "", "auto", "pure":
+		return nil
+	case "netlib":
+		if hasNetlib {
+			return nil
+		}
+		return check.Optionf("the netlib backend is not in this binary; build with -tags netlib, or use pure")
+	}
+	return check.Optionf("there is no backend %q; use auto, pure or netlib", name)
+}
+
+// choose picks a backend from the user's wish, OpenBLAS's kernels (empty if it
+// is not linked) and the level of the pure backend's own.
+func choose(wish, core string, level simd.Level) (name, reason string) {
+	if err := checkName(wish, core != ""); err != nil {
+		name, reason = choose("", core, level)
+		return name, fmt.Sprintf("%s; KNET_BACKEND is ignored: %v", reason, err)
+	}
+	switch {
+	case wish == "pure" || wish == "netlib":
+		return wish, "KNET_BACKEND asks for it"
+	case core == "":
+		return "pure", "built without -tags netlib"
+	case coreLevel(core) < level:
+		return "pure", fmt.Sprintf("OpenBLAS chose its %s kernels, which do not use this processor's %v; OPENBLAS_CORETYPE overrides that", core, level)
+	}
+	return "netlib", "built with -tags netlib, and OpenBLAS suits this processor"
+}
+
+// coreLevel returns the instructions that a set of OpenBLAS kernels uses. Names
+// it does not know come from newer releases or other processors, and are trusted.
+func coreLevel(core string) simd.Level {
+	switch strings.ToLower(core) {
+	case "unknown", "generic", "katmai", "coppermine", "northwood", "prescott", "banias", "atom",
+		"core2", "penryn", "dunnington", "nehalem", "sandybridge", "athlon", "opteron", "opteron_sse3",
+		"barcelona", "nano", "bobcat", "bulldozer", "piledriver", "steamroller":
+		return simd.Portable
+	case "haswell", "zen", "excavator":
+		return simd.AVX2
+	}
+	return simd.AVX512
 }

@@ -1,0 +1,10 @@
+//go:build !netlib
+
+package auto
+
+import "github.com/kernelnet/kernelnet/backend"
+
+const hasNetlib = false
+
+func newNetlib() backend.Backend { return nil }
+func blasCore() string           { return "" }

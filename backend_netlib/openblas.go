@@ -1,0 +1,126 @@
+//go:build netlib && cgo
+
+package backend_netlib
+
+/*
+#cgo LDFLAGS: -llapacke -lopenblas
+
+void openblas_set_num_threads(int);
+char *openblas_get_corename(void);
+*/
+import "C"
+
+import (
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/netlib/blas/netlib"
+	"gonum.org/v1/netlib/lapack/lapacke"
+
+	"github.com/kernelnet/kernelnet/internal/blocked"
+)
+
+// Core names the kernels that OpenBLAS chose for this processor, such as "Haswell".
+func Core() string { return C.GoString(C.openblas_get_corename()) }
+
+var useOneThread = sync.OnceFunc(func() { C.openblas_set_num_threads(1) })
+
+// callers bounds the goroutines inside OpenBLAS, which has a fixed table of
+// buffers (for 64 threads on Debian) and aborts when it runs out.
+var callers = make(chan struct{}, 48)
+
+// enter waits for a place among the callers. It panics on sizes that would wrap
+// in the library's 32-bit integers.
+func enter(sizes ...int) {
+	for _, size := range sizes {
+		if size > math.MaxInt32 {
+			panic("backend_netlib: a dimension exceeds OpenBLAS's limit of 2³¹-1")
+		}
+	}
+	callers <- struct{}{}
+}
+
+func leave() { <-callers }
+
+var cblas netlib.Implementation
+
+var kernels = blocked.Kernels{Gemm: dgemm, Syrk: dsyrk, Solve: dtrsm, Factor: dpotrf, FactorSize: 96}
+
+func dgemm(tA, tB blas.Transpose, alpha float64, a, b blocked.Dense, beta float64, c blocked.Dense) {
+	_, k := a.Dims(tA)
+	enter(c.Rows, k, a.Stride, b.Stride, c.Stride)
+	defer leave()
+	// Dgemm packs its operands, which doubles the cost of a product with a vector.
+	switch {
+	case c.Rows == 1:
+		c.Scale(beta) // some Dgemv kernels keep a NaN when beta is zero
+		cblas.Dgemv(blocked.Flip(tB), b.Rows, b.Cols, alpha, b.Data, b.Stride, a.Data, step(a), 1, c.Data, 1)
+	case c.Cols == 1:
+		c.Scale(beta)
+		cblas.Dgemv(tA, a.Rows, a.Cols, alpha, a.Data, a.Stride, b.Data, step(b), 1, c.Data, c.Stride)
+	default:
+		cblas.Dgemm(tA, tB, c.Rows, c.Cols, k, alpha, a.Data, a.Stride, b.Data, b.Stride, beta, c.Data, c.Stride)
+	}
+}
+
+// step returns the distance between the elements of a single row or column.
+func step(v blocked.Dense) int {
+	if v.Rows == 1 {
+		return 1
+	}
+	return v.Stride
+}
+
+func sgemm(tA, tB blas.Transpose, alpha float32, a, b blocked.Single, beta float32, c blocked.Single) {
+	_, k := a.Dims(tA)
+	enter(c.Rows, k, a.Stride, b.Stride, c.Stride)
+	defer leave()
+	cblas.Sgemm(tA, tB, c.Rows, c.Cols, k, alpha, a.Data, a.Stride, b.Data, b.Stride, beta, c.Data, c.Stride)
+}
+
+func dsyrk(t blas.Transpose, alpha float64, a blocked.Dense, beta float64, c blocked.Dense) {
+	n, k := a.Dims(t)
+	enter(k, a.Stride, c.Stride)
+	defer leave()
+	cblas.Dsyrk(blas.Lower, t, n, k, alpha, a.Data, a.Stride, beta, c.Data, c.Stride)
+}
+
+func dtrsm(side blas.Side, t blas.Transpose, l, b blocked.Dense) {
+	enter(b.Rows, l.Stride, b.Stride)
+	defer leave()
+	if side == blas.Left && b.Cols == 1 {
+		cblas.Dtrsv(blas.Lower, t, blas.NonUnit, l.Rows, l.Data, l.Stride, b.Data, b.Stride)
+		return
+	}
+	if side == blas.Right && b.Rows == 1 {
+		cblas.Dtrsv(blas.Lower, blocked.Flip(t), blas.NonUnit, l.Rows, l.Data, l.Stride, b.Data, 1)
+		return
+	}
+	cblas.Dtrsm(side, blas.Lower, t, blas.NonUnit, b.Rows, b.Cols, 1, l.Data, l.Stride, b.Data, b.Stride)
+}
+
+func dpotrf(a blocked.Dense) bool {
+	enter(a.Stride)
+	defer leave()
+	return lapacke.Dpotrf('L', a.Rows, a.Data, a.Stride)
+}
+
+// maxEigenSize is the largest order whose workspace size, 2n² + 6n + 1, LAPACK
+// can hold in 32 bits.
+const maxEigenSize = 32766
+
+// dsyevd is used even where few vectors are wanted, because Dsyevr miscounts
+// tied eigenvalues and then writes outside its workspace.
+func dsyevd(a blocked.Dense, values []float64) bool {
+	n := a.Rows
+	work := make([]float64, min(2*n*n+70*n+4200, math.MaxInt32)) // the minimum, and room for blocking
+	iwork := make([]int32, 5*n+3)
+	enter(a.Stride)
+	defer leave()
+	if !lapacke.Dsyevd('V', 'L', n, a.Data, a.Stride, values, work, len(work), iwork, len(iwork)) {
+		return false
+	}
+	blocked.TransposeSquare(a)
+	return true
+}

@@ -1,0 +1,15 @@
+//go:build !noasm && gc
+
+package simd
+
+import "github.com/klauspost/cpuid/v2"
+
+func supported() Level {
+	switch {
+	case !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3):
+		return Portable
+	case !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ):
+		return AVX2
+	}
+	return AVX512
+}

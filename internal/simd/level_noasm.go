@@ -1,0 +1,5 @@
+//go:build !amd64 || noasm || !gc
+
+package simd
+
+func supported() Level { return Portable }
