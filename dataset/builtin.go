@@ -1,0 +1,139 @@
+package dataset
+
+import (
+	"compress/gzip"
+	"embed"
+	"encoding/csv"
+	"math"
+	"strings"
+
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/seed"
+)
+
+//go:embed data/*.csv.gz
+var files embed.FS
+
+// BuiltinNames returns the names that [Builtin] knows.
+func BuiltinNames() []string {
+	return []string{"adversarial", "diabetes", "digits", "iris", "random", "rings", "spiral", "wdbc", "wine"}
+}
+
+// Builtin returns a data set whose last column is its label:
+//
+//   - wine: 178 wines of 3 cultivars (M. Forina et al.; Stefan Aeberhard)
+//   - iris: 150 flowers of 3 species (Edgar Anderson; R. A. Fisher)
+//   - wdbc: 569 breast tumours (W. H. Wolberg, W. N. Street, O. L. Mangasarian)
+//   - digits: 1,797 8×8 images of digits (E. Alpaydin, C. Kaynak)
+//   - diabetes: 442 patients, with a numeric target (B. Efron, T. Hastie,
+//     I. Johnstone, R. Tibshirani)
+//   - spiral, adversarial, random and rings: 1,200, 80, 60 and 2,000 rows from
+//     the generators of those names, with seed 0
+//
+// docs/credits.md gives the sources and their licence.
+func Builtin(name string) (*Table, error) {
+	switch name {
+	case "spiral":
+		return Spiral(1200, 0), nil
+	case "adversarial":
+		return Adversarial(80, 0), nil
+	case "random":
+		return Random(60, 0), nil
+	case "rings":
+		return Rings(2000, 0), nil
+	}
+	file, err := files.Open("data/" + name + ".csv.gz")
+	if err != nil {
+		return nil, check.Inputf("there is no built-in data set %s; choose one of %s", cell.Quote(name), strings.Join(BuiltinNames(), ", "))
+	}
+	defer file.Close()
+	text, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	records, err := csv.NewReader(text).ReadAll()
+	if err != nil {
+		return nil, err
+	}
+	t, err := FromRecords(records[0], records[1:])
+	if err != nil {
+		return nil, err
+	}
+	return t.WithSource("builtin:"+name, nil), nil
+}
+
+// Spiral returns n points in the plane on three interleaved arms, labelled by arm.
+func Spiral(n int, from uint64) *Table {
+	rng := seed.Stream(from)
+	return generate("spiral", n, 2, func(i int, x []float64) int {
+		arm := i % 3
+		radius := 0.3 + 1.7*rng.Float64()
+		angle := 2*math.Pi/3*float64(arm) - 1.4*radius + 0.16*rng.NormFloat64()
+		x[0], x[1] = radius*math.Cos(angle), radius*math.Sin(angle)
+		return arm
+	})
+}
+
+// Adversarial returns n points in the unit square, as near-identical pairs with
+// opposite labels. It can be memorised but not learned.
+func Adversarial(n int, from uint64) *Table {
+	rng := seed.Stream(from)
+	return generate("adversarial", n, 2, func(i int, x []float64) int {
+		for j := range x {
+			if i%2 == 0 {
+				x[j] = rng.Float64()
+			} else {
+				x[j] += 0.01 * rng.NormFloat64()
+			}
+		}
+		return i % 2
+	})
+}
+
+// Random returns n standard normal points in three dimensions, with two labels
+// that do not depend on them.
+func Random(n int, from uint64) *Table {
+	rng := seed.Stream(from)
+	return generate("random", n, 3, func(i int, x []float64) int {
+		for j := range x {
+			x[j] = rng.NormFloat64()
+		}
+		return 2 * i / n
+	})
+}
+
+// Rings returns n rows of 20 standard normal columns, x1 to x20. The class is
+// x3² + x11² cut at 0.8 and 2.2: three touching rings hidden in noise.
+func Rings(n int, from uint64) *Table {
+	rng := seed.Stream(from)
+	return generate("rings", n, 20, func(_ int, x []float64) int {
+		for j := range x {
+			x[j] = rng.NormFloat64()
+		}
+		switch squared := x[2]*x[2] + x[10]*x[10]; {
+		case squared < 0.8:
+			return 0
+		case squared < 2.2:
+			return 1
+		}
+		return 2
+	})
+}
+
+// generate calls draw for each row in turn, with x still holding the row before.
+func generate(name string, n, width int, draw func(i int, x []float64) (label int)) *Table {
+	t := &Table{n: max(n, 0), byName: map[string]int{}, source: "builtin:" + name}
+	for j, column := range append(numberedNames(width), "label") {
+		t.columns = append(t.columns, Column{Name: column, Numbers: make([]float64, t.n)})
+		t.byName[column] = j
+	}
+	x := make([]float64, width)
+	for i := range n {
+		t.columns[width].Numbers[i] = float64(draw(i, x))
+		for j, v := range x {
+			t.columns[j].Numbers[i] = v
+		}
+	}
+	return t
+}

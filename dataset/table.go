@@ -1,0 +1,285 @@
+// Package dataset turns tables of numbers and text into the matrices and labels
+// that the methods take, and holds a few data sets to try them on.
+//
+// A [Table] holds named columns. [Table.Target] reads one as classes or numbers.
+// An [Encoder], learned from training rows, turns the others into a matrix.
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+)
+
+// Column is a named sequence of cells. A numeric column sets Numbers and a text
+// column sets Texts. A column may set both: Texts then holds its words, and the
+// spelling of any numbers whose spelling matters.
+type Column struct {
+	Name    string
+	Numbers []float64 // NaN where the cell is missing or a word
+	Texts   []string  // empty where the cell is missing or a plain number
+}
+
+// Number returns the value of cell i, or NaN if it is missing or a word.
+func (c Column) Number(i int) float64 {
+	if c.Numbers == nil {
+		return math.NaN()
+	}
+	return c.Numbers[i]
+}
+
+// Text returns cell i as it was spelled, or "" if it is missing.
+func (c Column) Text(i int) string {
+	if c.Texts != nil && c.Texts[i] != "" {
+		return c.Texts[i]
+	}
+	if v := c.Number(i); !math.IsNaN(v) {
+		return cell.Format(v)
+	}
+	return ""
+}
+
+func (c Column) isWord(i int) bool {
+	return c.Texts != nil && c.Texts[i] != "" && math.IsNaN(c.Number(i))
+}
+
+func (c Column) isMissing(i int) bool { return math.IsNaN(c.Number(i)) && !c.isWord(i) }
+
+// Table is an immutable set of columns of equal length, safe for concurrent use.
+type Table struct {
+	columns []Column
+	byName  map[string]int
+	n       int
+	rows    []int // of the columns' cells; nil for all of them
+	source  string
+	lines   []int
+}
+
+// New returns a table that shares the storage of the columns.
+func New(columns ...Column) (*Table, error) {
+	if len(columns) == 0 {
+		return nil, check.Inputf("the table has no columns; give it at least one")
+	}
+	t := &Table{columns: slices.Clone(columns), byName: make(map[string]int, len(columns))}
+	t.n = max(len(columns[0].Numbers), len(columns[0].Texts))
+	for j, c := range columns {
+		if first, ok := t.byName[c.Name]; ok {
+			return nil, check.Inputf("columns %d and %d are both named %s; rename one", first+1, j+1, cell.Quote(c.Name))
+		}
+		t.byName[c.Name] = j
+		if max(len(c.Numbers), len(c.Texts)) != t.n || c.Numbers != nil && c.Texts != nil && len(c.Numbers) != len(c.Texts) {
+			return nil, check.Inputf("column %s does not have %s like the first; give every column one cell a row", cell.Quote(c.Name), cell.Count(t.n, "cell"))
+		}
+	}
+	return t, nil
+}
+
+// FromMatrix copies x into a table, where NaN is a missing cell. If names is
+// nil, the columns are named x1, x2, ….
+func FromMatrix(x mat.Matrix, names []string) (*Table, error) {
+	if d, ok := x.(*mat.Dense); x == nil || ok && d == nil {
+		return nil, check.Inputf("the matrix is nil; pass one with a row per sample")
+	}
+	_, width := x.Dims()
+	if names == nil {
+		names = numberedNames(width)
+	}
+	if len(names) != width {
+		return nil, check.Inputf("there are %d columns but %d names; give one name per column", width, len(names))
+	}
+	columns := make([]Column, width)
+	for j := range columns {
+		columns[j] = Column{Name: names[j], Numbers: mat.Col(nil, j, x)}
+	}
+	return New(columns...)
+}
+
+func numberedNames(n int) []string {
+	names := make([]string, n)
+	for j := range names {
+		names[j] = "x" + strconv.Itoa(j+1)
+	}
+	return names
+}
+
+// FromRecords makes a table from rows of text, such as package encoding/csv
+// reads. Spaces around a cell are dropped; "", NA, NaN, ? and null are missing.
+func FromRecords(names []string, records [][]string) (*Table, error) {
+	columns := make([]Column, len(names))
+	for j, name := range names {
+		columns[j] = Column{strings.TrimSpace(name), make([]float64, len(records)), make([]string, len(records))}
+	}
+	for i, record := range records {
+		if len(record) != len(names) {
+			return nil, check.Inputf("row %d has %s but there are %d names; give one cell per column", i+1, cell.Count(len(record), "cell"), len(names))
+		}
+		for j, text := range record {
+			columns[j].Numbers[i], columns[j].Texts[i] = parseCell(text)
+		}
+	}
+	return New(columns...)
+}
+
+func parseCell(text string) (float64, string) {
+	text = strings.TrimSpace(text)
+	if v, ok := cell.Number(text); ok {
+		return v, text
+	}
+	if cell.IsMissing(text) {
+		text = ""
+	}
+	return math.NaN(), text
+}
+
+// WithSource returns the table with the name of its file and the line of each
+// row, which messages then cite. Without a line for each row they cite row numbers.
+func (t *Table) WithSource(name string, lines []int) *Table {
+	sourced := *t
+	sourced.source, sourced.lines = name, nil
+	if len(lines) == t.n {
+		sourced.lines = lines
+		if t.rows != nil {
+			sourced.columns, sourced.rows = t.Columns(), nil
+		}
+	}
+	return &sourced
+}
+
+// Place says where row i came from, such as "sales.csv, line 12".
+func (t *Table) Place(i int) string {
+	place := fmt.Sprintf("row %d", t.at(i)+1)
+	if t.lines != nil {
+		place = fmt.Sprintf("line %d", t.lines[t.at(i)])
+	}
+	if t.source == "" {
+		return place
+	}
+	return t.source + ", " + place
+}
+
+func (t *Table) title() string {
+	if t.source == "" {
+		return "the table"
+	}
+	return t.source
+}
+
+// at maps a row of the table to its position in the columns' storage.
+func (t *Table) at(i int) int {
+	if t.rows == nil {
+		return i
+	}
+	return t.rows[i]
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return t.n }
+
+// Names returns the names of the columns, in order.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.columns))
+	for j, c := range t.columns {
+		names[j] = c.Name
+	}
+	return names
+}
+
+// Column returns the named column, whose cells must not be changed.
+func (t *Table) Column(name string) (Column, error) {
+	j, err := t.find(name)
+	if err != nil {
+		return Column{}, err
+	}
+	return t.column(j), nil
+}
+
+// Columns returns all the columns, whose cells must not be changed.
+func (t *Table) Columns() []Column {
+	columns := make([]Column, len(t.columns))
+	for j := range columns {
+		columns[j] = t.column(j)
+	}
+	return columns
+}
+
+func (t *Table) column(j int) Column {
+	c := t.columns[j]
+	if t.rows == nil {
+		return c
+	}
+	return Column{c.Name, gather(c.Numbers, t.rows), gather(c.Texts, t.rows)}
+}
+
+func gather[T any](from []T, rows []int) []T {
+	if from == nil {
+		return nil
+	}
+	to := make([]T, len(rows))
+	for i, row := range rows {
+		to[i] = from[row]
+	}
+	return to
+}
+
+// find returns the position of a column: the one with exactly that name, or else
+// the only one that differs from it in letter case alone.
+func (t *Table) find(name string) (int, error) {
+	if j, ok := t.byName[name]; ok {
+		return j, nil
+	}
+	alike := func(c Column) bool { return strings.EqualFold(c.Name, name) }
+	if j := slices.IndexFunc(t.columns, alike); j >= 0 && !slices.ContainsFunc(t.columns[j+1:], alike) {
+		return j, nil
+	}
+	return 0, check.Inputf("%s has no column %s; its columns are %s", t.title(), cell.Quote(name), cell.List(t.Names()))
+}
+
+// Rows returns a view of the given rows, in that order. It panics if one is out
+// of range.
+func (t *Table) Rows(rows []int) *Table {
+	view := *t
+	view.n, view.rows = len(rows), make([]int, len(rows))
+	for i, row := range rows {
+		if row < 0 || row >= t.n {
+			panic("dataset: row index out of range")
+		}
+		view.rows[i] = t.at(row)
+	}
+	return &view
+}
+
+// Labelled returns a view of the rows whose cell in the named column is not
+// missing. An empty name means the last column.
+func (t *Table) Labelled(name string) (*Table, error) {
+	c, err := t.labelColumn(name)
+	if err != nil {
+		return nil, err
+	}
+	var rows []int
+	for i := range t.n {
+		if !c.isMissing(i) {
+			rows = append(rows, i)
+		}
+	}
+	switch len(rows) {
+	case t.n:
+		return t, nil
+	case 0:
+		return nil, check.Inputf("the label column %s of %s is empty; choose another with --label", cell.Quote(c.Name), t.title())
+	}
+	return t.Rows(rows), nil
+}
+
+func (t *Table) labelColumn(name string) (Column, error) {
+	if name == "" && len(t.columns) > 0 {
+		return t.column(len(t.columns) - 1), nil
+	}
+	return t.Column(name)
+}

@@ -1,0 +1,225 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+)
+
+// maxClasses bounds the classes of a target.
+const maxClasses = 10_000
+
+// Task says whether a target holds classes or numbers.
+type Task int
+
+const (
+	// Auto takes text, or whole numbers with few distinct values, for classes.
+	Auto Task = iota
+	// Classify takes each distinct value for a class.
+	Classify
+	// Regress takes the values for numbers.
+	Regress
+)
+
+// Target is the column to be predicted.
+type Target struct {
+	Name string
+	Task Task // Classify or Regress
+	// Note says what was guessed, if the task was Auto.
+	Note string
+
+	// Classes holds the spelling of each class, sorted: numbers by value, then
+	// words. Labels holds each row's index into it.
+	Classes []string
+	Labels  []int
+
+	// Values holds each row's number when the task is Regress.
+	Values []float64
+}
+
+// Target reads the named column, or the last if name is empty. No cell may be
+// missing: [Table.Labelled] drops such rows.
+func (t *Table) Target(name string, task Task) (*Target, error) {
+	c, err := t.labelColumn(name)
+	if err != nil {
+		return nil, err
+	}
+	if task < Auto || task > Regress {
+		return nil, check.Optionf("task %d is unknown; use Auto, Classify or Regress", task)
+	}
+	if t.n == 0 {
+		return nil, check.Inputf("%s has no rows; give it at least one", t.title())
+	}
+	for i := range t.n {
+		if c.isMissing(i) {
+			return nil, check.Inputf("%s, column %s: the label is missing; fill it in or drop the row", t.Place(i), cell.Quote(c.Name))
+		}
+		if v := c.Number(i); math.Abs(v) > check.MaxMagnitude {
+			return nil, unusable(t.Place(i), c.Name, v)
+		}
+	}
+	target := &Target{Name: c.Name, Task: task}
+	if task == Auto {
+		target.Task, target.Note = guessTask(c, t.n)
+	}
+	if target.Task == Regress {
+		if i := firstWord(c); i >= 0 {
+			return nil, strayWord(t.Place(i), c.Name, c.Texts[i], "correct the cell, or use --task classify if the column holds classes")
+		}
+		target.Values = slices.Clone(c.Numbers)
+		return target, nil
+	}
+	target.Classes, target.Labels = levelsOf(c, t.n)
+	switch k := len(target.Classes); {
+	case k > 20 && 2*k > t.n:
+		return nil, check.Inputf("the label column %s has %d distinct values in %d rows, so it looks like an ID or a measurement, not a class; choose the label with --label, or use --task regress", cell.Quote(c.Name), k, t.n)
+	case k > maxClasses:
+		return nil, check.Inputf("the label column %s has %d classes, over the limit of %d; merge the rare ones, or choose another with --label", cell.Quote(c.Name), k, maxClasses)
+	}
+	if task == Auto {
+		target.Note = fmt.Sprintf("label %s: %d classes (%s)", cell.Quote(c.Name), len(target.Classes), target.Note)
+	}
+	return target, nil
+}
+
+func firstWord(c Column) int {
+	for i := range c.Texts {
+		if c.isWord(i) {
+			return i
+		}
+	}
+	return -1
+}
+
+func guessTask(c Column, n int) (Task, string) {
+	regress := fmt.Sprintf("label %s: a number to predict (--task classify takes it for classes)", cell.Quote(c.Name))
+	switch p := profileOf(c, n); {
+	case p.numbers == 0:
+		return Classify, "it holds text"
+	case p.hasStrayWords(c):
+		return Regress, regress
+	case p.words > 0:
+		return Classify, "it holds text"
+	}
+	counts := map[float64]int{}
+	for _, v := range c.Numbers {
+		if math.IsNaN(v) {
+			continue
+		}
+		if counts[v]++; v != math.Trunc(v) || len(counts) > maxClasses {
+			return Regress, regress
+		}
+	}
+	k, sizes := len(counts), slices.Sorted(maps.Values(counts))
+	values := slices.Sorted(maps.Keys(counts))
+	few := k <= 2 || k <= 20 && n >= 2*k
+	// Many classes are numbered without gaps and alike in size, unlike a count.
+	numbered := values[0] >= 0 && values[0] <= 1 && values[k-1]-values[0] == float64(k-1) && sizes[0] >= 5 && sizes[k-1] <= 3*sizes[0]
+	if few || numbered {
+		return Classify, "it holds few whole numbers; --task regress predicts a number"
+	}
+	return Regress, regress
+}
+
+// level is a distinct value of a column. Numbers are equal by value, however spelled.
+type level struct {
+	number float64
+	word   string
+}
+
+func levelAt(c Column, i int) level {
+	// Past 2⁵³, distinct codes round to one float64.
+	if v := c.Number(i); math.Abs(v) < 1<<53 {
+		return level{number: v}
+	}
+	return level{word: c.Text(i)}
+}
+
+func levelOf(text string) level {
+	if v, ok := cell.Number(text); ok && math.Abs(v) < 1<<53 {
+		return level{number: v}
+	}
+	return level{word: text}
+}
+
+// levelsOf returns the sorted distinct values of c, and each cell's index among
+// them, which is -1 if it is missing.
+func levelsOf(c Column, n int) (names []string, index []int) {
+	spelling := map[level]string{}
+	for i := range n {
+		if c.isMissing(i) {
+			continue
+		}
+		// Of several spellings the shortest wins, whatever the order of the rows.
+		key := levelAt(c, i)
+		if old, ok := spelling[key]; !ok || c.Texts != nil && shorter(c.Text(i), old) {
+			spelling[key] = c.Text(i)
+		}
+	}
+	levels := slices.SortedFunc(maps.Keys(spelling), func(a, b level) int {
+		return cmp.Or(cmp.Compare(a.word, b.word), cmp.Compare(a.number, b.number))
+	})
+	rank := make(map[level]int, len(levels))
+	for k, key := range levels {
+		rank[key] = k
+		names = append(names, spelling[key])
+	}
+	index = make([]int, n)
+	for i := range index {
+		index[i] = -1
+		if !c.isMissing(i) {
+			index[i] = rank[levelAt(c, i)]
+		}
+	}
+	return names, index
+}
+
+func shorter(a, b string) bool { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0 }
+
+// levelIndex finds a value among known ones: by spelling, or else as a number.
+type levelIndex map[level]int
+
+func indexLevels(names []string) levelIndex {
+	index := make(levelIndex, len(names))
+	for k, name := range names {
+		index[levelOf(name)] = k
+	}
+	for k, name := range names {
+		if name != "" {
+			index[level{word: name}] = k
+		}
+	}
+	return index
+}
+
+func (x levelIndex) find(text string) (int, bool) {
+	if text == "" {
+		return 0, false
+	}
+	if k, ok := x[level{word: text}]; ok {
+		return k, true
+	}
+	k, ok := x[levelOf(text)]
+	return k, ok
+}
+
+// Match numbers the rows' classes as a model does that knows the given classes,
+// with "+1" and "1.0" equal to "1". It returns those classes, followed by any
+// that only the target has, and each row's index among them.
+func (t *Target) Match(known []string) (classes []string, labels []int) {
+	classes = slices.Clone(known)
+	index, renumbered := indexLevels(known), make([]int, len(t.Classes))
+	for k, class := range t.Classes {
+		var ok bool
+		if renumbered[k], ok = index.find(class); !ok {
+			renumbered[k] = len(classes)
+			classes = append(classes, class)
+		}
+	}
+	return classes, gather(renumbered, t.Labels)
+}

@@ -1,0 +1,91 @@
+// Package cell recognises what the text of one table cell stands for.
+package cell
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// IsMissing reports whether s is one of the usual marks of a missing value.
+func IsMissing(s string) bool {
+	switch s {
+	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "NaT", "null", "NULL", "Null", `\N`:
+		return true
+	}
+	return false
+}
+
+// IsMissingNumber is like [IsMissing], with the words that mean "no value" among
+// numbers but may be a category among texts.
+func IsMissingNumber(s string) bool {
+	return IsMissing(s) || s == "None" || s == "na" || s == "missing"
+}
+
+// Number reads a plain decimal number, or an infinity.
+func Number(s string) (float64, bool) {
+	if s == "" || strings.ContainsAny(s, "xX_") { // ParseFloat takes Go's literals too
+		return 0, false
+	}
+	if c := s[0]; c > '9' && c != 'i' && c != 'I' {
+		return 0, false
+	}
+	v, err := strconv.ParseFloat(s, 64)
+	return v, err == nil && !math.IsNaN(v) || math.IsInf(v, 0)
+}
+
+// Format writes v with the fewest digits that read back exactly, and without an
+// exponent in the everyday range.
+func Format(v float64) string { return string(Append(nil, v)) }
+
+// Append appends [Format] of v to dst.
+func Append(dst []byte, v float64) []byte {
+	if size := math.Abs(v); size == 0 || size >= 1e-5 && size < 1e21 {
+		return strconv.AppendFloat(dst, v, 'f', -1, 64)
+	}
+	return strconv.AppendFloat(dst, v, 'e', -1, 64)
+}
+
+// Quote shortens and quotes a user's text for a message.
+func Quote(s string) string {
+	const most = 60
+	if len(s) > most {
+		s = strings.ToValidUTF8(s[:most], "") + "…"
+	}
+	return strconv.Quote(s)
+}
+
+// List quotes the first few names for a message.
+func List(names []string) string {
+	const most = 8
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, Quote(name))
+	}
+	list := strings.Join(quoted, ", ")
+	if len(names) > most {
+		list += " and " + strconv.Itoa(len(names)-most) + " more"
+	}
+	return list
+}
+
+// Count writes "1 row" or "2 rows".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+const (
+	monthPattern = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
+	dayPattern   = `(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d{4}-(0\d|1[012])` +
+		`|(\d\d?[-. ]+)?` + monthPattern + `[-, ]+(\d{4}|\d\d)|` + monthPattern + ` \d\d?(st|nd|rd|th)?,? \d{4})`
+	timePattern = `\d\d?:\d\d(:\d\d([.,]\d+)?)?\s?([ap]m)? ?(z|utc|gmt|[-+]\d\d(:?\d\d)?)?`
+)
+
+var datePattern = regexp.MustCompile(`(?i)^(([a-z]{3,9},? )?` + dayPattern + `((t|,? )` + timePattern + `)?|` + timePattern + `)$`)
+
+// IsDate reports whether s is written like a date or a time of day.
+func IsDate(s string) bool { return len(s) <= 64 && datePattern.MatchString(s) }

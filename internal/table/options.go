@@ -1,0 +1,46 @@
+// Package table reads the files that people bring, and writes results as CSV
+// and .npy. docs/input-files.md describes what it accepts.
+package table
+
+import (
+	"io"
+
+	"github.com/kernelnet/kernelnet/dataset"
+)
+
+// Options settles what a file leaves ambiguous. Nil options and zero fields mean
+// "work it out". Messages name the flag given beside each field.
+type Options struct {
+	Format    string   // --format: csv, libsvm, npy, parquet or xlsx
+	Delimiter string   // --delimiter: one character, or comma, semicolon, tab or space
+	Decimal   string   // --decimal: point or comma (or . and ,)
+	Encoding  string   // --encoding: utf-8, utf-16, windows-1252, shift_jis, …
+	Header    string   // --header: yes or no
+	Skip      int      // --skip: lines to pass over at the top
+	Sheet     string   // --sheet: the worksheet of a workbook
+	Missing   []string // --missing: further marks of a missing cell
+	Labels    string   // --labels: a second file, whose one column is joined on as the last
+
+	// Label and Categorical name columns whose numbers keep their spelling, as
+	// those of the last column always do. Pass --label, --categorical and --group.
+	Label       string
+	Categorical []string
+
+	// Keep names columns whose raw text each [Batch] carries (--keep).
+	Keep []string
+
+	// Like is the encoder of the model that the rows are for. It settles the
+	// header, the names of unnamed columns, and the width of a LIBSVM file.
+	Like *dataset.Encoder
+
+	MaxMemory int64             // --max-memory, in bytes
+	Stdin     io.Reader         // what "-" reads; nil means os.Stdin
+	Note      func(note string) // is told what was guessed
+}
+
+// Batch is a run of consecutive rows.
+type Batch struct {
+	Table *dataset.Table
+	// Kept holds, for each column of Options.Keep, the raw text of each row.
+	Kept [][]string
+}
