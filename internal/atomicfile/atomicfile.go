@@ -1,0 +1,141 @@
+// Package atomicfile writes a file so that a failure leaves the old one whole.
+package atomicfile
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file at path with what write produces, unless write fails
+// or ctx is done first. A symbolic link is followed, and an existing file keeps
+// its permissions. A device or a named pipe is written to directly.
+func Write(ctx context.Context, path string, write func(io.Writer) error) error {
+	target, old, err := resolve(path)
+	if err != nil {
+		return describe(path, err)
+	}
+	if old != nil && !old.Mode().IsRegular() {
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return describe(path, err)
+		}
+		defer f.Close()
+		return buffered(path, f, write)
+	}
+
+	f, err := createBeside(target)
+	if err != nil {
+		return describe(path, err)
+	}
+	discard := func() {
+		f.Close()
+		os.Remove(f.Name())
+	}
+	defer discard()
+	// An interrupted program may exit without waiting for write to return.
+	defer context.AfterFunc(ctx, discard)()
+
+	err = buffered(path, f, write)
+	if err == nil {
+		err = describe(path, commit(ctx, f, target, old))
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Check reports now whether a later [Write] to path could begin, so that a
+// mistyped folder does not cost a long fit.
+func Check(path string) error {
+	target, old, err := resolve(path)
+	if err != nil || old != nil && !old.Mode().IsRegular() {
+		return describe(path, err)
+	}
+	f, err := createBeside(target)
+	if err != nil {
+		return describe(path, err)
+	}
+	f.Close()
+	return describe(path, os.Remove(f.Name()))
+}
+
+// resolve returns the file that path leads to, and its description if it exists.
+func resolve(path string) (target string, old fs.FileInfo, err error) {
+	old, err = os.Stat(path)
+	switch {
+	case path == "":
+		return "", nil, errors.New("the file name is empty")
+	case errors.Is(err, fs.ErrNotExist):
+		return path, nil, nil
+	case err != nil:
+		return "", nil, err
+	case old.IsDir():
+		return "", nil, errors.New("it is a folder; name a file")
+	case !old.Mode().IsRegular():
+		return path, old, nil
+	}
+	target, err = filepath.EvalSymlinks(path)
+	return target, old, err
+}
+
+// createBeside differs from os.CreateTemp in leaving the permissions to the umask.
+func createBeside(target string) (*os.File, error) {
+	name := filepath.Join(filepath.Dir(target), ".knet-"+rand.Text()[:12]+".tmp")
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+func buffered(path string, f *os.File, write func(io.Writer) error) error {
+	w := bufio.NewWriterSize(named{f, path}, 64<<10)
+	if err := write(w); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+func commit(ctx context.Context, f *os.File, target string, old fs.FileInfo) error {
+	if old != nil {
+		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
+	}
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	if err := f.Close(); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), target)
+}
+
+// named is a file whose errors give the user's path, not the temporary one.
+type named struct {
+	file *os.File
+	path string
+}
+
+func (n named) Write(p []byte) (int, error) {
+	written, err := n.file.Write(p)
+	return written, describe(n.path, err)
+}
+
+func describe(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: %w; create the folder %s first", path, err, filepath.Dir(path))
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}

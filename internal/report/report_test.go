@@ -1,0 +1,107 @@
+package report
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/xml"
+	"errors"
+	"html"
+	"image/png"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+const markup = "<b>&\"x\x01"
+
+// svgText returns the text that a well-formed SVG file shows.
+func svgText(t *testing.T, svg []byte) string {
+	t.Helper()
+	var text strings.Builder
+	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return text.String()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if data, ok := token.(xml.CharData); ok {
+			text.Write(data)
+		}
+	}
+}
+
+func TestWriteFollowsTheName(t *testing.T) {
+	x := []float64{0, 1, 2}
+	p, err := Band(markup, "x", "y", Points{X: x, Y: x}, Curve{x, x, x})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var picture, svg bytes.Buffer
+	if err := errors.Join(Write(&picture, "a.PNG", p), Write(&svg, "a.svg", p)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := png.Decode(&picture); err != nil {
+		t.Error(err)
+	}
+	if text := svgText(t, svg.Bytes()); !strings.Contains(text, `<b>&"x`) || !strings.Contains(text, "± 2 sd") {
+		t.Errorf("the SVG shows %q", text)
+	}
+	if err := Write(io.Discard, "a.gif", p); !errors.Is(err, fault.ErrOption) {
+		t.Errorf("a.gif gave %v", err)
+	}
+}
+
+func TestScatterOfIdenticalPoints(t *testing.T) {
+	same := []float64{3, 3}
+	p, err := Scatter("", "", "", Points{X: same, Y: same, Targets: same})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var svg bytes.Buffer
+	if err := Write(&svg, "a.svg", p); err != nil || strings.Contains(svg.String(), "NaN") {
+		t.Errorf("got %v, or NaN in\n%s", err, &svg)
+	}
+}
+
+func TestPageKeepsTextAsText(t *testing.T) {
+	classes := []string{markup, "plain"}
+	page := Page{
+		Title: markup, Subtitle: markup, Headline: []Fact{{markup, markup}}, Details: []Fact{{markup, markup}}, Notes: classes,
+		Layers:  []knet.Layer{{Kernel: markup, Width: 1, HSIC: 0.9, Score: 1, Spectrum: []float64{2, -1}}},
+		Kernels: []KernelImage{{markup, mat.NewDiagDense(2, []float64{1, 1})}},
+		View:    &View{Points: Points{X: []float64{0, 1}, Y: []float64{1, 0}, Classes: classes, Labels: []int{0, 1}}},
+		Weights: []Weight{{markup, 1}}, Classes: classes, Confusion: [][]int{{1, 0}, {2, 3}},
+	}
+	var out bytes.Buffer
+	if err := page.Write(&out); err != nil {
+		t.Fatal(err)
+	}
+	if text := out.String(); strings.Contains(text, "<b>") || strings.Contains(text, "ZgotmplZ") {
+		t.Error("the page holds the user's markup, or a value that the template refused")
+	}
+	charts, naming := 0, 0
+	for _, src := range regexp.MustCompile(`(?:src|href)="([^"]*)"`).FindAllStringSubmatch(out.String(), -1) {
+		url := html.UnescapeString(src[1])
+		if !strings.HasPrefix(url, "data:") {
+			t.Errorf("the page needs %s", url)
+		}
+		if encoded, ok := strings.CutPrefix(url, "data:image/svg+xml;base64,"); ok {
+			svg, _ := base64.StdEncoding.DecodeString(encoded)
+			charts++
+			if strings.Contains(svgText(t, svg), `<b>&"x`) {
+				naming++
+			}
+		}
+	}
+	if charts != 4 || naming != 2 {
+		t.Errorf("%d charts, of which %d show the user's text; want 4 and 2", charts, naming)
+	}
+}
