@@ -1,0 +1,80 @@
+// Package cli is the program knet. Each command is a method of app in a file of
+// its own, listed in [app.commands].
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/kernelnet/kernelnet/fault"
+)
+
+// Exit statuses.
+const (
+	exitSuccess     = 0
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130 // what shells report for Ctrl-C
+)
+
+// interruptGrace is how long an interrupted command has to wind up. A read from
+// a terminal or one large factorisation cannot be cancelled, and is abandoned.
+const interruptGrace = 400 * time.Millisecond
+
+// Main runs the program on the process's arguments and streams, and returns its
+// exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is a write error
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	status := make(chan int, 1)
+	go func() { status <- a.run(ctx, os.Args[1:]) }()
+	select {
+	case s := <-status:
+		return s
+	case <-ctx.Done():
+	}
+	select {
+	case s := <-status:
+		return s
+	case <-time.After(interruptGrace):
+		fmt.Fprintln(os.Stderr, "\nknet: interrupted")
+		return exitInterrupted
+	}
+}
+
+// run executes one command line. It alone turns errors into messages and statuses.
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	a.bar.clear()
+	switch {
+	case err == nil, isClosedPipe(err):
+		return exitSuccess
+	case ctx.Err() != nil:
+		fmt.Fprintln(a.stderr, "knet: interrupted")
+		return exitInterrupted
+	}
+	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(inFlagTerms(err.Error())))
+	if !a.started || errors.Is(err, fault.ErrOption) {
+		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func isClosedPipe(err error) bool {
+	const brokenPipe, noData = syscall.Errno(109), syscall.Errno(232) // Windows' codes
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe) ||
+		runtime.GOOS == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
+}

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"math"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// kernelFlags choose a kernel.
+type kernelFlags struct {
+	expression   string
+	sigma, gamma positive
+}
+
+// add adds --kernel, --sigma and --gamma. A suffix such as "-x" gives a second
+// set, which then applies to the named variable alone.
+func (k *kernelFlags) add(cmd *cobra.Command, suffix string) {
+	section(cmd, sectionKernel, func(flags *pflag.FlagSet) {
+		if suffix == "" {
+			flags.StringVar(&k.expression, "kernel", "", "kernel `EXPR`, such as matern32 or 'gaussian(sigma=2)+linear' (default: gaussian)")
+			flags.Var(&k.sigma, "sigma", "bandwidth σ, in standardised units (default: from the data)")
+			flags.Var(&k.gamma, "gamma", "the bandwidth as γ = 1/2σ²")
+		} else {
+			flags.StringVar(&k.expression, "kernel"+suffix, "", "kernel `EXPR` for -"+suffix+" alone")
+			flags.Var(&k.sigma, "sigma"+suffix, "σ for -"+suffix+" alone")
+			flags.Var(&k.gamma, "gamma"+suffix, "γ for -"+suffix+" alone")
+		}
+	})
+	cmd.MarkFlagsMutuallyExclusive("sigma"+suffix, "gamma"+suffix)
+}
+
+// bandwidth returns σ, from either flag, or 0 if neither was given.
+func (k *kernelFlags) bandwidth() float64 {
+	if k.gamma > 0 {
+		return math.Sqrt(0.5 / float64(k.gamma))
+	}
+	return float64(k.sigma)
+}

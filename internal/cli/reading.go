@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/table"
+)
+
+// readFlags say how a file becomes a table, and a table a matrix. A command adds
+// the groups of them that it needs.
+type readFlags struct {
+	file table.Options
+
+	ignore, categorical, numeric []string
+	noScale                      bool
+
+	label, task string
+}
+
+// addFile adds the flags that settle a file's format.
+func (r *readFlags) addFile(cmd *cobra.Command) {
+	section(cmd, sectionFile, func(flags *pflag.FlagSet) {
+		choiceFlag(cmd, flags, &r.file.Format, "format", "", "file format", "csv", "libsvm", "npy", "parquet", "xlsx")
+		flags.StringVar(&r.file.Delimiter, "delimiter", "", "cell separator: one `CHAR`, or comma, semicolon, tab, space")
+		flags.StringVar(&r.file.Decimal, "decimal", "", "decimal `MARK`: point, comma")
+		flags.StringVar(&r.file.Encoding, "encoding", "", "character `SET`, such as utf-8, utf-16 or windows-1252")
+		choiceFlag(cmd, flags, &r.file.Header, "header", "", "whether the first row names the columns", "yes", "no")
+		flags.IntVar(&r.file.Skip, "skip", 0, "pass over `N` lines at the top")
+		flags.StringVar(&r.file.Sheet, "sheet", "", "`NAME` of the worksheet in a workbook")
+		flags.StringSliceVar(&r.file.Missing, "missing", nil, "further `MARKS` of a missing cell, such as -999")
+	})
+}
+
+// addColumns adds the flags that choose and encode the columns.
+func (r *readFlags) addColumns(cmd *cobra.Command) {
+	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
+		flags.StringSliceVar(&r.ignore, "ignore", nil, "leave out these `COLS`")
+		flags.StringSliceVar(&r.categorical, "categorical", nil, "read these `COLS` as categories")
+		flags.StringSliceVar(&r.numeric, "numeric", nil, "read these `COLS` as numbers")
+		flags.BoolVar(&r.noScale, "no-scale", false, "do not standardise the columns")
+	})
+}
+
+// addLabel adds the flags that find the label and say what it holds.
+func (r *readFlags) addLabel(cmd *cobra.Command) {
+	r.addLabelSource(cmd, "the last")
+	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
+		choiceFlag(cmd, flags, &r.task, "task", "", "what the label holds (default: guessed)", "classify", "regress")
+	})
+}
+
+func (r *readFlags) addLabelSource(cmd *cobra.Command, otherwise string) {
+	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
+		flags.StringVar(&r.label, "label", "", "`NAME` of the column to predict (default: "+otherwise+")")
+		flags.StringVar(&r.file.Labels, "labels", "", "`FILE` that holds the labels, one a row")
+	})
+}
+
+// tableOptions returns the options with which to read a file.
+func (a *app) tableOptions(r *readFlags) *table.Options {
+	o := r.file
+	o.Label, o.Categorical = r.label, slices.Concat(o.Categorical, r.categorical)
+	o.MaxMemory, o.Stdin = a.maxMemory, a.stdin
+	o.Note = func(note string) { a.notef("%s", note) }
+	return &o
+}
+
+// read reads the whole of a DATA argument.
+func (a *app) read(ctx context.Context, source string, r *readFlags) (*dataset.Table, error) {
+	return table.Read(ctx, source, a.tableOptions(r))
+}
+
+// encoderOptions returns the options for encoding a table that has no label.
+func (a *app) encoderOptions(r *readFlags) *dataset.EncoderOptions {
+	return &dataset.EncoderOptions{
+		Ignore: r.ignore, Categorical: r.categorical, Numeric: r.numeric, NoScale: r.noScale, MaxMemory: a.maxMemory,
+	}
+}
+
+// encode learns an encoding of t, prints its notes and applies it.
+func (a *app) encode(t *dataset.Table, o *dataset.EncoderOptions) (*encoded, error) {
+	encoder, err := dataset.NewEncoder(t, o)
+	if err != nil {
+		return nil, err
+	}
+	a.notes(encoder.Notes())
+	x, err := encoder.Encode(t, nil)
+	return &encoded{x: x, encoder: encoder}, err
+}
+
+// readLabelled reads and encodes the rows of a DATA argument that have a label.
+func (a *app) readLabelled(ctx context.Context, source string, r *readFlags) (*encoded, *dataset.Target, error) {
+	all, err := a.read(ctx, source, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, target, err := a.labelled(all, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	o := a.encoderOptions(r)
+	o.Label = target.Name
+	data, err := a.encode(t, o)
+	return data, target, err
+}
+
+// labelled returns the rows that have a label, and their labels.
+func (a *app) labelled(all *dataset.Table, r *readFlags) (*dataset.Table, *dataset.Target, error) {
+	t, err := all.Labelled(r.label)
+	if err != nil {
+		return nil, nil, err
+	}
+	if t.Len() < all.Len() {
+		a.notef("left out %d of %d rows, which have no label", all.Len()-t.Len(), all.Len())
+	}
+	target, err := t.Target(r.label, r.labelTask())
+	if err == nil && target.Note != "" {
+		a.notef("%s", target.Note)
+	}
+	return t, target, err
+}
+
+func (r *readFlags) labelTask() dataset.Task {
+	switch r.task {
+	case "classify":
+		return dataset.Classify
+	case "regress":
+		return dataset.Regress
+	}
+	return dataset.Auto
+}
+
+// encoded is a table as numbers.
+type encoded struct {
+	x       *mat.Dense
+	encoder *dataset.Encoder
+}

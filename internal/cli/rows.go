@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/table"
+)
+
+// rowFlags say where and how a command writes a table.
+type rowFlags struct {
+	path string
+	raw  bool
+}
+
+func (f *rowFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.path, "output", "o", "", "write to `FILE` instead of standard output")
+	f.addRaw(cmd)
+}
+
+func (f *rowFlags) addRaw(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.raw, "raw", false, "write text as it is, even if a spreadsheet would run it as a formula")
+}
+
+// rowWriter takes a table cell by cell.
+type rowWriter interface {
+	Text(texts ...string)
+	Numbers(values ...float64)
+	EndRow() error
+}
+
+// writeRows writes the rows that produce gives below a header, as CSV. Under
+// --json, standard output gets {"columns": […], "rows": [[…], …]} instead.
+// Nothing is written if produce fails before its first row.
+func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produce func(rowWriter) error) error {
+	return a.writeTo(ctx, f.path, func(out io.Writer) error {
+		if a.json && isStdout(f.path) {
+			w := newJSONRows(out, header)
+			if err := produce(w); err != nil {
+				return err
+			}
+			return w.close()
+		}
+		w := table.NewWriter(out, f.raw)
+		w.Text(header...)
+		if err := w.EndRow(); err != nil {
+			return err
+		}
+		if err := produce(w); err != nil {
+			return err
+		}
+		return w.Flush()
+	})
+}
+
+// writeMatrix is writeRows for a table of numbers.
+func (a *app) writeMatrix(ctx context.Context, f *rowFlags, header []string, m *mat.Dense) error {
+	return a.writeRows(ctx, f, header, func(w rowWriter) error {
+		for i := range m.RawMatrix().Rows {
+			w.Numbers(m.RawRowView(i)...)
+			if err := w.EndRow(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// numbered returns names such as z1, z2, z3.
+func numbered(prefix string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = prefix + strconv.Itoa(i+1)
+	}
+	return names
+}
+
+// jsonRows streams a table as one JSON object.
+type jsonRows struct {
+	out       *bufio.Writer // keeps its first error, which EndRow and close return
+	row       []any
+	separator string
+}
+
+func newJSONRows(out io.Writer, header []string) *jsonRows {
+	w := &jsonRows{out: bufio.NewWriterSize(out, 64<<10), separator: "\n"}
+	columns, _ := json.Marshal(header) // strings always encode
+	_, _ = w.out.WriteString(`{"columns": ` + string(columns) + `, "rows": [`)
+	return w
+}
+
+func (w *jsonRows) Text(texts ...string) {
+	for _, text := range texts {
+		w.row = append(w.row, text)
+	}
+}
+
+func (w *jsonRows) Numbers(values ...float64) {
+	for _, v := range values {
+		w.row = append(w.row, v)
+	}
+}
+
+func (w *jsonRows) EndRow() error {
+	row, err := json.Marshal(w.row)
+	if err == nil {
+		_, err = w.out.WriteString(w.separator + string(row))
+	}
+	w.row, w.separator = w.row[:0], ",\n"
+	return err
+}
+
+func (w *jsonRows) close() error {
+	_, _ = w.out.WriteString("\n]}\n")
+	return w.out.Flush()
+}
