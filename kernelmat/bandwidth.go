@@ -1,0 +1,257 @@
+package kernelmat
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/pairwise"
+	"github.com/kernelnet/kernelnet/internal/seed"
+)
+
+const medianRows = 1000
+
+// MedianBandwidth returns the median of the non-zero Euclidean distances between
+// the rows of x: exactly for up to 1,000 rows, and otherwise among 1,000 drawn
+// with the seed. If all rows are equal, any bandwidth will do, and it returns 1.
+func MedianBandwidth(x mat.Matrix, seed uint64, be backend.Backend) (float64, error) {
+	rows, err := check.Matrix("the data", x)
+	if err != nil {
+		return 0, err
+	}
+	return medianEuclidean(rows, seed, be), nil
+}
+
+func medianEuclidean(x blas64.General, from uint64, be backend.Backend) float64 {
+	squared := func(y blas64.General) rowBlock {
+		return pairwise.NewSet(auto.Or(be).WithThreads(1), y).SquaredDistances
+	}
+	lower, upper := middleDistances(x, from, squared)
+	return clampParameter((math.Sqrt(lower) + math.Sqrt(upper)) / 2)
+}
+
+func clampParameter(v float64) float64 { return min(max(v, minParameter), maxParameter) }
+
+// middleDistances returns the middle two of the non-zero distances between rows,
+// which are the same if their number is odd, and 1 if there are none.
+func middleDistances(x blas64.General, from uint64, metric func(y blas64.General) rowBlock) (lower, upper float64) {
+	const blockRows = 48
+	sample := x
+	if x.Rows > medianRows {
+		sample = dense.Gather(x, seed.Sample(seed.Stream(from), x.Rows, medianRows))
+	}
+	n, block := sample.Rows, metric(sample)
+	buf, kept := getScratch(), getScratch()
+	defer buf.release()
+	defer kept.release()
+	distances := kept.matrix(1, n*(n-1)/2).Data[:0]
+	keep := func(row []float64) {
+		for _, d := range row {
+			if d > 0 {
+				distances = append(distances, d)
+			}
+		}
+	}
+	for lo := 0; lo < n; lo += blockRows {
+		hi := min(n, lo+blockRows)
+		tile := buf.matrix(hi-lo, hi)
+		block(tile, dense.Rows(sample, lo, hi), 0)
+		for i := lo; i < hi; i++ {
+			keep(dense.Row(tile, i-lo)[:i])
+		}
+	}
+	if len(distances) == 0 && n < x.Rows {
+		// The sample met only the commonest row, so measure the rare ones from it.
+		column := buf.matrix(x.Rows, 1)
+		block(column, x, 0)
+		keep(column.Data)
+	}
+	if len(distances) == 0 {
+		return 1, 1
+	}
+	middle := (len(distances) - 1) / 2
+	selectNth(distances, middle)
+	if len(distances)%2 == 1 {
+		return distances[middle], distances[middle]
+	}
+	return distances[middle], slices.Min(distances[middle+1:])
+}
+
+// selectNth moves the nth smallest element of v to v[n], with nothing larger
+// before it and nothing smaller after, in expected linear time.
+func selectNth(v []float64, n int) {
+	const sampleSize = 31
+	for len(v) > 4*sampleSize {
+		var sample [sampleSize]float64
+		for i := range sample {
+			sample[i] = v[i*(len(v)-1)/(sampleSize-1)]
+		}
+		slices.Sort(sample[:])
+		// Aim a little past n, towards the middle, so that the larger part is dropped.
+		rank := int(float64(n) / float64(len(v)) * sampleSize)
+		pivot := sample[rank+2*cmp.Compare(sampleSize/2, rank)]
+		below := partition(v, pivot)
+		if n < below {
+			v = v[:below]
+			continue
+		}
+		if below == 0 { // the pivot is the minimum: set its copies aside
+			if below = partition(v, math.Nextafter(pivot, math.Inf(1))); n < below || below == 0 {
+				return
+			}
+		}
+		v, n = v[below:], n-below
+	}
+	slices.Sort(v)
+}
+
+// partition moves the elements below pivot to the front and counts them. It
+// always swaps, since a branch on random data is mispredicted half the time.
+func partition(v []float64, pivot float64) (below int) {
+	for i, x := range v {
+		v[i], v[below] = v[below], x
+		step := 0
+		if x < pivot {
+			step = 1
+		}
+		below += step
+	}
+	return below
+}
+
+// NeedsBandwidth reports whether k has a Sigma of zero, or an [ARD] without
+// scales, which [ChooseBandwidth] would fill in.
+func NeedsBandwidth(k Vector) bool {
+	return k == nil || contains(k, func(k any) bool {
+		if ard, ok := k.(ARD); ok {
+			return len(ard.Scales) == 0
+		}
+		unset := false
+		fillSigma(k.(Vector), func() float64 { unset = true; return 1 })
+		return unset
+	})
+}
+
+// WithBandwidth returns k with sigma wherever a Sigma is zero. A nil k means
+// [Gaussian]. It leaves the scales of an [ARD] to [ChooseBandwidth].
+func WithBandwidth(k Vector, sigma float64) Vector {
+	if k == nil {
+		return Gaussian{sigma}
+	}
+	return mapParts(fillSigma(k, func() float64 { return sigma }), func(part Vector) Vector { return WithBandwidth(part, sigma) })
+}
+
+// ChooseBandwidth returns k with its unset widths taken from the rows of x. A
+// Sigma of zero becomes the [MedianBandwidth], in the kernel's own distance,
+// and an [ARD] without scales gets the columns' standard deviations. A nil k
+// means [Gaussian].
+func ChooseBandwidth(k Vector, x mat.Matrix, seed uint64, be backend.Backend) (Vector, error) {
+	rows, err := check.Matrix("the data", x)
+	if err != nil {
+		return nil, err
+	}
+	if k == nil {
+		k = Gaussian{}
+	}
+	k = choose(k, rows, seed, be)
+	if err := validateWidth(k, rows.Cols); err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func choose(k Vector, x blas64.General, from uint64, be backend.Backend) Vector {
+	if k == nil || !NeedsBandwidth(k) {
+		return k
+	}
+	switch k := k.(type) {
+	case ARD:
+		return chooseScales(k, x, from, be)
+	case Laplacian:
+		lower, upper := middleDistances(x, from, manhattan)
+		return Laplacian{clampParameter((lower + upper) / 2)}
+	}
+	k = fillSigma(k, func() float64 { return medianEuclidean(x, from, be) })
+	return mapParts(k, func(part Vector) Vector { return choose(part, x, from, be) })
+}
+
+func chooseScales(k ARD, x blas64.General, from uint64, be backend.Backend) ARD {
+	if len(k.Scales) == 0 {
+		columns := dense.Transpose(x)
+		k.Scales = make([]float64, x.Cols)
+		for c := range k.Scales {
+			column := dense.Row(columns, c)
+			k.Scales[c] = 1
+			if slices.Min(column) < slices.Max(column) {
+				k.Scales[c] = clampParameter(stat.PopStdDev(column, nil))
+			}
+		}
+	}
+	if len(k.Scales) != x.Cols || k.validate() != nil {
+		return k // for validation to report
+	}
+	scaled := dense.New(x.Rows, x.Cols)
+	for i := range x.Rows {
+		k.divide(dense.Row(scaled, i), dense.Row(x, i))
+	}
+	k.Kernel = choose(k.Kernel, scaled, from, be)
+	return k
+}
+
+// fillSigma sets the Sigma of k itself if it is zero and is a distance, as that of
+// a periodic kernel is not.
+func fillSigma(k Vector, sigma func() float64) Vector {
+	switch k := k.(type) {
+	case Gaussian:
+		return Gaussian{orElse(k.Sigma, sigma)}
+	case Laplacian:
+		return Laplacian{orElse(k.Sigma, sigma)}
+	case Matern12:
+		return Matern12{orElse(k.Sigma, sigma)}
+	case Matern32:
+		return Matern32{orElse(k.Sigma, sigma)}
+	case Matern52:
+		return Matern52{orElse(k.Sigma, sigma)}
+	case RationalQuadratic:
+		return RationalQuadratic{orElse(k.Sigma, sigma), k.Alpha}
+	}
+	return k
+}
+
+func orElse(v float64, fallback func() float64) float64 {
+	if v == 0 {
+		return fallback()
+	}
+	return v
+}
+
+// mapParts returns a copy of k with f applied to the kernels directly inside it.
+func mapParts(k Vector, f func(Vector) Vector) Vector {
+	inner := slices.Clone(parts(k))
+	for i, part := range inner {
+		if part != nil {
+			inner[i] = f(part)
+		}
+	}
+	switch k := k.(type) {
+	case Sum[[]float64]:
+		return Sum[[]float64](inner)
+	case Product[[]float64]:
+		return Product[[]float64](inner)
+	case Scaled[[]float64]:
+		return Scaled[[]float64]{k.Factor, inner[0]}
+	case Normalized[[]float64]:
+		return Normalized[[]float64]{inner[0]}
+	case ARD:
+		return ARD{inner[0], k.Scales}
+	}
+	return k
+}

@@ -1,0 +1,300 @@
+package kernelmat
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Parse returns the kernel on rows that an expression describes, such as
+//
+//	gaussian(sigma=2)*periodic(period=1) + 0.5*linear
+//
+// These are the kernels, with their defaults:
+//
+//	gaussian(sigma or gamma)    laplacian(sigma or gamma)
+//	matern12(sigma)             matern32(sigma)            matern52(sigma)
+//	rq(sigma, alpha=1)          periodic(period, sigma=1)  delta
+//	linear                      constant(value=1)
+//	polynomial(degree=3, gamma=1, coef0=1)                 sigmoid(gamma=1, coef0=0)
+//	ard(KERNEL, scales=[…])     normalized(KERNEL)
+//	spectrum(length=3)          subsequence(length=3, decay=0.5)
+//	wl(rounds=3)
+//
+// The last three are for [ParseOf]. A sigma without a default, and the scales
+// of ard, may be left out for [ChooseBandwidth] to fill in. A list for sigma
+// gives one length scale per column. An error points at its place.
+func Parse(expr string) (Vector, error) { return ParseOf[[]float64](expr) }
+
+// ParseOf is [Parse] for kernels on rows, strings or [Graph] values.
+func ParseOf[T any](expr string) (Kernel[T], error) {
+	p := &parser{text: expr}
+	tree := p.expression()
+	if p.err != nil {
+		return nil, p.err
+	}
+	k := build[T](p, tree)
+	if p.err != nil {
+		return nil, p.err
+	}
+	return k, nil
+}
+
+// ParseAny lets the expression decide the type of sample. The result is a
+// [Vector], a Kernel[string] or a Kernel[Graph].
+func ParseAny(expr string) (any, error) {
+	switch firstKernel((&parser{text: expr}).expression()).(type) {
+	case Kernel[string]:
+		return ParseOf[string](expr)
+	case Kernel[Graph]:
+		return ParseOf[Graph](expr)
+	}
+	return Parse(expr)
+}
+
+// firstKernel returns a kernel of the type that n names first, or nil.
+func firstKernel(n *node) any {
+	if leaf, ok := leaves[n.name]; ok {
+		return leaf(&call{parser: &parser{}, node: &node{}})
+	}
+	for _, operand := range n.operands {
+		if k := firstKernel(operand); k != nil {
+			return k
+		}
+	}
+	return nil
+}
+
+// leaves makes each kernel that holds no other.
+var leaves = map[string]func(*call) any{
+	"gaussian":  gaussianCall,
+	"rbf":       gaussianCall,
+	"laplacian": func(c *call) any { return Laplacian{c.sigmaOrGamma(func(g float64) float64 { return 1 / g })} },
+	"matern12":  func(c *call) any { return Matern12{c.sigma()} },
+	"matern32":  func(c *call) any { return Matern32{c.sigma()} },
+	"matern52":  func(c *call) any { return Matern52{c.sigma()} },
+	"rq":        func(c *call) any { return RationalQuadratic{c.sigma(), c.positive("alpha", 1)} },
+	"periodic":  func(c *call) any { return Periodic{c.positive("sigma", 1), c.required("period")} },
+	"delta":     func(*call) any { return Delta{} },
+	"linear":    func(*call) any { return Linear{} },
+	"polynomial": func(c *call) any {
+		return Polynomial{c.whole("degree", 3), c.positive("gamma", 1), c.real("coef0", 1)}
+	},
+	"sigmoid":     func(c *call) any { return Sigmoid{c.positive("gamma", 1), c.real("coef0", 0)} },
+	"spectrum":    func(c *call) any { return Spectrum{c.whole("length", 3)} },
+	"subsequence": func(c *call) any { return Subsequence{c.whole("length", 3), c.positive("decay", 0.5)} },
+	"wl":          func(c *call) any { return WeisfeilerLehman{c.whole("rounds", 3)} },
+}
+
+func gaussianCall(c *call) any {
+	return Gaussian{c.sigmaOrGamma(func(gamma float64) float64 { return math.Sqrt(0.5 / gamma) })}
+}
+
+// build returns the kernel of n, or records an error in p.
+func build[T any](p *parser, n *node) Kernel[T] {
+	c := &call{parser: p, node: n}
+	var made any
+	switch n.name {
+	case "":
+		made = Constant[T]{n.number}
+	case "+":
+		return Sum[T](buildAll[T](p, n.operands))
+	case "*":
+		return buildProduct[T](p, n.operands)
+	case "constant":
+		made = Constant[T]{c.positive("value", 1)}
+	case "normalized", "normalised":
+		made = Normalized[T]{build[T](p, c.operand())}
+	case "ard":
+		made = ARD{build[[]float64](p, c.operand()), c.list("scales")}
+	default:
+		made = c.leaf()
+	}
+	c.finish(made)
+	k, ok := made.(Kernel[T])
+	if !ok {
+		var wanted Kernel[T] = Constant[T]{}
+		p.failAt(n.at, "%s compares %s, but a kernel on %s is needed here", n.name, sampleName(made), sampleName(wanted))
+	}
+	return k
+}
+
+func buildAll[T any](p *parser, nodes []*node) []Kernel[T] {
+	kernels := make([]Kernel[T], len(nodes))
+	for i, n := range nodes {
+		kernels[i] = build[T](p, n)
+	}
+	return kernels
+}
+
+// buildProduct reads a leading number as a scaling of the other factors.
+func buildProduct[T any](p *parser, nodes []*node) Kernel[T] {
+	factors := buildAll[T](p, nodes)
+	switch {
+	case nodes[0].name != "":
+		return Product[T](factors)
+	case len(factors) == 2:
+		return Scaled[T]{nodes[0].number, factors[1]}
+	}
+	return Scaled[T]{nodes[0].number, Product[T](factors[1:])}
+}
+
+func sampleName(k any) string {
+	switch k.(type) {
+	case Vector:
+		return "rows of numbers"
+	case Kernel[string]:
+		return "strings"
+	case Kernel[Graph]:
+		return "graphs"
+	}
+	return "another type"
+}
+
+// call reads the arguments of one named kernel.
+type call struct {
+	*parser
+	node       *node
+	known      []string  // the settings asked for
+	hasOperand bool      // whether a kernel was asked for
+	scales     []float64 // a list given for sigma
+}
+
+func (c *call) leaf() any {
+	leaf, ok := leaves[c.node.name]
+	if !ok {
+		names := append(slices.Collect(maps.Keys(leaves)), "ard", "constant", "normalized")
+		slices.Sort(names)
+		c.failAt(c.node.at, "there is no kernel %q; choose from %s", c.node.name, strings.Join(names, ", "))
+		return nil
+	}
+	k := leaf(c)
+	if c.scales != nil {
+		return ARD{k.(Vector), c.scales}
+	}
+	return k
+}
+
+// finish reports the arguments that nothing asked for, and values out of range.
+func (c *call) finish(made any) {
+	n := c.node
+	takes := "no settings"
+	if len(c.known) > 0 {
+		takes = strings.Join(c.known, ", ")
+	}
+	if len(n.operands) > 0 && !c.hasOperand {
+		c.failAt(n.operands[0].at, "expected name=value; %s takes %s", n.name, takes)
+	}
+	for _, s := range n.settings {
+		if !slices.Contains(c.known, s.name) {
+			c.failAt(s.at, "%s has no setting %q; it takes %s", n.name, s.name, takes)
+		}
+	}
+	if c.err != nil {
+		return
+	}
+	if ard, ok := made.(ARD); ok {
+		made = ard.Kernel // the scales were checked as they were read
+	}
+	if k, ok := made.(Vector); ok {
+		made = WithBandwidth(k, 1)
+	}
+	if _, isARD := made.(ARD); isARD {
+		return
+	}
+	if v, ok := made.(validator); ok {
+		if err := v.validate(); err != nil {
+			c.failAt(n.at, "%v", err)
+		}
+	}
+}
+
+func (c *call) operand() *node {
+	c.hasOperand = true
+	if len(c.node.operands) != 1 {
+		c.failAt(c.node.at, "%s takes one kernel, as in %[1]s(gaussian)", c.node.name)
+		return &node{number: 1}
+	}
+	return c.node.operands[0]
+}
+
+// find returns the setting with the given name, or nil.
+func (c *call) find(name string) *setting {
+	if !slices.Contains(c.known, name) {
+		c.known = append(c.known, name)
+	}
+	var found *setting
+	for i, s := range c.node.settings {
+		if s.name == name && found != nil {
+			c.failAt(s.at, "%s is given twice", name)
+		} else if s.name == name {
+			found = &c.node.settings[i]
+		}
+	}
+	return found
+}
+
+func (c *call) real(name string, fallback float64) float64 {
+	s := c.find(name)
+	if s == nil {
+		return fallback
+	}
+	if s.isList {
+		c.failAt(s.at, "%s takes one number, not a list", name)
+	}
+	return s.values[0]
+}
+
+// list returns the positive numbers given for name, or nil.
+func (c *call) list(name string) []float64 {
+	s := c.find(name)
+	if s == nil {
+		return nil
+	}
+	for _, v := range s.values {
+		if err := positive(c.node.name, name, v); err != nil {
+			c.failAt(s.at, "%v", err)
+		}
+	}
+	return s.values
+}
+
+func (c *call) positive(name string, fallback float64) float64 {
+	c.list(name)
+	return c.real(name, fallback)
+}
+
+func (c *call) required(name string) float64 {
+	if c.find(name) == nil {
+		c.failAt(c.node.at, "%s needs a %s, as in %[1]s(%[2]s=1)", c.node.name, name)
+	}
+	return c.positive(name, 0)
+}
+
+func (c *call) whole(name string, fallback int) int {
+	v := c.real(name, float64(fallback))
+	if v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
+		c.failAt(c.find(name).at, "%s is %v; give a small whole number", name, v)
+	}
+	return int(v)
+}
+
+func (c *call) sigma() float64 {
+	if s := c.find("sigma"); s != nil && s.isList {
+		c.scales = c.list("sigma")
+		return 1
+	}
+	return c.positive("sigma", 0)
+}
+
+func (c *call) sigmaOrGamma(sigmaOf func(gamma float64) float64) float64 {
+	sigma, gamma := c.sigma(), c.positive("gamma", 0)
+	if gamma == 0 {
+		return sigma
+	}
+	if sigma != 0 {
+		c.failAt(c.find("gamma").at, "sigma and gamma set the same width; give one of them")
+	}
+	return sigmaOf(gamma)
+}

@@ -1,0 +1,216 @@
+package kernelmat
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+)
+
+// Source is the matrix k(xᵢ, yⱼ), computed as it is read. It takes memory in
+// proportion to the samples, which must not change while it is in use. It is
+// safe for concurrent use.
+type Source struct {
+	rows, cols int
+	symmetric  bool
+	diagonal   []float64
+	be         backend.Backend
+
+	block  func(dst blas64.General, i, j int)
+	gather func(dst blas64.General, rows []int, j int) // block for scattered rows
+	at     func(i, j int) float64
+
+	tileSide int
+	bounded  bool // the diagonal bounds every value, so tiles need no check
+	slow     bool // a tile may take long enough to delay cancellation
+}
+
+// NewSource returns the matrix of k between the rows of x and those of y. A nil
+// y means x with itself, and a nil backend the default.
+func NewSource(k Vector, x, y mat.Matrix, be backend.Backend) (*Source, error) {
+	a, err := check.Matrix("the data", x)
+	if err != nil {
+		return nil, err
+	}
+	b := a
+	if y != nil {
+		if b, err = check.Matrix("the second set of rows", y); err != nil {
+			return nil, err
+		}
+		if a.Cols != b.Cols {
+			return nil, check.Inputf("one set of rows has %d columns and the other %d; a kernel compares rows of one width", a.Cols, b.Cols)
+		}
+	}
+	if err := validateWidth(k, a.Cols); err != nil {
+		return nil, err
+	}
+	be = auto.Or(be)
+	block := bindRows(k, b, be.WithThreads(1))
+	s := &Source{
+		rows: a.Rows, cols: b.Rows, symmetric: y == nil, be: be,
+		tileSide: narrowTile,
+		bounded:  !contains(k, unbounded),
+		slow:     contains(k, foreign),
+		block:    func(dst blas64.General, i, j int) { block(dst, dense.Rows(a, i, i+dst.Rows), j) },
+		gather:   func(dst blas64.General, rows []int, j int) { block(dst, dense.Gather(a, rows), j) },
+		at:       func(i, j int) float64 { return k.Eval(dense.Row(a, i), dense.Row(b, j)) },
+	}
+	if a.Cols >= wideRow {
+		s.tileSide = wideTile
+	}
+	self := func(m blas64.General) func(int) float64 {
+		return func(i int) float64 { return k.Eval(dense.Row(m, i), dense.Row(m, i)) }
+	}
+	return s.withDiagonal(self(a), self(b))
+}
+
+// NewSourceOf is [NewSource] for samples of any type.
+func NewSourceOf[T any](k Kernel[T], x, y []T, be backend.Backend) (*Source, error) {
+	if len(x) == 0 || y != nil && len(y) == 0 {
+		return nil, check.Inputf("there are no samples; pass at least one")
+	}
+	if vector, ok := any(k).(Vector); ok {
+		return sourceOfRows(vector, any(x).([][]float64), any(y).([][]float64), be)
+	}
+	symmetric := y == nil
+	if symmetric {
+		y = x
+	}
+	basis, err := NewBasisOf(k, y, be)
+	if err != nil {
+		return nil, err
+	}
+	return basis.source(x, symmetric)
+}
+
+// source returns the matrix between x and the samples of a basis that is not of rows.
+func (b *BasisOf[T]) source(x []T, symmetric bool) (*Source, error) {
+	view := b.bound.own
+	if !symmetric {
+		if err := validateSamples(b.kernel, x); err != nil {
+			return nil, err
+		}
+		view = b.bound.against(x)
+	}
+	s := &Source{
+		rows: len(x), cols: len(b.samples), symmetric: symmetric, be: b.be,
+		tileSide: sampleTile,
+		slow:     true,
+		block:    view.block,
+		at:       func(i, j int) float64 { return b.kernel.Eval(x[i], b.samples[j]) },
+	}
+	s.gather = func(dst blas64.General, rows []int, j int) {
+		for r, i := range rows {
+			s.block(dense.Rows(dst, r, r+1), i, j)
+		}
+	}
+	return s.withDiagonal(view.self, b.bound.own.self)
+}
+
+func sourceOfRows(k Vector, x, y [][]float64, be backend.Backend) (*Source, error) {
+	a, err := stack(x)
+	if err != nil {
+		return nil, err
+	}
+	var b mat.Matrix
+	if y != nil {
+		if b, err = stack(y); err != nil {
+			return nil, err
+		}
+	}
+	return NewSource(k, a, b, be)
+}
+
+func stack(rows [][]float64) (mat.Matrix, error) {
+	a := dense.New(len(rows), len(rows[0]))
+	for i, row := range rows {
+		if len(row) != a.Cols {
+			return nil, check.Inputf("row %d has %d columns but row 1 has %d; pass rows of one width", i+1, len(row), a.Cols)
+		}
+		copy(dense.Row(a, i), row)
+	}
+	return dense.Mat(a), nil
+}
+
+// withDiagonal records each sample's value with itself. By Cauchy-Schwarz, a
+// Mercer kernel that is finite there is finite everywhere.
+func (s *Source) withDiagonal(selfX, selfY func(int) float64) (*Source, error) {
+	s.diagonal = make([]float64, s.rows)
+	for i := range s.diagonal {
+		if s.diagonal[i] = selfX(i); !usable(s.diagonal[i]) {
+			return nil, badValue(s.diagonal[i], fmt.Sprintf("row %d and itself", i+1))
+		}
+	}
+	for j := 0; j < s.cols && !s.symmetric; j++ {
+		if v := selfY(j); !usable(v) {
+			return nil, badValue(v, fmt.Sprintf("row %d of the second set and itself", j+1))
+		}
+	}
+	return s, nil
+}
+
+func usable(v float64) bool { return math.Abs(v) <= check.MaxMagnitude }
+
+func badValue(v float64, place string) error {
+	return check.Inputf("the kernel is %v between %s; scale the data, or choose parameters that keep it finite and below 1e150", v, place)
+}
+
+// foreign reports whether k is defined outside this package.
+func foreign(k any) bool {
+	return reflect.TypeOf(k).PkgPath() != reflect.TypeFor[Linear]().PkgPath()
+}
+
+func unbounded(k any) bool {
+	switch k.(type) {
+	case Polynomial, Sigmoid, ARD, Normalized[[]float64]:
+		return true
+	}
+	return foreign(k)
+}
+
+// Dims returns the numbers of samples in x and in y.
+func (s *Source) Dims() (rows, cols int) { return s.rows, s.cols }
+
+// Symmetric reports whether the source compares x with itself.
+func (s *Source) Symmetric() bool { return s.symmetric }
+
+// Diagonal returns a new slice of k(xᵢ, xᵢ).
+func (s *Source) Diagonal() []float64 { return slices.Clone(s.diagonal) }
+
+// Block fills dst with the part of the matrix whose top left corner is (i, j),
+// on the calling goroutine. It does not check the values.
+func (s *Source) Block(dst blas64.General, i, j int) {
+	if dst.Rows > 0 && dst.Cols > 0 {
+		s.block(dst, i, j)
+	}
+}
+
+func (s *Source) requireSymmetric(what string) error {
+	if s == nil || !s.symmetric {
+		return check.Inputf("%s needs the kernel matrix of one set of samples; make the source with a nil y", what)
+	}
+	return nil
+}
+
+// Gram returns the matrix k(xᵢ, xⱼ), under the default memory limit.
+func Gram(ctx context.Context, k Vector, x mat.Matrix, be backend.Backend) (*mat.Dense, error) {
+	return CrossGram(ctx, k, x, nil, be)
+}
+
+// CrossGram returns the matrix k(xᵢ, yⱼ), under the default memory limit.
+func CrossGram(ctx context.Context, k Vector, x, y mat.Matrix, be backend.Backend) (*mat.Dense, error) {
+	src, err := NewSource(k, x, y, be)
+	if err != nil {
+		return nil, err
+	}
+	return src.Dense(ctx, 0)
+}

@@ -1,0 +1,169 @@
+package kernelmat
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/simd"
+)
+
+// Tile sides are multiples of the vector kernels' panel widths.
+const (
+	narrowTile = 192 // stays in the second-level cache
+	wideTile   = 384 // spreads the cost of packing rows of wideRow columns or more
+	wideRow    = 64
+	sampleTile = 64 // gives every thread work on a few hundred strings or graphs
+)
+
+// Tiles computes the matrix tile by tile on the backend's threads, and passes
+// each tile, with its top left corner (i, j), to visit while it is in cache.
+//
+// Calls with different workers run concurrently. A worker is numbered below the
+// backend's thread count and meets the same tiles in the same order in every
+// run, so sums kept per worker are reproducible. A symmetric source yields only
+// tiles with j ≤ i; those with j == i are whole, square and symmetric. Visit may
+// overwrite the tile but not keep it. A value that is not finite is an error.
+func (s *Source) Tiles(ctx context.Context, visit func(worker, i, j int, tile blas64.General)) error {
+	side := s.tileSide
+	down, across := (s.rows+side-1)/side, (s.cols+side-1)/side
+	count := down * across
+	if s.symmetric {
+		count = down * (down + 1) / 2
+	}
+	work, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if parallel.Striped(work, s.be.Threads(), count, func(worker, t int) {
+		i, j := t/across, t%across
+		if s.symmetric {
+			i, j = triangleIndex(t)
+		}
+		i, j = i*side, j*side
+		buf := getScratch()
+		defer buf.release()
+		tile := buf.matrix(min(side, s.rows-i), min(side, s.cols-j))
+		if err := s.fillTile(work, tile, i, j); err != nil {
+			stop(err)
+			return
+		}
+		visit(worker, i, j, tile)
+	}) == nil {
+		return nil
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return context.Cause(work)
+}
+
+// triangleIndex returns the place of element t of a lower triangle stored by rows.
+func triangleIndex(t int) (i, j int) {
+	i = int((math.Sqrt(8*float64(t)+1) - 1) / 2)
+	return i, t - i*(i+1)/2
+}
+
+func (s *Source) fillTile(ctx context.Context, tile blas64.General, i, j int) error {
+	onDiagonal := s.symmetric && i == j
+	if !s.slow {
+		s.block(tile, i, j)
+	}
+	for r := 0; s.slow && r < tile.Rows; r++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		width := tile.Cols
+		if onDiagonal {
+			width = r + 1
+		}
+		s.block(dense.Slice(tile, r, r+1, 0, width), i+r, j)
+	}
+	for r := 0; onDiagonal && r < tile.Rows; r++ {
+		for c, v := range dense.Row(tile, r)[:r] {
+			tile.Data[c*tile.Stride+r] = v
+		}
+	}
+	return s.checkValues(tile, func(r int) int { return i + r }, j)
+}
+
+// checkValues names the first unusable value in a block whose row r is rowOf(r).
+func (s *Source) checkValues(block blas64.General, rowOf func(r int) int, j int) error {
+	for r := 0; !s.bounded && r < block.Rows; r++ {
+		row := dense.Row(block, r)
+		if simd.Dot(row, row) <= maxParameter*maxParameter {
+			continue
+		}
+		for c, v := range row {
+			if !usable(v) {
+				return badValue(v, fmt.Sprintf("rows %d and %d", rowOf(r)+1, j+c+1))
+			}
+		}
+	}
+	return nil
+}
+
+// Dense returns the whole matrix, if it fits in maxMemory bytes. Zero means the
+// default limit. The matrix of a symmetric source is exactly symmetric.
+func (s *Source) Dense(ctx context.Context, maxMemory int64) (*mat.Dense, error) {
+	what := fmt.Sprintf("a %d×%d kernel matrix", s.rows, s.cols)
+	if err := memory.Check(memory.Floats(s.rows, s.cols), maxMemory, what, "use fewer rows or a low-rank factor, or raise the limit"); err != nil {
+		return nil, err
+	}
+	k := dense.New(s.rows, s.cols)
+	err := s.Tiles(ctx, func(_, i, j int, tile blas64.General) {
+		dense.Copy(dense.Slice(k, i, i+tile.Rows, j, j+tile.Cols), tile)
+		if s.symmetric && i != j {
+			transposeInto(dense.Slice(k, j, j+tile.Cols, i, i+tile.Rows), tile)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return dense.Mat(k), nil
+}
+
+// transposeInto stores srcᵀ in dst, four of its rows at a time.
+func transposeInto(dst, src blas64.General) {
+	c := 0
+	for ; c+4 <= src.Cols; c += 4 {
+		d0 := dense.Row(dst, c)
+		d1, d2, d3 := dense.Row(dst, c+1)[:len(d0)], dense.Row(dst, c+2)[:len(d0)], dense.Row(dst, c+3)[:len(d0)]
+		for r := range d0 {
+			v := (*[4]float64)(src.Data[r*src.Stride+c:])
+			d0[r], d1[r], d2[r], d3[r] = v[0], v[1], v[2], v[3]
+		}
+	}
+	for ; c < src.Cols; c++ {
+		for r := range src.Rows {
+			dst.Data[c*dst.Stride+r] = src.Data[r*src.Stride+c]
+		}
+	}
+}
+
+// Center replaces K with H·K·H, where H = I − 11ᵀ/n, without forming H: it
+// removes the mean of each row and column. This centres the samples in the
+// kernel's feature space.
+func Center(k *mat.Dense) {
+	a := k.RawMatrix()
+	columnMeans := make([]float64, a.Cols)
+	for i := range a.Rows {
+		simd.Axpy(1/float64(a.Rows), dense.Row(a, i), columnMeans)
+	}
+	for i := range a.Rows {
+		centerRow(dense.Row(a, i), columnMeans)
+	}
+}
+
+// centerRow subtracts the column means from row, and then its own mean.
+func centerRow(row, columnMeans []float64) {
+	simd.Axpy(-1, columnMeans, row)
+	mean := simd.Sum(row) / float64(len(row))
+	for j := range row {
+		row[j] -= mean
+	}
+}
