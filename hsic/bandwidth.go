@@ -1,0 +1,38 @@
+package hsic
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/spectral"
+)
+
+// BandwidthOptions are the settings of [BestBandwidth].
+type BandwidthOptions struct {
+	// Seed fixes the sample of rows.
+	Seed uint64
+	// Backend does the linear algebra.
+	Backend backend.Backend
+}
+
+// BestBandwidth returns the σ of the Gaussian kernel on the rows of x that has
+// the greatest HSIC with the class labels. It searches from 1/512 to 8 times the
+// median distance, on a sample of 200 to 800 rows, and returns 1 if those rows
+// are all equal.
+//
+// A bandwidth chosen this way has seen the labels, so it must not be used to
+// test the same rows for independence.
+func BestBandwidth(ctx context.Context, x mat.Matrix, labels []int, o *BandwidthOptions) (float64, error) {
+	if o == nil {
+		o = new(BandwidthOptions)
+	}
+	in, err := spectral.NewInput(x, labels)
+	if err != nil {
+		return 0, err
+	}
+	sigma, err := spectral.Bandwidth(ctx, auto.Or(o.Backend), in.Rows, in.Classes, o.Seed)
+	return sigma * in.Unit, err
+}

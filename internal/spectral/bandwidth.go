@@ -1,0 +1,123 @@
+package spectral
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/pairwise"
+	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/internal/simd"
+)
+
+// The search covers these powers of two times the median distance. It reaches
+// far down because interleaved classes come apart only at a tiny bandwidth.
+const lowestOctave, highestOctave = -9, 3
+
+// Bandwidth returns the σ that maximises tr(ΓK) on a sample of the rows, to
+// about 1%. It is 1 if the sampled rows are all equal.
+func Bandwidth(ctx context.Context, be backend.Backend, rows *Rows, classes *Classes, from uint64) (float64, error) {
+	size := min(max(200, rows.N/16, 8*classes.Count()), 800)
+	picks := seed.Sample(seed.Stream(from), rows.N, size)
+	slices.Sort(picks)
+	sample, err := rows.Gather(ctx, be.Threads(), picks)
+	if err != nil {
+		return 0, err
+	}
+	class := make([]int, len(picks))
+	for i := 1; i < len(picks); i++ {
+		if class[i] = class[i-1]; classes.Of(picks[i]) != classes.Of(picks[i-1]) {
+			class[i]++
+		}
+	}
+	_, sampled := SortClasses(class, class[len(class)-1]+1)
+	squares, weights := pairs(be, sample, sampled)
+	median := positiveMedian(squares)
+	if median < 1e-280 {
+		return 1, nil
+	}
+	if sampled.Count() == 1 {
+		return math.Sqrt(median), nil
+	}
+	k := make([]float64, min(len(squares), 2048))
+	octave := maximise(func(octave float64) (sum float64) {
+		for lo := 0; lo < len(squares); lo += len(k) {
+			hi := min(len(squares), lo+len(k))
+			simd.ExpScaled(k[:hi-lo], squares[lo:hi], -0.5/median*math.Exp2(-2*octave))
+			sum += simd.Dot(k[:hi-lo], weights[lo:hi])
+		}
+		return sum
+	})
+	return math.Sqrt(median) * math.Exp2(octave), ctx.Err()
+}
+
+// pairs returns the squared distance and the element of Γ for each pair of rows.
+func pairs(be backend.Backend, x blas64.General, classes *Classes) (squares, weights []float64) {
+	const strip = 32
+	count := x.Rows * (x.Rows - 1) / 2
+	squares, weights = make([]float64, 0, count), make([]float64, 0, count)
+	points, buf := pairwise.NewSet(be.WithThreads(1), x), make([]float64, strip*x.Rows)
+	for lo := 0; lo < x.Rows; lo += strip {
+		hi := min(x.Rows, lo+strip)
+		tile := dense.Of(hi-lo, hi, buf)
+		points.SquaredDistances(tile, dense.Rows(x, lo, hi), 0)
+		for i := lo; i < hi; i++ {
+			squares = append(squares, dense.Row(tile, i-lo)[:i]...)
+			a := classes.Of(i)
+			classes.Runs(0, i, func(b, from, to int) {
+				g := classes.gamma(a, b)
+				for range to - from {
+					weights = append(weights, g)
+				}
+			})
+		}
+	}
+	return squares, weights
+}
+
+// positiveMedian estimates the median of the elements of x that rounding cannot explain.
+func positiveMedian(x []float64) float64 {
+	var sample []float64
+	for _, stride := range []int{len(x)/255 + 1, 1} {
+		for i := 0; i < len(x); i += stride {
+			if x[i] > 0 {
+				sample = append(sample, x[i])
+			}
+		}
+		if len(sample) > 0 {
+			slices.Sort(sample)
+			top, _ := slices.BinarySearch(sample, 1e-24*sample[len(sample)-1])
+			return sample[(top+len(sample))/2]
+		}
+	}
+	return 0
+}
+
+// maximise scans whole octaves, halves the step twice around the best, and ends
+// at the vertex of a parabola. Of equal values it prefers the widest bandwidth.
+func maximise(f func(octave float64) float64) float64 {
+	best, top := 0.0, math.Inf(-1)
+	for octave := float64(highestOctave); octave >= lowestOctave; octave-- {
+		if v := f(octave); v > top {
+			best, top = octave, v
+		}
+	}
+	for step := 0.5; ; step /= 2 {
+		below, above := f(best-step), f(best+step)
+		switch {
+		case step < 0.2:
+			if bend := 2*top - below - above; bend > 0 {
+				best += step * max(-1, min(1, (above-below)/(2*bend)))
+			}
+			return best
+		case above > top && above >= below:
+			best, top = best+step, above
+		case below > top:
+			best, top = best-step, below
+		}
+	}
+}

@@ -1,0 +1,151 @@
+// Package rff makes random Fourier features (Rahimi and Recht, 2007): a map
+//
+//	z(x) = √(2/m)·cos(x·Ω + b)
+//
+// to m numbers whose inner products estimate a shift-invariant kernel, without
+// bias and with an error of about 1/√m.
+package rff
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// DefaultFeatures is the number of features unless [Options] sets another.
+const DefaultFeatures = 300
+
+// blockRows is how many rows are mapped at a time, so that they are still in
+// cache for the cosine.
+const blockRows = 128
+
+// Options are the settings of a [Map]. The zero value gives the defaults.
+type Options struct {
+	// Features is the number of features, m.
+	Features int
+	// Orthogonal draws the frequencies in orthogonal groups (Yu et al., 2016),
+	// which lowers the variance of the estimate and leaves it unbiased.
+	Orthogonal bool
+	// Seed fixes the draw.
+	Seed uint64
+	// MaxMemory is the limit, in bytes, on the map and on the result of a Transform.
+	MaxMemory int64
+	// Backend does the linear algebra and sets the number of threads.
+	Backend backend.Backend
+}
+
+// Map is one draw of random features. It is immutable and safe for concurrent use.
+type Map struct {
+	omega blas64.General // columns × features
+	phase []float64
+
+	maxMemory  int64
+	be, serial backend.Backend
+}
+
+// New draws the features of a kernel on rows with the given number of columns.
+// The kernel is a [kernelmat.Gaussian].
+func New(kernel kernelmat.Vector, columns int, o *Options) (*Map, error) {
+	if o == nil {
+		o = new(Options)
+	}
+	if columns < 1 {
+		return nil, check.Inputf("the rows have %d columns; they need at least one", columns)
+	}
+	if err := check.NonNegative("the number of features", o.Features); err != nil {
+		return nil, err
+	}
+	if err := check.NonNegative("the memory limit", o.MaxMemory); err != nil {
+		return nil, err
+	}
+	features := o.Features
+	if features == 0 {
+		features = DefaultFeatures
+	}
+	if err := memory.Check(2*memory.Floats(columns, features), o.MaxMemory, "drawing the frequencies", "use fewer features"); err != nil {
+		return nil, err
+	}
+	rng := seed.Stream(o.Seed)
+	frequencies, err := drawFrequencies(rng, kernel, features, columns, o.Orthogonal)
+	if err != nil {
+		return nil, err
+	}
+	m := Map{omega: dense.Transpose(frequencies), phase: make([]float64, features), maxMemory: o.MaxMemory}
+	for j := range m.phase {
+		m.phase[j] = 2 * math.Pi * rng.Float64()
+	}
+	return m.WithBackend(o.Backend), nil
+}
+
+// WithBackend returns a copy of m that runs on be, or on the default if be is nil.
+func (m *Map) WithBackend(be backend.Backend) *Map {
+	c := *m
+	c.be = auto.Or(be)
+	c.serial = c.be.WithThreads(1)
+	return &c
+}
+
+// Frequencies returns a copy of Ω, which has a column per feature.
+func (m *Map) Frequencies() *mat.Dense { return dense.Mat(dense.Clone(m.omega)) }
+
+// Phases returns a copy of b.
+func (m *Map) Phases() []float64 { return slices.Clone(m.phase) }
+
+// Transform returns the features of each row of x.
+func (m *Map) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	rows, err := check.Matrix("x", x)
+	if err != nil {
+		return nil, err
+	}
+	if err := check.Columns(rows.Cols, m.omega.Rows); err != nil {
+		return nil, err
+	}
+	if err := memory.Check(memory.Floats(rows.Rows, len(m.phase)), m.maxMemory, "the matrix of features", "transform the rows in batches"); err != nil {
+		return nil, err
+	}
+	out := dense.New(rows.Rows, len(m.phase))
+	err = parallel.Blocks(ctx, m.be.Threads(), rows.Rows, blockRows, func(_, lo, hi int) {
+		m.apply(dense.Rows(out, lo, hi), dense.Rows(rows, lo, hi))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return dense.Mat(out), nil
+}
+
+// TransformRow stores the features of one row in dst. It does not allocate.
+func (m *Map) TransformRow(dst, row []float64) error {
+	if err := check.Columns(len(row), m.omega.Rows); err != nil {
+		return err
+	}
+	if len(dst) != len(m.phase) || len(dst) == 0 {
+		return check.Inputf("dst has length %d; make it as long as the %d features", len(dst), len(m.phase))
+	}
+	if err := check.Vector("the row", row); err != nil {
+		return err
+	}
+	m.apply(dense.Of(1, len(dst), dst), dense.Of(1, len(row), row))
+	return nil
+}
+
+func (m *Map) apply(dst, x blas64.General) {
+	m.serial.Gemm(blas.NoTrans, blas.NoTrans, 1, x, m.omega, 0, dst)
+	scale := math.Sqrt(2 / float64(dst.Cols))
+	for i := range dst.Rows {
+		simd.CosShifted(dense.Row(dst, i), m.phase, scale)
+	}
+}
