@@ -1,0 +1,273 @@
+package svm
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/simd"
+)
+
+// Summary describes a fit. Of a model read by [ReadLIBSVM], only SupportVectors
+// is known, and Converged is true.
+type Summary struct {
+	// C and Epsilon are the values used, whether given or chosen.
+	C       float64 `json:"c"`
+	Epsilon float64 `json:"epsilon"`
+
+	SupportVectors int `json:"support_vectors"`
+
+	// Iterations and Objective, the minimum of the dual, are sums over the pairs
+	// of classes.
+	Iterations int     `json:"iterations"`
+	Objective  float64 `json:"objective"`
+
+	// Converged is false if the solver stopped at [Options.MaxIterations], which
+	// usually means unscaled columns or too large a C.
+	Converged bool `json:"converged"`
+
+	// Indefinite is true if the solver found that the kernel is not positive
+	// semidefinite on this data. The solution may then be a local one.
+	Indefinite bool `json:"indefinite"`
+}
+
+// machine is a model apart from its samples: it turns kernel values against the
+// support vectors into predictions. Regression is a machine of one class.
+type machine struct {
+	classes []int // sorted; nil in regression
+	starts  []int // class c has support vectors starts[c] to starts[c+1]-1
+
+	// coef has a column for each support vector, and a row for each class that
+	// it is set against: see rivalRow. So a kernel value serves all pairs.
+	coef       blas64.General
+	intercepts []float64 // by pair
+	sigmoids   []sigmoid // by pair; nil without probabilities
+
+	// precedence lists the classes in the order in which they win a tied vote.
+	// Nil means the sorted order; an imported model keeps that of its file.
+	precedence []int
+
+	summary Summary
+}
+
+// rivalRow is the row of coef in which class own holds its weights against rival.
+func rivalRow(own, rival int) int {
+	if rival > own {
+		return rival - 1
+	}
+	return rival
+}
+
+func (m *machine) rivals() int { return max(1, len(m.classes)-1) }
+
+func (m *machine) pairs() int { return m.rivals() * (m.rivals() + 1) / 2 }
+
+// Classes returns the sorted labels, or nil for a regression.
+func (m *machine) Classes() []int { return slices.Clone(m.classes) }
+
+// HasProbabilities reports whether the model was fitted with [Options.Probability].
+func (m *machine) HasProbabilities() bool { return m.sigmoids != nil }
+
+// Summary describes the fit.
+func (m *machine) Summary() Summary { return m.summary }
+
+// output is a kind of prediction.
+type output int
+
+const (
+	wantDecisions output = iota
+	wantLabels
+	wantProbabilities
+	wantNumbers
+)
+
+// gives checks that the machine can make a kind of prediction.
+func (m *machine) gives(want output) error {
+	switch {
+	case m.starts == nil:
+		return check.Inputf("the model is empty; fit or load one first")
+	case want == wantNumbers && m.classes != nil:
+		return check.Optionf("the model is a classifier; call Classify")
+	case (want == wantLabels || want == wantProbabilities) && m.classes == nil:
+		return check.Optionf("the model is a regression; call Predict")
+	case want == wantProbabilities && m.sigmoids == nil:
+		return check.Optionf("the SVM was fitted without probabilities; refit with the probability option")
+	}
+	return nil
+}
+
+// workspace is the memory with which one goroutine predicts.
+type workspace struct{ kernel, sums, decisions, scores, coupling []float64 }
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// blockFunc fills dst with the kernel between the samples from row on and the
+// support vectors from column on.
+type blockFunc func(dst blas64.General, row, column int)
+
+// query is samples to predict.
+type query struct {
+	rows     int
+	block    blockFunc
+	tileCols int
+	be       backend.Backend
+}
+
+// each passes the decision values of every row to visit, concurrently.
+func (m *machine) each(ctx context.Context, q query, visit func(row int, decisions []float64, w *workspace)) error {
+	width := m.rivals() * (len(m.starts) - 1)
+	height := max(1, min(tileRows, tileRows*tileCols/width))
+	single := q.be.WithThreads(1)
+	return parallel.Try(ctx, q.be.Threads(), (q.rows+height-1)/height, func(_, block int) error {
+		w := workspaces.Get().(*workspace)
+		defer workspaces.Put(w)
+		top := block * height
+		sums := dense.Resize(&w.sums, min(height, q.rows-top), width)
+		clear(sums.Data)
+		for lo := 0; lo < m.coef.Cols; lo += q.tileCols {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			tile := dense.Resize(&w.kernel, sums.Rows, min(q.tileCols, m.coef.Cols-lo))
+			q.block(tile, top, lo)
+			m.accumulate(sums, tile, lo, single)
+		}
+		for i := range sums.Rows {
+			decisions, err := m.decide(dense.Row(sums, i), top+i, w)
+			if err != nil {
+				return err
+			}
+			visit(top+i, decisions, w)
+		}
+		return nil
+	})
+}
+
+// accumulate adds a tile of kernel values, against the support vectors from the
+// given one on, to each sample's sums by class and rival.
+func (m *machine) accumulate(sums, tile blas64.General, from int, be backend.Backend) {
+	const minForGemm = 4
+	rivals := m.rivals()
+	for c := range len(m.starts) - 1 {
+		lo, hi := max(from, m.starts[c]), min(from+tile.Cols, m.starts[c+1])
+		if lo >= hi {
+			continue
+		}
+		values := dense.Slice(tile, 0, tile.Rows, lo-from, hi-from)
+		coef := dense.Slice(m.coef, 0, rivals, lo, hi)
+		out := dense.Slice(sums, 0, sums.Rows, c*rivals, (c+1)*rivals)
+		if min(rivals, tile.Rows) >= minForGemm {
+			be.Gemm(blas.NoTrans, blas.Trans, 1, values, coef, 1, out)
+			continue
+		}
+		for i := range out.Rows {
+			for r := range rivals {
+				dense.Row(out, i)[r] += simd.Dot(dense.Row(values, i), dense.Row(coef, r))
+			}
+		}
+	}
+}
+
+// decideRow returns the decision values for one sample's kernel values.
+func (m *machine) decideRow(kernel blas64.General, w *workspace) ([]float64, error) {
+	sums := dense.Resize(&w.sums, 1, m.rivals()*(len(m.starts)-1))
+	clear(sums.Data)
+	m.accumulate(sums, kernel, 0, nil) // one row takes no matrix product
+	return m.decide(sums.Data, 0, w)
+}
+
+// decide joins one sample's sums into a decision value for each pair.
+func (m *machine) decide(sums []float64, row int, w *workspace) ([]float64, error) {
+	w.decisions = append(w.decisions[:0], m.intercepts...)
+	if m.classes == nil {
+		w.decisions[0] += sums[0]
+	}
+	rivals, pair := m.rivals(), 0
+	for a := range m.classes {
+		for b := a + 1; b < len(m.classes); b++ {
+			w.decisions[pair] += sums[a*rivals+b-1] + sums[b*rivals+a]
+			pair++
+		}
+	}
+	if total := simd.Sum(w.decisions); math.IsNaN(total) || math.IsInf(total, 0) {
+		return nil, check.Inputf("the kernel overflows on row %d; scale it as the training rows were", row+1)
+	}
+	return w.decisions, nil
+}
+
+// label returns the most probable class or, without probabilities, the winner of
+// the vote. It overwrites the decisions.
+func (m *machine) label(decisions []float64, w *workspace) int {
+	scores := dense.Resize(&w.scores, 1, len(m.classes)).Data
+	if m.sigmoids != nil {
+		m.probabilities(scores, decisions, w)
+		return m.classes[floats.MaxIdx(scores)]
+	}
+	clear(scores)
+	for a := range scores {
+		for b := a + 1; b < len(scores); b++ {
+			if decisions[0] > 0 {
+				scores[a]++
+			} else {
+				scores[b]++
+			}
+			decisions = decisions[1:]
+		}
+	}
+	for rank, c := range m.precedence {
+		scores[c] -= float64(rank) / float64(len(scores)) // less than one vote
+	}
+	return m.classes[floats.MaxIdx(scores)]
+}
+
+// probabilities fills dst, and overwrites the decisions.
+func (m *machine) probabilities(dst, decisions []float64, w *workspace) {
+	for pair, f := range decisions {
+		decisions[pair] = m.sigmoids[pair].at(f)
+	}
+	couple(dst, decisions, dense.Resize(&w.coupling, len(dst), len(dst)).Data)
+}
+
+func (m *machine) allLabels(ctx context.Context, q query) ([]int, error) {
+	labels := make([]int, q.rows)
+	err := m.each(ctx, q, func(row int, decisions []float64, w *workspace) { labels[row] = m.label(decisions, w) })
+	if err != nil {
+		return nil, err
+	}
+	return labels, nil
+}
+
+func (m *machine) allProbabilities(ctx context.Context, q query) (*mat.Dense, error) {
+	p := mat.NewDense(q.rows, len(m.classes), nil)
+	err := m.each(ctx, q, func(row int, decisions []float64, w *workspace) { m.probabilities(p.RawRowView(row), decisions, w) })
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (m *machine) allDecisions(ctx context.Context, q query) (*mat.Dense, error) {
+	d := mat.NewDense(q.rows, len(m.intercepts), nil)
+	if err := m.each(ctx, q, func(row int, decisions []float64, _ *workspace) { d.SetRow(row, decisions) }); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (m *machine) allNumbers(ctx context.Context, q query) ([]float64, error) {
+	d, err := m.allDecisions(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return d.RawMatrix().Data, nil
+}

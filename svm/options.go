@@ -1,0 +1,102 @@
+package svm
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// Options are the settings of a fit. Nil options work, and a zero field means
+// automatic.
+type Options struct {
+	// Kernel is the kernel of [Fit] and [FitRegression]. Nil means a Gaussian.
+	// A Sigma of zero is chosen by cross-validation.
+	Kernel kernelmat.Vector
+
+	// C is the cost of a unit of margin violation; in regression it is in the
+	// target's units. Zero means chosen by cross-validation.
+	C float64
+
+	// Epsilon is the error that costs nothing in regression, in the target's
+	// units. Zero means a tenth of the target's standard deviation.
+	Epsilon float64
+
+	// Probability fits a classifier that gives probabilities, calibrated by
+	// cross-validation. Its label is then the most probable class, not the vote.
+	Probability bool
+
+	// ClassWeights multiplies C for the classes that it names, and Balanced does
+	// so by n/(classes·rows of the class). Probabilities are weighted alike.
+	ClassWeights map[int]float64
+	Balanced     bool
+
+	// Tolerance is the violation of optimality at which the solver stops; in
+	// regression, in standard deviations of the target. Zero means 0.001.
+	Tolerance float64
+
+	// MaxIterations limits the steps on each pair of classes. Zero means ten
+	// million, or 100 a row if that is more. See [Summary.Converged].
+	MaxIterations int
+
+	// Backend does the linear algebra and sets the number of threads.
+	Backend backend.Backend
+
+	// Seed fixes the folds of the search and of the calibration.
+	Seed uint64
+
+	// MaxMemory limits, in bytes, the copy of the rows and the kernel cache.
+	MaxMemory int64
+
+	// Progress is told of the stages "search" and "fit". The total is 0 if it is
+	// unknown. It is never called concurrently.
+	Progress func(stage string, done, total int)
+}
+
+// resolve validates the options and returns a copy with the fixed defaults set.
+func (o *Options) resolve() (*Options, error) {
+	var r Options
+	if o != nil {
+		r = *o
+	}
+	err := cmp.Or(
+		check.NonNegative("C", r.C),
+		check.NonNegative("Epsilon", r.Epsilon),
+		check.NonNegative("Tolerance", r.Tolerance),
+		check.NonNegative("MaxIterations", r.MaxIterations),
+		check.NonNegative("MaxMemory", r.MaxMemory),
+	)
+	r.Tolerance = cmp.Or(r.Tolerance, 1e-3)
+	r.Backend = auto.Or(r.Backend)
+	if r.Progress == nil {
+		r.Progress = func(string, int, int) {}
+	}
+	return &r, err
+}
+
+// classWeights returns the factor on C for each class.
+func (o *Options) classWeights(classes []int, members [][]int, rows int) ([]float64, error) {
+	weights := make([]float64, len(classes))
+	for c := range weights {
+		weights[c] = 1
+		if o.Balanced {
+			weights[c] = float64(rows) / float64(len(classes)) / float64(len(members[c]))
+		}
+	}
+	for _, label := range slices.Sorted(maps.Keys(o.ClassWeights)) {
+		weight := o.ClassWeights[label]
+		if !(weight > 0) || math.IsInf(weight, 0) {
+			return nil, check.Optionf("class %d has weight %v; give a positive number", label, weight)
+		}
+		// A fold of a cross-validation may lack a rare class, so an absent one is no error.
+		if c, present := slices.BinarySearch(classes, label); present {
+			weights[c] *= weight
+		}
+	}
+	return weights, nil
+}

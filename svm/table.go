@@ -1,0 +1,133 @@
+package svm
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// A tile of kernel values, 1 MiB, is used while it is in cache. Kernels without a
+// block path get narrower tiles, so that cancelling stays prompt.
+const (
+	tileRows, tileCols = 256, 512
+	slowTileCols       = 16
+)
+
+func tileBytes(n int) float64 { return memory.Floats(min(n, tileRows), min(n, tileCols)) }
+
+// table is the kernel matrix of a task's positions, computed on demand.
+type table struct {
+	diagonal []float64
+	bytes    float64 // that the table holds
+	tileCols int
+
+	// block fills dst with the given rows, from the given column on.
+	block func(dst blas64.General, rows []int, from int, s *scratch)
+}
+
+// scratch is the memory of one goroutine that fills tiles.
+type scratch struct{ tile, samples []float64 }
+
+// vectorTable tabulates k on the given rows of x.
+func vectorTable(k kernelmat.Vector, x blas64.General, rows []int, opts *Options) (*table, error) {
+	// The basis keeps a packed copy beside the gathered one.
+	t := &table{diagonal: make([]float64, len(rows)), bytes: memory.Floats(len(rows), 2*x.Cols+8), tileCols: tileCols}
+	if err := memory.Check(t.bytes, opts.MaxMemory, "the SVM's copy of the rows", remedyForMemory); err != nil {
+		return nil, err
+	}
+	x = dense.Gather(x, rows)
+	basis, err := kernelmat.NewBasis(k, dense.Mat(x), opts.Backend)
+	if err != nil {
+		return nil, err
+	}
+	for i, row := range rows {
+		t.diagonal[i] = k.Eval(dense.Row(x, i), dense.Row(x, i))
+		if check.Vector("", t.diagonal[i:i+1]) != nil {
+			return nil, check.Inputf("the kernel is %v between row %d and itself; scale the data, or choose parameters that keep it below 1e150", t.diagonal[i], row+1)
+		}
+	}
+	t.block = func(dst blas64.General, rows []int, from int, s *scratch) {
+		batch := dense.Resize(&s.samples, len(rows), x.Cols)
+		for i, row := range rows {
+			copy(dense.Row(batch, i), dense.Row(x, row))
+		}
+		basis.Block(dst, batch, from)
+	}
+	return t, nil
+}
+
+// sampleTable tabulates k on the given samples.
+func sampleTable[T any](k kernelmat.Kernel[T], samples []T, rows []int, be backend.Backend) (*table, error) {
+	source, err := kernelmat.NewSourceOf(k, pick(samples, rows), nil, be)
+	if err != nil {
+		return nil, err
+	}
+	return &table{
+		diagonal: source.Diagonal(),
+		tileCols: slowTileCols,
+		block: func(dst blas64.General, rows []int, from int, _ *scratch) {
+			for i, row := range rows {
+				source.Block(dense.Rows(dst, i, i+1), row, from)
+			}
+		},
+	}, nil
+}
+
+func pick[T any](samples []T, rows []int) []T {
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = samples[row]
+	}
+	return picked
+}
+
+// partMatrix shows the solver the block of a table that belongs to one part.
+type partMatrix struct {
+	table     *table
+	part      part
+	diagonal  []float64
+	positions []int
+	scratch   []scratch // one for each thread that this part may use
+}
+
+func (m *partMatrix) use(k *table, p part) {
+	m.table, m.part, m.diagonal = k, p, m.diagonal[:0]
+	for _, run := range p.runs {
+		m.diagonal = append(m.diagonal, k.diagonal[run.lo:run.hi]...)
+	}
+}
+
+func (m *partMatrix) Diagonal() []float64 { return m.diagonal }
+
+func (m *partMatrix) Rows(ctx context.Context, dst [][]float64, variables []int) error {
+	m.positions = m.positions[:0]
+	for _, variable := range variables {
+		m.positions = append(m.positions, m.part.position(variable))
+	}
+	offset := 0
+	for _, run := range m.part.runs {
+		err := parallel.Blocks(ctx, len(m.scratch), run.len(), m.table.tileCols, func(w, lo, hi int) {
+			s := &m.scratch[w]
+			for top := 0; top < len(dst); top += tileRows {
+				rows := m.positions[top:min(top+tileRows, len(dst))]
+				tile := dense.Resize(&s.tile, len(rows), hi-lo)
+				m.table.block(tile, rows, run.lo+lo, s)
+				for i := range rows {
+					copy(dst[top+i][offset+lo:], dense.Row(tile, i))
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+		offset += run.len()
+	}
+	return nil
+}

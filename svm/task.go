@@ -1,0 +1,209 @@
+package svm
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/svm/internal/smo"
+)
+
+// task is what a fit has to learn, whatever the type of its samples. Samples are
+// known by their position in order, where each class is one run.
+type task struct {
+	*Options
+	order  []int // the caller's row at each position
+	starts []int // class c holds positions starts[c] to starts[c+1]-1
+
+	classes []int // nil in regression, which has one run
+	weights []float64
+
+	// Regression is solved on (y − mean)/scale, so that it ignores the units.
+	y           []float64 // by the caller's row
+	mean, scale float64
+}
+
+// Above this many classes, labels that are nearly all distinct are taken for IDs.
+const maxSparseClasses = 100
+
+func newClassification(labels []int, rows int, opts *Options) (*task, error) {
+	opts, err := opts.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Epsilon != 0 {
+		return nil, check.Optionf("Epsilon applies to regression only; leave it unset")
+	}
+	classes, index, err := check.Labels(labels, rows)
+	if err != nil {
+		return nil, err
+	}
+	if len(classes) > maxSparseClasses && 2*len(classes) > rows {
+		return nil, check.Inputf("the %d rows have %d distinct labels, which look like IDs or measurements; choose another label, or regress", rows, len(classes))
+	}
+	members := make([][]int, len(classes))
+	for row, c := range index {
+		members[c] = append(members[c], row)
+	}
+	t := &task{Options: opts, classes: classes, scale: 1}
+	t.arrange(members)
+	t.weights, err = opts.classWeights(classes, members, rows)
+	return t, err
+}
+
+func newRegression(y []float64, rows int, opts *Options) (*task, error) {
+	opts, err := opts.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Probability || opts.Balanced || len(opts.ClassWeights) > 0 {
+		return nil, check.Optionf("probabilities and class weights apply to classification only; leave them unset")
+	}
+	if err := check.Targets(y, rows); err != nil {
+		return nil, err
+	}
+	t := &task{Options: opts, y: y, order: make([]int, rows), starts: []int{0, rows}}
+	for i := range t.order {
+		t.order[i] = i
+	}
+	t.mean, t.scale = stat.PopMeanStdDev(y, nil)
+	if slices.Min(y) == slices.Max(y) || !(t.scale > 0) {
+		t.mean, t.scale = y[0], 1
+	}
+	t.Epsilon = cmp.Or(t.Epsilon, t.scale/10)
+	return t, nil
+}
+
+func (t *task) arrange(members [][]int) {
+	t.order, t.starts = nil, []int{0}
+	for _, rows := range members {
+		t.order = append(t.order, rows...)
+		t.starts = append(t.starts, len(t.order))
+	}
+}
+
+// span is a run of positions.
+type span struct{ lo, hi int }
+
+func (s span) len() int { return s.hi - s.lo }
+
+func (t *task) run(c int) span { return span{t.starts[c], t.starts[c+1]} }
+
+// part is one dual problem: a pair of classes, of which the first is positive, or
+// all of a regression. Its variables are the positions of one run, then the other.
+type part struct {
+	first, second int // classes
+	runs          [2]span
+}
+
+func (p part) len() int { return p.runs[0].len() + p.runs[1].len() }
+
+func (p part) position(variable int) int {
+	if variable < p.runs[0].len() {
+		return p.runs[0].lo + variable
+	}
+	return p.runs[1].lo + variable - p.runs[0].len()
+}
+
+// parts lists the pairs in the order (0,1), (0,2), …, (1,2), ….
+func (t *task) parts() []part {
+	if t.classes == nil {
+		return []part{{runs: [2]span{t.run(0)}}}
+	}
+	var parts []part
+	for a := range t.classes {
+		for b := a + 1; b < len(t.classes); b++ {
+			parts = append(parts, part{a, b, [2]span{t.run(a), t.run(b)}})
+		}
+	}
+	return parts
+}
+
+// largestPart returns the number of variables in the largest dual problem.
+func (t *task) largestPart() int {
+	var largest, next int
+	for c := range len(t.starts) - 1 {
+		size := t.run(c).len()
+		largest, next = max(largest, size), max(next, min(largest, size))
+	}
+	return largest + next
+}
+
+// problem returns the dual of p. It needs bounds, from setCost.
+func (t *task) problem(p part) *smo.Problem {
+	n := p.len()
+	dual := &smo.Problem{
+		Y: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n),
+		Epsilon:       t.Epsilon / t.scale,
+		Tolerance:     t.Tolerance,
+		MaxIterations: cmp.Or(t.MaxIterations, max(10_000_000, 100*n)),
+	}
+	for i := range n {
+		switch {
+		case t.classes == nil:
+			dual.Y[i] = (t.y[t.order[i]] - t.mean) / t.scale
+		case i < p.runs[0].len():
+			dual.Y[i] = 1
+		default:
+			dual.Y[i] = -1
+		}
+	}
+	return dual
+}
+
+// setCost sets the bounds of dual for the cost C.
+func (t *task) setCost(dual *smo.Problem, p part, cost float64) {
+	cost = min(cost/t.scale, math.MaxFloat32) // finite bounds keep the steps finite
+	for i, y := range dual.Y {
+		switch {
+		case t.classes == nil:
+			dual.Lower[i], dual.Upper[i] = -cost, cost
+		case y > 0:
+			dual.Lower[i], dual.Upper[i] = 0, cost*t.weights[p.first]
+		default:
+			dual.Lower[i], dual.Upper[i] = -cost*t.weights[p.second], 0
+		}
+	}
+}
+
+// Streams of the seed.
+const (
+	streamFolds = iota
+	streamSubsample
+)
+
+const (
+	foldCount = 5
+	noFold    = -1
+)
+
+// folds deals the positions into stratified folds. The only row of a class is in
+// none, since holding it out would leave nothing to learn from.
+func (t *task) folds() []int {
+	folds := make([]int, len(t.order))
+	for c := range len(t.starts) - 1 {
+		run := t.run(c)
+		for i, rank := range seed.Stream(t.Seed, streamFolds, c).Perm(run.len()) {
+			folds[run.lo+i] = (run.lo + rank) % foldCount
+		}
+		if run.len() == 1 {
+			folds[run.lo] = noFold
+		}
+	}
+	return folds
+}
+
+// holdOut fixes the variables of one fold at zero, and appends them to held.
+func holdOut(held []int, dual *smo.Problem, p part, folds []int, fold int) []int {
+	for i := range dual.Y {
+		if folds[p.position(i)] == fold {
+			dual.Lower[i], dual.Upper[i] = 0, 0
+			held = append(held, i)
+		}
+	}
+	return held
+}

@@ -1,0 +1,175 @@
+package svm
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/svm/internal/smo"
+)
+
+// worker is the memory with which one goroutine solves part after part.
+type worker struct {
+	solver *smo.Solver
+	matrix partMatrix
+}
+
+func (w *worker) use(k *table, p part) {
+	w.matrix.use(k, p)
+	w.solver.Use(&w.matrix)
+}
+
+// workers shares the threads, and the memory that is not reserved, among as many
+// workers as the jobs can keep busy and the memory can hold.
+func (t *task) workers(jobs int, reserved float64) ([]worker, error) {
+	n, threads := t.largestPart(), t.Backend.Threads()
+	least := smo.MinBytes(n) + 3*memory.Floats(n, 1) + tileBytes(n)
+	what := fmt.Sprintf("an SVM on %d rows", len(t.order))
+	if err := memory.Check(reserved+least, t.MaxMemory, what, remedyForMemory); err != nil {
+		return nil, err
+	}
+	free := float64(memory.Limit(t.MaxMemory)) - reserved
+	workers := make([]worker, parallel.Workers(threads, int(min(float64(jobs), free/least))))
+	for i := range workers {
+		// The rest is left for the model and for garbage not yet collected.
+		workers[i].solver = smo.New(n, 0.7*free/float64(len(workers))-tileBytes(n))
+		workers[i].matrix.scratch = make([]scratch, threads/len(workers))
+	}
+	return workers, nil
+}
+
+const remedyForMemory = "raise the limit, or use the knet method, which is approximate and works in blocks of rows"
+
+// counter reports the progress of concurrent jobs, one call at a time.
+func (t *task) counter(stage string, total int) (step func()) {
+	var mu sync.Mutex
+	var done int
+	t.Progress(stage, 0, total)
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		t.Progress(stage, done, total)
+	}
+}
+
+// solution is a solved part.
+type solution struct {
+	smo.Result
+	positions []int // of the support vectors
+	beta      []float64
+	sigmoid   sigmoid
+}
+
+// train solves every part at the cost t.C. It returns the machine and the
+// caller's rows that are its support vectors.
+func (t *task) train(ctx context.Context, k *table) (*machine, []int, error) {
+	parts := t.parts()
+	workers, err := t.workers(len(parts), k.bytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	var folds []int
+	if t.Probability {
+		folds = t.folds()
+	}
+	solutions := make([]solution, len(parts))
+	step := t.counter("fit", len(parts))
+	err = parallel.Try(ctx, len(workers), len(parts), func(w, i int) (err error) {
+		defer step()
+		workers[w].use(k, parts[i])
+		solutions[i], err = t.solve(ctx, workers[w].solver, parts[i], folds)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return t.assemble(parts, solutions)
+}
+
+func (t *task) solve(ctx context.Context, solver *smo.Solver, p part, folds []int) (s solution, err error) {
+	dual := t.problem(p)
+	t.setCost(dual, p, t.C)
+	if s.Result, err = solver.Solve(ctx, dual); err != nil {
+		return s, err
+	}
+	for i, beta := range solver.Beta() {
+		if beta != 0 {
+			s.positions, s.beta = append(s.positions, p.position(i)), append(s.beta, beta*t.scale)
+		}
+	}
+	if !t.Probability {
+		return s, nil
+	}
+
+	// Calibrate on held-out decision values. The folds find their kernel rows cached.
+	decisions := make([]float64, p.len())
+	for i, fitted := range solver.Fitted() {
+		decisions[i] = fitted + s.Intercept // stands for the rows in no fold
+	}
+	var held []int
+	for fold := range foldCount {
+		solver.Reset()
+		t.setCost(dual, p, t.C)
+		held = holdOut(held[:0], dual, p, folds, fold)
+		result, err := solver.Solve(ctx, dual)
+		if err != nil {
+			return s, err
+		}
+		for _, i := range held {
+			decisions[i] = solver.Fitted()[i] + result.Intercept
+		}
+	}
+	positives := p.runs[0].len()
+	s.sigmoid = fitSigmoid(decisions[:positives], decisions[positives:], t.weights[p.first], t.weights[p.second])
+	return s, nil
+}
+
+// assemble joins the parts into one machine, which holds each support vector once.
+func (t *task) assemble(parts []part, solutions []solution) (*machine, []int, error) {
+	isSupport := make([]bool, len(t.order))
+	for _, s := range solutions {
+		for _, position := range s.positions {
+			isSupport[position] = true
+		}
+	}
+	m := &machine{classes: t.classes, starts: []int{0}}
+	var support []int
+	column := make([]int, len(t.order))
+	for c := range len(t.starts) - 1 {
+		for position := t.starts[c]; position < t.starts[c+1]; position++ {
+			if isSupport[position] {
+				column[position], support = len(support), append(support, t.order[position])
+			}
+		}
+		m.starts = append(m.starts, len(support))
+	}
+	if err := memory.Check(memory.Floats(m.rivals(), len(support)), t.MaxMemory, "the SVM's coefficients", remedyForMemory); err != nil {
+		return nil, nil, err
+	}
+
+	m.coef = dense.New(m.rivals(), len(support))
+	m.summary = Summary{C: t.C, Epsilon: t.Epsilon, SupportVectors: len(support), Converged: true}
+	for i, s := range solutions {
+		p := parts[i]
+		for j, position := range s.positions {
+			row := rivalRow(p.first, p.second)
+			if position >= p.runs[0].hi {
+				row = rivalRow(p.second, p.first)
+			}
+			dense.Row(m.coef, row)[column[position]] = s.beta[j]
+		}
+		m.intercepts = append(m.intercepts, s.Intercept*t.scale+t.mean)
+		if t.Probability {
+			m.sigmoids = append(m.sigmoids, s.sigmoid)
+		}
+		m.summary.Objective += s.Objective * t.scale * t.scale
+		m.summary.Iterations += s.Iterations
+		m.summary.Converged = m.summary.Converged && s.Converged
+		m.summary.Indefinite = m.summary.Indefinite || s.Indefinite
+	}
+	return m, support, nil
+}
