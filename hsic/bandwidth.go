@@ -19,9 +19,9 @@ type BandwidthOptions struct {
 }
 
 // BestBandwidth returns the σ of the Gaussian kernel on the rows of x that has
-// the greatest HSIC with the class labels. It searches from 1/512 to 8 times the
-// median distance, on a sample of 200 to 800 rows, and returns 1 if those rows
-// are all equal.
+// the greatest HSIC with the class labels, on a sample of 200 to 800 rows. Where
+// no σ beats a vanishing one it returns the widest that comes within 1%, and if
+// the sampled rows are all equal it returns 1.
 //
 // A bandwidth chosen this way has seen the labels, so it must not be used to
 // test the same rows for independence.

@@ -7,6 +7,7 @@
 package rff
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -38,7 +39,8 @@ type Options struct {
 	// Features is the number of features, m.
 	Features int
 	// Orthogonal draws the frequencies in orthogonal groups (Yu et al., 2016),
-	// which lowers the variance of the estimate and leaves it unbiased.
+	// which lowers the variance of the estimate and leaves it unbiased. It
+	// does not apply to the Laplacian and periodic kernels.
 	Orthogonal bool
 	// Seed fixes the draw.
 	Seed uint64
@@ -58,7 +60,8 @@ type Map struct {
 }
 
 // New draws the features of a kernel on rows with the given number of columns.
-// The kernel is a [kernelmat.Gaussian].
+// The kernel is package kernelmat's Gaussian, Laplacian, Matern12, Matern32,
+// Matern52, RationalQuadratic or Periodic, or an ARD or Product of those.
 func New(kernel kernelmat.Vector, columns int, o *Options) (*Map, error) {
 	if o == nil {
 		o = new(Options)
@@ -66,23 +69,24 @@ func New(kernel kernelmat.Vector, columns int, o *Options) (*Map, error) {
 	if columns < 1 {
 		return nil, check.Inputf("the rows have %d columns; they need at least one", columns)
 	}
-	if err := check.NonNegative("the number of features", o.Features); err != nil {
+	if err := cmp.Or(
+		kernelmat.Validate(kernel),
+		check.NonNegative("the number of features", o.Features),
+		check.NonNegative("the memory limit", o.MaxMemory),
+	); err != nil {
 		return nil, err
 	}
-	if err := check.NonNegative("the memory limit", o.MaxMemory); err != nil {
-		return nil, err
-	}
-	features := o.Features
-	if features == 0 {
-		features = DefaultFeatures
-	}
+	features := cmp.Or(o.Features, DefaultFeatures)
 	if err := memory.Check(2*memory.Floats(columns, features), o.MaxMemory, "drawing the frequencies", "use fewer features"); err != nil {
 		return nil, err
 	}
 	rng := seed.Stream(o.Seed)
-	frequencies, err := drawFrequencies(rng, kernel, features, columns, o.Orthogonal)
+	frequencies, err := spectrum{rng, features, columns, o.Orthogonal}.draw(kernel)
 	if err != nil {
 		return nil, err
+	}
+	if check.Vector("", frequencies.Data) != nil {
+		return nil, check.Optionf("the frequencies of the kernel %v overflow; give it a larger bandwidth", kernel)
 	}
 	m := Map{omega: dense.Transpose(frequencies), phase: make([]float64, features), maxMemory: o.MaxMemory}
 	for j := range m.phase {

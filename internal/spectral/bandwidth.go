@@ -14,9 +14,12 @@ import (
 	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
-// The search covers these powers of two times the median distance. It reaches
-// far down because interleaved classes come apart only at a tiny bandwidth.
+// The search covers these powers of two times the median distance, and goes on
+// down if interleaved classes have yet to come apart.
 const lowestOctave, highestOctave = -9, 3
+
+// flatShare of tr(Γ) is the change in tr(ΓK) that counts as none.
+const flatShare = 0.01
 
 // Bandwidth returns the σ that maximises tr(ΓK) on a sample of the rows, to
 // about 1%. It is 1 if the sampled rows are all equal.
@@ -51,7 +54,7 @@ func Bandwidth(ctx context.Context, be backend.Backend, rows *Rows, classes *Cla
 			sum += simd.Dot(k[:hi-lo], weights[lo:hi])
 		}
 		return sum
-	})
+	}, flatShare*float64(sample.Rows)*(1-sampled.purity)/2)
 	return math.Sqrt(median) * math.Exp2(octave), ctx.Err()
 }
 
@@ -97,14 +100,29 @@ func positiveMedian(x []float64) float64 {
 	return 0
 }
 
-// maximise scans whole octaves, halves the step twice around the best, and ends
-// at the vertex of a parabola. Of equal values it prefers the widest bandwidth.
-func maximise(f func(octave float64) float64) float64 {
-	best, top := 0.0, math.Inf(-1)
-	for octave := float64(highestOctave); octave >= lowestOctave; octave-- {
+// maximise returns the octave at which the sum over pairs, f, is greatest. It
+// scans whole octaves, halves the step twice around the best, and ends at the
+// vertex of a parabola.
+//
+// As σ shrinks K becomes the identity and f levels off at 0. If no σ does better
+// than that by more than flat, they all tie, and it returns the widest of them.
+func maximise(f func(octave float64) float64, flat float64) float64 {
+	best, top, widest := 0.0, math.Inf(-1), math.NaN()
+	for octave := float64(highestOctave); octave >= lowestOctave || top < -flat && octave >= 3*lowestOctave; octave-- {
 		if v := f(octave); v > top {
 			best, top = octave, v
 		}
+		if top >= -flat && math.IsNaN(widest) {
+			widest = octave
+		}
+	}
+	if math.Abs(top) <= flat {
+		for step := 0.5; step > 0.01; step /= 2 {
+			if f(widest+step) >= -flat {
+				widest += step
+			}
+		}
+		return widest
 	}
 	for step := 0.5; ; step /= 2 {
 		below, above := f(best-step), f(best+step)
