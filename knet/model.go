@@ -16,6 +16,7 @@ type Model struct {
 	method  Method
 	classes []int // nil for a numeric target
 	scaling scaling
+	ranks   ranks // of the scaled columns; RidgeWeighted only
 	layers  []*layer
 	output  output
 
@@ -115,4 +116,4 @@ func (m *Model) ColumnWeights() []float64 { return slices.Clone(m.columnWeights)
 
 // Projection returns a copy of the matrix W of layer i, counted from 0, with a
 // row per input of the layer. It panics if there is no such layer.
-func (m *Model) Projection(i int) *mat.Dense { return dense.Mat(dense.Clone(m.layers[i].w)) }
+func (m *Model) Projection(i int) *mat.Dense { return dense.Mat(m.layers[i].matrix()) }

@@ -141,7 +141,7 @@ func (f *paperFit) addLayer(ctx context.Context, rows *spectral.Rows, depth int)
 	if err != nil {
 		return nil, nil, err
 	}
-	l := &layer{w: dense.Transpose(found.Directions), omega: features.Frequencies().RawMatrix(), phase: features.Phases()}
+	l := &layer{projection: projection{w: dense.Transpose(found.Directions)}, omega: features.Frequencies().RawMatrix(), phase: features.Phases()}
 	if rows, err = f.output(ctx, l, rows.Project(f.Backend, found.Directions)); err != nil {
 		return nil, nil, err
 	}

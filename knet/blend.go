@@ -1,0 +1,77 @@
+package knet
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/internal/dense"
+)
+
+// blend is the network's scores on held-out rows as layers are added. A layer
+// with the share α turns the scores s into (1−α)·s + α·(its own).
+type blend struct {
+	targets *targets
+	rows    []int
+	scores  blas64.General
+	loss    float64
+}
+
+// bestShare returns the share at which scores lower the loss most, and that loss.
+func (b *blend) bestShare(scores blas64.General) (share, loss float64) {
+	if b.scores.Rows == 0 {
+		return 1, b.targets.loss(scores, b.rows)
+	}
+	loss = math.Inf(1)
+	// The loss is convex in the share. The choices are few so as not to fit noise.
+	for _, s := range []float64{0.2, 0.35, 0.5, 0.7} {
+		trial := b.targets.loss(b.mixed(scores, s), b.rows)
+		if trial > loss {
+			break
+		}
+		share, loss = s, trial
+	}
+	return share, loss
+}
+
+func (b *blend) gains(loss float64) bool { return b.scores.Rows == 0 || loss < worthwhile*b.loss }
+
+func (b *blend) mixed(scores blas64.General, share float64) blas64.General {
+	mixed := dense.Clone(scores)
+	if share < 1 {
+		floats.Scale(share, mixed.Data)
+		floats.AddScaled(mixed.Data, 1-share, b.scores.Data)
+	}
+	return mixed
+}
+
+func (b *blend) add(scores blas64.General, share float64) {
+	b.scores = b.mixed(scores, share)
+	b.loss = b.targets.loss(b.scores, b.rows)
+}
+
+// shortlist orders candidates greedily: each is the one that most helps those before it.
+func (s *search) shortlist() []*candidate {
+	b := blend{targets: s.targets, rows: s.held}
+	var list []*candidate
+	for len(list) < s.plan.layers {
+		var next *candidate
+		var share, loss float64
+		for _, c := range s.candidates {
+			if slices.Contains(list, c) && len(list) < len(s.candidates) {
+				continue
+			}
+			if cShare, cLoss := b.bestShare(c.scores); next == nil || cLoss < loss {
+				next, share, loss = c, cShare, cLoss
+			}
+		}
+		if !b.gains(loss) && s.options.Depth == 0 {
+			break
+		}
+		b.add(next.scores, share)
+		list = append(list, next)
+	}
+	return list
+}

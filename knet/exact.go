@@ -1,0 +1,79 @@
+package knet
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/ridge"
+)
+
+// fitLayer fits a candidate to all the rows, and returns its held-out scores.
+func (n *trainer) fitLayer(ctx context.Context, c *candidate) (*layer, blas64.General, error) {
+	l, err := n.newLayer(c)
+	if err != nil {
+		return nil, blas64.General{}, err
+	}
+	var scores blas64.General
+	if n.x.Rows <= n.plan.exactRows {
+		_, scores, err = n.fitExact(ctx, l, c.setting, n.pool, n.held)
+	} else {
+		scores, err = n.fitLandmarks(ctx, l, c.setting)
+	}
+	if len(n.held) == 0 {
+		scores = c.scores
+	}
+	return l, scores, err
+}
+
+// fitExact fits l with each row of train and held a landmark. The held rows come
+// last, so the same factorisation forecasts each from the rows before it. Those
+// scores tune the setting, and are returned with it.
+func (n *trainer) fitExact(ctx context.Context, l *layer, start setting, train, held []int) (setting, blas64.General, error) {
+	rows := slices.Concat(train, held)
+	y, weights := n.targets.gather(rows)
+	n.setLandmarks(l, rows)
+	k := dense.New(len(rows), len(rows))
+	var best blas64.General
+	climb := climber{fixed: n.fixed, try: func(s setting) (float64, func(), error) {
+		if err := n.landmarkKernel(ctx, k, l, s.sigma*n.spread); err != nil {
+			return 0, nil, err
+		}
+		fit, err := ridge.SolveExact(n.be, k, y, s.lambda, weights)
+		if err != nil {
+			return 0, nil, err
+		}
+		scores := fit.Forecasts(y, len(train))
+		dbg("exact", len(rows), s, n.targets.loss(scores, held))
+		return n.targets.loss(scores, held), func() { n.setFit(l, s, fit.Coef); best = scores }, nil
+	}}
+	if len(held) == 0 {
+		_, err := climb.visit(start)
+		return climb.best, best, err
+	}
+	err := climb.descend(start, 3, narrowSigma, moveLambda)
+	return climb.best, best, err
+}
+
+func (n *trainer) setLandmarks(l *layer, rows []int) {
+	l.landmarks = l.apply(n.be, n.inputs(rows, l.ranked), new([]float64))
+	l.record.Features = len(rows)
+	*l = *l.on(n.model.serial)
+}
+
+func (n *trainer) setFit(l *layer, s setting, coef blas64.General) {
+	l.coef, l.record.Sigma, l.record.Lambda = coef, s.sigma*n.spread, s.lambda
+	if n.options.Sigma > 0 {
+		l.record.Sigma = n.options.Sigma
+	}
+}
+
+// landmarkKernel fills the lower triangle of k with the kernel among l's landmarks.
+func (n *trainer) landmarkKernel(ctx context.Context, k blas64.General, l *layer, sigma float64) error {
+	return parallel.Blocks(ctx, n.be.Threads(), k.Rows, tileRows, func(_, lo, hi int) {
+		l.kernel(dense.Slice(k, lo, hi, 0, hi), dense.Rows(l.landmarks, lo, hi), 0, sigma)
+	})
+}

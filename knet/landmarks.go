@@ -1,0 +1,170 @@
+package knet
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/ridge"
+)
+
+var (
+	// pilotRows is the size of the exact fit that tunes the bandwidth.
+	pilotRows = int(knob("PILOT", 3000))
+	// rowsPerLandmark bounds the rows of a fit that only tests whether to grow.
+	rowsPerLandmark = 40
+	// growthGain is how far the second half of the landmarks must lower the loss for more to be tried.
+	growthGain = knob("GROW", 0.97)
+)
+
+// fitLandmarks fits l to all the rows in linear time, and returns its held-out
+// scores. An exact fit to a sample comes first. Each later round draws landmarks
+// where the one before found the rows hard, and takes more while that pays.
+func (n *trainer) fitLandmarks(ctx context.Context, l *layer, start setting) (blas64.General, error) {
+	size := min(n.plan.exactRows, pilotRows)
+	held := n.held[:min(len(n.held), size/3)]
+	s, _, err := n.fitExact(ctx, l, start, n.covering(n.pool, size-len(held)), held)
+	if err != nil {
+		return blas64.General{}, err
+	}
+	most := min(n.plan.landmarks, len(n.pool))
+	if n.difficulty == nil {
+		n.difficulty = newDifficulty(n.x.Rows)
+	} else if n.options.Features == 0 { // later layers refine the first, at a fraction of its cost
+		most = min(most, max(n.model.layers[0].record.Features/2, leastRows))
+	}
+	count := most
+	for n.options.Features == 0 && count > 1000 && len(n.model.layers) == 0 {
+		count /= int(knob("FACT", 2.5)*1000)*0 + 2
+	}
+	for final := count == most; ; {
+		rows := n.pool
+		if !final {
+			rows = rows[:min(len(rows), rowsPerLandmark*count)]
+		}
+		if err := n.assess(ctx, l, rows); err != nil {
+			return blas64.General{}, err
+		}
+		round, err := n.fitRound(ctx, l, s, rows, count)
+		if err != nil {
+			return blas64.General{}, err
+		}
+		s = round.setting
+		if final {
+			return round.scores, round.finish(ctx)
+		}
+		grow, err := round.wantsMore(ctx)
+		if err != nil {
+			return blas64.General{}, err
+		}
+		if !grow && len(rows) == len(n.pool) {
+			return round.scores, round.finish(ctx)
+		}
+		if grow {
+			count *= 2
+		}
+		if count > most*3/4 {
+			count = most
+		}
+		final = !grow || count == most
+	}
+}
+
+// round is one Nyström fit of a layer.
+type round struct {
+	*trainer
+	layer   *layer
+	system  *ridge.Nystrom
+	setting setting
+	scores  blas64.General
+	loss    float64
+}
+
+// fitRound fits l to the rows on count new landmarks, and tunes its penalty.
+func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int, count int) (*round, error) {
+	n.setLandmarks(l, n.drawLandmarks(rows, count))
+	k := dense.New(count, count)
+	if err := n.landmarkKernel(ctx, k, l, l.record.Sigma); err != nil {
+		return nil, err
+	}
+	r := &round{trainer: n, layer: l, system: ridge.NewNystrom(n.be, k, n.targets.columns())}
+	if err := r.add(ctx, rows); err != nil {
+		return nil, err
+	}
+	climb := climber{fixed: setting{s.sigma, n.fixed.lambda}, try: func(s setting) (float64, func(), error) {
+		coef, scores, err := r.solve(ctx, s.lambda, count)
+		if err != nil {
+			return 0, nil, err
+		}
+		dbg("nystrom", len(rows), count, s, n.targets.loss(scores, n.held))
+		return n.targets.loss(scores, n.held), func() { n.setFit(l, s, coef); r.scores = scores }, nil
+	}}
+	err := climb.descend(s, 3, moveLambda)
+	r.setting, r.loss = climb.best, climb.loss
+	return r, err
+}
+
+func (r *round) add(ctx context.Context, rows []int) error {
+	rows, weights := r.thin(rows)
+	dbg("thinned", len(rows))
+	l, buffers := r.layer, make([]scratch, r.be.Threads())
+	return r.system.Add(ctx, len(rows), func(worker, lo int, z, y blas64.General) {
+		l.kernel(z, l.project(r.model.serial, r.inputs(rows[lo:lo+z.Rows], l.ranked), &buffers[worker]), 0, l.record.Sigma)
+		for i := range z.Rows {
+			r.targets.fill(dense.Row(y, i), rows[lo+i])
+			root := math.Sqrt(weights[lo+i])
+			floats.Scale(root, dense.Row(z, i))
+			floats.Scale(root, dense.Row(y, i))
+		}
+	})
+}
+
+// solve returns the coefficients of the first count landmarks, and their held-out scores.
+func (r *round) solve(ctx context.Context, lambda float64, count int) (coef, scores blas64.General, err error) {
+	trial := *r.layer
+	if trial.coef, _, err = r.system.Solve(ctx, lambda, count); err != nil {
+		return coef, scores, err
+	}
+	scores = dense.New(len(r.held), r.targets.columns())
+	err = r.eachBlock(ctx, &trial, r.held, func(lo int, block blas64.General) {
+		dense.Copy(dense.Rows(scores, lo, lo+block.Rows), block)
+	})
+	return trial.coef, scores, err
+}
+
+// wantsMore reports whether the fit is clearly worse on half of its landmarks.
+func (r *round) wantsMore(ctx context.Context) (bool, error) {
+	_, scores, err := r.solve(ctx, r.setting.lambda, (r.layer.landmarks.Rows+1)/2)
+	dbg("half", r.targets.loss(scores, r.held))
+	return err == nil && r.loss < growthGain*r.targets.loss(scores, r.held), err
+}
+
+// finish refits the layer with the held-out rows too.
+func (r *round) finish(ctx context.Context) (err error) {
+	if err := r.assess(ctx, r.layer, r.held); err != nil {
+		return err
+	}
+	if err := r.add(ctx, r.held); err != nil {
+		return err
+	}
+	r.layer.coef, _, err = r.system.Solve(ctx, r.setting.lambda, r.layer.landmarks.Rows)
+	return err
+}
+
+// eachBlock calls use, concurrently, with l's own scores for rows[lo:], a block at a time.
+func (n *trainer) eachBlock(ctx context.Context, l *layer, rows []int, use func(lo int, scores blas64.General)) error {
+	buffers := make([]scratch, n.be.Threads())
+	return parallel.Blocks(ctx, n.be.Threads(), len(rows), blockRows, func(worker, lo, hi int) {
+		s := &buffers[worker]
+		scores := dense.Resize(&s.scores, hi-lo, l.coef.Cols)
+		l.addScores(n.model.serial, scores, 0, n.inputs(rows[lo:hi], l.ranked), s)
+		use(lo, scores)
+	})
+}
+
+var _ = slices.Concat[[]int]

@@ -1,0 +1,88 @@
+package knet
+
+import (
+	"math"
+
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/ridge"
+)
+
+// plan is how much work a ridge-weighted fit may do.
+type plan struct {
+	folds        int // of the search
+	foldRows     int // most rows that a fold trains on, or holds out
+	steps        int // most spectral steps on a path
+	rotations    int // how many of the two kernels get a full W as well as a diagonal one
+	rotatedWidth int // most directions of a full W
+	layers       int
+	exactRows    int // most rows of a fit with every row a landmark
+	landmarks    int // most landmarks of any other fit
+	heldRows     int // kept from the search to judge the layers; 0 if its folds do that
+}
+
+var efforts = [MaxEffort + 1]plan{
+	1: {folds: 2, foldRows: 400, steps: 6, rotations: 0, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000},
+	2: {folds: 4, foldRows: 500, steps: 8, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500},
+	3: {folds: 4, foldRows: 800, steps: 12, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000},
+	4: {folds: 6, foldRows: 1200, steps: 16, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000},
+	5: {folds: 10, foldRows: 1800, steps: 24, rotations: 2, rotatedWidth: 400, layers: 8, exactRows: 10000, landmarks: 10000},
+}
+
+const (
+	// Up to smallRows, rows are too precious to keep any from the search.
+	smallRows   = 2000
+	maxHeldRows = 6000
+	// leastRows is the smallest fold or set of landmarks worth fitting.
+	leastRows = 100
+)
+
+func newPlan(rows, columns, targets int, o *Options) (plan, error) {
+	p := efforts[o.Effort]
+	if o.Depth > 0 {
+		p.layers = o.Depth
+	}
+	if o.Width > 0 {
+		p.rotations, p.rotatedWidth = max(p.rotations, 1), max(p.rotatedWidth, o.Width)
+	}
+	// With rows to spare, two larger folds find finer structure than many small ones.
+	if rows > 10*p.foldRows {
+		p.foldRows = min(max(p.foldRows*3/2, rows/25), 3*p.foldRows)
+		p.folds = max(2, p.folds/2)
+	}
+	p.foldRows = min(p.foldRows, rows)
+	p.rotatedWidth = max(min(p.rotatedWidth, p.foldRows/2), o.Width, 1)
+
+	// Beside the input, a fit keeps about a dozen numbers a row. A third of what
+	// is left is room for the garbage collector.
+	base := memory.Floats(rows, columns+12) + memory.Floats(min(rows, maxHeldRows), targets)*float64(4*p.steps)
+	spare := (float64(memory.Limit(o.MaxMemory)) - base) * 2 / 3
+	searchBytes := func(r int) float64 { return memory.Floats(2*r, 4*r+3*columns+4*targets) * float64(p.folds) }
+	layerBytes := func(m int) float64 {
+		return ridge.NystromBytes(m, targets) + memory.Floats(m, 2*columns+targets)*float64(p.layers+1)
+	}
+	least := min(leastRows, rows)
+	need := base + 1.5*max(searchBytes(least), layerBytes(max(least, min(o.Features, rows))))
+	if err := memory.Check(need, o.MaxMemory, "this network", "raise the limit, or use fewer rows, columns or features"); err != nil {
+		return p, err
+	}
+	p.foldRows = largest(least, p.foldRows, func(r int) bool { return searchBytes(r) <= spare })
+	p.exactRows = largest(least, p.exactRows, func(m int) bool { return layerBytes(m) <= spare })
+	p.landmarks = largest(least, p.landmarks, func(m int) bool { return layerBytes(m) <= spare })
+	if o.Features >= rows {
+		p.exactRows = rows
+	} else if o.Features > 0 {
+		p.exactRows, p.landmarks = min(p.exactRows, rows-1), o.Features
+	}
+	if rows > min(smallRows, p.exactRows) {
+		p.heldRows = min(maxHeldRows, rows/5)
+	}
+	return p, nil
+}
+
+// largest shrinks most, but not below least, until it fits.
+func largest(least, most int, fits func(int) bool) int {
+	for most > least && !fits(most) {
+		most = max(least, int(math.Floor(0.9*float64(most))))
+	}
+	return most
+}

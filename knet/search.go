@@ -1,0 +1,197 @@
+package knet
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+)
+
+// patience is how many steps in a row may fail to help before a path ends.
+const patience = 2
+
+// candidate is a possible layer: one step of the spectral iteration, with the
+// scores that it gave on held-out rows.
+type candidate struct {
+	kernel      activation
+	ranked      bool
+	projections []projection // one per fold
+	setting     setting
+	steps       int
+	stop        Stop
+
+	scores blas64.General
+	loss   float64
+}
+
+// search runs the spectral iteration on several folds in step.
+type search struct {
+	*trainer
+	folds      []*fold
+	held       []int // the folds' held-out rows, joined
+	candidates []*candidate
+}
+
+// newSearch deals the rows into folds, each of which trains on a sample of the others' rows.
+func (n *trainer) newSearch(rows []int) *search {
+	s := &search{trainer: n}
+	rows = n.targets.shuffled(n.rng, rows, 0)
+	if n.targets.class != nil { // dealing class by class spreads rare ones over the folds
+		slices.SortStableFunc(rows, func(a, b int) int { return n.targets.class[a] - n.targets.class[b] })
+	}
+	count := min(n.plan.folds, len(rows))
+	for k := range count {
+		f := &fold{be: n.be.WithThreads(max(1, n.be.Threads()/count))}
+		for i, row := range rows {
+			if i%count == k {
+				f.held = append(f.held, row)
+			} else {
+				f.train = append(f.train, row)
+			}
+		}
+		f.train = n.covering(f.train, n.plan.foldRows)
+		f.held = n.targets.shuffled(n.rng, f.held, 0)[:min(len(f.held), n.plan.foldRows)]
+		f.y, f.weights = n.targets.gather(f.train)
+		s.folds, s.held = append(s.folds, f), append(s.held, f.held...)
+	}
+	return s
+}
+
+// run gathers candidates along up to four paths: for the standardised columns
+// and for their ranks, it stretches the columns and then rotates the best result.
+func (s *search) run(ctx context.Context) error {
+	families := []candidate{{kernel: gaussian}, {kernel: matern32, ranked: !s.options.NoScale}}
+	for i, family := range families {
+		for _, f := range s.folds {
+			f.input = s.inputs(slices.Concat(f.train, f.held), family.ranked)
+			family.projections = append(family.projections, identity(s.x.Cols))
+		}
+		best, err := s.path(ctx, family)
+		if err != nil {
+			return err
+		}
+		s.options.Progress("searching", 2*i+1, 2*len(families))
+		if s.x.Cols > 1 && i < s.plan.rotations {
+			rotated, err := s.narrowed(ctx, *best, true, s.plan.rotatedWidth)
+			if err != nil {
+				return err
+			}
+			if _, err := s.path(ctx, rotated); err != nil {
+				return err
+			}
+		}
+		s.options.Progress("searching", 2*i+2, 2*len(families))
+	}
+	return nil
+}
+
+// path iterates from start until the held-out loss stops falling, adds each step
+// to the candidates, and returns the best.
+func (s *search) path(ctx context.Context, start candidate) (*candidate, error) {
+	best, err := s.tuned(ctx, start, moveLambda)
+	if err != nil {
+		return nil, err
+	}
+	visited, stop := []*candidate{best}, AtLimit
+	for last, idle := best, 0; len(visited) <= s.plan.steps; visited = append(visited, last) {
+		if idle == patience || s.x.Cols == 1 {
+			stop = NoGain
+			break
+		}
+		next := *last
+		next.steps++
+		next.projections, err = s.eachFold(ctx, func(_ int, f *fold) (projection, error) { return f.step(last.kernel, last.setting) })
+		if err != nil {
+			return nil, err
+		}
+		if last, err = s.tuned(ctx, next, []move{moveSigma, moveLambda}[len(visited)%2]); err != nil {
+			return nil, err
+		}
+		if idle++; last.loss < knob("GAIN", 0.99)*best.loss {
+			idle = 0
+		}
+		if last.loss < best.loss {
+			best = last
+		}
+	}
+	if s.options.Width > 0 { // only the best step, cut to that width, may become a layer
+		cut, err := s.narrowed(ctx, *best, false, s.options.Width)
+		if err != nil {
+			return nil, err
+		}
+		if visited[0], err = s.tuned(ctx, cut, moveSigma, moveLambda); err != nil {
+			return nil, err
+		}
+		visited = visited[:1]
+	}
+	for _, c := range visited {
+		c.stop = stop
+	}
+	s.candidates = append(s.candidates, visited...)
+	return best, nil
+}
+
+// tuned moves the folds to c's projections and returns c with the best setting
+// found near its own, or over a wide range if it has none.
+func (s *search) tuned(ctx context.Context, c candidate, moves ...move) (*candidate, error) {
+	var err error
+	c.projections, err = s.eachFold(ctx, func(k int, f *fold) (projection, error) {
+		f.project(c.projections[k])
+		return f.projection, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	climb := climber{fixed: s.fixed, try: func(trial setting) (float64, func(), error) {
+		scores, err := s.try(ctx, c.kernel, trial)
+		return s.targets.loss(scores, s.held), func() {
+			c.scores = scores
+			for _, f := range s.folds {
+				f.accept()
+			}
+		}, err
+	}}
+	if c.setting == (setting{}) {
+		// Interleaved classes come apart only at a small bandwidth, which a local walk would miss.
+		if _, err = climb.visit(setting{1, 0.1}); err == nil {
+			err = climb.climb(setting{1.0 / 8, 0.3}, 6, moveLambda, moveSigma, moveLambda)
+		}
+	} else {
+		err = climb.climb(c.setting, 2, moves...)
+	}
+	c.setting, c.loss = climb.best, climb.loss
+	return &c, err
+}
+
+func (s *search) try(ctx context.Context, kernel activation, trial setting) (blas64.General, error) {
+	scores := dense.New(len(s.held), s.targets.columns())
+	return scores, solveError(parallel.Try(ctx, s.be.Threads(), len(s.folds), func(_, k int) error {
+		var lo int
+		for _, f := range s.folds[:k] {
+			lo += len(f.held)
+		}
+		return s.folds[k].try(kernel, trial, dense.Rows(scores, lo, lo+len(s.folds[k].held)))
+	}))
+}
+
+// narrowed returns c with each fold's projection cut to at most width directions.
+func (s *search) narrowed(ctx context.Context, c candidate, rotate bool, width int) (candidate, error) {
+	before := c.projections
+	var err error
+	c.projections, err = s.eachFold(ctx, func(k int, f *fold) (projection, error) {
+		p, _, err := before[k].narrowed(f.be, dense.Rows(f.input, 0, len(f.train)), rotate, func(v []float64) int { return min(width, len(v)) })
+		return p, err
+	})
+	return c, err
+}
+
+func (s *search) eachFold(ctx context.Context, next func(k int, f *fold) (projection, error)) ([]projection, error) {
+	all := make([]projection, len(s.folds))
+	return all, parallel.Try(ctx, s.be.Threads(), len(all), func(_, k int) (err error) {
+		all[k], err = next(k, s.folds[k])
+		return err
+	})
+}
