@@ -24,12 +24,12 @@ const (
 	searchRows, searchPartRows, searchLeastRows = 20_000, 4_000, 50
 
 	// Ranking the candidates needs less precision than the final fit.
-	searchTolerance, searchStepsPerRow = 0.02, 200
+	searchSlack, searchStepsPerRow = 10, 200
 )
 
 // tabulator prepares the kernel on the given rows of the caller. Sigma is zero
 // unless it is being searched.
-type tabulator func(rows []int, sigma float64) (*table, error)
+type tabulator func(rows []int, sigma float64) (*gram, error)
 
 // trial is the best cost for one σ.
 type trial struct{ sigma, cost, loss float64 }
@@ -95,15 +95,15 @@ func (t *task) subsample() *task {
 
 // try cross-validates every cost at each σ.
 func (t *task) try(ctx context.Context, tabulate tabulator, sigmas []float64, step func()) ([]trial, error) {
-	tables, costs := make([]*table, len(sigmas)), make([][]float64, len(sigmas))
+	grams, costs := make([]*gram, len(sigmas)), make([][]float64, len(sigmas))
 	var reserved float64
 	for i, sigma := range sigmas {
 		var err error
-		if tables[i], err = tabulate(t.order, sigma); err != nil {
+		if grams[i], err = tabulate(t.order, sigma); err != nil {
 			return nil, err
 		}
-		costs[i] = t.costs(tables[i])
-		reserved += tables[i].bytes
+		costs[i] = t.costs(grams[i])
+		reserved += grams[i].bytes
 	}
 	parts, folds := t.parts(), t.folds()
 	workers, err := t.workers(len(sigmas)*len(parts), reserved)
@@ -117,7 +117,7 @@ func (t *task) try(ctx context.Context, tabulate tabulator, sigmas []float64, st
 	err = parallel.Try(ctx, len(workers), len(sigmas)*len(parts), func(w, job int) error {
 		defer step()
 		i, p := job/len(parts), parts[job%len(parts)]
-		workers[w].use(tables[i], p)
+		workers[w].use(grams[i], p)
 		return t.crossValidate(ctx, &workers[w], p, folds, costs[i], sheets[i])
 	})
 	if err != nil {
@@ -136,7 +136,7 @@ func (t *task) try(ctx context.Context, tabulate tabulator, sigmas []float64, st
 }
 
 // costs returns the values of C to try, in rising order.
-func (t *task) costs(k *table) []float64 {
+func (t *task) costs(k *gram) []float64 {
 	if t.C != 0 {
 		return []float64{t.C}
 	}
@@ -151,7 +151,7 @@ func (t *task) costs(k *table) []float64 {
 // cached kernel rows, and each cost starts from the solution of the one before.
 func (t *task) crossValidate(ctx context.Context, w *worker, p part, folds []int, costs []float64, sheet *scoreSheet) error {
 	dual := t.problem(p)
-	dual.Tolerance = searchTolerance
+	dual.Tolerance *= searchSlack
 	dual.MaxIterations = min(dual.MaxIterations, searchStepsPerRow*p.len())
 	var held []int
 	for fold := range foldCount {

@@ -98,8 +98,8 @@ func fitRows(ctx context.Context, t *task, x blas64.General) (*Model, error) {
 		}
 		return kernelmat.WithBandwidth(t.Kernel, sigma)
 	}
-	m, support, sigma, err := t.fit(ctx, start, func(rows []int, sigma float64) (*table, error) {
-		return vectorTable(kernel(sigma), x, rows, t.Options)
+	m, support, sigma, err := t.fit(ctx, start, func(rows []int, sigma float64) (*gram, error) {
+		return vectorGram(kernel(sigma), x, rows, t.Options)
 	})
 	if err != nil {
 		return nil, err
@@ -108,8 +108,8 @@ func fitRows(ctx context.Context, t *task, x blas64.General) (*Model, error) {
 }
 
 func fitSamples[T any](ctx context.Context, t *task, k kernelmat.Kernel[T], samples []T) (*ModelOf[T], error) {
-	m, support, _, err := t.fit(ctx, 0, func(rows []int, _ float64) (*table, error) {
-		return sampleTable(k, samples, rows, t.Backend)
+	m, support, _, err := t.fit(ctx, 0, func(rows []int, _ float64) (*gram, error) {
+		return sampleGram(k, samples, rows, t.Backend)
 	})
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ type worker struct {
 	matrix partMatrix
 }
 
-func (w *worker) use(k *table, p part) {
+func (w *worker) use(k *gram, p part) {
 	w.matrix.use(k, p)
 	w.solver.Use(&w.matrix)
 }
@@ -66,7 +66,7 @@ type solution struct {
 
 // train solves every part at the cost t.C. It returns the machine and the
 // caller's rows that are its support vectors.
-func (t *task) train(ctx context.Context, k *table) (*machine, []int, error) {
+func (t *task) train(ctx context.Context, k *gram) (*machine, []int, error) {
 	parts := t.parts()
 	workers, err := t.workers(len(parts), k.bytes)
 	if err != nil {

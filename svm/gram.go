@@ -22,10 +22,10 @@ const (
 
 func tileBytes(n int) float64 { return memory.Floats(min(n, tileRows), min(n, tileCols)) }
 
-// table is the kernel matrix of a task's positions, computed on demand.
-type table struct {
+// gram is the kernel matrix of a task's positions, computed on demand.
+type gram struct {
 	diagonal []float64
-	bytes    float64 // that the table holds
+	bytes    float64 // that it holds
 	tileCols int
 
 	// block fills dst with the given rows, from the given column on.
@@ -35,10 +35,10 @@ type table struct {
 // scratch is the memory of one goroutine that fills tiles.
 type scratch struct{ tile, samples []float64 }
 
-// vectorTable tabulates k on the given rows of x.
-func vectorTable(k kernelmat.Vector, x blas64.General, rows []int, opts *Options) (*table, error) {
+// vectorGram tabulates k on the given rows of x.
+func vectorGram(k kernelmat.Vector, x blas64.General, rows []int, opts *Options) (*gram, error) {
 	// The basis keeps a packed copy beside the gathered one.
-	t := &table{diagonal: make([]float64, len(rows)), bytes: memory.Floats(len(rows), 2*x.Cols+8), tileCols: tileCols}
+	t := &gram{diagonal: make([]float64, len(rows)), bytes: memory.Floats(len(rows), 2*x.Cols+8), tileCols: tileCols}
 	if err := memory.Check(t.bytes, opts.MaxMemory, "the SVM's copy of the rows", remedyForMemory); err != nil {
 		return nil, err
 	}
@@ -63,13 +63,13 @@ func vectorTable(k kernelmat.Vector, x blas64.General, rows []int, opts *Options
 	return t, nil
 }
 
-// sampleTable tabulates k on the given samples.
-func sampleTable[T any](k kernelmat.Kernel[T], samples []T, rows []int, be backend.Backend) (*table, error) {
+// sampleGram tabulates k on the given samples.
+func sampleGram[T any](k kernelmat.Kernel[T], samples []T, rows []int, be backend.Backend) (*gram, error) {
 	source, err := kernelmat.NewSourceOf(k, pick(samples, rows), nil, be)
 	if err != nil {
 		return nil, err
 	}
-	return &table{
+	return &gram{
 		diagonal: source.Diagonal(),
 		tileCols: slowTileCols,
 		block: func(dst blas64.General, rows []int, from int, _ *scratch) {
@@ -88,17 +88,17 @@ func pick[T any](samples []T, rows []int) []T {
 	return picked
 }
 
-// partMatrix shows the solver the block of a table that belongs to one part.
+// partMatrix shows the solver the block of a gram that belongs to one part.
 type partMatrix struct {
-	table     *table
+	gram      *gram
 	part      part
 	diagonal  []float64
 	positions []int
 	scratch   []scratch // one for each thread that this part may use
 }
 
-func (m *partMatrix) use(k *table, p part) {
-	m.table, m.part, m.diagonal = k, p, m.diagonal[:0]
+func (m *partMatrix) use(k *gram, p part) {
+	m.gram, m.part, m.diagonal = k, p, m.diagonal[:0]
 	for _, run := range p.runs {
 		m.diagonal = append(m.diagonal, k.diagonal[run.lo:run.hi]...)
 	}
@@ -113,12 +113,12 @@ func (m *partMatrix) Rows(ctx context.Context, dst [][]float64, variables []int)
 	}
 	offset := 0
 	for _, run := range m.part.runs {
-		err := parallel.Blocks(ctx, len(m.scratch), run.len(), m.table.tileCols, func(w, lo, hi int) {
+		err := parallel.Blocks(ctx, len(m.scratch), run.len(), m.gram.tileCols, func(w, lo, hi int) {
 			s := &m.scratch[w]
 			for top := 0; top < len(dst); top += tileRows {
 				rows := m.positions[top:min(top+tileRows, len(dst))]
 				tile := dense.Resize(&s.tile, len(rows), hi-lo)
-				m.table.block(tile, rows, run.lo+lo, s)
+				m.gram.block(tile, rows, run.lo+lo, s)
 				for i := range rows {
 					copy(dst[top+i][offset+lo:], dense.Row(tile, i))
 				}
