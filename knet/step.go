@@ -30,7 +30,7 @@ func (f *fold) step(kernel activation, s setting) (projection, error) {
 	centreColumns(p)
 	found, expected := f.forms(kernel, s, p)
 	if f.projection.isDiagonal() {
-		ratios, floor := found.diagonal(), expected.diagonal()
+		ratios, floor := found.Diagonal(), expected.Diagonal()
 		least := max(1e-9*floats.Sum(floor), 1e-300)
 		for k, v := range floor {
 			ratios[k] /= max(v, least)
@@ -38,7 +38,7 @@ func (f *fold) step(kernel activation, s setting) (projection, error) {
 		return f.projection.stretched(stretches(ratios, columnVariances(p))), nil
 	}
 
-	vectors, values := expected.matrix(f.be), make([]float64, p.Cols)
+	vectors, values := expected.Matrix(f.be), make([]float64, p.Cols)
 	if err := f.be.EigenSym(vectors, values); err != nil {
 		return projection{}, err
 	}
@@ -47,7 +47,7 @@ func (f *fold) step(kernel activation, s setting) (projection, error) {
 		values[k] = 1 / math.Sqrt(max(v, 0)+damping)
 	}
 	whiten := matrixFunction(f.be, vectors, values)
-	vectors = product(f.be, blas.NoTrans, blas.NoTrans, whiten, product(f.be, blas.NoTrans, blas.NoTrans, found.matrix(f.be), whiten))
+	vectors = product(f.be, blas.NoTrans, blas.NoTrans, whiten, product(f.be, blas.NoTrans, blas.NoTrans, found.Matrix(f.be), whiten))
 	if err := f.be.EigenSym(vectors, values); err != nil {
 		return projection{}, err
 	}
@@ -123,13 +123,13 @@ func (q *form) half() blas64.General {
 	return h
 }
 
-func (q *form) matrix(be backend.Backend) blas64.General {
+func (q *form) Matrix(be backend.Backend) blas64.General {
 	m := product(be, blas.Trans, blas.NoTrans, q.p, q.half())
 	floats.Add(m.Data, dense.Transpose(m).Data)
 	return m
 }
 
-func (q *form) diagonal() []float64 {
+func (q *form) Diagonal() []float64 {
 	h := q.half()
 	simd.Mul(h.Data, q.p.Data)
 	diagonal := dense.ColumnMeans(h)

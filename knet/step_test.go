@@ -1,0 +1,81 @@
+package knet
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/testkit"
+)
+
+// Stretching column j by eᵗ changes tr(YᵀA) at the rate −c·Qⱼⱼ for Γ = A·Aᵀ, and
+// log det(K + λI) at the rate c·Qⱼⱼ for Γ = (K + λI)⁻¹. The factor c is 2/σ² for
+// the Gaussian and 6/σ² for Matérn 3/2.
+func TestFormsAreGradients(t *testing.T) {
+	const n, columns, h = 90, 3, 1e-5
+	be, s := auto.Default(), setting{sigma: 0.7, lambda: 0.2}
+	for kernel, c := range map[activation]float64{gaussian: 2, matern32: 6} {
+		f := &fold{be: be, train: make([]int, n), input: testkit.Normal(1, n+1, columns).RawMatrix(), y: testkit.Normal(2, n, 2).RawMatrix()}
+		f.project(identity(columns))
+		p, distances := dense.Clone(dense.Rows(f.projected, 0, n)), slices.Clone(f.distances.Data)
+		stretched := func(j int, by float64) (misfit, logDet float64) {
+			for a := range n {
+				for b := range a {
+					d := dense.Row(p, a)[j] - dense.Row(p, b)[j]
+					f.distances.Data[a*n+b] = distances[a*n+b] + math.Expm1(2*by)*d*d
+				}
+			}
+			if err := f.try(kernel, s, dense.New(1, 2)); err != nil {
+				t.Fatal(err)
+			}
+			f.accept()
+			for i := range n {
+				logDet += 2 * math.Log(dense.Row(f.fit.Root, i)[i])
+			}
+			return floats.Dot(f.y.Data, f.fit.Coef.Data), logDet
+		}
+		stretched(0, 0)
+		found, expected := f.forms(kernel, s, p)
+		c /= s.sigma * s.sigma
+		fitRates, detRates := found.Diagonal(), expected.Matrix(be)
+		for j := range columns {
+			misfitUp, detUp := stretched(j, h)
+			misfitDown, detDown := stretched(j, -h)
+			got := []float64{-c * fitRates[j], c * dense.Row(detRates, j)[j]}
+			want := []float64{(misfitUp - misfitDown) / (2 * h), (detUp - detDown) / (2 * h)}
+			if !floats.EqualApprox(got, want, 1e-6) {
+				t.Errorf("%s, column %d: rates from Q = %v, by differences %v", kernel, j, got, want)
+			}
+		}
+	}
+}
+
+func TestMeanProjectionAveragesTheMetrics(t *testing.T) {
+	be := auto.Default()
+	metric := func(p projection) blas64.General {
+		return product(be, blas.NoTrans, blas.Trans, p.matrix(), p.matrix())
+	}
+	full := func(from uint64, r, c int) projection { return projection{w: testkit.Normal(from, r, c).RawMatrix()} }
+	for _, pair := range [][]projection{
+		{{diagonal: []float64{1, 0, 2}}, {diagonal: []float64{3, 0, 0}}},
+		{full(1, 4, 3), full(2, 4, 4)},
+		{full(1, 9, 2), full(2, 9, 3)},
+	} {
+		mean, err := meanProjection(be, pair)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := metric(pair[0]).Data
+		floats.Add(want, metric(pair[1]).Data)
+		floats.Scale(0.5, want)
+		if got := metric(mean).Data; !floats.EqualApprox(got, want, 1e-10) {
+			t.Errorf("W·Wᵀ = %v, want %v", got, want)
+		}
+	}
+}
