@@ -13,7 +13,7 @@ type Level int
 const (
 	Portable Level = iota // plain Go
 	AVX2                  // with FMA
-	AVX512                // F and DQ
+	AVX512                // F, DQ and VL
 )
 
 func (l Level) String() string { return [...]string{"portable", "avx2", "avx512"}[l] }

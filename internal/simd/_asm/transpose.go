@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+// transposer emits a kernel that turns four rows of n elements, a multiple of
+// four, into four columns. Wider vectors would gain nothing: memory is the limit.
+func transposer(s isa, block func(dst, src [4]Mem)) {
+	s.function(fmt.Sprint("transpose", 8*s.size), fmt.Sprintf(
+		"func(dst *%[1]s, dstRow int, src *%[1]s, srcRow, n int)", pick(s, "float64", "float32")))
+	fourRows := func(name string) [4]Mem {
+		first, stride, triple := integer(name), s.stride(name+"Row"), GP64()
+		LEAQ(Mem{Base: stride, Index: stride, Scale: 2}, triple)
+		return [4]Mem{
+			{Base: first},
+			{Base: first, Index: stride, Scale: 1},
+			{Base: first, Index: stride, Scale: 2},
+			{Base: first, Index: triple, Scale: 1},
+		}
+	}
+	dst, src := fourRows("dst"), fourRows("src")
+	countDown(integer("n"), 4, func() {
+		block(dst, src)
+		ADDQ(U8(4*s.size), src[0].Base)
+		LEAQ(Mem{Base: dst[0].Base, Index: dst[1].Index, Scale: 4}, dst[0].Base)
+	})
+	leave()
+}
+
+func transpose64() {
+	transposer(avx2, func(dst, src [4]Mem) {
+		for half := range 2 {
+			even, odd, column := YMM(), YMM(), YMM()
+			VMOVUPD(src[0].Offset(16*half), even.AsX())
+			VMOVUPD(src[1].Offset(16*half), odd.AsX())
+			VINSERTF128(U8(1), src[2].Offset(16*half), even, even)
+			VINSERTF128(U8(1), src[3].Offset(16*half), odd, odd)
+			VUNPCKLPD(odd, even, column)
+			VMOVUPD(column, dst[2*half])
+			VUNPCKHPD(odd, even, column)
+			VMOVUPD(column, dst[2*half+1])
+		}
+	})
+}
+
+func transpose32() {
+	transposer(avx2.inSingle(), func(dst, src [4]Mem) {
+		first, third := XMM(), XMM()
+		VMOVUPS(src[0], first)
+		VMOVUPS(src[2], third)
+		for half, interleave := range []func(...Op){VUNPCKLPS, VUNPCKHPS} {
+			upper, lower, column := XMM(), XMM(), XMM()
+			interleave(src[1], first, upper)
+			interleave(src[3], third, lower)
+			VUNPCKLPD(lower, upper, column)
+			VMOVUPS(column, dst[2*half])
+			VUNPCKHPD(lower, upper, column)
+			VMOVUPS(column, dst[2*half+1])
+		}
+	})
+}

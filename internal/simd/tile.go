@@ -1,0 +1,241 @@
+package simd
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// Float is an element type.
+type Float interface{ float32 | float64 }
+
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// as reinterprets the first element of x, once its size has shown its type.
+func as[U, T Float](x []T) *U { return (*U)(unsafe.Pointer(&x[0])) }
+
+// PanelWidth returns the number of columns of B that a kernel takes at once.
+func PanelWidth[T Float](l Level) int {
+	switch l {
+	case AVX512:
+		return 3 * 64 / sizeOf[T]()
+	case AVX2:
+		return 3 * 32 / sizeOf[T]()
+	}
+	return 1
+}
+
+// StripHeight is a multiple of the number of rows that every kernel takes at once.
+const StripHeight = 8
+
+// Aligned returns n zeros that start on a cache line.
+func Aligned[T Float](n int) []T {
+	const line = 64
+	x := make([]T, n+line/sizeOf[T]())
+	skip := int(-uintptr(unsafe.Pointer(&x[0]))%line) / sizeOf[T]()
+	return x[skip : skip+n : skip+n]
+}
+
+// Block describes the operands of C (M×N) from A (M×K) and B (K×N), none empty.
+// B is cut into panels of w = [PanelWidth] columns, so that
+//
+//	A(i, p) = A[i·ARow + p·AStep]
+//	B(p, j) = B[p·BStep + j/w·BPanel + j%w]
+//	C(i, j) = C[i·CRow + j]
+//
+// A row-major B has BPanel = w, and a packed one, which is faster, BStep = w.
+// Each element of C is summed in order of p, whatever M and N are. The caller
+// keeps N·K to about a cache's size, which also keeps calls to assembly short.
+type Block[T Float] struct {
+	Level         Level
+	M, N, K       int
+	A, B, C       []T
+	ARow, AStep   int
+	BStep, BPanel int
+	CRow          int
+}
+
+// mustFit makes the bounds checks that assembly leaves out.
+func (b *Block[T]) mustFit() {
+	var panels, rest int
+	// Dividing by a constant is much faster.
+	switch last := b.N - 1; PanelWidth[T](b.Level) {
+	case 48:
+		panels, rest = last/48, last%48
+	case 24:
+		panels, rest = last/24, last%24
+	case 12:
+		panels, rest = last/12, last%12
+	default:
+		panels = last
+	}
+	_ = b.A[(b.M-1)*b.ARow+(b.K-1)*b.AStep]
+	_ = b.B[(b.K-1)*b.BStep+panels*b.BPanel+rest]
+	_ = b.C[(b.M-1)*b.CRow+b.N-1]
+}
+
+// height returns the largest power of two within both arguments.
+func height(rows, tallest int) int { return 1 << (bits.Len(uint(min(rows, tallest))) - 1) }
+
+// Product computes C = alpha·A·B + beta·C, without reading C if beta is zero.
+// It has no portable form: gonum serves there.
+func (b *Block[T]) Product(alpha, beta T) {
+	b.mustFit()
+	tallest := 4
+	if b.Level == AVX512 {
+		tallest = 8
+	}
+	for i, rows := 0, 0; i < b.M; i += rows {
+		rows = height(b.M-i, tallest)
+		a, c := b.A[i*b.ARow:], b.C[i*b.CRow:]
+		switch double := sizeOf[T]() == 8; {
+		case b.Level == AVX512 && double:
+			product64AVX512(rows, b.N, b.K, as[float64](a), b.ARow, b.AStep, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow, float64(alpha), float64(beta))
+		case b.Level == AVX512:
+			product32AVX512(rows, b.N, b.K, as[float32](a), b.ARow, b.AStep, as[float32](b.B), b.BStep, b.BPanel, as[float32](c), b.CRow, float32(alpha), float32(beta))
+		case b.Level == AVX2 && double:
+			product64AVX2(rows, b.N, b.K, as[float64](a), b.ARow, b.AStep, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow, float64(alpha), float64(beta))
+		case b.Level == AVX2:
+			product32AVX2(rows, b.N, b.K, as[float32](a), b.ARow, b.AStep, as[float32](b.B), b.BStep, b.BPanel, as[float32](c), b.CRow, float32(alpha), float32(beta))
+		default:
+			panic("simd: no portable product")
+		}
+	}
+}
+
+// SquaredDistances computes C(i, j) = Σₚ (A(i, p) − B(p, j))², for contiguous
+// rows of A and packed B.
+func SquaredDistances(b *Block[float64]) {
+	b.mustFit()
+	for i, rows := 0, 1; i < b.M; i += rows {
+		a, c := b.A[i*b.ARow:], b.C[i*b.CRow:]
+		switch b.Level {
+		case AVX512:
+			rows = height(b.M-i, 4)
+			distancesAVX512(rows, b.N, b.K, &a[0], b.ARow, 1, &b.B[0], b.BStep, b.BPanel, &c[0], b.CRow)
+		case AVX2:
+			rows = height(b.M-i, 2)
+			distancesAVX2(rows, b.N, b.K, &a[0], b.ARow, 1, &b.B[0], b.BStep, b.BPanel, &c[0], b.CRow)
+		default:
+			distancesPortable(c[:b.N], a[:b.K], b.B, b.BPanel)
+		}
+	}
+}
+
+// distancesPortable takes points in pairs, to overlap their chains of additions.
+func distancesPortable(dst, x, points []float64, stride int) {
+	for j := 0; j < len(dst); j += 2 {
+		next := min(j+1, len(dst)-1)
+		y, z := points[j*stride:][:len(x)], points[next*stride:][:len(x)]
+		var toY, toZ float64
+		for p, v := range x {
+			toY += (v - y[p]) * (v - y[p])
+			toZ += (v - z[p]) * (v - z[p])
+		}
+		dst[j], dst[next] = toY, toZ
+	}
+}
+
+// FinishDistances adds s = norm + norms[j] to each x[j]. Where less than
+// tolerance·s is left it stores −1 instead, and then it returns true.
+func FinishDistances(x, norms []float64, norm, tolerance float64) (cancelled bool) {
+	switch norms = norms[:len(x)]; level {
+	case AVX512:
+		return finishAVX512(x, norms, norm, tolerance)
+	case AVX2:
+		return finishAVX2(x, norms, norm, tolerance)
+	}
+	for j, other := range norms {
+		s := norm + other
+		if x[j] += s; !(x[j] >= tolerance*s) {
+			x[j], cancelled = -1, true
+		}
+	}
+	return cancelled
+}
+
+// Transpose stores src[i·srcRow + j] in dst[j·dstRow + i], for i below rows and
+// j below cols.
+func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
+	if rows == 0 || cols == 0 {
+		return
+	}
+	_, _ = dst[(cols-1)*dstRow+rows-1], src[(rows-1)*srcRow+cols-1]
+	const band = 64 // rows of dst, whose lines stay in cache until they are full
+	var rows4, cols4 int
+	if level != Portable {
+		rows4, cols4 = rows&^3, cols&^3
+	}
+	for lo := 0; lo < cols; lo += band {
+		hi := min(lo+band, cols)
+		for i := 0; i < rows4 && lo < cols4; i += 4 {
+			to, from, n := dst[lo*dstRow+i:], src[i*srcRow+lo:], min(hi, cols4)-lo
+			if sizeOf[T]() == 8 {
+				transpose64AVX2(as[float64](to), dstRow, as[float64](from), srcRow, n)
+			} else {
+				transpose32AVX2(as[float32](to), dstRow, as[float32](from), srcRow, n)
+			}
+		}
+		for i := rows4; i < rows; i++ {
+			for j, v := range src[i*srcRow+lo : i*srcRow+hi] {
+				dst[(lo+j)*dstRow+i] = v
+			}
+		}
+	}
+	for j := cols4; j < cols; j++ {
+		for i := range rows4 {
+			dst[j*dstRow+i] = src[i*srcRow+j]
+		}
+	}
+}
+
+// Pack stores the k×n matrix B in dst as panels of the given width, each of k
+// rows. B is src, or its transpose.
+func Pack[T Float](dst []T, width int, src []T, srcRow int, transposed bool, k, n int) {
+	if transposed {
+		for j := 0; j < n; j += width {
+			Transpose(dst[j*k:], width, src[j*srcRow:], srcRow, min(width, n-j), k)
+		}
+		return
+	}
+	for p := range k {
+		row := src[p*srcRow:][:n]
+		for j := 0; j < n; j += width {
+			copy(dst[j*k+p*width:][:width], row[j:])
+		}
+	}
+}
+
+// SweepBlock is the side of the diagonal blocks of [Sweep]'s matrix.
+const SweepBlock = 8
+
+// Sweep does A −= v·wᵀ + w·vᵀ and then p = A·u, in one pass over the first n
+// rows of the symmetric A. A is stored as its lower triangle and whole diagonal
+// blocks. It and the vectors are padded to whole blocks, and u, v and w are zero
+// from n on; p is left arbitrary there.
+func Sweep(a []float64, stride, n int, v, w, u, p []float64) {
+	last := (n - 1) | (SweepBlock - 1)
+	_, _, _, _, _ = a[last*stride+last], v[last], w[last], u[last], p[last]
+	switch level {
+	case AVX512:
+		for i := 0; i < n; i += 4 {
+			sweepAVX512(&a[i*stride], stride, i, &v[0], &w[0], &u[0], &p[0])
+		}
+	case AVX2:
+		for i := 0; i < n; i += 2 {
+			sweepAVX2(&a[i*stride], stride, i, &v[0], &w[0], &u[0], &p[0])
+		}
+	default:
+		for i := range n {
+			row, vi, wi, ui := a[i*stride:][:i+1], v[i], w[i], u[i]
+			var dot float64
+			for j, x := range row[:i] {
+				x -= vi*w[j] + wi*v[j]
+				row[j] = x
+				dot += x * u[j]
+				p[j] += x * ui
+			}
+			row[i] -= 2 * vi * wi
+			p[i] = dot + row[i]*ui
+		}
+	}
+}
