@@ -1,26 +1,26 @@
 // Package backend_pure is the backend that needs no C.
+//
+// On amd64 with AVX2 or AVX-512 its products run on the project's own kernels.
+// On other processors, and under -tags noasm, they run on gonum.
 package backend_pure
 
 import (
-	"math"
 	"runtime"
-	"slices"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/blas/blas64"
-	blasgonum "gonum.org/v1/gonum/blas/gonum"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack"
-	lapackgonum "gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/blocked"
 )
 
 type pure struct{ threads int }
 
-// New returns the pure-Go backend on GOMAXPROCS threads.
+var kernels = blocked.Kernels{Gemm: gemm64, Syrk: syrk, Solve: solve, Factor: factor, FactorSize: 24}
+
+// New returns the pure-Go backend on GOMAXPROCS threads. It is also a
+// [backend.Float32].
 func New() backend.Backend { return pure{}.WithThreads(0) }
 
 func (pure) Name() string   { return "pure" }
@@ -33,54 +33,26 @@ func (pure) WithThreads(n int) backend.Backend {
 	return pure{n}
 }
 
-func (pure) Gemm(tA, tB blas.Transpose, alpha float64, a, b blas64.General, beta float64, c blas64.General) {
-	k := a.Cols
-	if tA != blas.NoTrans {
-		k = a.Rows
-	}
-	blasgonum.Implementation{}.Dgemm(tA, tB, c.Rows, c.Cols, k, alpha, a.Data, a.Stride, b.Data, b.Stride, beta, c.Data, c.Stride)
+func (p pure) Gemm(tA, tB blas.Transpose, alpha float64, a, b blas64.General, beta float64, c blas64.General) {
+	blocked.Gemm(gemm64, p.threads, tA, tB, alpha, blocked.Dense(a), blocked.Dense(b), beta, blocked.Dense(c))
 }
 
-func (pure) Gram(t blas.Transpose, alpha float64, a blas64.General, beta float64, c blas64.General) {
-	k := a.Cols
-	if t != blas.NoTrans {
-		k = a.Rows
-	}
-	blasgonum.Implementation{}.Dsyrk(blas.Lower, t, c.Rows, k, alpha, a.Data, a.Stride, beta, c.Data, c.Stride)
-	for i := range c.Rows {
-		for j := range i {
-			c.Data[j*c.Stride+i] = c.Data[i*c.Stride+j]
-		}
-	}
+func (p pure) Gemm32(tA, tB blas.Transpose, alpha float32, a, b blas32.General, beta float32, c blas32.General) {
+	blocked.Gemm(gemm32, p.threads, tA, tB, alpha, blocked.SingleOf(a), blocked.SingleOf(b), beta, blocked.SingleOf(c))
 }
 
-func (pure) EigenSym(a blas64.General, values []float64) error {
-	work := make([]float64, 66*a.Rows)
-	if !(lapackgonum.Implementation{}).Dsyev(lapack.EVCompute, blas.Lower, a.Rows, a.Data, a.Stride, values, work, len(work)) {
-		return check.Numericalf("the eigendecomposition did not converge")
-	}
-	slices.Reverse(values)
-	t := dense.Transpose(a)
-	for i := range a.Rows {
-		row := dense.Row(a, i)
-		copy(row, dense.Row(t, a.Rows-1-i))
-		if math.Abs(floats.Min(row)) > floats.Max(row) {
-			floats.Scale(-1, row)
-		}
-	}
-	return nil
+func (p pure) Gram(t blas.Transpose, alpha float64, a blas64.General, beta float64, c blas64.General) {
+	kernels.Gram(p.threads, t, alpha, blocked.Dense(a), beta, blocked.Dense(c))
 }
 
-func (pure) Cholesky(a blas64.General) error {
-	if !(lapackgonum.Implementation{}).Dpotrf(blas.Lower, a.Rows, a.Data, a.Stride) {
-		return check.Numericalf("the matrix is not positive definite")
-	}
-	for i := range a.Rows {
-		clear(dense.Row(a, i)[i+1:])
-	}
-	return nil
+func (p pure) EigenSym(a blas64.General, values []float64) error {
+	return blocked.EigenSym(blocked.Dense(a), values, p.eigenSym)
 }
 
-func (pure) SolveTriangular(side blas.Side, t blas.Transpose, l, b blas64.General) {
-	blasgonum.Implementation{}.Dtrsm(side, blas.Lower, t, blas.NonUnit, b.Rows, b.Cols, 1, l.Data, l.Stride, b.Data, b.Stride)
+func (p pure) Cholesky(a blas64.General) error {
+	return kernels.Cholesky(p.threads, blocked.Dense(a))
+}
+
+func (p pure) SolveTriangular(side blas.Side, t blas.Transpose, l, b blas64.General) {
+	kernels.SolveTriangular(p.threads, side, t, blocked.Dense(l), blocked.Dense(b))
 }

@@ -38,6 +38,9 @@ func finishAVX2(x []float64, norms []float64, norm float64, tolerance float64) b
 func sweepAVX2(a *float64, stride int, i int, v *float64, w *float64, u *float64, p *float64)
 
 //go:noescape
+func polesAVX2(poles []float64, weights []float64, origin float64, offset float64) (sum float64, slope float64)
+
+//go:noescape
 func product64AVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)
 
 //go:noescape
@@ -78,6 +81,9 @@ func finishAVX512(x []float64, norms []float64, norm float64, tolerance float64)
 
 //go:noescape
 func sweepAVX512(a *float64, stride int, i int, v *float64, w *float64, u *float64, p *float64)
+
+//go:noescape
+func polesAVX512(poles []float64, weights []float64, origin float64, offset float64) (sum float64, slope float64)
 
 //go:noescape
 func product64AVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)

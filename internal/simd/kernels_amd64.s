@@ -1324,6 +1324,94 @@ done52:
 	VZEROUPPER
 	RET
 
+// func polesAVX2(poles []float64, weights []float64, origin float64, offset float64) (sum float64, slope float64)
+// Requires: AVX, FMA3, SSE2
+TEXT ·polesAVX2(SB), NOSPLIT, $0-80
+	MOVQ         poles_base+0(FP), AX
+	MOVQ         weights_base+24(FP), CX
+	VBROADCASTSD origin+48(FP), Y0
+	VBROADCASTSD offset+56(FP), Y1
+	VMOVUPD      const3ff0000000000000<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	MOVQ         poles_len+8(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000008
+	JL           done54
+
+loop53:
+	VMOVUPD     (CX)(BX*8), Y5
+	VMOVUPD     32(CX)(BX*8), Y6
+	VMOVUPD     (AX)(BX*8), Y7
+	VMOVUPD     32(AX)(BX*8), Y8
+	VSUBPD      Y0, Y7, Y7
+	VSUBPD      Y1, Y7, Y7
+	VDIVPD      Y7, Y2, Y7
+	VMULPD      Y7, Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y7, Y5, Y4
+	VSUBPD      Y0, Y8, Y8
+	VSUBPD      Y1, Y8, Y8
+	VDIVPD      Y8, Y2, Y8
+	VMULPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
+	VFMADD231PD Y8, Y6, Y4
+	ADDQ        $0x00000008, BX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop53
+
+done54:
+	CMPQ DX, $0x00000004
+	JL   done56
+
+loop55:
+	VMOVUPD     (CX)(BX*8), Y5
+	VMOVUPD     (AX)(BX*8), Y6
+	VSUBPD      Y0, Y6, Y6
+	VSUBPD      Y1, Y6, Y6
+	VDIVPD      Y6, Y2, Y6
+	VMULPD      Y6, Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+	ADDQ        $0x00000004, BX
+	SUBQ        $0x00000004, DX
+	CMPQ        DX, $0x00000004
+	JGE         loop55
+
+done56:
+	TESTQ       DX, DX
+	JZ          done57
+	MOVQ        DX, SI
+	LEAQ        maskWindow<>+32(SB), DX
+	NEGQ        SI
+	LEAQ        (DX)(SI*8), DX
+	VMOVUPD     (DX), Y5
+	VMASKMOVPD  (CX)(BX*8), Y5, Y5
+	VMOVUPD     (DX), Y6
+	VMASKMOVPD  (AX)(BX*8), Y6, Y6
+	VSUBPD      Y0, Y6, Y6
+	VSUBPD      Y1, Y6, Y6
+	VDIVPD      Y6, Y2, Y6
+	VANDPD      (DX), Y6, Y6
+	VMULPD      Y6, Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+
+done57:
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDSD       X0, X3, X3
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VUNPCKHPD    X4, X4, X0
+	VADDSD       X0, X4, X4
+	VZEROUPPER
+	MOVSD        X3, sum+64(FP)
+	MOVSD        X4, slope+72(FP)
+	RET
+
 // func product64AVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
 TEXT ·product64AVX2(SB), NOSPLIT, $0-104
@@ -1338,11 +1426,11 @@ TEXT ·product64AVX2(SB), NOSPLIT, $0-104
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter53
+	JNE  shorter58
 	CMPQ AX, $0x0000000c
-	JL   done55
+	JL   done60
 
-loop54:
+loop59:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -1377,13 +1465,13 @@ loop54:
 	MOVQ       CX, R10
 	MOVQ       a+24(FP), R11
 	CMPQ       SI, $0x08
-	JNE        strided56
+	JNE        strided61
 	CMPQ       DI, $0x00000060
-	JNE        strided56
+	JNE        strided61
 	CMPQ       R9, $0x00000004
-	JL         done58
+	JL         done63
 
-loop57:
+loop62:
 	PREFETCHT0   768(R10)
 	PREFETCHT0   832(R10)
 	VMOVUPD      (R10), Y0
@@ -1472,14 +1560,14 @@ loop57:
 	ADDQ         $0x00000180, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop57
+	JGE          loop62
 
-done58:
-strided56:
+done63:
+strided61:
 	CMPQ R9, $0x00000001
-	JL   done60
+	JL   done65
 
-loop59:
+loop64:
 	VMOVUPD      (R10), Y0
 	VMOVUPD      32(R10), Y1
 	VMOVUPD      64(R10), Y2
@@ -1503,9 +1591,9 @@ loop59:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop59
+	JGE          loop64
 
-done60:
+done65:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -1521,7 +1609,7 @@ done60:
 	VMULPD       Y0, Y15, Y15
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled61
+	JZ           scaled66
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -1554,7 +1642,7 @@ done60:
 	VMOVUPD      64(R9), Y3
 	VFMADD231PD  Y0, Y3, Y15
 
-scaled61:
+scaled66:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -1579,11 +1667,11 @@ scaled61:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop54
+	JGE     loop59
 
-done55:
+done60:
 	CMPQ   AX, $0x08
-	JLE    narrower62
+	JLE    narrower67
 	SUBQ   $0x08, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -1610,9 +1698,9 @@ done55:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done64
+	JL     done69
 
-loop63:
+loop68:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -1637,9 +1725,9 @@ loop63:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop63
+	JGE          loop68
 
-done64:
+done69:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -1655,7 +1743,7 @@ done64:
 	VMULPD       Y0, Y15, Y15
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled65
+	JZ           scaled70
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -1692,7 +1780,7 @@ done64:
 	VMASKMOVPD   64(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y15
 
-scaled65:
+scaled70:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -1717,9 +1805,9 @@ scaled65:
 	VMASKMOVPD Y15, Y3, 64(CX)
 	JMP        end
 
-narrower62:
+narrower67:
 	CMPQ   AX, $0x04
-	JLE    narrower66
+	JLE    narrower71
 	SUBQ   $0x04, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -1742,9 +1830,9 @@ narrower62:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done68
+	JL     done73
 
-loop67:
+loop72:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -1764,9 +1852,9 @@ loop67:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop67
+	JGE          loop72
 
-done68:
+done73:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -1778,7 +1866,7 @@ done68:
 	VMULPD       Y0, Y14, Y14
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled69
+	JZ           scaled74
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -1807,7 +1895,7 @@ done68:
 	VMASKMOVPD   32(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y14
 
-scaled69:
+scaled74:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -1828,9 +1916,9 @@ scaled69:
 	VMASKMOVPD Y14, Y3, 32(CX)
 	JMP        end
 
-narrower66:
+narrower71:
 	CMPQ   AX, $0x00
-	JLE    narrower70
+	JLE    narrower75
 	SUBQ   $0x00, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -1849,9 +1937,9 @@ narrower66:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done72
+	JL     done77
 
-loop71:
+loop76:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R10), Y3
@@ -1866,9 +1954,9 @@ loop71:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop71
+	JGE          loop76
 
-done72:
+done77:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y7, Y7
@@ -1876,7 +1964,7 @@ done72:
 	VMULPD       Y0, Y13, Y13
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled73
+	JZ           scaled78
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -1897,7 +1985,7 @@ done72:
 	VMASKMOVPD   (CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y13
 
-scaled73:
+scaled78:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -1914,16 +2002,16 @@ scaled73:
 	VMASKMOVPD Y13, Y3, (CX)
 	JMP        end
 
-narrower70:
+narrower75:
 	JMP end
 
-shorter53:
+shorter58:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter74
+	JNE  shorter79
 	CMPQ AX, $0x0000000c
-	JL   done76
+	JL   done81
 
-loop75:
+loop80:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -1938,9 +2026,9 @@ loop75:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done78
+	JL     done83
 
-loop77:
+loop82:
 	VMOVUPD      (R9), Y0
 	VMOVUPD      32(R9), Y1
 	VMOVUPD      64(R9), Y2
@@ -1956,9 +2044,9 @@ loop77:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop77
+	JGE          loop82
 
-done78:
+done83:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -1968,7 +2056,7 @@ done78:
 	VMULPD       Y0, Y9, Y9
 	MOVQ         beta+96(FP), R8
 	SHLQ         $0x01, R8
-	JZ           scaled79
+	JZ           scaled84
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -1987,7 +2075,7 @@ done78:
 	VMOVUPD      64(R8), Y3
 	VFMADD231PD  Y0, Y3, Y9
 
-scaled79:
+scaled84:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -2004,11 +2092,11 @@ scaled79:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop75
+	JGE     loop80
 
-done76:
+done81:
 	CMPQ   AX, $0x08
-	JLE    narrower80
+	JLE    narrower85
 	SUBQ   $0x08, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2027,9 +2115,9 @@ done76:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done82
+	JL     done87
 
-loop81:
+loop86:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -2046,9 +2134,9 @@ loop81:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop81
+	JGE          loop86
 
-done82:
+done87:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -2058,7 +2146,7 @@ done82:
 	VMULPD       Y0, Y9, Y9
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled83
+	JZ           scaled88
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2079,7 +2167,7 @@ done82:
 	VMASKMOVPD   64(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y9
 
-scaled83:
+scaled88:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2094,9 +2182,9 @@ scaled83:
 	VMASKMOVPD Y9, Y3, 64(CX)
 	JMP        end
 
-narrower80:
+narrower85:
 	CMPQ   AX, $0x04
-	JLE    narrower84
+	JLE    narrower89
 	SUBQ   $0x04, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2113,9 +2201,9 @@ narrower80:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done86
+	JL     done91
 
-loop85:
+loop90:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -2129,9 +2217,9 @@ loop85:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop85
+	JGE          loop90
 
-done86:
+done91:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -2139,7 +2227,7 @@ done86:
 	VMULPD       Y0, Y8, Y8
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled87
+	JZ           scaled92
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2156,7 +2244,7 @@ done86:
 	VMASKMOVPD   32(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y8
 
-scaled87:
+scaled92:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2169,9 +2257,9 @@ scaled87:
 	VMASKMOVPD Y8, Y3, 32(CX)
 	JMP        end
 
-narrower84:
+narrower89:
 	CMPQ   AX, $0x00
-	JLE    narrower88
+	JLE    narrower93
 	SUBQ   $0x00, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2186,9 +2274,9 @@ narrower84:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done90
+	JL     done95
 
-loop89:
+loop94:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R9), Y3
@@ -2199,15 +2287,15 @@ loop89:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop89
+	JGE          loop94
 
-done90:
+done95:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y7, Y7
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled91
+	JZ           scaled96
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2220,7 +2308,7 @@ done90:
 	VMASKMOVPD   (CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y7
 
-scaled91:
+scaled96:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2231,16 +2319,16 @@ scaled91:
 	VMASKMOVPD Y7, Y3, (CX)
 	JMP        end
 
-narrower88:
+narrower93:
 	JMP end
 
-shorter74:
+shorter79:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter92
+	JNE  shorter97
 	CMPQ AX, $0x0000000c
-	JL   done94
+	JL   done99
 
-loop93:
+loop98:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -2251,9 +2339,9 @@ loop93:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done96
+	JL     done101
 
-loop95:
+loop100:
 	VMOVUPD      (R8), Y0
 	VMOVUPD      32(R8), Y1
 	VMOVUPD      64(R8), Y2
@@ -2265,16 +2353,16 @@ loop95:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop95
+	JGE          loop100
 
-done96:
+done101:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
 	VMULPD       Y0, Y6, Y6
 	MOVQ         beta+96(FP), BX
 	SHLQ         $0x01, BX
-	JZ           scaled97
+	JZ           scaled102
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -2286,7 +2374,7 @@ done96:
 	VMOVUPD      64(BX), Y3
 	VFMADD231PD  Y0, Y3, Y6
 
-scaled97:
+scaled102:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -2299,11 +2387,11 @@ scaled97:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop93
+	JGE     loop98
 
-done94:
+done99:
 	CMPQ   AX, $0x08
-	JLE    narrower98
+	JLE    narrower103
 	SUBQ   $0x08, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2318,9 +2406,9 @@ done94:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done100
+	JL     done105
 
-loop99:
+loop104:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -2333,16 +2421,16 @@ loop99:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop99
+	JGE          loop104
 
-done100:
+done105:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
 	VMULPD       Y0, Y6, Y6
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled101
+	JZ           scaled106
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2355,7 +2443,7 @@ done100:
 	VMASKMOVPD   64(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y6
 
-scaled101:
+scaled106:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2365,9 +2453,9 @@ scaled101:
 	VMASKMOVPD Y6, Y3, 64(CX)
 	JMP        end
 
-narrower98:
+narrower103:
 	CMPQ   AX, $0x04
-	JLE    narrower102
+	JLE    narrower107
 	SUBQ   $0x04, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2381,9 +2469,9 @@ narrower98:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done104
+	JL     done109
 
-loop103:
+loop108:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -2394,15 +2482,15 @@ loop103:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop103
+	JGE          loop108
 
-done104:
+done109:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled105
+	JZ           scaled110
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2413,7 +2501,7 @@ done104:
 	VMASKMOVPD   32(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y5
 
-scaled105:
+scaled110:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2422,9 +2510,9 @@ scaled105:
 	VMASKMOVPD Y5, Y3, 32(CX)
 	JMP        end
 
-narrower102:
+narrower107:
 	CMPQ   AX, $0x00
-	JLE    narrower106
+	JLE    narrower111
 	SUBQ   $0x00, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2437,9 +2525,9 @@ narrower102:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done108
+	JL     done113
 
-loop107:
+loop112:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R8), Y3
@@ -2448,14 +2536,14 @@ loop107:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop107
+	JGE          loop112
 
-done108:
+done113:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled109
+	JZ           scaled114
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2464,7 +2552,7 @@ done108:
 	VMASKMOVPD   (CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y4
 
-scaled109:
+scaled114:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2472,10 +2560,10 @@ scaled109:
 	VMASKMOVPD Y4, Y3, (CX)
 	JMP        end
 
-narrower106:
+narrower111:
 	JMP end
 
-shorter92:
+shorter97:
 end:
 	VZEROUPPER
 	RET
@@ -2494,11 +2582,11 @@ TEXT ·product32AVX2(SB), NOSPLIT, $0-96
 	SHLQ $0x02, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter110
+	JNE  shorter115
 	CMPQ AX, $0x00000018
-	JL   done112
+	JL   done117
 
-loop111:
+loop116:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x02, R10
@@ -2533,13 +2621,13 @@ loop111:
 	MOVQ       CX, R10
 	MOVQ       a+24(FP), R11
 	CMPQ       SI, $0x04
-	JNE        strided113
+	JNE        strided118
 	CMPQ       DI, $0x00000060
-	JNE        strided113
+	JNE        strided118
 	CMPQ       R9, $0x00000004
-	JL         done115
+	JL         done120
 
-loop114:
+loop119:
 	PREFETCHT0   768(R10)
 	PREFETCHT0   832(R10)
 	VMOVUPD      (R10), Y0
@@ -2628,14 +2716,14 @@ loop114:
 	ADDQ         $0x00000180, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop114
+	JGE          loop119
 
-done115:
-strided113:
+done120:
+strided118:
 	CMPQ R9, $0x00000001
-	JL   done117
+	JL   done122
 
-loop116:
+loop121:
 	VMOVUPD      (R10), Y0
 	VMOVUPD      32(R10), Y1
 	VMOVUPD      64(R10), Y2
@@ -2659,9 +2747,9 @@ loop116:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop116
+	JGE          loop121
 
-done117:
+done122:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -2677,7 +2765,7 @@ done117:
 	VMULPS       Y0, Y15, Y15
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled118
+	JZ           scaled123
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -2710,7 +2798,7 @@ done117:
 	VMOVUPD      64(R9), Y3
 	VFMADD231PS  Y0, Y3, Y15
 
-scaled118:
+scaled123:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -2735,11 +2823,11 @@ scaled118:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop111
+	JGE     loop116
 
-done112:
+done117:
 	CMPQ   AX, $0x10
-	JLE    narrower119
+	JLE    narrower124
 	SUBQ   $0x10, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2766,9 +2854,9 @@ done112:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done121
+	JL     done126
 
-loop120:
+loop125:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -2793,9 +2881,9 @@ loop120:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop120
+	JGE          loop125
 
-done121:
+done126:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -2811,7 +2899,7 @@ done121:
 	VMULPS       Y0, Y15, Y15
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled122
+	JZ           scaled127
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2848,7 +2936,7 @@ done121:
 	VMASKMOVPS   64(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y15
 
-scaled122:
+scaled127:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -2873,9 +2961,9 @@ scaled122:
 	VMASKMOVPS Y15, Y3, 64(CX)
 	JMP        end
 
-narrower119:
+narrower124:
 	CMPQ   AX, $0x08
-	JLE    narrower123
+	JLE    narrower128
 	SUBQ   $0x08, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2898,9 +2986,9 @@ narrower119:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done125
+	JL     done130
 
-loop124:
+loop129:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPS   32(CX), Y1, Y1
@@ -2920,9 +3008,9 @@ loop124:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop124
+	JGE          loop129
 
-done125:
+done130:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -2934,7 +3022,7 @@ done125:
 	VMULPS       Y0, Y14, Y14
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled126
+	JZ           scaled131
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2963,7 +3051,7 @@ done125:
 	VMASKMOVPS   32(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y14
 
-scaled126:
+scaled131:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -2984,9 +3072,9 @@ scaled126:
 	VMASKMOVPS Y14, Y3, 32(CX)
 	JMP        end
 
-narrower123:
+narrower128:
 	CMPQ   AX, $0x00
-	JLE    narrower127
+	JLE    narrower132
 	SUBQ   $0x00, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3005,9 +3093,9 @@ narrower123:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done129
+	JL     done134
 
-loop128:
+loop133:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPS   (CX), Y0, Y0
 	VBROADCASTSS (R10), Y3
@@ -3022,9 +3110,9 @@ loop128:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop128
+	JGE          loop133
 
-done129:
+done134:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y7, Y7
@@ -3032,7 +3120,7 @@ done129:
 	VMULPS       Y0, Y13, Y13
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled130
+	JZ           scaled135
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3053,7 +3141,7 @@ done129:
 	VMASKMOVPS   (CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y13
 
-scaled130:
+scaled135:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3070,16 +3158,16 @@ scaled130:
 	VMASKMOVPS Y13, Y3, (CX)
 	JMP        end
 
-narrower127:
+narrower132:
 	JMP end
 
-shorter110:
+shorter115:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter131
+	JNE  shorter136
 	CMPQ AX, $0x00000018
-	JL   done133
+	JL   done138
 
-loop132:
+loop137:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x02, R9
@@ -3094,9 +3182,9 @@ loop132:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done135
+	JL     done140
 
-loop134:
+loop139:
 	VMOVUPD      (R9), Y0
 	VMOVUPD      32(R9), Y1
 	VMOVUPD      64(R9), Y2
@@ -3112,9 +3200,9 @@ loop134:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop134
+	JGE          loop139
 
-done135:
+done140:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -3124,7 +3212,7 @@ done135:
 	VMULPS       Y0, Y9, Y9
 	MOVL         beta+92(FP), R8
 	SHLL         $0x01, R8
-	JZ           scaled136
+	JZ           scaled141
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -3143,7 +3231,7 @@ done135:
 	VMOVUPD      64(R8), Y3
 	VFMADD231PS  Y0, Y3, Y9
 
-scaled136:
+scaled141:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x02, R9
@@ -3160,11 +3248,11 @@ scaled136:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop132
+	JGE     loop137
 
-done133:
+done138:
 	CMPQ   AX, $0x10
-	JLE    narrower137
+	JLE    narrower142
 	SUBQ   $0x10, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3183,9 +3271,9 @@ done133:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done139
+	JL     done144
 
-loop138:
+loop143:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -3202,9 +3290,9 @@ loop138:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop138
+	JGE          loop143
 
-done139:
+done144:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -3214,7 +3302,7 @@ done139:
 	VMULPS       Y0, Y9, Y9
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled140
+	JZ           scaled145
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3235,7 +3323,7 @@ done139:
 	VMASKMOVPS   64(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y9
 
-scaled140:
+scaled145:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3250,9 +3338,9 @@ scaled140:
 	VMASKMOVPS Y9, Y3, 64(CX)
 	JMP        end
 
-narrower137:
+narrower142:
 	CMPQ   AX, $0x08
-	JLE    narrower141
+	JLE    narrower146
 	SUBQ   $0x08, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3269,9 +3357,9 @@ narrower137:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done143
+	JL     done148
 
-loop142:
+loop147:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPS   32(CX), Y1, Y1
@@ -3285,9 +3373,9 @@ loop142:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop142
+	JGE          loop147
 
-done143:
+done148:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -3295,7 +3383,7 @@ done143:
 	VMULPS       Y0, Y8, Y8
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled144
+	JZ           scaled149
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3312,7 +3400,7 @@ done143:
 	VMASKMOVPS   32(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y8
 
-scaled144:
+scaled149:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3325,9 +3413,9 @@ scaled144:
 	VMASKMOVPS Y8, Y3, 32(CX)
 	JMP        end
 
-narrower141:
+narrower146:
 	CMPQ   AX, $0x00
-	JLE    narrower145
+	JLE    narrower150
 	SUBQ   $0x00, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3342,9 +3430,9 @@ narrower141:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done147
+	JL     done152
 
-loop146:
+loop151:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPS   (CX), Y0, Y0
 	VBROADCASTSS (R9), Y3
@@ -3355,15 +3443,15 @@ loop146:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop146
+	JGE          loop151
 
-done147:
+done152:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y7, Y7
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled148
+	JZ           scaled153
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3376,7 +3464,7 @@ done147:
 	VMASKMOVPS   (CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y7
 
-scaled148:
+scaled153:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3387,16 +3475,16 @@ scaled148:
 	VMASKMOVPS Y7, Y3, (CX)
 	JMP        end
 
-narrower145:
+narrower150:
 	JMP end
 
-shorter131:
+shorter136:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter149
+	JNE  shorter154
 	CMPQ AX, $0x00000018
-	JL   done151
+	JL   done156
 
-loop150:
+loop155:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x02, BX
@@ -3407,9 +3495,9 @@ loop150:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done153
+	JL     done158
 
-loop152:
+loop157:
 	VMOVUPD      (R8), Y0
 	VMOVUPD      32(R8), Y1
 	VMOVUPD      64(R8), Y2
@@ -3421,16 +3509,16 @@ loop152:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop152
+	JGE          loop157
 
-done153:
+done158:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
 	VMULPS       Y0, Y6, Y6
 	MOVL         beta+92(FP), BX
 	SHLL         $0x01, BX
-	JZ           scaled154
+	JZ           scaled159
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -3442,7 +3530,7 @@ done153:
 	VMOVUPD      64(BX), Y3
 	VFMADD231PS  Y0, Y3, Y6
 
-scaled154:
+scaled159:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x02, R8
@@ -3455,11 +3543,11 @@ scaled154:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop150
+	JGE     loop155
 
-done151:
+done156:
 	CMPQ   AX, $0x10
-	JLE    narrower155
+	JLE    narrower160
 	SUBQ   $0x10, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3474,9 +3562,9 @@ done151:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done157
+	JL     done162
 
-loop156:
+loop161:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -3489,16 +3577,16 @@ loop156:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop156
+	JGE          loop161
 
-done157:
+done162:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
 	VMULPS       Y0, Y6, Y6
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled158
+	JZ           scaled163
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3511,7 +3599,7 @@ done157:
 	VMASKMOVPS   64(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y6
 
-scaled158:
+scaled163:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3521,9 +3609,9 @@ scaled158:
 	VMASKMOVPS Y6, Y3, 64(CX)
 	JMP        end
 
-narrower155:
+narrower160:
 	CMPQ   AX, $0x08
-	JLE    narrower159
+	JLE    narrower164
 	SUBQ   $0x08, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3537,9 +3625,9 @@ narrower155:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done161
+	JL     done166
 
-loop160:
+loop165:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPS   32(CX), Y1, Y1
@@ -3550,15 +3638,15 @@ loop160:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop160
+	JGE          loop165
 
-done161:
+done166:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled162
+	JZ           scaled167
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3569,7 +3657,7 @@ done161:
 	VMASKMOVPS   32(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y5
 
-scaled162:
+scaled167:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3578,9 +3666,9 @@ scaled162:
 	VMASKMOVPS Y5, Y3, 32(CX)
 	JMP        end
 
-narrower159:
+narrower164:
 	CMPQ   AX, $0x00
-	JLE    narrower163
+	JLE    narrower168
 	SUBQ   $0x00, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3593,9 +3681,9 @@ narrower159:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done165
+	JL     done170
 
-loop164:
+loop169:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPS   (CX), Y0, Y0
 	VBROADCASTSS (R8), Y3
@@ -3604,14 +3692,14 @@ loop164:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop164
+	JGE          loop169
 
-done165:
+done170:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled166
+	JZ           scaled171
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3620,7 +3708,7 @@ done165:
 	VMASKMOVPS   (CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y4
 
-scaled166:
+scaled171:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3628,10 +3716,10 @@ scaled166:
 	VMASKMOVPS Y4, Y3, (CX)
 	JMP        end
 
-narrower163:
+narrower168:
 	JMP end
 
-shorter149:
+shorter154:
 end:
 	VZEROUPPER
 	RET
@@ -3650,11 +3738,11 @@ TEXT ·distancesAVX2(SB), NOSPLIT, $0-88
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter167
+	JNE  shorter172
 	CMPQ AX, $0x0000000c
-	JL   done169
+	JL   done174
 
-loop168:
+loop173:
 	MOVQ       DX, R8
 	MOVQ       cRow+80(FP), R9
 	SHLQ       $0x03, R9
@@ -3675,13 +3763,13 @@ loop168:
 	MOVQ       CX, R9
 	MOVQ       a+24(FP), R10
 	CMPQ       SI, $0x08
-	JNE        strided170
+	JNE        strided175
 	CMPQ       DI, $0x00000060
-	JNE        strided170
+	JNE        strided175
 	CMPQ       R8, $0x00000004
-	JL         done172
+	JL         done177
 
-loop171:
+loop176:
 	PREFETCHT0   768(R9)
 	PREFETCHT0   832(R9)
 	VMOVUPD      (R9), Y0
@@ -3762,14 +3850,14 @@ loop171:
 	ADDQ         $0x00000180, R9
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop171
+	JGE          loop176
 
-done172:
-strided170:
+done177:
+strided175:
 	CMPQ R8, $0x00000001
-	JL   done174
+	JL   done179
 
-loop173:
+loop178:
 	VMOVUPD      (R9), Y0
 	VMOVUPD      32(R9), Y1
 	VMOVUPD      64(R9), Y2
@@ -3791,9 +3879,9 @@ loop173:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop173
+	JGE          loop178
 
-done174:
+done179:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -3810,11 +3898,11 @@ done174:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop168
+	JGE     loop173
 
-done169:
+done174:
 	CMPQ   AX, $0x08
-	JLE    narrower175
+	JLE    narrower180
 	SUBQ   $0x08, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3833,9 +3921,9 @@ done169:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done177
+	JL     done182
 
-loop176:
+loop181:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -3858,9 +3946,9 @@ loop176:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop176
+	JGE          loop181
 
-done177:
+done182:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -3875,9 +3963,9 @@ done177:
 	VMASKMOVPD Y9, Y3, 64(CX)
 	JMP        end
 
-narrower175:
+narrower180:
 	CMPQ   AX, $0x04
-	JLE    narrower178
+	JLE    narrower183
 	SUBQ   $0x04, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3894,9 +3982,9 @@ narrower175:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done180
+	JL     done185
 
-loop179:
+loop184:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -3914,9 +4002,9 @@ loop179:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop179
+	JGE          loop184
 
-done180:
+done185:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -3929,9 +4017,9 @@ done180:
 	VMASKMOVPD Y8, Y3, 32(CX)
 	JMP        end
 
-narrower178:
+narrower183:
 	CMPQ   AX, $0x00
-	JLE    narrower181
+	JLE    narrower186
 	SUBQ   $0x00, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3946,9 +4034,9 @@ narrower178:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done183
+	JL     done188
 
-loop182:
+loop187:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R9), Y3
@@ -3961,9 +4049,9 @@ loop182:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop182
+	JGE          loop187
 
-done183:
+done188:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -3974,16 +4062,16 @@ done183:
 	VMASKMOVPD Y7, Y3, (CX)
 	JMP        end
 
-narrower181:
+narrower186:
 	JMP end
 
-shorter167:
+shorter172:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter184
+	JNE  shorter189
 	CMPQ AX, $0x0000000c
-	JL   done186
+	JL   done191
 
-loop185:
+loop190:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -3994,9 +4082,9 @@ loop185:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done188
+	JL     done193
 
-loop187:
+loop192:
 	VMOVUPD      (R8), Y0
 	VMOVUPD      32(R8), Y1
 	VMOVUPD      64(R8), Y2
@@ -4011,9 +4099,9 @@ loop187:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop187
+	JGE          loop192
 
-done188:
+done193:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -4026,11 +4114,11 @@ done188:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop185
+	JGE     loop190
 
-done186:
+done191:
 	CMPQ   AX, $0x08
-	JLE    narrower189
+	JLE    narrower194
 	SUBQ   $0x08, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -4045,9 +4133,9 @@ done186:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done191
+	JL     done196
 
-loop190:
+loop195:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -4063,9 +4151,9 @@ loop190:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop190
+	JGE          loop195
 
-done191:
+done196:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4075,9 +4163,9 @@ done191:
 	VMASKMOVPD Y6, Y3, 64(CX)
 	JMP        end
 
-narrower189:
+narrower194:
 	CMPQ   AX, $0x04
-	JLE    narrower192
+	JLE    narrower197
 	SUBQ   $0x04, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -4091,9 +4179,9 @@ narrower189:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done194
+	JL     done199
 
-loop193:
+loop198:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -4106,9 +4194,9 @@ loop193:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop193
+	JGE          loop198
 
-done194:
+done199:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4117,9 +4205,9 @@ done194:
 	VMASKMOVPD Y5, Y3, 32(CX)
 	JMP        end
 
-narrower192:
+narrower197:
 	CMPQ   AX, $0x00
-	JLE    narrower195
+	JLE    narrower200
 	SUBQ   $0x00, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -4132,9 +4220,9 @@ narrower192:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done197
+	JL     done202
 
-loop196:
+loop201:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R8), Y3
@@ -4144,9 +4232,9 @@ loop196:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop196
+	JGE          loop201
 
-done197:
+done202:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4154,10 +4242,10 @@ done197:
 	VMASKMOVPD Y4, Y3, (CX)
 	JMP        end
 
-narrower195:
+narrower200:
 	JMP end
 
-shorter184:
+shorter189:
 end:
 	VZEROUPPER
 	RET
@@ -4171,9 +4259,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_len+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done199
+	JL           done204
 
-loop198:
+loop203:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMOVUPD     64(CX)(BX*8), Z2
 	VMOVUPD     128(CX)(BX*8), Z3
@@ -4193,13 +4281,13 @@ loop198:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop198
+	JGE         loop203
 
-done199:
+done204:
 	CMPQ DX, $0x00000008
-	JL   done201
+	JL   done206
 
-loop200:
+loop205:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMOVUPD     (AX)(BX*8), Z2
 	VFMADD231PD Z0, Z2, Z1
@@ -4207,11 +4295,11 @@ loop200:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop200
+	JGE         loop205
 
-done201:
+done206:
 	TESTQ       DX, DX
-	JZ          done202
+	JZ          done207
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -4220,7 +4308,7 @@ done201:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-done202:
+done207:
 	VZEROUPPER
 	RET
 
@@ -4232,9 +4320,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-48
 	MOVQ x_len+32(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000020
-	JL   done204
+	JL   done209
 
-loop203:
+loop208:
 	VMOVUPD (AX)(BX*8), Z0
 	VMOVUPD 64(AX)(BX*8), Z1
 	VMOVUPD 128(AX)(BX*8), Z2
@@ -4254,13 +4342,13 @@ loop203:
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop203
+	JGE     loop208
 
-done204:
+done209:
 	CMPQ DX, $0x00000008
-	JL   done206
+	JL   done211
 
-loop205:
+loop210:
 	VMOVUPD (AX)(BX*8), Z0
 	VMOVUPD (CX)(BX*8), Z1
 	VMULPD  Z1, Z0, Z0
@@ -4268,11 +4356,11 @@ loop205:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop205
+	JGE     loop210
 
-done206:
+done211:
 	TESTQ     DX, DX
-	JZ        done207
+	JZ        done212
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
 	KMOVW     SI, K1
@@ -4281,7 +4369,7 @@ done206:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 
-done207:
+done212:
 	VZEROUPPER
 	RET
 
@@ -4292,9 +4380,9 @@ TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done209
+	JL   done214
 
-loop208:
+loop213:
 	VMOVUPD (AX)(DX*8), Z0
 	VMOVUPD 64(AX)(DX*8), Z1
 	VMOVUPD 128(AX)(DX*8), Z2
@@ -4310,24 +4398,24 @@ loop208:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop208
+	JGE     loop213
 
-done209:
+done214:
 	CMPQ CX, $0x00000008
-	JL   done211
+	JL   done216
 
-loop210:
+loop215:
 	VMOVUPD (AX)(DX*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (AX)(DX*8)
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop210
+	JGE     loop215
 
-done211:
+done216:
 	TESTQ     CX, CX
-	JZ        done212
+	JZ        done217
 	MOVQ      $-1, BX
 	BZHIQ     CX, BX, BX
 	KMOVW     BX, K1
@@ -4335,7 +4423,7 @@ done211:
 	VSQRTPD   Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(DX*8)
 
-done212:
+done217:
 	VZEROUPPER
 	RET
 
@@ -4351,9 +4439,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 	CMPQ   DX, $0x00000020
-	JL     done214
+	JL     done219
 
-loop213:
+loop218:
 	VMOVUPD     (CX)(BX*8), Z4
 	VMOVUPD     64(CX)(BX*8), Z5
 	VMOVUPD     128(CX)(BX*8), Z6
@@ -4369,24 +4457,24 @@ loop213:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop213
+	JGE         loop218
 
-done214:
+done219:
 	CMPQ DX, $0x00000008
-	JL   done216
+	JL   done221
 
-loop215:
+loop220:
 	VMOVUPD     (CX)(BX*8), Z4
 	VMOVUPD     (AX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop215
+	JGE         loop220
 
-done216:
+done221:
 	TESTQ       DX, DX
-	JZ          done217
+	JZ          done222
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -4394,7 +4482,7 @@ done216:
 	VMOVUPD.Z   (AX)(BX*8), K1, Z5
 	VFMADD231PD Z5, Z4, Z0
 
-done217:
+done222:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4419,9 +4507,9 @@ TEXT ·sumAVX512(SB), NOSPLIT, $0-32
 	MOVQ   x_len+8(FP), CX
 	XORQ   DX, DX
 	CMPQ   CX, $0x00000020
-	JL     done219
+	JL     done224
 
-loop218:
+loop223:
 	VMOVUPD (AX)(DX*8), Z4
 	VMOVUPD 64(AX)(DX*8), Z5
 	VMOVUPD 128(AX)(DX*8), Z6
@@ -4433,30 +4521,30 @@ loop218:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop218
+	JGE     loop223
 
-done219:
+done224:
 	CMPQ CX, $0x00000008
-	JL   done221
+	JL   done226
 
-loop220:
+loop225:
 	VMOVUPD (AX)(DX*8), Z4
 	VADDPD  Z4, Z0, Z0
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop220
+	JGE     loop225
 
-done221:
+done226:
 	TESTQ     CX, CX
-	JZ        done222
+	JZ        done227
 	MOVQ      $-1, BX
 	BZHIQ     CX, BX, BX
 	KMOVW     BX, K1
 	VMOVUPD.Z (AX)(DX*8), K1, Z4
 	VADDPD    Z4, Z0, Z0
 
-done222:
+done227:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4494,9 +4582,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-56
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000018
-	JL           done224
+	JL           done229
 
-loop223:
+loop228:
 	VMOVUPD      (CX)(BX*8), Z16
 	VMOVUPD      64(CX)(BX*8), Z17
 	VMOVUPD      128(CX)(BX*8), Z18
@@ -4563,13 +4651,13 @@ loop223:
 	ADDQ         $0x00000018, BX
 	SUBQ         $0x00000018, DX
 	CMPQ         DX, $0x00000018
-	JGE          loop223
+	JGE          loop228
 
-done224:
+done229:
 	CMPQ DX, $0x00000008
-	JL   done226
+	JL   done231
 
-loop225:
+loop230:
 	VMOVUPD      (CX)(BX*8), Z16
 	VMULPD       Z0, Z16, Z16
 	VCMPPD       $0x15, Z12, Z16, K1
@@ -4594,11 +4682,11 @@ loop225:
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop225
+	JGE          loop230
 
-done226:
+done231:
 	TESTQ        DX, DX
-	JZ           done227
+	JZ           done232
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
@@ -4624,7 +4712,7 @@ done226:
 	VSCALEFPD.Z  Z1, Z2, K2, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
 
-done227:
+done232:
 	VZEROUPPER
 	RET
 
@@ -4684,9 +4772,9 @@ TEXT ·matern32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 	CMPQ         CX, $0x00000010
-	JL           done229
+	JL           done234
 
-loop228:
+loop233:
 	VMOVUPD      (AX)(DX*8), Z18
 	VMOVUPD      64(AX)(DX*8), Z19
 	VMULPD       Z0, Z18, Z18
@@ -4740,13 +4828,13 @@ loop228:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop228
+	JGE          loop233
 
-done229:
+done234:
 	CMPQ CX, $0x00000008
-	JL   done231
+	JL   done236
 
-loop230:
+loop235:
 	VMOVUPD      (AX)(DX*8), Z18
 	VMULPD       Z0, Z18, Z18
 	VMINPD       Z18, Z17, Z18
@@ -4775,11 +4863,11 @@ loop230:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop230
+	JGE          loop235
 
-done231:
+done236:
 	TESTQ        CX, CX
-	JZ           done232
+	JZ           done237
 	MOVQ         $-1, BX
 	BZHIQ        CX, BX, BX
 	KMOVW        BX, K1
@@ -4809,7 +4897,7 @@ done231:
 	VFMADD231PD  Z18, Z12, Z12
 	VMOVUPD      Z12, K1, (AX)(DX*8)
 
-done232:
+done237:
 	VZEROUPPER
 	RET
 
@@ -4836,9 +4924,9 @@ TEXT ·cosAVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done234
+	JL           done239
 
-loop233:
+loop238:
 	VMOVUPD      (AX)(BX*8), Z16
 	VMOVUPD      64(AX)(BX*8), Z17
 	VMOVUPD      128(AX)(BX*8), Z18
@@ -4943,13 +5031,13 @@ loop233:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000020, DX
 	CMPQ         DX, $0x00000020
-	JGE          loop233
+	JGE          loop238
 
-done234:
+done239:
 	CMPQ DX, $0x00000008
-	JL   done236
+	JL   done241
 
-loop235:
+loop240:
 	VMOVUPD      (AX)(BX*8), Z16
 	MOVQ         BX, CX
 	VMULPD       Z16, Z16, Z17
@@ -4979,11 +5067,11 @@ loop235:
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop235
+	JGE          loop240
 
-done236:
+done241:
 	TESTQ        DX, DX
-	JZ           done237
+	JZ           done242
 	MOVQ         $-1, CX
 	BZHIQ        DX, CX, CX
 	KMOVW        CX, K1
@@ -5014,7 +5102,7 @@ done236:
 	VXORPD       Z15, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
 
-done237:
+done242:
 	MOVQ x_len+8(FP), CX
 
 stop:
@@ -5047,9 +5135,9 @@ TEXT ·cosShiftedAVX512(SB), NOSPLIT, $0-64
 	MOVQ         x_len+8(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000020
-	JL           done239
+	JL           done244
 
-loop238:
+loop243:
 	VMOVUPD      (CX)(SI*8), Z17
 	VMOVUPD      64(CX)(SI*8), Z18
 	VMOVUPD      128(CX)(SI*8), Z19
@@ -5166,13 +5254,13 @@ loop238:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000020, BX
 	CMPQ         BX, $0x00000020
-	JGE          loop238
+	JGE          loop243
 
-done239:
+done244:
 	CMPQ BX, $0x00000008
-	JL   done241
+	JL   done246
 
-loop240:
+loop245:
 	VMOVUPD      (CX)(SI*8), Z17
 	VMOVUPD      (AX)(SI*8), Z18
 	VADDPD       Z18, Z17, Z17
@@ -5205,11 +5293,11 @@ loop240:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000008, BX
 	CMPQ         BX, $0x00000008
-	JGE          loop240
+	JGE          loop245
 
-done241:
+done246:
 	TESTQ        BX, BX
-	JZ           done242
+	JZ           done247
 	MOVQ         $-1, DX
 	BZHIQ        BX, DX, DX
 	KMOVW        DX, K1
@@ -5243,7 +5331,7 @@ done241:
 	VMULPD       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (CX)(SI*8)
 
-done242:
+done247:
 	MOVQ x_len+8(FP), DX
 
 stop:
@@ -5264,9 +5352,9 @@ TEXT ·finishAVX512(SB), NOSPLIT, $0-65
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done244
+	JL           done249
 
-loop243:
+loop248:
 	VMOVUPD (AX)(BX*8), Z3
 	VMOVUPD 64(AX)(BX*8), Z4
 	VMOVUPD 128(AX)(BX*8), Z5
@@ -5306,13 +5394,13 @@ loop243:
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop243
+	JGE     loop248
 
-done244:
+done249:
 	CMPQ DX, $0x00000008
-	JL   done246
+	JL   done251
 
-loop245:
+loop250:
 	VMOVUPD (AX)(BX*8), Z3
 	VMOVUPD (CX)(BX*8), Z4
 	VADDPD  Z0, Z4, Z4
@@ -5325,11 +5413,11 @@ loop245:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop245
+	JGE     loop250
 
-done246:
+done251:
 	TESTQ     DX, DX
-	JZ        done247
+	JZ        done252
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
 	KMOVW     SI, K2
@@ -5343,7 +5431,7 @@ done246:
 	KORW      K3, K1, K1
 	VMOVUPD   Z3, K2, (AX)(BX*8)
 
-done247:
+done252:
 	KORTESTW K1, K1
 	SETNE    AL
 	MOVB     AL, ret+64(FP)
@@ -5387,9 +5475,9 @@ TEXT ·sweepAVX512(SB), NOSPLIT, $0-56
 	ADDQ         R8, DI
 	XORQ         DI, DI
 	CMPQ         AX, $0x00000008
-	JL           done249
+	JL           done254
 
-loop248:
+loop253:
 	VMOVUPD      (CX)(DI*8), Z16
 	VMOVUPD      (DX)(DI*8), Z17
 	VMOVUPD      (BX)(DI*8), Z18
@@ -5422,9 +5510,9 @@ loop248:
 	ADDQ         $0x08, DI
 	SUBQ         $0x00000008, AX
 	CMPQ         AX, $0x00000008
-	JGE          loop248
+	JGE          loop253
 
-done249:
+done254:
 	VMOVUPD       (CX)(DI*8), Z3
 	VMOVUPD       (DX)(DI*8), Z7
 	VMOVUPD       (BX)(DI*8), Z11
@@ -5484,6 +5572,95 @@ done249:
 	VZEROUPPER
 	RET
 
+// func polesAVX512(poles []float64, weights []float64, origin float64, offset float64) (sum float64, slope float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, SSE2
+TEXT ·polesAVX512(SB), NOSPLIT, $0-80
+	MOVQ         poles_base+0(FP), AX
+	MOVQ         weights_base+24(FP), CX
+	VBROADCASTSD origin+48(FP), Z0
+	VBROADCASTSD offset+56(FP), Z1
+	VBROADCASTSD const3ff0000000000000<>+0(SB), Z2
+	VMOVUPD      Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	MOVQ         poles_len+8(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JL           done256
+
+loop255:
+	VMOVUPD     (CX)(BX*8), Z5
+	VMOVUPD     64(CX)(BX*8), Z6
+	VMOVUPD     (AX)(BX*8), Z7
+	VMOVUPD     64(AX)(BX*8), Z8
+	VSUBPD      Z0, Z7, Z7
+	VSUBPD      Z1, Z7, Z7
+	VDIVPD      Z7, Z2, Z7
+	VMULPD      Z7, Z5, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z7, Z5, Z4
+	VSUBPD      Z0, Z8, Z8
+	VSUBPD      Z1, Z8, Z8
+	VDIVPD      Z8, Z2, Z8
+	VMULPD      Z8, Z6, Z6
+	VADDPD      Z6, Z3, Z3
+	VFMADD231PD Z8, Z6, Z4
+	ADDQ        $0x00000010, BX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop255
+
+done256:
+	CMPQ DX, $0x00000008
+	JL   done258
+
+loop257:
+	VMOVUPD     (CX)(BX*8), Z5
+	VMOVUPD     (AX)(BX*8), Z6
+	VSUBPD      Z0, Z6, Z6
+	VSUBPD      Z1, Z6, Z6
+	VDIVPD      Z6, Z2, Z6
+	VMULPD      Z6, Z5, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	ADDQ        $0x00000008, BX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop257
+
+done258:
+	TESTQ       DX, DX
+	JZ          done259
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   (CX)(BX*8), K1, Z5
+	VMOVUPD.Z   (AX)(BX*8), K1, Z6
+	VSUBPD      Z0, Z6, Z6
+	VSUBPD      Z1, Z6, Z6
+	VDIVPD.Z    Z6, Z2, K1, Z6
+	VMULPD      Z6, Z5, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+
+done259:
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X0
+	VADDPD        X0, X3, X3
+	VUNPCKHPD     X3, X3, X0
+	VADDSD        X0, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y0, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X0
+	VADDPD        X0, X4, X4
+	VUNPCKHPD     X4, X4, X0
+	VADDSD        X0, X4, X4
+	VZEROUPPER
+	MOVSD         X3, sum+64(FP)
+	MOVSD         X4, slope+72(FP)
+	RET
+
 // func product64AVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·product64AVX512(SB), NOSPLIT, $0-104
@@ -5498,11 +5675,11 @@ TEXT ·product64AVX512(SB), NOSPLIT, $0-104
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x08
-	JNE  shorter250
+	JNE  shorter260
 	CMPQ AX, $0x00000018
-	JL   done252
+	JL   done262
 
-loop251:
+loop261:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -5566,13 +5743,13 @@ loop251:
 	MOVQ       a+24(FP), R11
 	LEAQ       (R11)(BX*4), R12
 	CMPQ       SI, $0x08
-	JNE        strided253
+	JNE        strided263
 	CMPQ       DI, $0x000000c0
-	JNE        strided253
+	JNE        strided263
 	CMPQ       R9, $0x00000004
-	JL         done255
+	JL         done265
 
-loop254:
+loop264:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -5730,14 +5907,14 @@ loop254:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop254
+	JGE          loop264
 
-done255:
-strided253:
+done265:
+strided263:
 	CMPQ R9, $0x00000001
-	JL   done257
+	JL   done267
 
-loop256:
+loop266:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -5778,9 +5955,9 @@ loop256:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop256
+	JGE          loop266
 
-done257:
+done267:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -5808,7 +5985,7 @@ done257:
 	VMULPD       Z0, Z27, Z27
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled258
+	JZ           scaled268
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -5869,7 +6046,7 @@ done257:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PD  Z0, Z3, Z27
 
-scaled258:
+scaled268:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -5910,11 +6087,11 @@ scaled258:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop251
+	JGE     loop261
 
-done252:
+done262:
 	CMPQ   AX, $0x10
-	JLE    narrower259
+	JLE    narrower269
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -5957,9 +6134,9 @@ done252:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done261
+	JL     done271
 
-loop260:
+loop270:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -6000,9 +6177,9 @@ loop260:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop260
+	JGE          loop270
 
-done261:
+done271:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6030,7 +6207,7 @@ done261:
 	VMULPD       Z0, Z27, Z27
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled262
+	JZ           scaled272
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6091,7 +6268,7 @@ done261:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z27
 
-scaled262:
+scaled272:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6128,9 +6305,9 @@ scaled262:
 	VMOVUPD Z27, K1, 128(AX)
 	JMP     end
 
-narrower259:
+narrower269:
 	CMPQ   AX, $0x08
-	JLE    narrower263
+	JLE    narrower273
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6165,9 +6342,9 @@ narrower259:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done265
+	JL     done275
 
-loop264:
+loop274:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -6199,9 +6376,9 @@ loop264:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop264
+	JGE          loop274
 
-done265:
+done275:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6221,7 +6398,7 @@ done265:
 	VMULPD       Z0, Z26, Z26
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled266
+	JZ           scaled276
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6266,7 +6443,7 @@ done265:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z26
 
-scaled266:
+scaled276:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6295,9 +6472,9 @@ scaled266:
 	VMOVUPD Z26, K1, 64(AX)
 	JMP     end
 
-narrower263:
+narrower273:
 	CMPQ   AX, $0x00
-	JLE    narrower267
+	JLE    narrower277
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6324,9 +6501,9 @@ narrower263:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done269
+	JL     done279
 
-loop268:
+loop278:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -6349,9 +6526,9 @@ loop268:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop268
+	JGE          loop278
 
-done269:
+done279:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
@@ -6363,7 +6540,7 @@ done269:
 	VMULPD       Z0, Z25, Z25
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled270
+	JZ           scaled280
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6392,7 +6569,7 @@ done269:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z25
 
-scaled270:
+scaled280:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6413,16 +6590,16 @@ scaled270:
 	VMOVUPD Z25, K1, (AX)
 	JMP     end
 
-narrower267:
+narrower277:
 	JMP end
 
-shorter250:
+shorter260:
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter271
+	JNE  shorter281
 	CMPQ AX, $0x00000018
-	JL   done273
+	JL   done283
 
-loop272:
+loop282:
 	MOVQ   DX, R9
 	MOVQ   cRow+80(FP), R10
 	SHLQ   $0x03, R10
@@ -6445,9 +6622,9 @@ loop272:
 	MOVQ   CX, R10
 	MOVQ   a+24(FP), R11
 	CMPQ   R9, $0x00000001
-	JL     done275
+	JL     done285
 
-loop274:
+loop284:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -6471,9 +6648,9 @@ loop274:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop274
+	JGE          loop284
 
-done275:
+done285:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6489,7 +6666,7 @@ done275:
 	VMULPD       Z0, Z15, Z15
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled276
+	JZ           scaled286
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -6522,7 +6699,7 @@ done275:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PD  Z0, Z3, Z15
 
-scaled276:
+scaled286:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -6547,11 +6724,11 @@ scaled276:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop272
+	JGE     loop282
 
-done273:
+done283:
 	CMPQ   AX, $0x10
-	JLE    narrower277
+	JLE    narrower287
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6577,9 +6754,9 @@ done273:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done279
+	JL     done289
 
-loop278:
+loop288:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -6603,9 +6780,9 @@ loop278:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop278
+	JGE          loop288
 
-done279:
+done289:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6621,7 +6798,7 @@ done279:
 	VMULPD       Z0, Z15, Z15
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled280
+	JZ           scaled290
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6654,7 +6831,7 @@ done279:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z15
 
-scaled280:
+scaled290:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6675,9 +6852,9 @@ scaled280:
 	VMOVUPD Z15, K1, 128(AX)
 	JMP     end
 
-narrower277:
+narrower287:
 	CMPQ   AX, $0x08
-	JLE    narrower281
+	JLE    narrower291
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6699,9 +6876,9 @@ narrower277:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done283
+	JL     done293
 
-loop282:
+loop292:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -6720,9 +6897,9 @@ loop282:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop282
+	JGE          loop292
 
-done283:
+done293:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6734,7 +6911,7 @@ done283:
 	VMULPD       Z0, Z14, Z14
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled284
+	JZ           scaled294
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6759,7 +6936,7 @@ done283:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z14
 
-scaled284:
+scaled294:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6776,9 +6953,9 @@ scaled284:
 	VMOVUPD Z14, K1, 64(AX)
 	JMP     end
 
-narrower281:
+narrower291:
 	CMPQ   AX, $0x00
-	JLE    narrower285
+	JLE    narrower295
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6796,9 +6973,9 @@ narrower281:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done287
+	JL     done297
 
-loop286:
+loop296:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -6812,9 +6989,9 @@ loop286:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop286
+	JGE          loop296
 
-done287:
+done297:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
@@ -6822,7 +6999,7 @@ done287:
 	VMULPD       Z0, Z13, Z13
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled288
+	JZ           scaled298
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6839,7 +7016,7 @@ done287:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z13
 
-scaled288:
+scaled298:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6852,16 +7029,16 @@ scaled288:
 	VMOVUPD Z13, K1, (AX)
 	JMP     end
 
-narrower285:
+narrower295:
 	JMP end
 
-shorter271:
+shorter281:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter289
+	JNE  shorter299
 	CMPQ AX, $0x00000018
-	JL   done291
+	JL   done301
 
-loop290:
+loop300:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -6876,9 +7053,9 @@ loop290:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done293
+	JL     done303
 
-loop292:
+loop302:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -6894,9 +7071,9 @@ loop292:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop292
+	JGE          loop302
 
-done293:
+done303:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6906,7 +7083,7 @@ done293:
 	VMULPD       Z0, Z9, Z9
 	MOVQ         beta+96(FP), R8
 	SHLQ         $0x01, R8
-	JZ           scaled294
+	JZ           scaled304
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -6925,7 +7102,7 @@ done293:
 	VMOVUPD      128(R8), Z3
 	VFMADD231PD  Z0, Z3, Z9
 
-scaled294:
+scaled304:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -6942,11 +7119,11 @@ scaled294:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop290
+	JGE     loop300
 
-done291:
+done301:
 	CMPQ   AX, $0x10
-	JLE    narrower295
+	JLE    narrower305
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -6964,9 +7141,9 @@ done291:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done297
+	JL     done307
 
-loop296:
+loop306:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -6982,9 +7159,9 @@ loop296:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop296
+	JGE          loop306
 
-done297:
+done307:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6994,7 +7171,7 @@ done297:
 	VMULPD       Z0, Z9, Z9
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled298
+	JZ           scaled308
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7013,7 +7190,7 @@ done297:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z9
 
-scaled298:
+scaled308:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7026,9 +7203,9 @@ scaled298:
 	VMOVUPD Z9, K1, 128(AX)
 	JMP     end
 
-narrower295:
+narrower305:
 	CMPQ   AX, $0x08
-	JLE    narrower299
+	JLE    narrower309
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7044,9 +7221,9 @@ narrower295:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done301
+	JL     done311
 
-loop300:
+loop310:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R8), Z3
@@ -7059,9 +7236,9 @@ loop300:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop300
+	JGE          loop310
 
-done301:
+done311:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -7069,7 +7246,7 @@ done301:
 	VMULPD       Z0, Z8, Z8
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled302
+	JZ           scaled312
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7084,7 +7261,7 @@ done301:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z8
 
-scaled302:
+scaled312:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7095,9 +7272,9 @@ scaled302:
 	VMOVUPD Z8, K1, 64(AX)
 	JMP     end
 
-narrower299:
+narrower309:
 	CMPQ   AX, $0x00
-	JLE    narrower303
+	JLE    narrower313
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7111,9 +7288,9 @@ narrower299:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done305
+	JL     done315
 
-loop304:
+loop314:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R8), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -7123,15 +7300,15 @@ loop304:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop304
+	JGE          loop314
 
-done305:
+done315:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled306
+	JZ           scaled316
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7142,7 +7319,7 @@ done305:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z7
 
-scaled306:
+scaled316:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7151,16 +7328,16 @@ scaled306:
 	VMOVUPD Z7, K1, (AX)
 	JMP     end
 
-narrower303:
+narrower313:
 	JMP end
 
-shorter289:
+shorter299:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter307
+	JNE  shorter317
 	CMPQ AX, $0x00000018
-	JL   done309
+	JL   done319
 
-loop308:
+loop318:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -7171,9 +7348,9 @@ loop308:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done311
+	JL     done321
 
-loop310:
+loop320:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -7185,16 +7362,16 @@ loop310:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop310
+	JGE          loop320
 
-done311:
+done321:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	VMULPD       Z0, Z6, Z6
 	MOVQ         beta+96(FP), BX
 	SHLQ         $0x01, BX
-	JZ           scaled312
+	JZ           scaled322
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -7206,7 +7383,7 @@ done311:
 	VMOVUPD      128(BX), Z3
 	VFMADD231PD  Z0, Z3, Z6
 
-scaled312:
+scaled322:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -7219,11 +7396,11 @@ scaled312:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop308
+	JGE     loop318
 
-done309:
+done319:
 	CMPQ   AX, $0x10
-	JLE    narrower313
+	JLE    narrower323
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7237,9 +7414,9 @@ done309:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done315
+	JL     done325
 
-loop314:
+loop324:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -7251,16 +7428,16 @@ loop314:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop314
+	JGE          loop324
 
-done315:
+done325:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	VMULPD       Z0, Z6, Z6
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled316
+	JZ           scaled326
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7272,7 +7449,7 @@ done315:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z6
 
-scaled316:
+scaled326:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7281,9 +7458,9 @@ scaled316:
 	VMOVUPD Z6, K1, 128(AX)
 	JMP     end
 
-narrower313:
+narrower323:
 	CMPQ   AX, $0x08
-	JLE    narrower317
+	JLE    narrower327
 	SUBQ   $0x08, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7296,9 +7473,9 @@ narrower313:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done319
+	JL     done329
 
-loop318:
+loop328:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (BX), Z3
@@ -7308,15 +7485,15 @@ loop318:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop318
+	JGE          loop328
 
-done319:
+done329:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled320
+	JZ           scaled330
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7326,7 +7503,7 @@ done319:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z5
 
-scaled320:
+scaled330:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7334,9 +7511,9 @@ scaled320:
 	VMOVUPD Z5, K1, 64(AX)
 	JMP     end
 
-narrower317:
+narrower327:
 	CMPQ   AX, $0x00
-	JLE    narrower321
+	JLE    narrower331
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7348,9 +7525,9 @@ narrower317:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done323
+	JL     done333
 
-loop322:
+loop332:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (BX), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -7358,14 +7535,14 @@ loop322:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop322
+	JGE          loop332
 
-done323:
+done333:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled324
+	JZ           scaled334
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7373,17 +7550,17 @@ done323:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z4
 
-scaled324:
+scaled334:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMOVUPD Z4, K1, (AX)
 	JMP     end
 
-narrower321:
+narrower331:
 	JMP end
 
-shorter307:
+shorter317:
 end:
 	VZEROUPPER
 	RET
@@ -7402,11 +7579,11 @@ TEXT ·product32AVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x08
-	JNE  shorter325
+	JNE  shorter335
 	CMPQ AX, $0x00000030
-	JL   done327
+	JL   done337
 
-loop326:
+loop336:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x02, R10
@@ -7470,13 +7647,13 @@ loop326:
 	MOVQ       a+24(FP), R11
 	LEAQ       (R11)(BX*4), R12
 	CMPQ       SI, $0x04
-	JNE        strided328
+	JNE        strided338
 	CMPQ       DI, $0x000000c0
-	JNE        strided328
+	JNE        strided338
 	CMPQ       R9, $0x00000004
-	JL         done330
+	JL         done340
 
-loop329:
+loop339:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -7634,14 +7811,14 @@ loop329:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop329
+	JGE          loop339
 
-done330:
-strided328:
+done340:
+strided338:
 	CMPQ R9, $0x00000001
-	JL   done332
+	JL   done342
 
-loop331:
+loop341:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -7682,9 +7859,9 @@ loop331:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop331
+	JGE          loop341
 
-done332:
+done342:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -7712,7 +7889,7 @@ done332:
 	VMULPS       Z0, Z27, Z27
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled333
+	JZ           scaled343
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -7773,7 +7950,7 @@ done332:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PS  Z0, Z3, Z27
 
-scaled333:
+scaled343:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -7814,11 +7991,11 @@ scaled333:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop326
+	JGE     loop336
 
-done327:
+done337:
 	CMPQ   AX, $0x20
-	JLE    narrower334
+	JLE    narrower344
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -7861,9 +8038,9 @@ done327:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done336
+	JL     done346
 
-loop335:
+loop345:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -7904,9 +8081,9 @@ loop335:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop335
+	JGE          loop345
 
-done336:
+done346:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -7934,7 +8111,7 @@ done336:
 	VMULPS       Z0, Z27, Z27
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled337
+	JZ           scaled347
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7995,7 +8172,7 @@ done336:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z27
 
-scaled337:
+scaled347:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8032,9 +8209,9 @@ scaled337:
 	VMOVUPS Z27, K1, 128(AX)
 	JMP     end
 
-narrower334:
+narrower344:
 	CMPQ   AX, $0x10
-	JLE    narrower338
+	JLE    narrower348
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8069,9 +8246,9 @@ narrower334:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done340
+	JL     done350
 
-loop339:
+loop349:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R9), Z3
@@ -8103,9 +8280,9 @@ loop339:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop339
+	JGE          loop349
 
-done340:
+done350:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8125,7 +8302,7 @@ done340:
 	VMULPS       Z0, Z26, Z26
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled341
+	JZ           scaled351
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8170,7 +8347,7 @@ done340:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z26
 
-scaled341:
+scaled351:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8199,9 +8376,9 @@ scaled341:
 	VMOVUPS Z26, K1, 64(AX)
 	JMP     end
 
-narrower338:
+narrower348:
 	CMPQ   AX, $0x00
-	JLE    narrower342
+	JLE    narrower352
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8228,9 +8405,9 @@ narrower338:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done344
+	JL     done354
 
-loop343:
+loop353:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -8253,9 +8430,9 @@ loop343:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop343
+	JGE          loop353
 
-done344:
+done354:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
@@ -8267,7 +8444,7 @@ done344:
 	VMULPS       Z0, Z25, Z25
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled345
+	JZ           scaled355
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8296,7 +8473,7 @@ done344:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z25
 
-scaled345:
+scaled355:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8317,16 +8494,16 @@ scaled345:
 	VMOVUPS Z25, K1, (AX)
 	JMP     end
 
-narrower342:
+narrower352:
 	JMP end
 
-shorter325:
+shorter335:
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter346
+	JNE  shorter356
 	CMPQ AX, $0x00000030
-	JL   done348
+	JL   done358
 
-loop347:
+loop357:
 	MOVQ   DX, R9
 	MOVQ   cRow+80(FP), R10
 	SHLQ   $0x02, R10
@@ -8349,9 +8526,9 @@ loop347:
 	MOVQ   CX, R10
 	MOVQ   a+24(FP), R11
 	CMPQ   R9, $0x00000001
-	JL     done350
+	JL     done360
 
-loop349:
+loop359:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -8375,9 +8552,9 @@ loop349:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop349
+	JGE          loop359
 
-done350:
+done360:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8393,7 +8570,7 @@ done350:
 	VMULPS       Z0, Z15, Z15
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled351
+	JZ           scaled361
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -8426,7 +8603,7 @@ done350:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PS  Z0, Z3, Z15
 
-scaled351:
+scaled361:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -8451,11 +8628,11 @@ scaled351:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop347
+	JGE     loop357
 
-done348:
+done358:
 	CMPQ   AX, $0x20
-	JLE    narrower352
+	JLE    narrower362
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8481,9 +8658,9 @@ done348:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done354
+	JL     done364
 
-loop353:
+loop363:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -8507,9 +8684,9 @@ loop353:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop353
+	JGE          loop363
 
-done354:
+done364:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8525,7 +8702,7 @@ done354:
 	VMULPS       Z0, Z15, Z15
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled355
+	JZ           scaled365
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8558,7 +8735,7 @@ done354:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z15
 
-scaled355:
+scaled365:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8579,9 +8756,9 @@ scaled355:
 	VMOVUPS Z15, K1, 128(AX)
 	JMP     end
 
-narrower352:
+narrower362:
 	CMPQ   AX, $0x10
-	JLE    narrower356
+	JLE    narrower366
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8603,9 +8780,9 @@ narrower352:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done358
+	JL     done368
 
-loop357:
+loop367:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R9), Z3
@@ -8624,9 +8801,9 @@ loop357:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop357
+	JGE          loop367
 
-done358:
+done368:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8638,7 +8815,7 @@ done358:
 	VMULPS       Z0, Z14, Z14
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled359
+	JZ           scaled369
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8663,7 +8840,7 @@ done358:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z14
 
-scaled359:
+scaled369:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8680,9 +8857,9 @@ scaled359:
 	VMOVUPS Z14, K1, 64(AX)
 	JMP     end
 
-narrower356:
+narrower366:
 	CMPQ   AX, $0x00
-	JLE    narrower360
+	JLE    narrower370
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8700,9 +8877,9 @@ narrower356:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done362
+	JL     done372
 
-loop361:
+loop371:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -8716,9 +8893,9 @@ loop361:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop361
+	JGE          loop371
 
-done362:
+done372:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
@@ -8726,7 +8903,7 @@ done362:
 	VMULPS       Z0, Z13, Z13
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled363
+	JZ           scaled373
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8743,7 +8920,7 @@ done362:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z13
 
-scaled363:
+scaled373:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8756,16 +8933,16 @@ scaled363:
 	VMOVUPS Z13, K1, (AX)
 	JMP     end
 
-narrower360:
+narrower370:
 	JMP end
 
-shorter346:
+shorter356:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter364
+	JNE  shorter374
 	CMPQ AX, $0x00000030
-	JL   done366
+	JL   done376
 
-loop365:
+loop375:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x02, R9
@@ -8780,9 +8957,9 @@ loop365:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done368
+	JL     done378
 
-loop367:
+loop377:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -8798,9 +8975,9 @@ loop367:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop367
+	JGE          loop377
 
-done368:
+done378:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8810,7 +8987,7 @@ done368:
 	VMULPS       Z0, Z9, Z9
 	MOVL         beta+92(FP), R8
 	SHLL         $0x01, R8
-	JZ           scaled369
+	JZ           scaled379
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -8829,7 +9006,7 @@ done368:
 	VMOVUPD      128(R8), Z3
 	VFMADD231PS  Z0, Z3, Z9
 
-scaled369:
+scaled379:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x02, R9
@@ -8846,11 +9023,11 @@ scaled369:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop365
+	JGE     loop375
 
-done366:
+done376:
 	CMPQ   AX, $0x20
-	JLE    narrower370
+	JLE    narrower380
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -8868,9 +9045,9 @@ done366:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done372
+	JL     done382
 
-loop371:
+loop381:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -8886,9 +9063,9 @@ loop371:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop371
+	JGE          loop381
 
-done372:
+done382:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8898,7 +9075,7 @@ done372:
 	VMULPS       Z0, Z9, Z9
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled373
+	JZ           scaled383
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8917,7 +9094,7 @@ done372:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z9
 
-scaled373:
+scaled383:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8930,9 +9107,9 @@ scaled373:
 	VMOVUPS Z9, K1, 128(AX)
 	JMP     end
 
-narrower370:
+narrower380:
 	CMPQ   AX, $0x10
-	JLE    narrower374
+	JLE    narrower384
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -8948,9 +9125,9 @@ narrower370:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done376
+	JL     done386
 
-loop375:
+loop385:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R8), Z3
@@ -8963,9 +9140,9 @@ loop375:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop375
+	JGE          loop385
 
-done376:
+done386:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8973,7 +9150,7 @@ done376:
 	VMULPS       Z0, Z8, Z8
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled377
+	JZ           scaled387
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8988,7 +9165,7 @@ done376:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z8
 
-scaled377:
+scaled387:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8999,9 +9176,9 @@ scaled377:
 	VMOVUPS Z8, K1, 64(AX)
 	JMP     end
 
-narrower374:
+narrower384:
 	CMPQ   AX, $0x00
-	JLE    narrower378
+	JLE    narrower388
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9015,9 +9192,9 @@ narrower374:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done380
+	JL     done390
 
-loop379:
+loop389:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R8), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -9027,15 +9204,15 @@ loop379:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop379
+	JGE          loop389
 
-done380:
+done390:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled381
+	JZ           scaled391
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9046,7 +9223,7 @@ done380:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z7
 
-scaled381:
+scaled391:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9055,16 +9232,16 @@ scaled381:
 	VMOVUPS Z7, K1, (AX)
 	JMP     end
 
-narrower378:
+narrower388:
 	JMP end
 
-shorter364:
+shorter374:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter382
+	JNE  shorter392
 	CMPQ AX, $0x00000030
-	JL   done384
+	JL   done394
 
-loop383:
+loop393:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x02, BX
@@ -9075,9 +9252,9 @@ loop383:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done386
+	JL     done396
 
-loop385:
+loop395:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -9089,16 +9266,16 @@ loop385:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop385
+	JGE          loop395
 
-done386:
+done396:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	VMULPS       Z0, Z6, Z6
 	MOVL         beta+92(FP), BX
 	SHLL         $0x01, BX
-	JZ           scaled387
+	JZ           scaled397
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -9110,7 +9287,7 @@ done386:
 	VMOVUPD      128(BX), Z3
 	VFMADD231PS  Z0, Z3, Z6
 
-scaled387:
+scaled397:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x02, R8
@@ -9123,11 +9300,11 @@ scaled387:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop383
+	JGE     loop393
 
-done384:
+done394:
 	CMPQ   AX, $0x20
-	JLE    narrower388
+	JLE    narrower398
 	SUBQ   $0x20, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9141,9 +9318,9 @@ done384:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done390
+	JL     done400
 
-loop389:
+loop399:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -9155,16 +9332,16 @@ loop389:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop389
+	JGE          loop399
 
-done390:
+done400:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	VMULPS       Z0, Z6, Z6
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled391
+	JZ           scaled401
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9176,7 +9353,7 @@ done390:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z6
 
-scaled391:
+scaled401:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9185,9 +9362,9 @@ scaled391:
 	VMOVUPS Z6, K1, 128(AX)
 	JMP     end
 
-narrower388:
+narrower398:
 	CMPQ   AX, $0x10
-	JLE    narrower392
+	JLE    narrower402
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9200,9 +9377,9 @@ narrower388:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done394
+	JL     done404
 
-loop393:
+loop403:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (BX), Z3
@@ -9212,15 +9389,15 @@ loop393:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop393
+	JGE          loop403
 
-done394:
+done404:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled395
+	JZ           scaled405
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9230,7 +9407,7 @@ done394:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z5
 
-scaled395:
+scaled405:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9238,9 +9415,9 @@ scaled395:
 	VMOVUPS Z5, K1, 64(AX)
 	JMP     end
 
-narrower392:
+narrower402:
 	CMPQ   AX, $0x00
-	JLE    narrower396
+	JLE    narrower406
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9252,9 +9429,9 @@ narrower392:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done398
+	JL     done408
 
-loop397:
+loop407:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (BX), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -9262,14 +9439,14 @@ loop397:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop397
+	JGE          loop407
 
-done398:
+done408:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled399
+	JZ           scaled409
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9277,17 +9454,17 @@ done398:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z4
 
-scaled399:
+scaled409:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS Z4, K1, (AX)
 	JMP     end
 
-narrower396:
+narrower406:
 	JMP end
 
-shorter382:
+shorter392:
 end:
 	VZEROUPPER
 	RET
@@ -9306,11 +9483,11 @@ TEXT ·distancesAVX512(SB), NOSPLIT, $0-88
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter400
+	JNE  shorter410
 	CMPQ AX, $0x00000018
-	JL   done402
+	JL   done412
 
-loop401:
+loop411:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -9345,13 +9522,13 @@ loop401:
 	MOVQ       CX, R10
 	MOVQ       a+24(FP), R11
 	CMPQ       SI, $0x08
-	JNE        strided403
+	JNE        strided413
 	CMPQ       DI, $0x000000c0
-	JNE        strided403
+	JNE        strided413
 	CMPQ       R9, $0x00000004
-	JL         done405
+	JL         done415
 
-loop404:
+loop414:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -9492,14 +9669,14 @@ loop404:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop404
+	JGE          loop414
 
-done405:
-strided403:
+done415:
+strided413:
 	CMPQ R9, $0x00000001
-	JL   done407
+	JL   done417
 
-loop406:
+loop416:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -9535,9 +9712,9 @@ loop406:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop406
+	JGE          loop416
 
-done407:
+done417:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -9562,11 +9739,11 @@ done407:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop401
+	JGE     loop411
 
-done402:
+done412:
 	CMPQ   AX, $0x10
-	JLE    narrower408
+	JLE    narrower418
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9592,9 +9769,9 @@ done402:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done410
+	JL     done420
 
-loop409:
+loop419:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -9630,9 +9807,9 @@ loop409:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop409
+	JGE          loop419
 
-done410:
+done420:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9653,9 +9830,9 @@ done410:
 	VMOVUPD Z15, K1, 128(AX)
 	JMP     end
 
-narrower408:
+narrower418:
 	CMPQ   AX, $0x08
-	JLE    narrower411
+	JLE    narrower421
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9677,9 +9854,9 @@ narrower408:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done413
+	JL     done423
 
-loop412:
+loop422:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -9706,9 +9883,9 @@ loop412:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop412
+	JGE          loop422
 
-done413:
+done423:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9725,9 +9902,9 @@ done413:
 	VMOVUPD Z14, K1, 64(AX)
 	JMP     end
 
-narrower411:
+narrower421:
 	CMPQ   AX, $0x00
-	JLE    narrower414
+	JLE    narrower424
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9745,9 +9922,9 @@ narrower411:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done416
+	JL     done426
 
-loop415:
+loop425:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VSUBPD       Z3, Z0, Z16
@@ -9765,9 +9942,9 @@ loop415:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop415
+	JGE          loop425
 
-done416:
+done426:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9780,16 +9957,16 @@ done416:
 	VMOVUPD Z13, K1, (AX)
 	JMP     end
 
-narrower414:
+narrower424:
 	JMP end
 
-shorter400:
+shorter410:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter417
+	JNE  shorter427
 	CMPQ AX, $0x00000018
-	JL   done419
+	JL   done429
 
-loop418:
+loop428:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -9804,9 +9981,9 @@ loop418:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done421
+	JL     done431
 
-loop420:
+loop430:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -9828,9 +10005,9 @@ loop420:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop420
+	JGE          loop430
 
-done421:
+done431:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -9847,11 +10024,11 @@ done421:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop418
+	JGE     loop428
 
-done419:
+done429:
 	CMPQ   AX, $0x10
-	JLE    narrower422
+	JLE    narrower432
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9869,9 +10046,9 @@ done419:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done424
+	JL     done434
 
-loop423:
+loop433:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -9893,9 +10070,9 @@ loop423:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop423
+	JGE          loop433
 
-done424:
+done434:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9908,9 +10085,9 @@ done424:
 	VMOVUPD Z9, K1, 128(AX)
 	JMP     end
 
-narrower422:
+narrower432:
 	CMPQ   AX, $0x08
-	JLE    narrower425
+	JLE    narrower435
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9926,9 +10103,9 @@ narrower422:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done427
+	JL     done437
 
-loop426:
+loop436:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R8), Z3
@@ -9945,9 +10122,9 @@ loop426:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop426
+	JGE          loop436
 
-done427:
+done437:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9958,9 +10135,9 @@ done427:
 	VMOVUPD Z8, K1, 64(AX)
 	JMP     end
 
-narrower425:
+narrower435:
 	CMPQ   AX, $0x00
-	JLE    narrower428
+	JLE    narrower438
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9974,9 +10151,9 @@ narrower425:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done430
+	JL     done440
 
-loop429:
+loop439:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z0, Z10
@@ -9988,9 +10165,9 @@ loop429:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop429
+	JGE          loop439
 
-done430:
+done440:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9999,16 +10176,16 @@ done430:
 	VMOVUPD Z7, K1, (AX)
 	JMP     end
 
-narrower428:
+narrower438:
 	JMP end
 
-shorter417:
+shorter427:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter431
+	JNE  shorter441
 	CMPQ AX, $0x00000018
-	JL   done433
+	JL   done443
 
-loop432:
+loop442:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -10019,9 +10196,9 @@ loop432:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done435
+	JL     done445
 
-loop434:
+loop444:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -10036,9 +10213,9 @@ loop434:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop434
+	JGE          loop444
 
-done435:
+done445:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -10051,11 +10228,11 @@ done435:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop432
+	JGE     loop442
 
-done433:
+done443:
 	CMPQ   AX, $0x10
-	JLE    narrower436
+	JLE    narrower446
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10069,9 +10246,9 @@ done433:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done438
+	JL     done448
 
-loop437:
+loop447:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -10086,9 +10263,9 @@ loop437:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop437
+	JGE          loop447
 
-done438:
+done448:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10097,9 +10274,9 @@ done438:
 	VMOVUPD Z6, K1, 128(AX)
 	JMP     end
 
-narrower436:
+narrower446:
 	CMPQ   AX, $0x08
-	JLE    narrower439
+	JLE    narrower449
 	SUBQ   $0x08, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10112,9 +10289,9 @@ narrower436:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done441
+	JL     done451
 
-loop440:
+loop450:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (BX), Z3
@@ -10126,9 +10303,9 @@ loop440:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop440
+	JGE          loop450
 
-done441:
+done451:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10136,9 +10313,9 @@ done441:
 	VMOVUPD Z5, K1, 64(AX)
 	JMP     end
 
-narrower439:
+narrower449:
 	CMPQ   AX, $0x00
-	JLE    narrower442
+	JLE    narrower452
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10150,9 +10327,9 @@ narrower439:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done444
+	JL     done454
 
-loop443:
+loop453:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (BX), Z3
 	VSUBPD       Z3, Z0, Z7
@@ -10161,19 +10338,19 @@ loop443:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop443
+	JGE          loop453
 
-done444:
+done454:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMOVUPD Z4, K1, (AX)
 	JMP     end
 
-narrower442:
+narrower452:
 	JMP end
 
-shorter431:
+shorter441:
 end:
 	VZEROUPPER
 	RET
@@ -10191,9 +10368,9 @@ TEXT ·transpose64AVX2(SB), NOSPLIT, $0-40
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+32(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done446
+	JL   done456
 
-loop445:
+loop455:
 	VMOVUPD     (BX), X0
 	VMOVUPD     (BX)(SI*1), X1
 	VINSERTF128 $0x01, (BX)(SI*2), Y0, Y0
@@ -10214,9 +10391,9 @@ loop445:
 	LEAQ        (AX)(CX*4), AX
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         loop445
+	JGE         loop455
 
-done446:
+done456:
 	VZEROUPPER
 	RET
 
@@ -10233,9 +10410,9 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-40
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+32(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done448
+	JL   done458
 
-loop447:
+loop457:
 	VMOVUPS   (BX), X0
 	VMOVUPS   (BX)(SI*2), X1
 	VUNPCKLPS (BX)(SI*1), X0, X2
@@ -10254,8 +10431,8 @@ loop447:
 	LEAQ      (AX)(CX*4), AX
 	SUBQ      $0x00000004, R8
 	CMPQ      R8, $0x00000004
-	JGE       loop447
+	JGE       loop457
 
-done448:
+done458:
 	VZEROUPPER
 	RET

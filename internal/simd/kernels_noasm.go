@@ -29,6 +29,10 @@ func finishAVX2(x, norms []float64, norm, tolerance float64) bool { panic(noAsse
 
 func sweepAVX2(a *float64, stride, i int, v, w, u, p *float64) { panic(noAssembly) }
 
+func polesAVX2(poles, weights []float64, origin, offset float64) (sum, slope float64) {
+	panic(noAssembly)
+}
+
 func product64AVX2(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int, alpha, beta float64) {
 	panic(noAssembly)
 }
@@ -62,6 +66,10 @@ func cosShiftedAVX512(x, phase []float64, scale float64) int { panic(noAssembly)
 func finishAVX512(x, norms []float64, norm, tolerance float64) bool { panic(noAssembly) }
 
 func sweepAVX512(a *float64, stride, i int, v, w, u, p *float64) { panic(noAssembly) }
+
+func polesAVX512(poles, weights []float64, origin, offset float64) (sum, slope float64) {
+	panic(noAssembly)
+}
 
 func product64AVX512(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int, alpha, beta float64) {
 	panic(noAssembly)

@@ -8,7 +8,8 @@ import (
 // Float is an element type.
 type Float interface{ float32 | float64 }
 
-func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+// SizeOf returns the size of an element in bytes.
+func SizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // as reinterprets the first element of x, once its size has shown its type.
 func as[U, T Float](x []T) *U { return (*U)(unsafe.Pointer(&x[0])) }
@@ -17,9 +18,9 @@ func as[U, T Float](x []T) *U { return (*U)(unsafe.Pointer(&x[0])) }
 func PanelWidth[T Float](l Level) int {
 	switch l {
 	case AVX512:
-		return 3 * 64 / sizeOf[T]()
+		return 3 * 64 / SizeOf[T]()
 	case AVX2:
-		return 3 * 32 / sizeOf[T]()
+		return 3 * 32 / SizeOf[T]()
 	}
 	return 1
 }
@@ -30,8 +31,8 @@ const StripHeight = 8
 // Aligned returns n zeros that start on a cache line.
 func Aligned[T Float](n int) []T {
 	const line = 64
-	x := make([]T, n+line/sizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&x[0]))%line) / sizeOf[T]()
+	x := make([]T, n+line/SizeOf[T]())
+	skip := int(-uintptr(unsafe.Pointer(&x[0]))%line) / SizeOf[T]()
 	return x[skip : skip+n : skip+n]
 }
 
@@ -87,7 +88,7 @@ func (b *Block[T]) Product(alpha, beta T) {
 	for i, rows := 0, 0; i < b.M; i += rows {
 		rows = height(b.M-i, tallest)
 		a, c := b.A[i*b.ARow:], b.C[i*b.CRow:]
-		switch double := sizeOf[T]() == 8; {
+		switch double := SizeOf[T]() == 8; {
 		case b.Level == AVX512 && double:
 			product64AVX512(rows, b.N, b.K, as[float64](a), b.ARow, b.AStep, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow, float64(alpha), float64(beta))
 		case b.Level == AVX512:
@@ -169,7 +170,7 @@ func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
 		hi := min(lo+band, cols)
 		for i := 0; i < rows4 && lo < cols4; i += 4 {
 			to, from, n := dst[lo*dstRow+i:], src[i*srcRow+lo:], min(hi, cols4)-lo
-			if sizeOf[T]() == 8 {
+			if SizeOf[T]() == 8 {
 				transpose64AVX2(as[float64](to), dstRow, as[float64](from), srcRow, n)
 			} else {
 				transpose32AVX2(as[float32](to), dstRow, as[float32](from), srcRow, n)
@@ -201,41 +202,6 @@ func Pack[T Float](dst []T, width int, src []T, srcRow int, transposed bool, k, 
 		row := src[p*srcRow:][:n]
 		for j := 0; j < n; j += width {
 			copy(dst[j*k+p*width:][:width], row[j:])
-		}
-	}
-}
-
-// SweepBlock is the side of the diagonal blocks of [Sweep]'s matrix.
-const SweepBlock = 8
-
-// Sweep does A −= v·wᵀ + w·vᵀ and then p = A·u, in one pass over the first n
-// rows of the symmetric A. A is stored as its lower triangle and whole diagonal
-// blocks. It and the vectors are padded to whole blocks, and u, v and w are zero
-// from n on; p is left arbitrary there.
-func Sweep(a []float64, stride, n int, v, w, u, p []float64) {
-	last := (n - 1) | (SweepBlock - 1)
-	_, _, _, _, _ = a[last*stride+last], v[last], w[last], u[last], p[last]
-	switch level {
-	case AVX512:
-		for i := 0; i < n; i += 4 {
-			sweepAVX512(&a[i*stride], stride, i, &v[0], &w[0], &u[0], &p[0])
-		}
-	case AVX2:
-		for i := 0; i < n; i += 2 {
-			sweepAVX2(&a[i*stride], stride, i, &v[0], &w[0], &u[0], &p[0])
-		}
-	default:
-		for i := range n {
-			row, vi, wi, ui := a[i*stride:][:i+1], v[i], w[i], u[i]
-			var dot float64
-			for j, x := range row[:i] {
-				x -= vi*w[j] + wi*v[j]
-				row[j] = x
-				dot += x * u[j]
-				p[j] += x * ui
-			}
-			row[i] -= 2 * vi * wi
-			p[i] = dot + row[i]*ui
 		}
 	}
 }

@@ -31,6 +31,7 @@ func main() {
 		cosines(s)
 		finishDistances(s)
 		sweep(s)
+		poles(s)
 		product(s)
 		product(s.inSingle())
 		distances(s)
