@@ -1,0 +1,248 @@
+// Package hsic measures and tests statistical dependence with the
+// Hilbert-Schmidt Independence Criterion.
+//
+// With kernel matrices K and L of two variables and the centring matrix H, HSIC
+// is tr(KHLH)/(n−1)². Under a kernel such as the Gaussian it tends to zero only
+// if the variables are independent, so it finds what correlation misses.
+//
+// A [Variable] holds numbers, labels, or samples of any type with a kernel.
+// [Measure] estimates HSIC, [Test] adds a p-value, [TestJoint] takes three or more
+// variables, [TestPairs] tests every pair, and [Select] finds the columns on
+// which a target depends. The tests assume that rows are drawn independently,
+// which those of a time series are not.
+package hsic
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/crosscov"
+	"github.com/kernelnet/kernelnet/internal/permute"
+	"github.com/kernelnet/kernelnet/internal/sample"
+)
+
+// Estimates are the estimators of HSIC between two variables.
+type Estimates struct {
+	// Biased is tr(KHLH)/(n−1)².
+	Biased float64
+	// Unbiased is the U-statistic of Song et al. (2012). It may be negative.
+	Unbiased float64
+	// Normalized is HSIC(x,y)/√(HSIC(x,x)·HSIC(y,y)) for the biased estimator,
+	// between 0 and 1. It is also called H*, or centred kernel alignment.
+	Normalized float64
+	// NormalizedUnbiased is the same ratio for the unbiased estimator.
+	NormalizedUnbiased float64
+}
+
+// Kernel says which kernel compared the observations of a variable.
+type Kernel struct {
+	// Name is the kernel as an expression, with its parameters.
+	Name string
+	// Bandwidth is its σ, or 0 if it has none.
+	Bandwidth float64
+}
+
+// Result is the outcome of a test of independence.
+type Result struct {
+	// Statistic is Estimates.Biased for two variables. For more it is dHSIC, the
+	// V-statistic of Pfister et al. (2018), and Estimates is zero.
+	Statistic float64
+	Estimates Estimates
+	// PValue is the chance of so large a statistic under independence. It is never 0.
+	PValue float64
+
+	Null Null
+	// Permutations counts the random shuffles, or if Exhaustive, all arrangements.
+	Permutations int
+	Exhaustive   bool
+	// Approximate tells that the statistic, too, is of the low-rank kernels of Linear.
+	Approximate bool
+
+	Rows    int
+	Kernels []Kernel // one for each variable
+	Seed    uint64
+	// Notes tell of anything that limits the result, such as a constant variable.
+	Notes []string
+}
+
+// Measure estimates the dependence between x and y, exactly and without holding
+// an n×n matrix. Of the options it reads Backend, MaxMemory and Progress.
+func Measure(ctx context.Context, x, y Variable, opts *Options) (Estimates, error) {
+	r, all, err := begin(ctx, []Variable{x, y}, opts)
+	if err != nil || all[0].constant || all[1].constant {
+		return Estimates{}, err
+	}
+	if err := r.factorise(ctx, all); err != nil {
+		return Estimates{}, err
+	}
+	summary, err := r.summarise(ctx, all)
+	if err != nil {
+		return Estimates{}, err
+	}
+	return estimates(summary), nil
+}
+
+// Test tests whether x and y are independent.
+func Test(ctx context.Context, x, y Variable, opts *Options) (*Result, error) {
+	return TestJoint(ctx, []Variable{x, y}, opts)
+}
+
+// TestJoint tests whether the variables are jointly independent, which is more
+// than independence of each pair. For two variables it is [Test].
+func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Result, error) {
+	r, all, err := begin(ctx, variables, opts)
+	if err != nil {
+		return nil, err
+	}
+	n, pair := all[0].set.Len(), len(all) == 2
+	switch {
+	case r.Null == Linear && !pair:
+		return nil, check.Optionf("the linear null is for two variables; test %d jointly with the gamma or the permutation null", len(all))
+	case r.Null == "" && pair && n > maxExactRows:
+		r.Null = Linear
+	}
+	if pair && (r.Null != Linear || n <= sample.PoolRows) {
+		if err := r.factorise(ctx, all); err != nil {
+			return nil, err
+		}
+	}
+	if r.Null == "" {
+		r.Null = Gamma
+		if _, cost := r.cheapestRoute(all); cost*permute.Default <= affordable {
+			r.Null = Permutation
+		}
+	}
+	if r.Null == Linear {
+		if err := r.approximate(ctx, all); err != nil {
+			return nil, err
+		}
+	}
+	return r.test(ctx, all)
+}
+
+const (
+	// affordable is the estimated work, in nanoseconds of one core, up to which
+	// permutation is the default. No choice depends on the thread count.
+	affordable = 15e9
+	// maxExactRows is the most rows for which the default statistic is exact.
+	maxExactRows = 100_000
+)
+
+func begin(ctx context.Context, variables []Variable, opts *Options) (*run, []*prepared, error) {
+	r, err := newRun(opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(variables) < 2 {
+		return nil, nil, check.Inputf("independence is between two or more variables, but %d given", len(variables))
+	}
+	all, err := r.open(ctx, variables)
+	return r, all, err
+}
+
+// test runs the test whose null has been settled.
+func (r *run) test(ctx context.Context, all []*prepared) (*Result, error) {
+	res := &Result{PValue: 1, Null: r.Null, Rows: all[0].set.Len(), Seed: r.Seed}
+	varying := 0
+	for _, v := range all {
+		name, bandwidth := sample.Describe(v.set)
+		res.Kernels = append(res.Kernels, Kernel{name, bandwidth})
+		if v.constant {
+			res.Notes = append(res.Notes, fmt.Sprintf("%s is constant, and so independent of everything", v.name))
+		} else {
+			varying++
+		}
+	}
+	if least := 4*len(all) - 2; r.Null == Gamma && res.Rows < least {
+		return nil, check.Inputf("%d rows are too few for the gamma null, which needs %d for %d variables; use the permutation null", res.Rows, least, len(all))
+	}
+	var err error
+	switch {
+	case varying < 2:
+	case r.Null == Linear:
+		err = r.testLinear(ctx, res, all[0].features, all[1].features)
+	default:
+		err = r.testExact(ctx, res, all)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return res, nil
+}
+
+func (r *run) testLinear(ctx context.Context, res *Result, x, y sample.Features) error {
+	covariance, err := crosscov.OfFeatures(ctx, r.Backend, x, y)
+	if err != nil {
+		return err
+	}
+	res.Estimates = estimates(&covariance.Summary)
+	res.Statistic, res.Approximate = res.Estimates.Biased, !x.Exact || !y.Exact
+	res.PValue, err = covariance.PValue(r.Backend)
+	return err
+}
+
+func (r *run) testExact(ctx context.Context, res *Result, all []*prepared) error {
+	var moments moments
+	var scale float64 // bounds the statistic of any arrangement, times n²
+	if len(all) == 2 {
+		summary, err := r.summarise(ctx, all)
+		if err != nil {
+			return err
+		}
+		res.Estimates = estimates(summary)
+		res.Statistic = res.Estimates.Biased
+		moments, scale = centredMoments(summary), math.Sqrt(summary.Inner[0][0])*math.Sqrt(summary.Inner[1][1])
+	} else {
+		sums, err := r.stream(ctx, sources(all))
+		if err != nil {
+			return err
+		}
+		moments = sums.moments()
+		res.Statistic, scale = max(moments.statistic, 0), math.Abs(sums.product)/100
+	}
+	if r.Null == Gamma {
+		res.PValue = moments.gammaPValue()
+		return nil
+	}
+	plan := permute.Orders(res.Rows, len(all)-1, r.Permutations, r.Seed)
+	route, _ := r.cheapestRoute(all)
+	statistics, err := route(ctx, plan, all)
+	if err != nil {
+		return err
+	}
+	res.PValue = permute.PValue(statistics, 1e-10*scale)
+	res.Permutations, res.Exhaustive = plan.Permutations(), plan.Exhaustive
+	return nil
+}
+
+// summarise returns the exact sums of two variables.
+func (r *run) summarise(ctx context.Context, pair []*prepared) (*crosscov.Summary, error) {
+	if x, y := pair[0], pair[1]; x.factored() && y.factored() {
+		covariance, err := crosscov.OfFeatures(ctx, r.Backend, sample.Held(x.factor), sample.Held(y.factor))
+		if err != nil {
+			return nil, err
+		}
+		return &covariance.Summary, nil
+	}
+	sums, err := r.stream(ctx, sources(pair))
+	if err != nil {
+		return nil, err
+	}
+	return sums.summary(), nil
+}
+
+func estimates(s *crosscov.Summary) Estimates {
+	n := s.Rows
+	biased, unbiased := max(s.Inner[0][1], 0), s.UCentred(0, 1)
+	e := Estimates{Biased: biased / ((n - 1) * (n - 1)), Unbiased: unbiased / (n * (n - 3))}
+	if s.Inner[0][0] > 0 && s.Inner[1][1] > 0 {
+		e.Normalized = min(biased/math.Sqrt(s.Inner[0][0])/math.Sqrt(s.Inner[1][1]), 1)
+	}
+	// A matrix that is constant off its diagonal leaves only rounding here.
+	if x, y := s.UCentred(0, 0), s.UCentred(1, 1); x > 1e-12*s.Inner[0][0] && y > 1e-12*s.Inner[1][1] && min(x, y) > 0 {
+		e.NormalizedUnbiased = unbiased / math.Sqrt(x) / math.Sqrt(y)
+	}
+	return e
+}

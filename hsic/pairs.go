@@ -1,0 +1,141 @@
+package hsic
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/permute"
+	"github.com/kernelnet/kernelnet/internal/sample"
+)
+
+// Correction is a way to adjust p-values for the number of tests.
+type Correction string
+
+const (
+	// Holm, the default, bounds the chance of any false discovery.
+	Holm Correction = "holm"
+	// BenjaminiHochberg bounds the expected share of false discoveries.
+	BenjaminiHochberg Correction = "bh"
+)
+
+// Pair is the test of variables I and J, where I < J.
+type Pair struct {
+	I, J int
+	Result
+	// Adjusted is the p-value after the correction for the number of pairs.
+	Adjusted float64
+}
+
+// TestPairs tests every pair of the variables, in the order (0,1), (0,2), ….
+//
+// B permutations cannot give a corrected p-value below pairs/(B+1). So the
+// default is at least 100 for each pair, and [Linear] when that is too slow.
+func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair, error) {
+	r, all, err := begin(ctx, variables, opts)
+	if err != nil {
+		return nil, err
+	}
+	count := len(all) * (len(all) - 1) / 2
+	const pairBytes = 400
+	if err := memory.Check(pairBytes*float64(count), r.MaxMemory, fmt.Sprintf("testing %d pairs", count), "test fewer variables"); err != nil {
+		return nil, err
+	}
+	pairs := make([]Pair, 0, count)
+	for i := range all {
+		for j := i + 1; j < len(all); j++ {
+			pairs = append(pairs, Pair{I: i, J: j})
+		}
+	}
+	if err := r.settlePairs(ctx, all, pairs); err != nil {
+		return nil, err
+	}
+
+	// Many pairs share out the threads and the memory; a few take turns with all.
+	each, threads := *r, 1
+	if len(pairs) >= 2*r.Backend.Threads() {
+		threads = r.Backend.Threads()
+		each.Backend, each.MaxMemory = r.Backend.WithThreads(1), max(1, memory.Limit(r.MaxMemory)/int64(threads))
+	}
+	each.Progress = nil
+	var mu sync.Mutex
+	done := 0
+	err = parallel.Try(ctx, threads, len(pairs), func(_, i int) error {
+		res, err := each.test(ctx, []*prepared{all[pairs[i].I], all[pairs[i].J]})
+		if err != nil {
+			return err
+		}
+		pairs[i].Result = *res
+		mu.Lock()
+		defer mu.Unlock()
+		if done++; r.Progress != nil {
+			r.Progress("testing pairs", done, len(pairs))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	adjust(pairs, r.Correction)
+	return pairs, nil
+}
+
+// settlePairs picks one null for all the pairs, and prepares the variables for it.
+func (r *run) settlePairs(ctx context.Context, all []*prepared, pairs []Pair) error {
+	n := all[0].set.Len()
+	if r.Null == "" && n > maxExactRows {
+		r.Null = Linear
+	}
+	if r.Null != Linear || n <= sample.PoolRows {
+		if err := r.factorise(ctx, all); err != nil {
+			return err
+		}
+	}
+	permutations := min(max(permute.Default, 100*len(pairs)-1), permute.Limit)
+	if r.Null == "" {
+		var total float64
+		for _, pair := range pairs {
+			if x, y := all[pair.I], all[pair.J]; !x.constant && !y.constant {
+				_, cost := r.cheapestRoute([]*prepared{x, y})
+				total += (cost + 300) * float64(permutations)
+			}
+		}
+		r.Null = Linear
+		if total <= affordable/3 {
+			r.Null = Permutation
+		}
+	}
+	if r.Null == Linear {
+		return r.approximate(ctx, all)
+	}
+	if r.Null == Permutation && r.Permutations == 0 && permutations > permute.Default {
+		r.Permutations = permutations
+	}
+	return nil
+}
+
+func adjust(pairs []Pair, correction Correction) {
+	sorted := make([]*Pair, len(pairs))
+	for i := range pairs {
+		sorted[i] = &pairs[i]
+	}
+	slices.SortFunc(sorted, func(a, b *Pair) int { return cmp.Compare(a.PValue, b.PValue) })
+	m := float64(len(pairs))
+	if correction == Holm {
+		largest := 0.0
+		for rank, pair := range sorted {
+			largest = max(largest, (m-float64(rank))*pair.PValue)
+			pair.Adjusted = min(largest, 1)
+		}
+		return
+	}
+	smallest := 1.0
+	for rank, pair := range slices.Backward(sorted) {
+		smallest = min(smallest, m/float64(rank+1)*pair.PValue)
+		pair.Adjusted = smallest
+	}
+}

@@ -1,0 +1,162 @@
+package hsic
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/permute"
+	"github.com/kernelnet/kernelnet/internal/simd"
+)
+
+// A route returns n² times the V-statistic of each arrangement, give or take a
+// constant. In an arrangement, row i of the first variable meets row order[i] of
+// each other one. All routes give the same values, and differ only in cost.
+type route func(ctx context.Context, plan permute.Plan, all []*prepared) ([]float64, error)
+
+// cheapestRoute also returns the rough nanoseconds that one arrangement takes.
+func (r *run) cheapestRoute(all []*prepared) (best route, cost float64) {
+	rows := all[0].set.Len()
+	n, d := float64(rows), float64(len(all))
+	best, cost = r.byStreaming, 1.5*d*n*n+1e4
+	consider := func(other route, otherCost float64) {
+		if otherCost < cost {
+			best, cost = other, otherCost
+		}
+	}
+	if d*memory.Floats(rows, rows) <= 0.8*float64(memory.Limit(r.MaxMemory)) {
+		consider(r.byGathering, 0.35*(d-1)*n*n)
+	}
+	if len(all) > 2 {
+		return best, cost
+	}
+	p, q := float64(all[0].factor.Cols), float64(all[1].factor.Cols)
+	for _, rank := range []float64{p, q} {
+		if rank > 0 {
+			consider(r.byForms, 0.03*rank*n*n+2*rank*n)
+		}
+	}
+	if p > 0 && q > 0 {
+		consider(r.byFactors, n*(0.08*p*q+min(p, q)+5))
+	}
+	return best, cost
+}
+
+// narrower returns the variable with the narrower factor, and the other one.
+func narrower(pair []*prepared) (narrow, other *prepared) {
+	x, y := pair[0], pair[1]
+	if y.factored() && (!x.factored() || y.factor.Cols <= x.factor.Cols) {
+		return y, x
+	}
+	return x, y
+}
+
+// invert writes the inverse of a permutation. Reordering the first variable by it
+// pairs the same rows as reordering the second by the permutation.
+func invert(inverse, order []int32) {
+	for i, row := range order {
+		inverse[row] = int32(i)
+	}
+}
+
+// byFactors computes ‖Fᵀ·P·G‖². The reordered copies of G for a batch of
+// arrangements stand side by side, so that one product serves them all.
+func (r *run) byFactors(ctx context.Context, plan permute.Plan, pair []*prepared) ([]float64, error) {
+	const chunkRows, batchColumns = 128, 192
+	moved, fixed := narrower(pair)
+	n, p, q := fixed.factor.Rows, fixed.factor.Cols, moved.factor.Cols
+	batch := max(1, min(batchColumns/q, 16))
+	be := r.Backend.WithThreads(1)
+	type scratch struct {
+		orders            []int32
+		shuffled, product []float64
+	}
+	workers := make([]scratch, r.Backend.Threads())
+	statistics := make([]float64, plan.Count)
+	return statistics, plan.Run(ctx, len(workers), batch, r.Progress, func(worker, lo, hi int) error {
+		w := &workers[worker]
+		if w.orders == nil {
+			w.orders = make([]int32, (batch+1)*n)
+		}
+		for b := range hi - lo {
+			if order, spare := w.orders[b*n:(b+1)*n], w.orders[batch*n:]; moved == pair[1] {
+				plan.Fill(order, lo+b, 0)
+			} else {
+				plan.Fill(spare, lo+b, 0)
+				invert(order, spare)
+			}
+		}
+		product := dense.Resize(&w.product, p, (hi-lo)*q)
+		clear(product.Data)
+		for from := 0; from < n && ctx.Err() == nil; from += chunkRows {
+			to := min(n, from+chunkRows)
+			shuffled := dense.Resize(&w.shuffled, to-from, product.Cols)
+			for b := range hi - lo {
+				for i, row := range w.orders[b*n+from : b*n+to] {
+					copy(shuffled.Data[i*shuffled.Stride+b*q:], dense.Row(moved.factor, int(row)))
+				}
+			}
+			be.Gemm(blas.Trans, blas.NoTrans, 1, dense.Rows(fixed.factor, from, to), shuffled, 1, product)
+		}
+		for i := range p {
+			for b := range hi - lo {
+				part := dense.Row(product, i)[b*q : (b+1)*q]
+				statistics[lo+b] += simd.Dot(part, part)
+			}
+		}
+		return nil
+	})
+}
+
+// byForms computes Σ gᵀKg over the reordered columns g of one variable's factor.
+// As they are centred, K need not be.
+func (r *run) byForms(ctx context.Context, plan permute.Plan, pair []*prepared) ([]float64, error) {
+	moved, fixed := narrower(pair)
+	columns := dense.Transpose(moved.factor)
+	return permute.Forms{
+		Block:   fixed.source.Block,
+		Vectors: columns.Rows,
+		Fill: func(w blas64.General, order []int32) {
+			for c := range w.Rows {
+				dst, src := dense.Row(w, c), dense.Row(columns, c)
+				for i, row := range order {
+					if moved == pair[1] {
+						dst[i] = src[row]
+					} else {
+						dst[row] = src[i]
+					}
+				}
+			}
+		},
+		Backend: r.Backend, MaxMemory: r.MaxMemory, Progress: r.Progress,
+	}.Evaluate(ctx, plan)
+}
+
+// byStreaming computes the kernels anew for each arrangement, in little memory.
+func (r *run) byStreaming(ctx context.Context, plan permute.Plan, all []*prepared) ([]float64, error) {
+	n := all[0].set.Len()
+	quiet := *r
+	quiet.Progress = nil
+	order, rows := make([]int32, n), make([]int, n)
+	matrices := sources(all)
+	statistics := make([]float64, plan.Count)
+	return statistics, plan.Run(ctx, 1, 1, r.Progress, func(_, arrangement, _ int) (err error) {
+		for m, v := range all[1:] {
+			plan.Fill(order, arrangement, m)
+			for i, row := range order {
+				rows[i] = int(row)
+			}
+			if matrices[m+1], err = v.set.Pick(rows).Source(nil, r.Backend); err != nil {
+				return err
+			}
+		}
+		sums, err := quiet.stream(ctx, matrices)
+		if err == nil {
+			statistics[arrangement] = float64(n) * float64(n) * sums.moments().statistic
+		}
+		return err
+	})
+}

@@ -1,0 +1,259 @@
+package hsic
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/memory"
+)
+
+// SelectOptions are the settings of [Select]. A zero field means automatic.
+type SelectOptions struct {
+	// Categorical lists the columns whose numbers are codes without an order.
+	Categorical []int
+
+	Seed      uint64
+	Backend   backend.Backend
+	MaxMemory int64
+	Progress  func(stage string, done, total int)
+}
+
+// Feature is a selected column.
+type Feature struct {
+	Column int
+	// Alone is the normalised HSIC between the column's ranks and the target.
+	Alone float64
+	// Explained is the share of the target's variance, in its kernel's feature
+	// space, that the columns so far account for, adjusted for their number.
+	Explained float64
+	// Significant tells that the column added more than the best of so many
+	// candidates would by chance. It is a guide to where to stop, not a test.
+	Significant bool
+	// Partner is the selected column with which this one interacts, or -1.
+	Partner int
+	// CopyOf is the earlier column that this one all but repeats, or -1. Copies and
+	// constant columns are selected only when no other is left.
+	CopyOf int
+}
+
+// Selection is the outcome of [Select].
+type Selection struct {
+	// Features are in the order chosen.
+	Features []Feature
+	// Target is the kernel of the target.
+	Target Kernel
+}
+
+// Select returns the k columns of x on which the target depends most.
+//
+// It is greedy. Each step takes the column, or the interacting pair of columns,
+// with the strongest HSIC against the part of the target's features that the
+// earlier ones leave unexplained. So a copy of a chosen column adds nothing, and
+// the two columns of an XOR are found though neither tells anything alone.
+// Columns are compared by rank, so their scale and outliers do not matter.
+func Select(ctx context.Context, x mat.Matrix, target Variable, k int, opts *SelectOptions) (*Selection, error) {
+	o := cmp.Or(opts, &SelectOptions{})
+	r, err := newRun(&Options{Seed: o.Seed, Backend: o.Backend, MaxMemory: o.MaxMemory, Progress: o.Progress})
+	if err != nil {
+		return nil, err
+	}
+	data, err := check.Matrix("the data", x)
+	if err != nil {
+		return nil, err
+	}
+	if k < 1 || k > data.Cols {
+		return nil, check.Optionf("cannot select %d of %d columns; ask for 1 to %d", k, data.Cols, data.Cols)
+	}
+	vectors := min(data.Rows/2, k*(rankFeatures+leadFeatures*leadFeatures)) + 3*r.Rank + maxPartners*leadFeatures*leadResiduals
+	need := memory.Floats(data.Rows, vectors) + float64(data.Cols)*float64(data.Rows+8*rankFeatures*rankLevels)
+	if err := memory.Check(need, r.MaxMemory, "the selection", "select on a random part of the rows"); err != nil {
+		return nil, err
+	}
+	s := &selector{run: r}
+	result := &Selection{}
+	if result.Target, err = s.setTarget(ctx, target, data.Rows); err != nil {
+		return nil, err
+	}
+	if s.columns, err = rankColumns(ctx, data, o.Categorical, r.Backend.Threads()); err != nil {
+		return nil, err
+	}
+	if err := s.choose(ctx, k); err != nil {
+		return nil, err
+	}
+	result.Features = s.chosen
+	return result, nil
+}
+
+const (
+	maxPartners   = 8    // chosen columns whose interactions with the rest are sought
+	leadFeatures  = 2    // features of a column that enter an interaction
+	leadResiduals = 4    // features of the target against which interactions are sought
+	maxScreens    = 3    // searches of all pairs
+	copyAlignment = 0.95 // the normalised HSIC from which a column is a copy
+	// significance is the evidence, after allowing for the number of candidates,
+	// that noise alone seldom reaches.
+	significance = 3
+)
+
+// selector is the state of a greedy selection.
+type selector struct {
+	*run
+	columns []column
+	alone   []float64
+
+	residual blas64.General // a row for each of the target's features
+	variance float64        // the residual's sum of squares at the start
+	basis    basis          // what has been removed from it
+
+	chosen    []Feature
+	taken     []bool // chosen, constant or a copy
+	leftovers []Feature
+	shortlist []candidate // the best pairs of the last screen
+}
+
+// candidate is column a alone, if b is -1, or its interaction with column b.
+type candidate struct {
+	a, b     int
+	evidence float64
+}
+
+func (s *selector) choose(ctx context.Context, k int) error {
+	s.taken = make([]bool, len(s.columns))
+	var constants []Feature
+	for c, col := range s.columns {
+		if s.taken[c] = len(col.weights) == 0; s.taken[c] {
+			constants = append(constants, Feature{Column: c, Partner: -1, CopyOf: -1})
+		}
+	}
+	screens, stale := 0, true
+	for len(s.chosen) < k && slices.Contains(s.taken, false) {
+		if s.Progress != nil {
+			s.Progress("selecting", len(s.chosen), k)
+		}
+		singles, partnered, err := s.scan(ctx)
+		if err != nil {
+			return err
+		}
+		best := s.best(singles, partnered, k)
+		// Pairs that strong columns masked may show once those are accounted for.
+		if screens == 0 || stale && screens < maxScreens && best.evidence < significance {
+			if s.shortlist, err = s.screen(ctx); err != nil {
+				return err
+			}
+			screens, stale, best = screens+1, false, s.best(singles, partnered, k)
+		}
+		if best.a < 0 {
+			break
+		}
+		stale = stale || best.evidence >= significance
+		s.take(best, k)
+	}
+	for _, f := range slices.Concat(s.leftovers, constants) {
+		if len(s.chosen) < k {
+			f.Alone, f.Explained = s.aloneOf(f.Column), s.explained()
+			s.chosen = append(s.chosen, f)
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *selector) aloneOf(c int) float64 {
+	if s.alone == nil {
+		return 0 // every column is constant
+	}
+	return s.alone[c]
+}
+
+// best returns the candidate with the most evidence for the size of its family.
+// An interaction counts only if it is significant.
+func (s *selector) best(singles, partnered []candidate, k int) candidate {
+	d := float64(len(s.columns))
+	best := candidate{a: -1}
+	for _, c := range singles {
+		if s.available(c.a) {
+			best = candidate{c.a, -1, c.evidence - math.Log(d)}
+			break
+		}
+	}
+	for _, c := range slices.Concat(partnered, s.shortlist) {
+		if s.isChosen(c.a) {
+			c.a, c.b = c.b, c.a
+		}
+		family := d * maxPartners
+		if !s.isChosen(c.b) {
+			family = d * d / 2
+			noRoom := k-len(s.chosen) < 2 && best.evidence >= significance
+			if noRoom || !s.available(c.b) || s.columns[c.a].alignment(&s.columns[c.b]) > copyAlignment {
+				continue
+			}
+		}
+		if !s.available(c.a) {
+			continue
+		}
+		c.evidence = s.evidenceOf(s.interaction(c.a, c.b)) - math.Log(family)
+		if c.evidence >= significance && c.evidence > best.evidence*(1+1e-9) {
+			best = c
+		}
+	}
+	return best
+}
+
+func (s *selector) isChosen(c int) bool {
+	return slices.ContainsFunc(s.chosen, func(f Feature) bool { return f.Column == c })
+}
+
+// available reports whether column c may be chosen, and sets it aside if it is a copy.
+func (s *selector) available(c int) bool {
+	for _, f := range s.chosen {
+		if !s.taken[c] && s.columns[c].alignment(&s.columns[f.Column]) > copyAlignment {
+			s.taken[c] = true
+			s.leftovers = append(s.leftovers, Feature{Column: c, Partner: -1, CopyOf: f.Column})
+		}
+	}
+	return !s.taken[c]
+}
+
+func (s *selector) take(c candidate, k int) {
+	significant := c.evidence >= significance
+	newPair := c.b >= 0 && !s.isChosen(c.b)
+	s.add(c.a, c.b, significant)
+	if newPair && len(s.chosen) < k {
+		s.add(c.b, c.a, significant)
+	}
+}
+
+// add chooses column c, and removes from the residual its own effect and its clear
+// interactions with the columns before it.
+func (s *selector) add(c, partner int, significant bool) {
+	col := &s.columns[c]
+	s.absorb(col.features(len(col.weights)))
+	partners := s.partners()
+	if s.isChosen(partner) && !slices.Contains(partners, partner) {
+		partners = append(partners, partner)
+	}
+	for _, other := range partners {
+		if product := s.interaction(c, other); other == partner || s.evidenceOf(product) > 2*significance {
+			s.absorb(product)
+		}
+	}
+	s.taken[c] = true
+	s.chosen = append(s.chosen, Feature{c, s.alone[c], s.explained(), significant, partner, -1})
+}
+
+// partners returns the first significant columns chosen.
+func (s *selector) partners() []int {
+	var partners []int
+	for _, f := range s.chosen {
+		if f.Significant && len(partners) < maxPartners {
+			partners = append(partners, f.Column)
+		}
+	}
+	return partners
+}

@@ -1,0 +1,127 @@
+package hsic
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/crosscov"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/sample"
+	"github.com/kernelnet/kernelnet/internal/simd"
+)
+
+// setTarget starts the residual as the leading principal components of the target's features.
+func (s *selector) setTarget(ctx context.Context, target Variable, n int) (Kernel, error) {
+	v := &prepared{name: "the target"}
+	if err := s.openOne(ctx, v, target); err != nil {
+		return Kernel{}, err
+	}
+	if v.set.Len() != n {
+		return Kernel{}, check.Inputf("there are %d rows but %d targets; pass one target per row", n, v.set.Len())
+	}
+	if v.constant {
+		return Kernel{}, check.Inputf("the target is constant, so it depends on no column; pass one that varies")
+	}
+	if err := s.approximate(ctx, []*prepared{v}); err != nil {
+		return Kernel{}, err
+	}
+	rank := v.features.Rank
+	features := dense.New(n, rank)
+	err := parallel.Blocks(ctx, s.Backend.Threads(), n, scanRows, func(_, lo, hi int) {
+		v.features.Block(dense.Rows(features, lo, hi), lo)
+	})
+	if err != nil {
+		return Kernel{}, err
+	}
+	means := dense.ColumnMeans(features)
+	for i := range n {
+		simd.Axpy(-1, means, dense.Row(features, i))
+	}
+	axes, variances := dense.New(rank, rank), make([]float64, rank)
+	s.Backend.Gram(blas.Trans, 1, features, 0, axes)
+	if s.Backend.EigenSym(axes, variances) != nil {
+		return Kernel{}, crosscov.Overflow()
+	}
+	if !(variances[0] > 0) {
+		return Kernel{}, check.Inputf("the target is all but constant, so it depends on no column; pass one that varies")
+	}
+	kept := 1
+	for kept < min(rank, maxCategories) && variances[kept] > 0.01*variances[0] {
+		kept++
+	}
+	s.residual = dense.New(kept, n)
+	s.Backend.Gemm(blas.NoTrans, blas.Trans, math.Sqrt(float64(n)/variances[0]), dense.Rows(axes, 0, kept), features, 0, s.residual)
+	s.variance = simd.Dot(s.residual.Data, s.residual.Data)
+	name, bandwidth := sample.Describe(v.set)
+	return Kernel{name, bandwidth}, nil
+}
+
+// basis is a list of orthonormal vectors.
+type basis [][]float64
+
+// remove subtracts from v its projection on the basis.
+func (b basis) remove(v []float64) {
+	for _, unit := range b {
+		simd.Axpy(-simd.Dot(unit, v), unit, v)
+	}
+}
+
+// with returns the basis extended by what is new in the rows of f, which it keeps.
+func (b basis) with(f blas64.General) basis {
+	for j := range f.Rows {
+		v := dense.Row(f, j)
+		before := simd.Dot(v, v)
+		b.remove(v)
+		if after := simd.Dot(v, v); after > 1e-8*before {
+			floats.Scale(1/math.Sqrt(after), v)
+			b = append(b, v)
+		}
+	}
+	return b
+}
+
+// absorb regresses the features out of the residual. It stops at half as many
+// features as rows, beyond which little but rounding would be left to select on.
+func (s *selector) absorb(features blas64.General) {
+	known := len(s.basis)
+	s.basis = s.basis.with(dense.Rows(features, 0, min(features.Rows, s.residual.Cols/2-known)))
+	for i := range s.residual.Rows {
+		s.basis[known:].remove(dense.Row(s.residual, i))
+	}
+	if simd.Dot(s.residual.Data, s.residual.Data) < 1e-16*s.variance {
+		clear(s.residual.Data)
+	}
+}
+
+// explained is the adjusted R² of the regression so far.
+func (s *selector) explained() float64 {
+	freedom := float64(s.residual.Cols - 1)
+	return 1 - simd.Dot(s.residual.Data, s.residual.Data)/s.variance*freedom/(freedom-float64(len(s.basis)))
+}
+
+// interaction returns the products of two columns' features, less whatever either
+// column explains alone. For correlated columns that is most of them.
+func (s *selector) interaction(a, b int) blas64.General {
+	first, second := &s.columns[a], &s.columns[b]
+	product := products(first.features(leadFeatures), second.features(leadFeatures))
+	alone := basis{}.with(first.features(maxCategories)).with(second.features(maxCategories))
+	for i := range product.Rows {
+		row := dense.Row(product, i)
+		before := simd.Dot(row, row)
+		if alone.remove(row); simd.Dot(row, row) < 1e-8*before {
+			clear(row)
+		}
+	}
+	return product
+}
+
+// evidenceOf weighs the dependence between centred features and the residual.
+func (s *selector) evidenceOf(features blas64.General) float64 {
+	return evidence(float64(features.Cols)*meanProducts(features, s.residual), spectrumOf(features), spectrumOf(s.residual))
+}

@@ -1,0 +1,117 @@
+package mmd
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/crosscov"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/permute"
+	"github.com/kernelnet/kernelnet/internal/sample"
+	"github.com/kernelnet/kernelnet/internal/seed"
+)
+
+const (
+	// affordable is the estimated work, in nanoseconds of one core, up to which
+	// permutation is the default. No choice depends on the thread count.
+	affordable = 15e9
+	// maxExactRows is the most rows for which the default statistic is exact.
+	maxExactRows = 150_000
+	// landmarkStream is apart from the streams of the permutations, which count from 0.
+	landmarkStream = -1
+)
+
+// comparison is a first sample of m rows and a second of n, under each kernel to be tried.
+type comparison struct {
+	*Options
+	m, n  int
+	pools []*pool
+}
+
+func (c *comparison) measureOnly(ctx context.Context) (Estimates, error) {
+	if c.Adaptive {
+		return Estimates{}, check.Optionf("only a test can be adaptive; to measure, give one bandwidth or leave it to the median")
+	}
+	p := c.pools[0]
+	if err := c.open(ctx, p, true); err != nil || p.constant {
+		return Estimates{}, err
+	}
+	err := c.measure(ctx, p)
+	return p.estimates, err
+}
+
+func (c *comparison) test(ctx context.Context) (*Result, error) {
+	res := &Result{PValue: 1, Null: c.Null, RowsX: c.m, RowsY: c.n, Seed: c.Seed}
+	exact := c.Null == Permutation || c.Null == "" && c.m+c.n <= maxExactRows
+	var cost float64
+	for _, p := range c.pools {
+		if err := c.open(ctx, p, exact); err != nil {
+			return nil, err
+		}
+		_, each := c.cheapestRoute(p)
+		cost += each * permute.Default
+		if c.Adaptive {
+			_, sigma := sample.Describe(p.set)
+			res.Bandwidths = append(res.Bandwidths, sigma)
+		}
+	}
+	slices.Sort(res.Bandwidths)
+	if res.Null == "" {
+		res.Null = Linear
+		if exact && cost <= affordable {
+			res.Null = Permutation
+		}
+	}
+
+	best := c.pools[0]
+	var err error
+	switch {
+	case !slices.ContainsFunc(c.pools, func(p *pool) bool { return !p.constant }):
+		res.Notes = append(res.Notes, "every row of both samples is the same to this kernel")
+	case res.Null == Permutation:
+		best, err = c.testByPermutation(ctx, res)
+	default:
+		if best, err = c.testInLinearTime(ctx, res); err == nil && exact {
+			res.Approximate, err = false, c.measure(ctx, best)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	res.Statistic, res.Estimates = best.estimates.Unbiased, best.estimates
+	res.Kernel, res.Bandwidth = sample.Describe(best.set)
+	return res, nil
+}
+
+// testInLinearTime tests whether the rows are independent of which sample they
+// are in. HSIC with that label, over the label's HSIC with itself, is MMD².
+func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *pool, err error) {
+	label := dense.New(c.m+c.n, 1)
+	for i := range c.m {
+		label.Data[i] = 1
+	}
+	smallest := 2.0
+	for _, p := range c.pools {
+		features := sample.Held(p.factor)
+		if features.Rank == 0 {
+			if features, err = sample.Nystrom(ctx, p.set, c.Rank, seed.Derive(c.Seed, landmarkStream), c.Backend); err != nil {
+				return nil, err
+			}
+		}
+		s, err := crosscov.OfFeatures(ctx, c.Backend, features, sample.Held(label))
+		if err != nil {
+			return nil, err
+		}
+		p.estimates = Estimates{Biased: s.Inner[0][1] / s.Inner[1][1], Unbiased: s.UCentred(0, 1) / s.UCentred(1, 1)}
+		pValue, err := s.PValue(c.Backend)
+		if err != nil {
+			return nil, err
+		}
+		if pValue < smallest {
+			smallest, best, res.Approximate = pValue, p, !features.Exact
+		}
+	}
+	res.PValue = min(1, smallest*float64(len(c.pools))) // Bonferroni
+	return best, nil
+}

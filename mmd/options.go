@@ -1,0 +1,74 @@
+package mmd
+
+import (
+	"cmp"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/permute"
+	"github.com/kernelnet/kernelnet/internal/sample"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// Null is a way to find what the statistic would be if the samples were alike.
+type Null string
+
+const (
+	// Permutation deals the rows out anew, and keeps its level at any sample size.
+	Permutation Null = "permutation"
+	// Linear takes time linear in the rows. It replaces the kernel with one of low
+	// rank, and reads the p-value from its spectrum.
+	Linear Null = "linear"
+)
+
+// Options are the settings of a test. A zero field means automatic.
+type Options struct {
+	// Kernel compares rows of numbers. Nil means the Gaussian. A Sigma of zero
+	// becomes the median distance between distinct rows. Columns are not scaled,
+	// so standardise those that differ in units.
+	Kernel kernelmat.Vector
+	// Adaptive tries bandwidths from an eighth of the median distance to twice it,
+	// and allows for the search in the p-value. The kernel's Sigma must be unset.
+	Adaptive bool
+
+	// Null is by default Permutation while that takes seconds, and then Linear.
+	// The default keeps the statistic exact up to 150,000 rows in all.
+	Null Null
+	// Permutations is the number of random splits, 999 by default. Setting it
+	// implies Permutation. If no more splits than this exist (by default, 10,000),
+	// all are enumerated.
+	Permutations int
+	// Rank bounds the features under Linear. The default is 128.
+	Rank int
+
+	// Seed fixes the permutations and the landmarks of Linear.
+	Seed uint64
+	// Backend does the linear algebra, and sets the number of threads.
+	Backend backend.Backend
+	// MaxMemory is the limit in bytes. No route holds a kernel matrix.
+	MaxMemory int64
+	// Progress, if set, is told of the work done. One test never calls it concurrently.
+	Progress func(stage string, done, total int)
+}
+
+// settle returns checked options with their defaults filled in.
+func settle(opts *Options) (*Options, error) {
+	var o Options
+	if opts != nil {
+		o = *opts
+	}
+	err := cmp.Or(permute.Check(o.Permutations), sample.CheckRank(o.Rank), check.NonNegative("the memory limit", o.MaxMemory))
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Null != "" && o.Null != Permutation && o.Null != Linear:
+		return nil, check.Optionf("there is no null %q; use permutation or linear", o.Null)
+	case o.Permutations > 0 && o.Null == Linear:
+		return nil, check.Optionf("the linear null uses no permutations; leave their number unset, or use the permutation null")
+	case o.Permutations > 0:
+		o.Null = Permutation
+	}
+	o.Rank, o.Backend = cmp.Or(o.Rank, 128), auto.Or(o.Backend)
+	return &o, nil
+}
