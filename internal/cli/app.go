@@ -42,6 +42,13 @@ const (
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Models.
+		a.cvCommand(),
+		a.fitCommand(),
+		a.predictCommand(),
+		a.evalCommand(),
+		a.inspectCommand(),
+		a.transformCommand(),
+		a.reduceCommand(),
 
 		// Analysis.
 

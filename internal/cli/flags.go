@@ -119,7 +119,7 @@ var optionFlags = map[string]string{
 	"Effort": "--effort", "Epsilon": "--epsilon", "Features": "--features", "Folds": "--folds",
 	"Kernel": "--kernel", "Lambda": "--lambda", "Landmarks": "--landmarks", "MaxMemory": "--max-memory",
 	"NoScale": "--no-scale", "Permutations": "--permutations", "Probability": "--probability",
-	"Sigma": "--sigma", "Width": "--width",
+	"Sigma": "--sigma", "Text": "--text", "Width": "--width",
 }
 
 // optionName matches quoted text too, which is the user's and must stay as it is.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"fmt"
 	"math"
+	"regexp"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -36,4 +38,20 @@ func (k *kernelFlags) bandwidth() float64 {
 		return math.Sqrt(0.5 / float64(k.gamma))
 	}
 	return float64(k.sigma)
+}
+
+// takesGamma matches a lone kernel whose γ is not 1/2σ².
+var takesGamma = regexp.MustCompile(`^\s*(laplacian|polynomial|sigmoid)\s*(?:\(([^()]*)\))?\s*$`)
+
+// resolved returns the kernel's expression, and the σ to fill in or 0. As in
+// scikit-learn, --gamma is the kernel's own γ where it has one.
+func (k *kernelFlags) resolved() (expression string, sigma float64) {
+	parts := takesGamma.FindStringSubmatch(k.expression)
+	if k.gamma == 0 || parts == nil {
+		return k.expression, k.bandwidth()
+	}
+	if parts[2] != "" {
+		parts[2] += ", "
+	}
+	return fmt.Sprintf("%s(%sgamma=%v)", parts[1], parts[2], float64(k.gamma)), 0
 }

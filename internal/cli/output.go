@@ -5,12 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
 	"github.com/kernelnet/kernelnet/internal/atomicfile"
+	"github.com/kernelnet/kernelnet/internal/check"
 )
 
 // result prints v as JSON under --json, and otherwise what text writes, with
@@ -59,6 +62,29 @@ func checkWritable(paths ...string) error {
 		}
 	}
 	return nil
+}
+
+// checkOutputs is checkWritable that also refuses to overwrite an input, or to
+// send two outputs to one file.
+func checkOutputs(inputs []string, outputs ...string) error {
+	for i, output := range outputs {
+		if isStdout(output) {
+			continue
+		}
+		old, err := os.Stat(output)
+		if err == nil && !old.Mode().IsRegular() {
+			continue
+		}
+		if slices.Contains(outputs[:i], output) {
+			return check.Optionf("%s is named for two outputs; give each its own file", output)
+		}
+		for _, input := range inputs {
+			if read, err := os.Stat(input); err == nil && os.SameFile(old, read) {
+				return check.Optionf("writing %s would overwrite an input; name another file", output)
+			}
+		}
+	}
+	return checkWritable(outputs...)
 }
 
 // printable escapes the control characters in a user's text, which would

@@ -25,9 +25,14 @@ type progressBar struct {
 
 // attach turns the bar on if w is a terminal.
 func (p *progressBar) attach(w io.Writer) {
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
+	if isTerminal(w) && os.Getenv("TERM") != "dumb" {
 		p.terminal, p.showFrom = w, time.Now().Add(progressDelay)
 	}
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func (p *progressBar) update(stage string, done, total int) {

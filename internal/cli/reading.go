@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/graphs"
 	"github.com/kernelnet/kernelnet/internal/table"
 )
 
@@ -71,9 +73,50 @@ func (a *app) tableOptions(r *readFlags) *table.Options {
 	return &o
 }
 
-// read reads the whole of a DATA argument.
+// read reads the whole of a DATA argument. A folder of graphs gives a table with
+// the column graphs.Column.
 func (a *app) read(ctx context.Context, source string, r *readFlags) (*dataset.Table, error) {
+	if isFolder(source) {
+		return graphs.ReadFolder(ctx, source, a.maxMemory)
+	}
 	return table.Read(ctx, source, a.tableOptions(r))
+}
+
+// readBatches reads a DATA argument a batch of rows at a time.
+func (a *app) readBatches(ctx context.Context, source string, r *readFlags, visit func(table.Batch) error) error {
+	if !isFolder(source) {
+		return table.Stream(ctx, source, a.tableOptions(r), visit)
+	}
+	t, err := a.read(ctx, source, r)
+	if err != nil {
+		return err
+	}
+	kept, err := cellsOf(t, r.file.Keep)
+	if err != nil {
+		return err
+	}
+	return visit(table.Batch{Table: t, Kept: kept})
+}
+
+func isFolder(source string) bool {
+	info, err := os.Stat(source)
+	return err == nil && info.IsDir()
+}
+
+// cellsOf returns the text of each row of each named column.
+func cellsOf(t *dataset.Table, names []string) ([][]string, error) {
+	cells := make([][]string, len(names))
+	for i, name := range names {
+		column, err := t.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		cells[i] = make([]string, t.Len())
+		for row := range cells[i] {
+			cells[i][row] = column.Text(row)
+		}
+	}
+	return cells, nil
 }
 
 // encoderOptions returns the options for encoding a table that has no label.

@@ -33,6 +33,7 @@ type rowWriter interface {
 	Text(texts ...string)
 	Numbers(values ...float64)
 	EndRow() error
+	Flush() error
 }
 
 // writeRows writes the rows that produce gives below a header, as CSV. Under
@@ -115,6 +116,8 @@ func (w *jsonRows) EndRow() error {
 	w.row, w.separator = w.row[:0], ",\n"
 	return err
 }
+
+func (w *jsonRows) Flush() error { return w.out.Flush() }
 
 func (w *jsonRows) close() error {
 	_, _ = w.out.WriteString("\n]}\n")

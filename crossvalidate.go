@@ -1,0 +1,265 @@
+package kernelnet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/memory"
+)
+
+// CVOptions say how [CrossValidate] deals the rows. Nil options work.
+type CVOptions struct {
+	// Folds is their number. The default is 10, or as many as the table allows.
+	Folds int
+	// Split is Stratified unless it or Time is set.
+	Split Split
+	// Group names a column whose equal cells stay in one fold. It is not an input.
+	Group string
+	// Time names a column of numbers or ISO 8601 dates that orders the rows for the
+	// split Time. Without it the table's own order counts.
+	Time string
+}
+
+// Validation is the result of a cross-validation.
+type Validation struct {
+	Split Split
+	Folds []Fold
+	// Fold holds the index of the fold that tested each row of the table, or −1 for
+	// a row without a label or in the first block of the split Time.
+	Fold []int
+	// Predictions and Truth describe the tested rows, in the table's order. Each
+	// row was predicted by a model that had not seen it.
+	Predictions *Predictions
+	Truth       *dataset.Target
+	// Pooled scores those predictions together.
+	Pooled *Metrics
+	// Last is the model of the last fold that had two classes to learn from.
+	Last *Model
+	// Notes say what was guessed about the table, and what to beware of.
+	Notes []string
+}
+
+// A Fold is one round of training and testing.
+type Fold struct {
+	// Train and Test leave out the confusion matrix, which Validation.Pooled has.
+	Train, Test *Metrics
+	// Summary describes the fold's model, and FitTime is how long it took to train.
+	Summary Summary
+	FitTime time.Duration
+}
+
+// CrossValidate estimates how well [Fit] would predict new rows. The encoding of
+// the columns and every automatic setting are learned afresh in each fold, from
+// its training rows alone.
+func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVOptions) (*Validation, error) {
+	j, err := newJob(t, opts)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := j.plan(cv)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.fixColumns(); err != nil {
+		return nil, err
+	}
+	if err := memory.Check(memory.Floats(t.Len(), 2*len(j.target.Classes)), j.opts.MaxMemory, "holding the probabilities", "use fewer rows or classes"); err != nil {
+		return nil, err
+	}
+	tested := rowsWhere(len(plan.folds), func(row int) bool { return plan.folds[row] != untested })
+	v := &Validation{Split: plan.split, Truth: subset(j.target, tested), Predictions: blankPredictions(j.target, len(tested))}
+	progress := j.opts.Progress
+	for fold := range plan.count {
+		j.opts.Progress = func(stage string, done, total int) {
+			progress(fmt.Sprintf("fold %d/%d: %s", fold+1, plan.count, stage), done, total)
+		}
+		train, test := foldRows(plan.folds, fold, plan.split)
+		p, err := j.runFold(ctx, v, train, test)
+		if err != nil {
+			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
+		}
+		v.Predictions.place(p, test, tested)
+	}
+	if v.Last == nil {
+		return nil, check.Inputf("every fold would train on one class; add rows, or shuffle them if they are sorted by class")
+	}
+	v.Pooled, v.Notes = score(v.Predictions, v.Truth), j.notes
+	v.Fold, err = foldOfEachRow(t, j.target.Name, plan.folds)
+	return v, err
+}
+
+// runFold trains and scores one model, adds it to v, and returns its predictions
+// of the test rows.
+func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*Predictions, error) {
+	seen := withoutEmptyClasses(subset(j.target, train))
+	fold := Fold{Summary: Summary{Method: j.opts.Method}}
+	predict := func(rows []int, _ Spread) (*Predictions, error) { return onlyClass(seen.Classes, len(rows)), nil }
+	if len(seen.Classes) == 1 {
+		j.note(fmt.Sprintf("a fold trains on the one class %s, and predicts it for every row", cell.Quote(seen.Classes[0])))
+	} else {
+		start := time.Now()
+		m, err := j.fit(ctx, j.table.Rows(train), seen)
+		if err != nil {
+			return nil, err
+		}
+		fold.FitTime, fold.Summary, v.Last = time.Since(start), m.Summary(), m
+		var solver Summary
+		m.estimator.describe(&solver)
+		j.note(solver.Notes...)
+		predict = func(rows []int, spread Spread) (*Predictions, error) {
+			return m.Predict(ctx, j.table.Rows(rows), &PredictOptions{Spread: spread})
+		}
+	}
+
+	onTrain, err := predict(train, NoSpread)
+	if err != nil {
+		return nil, err
+	}
+	spread := NoSpread
+	if j.opts.Method == GP {
+		spread = WithNoise
+	}
+	onTest, err := predict(test, spread)
+	if err != nil {
+		return nil, err
+	}
+	fold.Train, fold.Test = score(onTrain, seen), score(onTest, subset(j.target, test))
+	fold.Train.Confusion, fold.Test.Confusion = nil, nil
+	v.Folds = append(v.Folds, fold)
+	return onTest, nil
+}
+
+// note adds those of the notes that are new.
+func (j *job) note(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(j.notes, note) {
+			j.notes = append(j.notes, note)
+		}
+	}
+}
+
+// fixColumns settles on the whole table which columns are inputs and which of
+// them are categories. Among a fold's scattered rows, a running ID would pass
+// for a measurement.
+func (j *job) fixColumns() error {
+	in, err := j.learnInput(j.table)
+	if err != nil {
+		return err
+	}
+	whole := in.encoder
+	if whole == nil {
+		j.opts.Text = in.column
+		j.note(in.notes(j.table)...)
+		return nil
+	}
+	j.note(whole.Notes()...)
+	j.columns.Categorical, j.columns.Numeric = nil, nil
+	for _, input := range whole.Inputs() {
+		j.columns.Use = append(j.columns.Use, input.Name)
+		if input.Categories != nil {
+			j.columns.Categorical = append(j.columns.Categorical, input.Name)
+		}
+	}
+	return nil
+}
+
+func subset(t *dataset.Target, rows []int) *dataset.Target {
+	part := &dataset.Target{Name: t.Name, Task: t.Task, Classes: t.Classes}
+	for _, row := range rows {
+		if t.Task == dataset.Regress {
+			part.Values = append(part.Values, t.Values[row])
+		} else {
+			part.Labels = append(part.Labels, t.Labels[row])
+		}
+	}
+	return part
+}
+
+// withoutEmptyClasses renumbers the labels of t in place, and returns t.
+func withoutEmptyClasses(t *dataset.Target) *dataset.Target {
+	var classes []string
+	renumbered := classSizes(t)
+	for class, size := range renumbered {
+		if renumbered[class] = len(classes); size > 0 {
+			classes = append(classes, t.Classes[class])
+		}
+	}
+	for row, class := range t.Labels {
+		t.Labels[row] = renumbered[class]
+	}
+	t.Classes = classes
+	return t
+}
+
+func classSizes(t *dataset.Target) []int {
+	sizes := make([]int, len(t.Classes))
+	for _, class := range t.Labels {
+		sizes[class]++
+	}
+	return sizes
+}
+
+func blankPredictions(target *dataset.Target, n int) *Predictions {
+	if target.Task == dataset.Regress {
+		return &Predictions{Values: make([]float64, n)}
+	}
+	return &Predictions{Classes: target.Classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, len(target.Classes), nil)}
+}
+
+func onlyClass(classes []string, n int) *Predictions {
+	return &Predictions{Classes: classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, 1, slices.Repeat([]float64{1}, n))}
+}
+
+// place copies a fold's predictions of some rows into p, which is for all the
+// sorted rows in tested. The fold may know fewer classes.
+func (p *Predictions) place(fold *Predictions, rows, tested []int) {
+	known := dataset.Target{Classes: fold.Classes, Labels: span(0, len(fold.Classes))}
+	_, class := known.Match(p.Classes)
+	if fold.Probabilities == nil {
+		p.Probabilities = nil
+	}
+	if fold.SD != nil && p.SD == nil {
+		p.SD = make([]float64, len(tested))
+	}
+	for i, row := range rows {
+		at, _ := slices.BinarySearch(tested, row)
+		if p.Values != nil {
+			p.Values[at] = fold.Values[i]
+		} else {
+			p.Labels[at] = class[fold.Labels[i]]
+		}
+		if p.SD != nil {
+			p.SD[at] = fold.SD[i]
+		}
+		for c := 0; p.Probabilities != nil && c < len(class); c++ {
+			p.Probabilities.Set(at, class[c], fold.Probabilities.At(i, c))
+		}
+	}
+}
+
+// foldOfEachRow spreads the folds of the labelled rows over all the rows of t.
+func foldOfEachRow(t *dataset.Table, label string, folds []int) ([]int, error) {
+	if len(folds) == t.Len() {
+		return folds, nil
+	}
+	column, err := t.Column(label)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Repeat([]int{untested}, t.Len())
+	for i, row := range rowsWhere(t.Len(), func(row int) bool { return column.Text(row) != "" }) {
+		all[row] = folds[i]
+	}
+	return all, nil
+}
+
+func rowsWhere(n int, keep func(row int) bool) []int {
+	return slices.DeleteFunc(span(0, n), func(row int) bool { return !keep(row) })
+}

@@ -1,0 +1,114 @@
+package kernelnet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+// A Model is a fitted method and the encoding of its columns. It comes from
+// [Fit] or [Load], and is immutable and safe for concurrent use.
+type Model struct {
+	method    Method
+	label     string
+	classes   []string // nil for a numeric target
+	rows      int
+	notes     []string
+	input     input
+	estimator estimator
+}
+
+var errNotFitted = check.Inputf("the model is empty; get one from Fit or Load")
+
+// Classes returns the sorted classes as the training table spelled them, or nil
+// if m predicts numbers.
+func (m *Model) Classes() []string { return slices.Clone(m.classes) }
+
+// Encoder returns the encoding of the input columns, or nil if the kernel
+// compares strings or graphs.
+func (m *Model) Encoder() *dataset.Encoder { return m.input.encoder }
+
+// Estimator returns the method's own model, such as a *knet.Model or an
+// *svm.Model. It takes the rows that [Model.Encoder] gives, and its labels are
+// indices into [Model.Classes].
+func (m *Model) Estimator() any {
+	if m.estimator == nil {
+		return nil
+	}
+	return m.estimator.unwrap()
+}
+
+// WithBackend returns a copy of m that predicts on be, or on the default if be is nil.
+func (m *Model) WithBackend(be backend.Backend) *Model {
+	c := *m
+	if m.estimator != nil {
+		c.estimator = m.estimator.withBackend(be)
+	}
+	return &c
+}
+
+// Summary describes a model. Fields that do not apply to its method are zero.
+type Summary struct {
+	Method  Method   `json:"method"`
+	Label   string   `json:"label"`
+	Classes []string `json:"classes,omitempty"`
+	// Probabilities reports whether predictions come with them.
+	Probabilities bool `json:"probabilities"`
+	// Rows counts the training rows, and Columns names the inputs.
+	Rows    int      `json:"rows"`
+	Columns []string `json:"columns"`
+
+	// Layers are a network's, and Stop says why it has no more.
+	Layers []knet.Layer `json:"layers,omitempty"`
+	Stop   knet.Stop    `json:"stop,omitempty"`
+	// Weights gives each input's share of a network's projection, largest first.
+	Weights []Weight `json:"weights,omitempty"`
+
+	// Kernel is an expression with every parameter filled in.
+	Kernel string `json:"kernel,omitempty"`
+	// Values holds the method's other settings and results, such as "c" and "lambda".
+	Values map[string]float64 `json:"values,omitempty"`
+
+	// Notes say what was guessed, left out or filled in, and whether a solver
+	// stopped at its limit.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Weight is the share of one input column. A text column has the sum of its categories.
+type Weight struct {
+	Column string  `json:"column"`
+	Share  float64 `json:"share"`
+}
+
+// Summary describes m.
+func (m *Model) Summary() Summary {
+	if m.estimator == nil {
+		return Summary{}
+	}
+	s := Summary{Method: m.method, Label: m.label, Classes: m.Classes(), Rows: m.rows}
+	s.Columns, s.Notes = m.input.columns(), slices.Clone(m.notes)
+	if m.Encoder() != nil {
+		s.Notes = append(s.Notes, m.Encoder().Notes()...)
+	}
+	m.estimator.describe(&s)
+	if n, ok := m.estimator.(network); ok {
+		s.Weights = inputWeights(s.Columns, m.Encoder().Sources(), n.ColumnWeights())
+	}
+	return s
+}
+
+func inputWeights(columns []string, sources []int, shares []float64) []Weight {
+	weights := make([]Weight, len(columns))
+	for i, name := range columns {
+		weights[i].Column = name
+	}
+	for encoded, share := range shares {
+		weights[sources[encoded]].Share += share
+	}
+	slices.SortStableFunc(weights, func(a, b Weight) int { return cmp.Compare(b.Share, a.Share) })
+	return weights
+}

@@ -1,0 +1,123 @@
+package kernelnet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/check"
+)
+
+// A Method is a kind of model.
+type Method string
+
+const (
+	// KNet is the ridge-weighted Kernel Dependence Network. It is the default.
+	KNet Method = "knet"
+	// KNetPaper is the network as published. It always classifies.
+	KNetPaper Method = "knet-paper"
+	// SVM is the support vector machine: the C-SVM, or ε-SVR.
+	SVM Method = "svm"
+	// Ridge is kernel ridge regression. It classifies one class against the rest.
+	Ridge Method = "ridge"
+	// GP is a Gaussian process. It always regresses.
+	GP Method = "gp"
+)
+
+// Options are the settings of a fit. Nil options work, and a zero field is chosen
+// from the data. Setting a field that the method does not use is an error.
+type Options struct {
+	Method Method
+
+	// Label names the column to predict. The default is the last.
+	Label string
+	// Task says whether the label holds classes or numbers.
+	Task dataset.Task
+	// Ignore names columns to leave out. Categorical and Numeric name columns to
+	// read that way, whatever they look like.
+	Ignore, Categorical, Numeric []string
+	// NoScale keeps numbers in their own units instead of standardising them.
+	NoScale bool
+
+	// Kernel is an expression such as "gaussian(sigma=2)+linear", for SVM, Ridge
+	// and GP. A string or graph kernel reads the table's one text column.
+	Kernel string
+	// Text names that column, if there are several or it looks like numbers.
+	Text string
+	// Sigma is the bandwidth, in standardised units unless NoScale is set.
+	Sigma float64
+	// Lambda is the ridge penalty of KNet and Ridge, and the noise variance of GP.
+	Lambda float64
+
+	// Effort, from 1 to 5, trades the time of KNet for accuracy. The default is 3.
+	Effort int
+	// Width and Depth fix the directions that a network's layers keep, and their number.
+	Width, Depth int
+	// Features fixes the landmarks of KNet and Ridge, or the random features of KNetPaper.
+	Features int
+
+	// C is the SVM's cost of a margin violation, and Epsilon the error that its
+	// regression ignores.
+	C, Epsilon float64
+	// Probability calibrates the SVM's probabilities. Networks always have them.
+	Probability bool
+
+	// ClassWeights multiplies the weight of the rows of each class that it names,
+	// and Balanced gives every class the same total weight, in KNet and SVM.
+	ClassWeights map[string]float64
+	Balanced     bool
+
+	// Seed fixes every random choice.
+	Seed uint64
+	// MaxMemory is the limit in bytes, the table included. The default is a share
+	// of the machine's memory.
+	MaxMemory int64
+	// Backend does the linear algebra and sets the number of threads.
+	Backend backend.Backend
+	// Progress is told of each finished step; total is 0 where it is not known.
+	Progress func(stage string, done, total int)
+}
+
+// resolved returns a checked copy of o with Method, Backend and Progress set.
+func (o *Options) resolved() (*Options, error) {
+	var r Options
+	if o != nil {
+		r = *o
+	}
+	r.Method, r.Backend = cmp.Or(r.Method, KNet), auto.Or(r.Backend)
+	if r.Progress == nil {
+		r.Progress = func(string, int, int) {}
+	}
+	if _, ok := methods[r.Method]; !ok {
+		return nil, check.Optionf("the method %q is unknown; choose knet, knet-paper, svm, ridge or gp", r.Method)
+	}
+	return &r, cmp.Or(r.checkApplicable(), check.NonNegative("Options.Sigma", r.Sigma),
+		check.NonNegative("Options.Lambda", r.Lambda), check.NonNegative("Options.MaxMemory", r.MaxMemory))
+}
+
+func (o *Options) checkApplicable() error {
+	for _, setting := range []struct {
+		name   string
+		given  bool
+		usedBy []Method
+	}{
+		{"Kernel", o.Kernel != "", []Method{SVM, Ridge, GP}},
+		{"Lambda", o.Lambda != 0, []Method{KNet, Ridge, GP}},
+		{"Effort", o.Effort != 0, []Method{KNet}},
+		{"Width", o.Width != 0, []Method{KNet, KNetPaper}},
+		{"Depth", o.Depth != 0, []Method{KNet, KNetPaper}},
+		{"Features", o.Features != 0, []Method{KNet, KNetPaper, Ridge}},
+		{"C", o.C != 0, []Method{SVM}},
+		{"Epsilon", o.Epsilon != 0, []Method{SVM}},
+		{"Probability", o.Probability, []Method{SVM, KNet, KNetPaper}},
+		{"ClassWeights", len(o.ClassWeights) > 0, []Method{KNet, SVM}},
+		{"Balanced", o.Balanced, []Method{KNet, SVM}},
+	} {
+		if setting.given && !slices.Contains(setting.usedBy, o.Method) {
+			return check.Optionf("Options.%s does not apply to the method %s; leave it out, or choose the method %s", setting.name, o.Method, setting.usedBy[0])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package kernelnet
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/memory"
+)
+
+// Spread chooses which standard deviation a Gaussian process predicts.
+type Spread int
+
+const (
+	// NoSpread predicts the mean alone, which is much quicker.
+	NoSpread Spread = iota
+	// WithNoise is the standard deviation of a new observation.
+	WithNoise
+	// WithoutNoise is that of the underlying function.
+	WithoutNoise
+)
+
+// PredictOptions are the settings of [Model.Predict]. Nil options work.
+type PredictOptions struct {
+	// Spread asks the method GP for standard deviations.
+	Spread Spread
+	// Warnings, if set, counts filled cells over a series of calls.
+	Warnings *dataset.Warnings
+}
+
+// Predictions hold one prediction for each row of a table.
+type Predictions struct {
+	// Labels holds each row's index into Classes. Probabilities has a column for
+	// each class, and is nil if the model has none.
+	Classes       []string
+	Labels        []int
+	Probabilities *mat.Dense
+
+	// Values holds each row's number. SD is nil unless it was asked for.
+	Values, SD []float64
+
+	// Notes tell of missing cells and unseen categories.
+	Notes []string
+}
+
+// A Prediction is the answer for one record.
+type Prediction struct {
+	// Class is the predicted class, and Probabilities, if the model has them,
+	// follow the order of [Model.Classes].
+	Class         string
+	Probabilities []float64
+	// Value is the predicted number, or the index of Class in [Model.Classes].
+	Value float64
+	// Notes tell of missing cells and unseen categories.
+	Notes []string
+}
+
+// blockCells bounds the encoded rows that Predict holds at once.
+const blockCells = 1 << 21
+
+// Predict predicts every row of t. Columns are matched by name, and others are
+// ignored. A missing cell or an unseen category takes the training mean.
+func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOptions) (*Predictions, error) {
+	var o PredictOptions
+	if opts != nil {
+		o = *opts
+	}
+	switch {
+	case m.estimator == nil:
+		return nil, errNotFitted
+	case t == nil || t.Len() == 0:
+		return nil, errNoRows
+	case o.Spread != NoSpread && m.method != GP:
+		return nil, check.Optionf("only the method %s predicts a standard deviation, and this model is %s", GP, m.method)
+	case o.Warnings == nil:
+		o.Warnings = new(dataset.Warnings)
+	}
+	n := t.Len()
+	if err := memory.Check(memory.Floats(n, len(m.classes)), 0, "holding the probabilities", "predict fewer rows at a time"); err != nil {
+		return nil, err
+	}
+	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.width(), len(m.classes), 1))
+	for lo := 0; lo < n; lo += size {
+		block := t
+		if n > size {
+			block = t.Rows(span(lo, min(n, lo+size)))
+		}
+		x, err := m.input.read(block, o.Warnings)
+		if err != nil {
+			return nil, err
+		}
+		p, err := m.estimator.predict(ctx, x, o.Spread)
+		if err != nil {
+			return nil, err
+		}
+		all.extend(p, n)
+	}
+	all.Notes = o.Warnings.Notes()
+	return all, nil
+}
+
+// extend appends the next block of rows, out of n in all.
+func (p *Predictions) extend(block *Predictions, n int) {
+	if block.Probabilities != nil {
+		if p.Probabilities == nil {
+			p.Probabilities = mat.NewDense(n, len(p.Classes), nil)
+		}
+		for i := range block.Labels {
+			p.Probabilities.SetRow(len(p.Labels)+i, block.Probabilities.RawRowView(i))
+		}
+	}
+	p.Labels = append(p.Labels, block.Labels...)
+	p.Values = append(p.Values, block.Values...)
+	p.SD = append(p.SD, block.SD...)
+}
+
+// PredictRecord predicts one row of raw text, keyed by column name. Every input
+// column must be present, though its cell may be empty.
+func (m *Model) PredictRecord(record map[string]string) (Prediction, error) {
+	if m.estimator == nil {
+		return Prediction{}, errNotFitted
+	}
+	quick, ok := m.estimator.(rowEstimator)
+	if !ok {
+		return m.predictCell(record)
+	}
+	var warnings dataset.Warnings
+	row := make([]float64, m.input.width())
+	if err := m.input.encoder.EncodeRecord(row, record, &warnings); err != nil {
+		return Prediction{}, err
+	}
+	p, err := quick.predictRow(row)
+	if err != nil {
+		return Prediction{}, err
+	}
+	if m.classes != nil {
+		p.Class = m.classes[int(p.Value)]
+	}
+	p.Notes = warnings.Notes()
+	return p, nil
+}
+
+// predictCell predicts from the one cell that a string or graph kernel reads.
+func (m *Model) predictCell(record map[string]string) (Prediction, error) {
+	text, ok := record[m.input.column]
+	if !ok {
+		return Prediction{}, check.Inputf("the record lacks column %s; give it", cell.Quote(m.input.column))
+	}
+	t, err := dataset.FromRecords([]string{m.input.column}, [][]string{{text}})
+	if err != nil {
+		return Prediction{}, err
+	}
+	all, err := m.Predict(context.Background(), t.WithSource("the record", nil), nil)
+	switch {
+	case err != nil:
+		return Prediction{}, err
+	case m.classes == nil:
+		return Prediction{Value: all.Values[0]}, nil
+	}
+	p := Prediction{Class: m.classes[all.Labels[0]], Value: float64(all.Labels[0])}
+	if all.Probabilities != nil {
+		p.Probabilities = all.Probabilities.RawRowView(0)
+	}
+	return p, nil
+}
+
+// span returns lo, lo+1, …, hi-1.
+func span(lo, hi int) []int {
+	s := make([]int, hi-lo)
+	for i := range s {
+		s[i] = lo + i
+	}
+	return s
+}

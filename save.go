@@ -1,0 +1,130 @@
+package kernelnet
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/atomicfile"
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/container"
+)
+
+const modelKind = "kernelnet"
+
+type savedModel struct {
+	Method    Method         `json:"method"`
+	Label     string         `json:"label"`
+	Classes   []string       `json:"classes,omitempty"`
+	Rows      int            `json:"rows"`
+	Notes     []string       `json:"notes,omitempty"`
+	Samples   sampleKind     `json:"samples"`
+	Column    string         `json:"column,omitempty"` // of strings or graphs
+	Encoder   container.Blob `json:"encoder,omitzero"` // of rows
+	Estimator container.Blob `json:"estimator"`
+}
+
+// Save writes m to a file. If it fails, an older file at that path stays whole.
+func (m *Model) Save(path string) error {
+	data, err := m.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(context.Background(), path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Load reads a file that [Model.Save] or "knet fit" wrote. The model runs on the
+// default backend. For a model that is embedded or fetched, use [Model.UnmarshalBinary].
+func Load(path string) (*Model, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	m := new(Model)
+	data, err := container.Read(f, 0)
+	if err == nil {
+		err = m.UnmarshalBinary(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// MarshalBinary returns m in the format of docs/model-format.md.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	if m.estimator == nil {
+		return nil, errNotFitted
+	}
+	for _, text := range append([]string{m.label, m.input.column}, m.classes...) {
+		if !utf8.ValidString(text) { // JSON would replace the invalid bytes
+			return nil, check.Inputf("the name %s is not UTF-8 and cannot be saved; convert the table's text", cell.Quote(text))
+		}
+	}
+	var w container.Writer
+	saved := savedModel{
+		Method: m.method, Label: m.label, Classes: m.classes, Rows: m.rows, Notes: m.notes,
+		Samples: m.input.kind, Column: m.input.column,
+	}
+	if m.input.encoder != nil {
+		encoder, err := m.input.encoder.MarshalBinary()
+		if err != nil {
+			return nil, err
+		}
+		saved.Encoder = w.Blob(encoder)
+	}
+	estimator, err := m.estimator.MarshalBinary()
+	if err != nil {
+		return nil, err
+	}
+	saved.Estimator = w.Blob(estimator)
+	return w.Finish(modelKind, saved)
+}
+
+// UnmarshalBinary replaces m with a saved model, which runs on the default backend.
+func (m *Model) UnmarshalBinary(data []byte) error {
+	var saved savedModel
+	r, err := container.Open(data, modelKind, &saved)
+	if err != nil {
+		return err
+	}
+	method, ok := methods[saved.Method][saved.Samples]
+	if !ok {
+		return check.ModelFilef("the model's method, %.40q on %.40q, is unknown; if a newer release saved it, upgrade", saved.Method, saved.Samples)
+	}
+	encoder, estimator := r.Blob(saved.Encoder), r.Blob(saved.Estimator)
+	if err := r.Err(); err != nil {
+		return err
+	}
+	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.Notes}
+	loaded.input = input{kind: saved.Samples, column: saved.Column}
+	if len(saved.Classes) > 0 {
+		loaded.classes = saved.Classes
+	}
+	if saved.Samples == rowSamples {
+		loaded.input.encoder = new(dataset.Encoder)
+		if err := loaded.input.encoder.UnmarshalBinary(encoder); err != nil {
+			return err
+		}
+	}
+	if loaded.estimator, err = method.load(estimator); err != nil {
+		return err
+	}
+	columns, classes := loaded.estimator.shape()
+	r.Require(columns == loaded.input.width(), "its encoder and its method differ in their columns")
+	r.Require(slices.Equal(classes, span(0, len(loaded.classes))), "its classes do not match its method's")
+	if err := r.Err(); err != nil {
+		return err
+	}
+	*m = loaded
+	return nil
+}
