@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -27,7 +26,8 @@ func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
 		return nil, err
 	}
 	what := fmt.Sprintf("encoding %d rows as %d columns", t.n, e.width)
-	if err := memory.Check(memory.Floats(t.n, e.width), e.maxMemory, what, "use fewer rows, leave columns out with --ignore, or raise --max-memory"); err != nil {
+	need := memory.Floats(t.n, e.width) + memory.Floats(t.n, len(t.columns)) // the table stays too
+	if err := memory.Check(need, e.maxMemory, what, "use fewer rows, leave columns out with --ignore, or raise --max-memory"); err != nil {
 		return nil, err
 	}
 	out := make([]float64, t.n*e.width)
@@ -92,7 +92,7 @@ func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings
 		if !ok {
 			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown", cell.Quote(in.name))
 		}
-		text = strings.TrimSpace(text)
+		text = cell.Clean(text)
 		if in.categories != nil {
 			in.putCategory(dst, text, math.NaN(), warnings)
 			continue
@@ -131,8 +131,8 @@ func (in *input) putNumber(row []float64, v float64, warnings *Warnings) bool {
 func (in *input) putCategory(row []float64, text string, number float64, warnings *Warnings) {
 	hot := row[in.offset : in.offset+len(in.categories)]
 	k, known := in.index.find(text)
-	if !known && math.Abs(number) < 1<<53 {
-		k, known = in.index[level{number: number}]
+	if !known {
+		k, known = in.index.findNumber(number)
 	}
 	switch {
 	case known:

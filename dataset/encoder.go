@@ -178,6 +178,9 @@ func learn(t *Table, c Column, r role, standardise bool, found *findings) (*inpu
 		}
 		found.add(foundDates, c.Name)
 		return nil, nil
+	case looksLikeQuantities(c):
+		return nil, strayWord(t.Place(p.firstWord), c.Name, c.Text(p.firstWord),
+			"write the column as plain numbers, without units or decimal commas, or name it in --categorical or --ignore")
 	}
 	return learnCategories(c, t.n, r, found)
 }
@@ -221,7 +224,7 @@ func learnNumbers(t *Table, c Column, standardise bool, found *findings) (*input
 }
 
 func learnCategories(c Column, n int, r role, found *findings) (*input, error) {
-	categories, index := levelsOf(c, n)
+	categories, index := levelsOf(c, n, r == roleCategorical)
 	shares, present := make([]float64, len(categories)), 0
 	for _, k := range index {
 		if k >= 0 {
@@ -245,6 +248,9 @@ func learnCategories(c Column, n int, r role, found *findings) (*input, error) {
 	}
 	if r != roleCategorical {
 		found.add(foundCategories, c.Name)
+		if hasLookalikes(categories) {
+			found.add(foundLookalikes, c.Name)
+		}
 	}
 	found.fill(c.Name, n-present)
 	return &input{name: c.Name, categories: categories, shares: shares}, nil
@@ -260,6 +266,7 @@ const (
 	foundTooMany
 	foundEmpty
 	foundCategories
+	foundLookalikes
 	foundConstant
 	foundMissing
 )
@@ -289,6 +296,7 @@ func (f *findings) notes() []string {
 		foundTooMany:    "left out as IDs, with over " + fmt.Sprint(maxCategories) + " distinct values: %s",
 		foundEmpty:      "left out as empty: %s",
 		foundCategories: "read as categories: %s",
+		foundLookalikes: "some categories differ only in letter case or a final full stop, and were kept apart, in %s",
 		foundConstant:   "constant, and so without effect: %s",
 		foundMissing:    "filled " + cell.Count(f.filled, "missing cell") + " with the training mean, in %s",
 	} {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/check"
@@ -81,6 +82,36 @@ func looksLikeDates(c Column) bool {
 		}
 	}
 	return dates > 0 && 10*dates >= 9*seen
+}
+
+var quantity = regexp.MustCompile(`^[-+−]?\d[\d.,]*(\D{0,12})$`)
+
+// looksLikeQuantities reports whether the words are many different numbers with
+// one unit, such as "12 kg", which as categories would lose their order.
+func looksLikeQuantities(c Column) bool {
+	const sample, few = 1000, 10
+	units, values, cells := map[string]bool{}, map[string]bool{}, 0
+	for i := 0; i < len(c.Texts) && cells < sample; i++ {
+		if !c.isWord(i) {
+			continue
+		}
+		match := quantity.FindStringSubmatch(c.Texts[i])
+		if match == nil || match[1] == "" && strings.Count(match[0], ",") != 1 {
+			return false
+		}
+		units[strings.TrimSpace(match[1])], values[match[0]] = true, true
+		cells++
+	}
+	return len(units) == 1 && (len(values) > few || len(values) > 3 && len(values) == cells)
+}
+
+// hasLookalikes reports whether two categories are probably one, typed two ways.
+func hasLookalikes(categories []string) bool {
+	folded := map[string]bool{}
+	for _, category := range categories {
+		folded[strings.ToLower(strings.TrimSuffix(category, "."))] = true
+	}
+	return len(folded) < len(categories)
 }
 
 // mostlyDistinct reports whether values repeat too seldom to be learned from.

@@ -114,7 +114,7 @@ func numberedNames(n int) []string {
 func FromRecords(names []string, records [][]string) (*Table, error) {
 	columns := make([]Column, len(names))
 	for j, name := range names {
-		columns[j] = Column{strings.TrimSpace(name), make([]float64, len(records)), make([]string, len(records))}
+		columns[j] = Column{cell.Clean(name), make([]float64, len(records)), make([]string, len(records))}
 	}
 	for i, record := range records {
 		if len(record) != len(names) {
@@ -128,7 +128,7 @@ func FromRecords(names []string, records [][]string) (*Table, error) {
 }
 
 func parseCell(text string) (float64, string) {
-	text = strings.TrimSpace(text)
+	text = cell.Clean(text)
 	if v, ok := cell.Number(text); ok {
 		return v, text
 	}

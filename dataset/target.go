@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -74,7 +73,7 @@ func (t *Table) Target(name string, task Task) (*Target, error) {
 		target.Values = slices.Clone(c.Numbers)
 		return target, nil
 	}
-	target.Classes, target.Labels = levelsOf(c, t.n)
+	target.Classes, target.Labels = levelsOf(c, t.n, false)
 	switch k := len(target.Classes); {
 	case k > 20 && 2*k > t.n:
 		return nil, check.Inputf("the label column %s has %d distinct values in %d rows, so it looks like an ID or a measurement, not a class; choose the label with --label, or use --task regress", cell.Quote(c.Name), k, t.n)
@@ -124,88 +123,6 @@ func guessTask(c Column, n int) (Task, string) {
 		return Classify, "it holds few whole numbers; --task regress predicts a number"
 	}
 	return Regress, regress
-}
-
-// level is a distinct value of a column. Numbers are equal by value, however spelled.
-type level struct {
-	number float64
-	word   string
-}
-
-func levelAt(c Column, i int) level {
-	// Past 2⁵³, distinct codes round to one float64.
-	if v := c.Number(i); math.Abs(v) < 1<<53 {
-		return level{number: v}
-	}
-	return level{word: c.Text(i)}
-}
-
-func levelOf(text string) level {
-	if v, ok := cell.Number(text); ok && math.Abs(v) < 1<<53 {
-		return level{number: v}
-	}
-	return level{word: text}
-}
-
-// levelsOf returns the sorted distinct values of c, and each cell's index among
-// them, which is -1 if it is missing.
-func levelsOf(c Column, n int) (names []string, index []int) {
-	spelling := map[level]string{}
-	for i := range n {
-		if c.isMissing(i) {
-			continue
-		}
-		// Of several spellings the shortest wins, whatever the order of the rows.
-		key := levelAt(c, i)
-		if old, ok := spelling[key]; !ok || c.Texts != nil && shorter(c.Text(i), old) {
-			spelling[key] = c.Text(i)
-		}
-	}
-	levels := slices.SortedFunc(maps.Keys(spelling), func(a, b level) int {
-		return cmp.Or(cmp.Compare(a.word, b.word), cmp.Compare(a.number, b.number))
-	})
-	rank := make(map[level]int, len(levels))
-	for k, key := range levels {
-		rank[key] = k
-		names = append(names, spelling[key])
-	}
-	index = make([]int, n)
-	for i := range index {
-		index[i] = -1
-		if !c.isMissing(i) {
-			index[i] = rank[levelAt(c, i)]
-		}
-	}
-	return names, index
-}
-
-func shorter(a, b string) bool { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0 }
-
-// levelIndex finds a value among known ones: by spelling, or else as a number.
-type levelIndex map[level]int
-
-func indexLevels(names []string) levelIndex {
-	index := make(levelIndex, len(names))
-	for k, name := range names {
-		index[levelOf(name)] = k
-	}
-	for k, name := range names {
-		if name != "" {
-			index[level{word: name}] = k
-		}
-	}
-	return index
-}
-
-func (x levelIndex) find(text string) (int, bool) {
-	if text == "" {
-		return 0, false
-	}
-	if k, ok := x[level{word: text}]; ok {
-		return k, true
-	}
-	k, ok := x[levelOf(text)]
-	return k, ok
 }
 
 // Match numbers the rows' classes as a model does that knows the given classes,

@@ -6,7 +6,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
+
+// Clean drops the spaces around s and composes its accents, so that text that
+// looks the same is the same.
+func Clean(s string) string { return norm.NFC.String(strings.TrimSpace(s)) }
 
 // IsMissing reports whether s is one of the usual marks of a missing value.
 func IsMissing(s string) bool {
@@ -81,7 +87,7 @@ func Count(n int, noun string) string {
 const (
 	monthPattern = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
 	dayPattern   = `(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d{4}-(0\d|1[012])` +
-		`|(\d\d?[-. ]+)?` + monthPattern + `[-, ]+(\d{4}|\d\d)|` + monthPattern + ` \d\d?(st|nd|rd|th)?,? \d{4})`
+		`|(\d\d?[-. ]+)?` + monthPattern + `[-, ]+(\d{4}|\d\d)|\d\d?-` + monthPattern + `|` + monthPattern + ` \d\d?(st|nd|rd|th)?,? \d{4})`
 	timePattern = `\d\d?:\d\d(:\d\d([.,]\d+)?)?\s?([ap]m)? ?(z|utc|gmt|[-+]\d\d(:?\d\d)?)?`
 )
 

@@ -13,7 +13,7 @@ func Limit(option int64) int64 {
 	if option > 0 {
 		return option
 	}
-	return 4 << 30
+	return defaultLimit()
 }
 
 // Floats returns the bytes in an r×c matrix of float64, free of integer overflow.

@@ -4,14 +4,16 @@ package table
 
 import (
 	"io"
+	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/check"
 )
 
 // Options settles what a file leaves ambiguous. Nil options and zero fields mean
 // "work it out". Messages name the flag given beside each field.
 type Options struct {
-	Format    string   // --format: csv, libsvm, npy, parquet or xlsx
+	Format    string   // --format: csv, libsvm, npy, parquet or xlsx; libsvm0 and libsvm1 fix the first index
 	Delimiter string   // --delimiter: one character, or comma, semicolon, tab or space
 	Decimal   string   // --decimal: point or comma (or . and ,)
 	Encoding  string   // --encoding: utf-8, utf-16, windows-1252, shift_jis, …
@@ -43,4 +45,30 @@ type Batch struct {
 	Table *dataset.Table
 	// Kept holds, for each column of Options.Keep, the raw text of each row.
 	Kept [][]string
+}
+
+// normalised checks the options, and returns a copy with one spelling for each choice.
+func (o *Options) normalised() (*Options, error) {
+	var opts Options
+	if o != nil {
+		opts = *o
+	}
+	for _, choice := range []struct {
+		flag, valid string
+		value       *string
+		spellings   map[string]string
+	}{
+		{"--format", "csv, libsvm, libsvm0, libsvm1, npy, parquet or xlsx", &opts.Format, map[string]string{
+			"csv": "csv", "tsv": "csv", "libsvm": "libsvm", "libsvm0": "libsvm0", "libsvm1": "libsvm1", "npy": "npy", "parquet": "parquet", "xlsx": "xlsx"}},
+		{"--decimal", "point or comma", &opts.Decimal, map[string]string{"point": ".", ".": ".", "comma": ",", ",": ","}},
+		{"--header", "yes or no", &opts.Header, map[string]string{"yes": "yes", "true": "yes", "no": "no", "false": "no"}},
+	} {
+		given := strings.ToLower(*choice.value)
+		spelling, ok := choice.spellings[given]
+		if !ok && given != "" && given != "auto" {
+			return nil, check.Optionf("%s %q is not understood; give %s", choice.flag, *choice.value, choice.valid)
+		}
+		*choice.value = spelling
+	}
+	return &opts, check.NonNegative("--skip", opts.Skip)
 }

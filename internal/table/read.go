@@ -1,51 +1,370 @@
 package table
 
 import (
+	"cmp"
 	"context"
-	"encoding/csv"
-	"os"
+	"errors"
+	"io"
+	"math"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/memory"
 )
 
 // Read returns all the rows of a source: a path, "-" for standard input, or
 // builtin:NAME. There is at least one row.
-func Read(_ context.Context, source string, opts *Options) (*dataset.Table, error) {
-	if name, ok := strings.CutPrefix(source, "builtin:"); ok {
-		return dataset.Builtin(name)
+func Read(ctx context.Context, source string, opts *Options) (*dataset.Table, error) {
+	var all *dataset.Table
+	err := run(ctx, source, opts, true, func(batch Batch) error {
+		all = batch.Table
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	in := opts.Stdin
-	if source != "-" {
-		file, err := os.Open(source)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		in = file
+	if memory.Floats(all.Len(), len(all.Names())) > 32<<20 {
+		debug.FreeOSMemory() // the caller is about to allocate as much again
 	}
-	records, err := csv.NewReader(in).ReadAll()
-	if err != nil || len(records) < 2 {
-		return nil, check.Inputf("%s has no rows: %v", source, err)
-	}
-	return dataset.FromRecords(records[0], records[1:])
+	return all, nil
 }
 
 // Stream calls visit with each batch of a source's rows, in order and in
 // constant memory, and stops at the first error. There is at least one row.
 func Stream(ctx context.Context, source string, opts *Options, visit func(Batch) error) error {
-	t, err := Read(ctx, source, opts)
+	return run(ctx, source, opts, false, visit)
+}
+
+func run(ctx context.Context, source string, given *Options, whole bool, visit func(Batch) error) (err error) {
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = ctx.Err() // a library may have taken it for damage
+		}
+	}()
+	opts, err := given.normalised()
 	if err != nil {
 		return err
 	}
-	batch := Batch{Table: t}
-	for _, name := range opts.Keep {
-		c, err := t.Column(name)
+	if name, ok := strings.CutPrefix(source, "builtin:"); ok {
+		return visitBuiltin(name, opts, visit)
+	}
+	if source == "-" && opts.Labels == "-" {
+		return check.Optionf("the rows and --labels cannot both come from standard input; put one in a file")
+	}
+	rows, err := open(ctx, source, opts)
+	if err != nil {
+		return err
+	}
+	defer rows.close()
+	var labels *reader
+	if opts.Labels != "" {
+		if labels, err = openLabels(ctx, opts); err != nil {
+			return err
+		}
+		defer labels.close()
+	}
+	size := math.MaxInt
+	if !whole && !rows.widens {
+		size = rows.batchRows()
+	}
+	for {
+		n, err := rows.fill(ctx, size)
 		if err != nil {
 			return err
 		}
-		batch.Kept = append(batch.Kept, c.Texts)
+		if n == 0 && rows.before == 0 {
+			return noRows(rows.name)
+		}
+		if labels != nil {
+			if err := labels.fillBeside(ctx, rows, n < size); err != nil {
+				return err
+			}
+		}
+		if n == 0 {
+			return nil
+		}
+		batch, err := takeBatch(rows, labels)
+		if err != nil {
+			return err
+		}
+		if err := visit(batch); err != nil || n < size {
+			return err
+		}
+	}
+}
+
+func noRows(name string) error {
+	return check.Inputf("%s has no rows of data; check the export, or give --header no if its only line is data", name)
+}
+
+// format reads the rows of one kind of file.
+type format interface {
+	// readRow adds a row to b, which has room for it, or returns io.EOF.
+	readRow(b *builder) error
+}
+
+// reader is an open source.
+type reader struct {
+	*builder
+	*input
+	name   string
+	format format
+	widens bool // whether columns turn up as rows are read, which rules out batches
+}
+
+func open(ctx context.Context, source string, opts *Options) (_ *reader, err error) {
+	in, err := openInput(ctx, source, opts.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			in.close()
+		}
+	}()
+	b := &builder{name: in.name, opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), noted: map[string]bool{}}
+	if opts.Decimal != "" {
+		b.decimal = opts.Decimal[0]
+	}
+	r := &reader{builder: b, input: in, name: in.name}
+	kind := opts.Format
+	if kind == "" {
+		if kind, err = detect(in); err != nil {
+			return nil, err
+		}
+	}
+	if openBinary, ok := binaryFormats[kind]; ok {
+		b.decimal = '.'
+		r.format, err = openGuarded(kind, b, func() (format, error) { return openBinary(in, b) })
+		return r, err
+	}
+	l, err := openLines(in, opts)
+	if err != nil {
+		return nil, err
+	}
+	sample, lineSize, err := l.sample()
+	if err != nil {
+		return nil, err
+	}
+	if lineSize > 0 {
+		b.expected = float64(in.size) / lineSize
+	}
+	if strings.HasPrefix(kind, "libsvm") || kind == "" && opts.Delimiter == "" && looksLikeLIBSVM(sample) {
+		r.widens = opts.Like == nil
+		r.format, err = openLIBSVM(l, sample, kind, b)
+	} else if err = refuseMarkup(in.name, sample, kind); err == nil {
+		r.format, err = openDelimited(l, sample, b)
+	}
+	return r, err
+}
+
+var binaryFormats = map[string]func(*input, *builder) (format, error){
+	"npy": openNPY, "parquet": openParquet, "xlsx": openXLSX,
+}
+
+// detect names the format by the first bytes, or returns "" for text.
+func detect(in *input) (string, error) {
+	for magic, kind := range map[string]string{"\x93NUMPY": "npy", "PAR1\x15": "parquet", "PK\x03\x04": "xlsx"} {
+		if in.startsWith(magic) {
+			return kind, nil
+		}
+	}
+	for magic, advice := range map[string]string{
+		"\xd0\xcf\x11\xe0":  "an old or password-protected Excel workbook; save it as .xlsx without a password, or as CSV",
+		"\xfd7zXZ":          "compressed with xz; decompress it, or use gzip",
+		"\x28\xb5\x2f\xfd":  "compressed with zstd; decompress it, or use gzip",
+		"BZh91AY":           "compressed with bzip2; decompress it, or use gzip",
+		"\x89KNET":          "a model file, not a table; check the order of the arguments",
+		"\x89HDF":           "an HDF5 file; export the table as CSV, Parquet or .npy",
+		"ARROW1":            "an Arrow file; export the table as Parquet or CSV",
+		"%PDF-":             "a PDF document; export the table as CSV",
+		"SQLite format 3":   "a database; export the table as CSV",
+		"version https://g": "a Git LFS pointer, not the data; fetch the file with git lfs pull",
+	} {
+		if in.startsWith(magic) {
+			return "", check.Inputf("%s is %s", in.name, advice)
+		}
+	}
+	switch strings.ToLower(filepath.Ext(strings.TrimSuffix(in.name, ".gz"))) {
+	case ".libsvm", ".svm", ".svmlight":
+		return "libsvm", nil
+	case ".parquet":
+		if in.startsWith("PAR1") {
+			return "parquet", nil
+		}
+	}
+	return "", nil
+}
+
+// refuseMarkup stops JSON and web pages, whose commas could pass for a table's.
+func refuseMarkup(name string, sample [][]byte, kind string) error {
+	if len(sample) == 0 || kind != "" {
+		return nil
+	}
+	head := strings.ToLower(strings.Join(strings.Fields(string(sample[0][:min(len(sample[0]), 20)])), ""))
+	for _, start := range []string{`{"`, `[{`, `[[`, "<!doctype", "<html", "<?xml"} {
+		if strings.HasPrefix(head, start) || head == "{" || head == "[" {
+			return check.Inputf("%s holds JSON, HTML or XML, not a table; export it as CSV, or give --format csv", name)
+		}
+	}
+	return nil
+}
+
+// guarded turns the panics of a library that reads a damaged file into errors.
+type guarded struct {
+	format
+	kind string
+}
+
+func openGuarded(kind string, b *builder, open func() (format, error)) (_ format, err error) {
+	g := guarded{kind: kind}
+	defer g.rescue(b, &err)
+	g.format, err = open()
+	return g, err
+}
+
+func (g guarded) readRow(b *builder) (err error) {
+	defer g.rescue(b, &err)
+	return g.format.readRow(b)
+}
+
+func (g guarded) rescue(b *builder, err *error) {
+	if cause := recover(); cause != nil {
+		*err = damaged(b.name, g.kind, cause)
+	}
+}
+
+// batchRows sizes a batch so that it stays small when encoded too.
+func (r *reader) batchRows() int {
+	width := len(r.columns)
+	if r.opts.Like != nil {
+		width = max(width, r.opts.Like.Width())
+	}
+	cells := int(min(batchCells, r.limit/128))
+	return max(1, min(batchMaxRows, cells/width))
+}
+
+// fill reads until the batch has so many rows or the source ends.
+func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
+	for r.rows < most && err == nil {
+		if r.rows%64 == 0 && ctx.Err() != nil {
+			return 0, ctx.Err()
+		}
+		if err = r.makeRoom(most); err == nil {
+			err = r.format.readRow(r.builder)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return r.rows, err
+}
+
+func openLabels(ctx context.Context, opts *Options) (*reader, error) {
+	labels, err := open(ctx, opts.Labels, &Options{
+		Decimal: opts.Decimal, Encoding: opts.Encoding, Missing: opts.Missing, Label: opts.Label,
+		Keep: opts.Keep, MaxMemory: opts.MaxMemory, Stdin: opts.Stdin, Note: opts.Note,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(labels.columns) != 1 || labels.widens {
+		labels.close()
+		return nil, check.Inputf("%s has more than one column; --labels takes a file with one label a row, in the order of the rows", labels.name)
+	}
+	if c := &labels.columns[0]; opts.Like != nil {
+		_, label := opts.Like.Layout()
+		c.name = cmp.Or(label, "label")
+	} else if c.name == "x1" || c.name == "0" {
+		c.name = cmp.Or(opts.Label, "label")
+	}
+	return labels, nil
+}
+
+// fillBeside reads a label for each row in the batch of rows.
+func (r *reader) fillBeside(ctx context.Context, rows *reader, last bool) error {
+	want := rows.rows
+	if last {
+		want = math.MaxInt
+	}
+	n, err := r.fill(ctx, want)
+	if err != nil || n == rows.rows {
+		return err
+	}
+	more := ""
+	if !last {
+		more = " or more"
+	}
+	return check.Inputf("%s has %s%s but %s has %s; give one label a row, and give either both files a header or neither",
+		rows.name, cell.Count(rows.before+rows.rows, "row"), more, r.name, cell.Count(r.before+n, "label"))
+}
+
+func takeBatch(rows, labels *reader) (Batch, error) {
+	columns, kept, lines := rows.take()
+	if sparse, ok := rows.format.(*libsvm); ok {
+		columns = sparse.arrange(columns)
+	}
+	if labels != nil {
+		label, keptLabel, _ := labels.take()
+		columns = append(columns, label...)
+		for name, texts := range keptLabel {
+			kept[name] = texts
+		}
+	}
+	t, err := dataset.New(columns...)
+	if err != nil {
+		return Batch{}, check.Inputf("%s: %w", rows.name, err)
+	}
+	return newBatch(t.WithSource(rows.name, lines), rows.opts.Keep, kept)
+}
+
+func newBatch(t *dataset.Table, keep []string, kept map[string][]string) (Batch, error) {
+	batch := Batch{Table: t}
+	for _, name := range keep {
+		c, err := t.Column(name)
+		if err != nil {
+			return Batch{}, err
+		}
+		texts := kept[c.Name]
+		for i := len(texts); i < t.Len(); i++ {
+			texts = append(texts, c.Text(i))
+		}
+		batch.Kept = append(batch.Kept, texts)
+	}
+	return batch, nil
+}
+
+// visitBuiltin reads NAME, or NAME:ROWS for a generated set.
+func visitBuiltin(name string, opts *Options, visit func(Batch) error) error {
+	if opts.Labels != "" {
+		return check.Optionf("built-in data has its own labels; leave out --labels")
+	}
+	name, size, sized := strings.Cut(name, ":")
+	t, err := dataset.Builtin(name)
+	if err != nil {
+		return err
+	}
+	if sized {
+		generate := map[string]func(int, uint64) *dataset.Table{
+			"spiral": dataset.Spiral, "adversarial": dataset.Adversarial, "random": dataset.Random, "rings": dataset.Rings,
+		}[name]
+		n, err := strconv.Atoi(size)
+		if generate == nil || err != nil || n < 1 {
+			return check.Inputf("builtin:%s:%s is not understood; only spiral, adversarial, random and rings take a number of rows, as in builtin:rings:100000", name, size)
+		}
+		if err := memory.Check(memory.Floats(n, len(t.Names())), opts.MaxMemory, "generating "+size+" rows", "ask for fewer, or raise --max-memory"); err != nil {
+			return err
+		}
+		t = generate(n, 0)
+	}
+	batch, err := newBatch(t, opts.Keep, nil)
+	if err != nil {
+		return err
 	}
 	return visit(batch)
 }

@@ -1,0 +1,56 @@
+package memory
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/kernelnet/kernelnet/fault"
+)
+
+func TestParse(t *testing.T) {
+	for text, want := range map[string]int64{"512MiB": 512 << 20, "1.5 GB": 1.5e9, "2g": 2 << 30, "4096": 4096, "1Gi": 1 << 30} {
+		if got, err := Parse(text); got != want || err != nil {
+			t.Errorf("Parse(%q) = %d, %v; want %d", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "GiB", "0", "-1GiB", "lots", "1e30", "NaN", "5 mbit"} {
+		if _, err := Parse(text); !errors.Is(err, fault.ErrOption) {
+			t.Errorf("Parse(%q): got error %v", text, err)
+		}
+	}
+}
+
+func TestCgroupLimit(t *testing.T) {
+	for name, test := range map[string]struct {
+		files map[string]string
+		want  uint64
+	}{
+		"none":      {nil, math.MaxUint64},
+		"unlimited": {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "max\n"}, math.MaxUint64},
+		"parent is tighter": {map[string]string{
+			"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max": "900\n", "sys/fs/cgroup/a/memory.max": "700\n"}, 700},
+		"version 1 in a container": {map[string]string{
+			"proc/self/cgroup": "5:cpu:/x\n4:memory:/docker/x\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "500\n"}, 500},
+	} {
+		root := fstest.MapFS{}
+		for path, text := range test.files {
+			root[path] = &fstest.MapFile{Data: []byte(text)}
+		}
+		if got := cgroupLimit(root); got != test.want {
+			t.Errorf("%s: got %d, want %d", name, got, test.want)
+		}
+	}
+}
+
+func TestCheck(t *testing.T) {
+	if err := Check(1<<20, 0, "a fit", "use less"); err != nil {
+		t.Errorf("the default limit refuses 1 MiB: %v", err)
+	}
+	err := Check(Floats(60_000, 60_000), 512<<20, "the matrix", "use less")
+	if !errors.Is(err, fault.ErrMemory) || !strings.Contains(err.Error(), "needs 26.82 GiB, over the memory limit of 512 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,362 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/memory"
+)
+
+// maxInterned bounds the distinct texts that a column shares between its cells,
+// and the distinct numbers whose spelling a guessed label keeps.
+const maxInterned = 20_000
+
+// builder gathers the cells that a format reads into columns.
+type builder struct {
+	name     string
+	opts     *Options
+	limit    float64 // bytes
+	columns  []column
+	lines    []int
+	rows     int // finished in this batch
+	before   int // rows of earlier batches
+	capacity int
+	text     float64 // bytes in this batch's texts
+	noted    map[string]bool
+
+	expected float64 // estimated rows in the source, or zero
+	exact    bool    // whether expected is declared by the file
+
+	decimal    byte // the file's decimal mark; zero until it shows
+	semicolons bool
+}
+
+type column struct {
+	numbers []float64
+	mark    byte // zero until the column shows one
+	slow    bool // every cell needs its text
+	spelled bool // numbers keep their spelling, if few
+	codes   bool // numbers always keep their spelling
+	keep    bool
+
+	name      string
+	currency  rune
+	texts     []string
+	raw       []string
+	interned  map[string]string
+	hasNumber bool
+}
+
+// note passes on a guess, once.
+func (b *builder) note(format string, args ...any) {
+	if b.opts.Note != nil && !b.noted[format] {
+		b.noted[format] = true
+		b.opts.Note(b.name + ": " + fmt.Sprintf(format, args...))
+	}
+}
+
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+}
+
+// setColumns declares the columns, and renames any that repeat a name.
+func (b *builder) setColumns(names []string) error {
+	if len(names) > maxColumns {
+		return tooWide(b.name)
+	} else if len(names) == 0 {
+		return check.Inputf("%s has no columns of numbers or text; check how it was exported", b.name)
+	}
+	codes := map[string]bool{}
+	for _, name := range b.opts.Categorical {
+		codes[strings.ToLower(name)] = true
+	}
+	label := b.opts.Label
+	if like := b.opts.Like; like != nil {
+		for _, in := range like.Inputs() {
+			if in.Categories != nil {
+				codes[strings.ToLower(in.Name)] = true
+			}
+		}
+		if label == "" {
+			_, label = like.Layout()
+		}
+	}
+	b.columns = make([]column, len(names))
+	uses := make(map[string]int, len(names))
+	for j, name := range names {
+		if uses[name]++; uses[name] > 1 {
+			first := name
+			for uses[name] > 0 {
+				name = first + "." + strconv.Itoa(uses[first]-1)
+				if uses[name] > 0 {
+					uses[first]++
+				}
+			}
+			uses[name]++
+			b.note("column name %s repeats, so a later one is called %s", cell.Quote(first), cell.Quote(name))
+		}
+		c := &b.columns[j]
+		c.name, c.mark, c.keep = name, b.decimal, hasName(b.opts.Keep, name)
+		c.codes = codes[strings.ToLower(name)]
+		c.spelled = j == len(names)-1 || strings.EqualFold(name, label)
+		c.slow = c.keep || c.codes || c.spelled || slices.ContainsFunc(b.opts.Missing, isNumber)
+	}
+	return nil
+}
+
+// positionalNames names columns that came without a header.
+func (b *builder) positionalNames(width int) ([]string, error) {
+	like := b.opts.Like
+	if width > maxColumns {
+		return nil, tooWide(b.name)
+	}
+	if like == nil {
+		names := make([]string, width)
+		for j := range names {
+			names[j] = "x" + strconv.Itoa(j+1)
+		}
+		return names, nil
+	}
+	layout, _ := like.Layout()
+	var inputs []string
+	for _, in := range like.Inputs() {
+		inputs = append(inputs, in.Name)
+	}
+	for _, names := range [][]string{layout, featureNames(like), inputs} {
+		if len(names) == width {
+			return names, nil
+		}
+	}
+	return nil, check.Inputf("%s has %s and no header, but the model was fitted on %s: %s; add a header, or give the same columns in the same order",
+		b.name, cell.Count(width, "column"), cell.Count(len(layout), "column"), cell.List(layout))
+}
+
+// featureNames returns the training table's columns other than its label.
+func featureNames(like *dataset.Encoder) []string {
+	layout, label := like.Layout()
+	return slices.DeleteFunc(layout, func(name string) bool { return name == label })
+}
+
+func (b *builder) rowBytes() float64 { return 8 * float64(len(b.columns)+1) }
+
+func (b *builder) checkMemory(rows, rowBytes float64) error {
+	need := rows*rowBytes + b.text
+	if need <= b.limit {
+		return nil
+	}
+	what := fmt.Sprintf("holding %.0f rows of %s", rows, b.name)
+	return memory.Check(need, int64(b.limit), what, "use fewer rows or columns, or raise --max-memory")
+}
+
+// makeRoom readies the columns for one more row, in a batch of at most so many.
+func (b *builder) makeRoom(most int) error {
+	rows := float64(b.rows + 1)
+	if b.exact && b.rows == 0 {
+		rows = min(b.expected, float64(most))
+	}
+	if err := b.checkMemory(rows, b.rowBytes()); err != nil || b.rows < b.capacity {
+		return err
+	}
+	// Room that is never written to costs address space, not memory.
+	want := max(1.15*b.expected-float64(b.before), 1.5*float64(b.capacity), 16)
+	b.capacity = max(b.rows+1, int(min(want, float64(most), b.limit/b.rowBytes())))
+	b.lines = resize(b.lines, b.capacity)
+	dropped := 0
+	for j := range b.columns {
+		c := &b.columns[j]
+		c.numbers = resize(c.numbers, b.capacity)
+		if c.texts != nil {
+			c.texts = resize(c.texts, b.capacity)
+		}
+		// Left to itself, the collector would let the outgrown columns double the peak.
+		if dropped += 8 * b.rows; dropped > 32<<20 {
+			runtime.GC()
+			dropped = 0
+		}
+	}
+	return nil
+}
+
+func resize[T any](old []T, n int) []T {
+	grown := make([]T, n)
+	copy(grown, old)
+	return grown
+}
+
+// endRow finishes a row that began on the given line. In a format without lines,
+// zero stands for the number of the row.
+func (b *builder) endRow(line int) {
+	if line == 0 {
+		line = b.before + b.rows + 1
+	}
+	b.lines[b.rows] = line
+	b.rows++
+}
+
+// setNumber stores a cell of a binary format, where NaN is missing.
+func (b *builder) setNumber(c *column, v float64) {
+	if c.slow {
+		text := ""
+		if !math.IsNaN(v) && (c.keep || len(b.opts.Missing) > 0) {
+			text = cell.Format(v)
+		}
+		if c.keep {
+			c.raw = append(c.raw, text)
+		}
+		if slices.Contains(b.opts.Missing, text) {
+			v = math.NaN()
+		}
+	}
+	c.numbers[b.rows], c.hasNumber = v, true
+}
+
+// setInteger keeps the digits of an integer that a float64 would round.
+func setInteger[T int64 | uint64](b *builder, c *column, n T) error {
+	if v := float64(n); math.Abs(v) < 1<<53 {
+		b.setNumber(c, v)
+		return nil
+	}
+	return b.setCode(c, fmt.Append(nil, n))
+}
+
+// setCode stores a string of a binary format, whose spelling always matters.
+func (b *builder) setCode(c *column, raw []byte) error {
+	c.codes, c.slow = true, true
+	return b.setText(c, raw, 0)
+}
+
+// setText stores a cell of text, which began on the given line.
+func (b *builder) setText(c *column, raw []byte, line int) error {
+	if !c.slow {
+		if v, ok := parsePlain(raw, c.mark); ok && math.Abs(v) < 1<<53 {
+			c.numbers[b.rows], c.hasNumber = v, true
+			return nil
+		}
+	}
+	raw = trim(raw)
+	text, known := c.interned[string(raw)]
+	if !known {
+		text = b.clean(raw)
+	}
+	if c.keep {
+		c.raw = append(c.raw, text)
+		b.text += float64(16 + len(text))
+	}
+	c.numbers[b.rows] = math.NaN()
+	if cell.IsMissing(text) || slices.Contains(b.opts.Missing, text) {
+		return nil
+	}
+	v, ok := parsePlain(raw, c.mark)
+	if !ok {
+		var err error
+		if v, ok, err = b.parse(c, text, line); err != nil {
+			return err
+		}
+	}
+	if ok {
+		c.numbers[b.rows], c.hasNumber = v, true
+		if !c.codes && math.Abs(v) < 1<<53 && (!c.spelled || !known && len(c.interned) >= maxInterned) {
+			return nil
+		}
+	}
+	if c.texts == nil {
+		c.texts, c.interned = make([]string, b.capacity), map[string]string{}
+		b.text += 16 * float64(b.rows)
+	}
+	if b.text += 16; !known {
+		b.text += float64(len(text))
+		if len(c.interned) < maxInterned {
+			c.interned[string(raw)] = text
+		}
+	}
+	c.texts[b.rows] = text
+	return nil
+}
+
+// clean returns a cell as normalised UTF-8.
+func (b *builder) clean(raw []byte) string {
+	if !utf8.Valid(raw) {
+		b.note("the text is not UTF-8, so it was read as Windows-1252 (--encoding names another)")
+		raw, _ = charmap.Windows1252.NewDecoder().Bytes(raw) // every byte has a meaning
+	}
+	return cell.Clean(string(raw))
+}
+
+// parse reads a number that is not plain, settling the column's decimal mark if need be.
+func (b *builder) parse(c *column, text string, line int) (v float64, ok bool, err error) {
+	if c.mark == 0 {
+		switch readingOf(text) {
+		case notNumber:
+			return 0, false, nil
+		case pointOnly:
+			c.mark = '.'
+		case commaOnly:
+			if c.mark = ','; b.decimal == '.' {
+				c.mark = '.'
+			} else {
+				b.noteDecimalComma()
+			}
+		case ambiguous:
+			c.mark = b.decimal
+			if c.mark == 0 && !b.semicolons && strings.Contains(text, ".") {
+				c.mark = '.'
+			}
+			if c.mark == 0 && c.codes {
+				return 0, false, nil
+			} else if c.mark == 0 {
+				return 0, false, check.Inputf("%s, line %d, column %s: %s could hold a decimal mark or a thousands separator; give --decimal point or --decimal comma",
+					b.name, line, cell.Quote(c.name), cell.Quote(text))
+			}
+		}
+	}
+	mark := c.mark
+	if mark == 0 {
+		mark = '.'
+	}
+	v, currency, ok := parseNumber(text, mark)
+	if !ok {
+		return 0, false, nil
+	}
+	if c.currency == 0 {
+		c.currency = currency
+	}
+	return v, currency == 0 || currency == c.currency, nil
+}
+
+func (b *builder) noteDecimalComma() {
+	b.note("numbers such as 1,5 were read with a decimal comma (--decimal overrides)")
+}
+
+// take returns the finished rows and starts a new batch.
+func (b *builder) take() (columns []dataset.Column, kept map[string][]string, lines []int) {
+	kept = map[string][]string{}
+	for j := range b.columns {
+		c := &b.columns[j]
+		taken := dataset.Column{Name: c.name}
+		if c.texts != nil {
+			taken.Texts = c.texts[:b.rows]
+		}
+		if c.hasNumber || c.texts == nil {
+			taken.Numbers = c.numbers[:b.rows]
+		}
+		if columns = append(columns, taken); c.keep {
+			kept[c.name] = c.raw
+		}
+		c.numbers, c.texts, c.raw, c.interned, c.hasNumber = nil, nil, nil, nil, false
+	}
+	lines = b.lines[:b.rows]
+	b.before += b.rows
+	b.expected = max(b.expected, float64(b.before+b.rows))
+	b.rows, b.capacity, b.text, b.lines = 0, 0, 0, nil
+	return columns, kept, lines
+}

@@ -1,0 +1,140 @@
+package table
+
+import (
+	"context"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// ReadGraphs reads a folder in the format of the TU Dortmund collection: NAME_A.txt,
+// NAME_graph_indicator.txt and, if present, NAME_node_labels.txt and
+// NAME_graph_labels.txt. The table has one column, "label", and is nil without the last.
+func ReadGraphs(ctx context.Context, folder string, opts *Options) ([]kernelmat.Graph, *dataset.Table, error) {
+	prefix, err := graphPrefix(folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	plain := &Options{Format: "csv", Header: "no", Decimal: "point"}
+	if opts != nil {
+		plain.MaxMemory = opts.MaxMemory
+	}
+	owners, err := readIntegers(ctx, prefix+"_graph_indicator.txt", 1, plain)
+	if err != nil {
+		return nil, nil, err
+	}
+	nodes := owners.Len()
+	var nodeLabels integers
+	if path := prefix + "_node_labels.txt"; exists(path) {
+		if nodeLabels, err = readIntegers(ctx, path, 1, plain); err != nil {
+			return nil, nil, err
+		} else if nodeLabels.Len() != nodes {
+			return nil, nil, check.Inputf("%s has %s for %s; give one a node", path, cell.Count(nodeLabels.Len(), "label"), cell.Count(nodes, "node"))
+		}
+	}
+	var graphs []kernelmat.Graph
+	position := make([]int, nodes) // of each node within its graph
+	for node := range nodes {
+		id, label := owners.at(node, 0), 0
+		if id < 1 || id > nodes {
+			return nil, nil, check.Inputf("%s: there is no graph %d; number the graphs from 1", owners.Place(node), id)
+		}
+		if nodeLabels.Table != nil {
+			label = nodeLabels.at(node, 0)
+		}
+		graphs = append(graphs, make([]kernelmat.Graph, max(0, id-len(graphs)))...)
+		g := &graphs[id-1]
+		position[node], g.Labels = len(g.Labels), append(g.Labels, label)
+	}
+	edges, err := readIntegers(ctx, prefix+"_A.txt", 2, plain)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range edges.Len() {
+		u, v := edges.at(i, 0)-1, edges.at(i, 1)-1
+		if min(u, v) < 0 || max(u, v) >= nodes || owners.at(u, 0) != owners.at(v, 0) {
+			return nil, nil, check.Inputf("%s: nodes %d and %d are not in one graph; number the nodes from 1 to %d, as the graph indicator lists them", edges.Place(i), u+1, v+1, nodes)
+		}
+		g := &graphs[owners.at(u, 0)-1]
+		g.Edges = append(g.Edges, [2]int{position[u], position[v]})
+	}
+	labels, err := readGraphLabels(ctx, prefix+"_graph_labels.txt", len(graphs), plain)
+	if err != nil {
+		return nil, nil, err
+	}
+	return graphs, labels, nil
+}
+
+func graphPrefix(folder string) (string, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return "", check.Inputf("%w; give a folder of graphs in the TU Dortmund format", err)
+	}
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), "_A.txt"); ok && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	if len(names) != 1 {
+		return "", check.Inputf("%s has %s named NAME_A.txt; give a folder with one set of graphs in the TU Dortmund format", folder, cell.Count(len(names), "file"))
+	}
+	return filepath.Join(folder, names[0]), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !os.IsNotExist(err)
+}
+
+func readGraphLabels(ctx context.Context, path string, graphs int, opts *Options) (*dataset.Table, error) {
+	if !exists(path) {
+		return nil, nil
+	}
+	t, err := Read(ctx, path, opts)
+	if err != nil {
+		return nil, err
+	}
+	columns := t.Columns()
+	if t.Len() != graphs || len(columns) != 1 {
+		return nil, check.Inputf("%s does not have one label for each of %s; give one a line", path, cell.Count(graphs, "graph"))
+	}
+	columns[0].Name = "label"
+	if t, err = dataset.New(columns...); err != nil {
+		return nil, err
+	}
+	return t.WithSource(path, nil), nil
+}
+
+// integers is a table of whole numbers.
+type integers struct {
+	*dataset.Table
+	columns []dataset.Column
+}
+
+func (t integers) at(i, j int) int { return int(t.columns[j].Numbers[i]) }
+
+func readIntegers(ctx context.Context, path string, width int, opts *Options) (integers, error) {
+	t, err := Read(ctx, path, opts)
+	if err != nil {
+		return integers{}, err
+	}
+	columns := t.Columns()
+	if len(columns) != width {
+		return integers{}, check.Inputf("%s has %s; give %s a line", path, cell.Count(len(columns), "column"), cell.Count(width, "whole number"))
+	}
+	for _, c := range columns {
+		for i := range t.Len() {
+			if v := c.Number(i); v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
+				return integers{}, check.Inputf("%s: %s is not a whole number below 2³¹; correct it", t.Place(i), cell.Quote(c.Text(i)))
+			}
+		}
+	}
+	return integers{t, columns}, nil
+}

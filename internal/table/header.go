@@ -1,0 +1,315 @@
+package table
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+)
+
+// row is a sampled record, with its cells trimmed.
+type row struct {
+	cells  []string
+	line   int
+	quoted bool
+}
+
+func copyRecord(r record) row {
+	cells := make([]string, len(r.cells))
+	for j, c := range r.cells {
+		cells[j] = string(trim(c))
+	}
+	return row{cells, r.line, r.quoted}
+}
+
+func (r row) record() record {
+	cells := make([][]byte, len(r.cells))
+	for j, c := range r.cells {
+		cells[j] = []byte(c)
+	}
+	return record{cells, r.line, r.quoted}
+}
+
+func (r row) at(j int) string {
+	if j < len(r.cells) {
+		return r.cells[j]
+	}
+	return ""
+}
+
+func (r row) filled() (n int) {
+	for _, c := range r.cells {
+		if c != "" {
+			n++
+		}
+	}
+	return n
+}
+
+func (r row) distinct() bool {
+	names := slices.DeleteFunc(slices.Sorted(slices.Values(r.cells)), func(c string) bool { return c == "" })
+	return len(names) == len(slices.Compact(names))
+}
+
+func (r row) isComment() bool { return !r.quoted && isComment(r.cells[0]) }
+
+func isComment(first string) bool {
+	return first == "#" || first == "%" || slices.ContainsFunc([]string{"# ", "##", "% ", "//", "```"}, func(mark string) bool {
+		return strings.HasPrefix(first, mark)
+	})
+}
+
+// survey describes the columns of a sample from its later rows.
+type survey struct {
+	*builder
+	width   int
+	used    int    // columns that hold anything
+	numeric []bool // columns that hold mostly numbers
+}
+
+func newSurvey(rows []row, b *builder) survey {
+	s := survey{builder: b, width: usualWidth(rows)}
+	s.numeric = make([]bool, s.width)
+	for j := range s.numeric {
+		balance, used := 0, false
+		for i, r := range rows {
+			text := r.at(j)
+			if used = used || text != ""; i < len(rows)/2 && i < 50 || len(r.cells) != s.width || b.isMissing(text) {
+				continue
+			}
+			if isNumber(text) {
+				balance++
+			} else {
+				balance--
+			}
+		}
+		if s.numeric[j] = balance > 0; used {
+			s.used++
+		}
+	}
+	return s
+}
+
+// tally returns the numbers and the count of words that r has in numeric columns.
+func (s survey) tally(r row) (numbers []float64, words int) {
+	for j, numeric := range s.numeric {
+		if text := r.at(j); numeric && isNumber(text) {
+			numbers = append(numbers, roughValue(text))
+		} else if numeric && !s.isMissing(text) {
+			words++
+		}
+	}
+	return numbers, words
+}
+
+// isTitle reports whether r is too short or too empty to be the header or data.
+func (s survey) isTitle(r row) bool {
+	if numbers, words := s.tally(r); len(r.cells) == s.width && len(numbers) > 0 && words == 0 {
+		return false
+	}
+	filled := r.filled()
+	if r.cells[0] == "" || len(r.cells) == s.width-1 && (filled > 1 || r.quoted) {
+		filled++ // an unnamed index
+	}
+	return 2*filled <= s.used || len(r.cells) < s.width-1
+}
+
+// findHeader splits a sample into its header, if it has one, and its data rows.
+func findHeader(sample []row, delimiter byte, b *builder) (header row, body []row, err error) {
+	// "#" may also name a column, and numpy.savetxt writes its header as a comment.
+	top := 0
+	for top < len(sample)-1 && sample[top].isComment() {
+		top++
+	}
+	s := newSurvey(sample[top:], b)
+	comments := top
+	for b.opts.Skip == 0 && top < len(sample)-1 && s.isTitle(sample[top]) {
+		top++
+	}
+	if top == len(sample)-1 && s.isTitle(sample[top]) {
+		top = comments
+	}
+	if top, err = s.lowestHeader(sample, top); err != nil {
+		return row{}, nil, err
+	}
+	first := sample[top]
+	isHeader, err := s.isHeader(first, sample[top+1:], b.opts.Header == "yes" && top == comments && top > 0)
+	if err != nil {
+		return row{}, nil, err
+	}
+	body = sample[top:]
+	switch {
+	case isHeader:
+		header, body = first, body[1:]
+	case top > comments && b.opts.Header == "":
+		above := sample[top-1]
+		return row{}, nil, check.Inputf("%s, line %d has %s but line %d has %d; if it is a title give --skip %d, if it is the header complete it, and if the commas are decimal marks give --decimal comma",
+			b.name, above.line, cell.Count(above.filled(), "cell"), first.line, s.used, above.line)
+	case top == comments && top > 0 && b.opts.Header != "no":
+		if header = s.commentedHeader(sample[top-1], delimiter); header.cells != nil {
+			top--
+		} else if b.opts.Header == "yes" {
+			header, body = first, body[1:]
+		}
+	}
+	if top > 0 {
+		b.note("skipped %s above the table (--skip sets how many)", cell.Count(sample[top].line-1, "line"))
+	}
+	return header, body, nil
+}
+
+// commentedHeader returns the names in a comment that has one for each column.
+func (s survey) commentedHeader(r row, delimiter byte) row {
+	r.cells = slices.Clone(r.cells)
+	if name := strings.TrimLeft(r.cells[0], "#%/ "); name != "" {
+		r.cells[0] = name
+	} else if delimiter == ' ' && len(r.cells) > s.width {
+		r.cells = r.cells[1:]
+	}
+	if numbers, _ := s.tally(r); len(r.cells) != s.width || len(numbers) > 0 || s.width == 1 && strings.Contains(r.cells[0], " ") {
+		return row{}
+	}
+	return r
+}
+
+// lowestHeader moves past group names and export details that are as wide as the table.
+func (s survey) lowestHeader(sample []row, top int) (int, error) {
+	if s.opts.Header == "no" || s.opts.Skip > 0 {
+		return top, nil
+	}
+	for next := top + 1; next < min(len(sample)-1, top+10); next++ {
+		upper, lower := sample[top], sample[next]
+		numbers, words := s.tally(lower)
+		if len(numbers) > 0 || words == 0 || len(lower.cells) != s.width {
+			continue
+		}
+		if slices.Equal(upper.cells, lower.cells) {
+			break
+		}
+		complete := func(r row) bool {
+			return r.filled() >= s.used-1 && !slices.Contains(r.cells[1:min(len(r.cells), s.used)], "") && r.distinct()
+		}
+		sparse := !slices.ContainsFunc(sample[top:next], func(r row) bool { return complete(r) && !strings.HasSuffix(r.cells[0], ":") })
+		if sparse && complete(lower) && (next == top+1 || words > 1 || strings.HasSuffix(upper.cells[0], ":")) {
+			return next, nil
+		}
+		if next == top+1 && words > 1 {
+			return 0, check.Inputf("%s, lines %d and %d both look like headers; remove a row of units, or give --skip %d if the names are in line %d", s.name, upper.line, lower.line, upper.line, lower.line)
+		}
+	}
+	return top, nil
+}
+
+// isHeader decides whether first names the columns of body. With guess set, it
+// decides by the cells even though --header is given.
+func (s survey) isHeader(first row, body []row, guess bool) (bool, error) {
+	if s.opts.Header != "" && !guess {
+		return s.opts.Header == "yes", nil
+	}
+	if s.namesKnownColumn(first) {
+		return true, nil
+	}
+	unsure := check.Inputf("%s, line %d could be a header or a row of data; give --header yes or --header no", s.name, first.line)
+	if guess {
+		unsure = nil
+	}
+	numbers, words := s.tally(first)
+	if len(numbers) == 0 && words > 0 {
+		return true, nil
+	} else if len(numbers) == 0 {
+		return s.isTextHeader(first, body, unsure)
+	}
+	counting, rising, falling := true, true, true
+	for k, v := range numbers {
+		counting = counting && v == float64(k)
+		rising = rising && (k == 0 || v > numbers[k-1])
+		falling = falling && (k == 0 || v < numbers[k-1])
+	}
+	// pandas names columns 0, 1, 2, …; years and wavelengths are names too.
+	counting = counting && len(numbers) > 1 && len(body) > 0 && !slices.ContainsFunc(first.cells, func(c string) bool { return readingOf(c) > eitherMark })
+	fractions := counting && hasFractions(body, slices.Index(first.cells, "1"))
+	switch {
+	case words > 0 && (words > len(numbers) || counting || rising && len(numbers) > 2):
+		return true, nil
+	case counting && (len(numbers) > 3 || fractions && (len(numbers) > 2 || first.cells[0] == "")):
+		s.note("line %d numbers the columns, so it was read as the header (--header no overrides)", first.line)
+		return true, nil
+	case words > 0, fractions, counting && len(numbers) > 2, (rising || falling) && len(numbers) > 1 && s.standsApart(first, body):
+		return false, unsure
+	}
+	return false, nil
+}
+
+func (s survey) namesKnownColumn(first row) bool {
+	known := map[string]bool{}
+	var layout []string
+	if s.opts.Like != nil {
+		layout, _ = s.opts.Like.Layout()
+	}
+	for _, name := range layout {
+		known[strings.ToLower(name)] = true
+	}
+	matches := map[string]bool{}
+	for _, name := range first.cells {
+		if name = strings.ToLower(name); known[name] || s.asksFor(name) {
+			if !isNumber(name) && len(name) > 1 {
+				return true
+			}
+			matches[name] = true
+		}
+	}
+	return len(layout) > 0 && len(matches) >= max(2, len(layout)-1)
+}
+
+// isTextHeader decides for a row without numbers: names do not recur as values.
+func (s survey) isTextHeader(first row, body []row, unsure error) (bool, error) {
+	var categories []string
+	if s.opts.Like != nil {
+		for _, in := range s.opts.Like.Inputs() {
+			categories = append(categories, in.Categories...)
+		}
+	}
+	values, words := 0, 0
+	for j, name := range first.cells {
+		if name == "" {
+			continue
+		}
+		words++
+		recurs := func(r row) bool {
+			return r.at(j) == name && (len(r.cells) == 1 || !slices.Equal(r.cells, first.cells))
+		}
+		if slices.ContainsFunc(body, recurs) || slices.Contains(categories, name) || isNumber(name) || cell.IsDate(name) || cell.IsMissing(name) {
+			values++
+		}
+	}
+	if values > 0 && 2*values < words {
+		return false, unsure
+	}
+	return values == 0, nil
+}
+
+// standsApart reports whether most of first's numbers lie far outside their columns.
+func (s survey) standsApart(first row, body []row) bool {
+	const enough = 4
+	balance := 0
+	for j, numeric := range s.numeric {
+		v := roughValue(first.at(j))
+		if !numeric || math.IsNaN(v) || len(body) < enough {
+			continue
+		}
+		lo, hi := math.Inf(1), math.Inf(-1)
+		for _, r := range body {
+			if w := roughValue(r.at(j)); !math.IsNaN(w) {
+				lo, hi = min(lo, w), max(hi, w)
+			}
+		}
+		if span := hi - lo; v < lo-span || v > hi+span {
+			balance++
+		} else {
+			balance--
+		}
+	}
+	return balance > 0
+}

@@ -1,0 +1,136 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/memory"
+)
+
+// input is the bytes of a source, decompressed.
+type input struct {
+	*bufio.Reader
+	name    string
+	file    *os.File // set only if it holds exactly these bytes
+	size    int64    // of file
+	closers []func()
+}
+
+func openInput(ctx context.Context, source string, stdin io.Reader) (*input, error) {
+	in := &input{name: source}
+	raw := stdin
+	if source == "-" {
+		in.name = "standard input"
+		if raw == nil {
+			raw = os.Stdin
+		}
+	} else {
+		file, err := os.Open(source)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, check.Inputf("%w; give a file, - for standard input, or builtin:NAME", err)
+		} else if err != nil {
+			return nil, check.Inputf("%w", err)
+		}
+		in.closers = append(in.closers, func() { file.Close() })
+		raw = file
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			in.close()
+			return nil, check.Inputf("%s is a folder; give a file", source)
+		} else if err == nil && info.Mode().IsRegular() {
+			in.file, in.size = file, info.Size()
+		}
+	}
+	if in.file == nil {
+		raw = in.interruptible(ctx, raw)
+	}
+	in.Reader = bufio.NewReaderSize(&guard{ctx: ctx, from: raw, name: in.name, left: -1}, 64<<10)
+	if in.startsWith("\x1f\x8b") {
+		unzipped, err := gzip.NewReader(in.Reader)
+		if err != nil {
+			in.close()
+			return nil, damaged(in.name, "gzip", err)
+		}
+		in.Reader = bufio.NewReaderSize(&guard{ctx: ctx, from: unzipped, name: in.name, left: maxDecompressed}, 64<<10)
+		in.file, in.size = nil, 0
+	}
+	return in, nil
+}
+
+// interruptible lets ctx end a read that waits on a pipe or a terminal.
+func (in *input) interruptible(ctx context.Context, from io.Reader) io.Reader {
+	r, w := io.Pipe()
+	go func() {
+		_, err := io.Copy(w, from)
+		w.CloseWithError(err)
+	}()
+	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	in.closers = append(in.closers, func() { stop(); r.Close() })
+	return r
+}
+
+func (in *input) close() {
+	for _, closer := range in.closers {
+		closer()
+	}
+}
+
+func (in *input) startsWith(magic string) bool {
+	head, _ := in.Peek(len(magic)) // a failure comes back with the next read
+	return string(head) == magic
+}
+
+// randomAccess returns the whole input, which is held in memory unless it is a plain file.
+func (in *input) randomAccess(maxMemory int64) (*io.SectionReader, error) {
+	if in.file != nil {
+		return io.NewSectionReader(in.file, 0, in.size), nil
+	}
+	most := memory.Limit(maxMemory) / 4 // reading it in may need as much again
+	data, err := io.ReadAll(io.LimitReader(in, most+1))
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(data)) > most {
+		return nil, check.Memoryf("%s is too large to hold within the memory limit; save it as an uncompressed file, or raise --max-memory", in.name)
+	}
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
+}
+
+// guard stops reading when ctx ends or the size limit is passed. Its errors
+// repeat, so that none is lost to a Peek.
+type guard struct {
+	ctx  context.Context
+	from io.Reader
+	name string
+	left int64 // negative for no limit
+	err  error
+}
+
+func (g *guard) Read(p []byte) (n int, err error) {
+	if g.err == nil {
+		g.err = g.ctx.Err()
+	}
+	if g.err != nil {
+		return 0, g.err
+	}
+	n, g.err = g.from.Read(p)
+	if g.left < 0 {
+		return n, g.err
+	}
+	if g.left -= int64(n); g.left < 0 {
+		g.err = check.Inputf("%s unpacks to over the limit of %s; decompress it first", g.name, memory.Format(maxDecompressed))
+	} else if g.err != nil && !errors.Is(g.err, io.EOF) {
+		g.err = damaged(g.name, "gzip", g.err)
+	}
+	return n, g.err
+}
+
+func damaged(name, format string, cause any) error {
+	return check.Inputf("%s is a damaged or truncated %s file (%v); copy or export it again", name, format, cause)
+}

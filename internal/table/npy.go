@@ -1,0 +1,182 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"unicode/utf8"
+
+	"codeberg.org/sbinet/npyio"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+)
+
+// npy reads a NumPy array whose first axis is the rows. Package npyio parses the
+// header; the elements are decoded here, a block of rows at a time.
+type npy struct {
+	data       io.Reader
+	columnwise *io.SectionReader // set instead of data for Fortran order
+	rows, done int
+	order      binary.ByteOrder
+	kind       byte
+	size       int // bytes in an element
+
+	block             []byte
+	blockRows, cursor int
+	text              []byte
+}
+
+var npyType = regexp.MustCompile(`^'?([<>|=])(f[248]|[iu][1248]|b1|[US][1-9]\d{0,3})'?$`)
+
+func openNPY(in *input, b *builder) (format, error) {
+	// The library allocates whatever header length a file declares.
+	head, _ := in.Peek(12)
+	if len(head) < 12 || head[6] > 1 && binary.LittleEndian.Uint32(head[8:]) > 1<<20 {
+		return nil, damaged(b.name, "npy", "its header is cut short or too long")
+	}
+	r, err := npyio.NewReader(in)
+	if err != nil {
+		return nil, damaged(b.name, "npy", err)
+	}
+	array := r.Header.Descr
+	dtype := npyType.FindStringSubmatch(array.Type)
+	if dtype == nil || len(array.Shape) == 0 || array.Fortran && len(array.Shape) > 2 {
+		return nil, check.Inputf("%s holds an array of type %s and shape %v; save a 2-D array of numbers or strings, such as x.astype(float)", b.name, array.Type, array.Shape)
+	}
+	f := &npy{data: in, rows: array.Shape[0], order: binary.LittleEndian, kind: dtype[2][0]}
+	if dtype[1] == ">" {
+		f.order = binary.BigEndian
+	}
+	if f.size, _ = strconv.Atoi(dtype[2][1:]); f.kind == 'U' {
+		f.size *= 4
+	}
+	width := 1
+	for _, n := range array.Shape[1:] {
+		if n > maxColumns || width*n > maxColumns {
+			return nil, tooWide(b.name)
+		}
+		width *= max(n, 0)
+	}
+	if f.rows <= 0 || width == 0 {
+		return nil, noRows(b.name)
+	}
+	rowBytes := float64(width) * float64(f.size)
+	if in.file != nil && float64(f.rows)*rowBytes > float64(in.size) || rowBytes > maxLineBytes {
+		return nil, damaged(b.name, "npy", "it is too short for its shape")
+	}
+	if array.Fortran {
+		if f.columnwise, err = f.elements(in, b); err != nil {
+			return nil, err
+		}
+	}
+	b.expected, b.exact = float64(f.rows), true
+	names, err := b.positionalNames(width)
+	if err != nil {
+		return nil, err
+	}
+	return f, b.setColumns(names)
+}
+
+// elements returns the bytes that follow the header.
+func (f *npy) elements(in *input, b *builder) (*io.SectionReader, error) {
+	if in.file == nil {
+		return in.randomAccess(b.opts.MaxMemory)
+	}
+	read, err := in.file.Seek(0, io.SeekCurrent)
+	start := read - int64(in.Buffered())
+	return io.NewSectionReader(in.file, start, in.size-start), err
+}
+
+func (f *npy) readBlock(width int) (err error) {
+	f.blockRows, f.cursor = min(f.rows-f.done, max(1, (1<<20)/(width*f.size))), 0
+	if f.block == nil {
+		f.block = make([]byte, f.blockRows*width*f.size)
+	}
+	if f.columnwise == nil {
+		_, err = io.ReadFull(f.data, f.block[:f.blockRows*width*f.size])
+		return err
+	}
+	for j, run := 0, f.blockRows*f.size; j < width && err == nil; j++ {
+		_, err = f.columnwise.ReadAt(f.block[j*run:(j+1)*run], (int64(j)*int64(f.rows)+int64(f.done))*int64(f.size))
+	}
+	return err
+}
+
+func (f *npy) readRow(b *builder) error {
+	if f.done == f.rows {
+		return io.EOF
+	}
+	width := len(b.columns)
+	if f.cursor == f.blockRows {
+		if err := f.readBlock(width); err != nil {
+			return damaged(b.name, "npy", err)
+		}
+	}
+	at, step := f.cursor*width*f.size, f.size
+	if f.columnwise != nil {
+		at, step = f.cursor*f.size, f.blockRows*f.size
+	}
+	for j := range b.columns {
+		if err := f.set(b, &b.columns[j], f.block[at+j*step:][:f.size]); err != nil {
+			return err
+		}
+	}
+	f.cursor++
+	f.done++
+	b.endRow(0)
+	return nil
+}
+
+func (f *npy) set(b *builder, c *column, element []byte) error {
+	if f.kind == 'S' {
+		return b.setCode(c, bytes.TrimRight(element, "\x00"))
+	} else if f.kind == 'U' {
+		f.text = f.text[:0]
+		for ; len(element) > 0 && f.order.Uint32(element) != 0; element = element[4:] {
+			f.text = utf8.AppendRune(f.text, rune(f.order.Uint32(element)))
+		}
+		return b.setCode(c, f.text)
+	}
+	bits := uint64(element[0])
+	switch f.size {
+	case 2:
+		bits = uint64(f.order.Uint16(element))
+	case 4:
+		bits = uint64(f.order.Uint32(element))
+	case 8:
+		bits = f.order.Uint64(element)
+	}
+	switch unused := 64 - 8*f.size; {
+	case f.kind == 'i':
+		return setInteger(b, c, int64(bits<<unused)>>unused)
+	case f.kind != 'f':
+		return setInteger(b, c, bits)
+	case f.size == 2:
+		b.setNumber(c, float16(uint16(bits)))
+	case f.size == 4:
+		b.setNumber(c, float64(math.Float32frombits(uint32(bits))))
+	default:
+		b.setNumber(c, math.Float64frombits(bits))
+	}
+	return nil
+}
+
+func float16(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&31), float64(bits&1023)
+	v := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		v = math.Ldexp(fraction, -24)
+	case exponent == 31 && fraction == 0:
+		v = math.Inf(1)
+	case exponent == 31:
+		v = math.NaN()
+	}
+	if bits>>15 == 1 {
+		return -v
+	}
+	return v
+}

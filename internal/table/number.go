@@ -1,0 +1,185 @@
+package table
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/kernelnet/kernelnet/internal/cell"
+)
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// parsePlain is the fast path, for digits with an optional minus, decimal mark
+// and exponent. A mark of zero admits whole numbers only.
+func parsePlain(c []byte, mark byte) (float64, bool) {
+	digits := c
+	if len(c) > 0 && c[0] == '-' {
+		digits = c[1:]
+	}
+	var mantissa uint64
+	point := -1
+	for i, d := range digits {
+		switch {
+		case d-'0' <= 9:
+			mantissa = 10*mantissa + uint64(d-'0')
+		case d == mark && point < 0 && mark != 0:
+			point = i
+		case d|0x20 == 'e' && i > 0 && mark == '.':
+			return parseLong(c, mark)
+		default:
+			return 0, false
+		}
+	}
+	count, decimals := len(digits), 0
+	if point >= 0 {
+		count, decimals = count-1, count-1-point
+	}
+	if count == 0 {
+		return 0, false
+	} else if count >= len(powersOfTen) {
+		return parseLong(c, mark)
+	}
+	// Both operands are exact, so the quotient is correctly rounded.
+	v := float64(int64(mantissa))
+	if decimals > 0 {
+		v /= powersOfTen[decimals]
+	}
+	if len(digits) < len(c) {
+		v = -v
+	}
+	return v, true
+}
+
+func parseLong(c []byte, mark byte) (float64, bool) {
+	var room [32]byte
+	if i := bytes.IndexByte(c, ','); i >= 0 && mark == ',' {
+		c = append(room[:0], c...)
+		c[i] = '.'
+	}
+	v, err := strconv.ParseFloat(string(c), 64)
+	return v, err == nil && bytes.IndexByte(c, '_') < 0
+}
+
+// parseNumber reads a number as people and spreadsheets write it, with the given
+// decimal mark. It returns the currency sign, if there was one.
+func parseNumber(s string, mark byte) (v float64, currency rune, ok bool) {
+	if !strings.ContainsFunc(s, unicode.IsDigit) {
+		v, ok = cell.Number(strings.Replace(s, "−", "-", 1)) // an infinity
+		return v, 0, ok
+	}
+	if first, _ := utf8.DecodeRuneInString(s); unicode.IsLetter(first) {
+		return 0, 0, false
+	}
+	s = strings.ReplaceAll(width.Narrow.String(s), "−", "-")
+	sign, accounting := "", true
+	switch n := len(s); {
+	case s[0] == '(' && s[n-1] == ')':
+		sign, s = "-", s[1:n-1]
+	case s[n-1] == '-':
+		sign, s = "-", s[:n-1]
+	case s[0] == '-' || s[0] == '+':
+		sign, s, accounting = s[:1], s[1:], false
+	default:
+		accounting = false
+	}
+	s, percent := strings.CutSuffix(s, "%")
+	if r, size := utf8.DecodeRuneInString(s); unicode.Is(unicode.Sc, r) {
+		if currency, s = r, s[size:]; sign == "" && strings.HasPrefix(s, "-") {
+			sign, s = "-", s[1:]
+		}
+	} else if r, size := utf8.DecodeLastRuneInString(s); unicode.Is(unicode.Sc, r) {
+		currency, s = r, s[:len(s)-size]
+	}
+	s = strings.TrimSpace(s)
+	exponent := ""
+	if i := strings.IndexAny(s, "eE"); i >= 0 {
+		s, exponent = s[:i], s[i:]
+	}
+	whole, fraction, hasMark := strings.Cut(s, string(mark))
+	digits, ok := ungroup(whole)
+	// "(1)" and "5-" are as likely to be codes as negative numbers.
+	code := accounting && !hasMark && currency == 0 && digits == whole
+	if !ok || code || !allDigits(fraction) || exponent != "" && (percent || digits != whole) {
+		return 0, 0, false
+	}
+	if percent {
+		exponent = "e-2"
+	}
+	v, ok = cell.Number(sign + digits + "." + fraction + exponent)
+	return v, currency, ok
+}
+
+func allDigits(s string) bool { return strings.Trim(s, "0123456789") == "" }
+
+// ungroup removes thousands separators, which must be in their proper places.
+func ungroup(s string) (digits string, ok bool) {
+	i := strings.IndexFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+	if i < 0 {
+		return s, true
+	}
+	separator, _ := utf8.DecodeRuneInString(s[i:])
+	if i == 0 || i > 3 || s[0] == '0' || !strings.ContainsRune(",. '’\u00a0\u202f\u2009", separator) {
+		return "", false
+	}
+	groups := strings.Split(s, string(separator))
+	for k, group := range groups[1:] {
+		lakh := separator == ',' && len(group) == 2 && k+2 < len(groups) // 12,34,567
+		if len(group) != 3 && !lakh || !allDigits(group) {
+			return "", false
+		}
+	}
+	return strings.Join(groups, ""), true
+}
+
+// reading says under which decimal marks a cell is a number.
+type reading int
+
+const (
+	notNumber reading = iota
+	eitherMark
+	pointOnly
+	commaOnly
+	ambiguous // such as 1,234, whose value depends on the mark
+)
+
+func readingOf(s string) reading {
+	if _, ok := parsePlain([]byte(s), '.'); ok {
+		switch point := strings.IndexByte(s, '.'); {
+		case point < 0:
+			return eitherMark
+		case len(s)-point != 4:
+			return pointOnly
+		}
+	}
+	byPoint, _, point := parseNumber(s, '.')
+	byComma, _, comma := parseNumber(s, ',')
+	switch {
+	case point && comma && byPoint == byComma:
+		return eitherMark
+	case point && comma:
+		return ambiguous
+	case point:
+		return pointOnly
+	case comma:
+		return commaOnly
+	}
+	return notNumber
+}
+
+func isNumber(s string) bool { return readingOf(s) != notNumber }
+
+// roughValue returns the value of s under either mark, or NaN.
+func roughValue(s string) float64 {
+	for _, mark := range []byte{'.', ','} {
+		if v, _, ok := parseNumber(s, mark); ok {
+			return v
+		}
+	}
+	return math.NaN()
+}

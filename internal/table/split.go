@@ -1,0 +1,157 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+)
+
+// record is a row of text cells, valid until the next is read.
+type record struct {
+	cells  [][]byte
+	line   int
+	quoted bool // whether the first cell was
+}
+
+// splitter cuts lines into cells. A delimiter of ' ' stands for any run of
+// spaces and tabs. It exists because encoding/csv lacks that, allocates for each
+// row, and is either too strict about quotes or loses rows to an unclosed one.
+type splitter struct {
+	lines     *lines
+	delimiter byte
+	cells     [][]byte
+	unquoted  []byte
+}
+
+func (s *splitter) next() (record, error) {
+	for {
+		line, err := s.lines.next()
+		if err != nil {
+			return record{}, err
+		}
+		r := record{line: s.lines.number}
+		s.cells = s.cells[:0]
+		if s.delimiter != ' ' && bytes.IndexByte(line, '"') < 0 {
+			s.splitPlain(line)
+		} else if r.quoted, err = s.splitQuoted(line); err != nil {
+			return record{}, err
+		}
+		if r.cells = s.cells; len(r.cells) > maxColumns {
+			return record{}, tooWide(s.lines.name)
+		}
+		if !blank(r.cells) || r.quoted && len(r.cells) == 1 {
+			s.lines.empty = 0
+			return r, nil
+		}
+		if err := s.lines.skipEmpty(); err != nil {
+			return record{}, err
+		}
+	}
+}
+
+func tooWide(name string) error {
+	return check.Inputf("%s has over the limit of %d columns; keep fewer, and check that each sample is a row", name, maxColumns)
+}
+
+func blank(cells [][]byte) bool {
+	for _, c := range cells {
+		if len(trim(c)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// trim drops the spaces around a cell, and the NULs and Ctrl-Z of old exports.
+func trim(c []byte) []byte {
+	if n := len(c); n == 0 || c[0]-'!' < 0x5e && c[n-1]-'!' < 0x5e {
+		return c
+	}
+	return bytes.TrimSpace(bytes.TrimRight(c, "\x00\x1a"))
+}
+
+func (s *splitter) splitPlain(line []byte) {
+	cells, start := s.cells, 0
+	for i, c := range line {
+		if c == s.delimiter {
+			if cells, start = append(cells, line[start:i]), i+1; len(cells) > maxColumns {
+				break
+			}
+		}
+	}
+	s.cells = append(cells, line[start:])
+}
+
+func (s *splitter) ends(c byte) bool { return c == s.delimiter || s.delimiter == ' ' && c == '\t' }
+
+// skipPadding drops leading spaces and tabs, other than a delimiter of its own.
+func (s *splitter) skipPadding(line []byte) []byte {
+	for len(line) > 0 && (line[0] == ' ' || line[0] == '\t' && s.delimiter != '\t') {
+		line = line[1:]
+	}
+	return line
+}
+
+func (s *splitter) splitQuoted(line []byte) (firstQuoted bool, err error) {
+	s.unquoted = s.unquoted[:0]
+	for len(s.cells) <= maxColumns {
+		if line = s.skipPadding(line); len(line) == 0 && s.delimiter == ' ' {
+			break
+		}
+		start := len(s.unquoted)
+		if len(line) > 0 && line[0] == '"' {
+			firstQuoted = firstQuoted || len(s.cells) == 0
+			if line, err = s.readQuoted(line[1:]); err != nil {
+				return false, err
+			}
+		}
+		end := 0
+		for end < len(line) && !s.ends(line[end]) {
+			end++
+		}
+		s.unquoted = append(s.unquoted, line[:end]...)
+		s.cells = append(s.cells, s.unquoted[start:])
+		if end == len(line) {
+			break
+		}
+		line = line[end+1:]
+	}
+	return firstQuoted, nil
+}
+
+// readQuoted appends the text up to the closing quote, and returns what follows it.
+func (s *splitter) readQuoted(line []byte) (rest []byte, err error) {
+	opened := s.lines.number
+	unclosed := func() error {
+		return check.Inputf(`%s, line %d: a quoted cell is not closed; close it, and write a quote inside a cell as ""`, s.lines.name, opened)
+	}
+	for {
+		text, after, found := bytes.Cut(line, []byte{'"'})
+		s.unquoted = append(s.unquoted, text...)
+		if !found {
+			s.unquoted = append(s.unquoted, '\n')
+			if line, err = s.lines.next(); errors.Is(err, io.EOF) || len(s.unquoted) > maxLineBytes {
+				return nil, unclosed()
+			} else if err != nil {
+				return nil, err
+			}
+			continue
+		}
+		next := s.skipPadding(after)
+		closes := len(next) == 0 || s.ends(next[0]) || s.ends(after[0])
+		switch {
+		case closes:
+			return after, nil
+		case after[0] == '"':
+			s.unquoted, line = append(s.unquoted, '"'), after[1:]
+		case bytes.HasSuffix(text, []byte{'\\'}): // R's write.table writes \"
+			s.unquoted[len(s.unquoted)-1], line = '"', after
+		case s.lines.number > opened:
+			return nil, unclosed() // this quote opens a later cell
+		default:
+			return after, nil
+		}
+	}
+}
