@@ -28,7 +28,7 @@ type readFlags struct {
 // addFile adds the flags that settle a file's format.
 func (r *readFlags) addFile(cmd *cobra.Command) {
 	section(cmd, sectionFile, func(flags *pflag.FlagSet) {
-		choiceFlag(cmd, flags, &r.file.Format, "format", "", "file format", "csv", "libsvm", "npy", "parquet", "xlsx")
+		choiceFlag(cmd, flags, &r.file.Format, "format", "", "file format", "csv", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx")
 		flags.StringVar(&r.file.Delimiter, "delimiter", "", "cell separator: one `CHAR`, or comma, semicolon, tab, space")
 		flags.StringVar(&r.file.Decimal, "decimal", "", "decimal `MARK`: point, comma")
 		flags.StringVar(&r.file.Encoding, "encoding", "", "character `SET`, such as utf-8, utf-16 or windows-1252")

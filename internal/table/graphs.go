@@ -21,7 +21,7 @@ func ReadGraphs(ctx context.Context, folder string, opts *Options) ([]kernelmat.
 	if err != nil {
 		return nil, nil, err
 	}
-	plain := &Options{Format: "csv", Header: "no", Decimal: "point"}
+	plain := &Options{Format: "csv", Delimiter: ",", Header: "no", Decimal: "point"}
 	if opts != nil {
 		plain.MaxMemory = opts.MaxMemory
 	}

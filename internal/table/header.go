@@ -67,10 +67,17 @@ type survey struct {
 	width   int
 	used    int    // columns that hold anything
 	numeric []bool // columns that hold mostly numbers
+	// values holds the words that recur in those columns, such as "5more".
+	values map[placedWord]bool
+}
+
+type placedWord struct {
+	column int
+	text   string
 }
 
 func newSurvey(rows []row, b *builder) survey {
-	s := survey{builder: b, width: usualWidth(rows)}
+	s := survey{builder: b, width: usualWidth(rows), values: map[placedWord]bool{}}
 	s.numeric = make([]bool, s.width)
 	for j := range s.numeric {
 		balance, used := 0, false
@@ -88,8 +95,27 @@ func newSurvey(rows []row, b *builder) survey {
 		if s.numeric[j] = balance > 0; used {
 			s.used++
 		}
+		if s.numeric[j] {
+			s.findValues(rows, j)
+		}
 	}
 	return s
+}
+
+func (s survey) findValues(rows []row, j int) {
+	first := map[string]row{}
+	for _, r := range rows {
+		text := r.at(j)
+		if text == "" || isNumber(text) {
+			continue
+		}
+		// A header that is repeated whole is still a header.
+		if earlier, seen := first[text]; !seen {
+			first[text] = r
+		} else if !slices.Equal(earlier.cells, r.cells) {
+			s.values[placedWord{j, text}] = true
+		}
+	}
 }
 
 // tally returns the numbers and the count of words that r has in numeric columns.
@@ -97,7 +123,7 @@ func (s survey) tally(r row) (numbers []float64, words int) {
 	for j, numeric := range s.numeric {
 		if text := r.at(j); numeric && isNumber(text) {
 			numbers = append(numbers, roughValue(text))
-		} else if numeric && !s.isMissing(text) {
+		} else if numeric && !s.isMissing(text) && !s.values[placedWord{j, text}] {
 			words++
 		}
 	}
@@ -110,6 +136,9 @@ func (s survey) isTitle(r row) bool {
 		return false
 	}
 	filled := r.filled()
+	if filled == 2 && s.used > 2 && strings.HasSuffix(r.cells[0], ":") {
+		return true
+	}
 	if r.cells[0] == "" || len(r.cells) == s.width-1 && (filled > 1 || r.quoted) {
 		filled++ // an unnamed index
 	}
@@ -188,11 +217,7 @@ func (s survey) lowestHeader(sample []row, top int) (int, error) {
 		if slices.Equal(upper.cells, lower.cells) {
 			break
 		}
-		complete := func(r row) bool {
-			return r.filled() >= s.used-1 && !slices.Contains(r.cells[1:min(len(r.cells), s.used)], "") && r.distinct()
-		}
-		sparse := !slices.ContainsFunc(sample[top:next], func(r row) bool { return complete(r) && !strings.HasSuffix(r.cells[0], ":") })
-		if sparse && complete(lower) && (next == top+1 || words > 1 || strings.HasSuffix(upper.cells[0], ":")) {
+		if s.namesAll(lower) && !slices.ContainsFunc(sample[top:next], s.couldBeNeeded) {
 			return next, nil
 		}
 		if next == top+1 && words > 1 {
@@ -200,6 +225,21 @@ func (s survey) lowestHeader(sample []row, top int) (int, error) {
 		}
 	}
 	return top, nil
+}
+
+// namesAll reports whether r has a name of its own for each column but an index.
+func (s survey) namesAll(r row) bool {
+	filled := r.filled()
+	if r.cells[0] == "" {
+		filled++
+	}
+	return filled >= s.used && len(r.cells) >= s.width && r.distinct()
+}
+
+// couldBeNeeded reports whether r could be the header or a row of data.
+func (s survey) couldBeNeeded(r row) bool {
+	numbers, _ := s.tally(r)
+	return !strings.HasSuffix(r.cells[0], ":") && (s.namesAll(r) || len(numbers) > 0 && r.filled() > 2)
 }
 
 // isHeader decides whether first names the columns of body. With guess set, it

@@ -105,7 +105,8 @@ func parseNumber(s string, mark byte) (v float64, currency rune, ok bool) {
 	digits, ok := ungroup(whole)
 	// "(1)" and "5-" are as likely to be codes as negative numbers.
 	code := accounting && !hasMark && currency == 0 && digits == whole
-	if !ok || code || !allDigits(fraction) || exponent != "" && (percent || digits != whole) {
+	dangling := hasMark && mark == ',' && (whole == "" || fraction == "")
+	if !ok || code || dangling || !allDigits(fraction) || exponent != "" && (percent || digits != whole) {
 		return 0, 0, false
 	}
 	if percent {
