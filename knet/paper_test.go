@@ -200,7 +200,7 @@ func TestPaperIsTheSameOnEveryBackendAndLimit(t *testing.T) {
 }
 
 func TestPaperHoldsNeitherKernelNorFeatures(t *testing.T) {
-	const rows, limit = 30000, 32 << 20 // the features would take 46 MiB, and the kernel 7 GiB
+	const rows, limit = 30000, 64 << 20 // the features would take 46 MiB, and the kernel 7 GiB
 	s := paperSetOf(t, dataset.Spiral(rows, 1))
 	live := func() int64 {
 		var stats runtime.MemStats

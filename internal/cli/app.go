@@ -51,6 +51,7 @@ func (a *app) commands() []*cobra.Command {
 		a.reduceCommand(),
 
 		// Analysis.
+		a.icaCommand(),
 
 		// Others.
 		a.infoCommand(),

@@ -33,8 +33,13 @@ const (
 // ExactRank is the Solver.Discard that drops only what rounding leaves.
 const ExactRank = 1e-12
 
-// patience is how many steps in a row may fail to beat the best objective.
-const patience = 3
+const (
+	// patience is how many steps in a row may fail to match the best objective.
+	patience = 3
+	// cycleShare is the share of its last move within which the spectrum must
+	// come back for the iteration to count as swinging between two points.
+	cycleShare = 0.02
+)
 
 // Solver holds the settings of ISM, and a buffer that successive solves share.
 type Solver struct {
@@ -145,7 +150,7 @@ func (s *Solver) Solve(ctx context.Context, m *Moments) (*Solution, error) {
 // iterate steps from w. The objective need not rise, so it keeps the best iterate.
 func (s *Solver) iterate(ctx context.Context, steps *stepper, w blas64.General, rule widthRule) (*Solution, error) {
 	var best Solution
-	var previous []float64
+	var previous, earlier []float64
 	for count := 1; ; count++ {
 		at, err := steps.at(ctx, w)
 		if err != nil {
@@ -165,23 +170,25 @@ func (s *Solver) iterate(ctx context.Context, steps *stepper, w blas64.General, 
 		if whole && floats.Norm(values, 1) > 0 {
 			w = next
 		}
-		converged := whole || count > 1 && floats.Distance(values[:width], previous[:width], 2) <= s.Tolerance*floats.Norm(previous[:width], 2)
-		objective, slack := floats.Sum(at.degree), 1e-12*math.Abs(best.Objective)
+		moved := func(from []float64) float64 { return floats.Distance(values[:width], from[:width], 2) }
+		converged := whole || count > 1 && moved(previous) <= s.Tolerance*floats.Norm(previous[:width], 2)
+		cycling := count > 2 && moved(earlier) < cycleShare*moved(previous)
+		objective, slack := floats.Sum(at.degree), 1e-12
 		if converged { // a fixed point is preferred to an iterate that is barely better
-			slack = -max(s.Tolerance, 1e-9) * math.Abs(best.Objective)
+			slack += s.Tolerance
 		}
-		if count == 1 || objective >= best.Objective+slack {
+		if count == 1 || objective >= best.Objective-slack*math.Abs(best.Objective) {
 			best = Solution{Directions: w, Sigma: steps.sigma, Spectrum: values, Degree: at.degree, Objective: objective, Residual: at.residual, Steps: count}
 		}
 		switch {
 		case converged && best.Steps == count:
 			best.Stop = Converged
-		case converged || count-best.Steps >= patience:
+		case converged || cycling || count-best.Steps >= patience:
 			best.Stop = NoGain
 		case count >= s.MaxSteps:
 			best.Stop = AtLimit
 		default:
-			w, previous = next, values
+			w, previous, earlier = next, values, previous
 			continue
 		}
 		best.Steps = count

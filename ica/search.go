@@ -1,0 +1,159 @@
+package ica
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/optimize"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/dense"
+)
+
+const (
+	angles    = 12 // tried for each pair of sources, over a quarter turn
+	maxSweeps = 8
+	// These gradients end a descent, at an angle far below the sampling error. The
+	// plain contrast is about a hundredth of the normalised one.
+	plainTolerance, normalisedTolerance = 1e-6, 2e-5
+)
+
+// randomRotation turns every pair of d axes by a random angle.
+func randomRotation(rng *rand.Rand, d int) blas64.General {
+	r := dense.New(d, d)
+	for a := range d {
+		r.Data[a*d+a] = 1
+		for b := range a {
+			turn(dense.Row(r, a), dense.Row(r, b), 2*math.Pi*rng.Float64())
+		}
+	}
+	return r
+}
+
+func turn(a, b []float64, angle float64) {
+	sin, cos := math.Sincos(angle)
+	for i := range a {
+		a[i], b[i] = cos*a[i]+sin*b[i], cos*b[i]-sin*a[i]
+	}
+}
+
+// sweep turns each pair of sources to the best of a grid of angles, until none
+// moves. Looking at the whole circle steps over the local minima that would trap
+// a descent.
+func sweep(ctx context.Context, be backend.Backend, white, rotation blas64.General, f factor, lags int) error {
+	plane, trial := dense.New(2, white.Cols), dense.New(2, 2)
+	pair := newContrast(be, dense.New(white.Rows, 2), f, lags)
+	for round, moved := 0, true; moved && round < maxSweeps; round++ {
+		moved = false
+		for a := range rotation.Rows {
+			for b := range a {
+				copy(dense.Row(plane, 0), dense.Row(rotation, a))
+				copy(dense.Row(plane, 1), dense.Row(rotation, b))
+				be.Gemm(blas.NoTrans, blas.Trans, 1, white, plane, 0, pair.white)
+				best, lowest := 0.0, math.Inf(1)
+				for k := range angles {
+					angle := float64(k) * math.Pi / 2 / angles
+					sin, cos := math.Sincos(angle)
+					copy(trial.Data, []float64{cos, sin, -sin, cos})
+					v, err := pair.value(ctx, trial)
+					if err != nil {
+						return err
+					}
+					if v < lowest*(1-1e-9) {
+						best, lowest = angle, v
+					}
+				}
+				turn(dense.Row(rotation, a), dense.Row(rotation, b), best)
+				moved = moved || best != 0
+			}
+		}
+	}
+	return nil
+}
+
+// descent is the outcome of [descend].
+type descent struct {
+	rotation  blas64.General
+	contrast  float64
+	steps     int
+	converged bool
+}
+
+// chart gives the rotations near origin the coordinates of a skew-symmetric
+// matrix A, through the Cayley transform (I − A)⁻¹(I + A)·origin.
+type chart struct {
+	origin            *mat.Dense
+	inverse, rotation mat.Dense // (I − A)⁻¹, and the rotation, at the last point
+}
+
+func (c *chart) move(point []float64) blas64.General {
+	d := c.origin.RawMatrix().Rows
+	m := mat.NewDense(d, d, nil)
+	for a := range d {
+		m.Set(a, a, 1)
+		for b := range a {
+			m.Set(a, b, -point[0])
+			m.Set(b, a, point[0])
+			point = point[1:]
+		}
+	}
+	_ = c.inverse.Inverse(m) // no singular value of I − A is below 1
+	c.rotation.Product(&c.inverse, m.T(), c.origin)
+	return c.rotation.RawMatrix()
+}
+
+// pullBack turns a gradient G in the rotation R into one in the coordinates:
+// the skew part of (I − A)⁻ᵀ·G·(origin + R)ᵀ.
+func (c *chart) pullBack(dst []float64, gradient blas64.General) {
+	var sum, g mat.Dense
+	sum.Add(c.origin, &c.rotation)
+	g.Product(c.inverse.T(), dense.Mat(gradient), sum.T())
+	for a := range gradient.Rows {
+		for b := range a {
+			dst[0], dst = g.At(a, b)-g.At(b, a), dst[1:]
+		}
+	}
+}
+
+// descend minimises the contrast from a rotation by L-BFGS.
+func descend(ctx context.Context, c *contrast, from blas64.General, maxSteps int) (descent, error) {
+	around := chart{origin: dense.Mat(from)}
+	tolerance := plainTolerance
+	if c.metric != nil {
+		tolerance = normalisedTolerance
+	}
+	var last []float64
+	// An error can only be the context's, which Status reports.
+	value := func(point []float64) float64 {
+		last = append(last[:0], point...)
+		v, _ := c.value(ctx, around.move(point))
+		return v
+	}
+	result, err := optimize.Minimize(optimize.Problem{
+		Func: value,
+		Grad: func(dst, point []float64) {
+			if len(last) == 0 || !floats.Equal(point, last) {
+				value(point)
+			}
+			g, _ := c.gradient(ctx, around.rotation.RawMatrix())
+			around.pullBack(dst, g)
+		},
+		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
+	}, make([]float64, from.Rows*(from.Rows-1)/2), &optimize.Settings{
+		GradientThreshold: tolerance,
+		MajorIterations:   maxSteps + 1, // the start counts as one
+	}, &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}})
+	if ctx.Err() != nil {
+		return descent{}, ctx.Err()
+	}
+	if result == nil {
+		return descent{}, err
+	}
+	// A line search fails only where rounding hides any further fall.
+	return descent{around.move(result.X), result.F, max(0, result.MajorIterations-1), result.Status != optimize.IterationLimit}, nil
+}

@@ -1,0 +1,123 @@
+package ica
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/simd"
+)
+
+// rankTolerance is the share of the correlation matrix's largest eigenvalue
+// below which a direction counts as rounding, that of a text file included.
+const rankTolerance = 1e-10
+
+// whitening is the principal components of the standardised columns, so that
+// neither the rank nor the sources depend on the columns' units.
+type whitening struct {
+	mean, scale []float64      // a constant column has scale 0
+	axes        blas64.General // a row per component, as many as the rank
+	deviation   []float64      // along each axis
+}
+
+func newWhitening(ctx context.Context, be backend.Backend, x blas64.General) (*whitening, error) {
+	w := &whitening{mean: dense.ColumnMeans(x), scale: make([]float64, x.Cols)}
+	// The first scale is the range, so that no square overflows or underflows.
+	for i := range x.Rows {
+		for j, v := range dense.Row(x, i) {
+			w.scale[j] = max(w.scale[j], math.Abs(v-x.Data[j]))
+		}
+	}
+	for j, reach := range w.scale {
+		if reach < 1/check.MaxMagnitude {
+			w.scale[j] = 0
+		}
+	}
+	if floats.Max(w.scale) == 0 {
+		return nil, check.Inputf("every column is constant, so there is nothing to unmix; pass columns that vary")
+	}
+	c, divisor := dense.New(x.Cols, x.Cols), reciprocals(w.scale)
+	var buf []float64
+	err := parallel.Blocks(ctx, 1, x.Rows, 4*blockRows, func(_, lo, hi int) {
+		block := centre(&buf, dense.Rows(x, lo, hi), w.mean)
+		scaleColumns(block, divisor)
+		be.Gram(blas.Trans, 1/float64(x.Rows), block, 1, c)
+	})
+	if err != nil {
+		return nil, err
+	}
+	spread := make([]float64, x.Cols)
+	for j := range spread {
+		spread[j] = math.Sqrt(c.Data[j*c.Stride+j])
+	}
+	floats.Mul(w.scale, spread)
+	divisor = reciprocals(spread)
+	scaleColumns(c, divisor)
+	scaleRows(c, divisor)
+	values := make([]float64, x.Cols)
+	if err := be.EigenSym(c, values); err != nil {
+		return nil, err
+	}
+	rank := floats.Count(func(v float64) bool { return v > rankTolerance*values[0] }, values)
+	w.axes, w.deviation = dense.Rows(c, 0, rank), values[:rank]
+	simd.Sqrt(w.deviation)
+	return w, nil
+}
+
+// matrices returns the maps from centred rows to their first d whitened
+// components, and back. Each has a row per component.
+func (w *whitening) matrices(d int) (forward, back blas64.General) {
+	forward, back = dense.Clone(dense.Rows(w.axes, 0, d)), dense.Clone(dense.Rows(w.axes, 0, d))
+	scaleRows(forward, reciprocals(w.deviation))
+	scaleColumns(forward, reciprocals(w.scale))
+	scaleRows(back, w.deviation)
+	scaleColumns(back, w.scale)
+	return forward, back
+}
+
+// reciprocals returns 1/v[i], or 0 where v[i] is 0.
+func reciprocals(v []float64) []float64 {
+	out := make([]float64, len(v))
+	for i, x := range v {
+		if x != 0 {
+			out[i] = 1 / x
+		}
+	}
+	return out
+}
+
+func scaleRows(a blas64.General, by []float64) {
+	for i := range a.Rows {
+		floats.Scale(by[i], dense.Row(a, i))
+	}
+}
+
+func scaleColumns(a blas64.General, by []float64) {
+	for i := range a.Rows {
+		simd.Mul(dense.Row(a, i), by)
+	}
+}
+
+// centre returns the rows of x less mean, held in *buf.
+func centre(buf *[]float64, x blas64.General, mean []float64) blas64.General {
+	out := dense.Resize(buf, x.Rows, x.Cols)
+	for i := range x.Rows {
+		floats.SubTo(dense.Row(out, i), dense.Row(x, i), mean)
+	}
+	return out
+}
+
+// project returns (x − mean)·directionsᵀ.
+func project(ctx context.Context, be backend.Backend, x blas64.General, mean []float64, directions blas64.General) (blas64.General, error) {
+	out, serial, buffers := dense.New(x.Rows, directions.Rows), be.WithThreads(1), make([][]float64, be.Threads())
+	return out, parallel.Blocks(ctx, len(buffers), x.Rows, blockRows, func(worker, lo, hi int) {
+		serial.Gemm(blas.NoTrans, blas.Trans, 1, centre(&buffers[worker], dense.Rows(x, lo, hi), mean), directions, 0, dense.Rows(out, lo, hi))
+	})
+}
