@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/check"
@@ -30,7 +29,7 @@ func openDelimited(l *lines, sample [][]byte, b *builder) (format, error) {
 		delimiter = sniffDelimiter(sample, b.decimal == ',')
 	}
 	b.semicolons = delimiter == ';'
-	return openRecords((&splitter{lines: l, delimiter: delimiter}).next, delimiter, b)
+	return openRecords(&splitter{lines: l, delimiter: delimiter}, delimiter, b)
 }
 
 func parseDelimiter(name string) (byte, error) {
@@ -84,17 +83,15 @@ func try(sample [][]byte, delimiter byte) trial {
 // sniffDelimiter returns the delimiter that gives the most rows one width. A tie
 // goes to the one less likely to occur inside a cell.
 func sniffDelimiter(sample [][]byte, decimalComma bool) byte {
-	has := func(c byte) bool {
-		return slices.ContainsFunc(sample, func(line []byte) bool { return bytes.IndexByte(line, c) >= 0 })
-	}
+	has := outsideQuotes(sample)
 	var best trial
 	delimiter := byte(noDelimiter)
 	for _, d := range []byte{'\t', ';', ',', '|'} {
-		if !has(d) {
+		if !has[d] {
 			continue
 		}
 		t := try(sample, d)
-		if d == ',' && decimalComma && t.width == 2 && !has('"') {
+		if d == ',' && decimalComma && t.width == 2 && !has['"'] {
 			continue
 		}
 		// A few rows may hold the character by chance, but not most of them.
@@ -102,7 +99,7 @@ func sniffDelimiter(sample [][]byte, decimalComma bool) byte {
 			best, delimiter = t, d
 		}
 	}
-	if !has(' ') || delimiter == ';' || delimiter == '|' {
+	if !has[' '] || delimiter == ';' || delimiter == '|' {
 		return delimiter
 	}
 	spaces := try(sample, ' ')
@@ -115,6 +112,25 @@ func sniffDelimiter(sample [][]byte, decimalComma bool) byte {
 		return ' ' // columns aligned with tabs and spaces
 	}
 	return delimiter
+}
+
+// outsideQuotes marks the bytes that occur outside quoted cells, under any delimiter.
+func outsideQuotes(sample [][]byte) (has [256]bool) {
+	quoted := false
+	for _, line := range sample {
+		if !quoted && isComment(string(line[:min(len(line), 3)])) {
+			continue
+		}
+		previous := byte(' ')
+		for _, c := range line {
+			has[c] = has[c] || !quoted
+			if c == '"' {
+				quoted = !quoted && strings.IndexByte("\t;,| \"", previous) >= 0
+			}
+			previous = c
+		}
+	}
+	return has
 }
 
 // usualWidth returns the width of row that holds the most cells, the greater if tied.

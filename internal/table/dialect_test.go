@@ -154,6 +154,21 @@ func TestDialectsGiveTheCleanTable(t *testing.T) {
 	}
 }
 
+// Rows below the sample take a faster path, which must read them alike.
+func TestLateRowsReadLikeEarlyOnes(t *testing.T) {
+	for _, rows := range []string{"1.5,-2e3,a\n-1, 7 ,\n3,,1.0\n4,5x,\"b\"\n", "1,5;1.000;a\n-2;NA;b\n3;4,25;\n5;6;c\n"} {
+		header := "u,v,w\n"
+		if strings.Contains(rows, ";") {
+			header = "u;v;w\n"
+		}
+		table, _, err := readText(t, header+strings.Repeat(rows, sampleRows), Options{})
+		n := must(table, err).Len()
+		if early, late := dump(table.Rows([]int{0, 1, 2, 3})), dump(table.Rows([]int{n - 4, n - 3, n - 2, n - 1})); early != late || n != 4*sampleRows {
+			t.Errorf("%d rows begin %s and end %s", n, early, late)
+		}
+	}
+}
+
 func TestLayouts(t *testing.T) {
 	for _, test := range [][2]string{
 		{"1,2,a\n3,4,b\n", "x1=1 3|x2=2 4|x3='a' 'b'"},
@@ -166,6 +181,7 @@ func TestLayouts(t *testing.T) {
 		{"city\nNew York\nOslo\nSan Jose\n", "city='New York' 'Oslo' 'San Jose'"},
 		{"x\n1\n\"\"\n3\n", "x=1 _ 3"},
 		{"7\n", "x1=7"},
+		{"a,b\n1,\"x\t\n\ty\"\n", "a=1|b='x\t\n\ty'"},
 		{"1, 2\n5, 3\n", "x1=1 5|x2=2 3"},
 		{"5+,a\n5+,b\n2,a\n3,b\n4,b\n", "x1='5+' '5+' 2 3 4|x2='a' 'b' 'a' 'b' 'b'"},
 		{"a,a,a\n1,2,3\n", "a=1|a.1=2|a.2=3"},

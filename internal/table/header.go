@@ -29,7 +29,7 @@ func (r row) record() record {
 	for j, c := range r.cells {
 		cells[j] = []byte(c)
 	}
-	return record{cells, r.line, r.quoted}
+	return record{cells: cells, line: r.line, quoted: r.quoted}
 }
 
 func (r row) at(j int) string {

@@ -1,9 +1,7 @@
 package table
 
 import (
-	"bytes"
 	"math"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,59 +10,6 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/cell"
 )
-
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// parsePlain is the fast path, for digits with an optional minus, decimal mark
-// and exponent. A mark of zero admits whole numbers only.
-func parsePlain(c []byte, mark byte) (float64, bool) {
-	digits := c
-	if len(c) > 0 && c[0] == '-' {
-		digits = c[1:]
-	}
-	var mantissa uint64
-	point := -1
-	for i, d := range digits {
-		switch {
-		case d-'0' <= 9:
-			mantissa = 10*mantissa + uint64(d-'0')
-		case d == mark && point < 0 && mark != 0:
-			point = i
-		case d|0x20 == 'e' && i > 0 && mark == '.':
-			return parseLong(c, mark)
-		default:
-			return 0, false
-		}
-	}
-	count, decimals := len(digits), 0
-	if point >= 0 {
-		count, decimals = count-1, count-1-point
-	}
-	if count == 0 {
-		return 0, false
-	} else if count >= len(powersOfTen) {
-		return parseLong(c, mark)
-	}
-	// Both operands are exact, so the quotient is correctly rounded.
-	v := float64(int64(mantissa))
-	if decimals > 0 {
-		v /= powersOfTen[decimals]
-	}
-	if len(digits) < len(c) {
-		v = -v
-	}
-	return v, true
-}
-
-func parseLong(c []byte, mark byte) (float64, bool) {
-	var room [32]byte
-	if i := bytes.IndexByte(c, ','); i >= 0 && mark == ',' {
-		c = append(room[:0], c...)
-		c[i] = '.'
-	}
-	v, err := strconv.ParseFloat(string(c), 64)
-	return v, err == nil && bytes.IndexByte(c, '_') < 0
-}
 
 // parseNumber reads a number as people and spreadsheets write it, with the given
 // decimal mark. It returns the currency sign, if there was one.

@@ -49,7 +49,7 @@ func encoderOf(t *testing.T, text, label string) *dataset.Encoder {
 
 func TestNumbersAreExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringMatching(`-?[0-9]{1,18}(\.[0-9]{1,18})?(e-?[0-9]{1,2})?`).Draw(t, "text")
+		text := rapid.StringMatching(`-?[0-9]{1,20}(\.[0-9]{1,18})?([eE][-+]?[0-9]{1,2})?`).Draw(t, "text")
 		want := must(strconv.ParseFloat(text, 64))
 		if got, ok := parsePlain([]byte(text), '.'); !ok || math.Float64bits(got) != math.Float64bits(want) {
 			t.Errorf("the fast path gives %v, %v; want %v", got, ok, want)
@@ -58,6 +58,13 @@ func TestNumbersAreExact(t *testing.T) {
 			t.Errorf("with a decimal comma, got %v, %v; want %v", got, ok, want)
 		}
 	})
+	rng := seed.Stream(1)
+	for range 50_000 {
+		text := fmt.Sprintf("%de-%d", rng.Uint64N(1e19)>>rng.IntN(20), rng.IntN(30))
+		if got, _ := parsePlain([]byte(text), '.'); got != must(strconv.ParseFloat(text, 64)) {
+			t.Fatalf("%s was read as %v", text, got)
+		}
+	}
 	for _, word := range []string{"1.2.3", "1,23", "0,123.5", "1 2", "12-", "(1)", "1e", "e5", ".", "-", "$", "%", "0x1p3", "1e1_0", "2024-01-02", "--1"} {
 		if v, _, ok := parseNumber(word, '.'); ok {
 			t.Errorf("%q was read as %v", word, v)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,24 +18,26 @@ const (
 	slotEmpty = -2 // unnamed and empty
 )
 
+type recordSource interface{ next() (record, error) }
+
 // records reads a table from rows of text cells, of a delimited file or a worksheet.
 type records struct {
-	source  func() (record, error)
-	queue   []record
-	slots   []int // the column of each position
-	needed  int   // cells that a row must have
-	ragged  bool  // whether short rows are normal, as in a worksheet
-	header  row   // no cells if there is none
-	model   int   // the line that set the width
-	hadSums bool  // whether "Total" has begun an ordinary row
+	source    recordSource
+	delimiter byte // zero for a worksheet, whose rows may be short
+	queue     []record
+	slots     []int // the column of each position
+	needed    int   // cells that a row must have
+	header    row   // no cells if there is none
+	model     int   // the line that set the width
+	hadSums   bool  // whether "Total" has begun an ordinary row
 }
 
 // openRecords finds the table in the records. A delimiter of zero means a worksheet.
-func openRecords(source func() (record, error), delimiter byte, b *builder) (format, error) {
-	f := &records{source: source, ragged: delimiter == 0}
+func openRecords(source recordSource, delimiter byte, b *builder) (format, error) {
+	f := &records{source: source, delimiter: delimiter}
 	var sample []row
 	for size := 0; len(sample) < sampleRows && (size < sampleBytes || len(sample) < sampleMinRows && size < 32*sampleBytes || len(sample) < 2); {
-		r, err := source()
+		r, err := source.next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -48,7 +51,7 @@ func openRecords(source func() (record, error), delimiter byte, b *builder) (for
 	if len(sample) == 0 {
 		return nil, noRows(b.name)
 	}
-	if f.ragged {
+	if delimiter == 0 {
 		pad(sample)
 	}
 	header, body, err := findHeader(sample, delimiter, b)
@@ -65,6 +68,10 @@ func openRecords(source func() (record, error), delimiter byte, b *builder) (for
 	f.settleNumbers(body, b)
 	for _, r := range body {
 		f.queue = append(f.queue, r.record())
+	}
+	// A header that starts with a number must stay recognisable when repeated.
+	if s, ok := source.(*splitter); ok && strings.IndexByte(",;\t|", delimiter) >= 0 && !slices.Contains(f.slots, slotEmpty) && !startsNumber([]byte(header.at(0))) {
+		s.unsplit = len(f.slots)
 	}
 	return f, nil
 }
@@ -88,7 +95,7 @@ func (f *records) nameColumns(body []row, delimiter byte, b *builder) error {
 	if f.header.cells == nil {
 		f.model = body[slices.IndexFunc(body, func(r row) bool { return len(r.cells) == width })].line
 		first := 0
-		for f.ragged && first < width-1 && empty(first) {
+		for delimiter == 0 && first < width-1 && empty(first) {
 			first, f.slots = first+1, append(f.slots, slotEmpty)
 		}
 		names, err := b.positionalNames(width - first)
@@ -204,7 +211,7 @@ func (b *builder) isMissing(text string) bool {
 
 func (f *records) next() (r record, err error) {
 	if len(f.queue) == 0 {
-		return f.source()
+		return f.source.next()
 	}
 	r, f.queue = f.queue[0], f.queue[1:]
 	return r, nil
@@ -215,7 +222,10 @@ func (f *records) readRow(b *builder) error {
 	if err != nil {
 		return err
 	}
-	if len(r.cells) < f.needed && !f.ragged {
+	if r.whole != nil {
+		return f.walk(r, b)
+	}
+	if len(r.cells) < f.needed && f.delimiter != 0 {
 		return f.wrongWidth(r, b)
 	}
 	for position, text := range r.cells {
@@ -242,6 +252,29 @@ func (f *records) readRow(b *builder) error {
 	return nil
 }
 
+// walk is the fast path: it splits and parses a line of the right width in one pass.
+func (f *records) walk(r record, b *builder) error {
+	rest := r.whole
+	for _, j := range f.slots {
+		if j >= 0 && !b.columns[j].slow && b.columns[j].mark != f.delimiter {
+			c := &b.columns[j]
+			if v, n := scanPlain(rest, c.mark); n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
+				c.numbers[b.rows], c.hasNumber = v, true
+				rest = rest[min(n+1, len(rest)):]
+				continue
+			}
+		}
+		var text []byte
+		if text, rest, _ = bytes.Cut(rest, []byte{f.delimiter}); j >= 0 {
+			if err := b.setText(&b.columns[j], text, r.line); err != nil {
+				return err
+			}
+		}
+	}
+	b.endRow(r.line)
+	return nil
+}
+
 func (f *records) wrongWidth(r record, b *builder) error {
 	if len(r.cells) >= f.needed && len(r.cells) <= len(f.slots) {
 		return check.Inputf("%s, line %d has a value in a column that has no name; name the column in line %d", b.name, r.line, f.model)
@@ -256,11 +289,11 @@ var totals = []string{"total", "totals", "total:", "sum", "grand total"}
 func (f *records) nextData(b *builder) (record, error) {
 	for {
 		r, err := f.next()
-		if err != nil {
+		if err != nil || r.whole != nil {
 			return r, err
 		}
 		first := trim(r.cells[0])
-		if len(first) > 0 && first[0] >= '-' && first[0] <= '9' {
+		if startsNumber(first) && !f.repeatsHeader(r) {
 			return r, nil
 		}
 		switch {
@@ -275,7 +308,7 @@ func (f *records) nextData(b *builder) (record, error) {
 				b.note("left out line %d, as a row of totals", r.line)
 				return r, err
 			} else if err == nil {
-				f.queue = slices.Insert(f.queue, 0, copyRecord(following).record())
+				f.queue = slices.Insert(f.queue, 0, following) // nothing more is read until it is used
 			} else if !errors.Is(err, io.EOF) {
 				return r, err
 			}
@@ -290,6 +323,6 @@ func (f *records) nextData(b *builder) (record, error) {
 
 func (f *records) repeatsHeader(r record) bool {
 	return len(r.cells) > 1 && slices.EqualFunc(r.cells, f.header.cells, func(c []byte, name string) bool {
-		return bytes.Equal(trim(c), []byte(name))
-	})
+		return string(trim(c)) == name
+	}) && slices.ContainsFunc(f.header.cells, func(name string) bool { return name != "" && !isNumber(name) })
 }

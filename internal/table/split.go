@@ -12,7 +12,8 @@ import (
 type record struct {
 	cells  [][]byte
 	line   int
-	quoted bool // whether the first cell was
+	quoted bool   // whether the first cell was
+	whole  []byte // set instead of cells for a line that is left unsplit
 }
 
 // splitter cuts lines into cells. A delimiter of ' ' stands for any run of
@@ -21,6 +22,7 @@ type record struct {
 type splitter struct {
 	lines     *lines
 	delimiter byte
+	unsplit   int // if set, plain lines of so many cells are left for the reader to walk
 	cells     [][]byte
 	unquoted  []byte
 }
@@ -30,6 +32,10 @@ func (s *splitter) next() (record, error) {
 		line, err := s.lines.next()
 		if err != nil {
 			return record{}, err
+		}
+		if startsNumber(line) && s.passes(line) {
+			s.lines.empty = 0
+			return record{line: s.lines.number, whole: line}, nil
 		}
 		r := record{line: s.lines.number}
 		s.cells = s.cells[:0]
@@ -49,6 +55,12 @@ func (s *splitter) next() (record, error) {
 			return record{}, err
 		}
 	}
+}
+
+func startsNumber(c []byte) bool { return len(c) > 0 && (c[0]-'0' <= 9 || c[0] == '-') }
+
+func (s *splitter) passes(line []byte) bool {
+	return s.unsplit > 0 && bytes.Count(line, []byte{s.delimiter}) == s.unsplit-1 && bytes.IndexByte(line, '"') < 0
 }
 
 func tooWide(name string) error {

@@ -20,7 +20,7 @@ type worksheet struct {
 	name          string
 	stored, shown *excelize.Rows
 	usesShown     bool
-	line          int
+	line, skip    int
 }
 
 func openXLSX(in *input, b *builder) (format, error) {
@@ -48,13 +48,8 @@ func openXLSX(in *input, b *builder) (format, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openRecords(func() (record, error) {
-		for {
-			if r, err := w.next(); err != nil || r.line > b.opts.Skip {
-				return r, err
-			}
-		}
-	}, 0, b)
+	w.skip = b.opts.Skip
+	return openRecords(w, 0, b)
 }
 
 // checkWorkbook checks the archive's kind and unpacked size, and each part's
@@ -135,7 +130,7 @@ func (w *worksheet) next() (record, error) {
 		if err != nil {
 			return record{}, damaged(w.name, "xlsx", err)
 		}
-		if r := (row{cells: values, line: w.line}).record(); !blank(r.cells) {
+		if r := (row{cells: values, line: w.line}).record(); w.line > w.skip && !blank(r.cells) {
 			return r, nil
 		}
 	}
