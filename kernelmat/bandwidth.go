@@ -130,12 +130,12 @@ func partition(v []float64, pivot float64) (below int) {
 // NeedsBandwidth reports whether k has a Sigma of zero, or an [ARD] without
 // scales, which [ChooseBandwidth] would fill in.
 func NeedsBandwidth(k Vector) bool {
-	return k == nil || contains(k, func(k any) bool {
+	return k == nil || contains(k, func(k Vector) bool {
 		if ard, ok := k.(ARD); ok {
 			return len(ard.Scales) == 0
 		}
 		unset := false
-		fillSigma(k.(Vector), func() float64 { unset = true; return 1 })
+		fillSigma(k, func() float64 { unset = true; return 1 })
 		return unset
 	})
 }

@@ -144,7 +144,7 @@ func walk[T any](k Kernel[T], visit func(Kernel[T]) error) error {
 }
 
 // contains reports whether k, or a kernel inside it, matches.
-func contains[T any](k Kernel[T], match func(any) bool) bool {
+func contains[T any](k Kernel[T], match func(Kernel[T]) bool) bool {
 	found := false
 	_ = walk(k, func(k Kernel[T]) error { // a nil part is for Validate to report
 		found = found || match(k)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -165,11 +164,17 @@ func badValue(v float64, place string) error {
 }
 
 // foreign reports whether k is defined outside this package.
-func foreign(k any) bool {
-	return reflect.TypeOf(k).PkgPath() != reflect.TypeFor[Linear]().PkgPath()
+func foreign[T any](k Kernel[T]) bool {
+	switch any(k).(type) {
+	case Gaussian, Laplacian, Matern12, Matern32, Matern52, RationalQuadratic, Periodic, Delta,
+		Linear, Polynomial, Sigmoid, ARD, Spectrum, Subsequence, WeisfeilerLehman, Precomputed,
+		Sum[T], Product[T], Scaled[T], Constant[T], Normalized[T]:
+		return false
+	}
+	return true
 }
 
-func unbounded(k any) bool {
+func unbounded(k Vector) bool {
 	switch k.(type) {
 	case Polynomial, Sigmoid, ARD, Normalized[[]float64]:
 		return true

@@ -127,22 +127,8 @@ func (s *Source) Dense(ctx context.Context, maxMemory int64) (*mat.Dense, error)
 	return dense.Mat(k), nil
 }
 
-// transposeInto stores srcᵀ in dst, four of its rows at a time.
 func transposeInto(dst, src blas64.General) {
-	c := 0
-	for ; c+4 <= src.Cols; c += 4 {
-		d0 := dense.Row(dst, c)
-		d1, d2, d3 := dense.Row(dst, c+1)[:len(d0)], dense.Row(dst, c+2)[:len(d0)], dense.Row(dst, c+3)[:len(d0)]
-		for r := range d0 {
-			v := (*[4]float64)(src.Data[r*src.Stride+c:])
-			d0[r], d1[r], d2[r], d3[r] = v[0], v[1], v[2], v[3]
-		}
-	}
-	for ; c < src.Cols; c++ {
-		for r := range src.Rows {
-			dst.Data[c*dst.Stride+r] = src.Data[r*src.Stride+c]
-		}
-	}
+	simd.Transpose(dst.Data, dst.Stride, src.Data, src.Stride, src.Rows, src.Cols)
 }
 
 // Center replaces K with H·K·H, where H = I − 11ᵀ/n, without forming H: it
@@ -155,15 +141,7 @@ func Center(k *mat.Dense) {
 		simd.Axpy(1/float64(a.Rows), dense.Row(a, i), columnMeans)
 	}
 	for i := range a.Rows {
-		centerRow(dense.Row(a, i), columnMeans)
-	}
-}
-
-// centerRow subtracts the column means from row, and then its own mean.
-func centerRow(row, columnMeans []float64) {
-	simd.Axpy(-1, columnMeans, row)
-	mean := simd.Sum(row) / float64(len(row))
-	for j := range row {
-		row[j] -= mean
+		simd.Axpy(-1, columnMeans, dense.Row(a, i))
+		removeMean(dense.Row(a, i))
 	}
 }
