@@ -1,0 +1,10 @@
+// Package gp fits Gaussian processes and kernel ridge regression.
+//
+// Both predict f(x) = m + Σ aᵢ·k(xᵢ, x), where (K + noise·I)·a = y − m. [Fit]
+// reads the kernel as a covariance: it maximises the marginal likelihood over the
+// kernel's parameters, and its predictions come with a standard deviation.
+// [FitRidge] reads the noise as a penalty, which it chooses by leave-one-out
+// error, and can work on landmarks when the rows are many.
+//
+// [FitOf] and [FitRidgeOf] do the same for strings, graphs and other samples.
+package gp

@@ -1,0 +1,243 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/ridge"
+	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+const (
+	ridgeTuningRows = 1500
+	eigenCopies     = 4 // the memory of an eigendecomposition, in copies of its matrix
+)
+
+// FitRidge fits kernel ridge regression to the rows of x and their targets y.
+func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions) (*Model, error) {
+	o := *cmp.Or(opts, &RidgeOptions{})
+	rows, err := check.Matrix("the data", x)
+	if err != nil {
+		return nil, err
+	}
+	if o.Kernel == nil {
+		o.Kernel = kernelmat.Gaussian{}
+	}
+	k, err := kernelmat.ChooseBandwidth(o.Kernel, dense.Mat(rows), o.Seed, o.Backend)
+	if err != nil {
+		return nil, err
+	}
+	fit, err := fitRidge(ctx, k, widener(o.Kernel, k), split(rows), y, &o)
+	if err != nil {
+		return nil, err
+	}
+	return newModel(fit, o.Backend)
+}
+
+// FitRidgeOf fits kernel ridge regression to samples of any type. The model
+// refers to the samples, so they must not change.
+func FitRidgeOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []float64, opts *RidgeOptions) (*ModelOf[T], error) {
+	o := cmp.Or(opts, &RidgeOptions{})
+	if o.Kernel != nil {
+		return nil, errTwoKernels
+	}
+	fit, err := fitRidge(ctx, k, nil, samples, y, o)
+	if err != nil {
+		return nil, err
+	}
+	return newModelOf(fit, o.Backend)
+}
+
+// widener returns a function that multiplies those bandwidths of chosen that
+// were unset in given, or nil if none was.
+func widener(given, chosen kernelmat.Vector) func(factor float64) kernelmat.Vector {
+	var unset []bool
+	for _, p := range parameters(given) {
+		if p.role == bandwidth {
+			unset = append(unset, p.value == 0)
+		}
+	}
+	if !slices.Contains(unset, true) {
+		return nil
+	}
+	return func(factor float64) kernelmat.Vector {
+		seen := 0
+		return mapParameters(chosen, func(p parameter) float64 {
+			if p.role == bandwidth {
+				if seen++; unset[seen-1] {
+					return clamp(p.value * factor)
+				}
+			}
+			return p.value
+		})
+	}
+}
+
+func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T], samples []T, y []float64, o *RidgeOptions) (*expansion[T], error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	p, err := newProblem(samples, y, o.ZeroMean, o.Backend, o.Seed, o.Progress)
+	if err != nil {
+		return nil, err
+	}
+	n := len(samples)
+	summary := Summary{Ridge: true, Rows: n, Mean: p.mean, Noise: o.Lambda, Converged: true}
+	if m := o.Landmarks; m > 0 && m < n {
+		summary.Landmarks = m
+		err = memory.Check(ridge.NystromBytes(m, 1), o.MaxMemory, fmt.Sprintf("ridge regression on %d landmarks", m), "use fewer landmarks or a higher limit")
+	} else {
+		err = memory.Check(exactBytes(n), o.MaxMemory, fmt.Sprintf("exact ridge regression on %d rows", n), "set a number of landmarks (the Nyström method), such as 1000, or raise the limit")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := p.requireMercer(ctx, k); err != nil {
+		return nil, err
+	}
+	if widen != nil || o.Lambda == 0 {
+		subset, err := p.tuningSubset(o.TuningRows, ridgeTuningRows, eigenCopies, o.MaxMemory)
+		if err != nil {
+			return nil, err
+		}
+		best, err := subset.tuneRidge(ctx, k, widen, o.Lambda)
+		if err != nil {
+			return nil, err
+		}
+		k, summary.Noise, summary.LeaveOneOutRMSE, summary.TuningRows = best.kernel, best.lambda, best.rmse, len(subset.y)
+	}
+	if summary.Landmarks > 0 {
+		return p.solveNystrom(ctx, k, summary)
+	}
+	fit, err := p.solve(ctx, k, &summary)
+	if err != nil {
+		return nil, err
+	}
+	return &expansion[T]{kernel: k, samples: slices.Clone(samples), coef: fit.Coef.Data, summary: summary}, nil
+}
+
+func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], summary Summary) (*expansion[T], error) {
+	const step = 1 << 14 // rows between reports of progress
+	landmarks := p.subset(summary.Landmarks, landmarkStream)
+	inner, err := landmarks.dense(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	cross, err := kernelmat.NewSourceOf(k, p.samples, landmarks.samples, p.be)
+	if err != nil {
+		return nil, err
+	}
+	solver, n := ridge.NewNystrom(p.be, inner, 1), len(p.y)
+	for start := 0; start < n; start += step {
+		p.progress("solving", start, n)
+		err := solver.Add(ctx, min(step, n-start), func(_, lo int, z, y blas64.General) {
+			cross.Block(z, start+lo, 0)
+			dense.Copy(y, dense.Of(y.Rows, 1, p.y[start+lo:]))
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	var coef blas64.General
+	err = parallel.Abandonable(ctx, func() (err error) {
+		coef, _, err = solver.Solve(ctx, summary.Noise, summary.Landmarks)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if check.Vector("the solution", coef.Data) != nil {
+		return nil, check.Numericalf("the solution on landmarks overflows; scale the data and the targets")
+	}
+	p.progress("solving", n, n)
+	return &expansion[T]{kernel: k, samples: landmarks.samples, coef: coef.Data, summary: summary}, nil
+}
+
+// dense returns the kernel matrix, whose memory the caller has checked.
+func (p *problem[T]) dense(ctx context.Context, k kernelmat.Kernel[T]) (blas64.General, error) {
+	src, err := p.source(k)
+	if err != nil {
+		return blas64.General{}, err
+	}
+	gram, err := src.Dense(ctx, math.MaxInt64)
+	if err != nil {
+		return blas64.General{}, err
+	}
+	return gram.RawMatrix(), nil
+}
+
+// trial is a kernel and a penalty with their leave-one-out error.
+type trial[T any] struct {
+	kernel       kernelmat.Kernel[T]
+	lambda, rmse float64
+}
+
+// tuneRidge halves or doubles the bandwidth for as long as that clearly lowers
+// the error, and then tries half a step.
+func (p *problem[T]) tuneRidge(ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T], lambda float64) (trial[T], error) {
+	const farthest, clearGain = 12, 0.999
+	best, err := p.bestPenalty(ctx, k, lambda)
+	if widen == nil {
+		return best, err
+	}
+	var octave float64
+	tried := map[float64]bool{0: true}
+	improves := func(at float64) bool {
+		if err != nil || tried[at] || math.Abs(at) > farthest {
+			return false
+		}
+		p.progress("choosing the bandwidth", len(tried), 0)
+		tried[at] = true
+		var next trial[T]
+		if next, err = p.bestPenalty(ctx, widen(math.Exp2(at)), lambda); err != nil || !(next.rmse < clearGain*best.rmse) {
+			return false
+		}
+		best, octave = next, at
+		return true
+	}
+	// A wide kernel can miss a fine pattern entirely, and so give no slope to follow.
+	improves(-4)
+	for moved := true; moved; {
+		moved = improves(octave-1) || improves(octave+1)
+	}
+	if !improves(octave - 0.5) {
+		improves(octave + 0.5)
+	}
+	return best, err
+}
+
+// bestPenalty tries the given lambda, or a wide grid if it is zero.
+func (p *problem[T]) bestPenalty(ctx context.Context, k kernelmat.Kernel[T], lambda float64) (trial[T], error) {
+	const perDecade, highest, lowest = 4, 4, -9 // powers of ten, of the mean diagonal
+	loo, err := p.leaveOneOut(ctx, k)
+	if err != nil {
+		return trial[T]{}, err
+	}
+	grid, n := []float64{lambda}, float64(len(p.y))
+	if lambda == 0 {
+		grid = nil
+		for step := highest * perDecade; step >= lowest*perDecade; step-- {
+			grid = append(grid, cmp.Or(simd.Sum(loo.values)/n, 1)*math.Pow(10, float64(step)/perDecade))
+		}
+	}
+	best := trial[T]{k, grid[0], math.MaxFloat64}
+	errs := loo.errors(grid)
+	for g, lambda := range grid {
+		if rmse := floats.Norm(dense.Row(errs, g), 2) / math.Sqrt(n); rmse < best.rmse {
+			best.lambda, best.rmse = lambda, rmse
+		}
+	}
+	return best, nil
+}
