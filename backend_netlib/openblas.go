@@ -45,7 +45,12 @@ func leave() { <-callers }
 
 var cblas netlib.Implementation
 
-var kernels = blocked.Kernels{Gemm: dgemm, Syrk: dsyrk, Solve: dtrsm, Factor: dpotrf, FactorSize: 96}
+// Dtrsm and Dpotrf are much slower than Dgemm, so they get only small blocks.
+var kernels = blocked.Kernels{
+	Gemm: dgemm, Syrk: dsyrk,
+	Solve: dtrsm, SolveSize: 32, FewSystems: 1,
+	Factor: dpotrf, FactorSize: 48,
+}
 
 func dgemm(tA, tB blas.Transpose, alpha float64, a, b blocked.Dense, beta float64, c blocked.Dense) {
 	_, k := a.Dims(tA)
@@ -121,6 +126,8 @@ func dsyevd(a blocked.Dense, values []float64) bool {
 	if !lapacke.Dsyevd('V', 'L', n, a.Data, a.Stride, values, work, len(work), iwork, len(iwork)) {
 		return false
 	}
-	blocked.TransposeSquare(a)
+	columns := blocked.Dense{Rows: n, Cols: n, Stride: n, Data: work}
+	blocked.Copy(columns, blas.NoTrans, a)
+	blocked.Transpose(a, columns)
 	return true
 }

@@ -51,7 +51,7 @@ func (p pure) eigenSym(a blocked.Dense, values []float64) bool {
 	s.reflectBack(a)
 
 	unsorted := s.buffers.rows.matrix(n, n)
-	copyOp(unsorted, blas.NoTrans, a)
+	blocked.Copy(unsorted, blas.NoTrans, a)
 	for i, from := range s.ascending(s.diagonal[:n]) {
 		values[i] = math.Ldexp(s.diagonal[from], exponent)
 		copy(a.Row(i), unsorted.Row(from))

@@ -18,6 +18,8 @@ const (
 	blockRows = 64
 	// fewRows is the most rows of A for which packing B does not pay.
 	fewRows = 16
+	// smallValues is the size of a B that stays in the first-level cache as it is.
+	smallValues = 2048
 	// streamDepth is how many rows of an unpacked B the prefetcher can follow.
 	streamDepth = 16
 	// longDot is the length from which a call for each dot product pays.
@@ -68,10 +70,10 @@ func gemm64(tA, tB blas.Transpose, alpha float64, a, b blocked.Dense, beta float
 		defer packers64.Put(narrow)
 		ct := narrow.a.matrix(c.Cols, c.Rows)
 		if beta != 0 {
-			transpose(ct, c)
+			blocked.Transpose(ct, c)
 		}
 		p.multiply(blocked.Flip(tB), blas.NoTrans, alpha, b, a, beta, ct, false)
-		transpose(c, ct)
+		blocked.Transpose(c, ct)
 	default:
 		p.multiply(tA, tB, alpha, a, b, beta, c, false)
 	}
@@ -123,17 +125,13 @@ func gonumGemm[T simd.Float](gemm func(tA, tB blas.Transpose, m, n, k int, alpha
 	}
 }
 
-func transpose[T simd.Float](dst, src blocked.Matrix[T]) {
-	simd.Transpose(dst.Data, dst.Stride, src.Data, src.Stride, src.Rows, src.Cols)
-}
-
 // rowsOf returns op(A), in buf if it has to be transposed.
 func rowsOf[T simd.Float](buf *buffer[T], t blas.Transpose, a blocked.Matrix[T]) blocked.Matrix[T] {
 	if t == blas.NoTrans {
 		return a
 	}
 	at := buf.matrix(a.Cols, a.Rows)
-	transpose(at, a)
+	blocked.Transpose(at, a)
 	return at
 }
 
@@ -170,12 +168,16 @@ func (p *packer[T]) multiply(tA, tB blas.Transpose, alpha T, a, b blocked.Matrix
 	width := simd.PanelWidth[T](level)
 	values := blockBytes(level) / simd.SizeOf[T]()
 	m, k := a.Dims(tA)
-	pack := tB != blas.NoTrans || m > fewRows
+	small := k*b.Stride <= smallValues && m <= blockRows
+	pack := tB != blas.NoTrans || m > fewRows && !small
 	depth := evenly(k, blockDepth, 8)
 	if !pack && k*b.Stride > values && c.Cols > width {
 		depth = min(k, streamDepth)
 	}
-	span := evenly(c.Cols, values/depth/width*width, width)
+	span := c.Cols
+	if span*depth > values {
+		span = evenly(span, values/depth/width*width, width)
+	}
 
 	for j := 0; j < c.Cols; j += span {
 		for q := 0; q < k; q += depth {
@@ -185,7 +187,7 @@ func (p *packer[T]) multiply(tA, tB blas.Transpose, alpha T, a, b blocked.Matrix
 			block.B, block.BStep, block.BPanel = right.Data, right.Stride, width
 			if pack {
 				block.B, block.BStep, block.BPanel = p.b.matrix(block.K, n+width).Data, width, width*block.K
-				simd.Pack(block.B, width, right.Data, right.Stride, tB != blas.NoTrans, block.K, n)
+				simd.Pack(level, block.B, right.Data, right.Stride, tB != blas.NoTrans, block.K, n)
 			}
 			scale, first := beta, 0
 			if q > 0 {

@@ -17,7 +17,11 @@ import (
 
 type pure struct{ threads int }
 
-var kernels = blocked.Kernels{Gemm: gemm64, Syrk: syrk, Solve: solve, Factor: factor, FactorSize: 24}
+var kernels = blocked.Kernels{
+	Gemm: gemm64, Syrk: syrk,
+	Solve: solve, SolveSize: solveSize, FewSystems: fewSystems,
+	Factor: factor, FactorSize: 24,
+}
 
 // New returns the pure-Go backend on GOMAXPROCS threads. It is also a
 // [backend.Float32].

@@ -44,40 +44,18 @@ func factor(a blocked.Dense) bool {
 	return true
 }
 
-// solve overwrites B with op(L)⁻¹·B or B·op(L)⁻¹. It halves a large triangle,
-// which leaves most of the work to a product.
+// solve overwrites B with op(L)⁻¹·B or B·op(L)⁻¹.
 func solve(side blas.Side, t blas.Transpose, l, b blocked.Dense) {
-	// On the right, X·op(L) = B is op(L)ᵀ·Xᵀ = Bᵀ. So the systems are always the
-	// columns of op(B), and their matrix is L or Lᵀ.
-	tB, forward := blas.NoTrans, t == blas.NoTrans
-	if side == blas.Right {
-		tB, forward = blas.Trans, !forward
-	}
-	n, systems := b.Dims(tB)
-	portable := simd.Current() == simd.Portable
-	switch {
+	tB, forward := blocked.Orient(side, t)
+	switch _, systems := b.Dims(tB); {
 	case systems <= fewSystems:
 		solveEach(forward, l, tB, b)
-	case portable && n <= gonumBlock:
+	case simd.Current() == simd.Portable:
 		gonum.Implementation{}.Dtrsm(side, blas.Lower, t, blas.NonUnit, b.Rows, b.Cols, 1, l.Data, l.Stride, b.Data, b.Stride)
-	case !portable && n <= solveSize:
+	default:
 		for j := 0; j < systems; j += solveWidth {
 			solvePanel(forward, l, tB, b.OpCols(tB, j, min(j+solveWidth, systems)))
 		}
-	default:
-		h := evenly(n, (n+1)/2, 24)
-		firstL, first := l.Slice(0, h, 0, h), b.OpRows(tB, 0, h)
-		secondL, second := l.Slice(h, n, h, n), b.OpRows(tB, h, n)
-		if !forward {
-			firstL, first, secondL, second = secondL, second, firstL, first
-		}
-		solve(side, t, firstL, first)
-		if coupling := l.Slice(h, n, 0, h); side == blas.Left {
-			gemm64(t, blas.NoTrans, -1, coupling, first, 1, second)
-		} else {
-			gemm64(blas.NoTrans, t, -1, first, coupling, 1, second)
-		}
-		solve(side, t, secondL, second)
 	}
 }
 
@@ -98,7 +76,7 @@ func solveEach(forward bool, l blocked.Dense, tB blas.Transpose, b blocked.Dense
 		}
 	}
 	if tB == blas.NoTrans {
-		transpose(b, xs)
+		blocked.Transpose(b, xs)
 	}
 }
 
@@ -108,7 +86,7 @@ func solvePanel(forward bool, l blocked.Dense, tB blas.Transpose, b blocked.Dens
 	defer packers64.Put(p)
 	n, systems := b.Dims(tB)
 	x := p.b.matrix(n, solveWidth).Slice(0, n, 0, systems)
-	copyOp(x, tB, b)
+	blocked.Copy(x, tB, b)
 
 	block := simd.Block[float64]{Level: simd.Current(), N: systems, ARow: l.Stride, AStep: 1, BStep: x.Stride, CRow: x.Stride}
 	block.BPanel = simd.PanelWidth[float64](block.Level)
@@ -140,16 +118,5 @@ func solvePanel(forward bool, l blocked.Dense, tB blas.Transpose, b blocked.Dens
 			}
 		}
 	}
-	copyOp(b, tB, x)
-}
-
-// copyOp stores op(src) in dst.
-func copyOp(dst blocked.Dense, t blas.Transpose, src blocked.Dense) {
-	if t != blas.NoTrans {
-		transpose(dst, src)
-		return
-	}
-	for i := range src.Rows {
-		copy(dst.Row(i), src.Row(i))
-	}
+	blocked.Copy(b, tB, x)
 }

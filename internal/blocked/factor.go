@@ -12,15 +12,13 @@ import (
 func (ks *Kernels) SolveTriangular(threads int, side blas.Side, t blas.Transpose, l, b Dense) {
 	l.mustFit()
 	b.mustFit()
-	n, systems := b.Rows, b.Cols
-	if side == blas.Right {
-		n, systems = systems, n
-	}
+	tB, _ := Orient(side, t)
+	n, systems := b.Dims(tB)
 	mustMatch(l.Rows == n && l.Cols == n)
 	switch parts := workers(threads, n, n/2, systems); {
 	case b.empty():
 	case parts == 1:
-		ks.Solve(side, t, l, b)
+		ks.solve(side, t, l, b)
 	default:
 		ks.solvePanels(parts, side, t, l, b)
 	}
@@ -28,11 +26,47 @@ func (ks *Kernels) SolveTriangular(threads int, side blas.Side, t blas.Transpose
 
 func (ks *Kernels) solvePanels(parts int, side blas.Side, t blas.Transpose, l, b Dense) {
 	if side == blas.Left {
-		panels(parts, b.Cols, func(_, lo, hi int) { ks.Solve(side, t, l, b.Slice(0, b.Rows, lo, hi)) })
+		panels(parts, b.Cols, func(_, lo, hi int) { ks.solve(side, t, l, b.Slice(0, b.Rows, lo, hi)) })
 		return
 	}
-	panels(parts, b.Rows, func(_, lo, hi int) { ks.Solve(side, t, l, b.Slice(lo, hi, 0, b.Cols)) })
+	panels(parts, b.Rows, func(_, lo, hi int) { ks.solve(side, t, l, b.Slice(lo, hi, 0, b.Cols)) })
 }
+
+// solve halves a large triangle, which leaves most of the work to a product.
+func (ks *Kernels) solve(side blas.Side, t blas.Transpose, l, b Dense) {
+	tB, forward := Orient(side, t)
+	n, systems := b.Dims(tB)
+	if n <= ks.SolveSize || systems <= ks.FewSystems {
+		ks.Solve(side, t, l, b)
+		return
+	}
+	h := half(n)
+	firstL, first := l.Slice(0, h, 0, h), b.OpRows(tB, 0, h)
+	secondL, second := l.Slice(h, n, h, n), b.OpRows(tB, h, n)
+	if !forward {
+		firstL, first, secondL, second = secondL, second, firstL, first
+	}
+	ks.solve(side, t, firstL, first)
+	if coupling := l.Slice(h, n, 0, h); side == blas.Left {
+		ks.Gemm(t, blas.NoTrans, -1, coupling, first, 1, second)
+	} else {
+		ks.Gemm(blas.NoTrans, t, -1, first, coupling, 1, second)
+	}
+	ks.solve(side, t, secondL, second)
+}
+
+// Orient restates a triangular solve so that its systems are the columns of
+// op(B), and their matrix is L if forward and Lᵀ if not. On the right,
+// X·op(L) = B is op(L)ᵀ·Xᵀ = Bᵀ.
+func Orient(side blas.Side, t blas.Transpose) (tB blas.Transpose, forward bool) {
+	if side == blas.Left {
+		return blas.NoTrans, t == blas.NoTrans
+	}
+	return blas.Trans, t != blas.NoTrans
+}
+
+// half returns a place near the middle of n, aligned if n is large enough.
+func half(n int) int { return max(cut(n, 0.5), min(n/2, panelAlign)) }
 
 // Cholesky overwrites the matrix in the lower triangle of A with its factor,
 // and zeroes the upper triangle.
@@ -55,7 +89,7 @@ func (ks *Kernels) factor(threads int, a Dense) bool {
 	}
 	// A narrow panel leaves most of the work to the update, the faster kernel.
 	const widestPanel = 16 * panelAlign
-	h := min(max(cut(n, 0.5), min(n/2, panelAlign)), widestPanel)
+	h := min(half(n), widestPanel)
 	corner, panel, rest := a.Slice(0, h, 0, h), a.Slice(h, n, 0, h), a.Slice(h, n, h, n)
 	if !ks.factor(threads, corner) {
 		return false
@@ -120,14 +154,4 @@ func largestElement(v []float64) float64 {
 		}
 	}
 	return largest
-}
-
-// TransposeSquare transposes A in place.
-func TransposeSquare(a Dense) {
-	for i := range a.Rows {
-		row := a.Row(i)
-		for j := range i {
-			row[j], a.Data[j*a.Stride+i] = a.Data[j*a.Stride+i], row[j]
-		}
-	}
 }

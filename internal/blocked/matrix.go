@@ -3,13 +3,12 @@ package blocked
 import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas32"
+
+	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
-// Float is an element type.
-type Float interface{ float32 | float64 }
-
 // Matrix is a row-major matrix.
-type Matrix[T Float] struct {
+type Matrix[T simd.Float] struct {
 	Rows, Cols int
 	Data       []T
 	Stride     int
@@ -81,6 +80,22 @@ func (a Matrix[T]) Scale(beta T) {
 		for j := range row {
 			row[j] *= beta
 		}
+	}
+}
+
+// Transpose stores srcᵀ in dst.
+func Transpose[T simd.Float](dst, src Matrix[T]) {
+	simd.Transpose(dst.Data, dst.Stride, src.Data, src.Stride, src.Rows, src.Cols)
+}
+
+// Copy stores op(src) in dst.
+func Copy(dst Dense, t blas.Transpose, src Dense) {
+	if t != blas.NoTrans {
+		Transpose(dst, src)
+		return
+	}
+	for i := range src.Rows {
+		copy(dst.Row(i), src.Row(i))
 	}
 }
 

@@ -10,10 +10,11 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
 // GemmFunc computes C = alpha·op(A)·op(B) + beta·C on the calling goroutine.
-type GemmFunc[T Float] func(tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T])
+type GemmFunc[T simd.Float] func(tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T])
 
 // Kernels are the single-threaded routines of a backend. Their operands have
 // matching shapes and are not empty.
@@ -22,8 +23,10 @@ type Kernels struct {
 	// Syrk computes the lower triangle of C = alpha·op(A)·op(A)ᵀ + beta·C, and
 	// may leave anything in the upper one.
 	Syrk func(t blas.Transpose, alpha float64, a Dense, beta float64, c Dense)
-	// Solve overwrites B with op(L)⁻¹·B or B·op(L)⁻¹.
-	Solve func(side blas.Side, t blas.Transpose, l, b Dense)
+	// Solve overwrites B with op(L)⁻¹·B or B·op(L)⁻¹. L has at most SolveSize
+	// rows, unless there are no more than FewSystems systems.
+	Solve                 func(side blas.Side, t blas.Transpose, l, b Dense)
+	SolveSize, FewSystems int
 	// Factor overwrites the lower triangle of A, of at most FactorSize rows,
 	// with its Cholesky factor, and reports whether there is one.
 	Factor     func(a Dense) bool
@@ -68,7 +71,7 @@ func panels(parts, n int, task func(part, lo, hi int)) {
 }
 
 // Gemm computes C = alpha·op(A)·op(B) + beta·C.
-func Gemm[T Float](gemm GemmFunc[T], threads int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
+func Gemm[T simd.Float](gemm GemmFunc[T], threads int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 	a.mustFit()
 	b.mustFit()
 	c.mustFit()
@@ -86,7 +89,7 @@ func Gemm[T Float](gemm GemmFunc[T], threads int, tA, tB blas.Transpose, alpha T
 }
 
 // gemmPanels stands apart from Gemm so that the serial path builds no closure.
-func gemmPanels[T Float](gemm GemmFunc[T], parts int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
+func gemmPanels[T simd.Float](gemm GemmFunc[T], parts int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 	m, k := a.Dims(tA)
 	switch n := c.Cols; {
 	case k > deepRatio*max(m, n):
@@ -106,7 +109,7 @@ func gemmPanels[T Float](gemm GemmFunc[T], parts int, tA, tB blas.Transpose, alp
 
 // sumPanels shares the inner dimension k among threads, and adds their partial
 // products to beta·C in a fixed order.
-func sumPanels[T Float](parts, k int, beta T, c Matrix[T], product func(lo, hi int, beta T, c Matrix[T])) {
+func sumPanels[T simd.Float](parts, k int, beta T, c Matrix[T], product func(lo, hi int, beta T, c Matrix[T])) {
 	partial := Matrix[T]{Rows: parts * c.Rows, Cols: c.Cols, Stride: c.Cols, Data: make([]T, parts*c.Rows*c.Cols)}
 	panels(parts, k, func(part, lo, hi int) {
 		product(lo, hi, 0, partial.Slice(part*c.Rows, (part+1)*c.Rows, 0, c.Cols))
@@ -182,13 +185,22 @@ func mirror(threads int, c Dense) {
 }
 
 func mirrorRows(c Dense, lo, hi int) {
-	const band = 32
-	for top := lo; top < hi; top += band {
-		bottom := min(top+band, hi)
-		for j := range bottom {
-			for i := max(top, j+1); i < bottom; i++ {
-				c.Data[j*c.Stride+i] = c.Data[i*c.Stride+j]
-			}
+	if lo > 0 {
+		Transpose(c.Slice(0, lo, lo, hi), c.Slice(lo, hi, 0, lo))
+	}
+	mirrorSquare(c.Slice(lo, hi, lo, hi))
+}
+
+func mirrorSquare(c Dense) {
+	if n := c.Rows; n > 8 {
+		h := (n + 7) / 16 * 8
+		mirrorSquare(c.Slice(0, h, 0, h))
+		mirrorRows(c, h, n)
+		return
+	}
+	for i := range c.Rows {
+		for j, v := range c.Row(i)[:i] {
+			c.Data[j*c.Stride+i] = v
 		}
 	}
 }

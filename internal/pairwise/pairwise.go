@@ -66,7 +66,7 @@ func NewSet(be backend.Backend, y blas64.General) *Set {
 	var buf []float64
 	for lo := 0; lo < s.n; lo += s.width {
 		points := s.centred(&buf, dense.Rows(y, lo, min(lo+s.width, s.n)))
-		simd.Pack(s.panels[lo*s.d:], s.width, points.Data, points.Stride, true, s.d, points.Rows)
+		simd.Pack(s.level, s.panels[lo*s.d:], points.Data, points.Stride, true, s.d, points.Rows)
 		if s.norms != nil {
 			squaredNorms(s.norms[lo:], points)
 		}

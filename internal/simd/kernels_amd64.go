@@ -50,6 +50,9 @@ func product32AVX2(rows int, n int, k int, a *float32, aRow int, aStep int, b *f
 func distancesAVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int)
 
 //go:noescape
+func packAVX2(dst *byte, src *byte, stride int, k int, words int)
+
+//go:noescape
 func axpyAVX512(alpha float64, x []float64, y []float64)
 
 //go:noescape
@@ -93,6 +96,9 @@ func product32AVX512(rows int, n int, k int, a *float32, aRow int, aStep int, b 
 
 //go:noescape
 func distancesAVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int)
+
+//go:noescape
+func packAVX512(dst *byte, src *byte, stride int, k int, words int)
 
 //go:noescape
 func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, n int)

@@ -4250,6 +4250,76 @@ end:
 	VZEROUPPER
 	RET
 
+// func packAVX2(dst *byte, src *byte, stride int, k int, words int)
+// Requires: AVX
+TEXT ·packAVX2(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   k+24(FP), DX
+	IMUL3Q $0x00000060, DX, BX
+	MOVQ   words+32(FP), SI
+	ANDQ   $0x07, SI
+	MOVQ   SI, DI
+	LEAQ   maskWindow<>+32(SB), SI
+	NEGQ   DI
+	LEAQ   (SI)(DI*4), SI
+	CMPQ   DX, $0x00000001
+	JL     done204
+
+loop203:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ words+32(FP), R9
+	CMPQ R9, $0x00000018
+	JL   done206
+
+loop205:
+	VMOVUPD (R8), Y0
+	VMOVUPD Y0, (DI)
+	VMOVUPD 32(R8), Y0
+	VMOVUPD Y0, 32(DI)
+	VMOVUPD 64(R8), Y0
+	VMOVUPD Y0, 64(DI)
+	ADDQ    $0x00000060, R8
+	ADDQ    BX, DI
+	SUBQ    $0x00000018, R9
+	CMPQ    R9, $0x00000018
+	JGE     loop205
+
+done206:
+	CMPQ R9, $0x00000008
+	JL   done208
+
+loop207:
+	VMOVUPD (R8), Y0
+	VMOVUPD Y0, (DI)
+	ADDQ    $0x00000020, R8
+	ADDQ    $0x20, DI
+	SUBQ    $0x00000008, R9
+	CMPQ    R9, $0x00000008
+	JGE     loop207
+
+done208:
+	TESTQ      R9, R9
+	JZ         whole209
+	VMOVUPD    (SI), Y0
+	VMASKMOVPS (R8), Y0, Y0
+	VMOVUPD    (SI), Y1
+	VMASKMOVPS Y0, Y1, (DI)
+	ADDQ       $0x00000020, R8
+	ADDQ       $0x00, DI
+
+whole209:
+	ADDQ stride+16(FP), CX
+	ADDQ $0x00000060, AX
+	SUBQ $0x00000001, DX
+	CMPQ DX, $0x00000001
+	JGE  loop203
+
+done204:
+	VZEROUPPER
+	RET
+
 // func axpyAVX512(alpha float64, x []float64, y []float64)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
@@ -4259,9 +4329,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_len+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done204
+	JL           done211
 
-loop203:
+loop210:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMOVUPD     64(CX)(BX*8), Z2
 	VMOVUPD     128(CX)(BX*8), Z3
@@ -4281,13 +4351,13 @@ loop203:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop203
+	JGE         loop210
 
-done204:
+done211:
 	CMPQ DX, $0x00000008
-	JL   done206
+	JL   done213
 
-loop205:
+loop212:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMOVUPD     (AX)(BX*8), Z2
 	VFMADD231PD Z0, Z2, Z1
@@ -4295,11 +4365,11 @@ loop205:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop205
+	JGE         loop212
 
-done206:
+done213:
 	TESTQ       DX, DX
-	JZ          done207
+	JZ          done214
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -4308,7 +4378,7 @@ done206:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-done207:
+done214:
 	VZEROUPPER
 	RET
 
@@ -4320,9 +4390,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-48
 	MOVQ x_len+32(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000020
-	JL   done209
+	JL   done216
 
-loop208:
+loop215:
 	VMOVUPD (AX)(BX*8), Z0
 	VMOVUPD 64(AX)(BX*8), Z1
 	VMOVUPD 128(AX)(BX*8), Z2
@@ -4342,13 +4412,13 @@ loop208:
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop208
+	JGE     loop215
 
-done209:
+done216:
 	CMPQ DX, $0x00000008
-	JL   done211
+	JL   done218
 
-loop210:
+loop217:
 	VMOVUPD (AX)(BX*8), Z0
 	VMOVUPD (CX)(BX*8), Z1
 	VMULPD  Z1, Z0, Z0
@@ -4356,11 +4426,11 @@ loop210:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop210
+	JGE     loop217
 
-done211:
+done218:
 	TESTQ     DX, DX
-	JZ        done212
+	JZ        done219
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
 	KMOVW     SI, K1
@@ -4369,7 +4439,7 @@ done211:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 
-done212:
+done219:
 	VZEROUPPER
 	RET
 
@@ -4380,9 +4450,9 @@ TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done214
+	JL   done221
 
-loop213:
+loop220:
 	VMOVUPD (AX)(DX*8), Z0
 	VMOVUPD 64(AX)(DX*8), Z1
 	VMOVUPD 128(AX)(DX*8), Z2
@@ -4398,24 +4468,24 @@ loop213:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop213
+	JGE     loop220
 
-done214:
+done221:
 	CMPQ CX, $0x00000008
-	JL   done216
+	JL   done223
 
-loop215:
+loop222:
 	VMOVUPD (AX)(DX*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (AX)(DX*8)
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop215
+	JGE     loop222
 
-done216:
+done223:
 	TESTQ     CX, CX
-	JZ        done217
+	JZ        done224
 	MOVQ      $-1, BX
 	BZHIQ     CX, BX, BX
 	KMOVW     BX, K1
@@ -4423,7 +4493,7 @@ done216:
 	VSQRTPD   Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(DX*8)
 
-done217:
+done224:
 	VZEROUPPER
 	RET
 
@@ -4439,9 +4509,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 	CMPQ   DX, $0x00000020
-	JL     done219
+	JL     done226
 
-loop218:
+loop225:
 	VMOVUPD     (CX)(BX*8), Z4
 	VMOVUPD     64(CX)(BX*8), Z5
 	VMOVUPD     128(CX)(BX*8), Z6
@@ -4457,24 +4527,24 @@ loop218:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop218
+	JGE         loop225
 
-done219:
+done226:
 	CMPQ DX, $0x00000008
-	JL   done221
+	JL   done228
 
-loop220:
+loop227:
 	VMOVUPD     (CX)(BX*8), Z4
 	VMOVUPD     (AX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop220
+	JGE         loop227
 
-done221:
+done228:
 	TESTQ       DX, DX
-	JZ          done222
+	JZ          done229
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -4482,7 +4552,7 @@ done221:
 	VMOVUPD.Z   (AX)(BX*8), K1, Z5
 	VFMADD231PD Z5, Z4, Z0
 
-done222:
+done229:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4507,9 +4577,9 @@ TEXT ·sumAVX512(SB), NOSPLIT, $0-32
 	MOVQ   x_len+8(FP), CX
 	XORQ   DX, DX
 	CMPQ   CX, $0x00000020
-	JL     done224
+	JL     done231
 
-loop223:
+loop230:
 	VMOVUPD (AX)(DX*8), Z4
 	VMOVUPD 64(AX)(DX*8), Z5
 	VMOVUPD 128(AX)(DX*8), Z6
@@ -4521,30 +4591,30 @@ loop223:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop223
+	JGE     loop230
 
-done224:
+done231:
 	CMPQ CX, $0x00000008
-	JL   done226
+	JL   done233
 
-loop225:
+loop232:
 	VMOVUPD (AX)(DX*8), Z4
 	VADDPD  Z4, Z0, Z0
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop225
+	JGE     loop232
 
-done226:
+done233:
 	TESTQ     CX, CX
-	JZ        done227
+	JZ        done234
 	MOVQ      $-1, BX
 	BZHIQ     CX, BX, BX
 	KMOVW     BX, K1
 	VMOVUPD.Z (AX)(DX*8), K1, Z4
 	VADDPD    Z4, Z0, Z0
 
-done227:
+done234:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4582,9 +4652,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-56
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000018
-	JL           done229
+	JL           done236
 
-loop228:
+loop235:
 	VMOVUPD      (CX)(BX*8), Z16
 	VMOVUPD      64(CX)(BX*8), Z17
 	VMOVUPD      128(CX)(BX*8), Z18
@@ -4651,13 +4721,13 @@ loop228:
 	ADDQ         $0x00000018, BX
 	SUBQ         $0x00000018, DX
 	CMPQ         DX, $0x00000018
-	JGE          loop228
+	JGE          loop235
 
-done229:
+done236:
 	CMPQ DX, $0x00000008
-	JL   done231
+	JL   done238
 
-loop230:
+loop237:
 	VMOVUPD      (CX)(BX*8), Z16
 	VMULPD       Z0, Z16, Z16
 	VCMPPD       $0x15, Z12, Z16, K1
@@ -4682,11 +4752,11 @@ loop230:
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop230
+	JGE          loop237
 
-done231:
+done238:
 	TESTQ        DX, DX
-	JZ           done232
+	JZ           done239
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
@@ -4712,7 +4782,7 @@ done231:
 	VSCALEFPD.Z  Z1, Z2, K2, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
 
-done232:
+done239:
 	VZEROUPPER
 	RET
 
@@ -4772,9 +4842,9 @@ TEXT ·matern32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 	CMPQ         CX, $0x00000010
-	JL           done234
+	JL           done241
 
-loop233:
+loop240:
 	VMOVUPD      (AX)(DX*8), Z18
 	VMOVUPD      64(AX)(DX*8), Z19
 	VMULPD       Z0, Z18, Z18
@@ -4828,13 +4898,13 @@ loop233:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop233
+	JGE          loop240
 
-done234:
+done241:
 	CMPQ CX, $0x00000008
-	JL   done236
+	JL   done243
 
-loop235:
+loop242:
 	VMOVUPD      (AX)(DX*8), Z18
 	VMULPD       Z0, Z18, Z18
 	VMINPD       Z18, Z17, Z18
@@ -4863,11 +4933,11 @@ loop235:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop235
+	JGE          loop242
 
-done236:
+done243:
 	TESTQ        CX, CX
-	JZ           done237
+	JZ           done244
 	MOVQ         $-1, BX
 	BZHIQ        CX, BX, BX
 	KMOVW        BX, K1
@@ -4897,7 +4967,7 @@ done236:
 	VFMADD231PD  Z18, Z12, Z12
 	VMOVUPD      Z12, K1, (AX)(DX*8)
 
-done237:
+done244:
 	VZEROUPPER
 	RET
 
@@ -4924,9 +4994,9 @@ TEXT ·cosAVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done239
+	JL           done246
 
-loop238:
+loop245:
 	VMOVUPD      (AX)(BX*8), Z16
 	VMOVUPD      64(AX)(BX*8), Z17
 	VMOVUPD      128(AX)(BX*8), Z18
@@ -5031,13 +5101,13 @@ loop238:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000020, DX
 	CMPQ         DX, $0x00000020
-	JGE          loop238
+	JGE          loop245
 
-done239:
+done246:
 	CMPQ DX, $0x00000008
-	JL   done241
+	JL   done248
 
-loop240:
+loop247:
 	VMOVUPD      (AX)(BX*8), Z16
 	MOVQ         BX, CX
 	VMULPD       Z16, Z16, Z17
@@ -5067,11 +5137,11 @@ loop240:
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop240
+	JGE          loop247
 
-done241:
+done248:
 	TESTQ        DX, DX
-	JZ           done242
+	JZ           done249
 	MOVQ         $-1, CX
 	BZHIQ        DX, CX, CX
 	KMOVW        CX, K1
@@ -5102,7 +5172,7 @@ done241:
 	VXORPD       Z15, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
 
-done242:
+done249:
 	MOVQ x_len+8(FP), CX
 
 stop:
@@ -5135,9 +5205,9 @@ TEXT ·cosShiftedAVX512(SB), NOSPLIT, $0-64
 	MOVQ         x_len+8(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000020
-	JL           done244
+	JL           done251
 
-loop243:
+loop250:
 	VMOVUPD      (CX)(SI*8), Z17
 	VMOVUPD      64(CX)(SI*8), Z18
 	VMOVUPD      128(CX)(SI*8), Z19
@@ -5254,13 +5324,13 @@ loop243:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000020, BX
 	CMPQ         BX, $0x00000020
-	JGE          loop243
+	JGE          loop250
 
-done244:
+done251:
 	CMPQ BX, $0x00000008
-	JL   done246
+	JL   done253
 
-loop245:
+loop252:
 	VMOVUPD      (CX)(SI*8), Z17
 	VMOVUPD      (AX)(SI*8), Z18
 	VADDPD       Z18, Z17, Z17
@@ -5293,11 +5363,11 @@ loop245:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000008, BX
 	CMPQ         BX, $0x00000008
-	JGE          loop245
+	JGE          loop252
 
-done246:
+done253:
 	TESTQ        BX, BX
-	JZ           done247
+	JZ           done254
 	MOVQ         $-1, DX
 	BZHIQ        BX, DX, DX
 	KMOVW        DX, K1
@@ -5331,7 +5401,7 @@ done246:
 	VMULPD       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (CX)(SI*8)
 
-done247:
+done254:
 	MOVQ x_len+8(FP), DX
 
 stop:
@@ -5352,9 +5422,9 @@ TEXT ·finishAVX512(SB), NOSPLIT, $0-65
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done249
+	JL           done256
 
-loop248:
+loop255:
 	VMOVUPD (AX)(BX*8), Z3
 	VMOVUPD 64(AX)(BX*8), Z4
 	VMOVUPD 128(AX)(BX*8), Z5
@@ -5394,13 +5464,13 @@ loop248:
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop248
+	JGE     loop255
 
-done249:
+done256:
 	CMPQ DX, $0x00000008
-	JL   done251
+	JL   done258
 
-loop250:
+loop257:
 	VMOVUPD (AX)(BX*8), Z3
 	VMOVUPD (CX)(BX*8), Z4
 	VADDPD  Z0, Z4, Z4
@@ -5413,11 +5483,11 @@ loop250:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop250
+	JGE     loop257
 
-done251:
+done258:
 	TESTQ     DX, DX
-	JZ        done252
+	JZ        done259
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
 	KMOVW     SI, K2
@@ -5431,7 +5501,7 @@ done251:
 	KORW      K3, K1, K1
 	VMOVUPD   Z3, K2, (AX)(BX*8)
 
-done252:
+done259:
 	KORTESTW K1, K1
 	SETNE    AL
 	MOVB     AL, ret+64(FP)
@@ -5475,9 +5545,9 @@ TEXT ·sweepAVX512(SB), NOSPLIT, $0-56
 	ADDQ         R8, DI
 	XORQ         DI, DI
 	CMPQ         AX, $0x00000008
-	JL           done254
+	JL           done261
 
-loop253:
+loop260:
 	VMOVUPD      (CX)(DI*8), Z16
 	VMOVUPD      (DX)(DI*8), Z17
 	VMOVUPD      (BX)(DI*8), Z18
@@ -5510,9 +5580,9 @@ loop253:
 	ADDQ         $0x08, DI
 	SUBQ         $0x00000008, AX
 	CMPQ         AX, $0x00000008
-	JGE          loop253
+	JGE          loop260
 
-done254:
+done261:
 	VMOVUPD       (CX)(DI*8), Z3
 	VMOVUPD       (DX)(DI*8), Z7
 	VMOVUPD       (BX)(DI*8), Z11
@@ -5586,9 +5656,9 @@ TEXT ·polesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         poles_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000010
-	JL           done256
+	JL           done263
 
-loop255:
+loop262:
 	VMOVUPD     (CX)(BX*8), Z5
 	VMOVUPD     64(CX)(BX*8), Z6
 	VMOVUPD     (AX)(BX*8), Z7
@@ -5608,13 +5678,13 @@ loop255:
 	ADDQ        $0x00000010, BX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop255
+	JGE         loop262
 
-done256:
+done263:
 	CMPQ DX, $0x00000008
-	JL   done258
+	JL   done265
 
-loop257:
+loop264:
 	VMOVUPD     (CX)(BX*8), Z5
 	VMOVUPD     (AX)(BX*8), Z6
 	VSUBPD      Z0, Z6, Z6
@@ -5626,11 +5696,11 @@ loop257:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop257
+	JGE         loop264
 
-done258:
+done265:
 	TESTQ       DX, DX
-	JZ          done259
+	JZ          done266
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -5643,7 +5713,7 @@ done258:
 	VADDPD      Z5, Z3, Z3
 	VFMADD231PD Z6, Z5, Z4
 
-done259:
+done266:
 	VEXTRACTF64X4 $0x01, Z3, Y0
 	VADDPD        Y0, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X0
@@ -5675,11 +5745,11 @@ TEXT ·product64AVX512(SB), NOSPLIT, $0-104
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x08
-	JNE  shorter260
+	JNE  shorter267
 	CMPQ AX, $0x00000018
-	JL   done262
+	JL   done269
 
-loop261:
+loop268:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -5743,13 +5813,13 @@ loop261:
 	MOVQ       a+24(FP), R11
 	LEAQ       (R11)(BX*4), R12
 	CMPQ       SI, $0x08
-	JNE        strided263
+	JNE        strided270
 	CMPQ       DI, $0x000000c0
-	JNE        strided263
+	JNE        strided270
 	CMPQ       R9, $0x00000004
-	JL         done265
+	JL         done272
 
-loop264:
+loop271:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -5907,14 +5977,14 @@ loop264:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop264
+	JGE          loop271
 
-done265:
-strided263:
+done272:
+strided270:
 	CMPQ R9, $0x00000001
-	JL   done267
+	JL   done274
 
-loop266:
+loop273:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -5955,9 +6025,9 @@ loop266:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop266
+	JGE          loop273
 
-done267:
+done274:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -5985,7 +6055,7 @@ done267:
 	VMULPD       Z0, Z27, Z27
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled268
+	JZ           scaled275
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -6046,7 +6116,7 @@ done267:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PD  Z0, Z3, Z27
 
-scaled268:
+scaled275:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -6087,11 +6157,11 @@ scaled268:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop261
+	JGE     loop268
 
-done262:
+done269:
 	CMPQ   AX, $0x10
-	JLE    narrower269
+	JLE    narrower276
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6134,9 +6204,9 @@ done262:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done271
+	JL     done278
 
-loop270:
+loop277:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -6177,9 +6247,9 @@ loop270:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop270
+	JGE          loop277
 
-done271:
+done278:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6207,7 +6277,7 @@ done271:
 	VMULPD       Z0, Z27, Z27
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled272
+	JZ           scaled279
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6268,7 +6338,7 @@ done271:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z27
 
-scaled272:
+scaled279:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6305,9 +6375,9 @@ scaled272:
 	VMOVUPD Z27, K1, 128(AX)
 	JMP     end
 
-narrower269:
+narrower276:
 	CMPQ   AX, $0x08
-	JLE    narrower273
+	JLE    narrower280
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6342,9 +6412,9 @@ narrower269:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done275
+	JL     done282
 
-loop274:
+loop281:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -6376,9 +6446,9 @@ loop274:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop274
+	JGE          loop281
 
-done275:
+done282:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6398,7 +6468,7 @@ done275:
 	VMULPD       Z0, Z26, Z26
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled276
+	JZ           scaled283
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6443,7 +6513,7 @@ done275:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z26
 
-scaled276:
+scaled283:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6472,9 +6542,9 @@ scaled276:
 	VMOVUPD Z26, K1, 64(AX)
 	JMP     end
 
-narrower273:
+narrower280:
 	CMPQ   AX, $0x00
-	JLE    narrower277
+	JLE    narrower284
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6501,9 +6571,9 @@ narrower273:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done279
+	JL     done286
 
-loop278:
+loop285:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -6526,9 +6596,9 @@ loop278:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop278
+	JGE          loop285
 
-done279:
+done286:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
@@ -6540,7 +6610,7 @@ done279:
 	VMULPD       Z0, Z25, Z25
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled280
+	JZ           scaled287
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6569,7 +6639,7 @@ done279:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z25
 
-scaled280:
+scaled287:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6590,16 +6660,16 @@ scaled280:
 	VMOVUPD Z25, K1, (AX)
 	JMP     end
 
-narrower277:
+narrower284:
 	JMP end
 
-shorter260:
+shorter267:
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter281
+	JNE  shorter288
 	CMPQ AX, $0x00000018
-	JL   done283
+	JL   done290
 
-loop282:
+loop289:
 	MOVQ   DX, R9
 	MOVQ   cRow+80(FP), R10
 	SHLQ   $0x03, R10
@@ -6622,9 +6692,9 @@ loop282:
 	MOVQ   CX, R10
 	MOVQ   a+24(FP), R11
 	CMPQ   R9, $0x00000001
-	JL     done285
+	JL     done292
 
-loop284:
+loop291:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -6648,9 +6718,9 @@ loop284:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop284
+	JGE          loop291
 
-done285:
+done292:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6666,7 +6736,7 @@ done285:
 	VMULPD       Z0, Z15, Z15
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled286
+	JZ           scaled293
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -6699,7 +6769,7 @@ done285:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PD  Z0, Z3, Z15
 
-scaled286:
+scaled293:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -6724,11 +6794,11 @@ scaled286:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop282
+	JGE     loop289
 
-done283:
+done290:
 	CMPQ   AX, $0x10
-	JLE    narrower287
+	JLE    narrower294
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6754,9 +6824,9 @@ done283:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done289
+	JL     done296
 
-loop288:
+loop295:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -6780,9 +6850,9 @@ loop288:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop288
+	JGE          loop295
 
-done289:
+done296:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6798,7 +6868,7 @@ done289:
 	VMULPD       Z0, Z15, Z15
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled290
+	JZ           scaled297
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6831,7 +6901,7 @@ done289:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z15
 
-scaled290:
+scaled297:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6852,9 +6922,9 @@ scaled290:
 	VMOVUPD Z15, K1, 128(AX)
 	JMP     end
 
-narrower287:
+narrower294:
 	CMPQ   AX, $0x08
-	JLE    narrower291
+	JLE    narrower298
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6876,9 +6946,9 @@ narrower287:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done293
+	JL     done300
 
-loop292:
+loop299:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -6897,9 +6967,9 @@ loop292:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop292
+	JGE          loop299
 
-done293:
+done300:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6911,7 +6981,7 @@ done293:
 	VMULPD       Z0, Z14, Z14
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled294
+	JZ           scaled301
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6936,7 +7006,7 @@ done293:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z14
 
-scaled294:
+scaled301:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6953,9 +7023,9 @@ scaled294:
 	VMOVUPD Z14, K1, 64(AX)
 	JMP     end
 
-narrower291:
+narrower298:
 	CMPQ   AX, $0x00
-	JLE    narrower295
+	JLE    narrower302
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6973,9 +7043,9 @@ narrower291:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done297
+	JL     done304
 
-loop296:
+loop303:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -6989,9 +7059,9 @@ loop296:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop296
+	JGE          loop303
 
-done297:
+done304:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
@@ -6999,7 +7069,7 @@ done297:
 	VMULPD       Z0, Z13, Z13
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled298
+	JZ           scaled305
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7016,7 +7086,7 @@ done297:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z13
 
-scaled298:
+scaled305:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7029,16 +7099,16 @@ scaled298:
 	VMOVUPD Z13, K1, (AX)
 	JMP     end
 
-narrower295:
+narrower302:
 	JMP end
 
-shorter281:
+shorter288:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter299
+	JNE  shorter306
 	CMPQ AX, $0x00000018
-	JL   done301
+	JL   done308
 
-loop300:
+loop307:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -7053,9 +7123,9 @@ loop300:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done303
+	JL     done310
 
-loop302:
+loop309:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -7071,9 +7141,9 @@ loop302:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop302
+	JGE          loop309
 
-done303:
+done310:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -7083,7 +7153,7 @@ done303:
 	VMULPD       Z0, Z9, Z9
 	MOVQ         beta+96(FP), R8
 	SHLQ         $0x01, R8
-	JZ           scaled304
+	JZ           scaled311
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -7102,7 +7172,7 @@ done303:
 	VMOVUPD      128(R8), Z3
 	VFMADD231PD  Z0, Z3, Z9
 
-scaled304:
+scaled311:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -7119,11 +7189,11 @@ scaled304:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop300
+	JGE     loop307
 
-done301:
+done308:
 	CMPQ   AX, $0x10
-	JLE    narrower305
+	JLE    narrower312
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7141,9 +7211,9 @@ done301:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done307
+	JL     done314
 
-loop306:
+loop313:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -7159,9 +7229,9 @@ loop306:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop306
+	JGE          loop313
 
-done307:
+done314:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -7171,7 +7241,7 @@ done307:
 	VMULPD       Z0, Z9, Z9
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled308
+	JZ           scaled315
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7190,7 +7260,7 @@ done307:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z9
 
-scaled308:
+scaled315:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7203,9 +7273,9 @@ scaled308:
 	VMOVUPD Z9, K1, 128(AX)
 	JMP     end
 
-narrower305:
+narrower312:
 	CMPQ   AX, $0x08
-	JLE    narrower309
+	JLE    narrower316
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7221,9 +7291,9 @@ narrower305:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done311
+	JL     done318
 
-loop310:
+loop317:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R8), Z3
@@ -7236,9 +7306,9 @@ loop310:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop310
+	JGE          loop317
 
-done311:
+done318:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -7246,7 +7316,7 @@ done311:
 	VMULPD       Z0, Z8, Z8
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled312
+	JZ           scaled319
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7261,7 +7331,7 @@ done311:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z8
 
-scaled312:
+scaled319:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7272,9 +7342,9 @@ scaled312:
 	VMOVUPD Z8, K1, 64(AX)
 	JMP     end
 
-narrower309:
+narrower316:
 	CMPQ   AX, $0x00
-	JLE    narrower313
+	JLE    narrower320
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7288,9 +7358,9 @@ narrower309:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done315
+	JL     done322
 
-loop314:
+loop321:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R8), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -7300,15 +7370,15 @@ loop314:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop314
+	JGE          loop321
 
-done315:
+done322:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled316
+	JZ           scaled323
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7319,7 +7389,7 @@ done315:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z7
 
-scaled316:
+scaled323:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7328,16 +7398,16 @@ scaled316:
 	VMOVUPD Z7, K1, (AX)
 	JMP     end
 
-narrower313:
+narrower320:
 	JMP end
 
-shorter299:
+shorter306:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter317
+	JNE  shorter324
 	CMPQ AX, $0x00000018
-	JL   done319
+	JL   done326
 
-loop318:
+loop325:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -7348,9 +7418,9 @@ loop318:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done321
+	JL     done328
 
-loop320:
+loop327:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -7362,16 +7432,16 @@ loop320:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop320
+	JGE          loop327
 
-done321:
+done328:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	VMULPD       Z0, Z6, Z6
 	MOVQ         beta+96(FP), BX
 	SHLQ         $0x01, BX
-	JZ           scaled322
+	JZ           scaled329
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -7383,7 +7453,7 @@ done321:
 	VMOVUPD      128(BX), Z3
 	VFMADD231PD  Z0, Z3, Z6
 
-scaled322:
+scaled329:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -7396,11 +7466,11 @@ scaled322:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop318
+	JGE     loop325
 
-done319:
+done326:
 	CMPQ   AX, $0x10
-	JLE    narrower323
+	JLE    narrower330
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7414,9 +7484,9 @@ done319:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done325
+	JL     done332
 
-loop324:
+loop331:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -7428,16 +7498,16 @@ loop324:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop324
+	JGE          loop331
 
-done325:
+done332:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	VMULPD       Z0, Z6, Z6
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled326
+	JZ           scaled333
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7449,7 +7519,7 @@ done325:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z6
 
-scaled326:
+scaled333:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7458,9 +7528,9 @@ scaled326:
 	VMOVUPD Z6, K1, 128(AX)
 	JMP     end
 
-narrower323:
+narrower330:
 	CMPQ   AX, $0x08
-	JLE    narrower327
+	JLE    narrower334
 	SUBQ   $0x08, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7473,9 +7543,9 @@ narrower323:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done329
+	JL     done336
 
-loop328:
+loop335:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (BX), Z3
@@ -7485,15 +7555,15 @@ loop328:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop328
+	JGE          loop335
 
-done329:
+done336:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled330
+	JZ           scaled337
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7503,7 +7573,7 @@ done329:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z5
 
-scaled330:
+scaled337:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7511,9 +7581,9 @@ scaled330:
 	VMOVUPD Z5, K1, 64(AX)
 	JMP     end
 
-narrower327:
+narrower334:
 	CMPQ   AX, $0x00
-	JLE    narrower331
+	JLE    narrower338
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7525,9 +7595,9 @@ narrower327:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done333
+	JL     done340
 
-loop332:
+loop339:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (BX), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -7535,14 +7605,14 @@ loop332:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop332
+	JGE          loop339
 
-done333:
+done340:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled334
+	JZ           scaled341
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7550,17 +7620,17 @@ done333:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z4
 
-scaled334:
+scaled341:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMOVUPD Z4, K1, (AX)
 	JMP     end
 
-narrower331:
+narrower338:
 	JMP end
 
-shorter317:
+shorter324:
 end:
 	VZEROUPPER
 	RET
@@ -7579,11 +7649,11 @@ TEXT ·product32AVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x08
-	JNE  shorter335
+	JNE  shorter342
 	CMPQ AX, $0x00000030
-	JL   done337
+	JL   done344
 
-loop336:
+loop343:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x02, R10
@@ -7647,13 +7717,13 @@ loop336:
 	MOVQ       a+24(FP), R11
 	LEAQ       (R11)(BX*4), R12
 	CMPQ       SI, $0x04
-	JNE        strided338
+	JNE        strided345
 	CMPQ       DI, $0x000000c0
-	JNE        strided338
+	JNE        strided345
 	CMPQ       R9, $0x00000004
-	JL         done340
+	JL         done347
 
-loop339:
+loop346:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -7811,14 +7881,14 @@ loop339:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop339
+	JGE          loop346
 
-done340:
-strided338:
+done347:
+strided345:
 	CMPQ R9, $0x00000001
-	JL   done342
+	JL   done349
 
-loop341:
+loop348:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -7859,9 +7929,9 @@ loop341:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop341
+	JGE          loop348
 
-done342:
+done349:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -7889,7 +7959,7 @@ done342:
 	VMULPS       Z0, Z27, Z27
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled343
+	JZ           scaled350
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -7950,7 +8020,7 @@ done342:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PS  Z0, Z3, Z27
 
-scaled343:
+scaled350:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -7991,11 +8061,11 @@ scaled343:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop336
+	JGE     loop343
 
-done337:
+done344:
 	CMPQ   AX, $0x20
-	JLE    narrower344
+	JLE    narrower351
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8038,9 +8108,9 @@ done337:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done346
+	JL     done353
 
-loop345:
+loop352:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -8081,9 +8151,9 @@ loop345:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop345
+	JGE          loop352
 
-done346:
+done353:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8111,7 +8181,7 @@ done346:
 	VMULPS       Z0, Z27, Z27
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled347
+	JZ           scaled354
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8172,7 +8242,7 @@ done346:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z27
 
-scaled347:
+scaled354:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8209,9 +8279,9 @@ scaled347:
 	VMOVUPS Z27, K1, 128(AX)
 	JMP     end
 
-narrower344:
+narrower351:
 	CMPQ   AX, $0x10
-	JLE    narrower348
+	JLE    narrower355
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8246,9 +8316,9 @@ narrower344:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done350
+	JL     done357
 
-loop349:
+loop356:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R9), Z3
@@ -8280,9 +8350,9 @@ loop349:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop349
+	JGE          loop356
 
-done350:
+done357:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8302,7 +8372,7 @@ done350:
 	VMULPS       Z0, Z26, Z26
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled351
+	JZ           scaled358
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8347,7 +8417,7 @@ done350:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z26
 
-scaled351:
+scaled358:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8376,9 +8446,9 @@ scaled351:
 	VMOVUPS Z26, K1, 64(AX)
 	JMP     end
 
-narrower348:
+narrower355:
 	CMPQ   AX, $0x00
-	JLE    narrower352
+	JLE    narrower359
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8405,9 +8475,9 @@ narrower348:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done354
+	JL     done361
 
-loop353:
+loop360:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -8430,9 +8500,9 @@ loop353:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop353
+	JGE          loop360
 
-done354:
+done361:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
@@ -8444,7 +8514,7 @@ done354:
 	VMULPS       Z0, Z25, Z25
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled355
+	JZ           scaled362
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8473,7 +8543,7 @@ done354:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z25
 
-scaled355:
+scaled362:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8494,16 +8564,16 @@ scaled355:
 	VMOVUPS Z25, K1, (AX)
 	JMP     end
 
-narrower352:
+narrower359:
 	JMP end
 
-shorter335:
+shorter342:
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter356
+	JNE  shorter363
 	CMPQ AX, $0x00000030
-	JL   done358
+	JL   done365
 
-loop357:
+loop364:
 	MOVQ   DX, R9
 	MOVQ   cRow+80(FP), R10
 	SHLQ   $0x02, R10
@@ -8526,9 +8596,9 @@ loop357:
 	MOVQ   CX, R10
 	MOVQ   a+24(FP), R11
 	CMPQ   R9, $0x00000001
-	JL     done360
+	JL     done367
 
-loop359:
+loop366:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -8552,9 +8622,9 @@ loop359:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop359
+	JGE          loop366
 
-done360:
+done367:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8570,7 +8640,7 @@ done360:
 	VMULPS       Z0, Z15, Z15
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled361
+	JZ           scaled368
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -8603,7 +8673,7 @@ done360:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PS  Z0, Z3, Z15
 
-scaled361:
+scaled368:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -8628,11 +8698,11 @@ scaled361:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop357
+	JGE     loop364
 
-done358:
+done365:
 	CMPQ   AX, $0x20
-	JLE    narrower362
+	JLE    narrower369
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8658,9 +8728,9 @@ done358:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done364
+	JL     done371
 
-loop363:
+loop370:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -8684,9 +8754,9 @@ loop363:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop363
+	JGE          loop370
 
-done364:
+done371:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8702,7 +8772,7 @@ done364:
 	VMULPS       Z0, Z15, Z15
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled365
+	JZ           scaled372
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8735,7 +8805,7 @@ done364:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z15
 
-scaled365:
+scaled372:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8756,9 +8826,9 @@ scaled365:
 	VMOVUPS Z15, K1, 128(AX)
 	JMP     end
 
-narrower362:
+narrower369:
 	CMPQ   AX, $0x10
-	JLE    narrower366
+	JLE    narrower373
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8780,9 +8850,9 @@ narrower362:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done368
+	JL     done375
 
-loop367:
+loop374:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R9), Z3
@@ -8801,9 +8871,9 @@ loop367:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop367
+	JGE          loop374
 
-done368:
+done375:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8815,7 +8885,7 @@ done368:
 	VMULPS       Z0, Z14, Z14
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled369
+	JZ           scaled376
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8840,7 +8910,7 @@ done368:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z14
 
-scaled369:
+scaled376:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8857,9 +8927,9 @@ scaled369:
 	VMOVUPS Z14, K1, 64(AX)
 	JMP     end
 
-narrower366:
+narrower373:
 	CMPQ   AX, $0x00
-	JLE    narrower370
+	JLE    narrower377
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8877,9 +8947,9 @@ narrower366:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done372
+	JL     done379
 
-loop371:
+loop378:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -8893,9 +8963,9 @@ loop371:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop371
+	JGE          loop378
 
-done372:
+done379:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
@@ -8903,7 +8973,7 @@ done372:
 	VMULPS       Z0, Z13, Z13
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled373
+	JZ           scaled380
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8920,7 +8990,7 @@ done372:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z13
 
-scaled373:
+scaled380:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8933,16 +9003,16 @@ scaled373:
 	VMOVUPS Z13, K1, (AX)
 	JMP     end
 
-narrower370:
+narrower377:
 	JMP end
 
-shorter356:
+shorter363:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter374
+	JNE  shorter381
 	CMPQ AX, $0x00000030
-	JL   done376
+	JL   done383
 
-loop375:
+loop382:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x02, R9
@@ -8957,9 +9027,9 @@ loop375:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done378
+	JL     done385
 
-loop377:
+loop384:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -8975,9 +9045,9 @@ loop377:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop377
+	JGE          loop384
 
-done378:
+done385:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8987,7 +9057,7 @@ done378:
 	VMULPS       Z0, Z9, Z9
 	MOVL         beta+92(FP), R8
 	SHLL         $0x01, R8
-	JZ           scaled379
+	JZ           scaled386
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -9006,7 +9076,7 @@ done378:
 	VMOVUPD      128(R8), Z3
 	VFMADD231PS  Z0, Z3, Z9
 
-scaled379:
+scaled386:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x02, R9
@@ -9023,11 +9093,11 @@ scaled379:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop375
+	JGE     loop382
 
-done376:
+done383:
 	CMPQ   AX, $0x20
-	JLE    narrower380
+	JLE    narrower387
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9045,9 +9115,9 @@ done376:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done382
+	JL     done389
 
-loop381:
+loop388:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -9063,9 +9133,9 @@ loop381:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop381
+	JGE          loop388
 
-done382:
+done389:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -9075,7 +9145,7 @@ done382:
 	VMULPS       Z0, Z9, Z9
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled383
+	JZ           scaled390
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9094,7 +9164,7 @@ done382:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z9
 
-scaled383:
+scaled390:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9107,9 +9177,9 @@ scaled383:
 	VMOVUPS Z9, K1, 128(AX)
 	JMP     end
 
-narrower380:
+narrower387:
 	CMPQ   AX, $0x10
-	JLE    narrower384
+	JLE    narrower391
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9125,9 +9195,9 @@ narrower380:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done386
+	JL     done393
 
-loop385:
+loop392:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R8), Z3
@@ -9140,9 +9210,9 @@ loop385:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop385
+	JGE          loop392
 
-done386:
+done393:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -9150,7 +9220,7 @@ done386:
 	VMULPS       Z0, Z8, Z8
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled387
+	JZ           scaled394
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9165,7 +9235,7 @@ done386:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z8
 
-scaled387:
+scaled394:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9176,9 +9246,9 @@ scaled387:
 	VMOVUPS Z8, K1, 64(AX)
 	JMP     end
 
-narrower384:
+narrower391:
 	CMPQ   AX, $0x00
-	JLE    narrower388
+	JLE    narrower395
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9192,9 +9262,9 @@ narrower384:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done390
+	JL     done397
 
-loop389:
+loop396:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R8), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -9204,15 +9274,15 @@ loop389:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop389
+	JGE          loop396
 
-done390:
+done397:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled391
+	JZ           scaled398
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9223,7 +9293,7 @@ done390:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z7
 
-scaled391:
+scaled398:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9232,16 +9302,16 @@ scaled391:
 	VMOVUPS Z7, K1, (AX)
 	JMP     end
 
-narrower388:
+narrower395:
 	JMP end
 
-shorter374:
+shorter381:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter392
+	JNE  shorter399
 	CMPQ AX, $0x00000030
-	JL   done394
+	JL   done401
 
-loop393:
+loop400:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x02, BX
@@ -9252,9 +9322,9 @@ loop393:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done396
+	JL     done403
 
-loop395:
+loop402:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -9266,16 +9336,16 @@ loop395:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop395
+	JGE          loop402
 
-done396:
+done403:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	VMULPS       Z0, Z6, Z6
 	MOVL         beta+92(FP), BX
 	SHLL         $0x01, BX
-	JZ           scaled397
+	JZ           scaled404
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -9287,7 +9357,7 @@ done396:
 	VMOVUPD      128(BX), Z3
 	VFMADD231PS  Z0, Z3, Z6
 
-scaled397:
+scaled404:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x02, R8
@@ -9300,11 +9370,11 @@ scaled397:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop393
+	JGE     loop400
 
-done394:
+done401:
 	CMPQ   AX, $0x20
-	JLE    narrower398
+	JLE    narrower405
 	SUBQ   $0x20, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9318,9 +9388,9 @@ done394:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done400
+	JL     done407
 
-loop399:
+loop406:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -9332,16 +9402,16 @@ loop399:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop399
+	JGE          loop406
 
-done400:
+done407:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	VMULPS       Z0, Z6, Z6
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled401
+	JZ           scaled408
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9353,7 +9423,7 @@ done400:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z6
 
-scaled401:
+scaled408:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9362,9 +9432,9 @@ scaled401:
 	VMOVUPS Z6, K1, 128(AX)
 	JMP     end
 
-narrower398:
+narrower405:
 	CMPQ   AX, $0x10
-	JLE    narrower402
+	JLE    narrower409
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9377,9 +9447,9 @@ narrower398:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done404
+	JL     done411
 
-loop403:
+loop410:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (BX), Z3
@@ -9389,15 +9459,15 @@ loop403:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop403
+	JGE          loop410
 
-done404:
+done411:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled405
+	JZ           scaled412
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9407,7 +9477,7 @@ done404:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z5
 
-scaled405:
+scaled412:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9415,9 +9485,9 @@ scaled405:
 	VMOVUPS Z5, K1, 64(AX)
 	JMP     end
 
-narrower402:
+narrower409:
 	CMPQ   AX, $0x00
-	JLE    narrower406
+	JLE    narrower413
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9429,9 +9499,9 @@ narrower402:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done408
+	JL     done415
 
-loop407:
+loop414:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (BX), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -9439,14 +9509,14 @@ loop407:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop407
+	JGE          loop414
 
-done408:
+done415:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled409
+	JZ           scaled416
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9454,17 +9524,17 @@ done408:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z4
 
-scaled409:
+scaled416:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS Z4, K1, (AX)
 	JMP     end
 
-narrower406:
+narrower413:
 	JMP end
 
-shorter392:
+shorter399:
 end:
 	VZEROUPPER
 	RET
@@ -9483,11 +9553,11 @@ TEXT ·distancesAVX512(SB), NOSPLIT, $0-88
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter410
+	JNE  shorter417
 	CMPQ AX, $0x00000018
-	JL   done412
+	JL   done419
 
-loop411:
+loop418:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -9522,13 +9592,13 @@ loop411:
 	MOVQ       CX, R10
 	MOVQ       a+24(FP), R11
 	CMPQ       SI, $0x08
-	JNE        strided413
+	JNE        strided420
 	CMPQ       DI, $0x000000c0
-	JNE        strided413
+	JNE        strided420
 	CMPQ       R9, $0x00000004
-	JL         done415
+	JL         done422
 
-loop414:
+loop421:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -9669,14 +9739,14 @@ loop414:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop414
+	JGE          loop421
 
-done415:
-strided413:
+done422:
+strided420:
 	CMPQ R9, $0x00000001
-	JL   done417
+	JL   done424
 
-loop416:
+loop423:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -9712,9 +9782,9 @@ loop416:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop416
+	JGE          loop423
 
-done417:
+done424:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -9739,11 +9809,11 @@ done417:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop411
+	JGE     loop418
 
-done412:
+done419:
 	CMPQ   AX, $0x10
-	JLE    narrower418
+	JLE    narrower425
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9769,9 +9839,9 @@ done412:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done420
+	JL     done427
 
-loop419:
+loop426:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -9807,9 +9877,9 @@ loop419:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop419
+	JGE          loop426
 
-done420:
+done427:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9830,9 +9900,9 @@ done420:
 	VMOVUPD Z15, K1, 128(AX)
 	JMP     end
 
-narrower418:
+narrower425:
 	CMPQ   AX, $0x08
-	JLE    narrower421
+	JLE    narrower428
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9854,9 +9924,9 @@ narrower418:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done423
+	JL     done430
 
-loop422:
+loop429:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -9883,9 +9953,9 @@ loop422:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop422
+	JGE          loop429
 
-done423:
+done430:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9902,9 +9972,9 @@ done423:
 	VMOVUPD Z14, K1, 64(AX)
 	JMP     end
 
-narrower421:
+narrower428:
 	CMPQ   AX, $0x00
-	JLE    narrower424
+	JLE    narrower431
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9922,9 +9992,9 @@ narrower421:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done426
+	JL     done433
 
-loop425:
+loop432:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VSUBPD       Z3, Z0, Z16
@@ -9942,9 +10012,9 @@ loop425:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop425
+	JGE          loop432
 
-done426:
+done433:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9957,16 +10027,16 @@ done426:
 	VMOVUPD Z13, K1, (AX)
 	JMP     end
 
-narrower424:
+narrower431:
 	JMP end
 
-shorter410:
+shorter417:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter427
+	JNE  shorter434
 	CMPQ AX, $0x00000018
-	JL   done429
+	JL   done436
 
-loop428:
+loop435:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -9981,9 +10051,9 @@ loop428:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done431
+	JL     done438
 
-loop430:
+loop437:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -10005,9 +10075,9 @@ loop430:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop430
+	JGE          loop437
 
-done431:
+done438:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -10024,11 +10094,11 @@ done431:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop428
+	JGE     loop435
 
-done429:
+done436:
 	CMPQ   AX, $0x10
-	JLE    narrower432
+	JLE    narrower439
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -10046,9 +10116,9 @@ done429:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done434
+	JL     done441
 
-loop433:
+loop440:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -10070,9 +10140,9 @@ loop433:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop433
+	JGE          loop440
 
-done434:
+done441:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10085,9 +10155,9 @@ done434:
 	VMOVUPD Z9, K1, 128(AX)
 	JMP     end
 
-narrower432:
+narrower439:
 	CMPQ   AX, $0x08
-	JLE    narrower435
+	JLE    narrower442
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -10103,9 +10173,9 @@ narrower432:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done437
+	JL     done444
 
-loop436:
+loop443:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R8), Z3
@@ -10122,9 +10192,9 @@ loop436:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop436
+	JGE          loop443
 
-done437:
+done444:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10135,9 +10205,9 @@ done437:
 	VMOVUPD Z8, K1, 64(AX)
 	JMP     end
 
-narrower435:
+narrower442:
 	CMPQ   AX, $0x00
-	JLE    narrower438
+	JLE    narrower445
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -10151,9 +10221,9 @@ narrower435:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done440
+	JL     done447
 
-loop439:
+loop446:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z0, Z10
@@ -10165,9 +10235,9 @@ loop439:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop439
+	JGE          loop446
 
-done440:
+done447:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10176,16 +10246,16 @@ done440:
 	VMOVUPD Z7, K1, (AX)
 	JMP     end
 
-narrower438:
+narrower445:
 	JMP end
 
-shorter427:
+shorter434:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter441
+	JNE  shorter448
 	CMPQ AX, $0x00000018
-	JL   done443
+	JL   done450
 
-loop442:
+loop449:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -10196,9 +10266,9 @@ loop442:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done445
+	JL     done452
 
-loop444:
+loop451:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -10213,9 +10283,9 @@ loop444:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop444
+	JGE          loop451
 
-done445:
+done452:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -10228,11 +10298,11 @@ done445:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop442
+	JGE     loop449
 
-done443:
+done450:
 	CMPQ   AX, $0x10
-	JLE    narrower446
+	JLE    narrower453
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10246,9 +10316,9 @@ done443:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done448
+	JL     done455
 
-loop447:
+loop454:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -10263,9 +10333,9 @@ loop447:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop447
+	JGE          loop454
 
-done448:
+done455:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10274,9 +10344,9 @@ done448:
 	VMOVUPD Z6, K1, 128(AX)
 	JMP     end
 
-narrower446:
+narrower453:
 	CMPQ   AX, $0x08
-	JLE    narrower449
+	JLE    narrower456
 	SUBQ   $0x08, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10289,9 +10359,9 @@ narrower446:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done451
+	JL     done458
 
-loop450:
+loop457:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (BX), Z3
@@ -10303,9 +10373,9 @@ loop450:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop450
+	JGE          loop457
 
-done451:
+done458:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10313,9 +10383,9 @@ done451:
 	VMOVUPD Z5, K1, 64(AX)
 	JMP     end
 
-narrower449:
+narrower456:
 	CMPQ   AX, $0x00
-	JLE    narrower452
+	JLE    narrower459
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10327,9 +10397,9 @@ narrower449:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done454
+	JL     done461
 
-loop453:
+loop460:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (BX), Z3
 	VSUBPD       Z3, Z0, Z7
@@ -10338,20 +10408,87 @@ loop453:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop453
+	JGE          loop460
 
-done454:
+done461:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMOVUPD Z4, K1, (AX)
 	JMP     end
 
-narrower452:
+narrower459:
 	JMP end
 
-shorter441:
+shorter448:
 end:
+	VZEROUPPER
+	RET
+
+// func packAVX512(dst *byte, src *byte, stride int, k int, words int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·packAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   k+24(FP), DX
+	IMUL3Q $0x000000c0, DX, BX
+	MOVQ   words+32(FP), SI
+	ANDQ   $0x0f, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, DI
+	KMOVW  DI, K1
+	CMPQ   DX, $0x00000001
+	JL     done463
+
+loop462:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ words+32(FP), R8
+	CMPQ R8, $0x00000030
+	JL   done465
+
+loop464:
+	VMOVUPD (DI), Z0
+	VMOVUPD Z0, (SI)
+	VMOVUPD 64(DI), Z0
+	VMOVUPD Z0, 64(SI)
+	VMOVUPD 128(DI), Z0
+	VMOVUPD Z0, 128(SI)
+	ADDQ    $0x000000c0, DI
+	ADDQ    BX, SI
+	SUBQ    $0x00000030, R8
+	CMPQ    R8, $0x00000030
+	JGE     loop464
+
+done465:
+	CMPQ R8, $0x00000010
+	JL   done467
+
+loop466:
+	VMOVUPD (DI), Z0
+	VMOVUPD Z0, (SI)
+	ADDQ    $0x00000040, DI
+	ADDQ    $0x40, SI
+	SUBQ    $0x00000010, R8
+	CMPQ    R8, $0x00000010
+	JGE     loop466
+
+done467:
+	TESTQ     R8, R8
+	JZ        whole468
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS   Z0, K1, (SI)
+	ADDQ      $0x00000040, DI
+	ADDQ      $0x00, SI
+
+whole468:
+	ADDQ stride+16(FP), CX
+	ADDQ $0x000000c0, AX
+	SUBQ $0x00000001, DX
+	CMPQ DX, $0x00000001
+	JGE  loop462
+
+done463:
 	VZEROUPPER
 	RET
 
@@ -10368,9 +10505,9 @@ TEXT ·transpose64AVX2(SB), NOSPLIT, $0-40
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+32(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done456
+	JL   done470
 
-loop455:
+loop469:
 	VMOVUPD     (BX), X0
 	VMOVUPD     (BX)(SI*1), X1
 	VINSERTF128 $0x01, (BX)(SI*2), Y0, Y0
@@ -10391,9 +10528,9 @@ loop455:
 	LEAQ        (AX)(CX*4), AX
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         loop455
+	JGE         loop469
 
-done456:
+done470:
 	VZEROUPPER
 	RET
 
@@ -10410,9 +10547,9 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-40
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+32(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done458
+	JL   done472
 
-loop457:
+loop471:
 	VMOVUPS   (BX), X0
 	VMOVUPS   (BX)(SI*2), X1
 	VUNPCKLPS (BX)(SI*1), X0, X2
@@ -10431,8 +10568,8 @@ loop457:
 	LEAQ      (AX)(CX*4), AX
 	SUBQ      $0x00000004, R8
 	CMPQ      R8, $0x00000004
-	JGE       loop457
+	JGE       loop471
 
-done458:
+done472:
 	VZEROUPPER
 	RET

@@ -45,6 +45,8 @@ func distancesAVX2(rows, n, k int, a *float64, aRow, aStep int, b *float64, bSte
 	panic(noAssembly)
 }
 
+func packAVX2(dst, src *byte, stride, k, words int) { panic(noAssembly) }
+
 func axpyAVX512(alpha float64, x, y []float64) { panic(noAssembly) }
 
 func mulAVX512(dst, x []float64) { panic(noAssembly) }
@@ -82,6 +84,8 @@ func product32AVX512(rows, n, k int, a *float32, aRow, aStep int, b *float32, bS
 func distancesAVX512(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int) {
 	panic(noAssembly)
 }
+
+func packAVX512(dst, src *byte, stride, k, words int) { panic(noAssembly) }
 
 func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow, n int) { panic(noAssembly) }
 

@@ -189,19 +189,24 @@ func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
 	}
 }
 
-// Pack stores the k×n matrix B in dst as panels of the given width, each of k
+// Pack stores the k×n matrix B in dst as the panels of a level, each of k
 // rows. B is src, or its transpose.
-func Pack[T Float](dst []T, width int, src []T, srcRow int, transposed bool, k, n int) {
+func Pack[T Float](l Level, dst, src []T, srcRow int, transposed bool, k, n int) {
+	width := PanelWidth[T](l)
 	if transposed {
 		for j := 0; j < n; j += width {
 			Transpose(dst[j*k:], width, src[j*srcRow:], srcRow, min(width, n-j), k)
 		}
 		return
 	}
-	for p := range k {
-		row := src[p*srcRow:][:n]
-		for j := 0; j < n; j += width {
-			copy(dst[j*k+p*width:][:width], row[j:])
-		}
+	size, panels := SizeOf[T](), (n+width-1)/width
+	_, _ = dst[panels*width*k-1], src[(k-1)*srcRow+n-1]
+	switch to, from := unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]); l {
+	case AVX512:
+		packAVX512((*byte)(to), (*byte)(from), srcRow*size, k, n*size/4)
+	case AVX2:
+		packAVX2((*byte)(to), (*byte)(from), srcRow*size, k, n*size/4)
+	default:
+		Transpose(dst, k, src, srcRow, k, n)
 	}
 }

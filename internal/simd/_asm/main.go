@@ -35,6 +35,7 @@ func main() {
 		product(s)
 		product(s.inSingle())
 		distances(s)
+		pack(s.inSingle())
 	}
 	transpose64()
 	transpose32()

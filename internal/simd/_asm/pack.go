@@ -63,3 +63,36 @@ func transpose32() {
 		}
 	})
 }
+
+// pack emits a kernel that deals k rows out to panels. It counts a row in 4-byte
+// words and the stride in bytes, so that it serves both precisions.
+func pack(s isa) {
+	s.function("pack", "func(dst, src *byte, stride, k, words int)")
+	dst, src, k, panel := integer("dst"), integer("src"), integer("k"), GP64()
+	IMUL3Q(U32(panelVectors*s.bytes), k, panel)
+	rest := integer("words")
+	ANDQ(U8(s.lanes()-1), rest)
+	mask := s.maskOf(rest)
+	countDown(k, 1, func() {
+		to, from, words := copyOf(dst), copyOf(src), integer("words")
+		move := func(vectors int, mask Op, toStep Op) {
+			for v := range vectors {
+				x := s.vector()
+				s.load(Mem{Base: from, Disp: v * s.bytes}, mask, x)
+				s.store(x, mask, Mem{Base: to, Disp: v * s.bytes}, s.vector())
+			}
+			ADDQ(U32(vectors*s.bytes), from)
+			ADDQ(toStep, to)
+		}
+		countDown(words, panelVectors*s.lanes(), func() { move(panelVectors, nil, panel) })
+		countDown(words, s.lanes(), func() { move(1, nil, U8(s.bytes)) })
+		whole := newLabel("whole")
+		TESTQ(words, words)
+		JZ(LabelRef(whole))
+		move(1, mask, U8(0))
+		Label(whole)
+		ADDQ(argument("stride"), src)
+		ADDQ(U32(panelVectors*s.bytes), dst)
+	})
+	leave()
+}

@@ -1,0 +1,51 @@
+package auto
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/simd"
+)
+
+func TestChoose(t *testing.T) {
+	for _, c := range []struct {
+		wish, core   string
+		level        simd.Level
+		want, reason string
+	}{
+		{"", "", simd.AVX512, "pure", "without -tags netlib"},
+		{"auto", "SkylakeX", simd.AVX512, "netlib", "with -tags netlib"},
+		{"", "Zen", simd.AVX2, "netlib", "with -tags netlib"},
+		{"", "neoversen1", simd.Portable, "netlib", "with -tags netlib"},
+		{"", "Prescott", simd.Portable, "netlib", "with -tags netlib"},
+		{"", "Prescott", simd.AVX2, "pure", "Prescott"},
+		{"", "HASWELL", simd.AVX512, "pure", "OPENBLAS_CORETYPE"},
+		{"pure", "SkylakeX", simd.AVX512, "pure", "KNET_BACKEND"},
+		{"netlib", "Prescott", simd.AVX512, "netlib", "KNET_BACKEND"},
+		{"netlib", "", simd.AVX2, "pure", "not in this binary"},
+		{"cuda", "Haswell", simd.AVX2, "netlib", `no backend "cuda"`},
+	} {
+		if got, reason := choose(c.wish, c.core, c.level); got != c.want || !strings.Contains(reason, c.reason) {
+			t.Errorf("choose(%q, %q, %v) = %s, %q", c.wish, c.core, c.level, got, reason)
+		}
+	}
+}
+
+func TestNamed(t *testing.T) {
+	for _, want := range Available() {
+		if got, err := Named(want.Name()); err != nil || got != want || Or(want) != want {
+			t.Errorf("Named(%q) = %v, %v", want.Name(), got, err)
+		}
+	}
+	if got, err := Named("auto"); err != nil || got != Or(nil) || got.Name() != Explain().Backend {
+		t.Errorf("Named(auto) = %v, %v", got, err)
+	}
+	if _, err := Named("cuda"); !errors.Is(err, fault.ErrOption) {
+		t.Errorf("Named(cuda) returned %v", err)
+	}
+	if _, err := Named("netlib"); errors.Is(err, fault.ErrOption) == hasNetlib {
+		t.Errorf("Named(netlib) returned %v", err)
+	}
+}
