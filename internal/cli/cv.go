@@ -148,6 +148,9 @@ func foldFigures(fold kernelnet.Fold) []figure {
 		figures = append(figures,
 			figure{"layers", "layers", "%.3g", float64(len(layers))}, figure{"min_sigma", "min σ", "%.3g", narrowest.Sigma},
 			figure{"hsic", "H*", "%.3f", last.HSIC}, figure{"cosine_ratio", "C", "%.3f", last.CosineRatio})
+		if fold.Test.Classes == nil {
+			figures[len(figures)-1].name = "" // it compares classes
+		}
 	}
 	return append(figures, figure{"fit_seconds", "fit seconds", "%.3f", fold.FitTime.Seconds()})
 }

@@ -76,10 +76,18 @@ func (a *app) tableOptions(r *readFlags) *table.Options {
 // read reads the whole of a DATA argument. A folder of graphs gives a table with
 // the column graphs.Column.
 func (a *app) read(ctx context.Context, source string, r *readFlags) (*dataset.Table, error) {
-	if isFolder(source) {
-		return graphs.ReadFolder(ctx, source, a.maxMemory)
+	if !isFolder(source) {
+		return table.Read(ctx, source, a.tableOptions(r))
 	}
-	return table.Read(ctx, source, a.tableOptions(r))
+	all, labels, err := table.ReadGraphs(ctx, source, a.tableOptions(r))
+	if err != nil {
+		return nil, err
+	}
+	t, err := graphs.Table(all, labels)
+	if err != nil {
+		return nil, err
+	}
+	return t.WithSource(source, nil), nil
 }
 
 // readBatches reads a DATA argument a batch of rows at a time.

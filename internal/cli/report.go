@@ -58,7 +58,7 @@ func (a *app) reportValidation(ctx context.Context, path, source string, v *kern
 	page.Subtitle = describeValidation(v) + ". Scores are means ± sd over the folds; the pictures of the model are from the last fold."
 	for _, c := range columns {
 		if !c.jsonOnly && !slices.Contains([]string{"min_sigma", "cosine_ratio"}, c.key) {
-			page.Headline = append(page.Headline, report.Fact{Name: c.name, Value: fmt.Sprintf(c.format+" ± %.2g", c.value, c.sd)})
+			page.Headline = append(page.Headline, report.Fact{Name: c.name, Value: fmt.Sprintf(c.format+" ± "+c.format, c.value, c.sd)})
 		}
 	}
 	page.ScoredOn, page.Classes, page.Confusion = "out-of-fold predictions", v.Pooled.Classes, v.Pooled.Confusion

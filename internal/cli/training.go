@@ -66,6 +66,9 @@ func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*
 	}
 	f.read.keepSpelling(f.text)
 	t, err := a.read(ctx, source, &f.read)
+	if err == nil && isFolder(source) && o.Kernel == "" {
+		err = check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
+	}
 	return t, o, err
 }
 

@@ -1,5 +1,4 @@
-// Package graphs lets a table hold graphs, one to a cell of text, and reads a
-// folder in the TU Dortmund format as such a table.
+// Package graphs lets a table hold graphs, one to a cell of text.
 package graphs
 
 import (
@@ -8,8 +7,24 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
+
+// Column names the column of graphs in the table that [Table] returns.
+const Column = "graph"
+
+// Table returns a row for each graph, followed by the columns of labels unless that is nil.
+func Table(graphs []kernelmat.Graph, labels *dataset.Table) (*dataset.Table, error) {
+	columns := []dataset.Column{{Name: Column, Texts: make([]string, len(graphs))}}
+	for i, g := range graphs {
+		columns[0].Texts[i] = Format(g)
+	}
+	if labels != nil {
+		columns = append(columns, labels.Columns()...)
+	}
+	return dataset.New(columns...)
+}
 
 // Format writes the node labels, a bar, and the edges between nodes numbered
 // from 0. A path of three nodes is "7 7 8|0-1 1-2".

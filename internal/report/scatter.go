@@ -16,7 +16,7 @@ import (
 
 const (
 	maxPoints = 4000 // more only overprint each other
-	maxLegend = 20
+	maxLegend = 15
 )
 
 // Points are rows in two dimensions, coloured by class or by a number, or by neither.
@@ -41,7 +41,7 @@ func Scatter(title, xLabel, yLabel string, points Points) (*plot.Plot, error) {
 	if err != nil {
 		return nil, err
 	}
-	radius := vg.Length(max(1.3, min(3.2, 45/math.Sqrt(float64(len(rows))))))
+	radius := vg.Length(max(1.5, min(3.2, 70/math.Sqrt(float64(len(rows))))))
 	dots.GlyphStyle = classStyle(0, radius)
 
 	var legend []string

@@ -38,6 +38,7 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 		axis.Color, axis.Tick.Color, axis.Tick.Length = muted, muted, 4
 	}
 	p.Legend.TextStyle.Font, p.Legend.TextStyle.Color, p.Legend.Top = sans(10), ink, true
+	p.Legend.Padding = 3
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color, grid.Vertical.Color = faint, faint
 	grid.Horizontal.Width, grid.Vertical.Width = 0.6, 0.6

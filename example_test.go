@@ -1,0 +1,56 @@
+package kernelnet_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+)
+
+// Train on a table, save the model, load it, and predict one raw record.
+func Example() {
+	iris, err := dataset.Builtin("iris")
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := kernelnet.Fit(context.Background(), iris, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	path := filepath.Join(os.TempDir(), fmt.Sprintf("iris-%d.knet", os.Getpid()))
+	if err := model.Save(path); err != nil {
+		log.Fatal(err)
+	}
+	defer os.Remove(path)
+
+	served, err := kernelnet.Load(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	p, err := served.PredictRecord(map[string]string{
+		"sepal_length": "5.0", "sepal_width": "3.4", "petal_length": "1.5", "petal_width": "0.2",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(p.Class, p.Probabilities[0] > 0.9)
+	// Output: setosa true
+}
+
+func ExampleCrossValidate() {
+	wine, err := dataset.Builtin("wine")
+	if err != nil {
+		log.Fatal(err)
+	}
+	options := &kernelnet.Options{Method: kernelnet.SVM, Kernel: "matern52", C: 10}
+	v, err := kernelnet.CrossValidate(context.Background(), wine, options, &kernelnet.CVOptions{Folds: 5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(v.Pooled.Rows, v.Pooled.Accuracy > 0.95)
+	// Output: 178 true
+}

@@ -1,0 +1,63 @@
+package kernelnet
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/kernelnet/kernelnet/internal/seed"
+)
+
+func TestStratifiedFoldsShareEveryClass(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		k := rapid.IntRange(2, 7).Draw(t, "folds")
+		classes := rapid.SliceOfN(rapid.IntRange(0, 3), k, 80).Draw(t, "classes")
+		var counts [5][7]int // the last row is for all classes together
+		for row, fold := range stratifiedFolds(classes, k, seed.Stream(1)) {
+			counts[classes[row]][fold]++
+			counts[4][fold]++
+		}
+		for _, byFold := range counts {
+			if slices.Max(byFold[:k])-slices.Min(byFold[:k]) > 1 {
+				t.Errorf("uneven folds: %v", counts)
+			}
+		}
+	})
+}
+
+func TestGroupFoldsAreWholeAndNotEmpty(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		k := rapid.IntRange(2, 6).Draw(t, "folds")
+		groups := append(span(0, 6), rapid.SliceOf(rapid.IntRange(0, 5)).Draw(t, "groups")...)
+		classes := rapid.SliceOfN(rapid.IntRange(0, 2), len(groups), len(groups)).Draw(t, "classes")
+		folds := groupFolds(groups, classes, k, seed.Stream(1))
+		for row, group := range groups {
+			if folds[row] != folds[group] {
+				t.Errorf("group %d is split", group)
+			}
+		}
+		if used := slices.Compact(slices.Sorted(slices.Values(folds))); len(used) != k {
+			t.Errorf("only the folds %v have rows", used)
+		}
+	})
+}
+
+func TestGroupFoldsSpreadTheClasses(t *testing.T) {
+	for from := range uint64(20) {
+		folds := groupFolds(span(0, 6), []int{0, 0, 0, 1, 1, 1}, 3, seed.Stream(from))
+		if slices.Sort(folds[:3]); !slices.Equal(folds[:3], []int{0, 1, 2}) {
+			t.Errorf("the first class lies in the folds %v", folds[:3])
+		}
+	}
+}
+
+func TestTimeFolds(t *testing.T) {
+	// scikit-learn's TimeSeriesSplit(3) on 11 rows.
+	if got, want := timeFolds(span(0, 11), 3), []int{-1, -1, -1, -1, -1, 0, 0, 1, 1, 2, 2}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got, want := joinOverlapping(span(0, 7), []int{0, 1, 0, 1, 2, 3, 3}), []int{0, 0, 0, 0, 1, 2, 2}; !slices.Equal(got, want) {
+		t.Errorf("the periods are %v, want %v", got, want)
+	}
+}
