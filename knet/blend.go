@@ -36,7 +36,7 @@ func (b *blend) bestShare(scores blas64.General) (share, loss float64) {
 	return share, loss
 }
 
-func (b *blend) gains(loss float64) bool { return b.scores.Rows == 0 || loss < worthwhile*b.loss }
+func (b *blend) gains(loss float64) bool { return b.scores.Rows == 0 || b.targets.improves(b.loss, loss, layerGain) }
 
 func (b *blend) mixed(scores blas64.General, share float64) blas64.General {
 	mixed := dense.Clone(scores)

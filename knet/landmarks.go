@@ -3,7 +3,6 @@ package knet
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -15,11 +14,9 @@ import (
 
 var (
 	// pilotRows is the size of the exact fit that tunes the bandwidth.
-	pilotRows = int(knob("PILOT", 3000))
+	pilotRows = int(knob("PILOT", 2400))
 	// rowsPerLandmark bounds the rows of a fit that only tests whether to grow.
 	rowsPerLandmark = 40
-	// growthGain is how far the second half of the landmarks must lower the loss for more to be tried.
-	growthGain = knob("GROW", 0.97)
 )
 
 // fitLandmarks fits l to all the rows in linear time, and returns its held-out
@@ -40,7 +37,7 @@ func (n *trainer) fitLandmarks(ctx context.Context, l *layer, start setting) (bl
 	}
 	count := most
 	for n.options.Features == 0 && count > 1000 && len(n.model.layers) == 0 {
-		count /= int(knob("FACT", 2.5)*1000)*0 + 2
+		count /= 2
 	}
 	for final := count == most; ; {
 		rows := n.pool
@@ -104,7 +101,11 @@ func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int,
 		dbg("nystrom", len(rows), count, s, n.targets.loss(scores, n.held))
 		return n.targets.loss(scores, n.held), func() { n.setFit(l, s, coef); r.scores = scores }, nil
 	}}
-	err := climb.descend(s, 3, moveLambda)
+	tries := 3
+	if count > 3000 && len(n.model.layers) == 0 && n.options.Features == 0 { // smaller rounds have settled the penalty
+		tries = 0
+	}
+	err := climb.climb(s, tries, moveLambda)
 	r.setting, r.loss = climb.best, climb.loss
 	return r, err
 }
@@ -141,7 +142,7 @@ func (r *round) solve(ctx context.Context, lambda float64, count int) (coef, sco
 func (r *round) wantsMore(ctx context.Context) (bool, error) {
 	_, scores, err := r.solve(ctx, r.setting.lambda, (r.layer.landmarks.Rows+1)/2)
 	dbg("half", r.targets.loss(scores, r.held))
-	return err == nil && r.loss < growthGain*r.targets.loss(scores, r.held), err
+	return err == nil && r.targets.improves(r.targets.loss(scores, r.held), r.loss, growthGain), err
 }
 
 // finish refits the layer with the held-out rows too.
@@ -167,4 +168,3 @@ func (n *trainer) eachBlock(ctx context.Context, l *layer, rows []int, use func(
 	})
 }
 
-var _ = slices.Concat[[]int]

@@ -21,10 +21,10 @@ type plan struct {
 }
 
 var efforts = [MaxEffort + 1]plan{
-	1: {folds: 2, foldRows: 400, steps: 6, rotations: 0, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000},
-	2: {folds: 4, foldRows: 500, steps: 8, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500},
-	3: {folds: 4, foldRows: 800, steps: 12, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000},
-	4: {folds: 6, foldRows: 1200, steps: 16, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000},
+	1: {folds: 2, foldRows: 400, steps: 10, rotations: 0, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000},
+	2: {folds: 4, foldRows: 500, steps: 12, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500},
+	3: {folds: 4, foldRows: 800, steps: 16, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000},
+	4: {folds: 6, foldRows: 1200, steps: 20, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000},
 	5: {folds: 10, foldRows: 1800, steps: 24, rotations: 2, rotatedWidth: 400, layers: 8, exactRows: 10000, landmarks: 10000},
 }
 
@@ -46,7 +46,7 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 	}
 	// With rows to spare, two larger folds find finer structure than many small ones.
 	if rows > 10*p.foldRows {
-		p.foldRows = min(max(p.foldRows*3/2, rows/25), 3*p.foldRows)
+		p.foldRows = min(max(p.foldRows*3/2, 4*columns, 20*targets), 3*p.foldRows, rows/8)
 		p.folds = max(2, p.folds/2)
 	}
 	p.foldRows = min(p.foldRows, rows)

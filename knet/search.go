@@ -110,7 +110,7 @@ func (s *search) path(ctx context.Context, start candidate) (*candidate, error) 
 		if last, err = s.tuned(ctx, next, []move{moveSigma, moveLambda}[len(visited)%2]); err != nil {
 			return nil, err
 		}
-		if idle++; last.loss < knob("GAIN", 0.99)*best.loss {
+		if idle++; s.targets.improves(best.loss, last.loss, stepGain) {
 			idle = 0
 		}
 		if last.loss < best.loss {
@@ -130,6 +130,7 @@ func (s *search) path(ctx context.Context, start candidate) (*candidate, error) 
 	for _, c := range visited {
 		c.stop = stop
 	}
+	dbg("path", start.kernel, len(visited), best.steps, best.setting, best.loss)
 	s.candidates = append(s.candidates, visited...)
 	return best, nil
 }

@@ -75,7 +75,7 @@ func (c *climber) climb(start setting, limit int, moves ...move) error {
 
 // descend is like climb, but only tries smaller values, which is what more rows call for.
 func (c *climber) descend(start setting, limit int, moves ...move) error {
-	return c.walk(start, limit, []float64{-1, 1}[:int(knob("DIRS", 2))], moves)
+	return c.walk(start, limit, []float64{-1}, moves)
 }
 
 func (c *climber) walk(start setting, limit int, directions []float64, moves []move) error {

@@ -86,6 +86,7 @@ func (f *fold) forms(kernel activation, s setting, p blas64.General) (found, exp
 		f.be.Gemm(blas.NoTrans, blas.Trans, 1, dense.Rows(a, lo, hi), dense.Rows(a, 0, hi), 0, labels)
 		for i := lo; i < hi; i++ {
 			kernel.slope(slope[:i], dense.Row(f.distances, i)[:i], 1/(s.sigma*s.sigma))
+			ridge.Lift(slope[:i], 1)
 			simd.Mul(dense.Row(labels, i-lo), slope[:hi]) // slope is still 0 from i on
 			simd.Mul(dense.Row(prior, i-lo), slope[:hi])
 		}

@@ -127,6 +127,21 @@ func (t *targets) loss(scores blas64.General, rows []int) float64 {
 	return sum / total
 }
 
+// gain is how far a loss must fall for more work to be worth it: by a share of
+// itself, and by a share of the targets' variance.
+type gain struct{ ofLoss, ofVariance float64 }
+
+var (
+	stepGain   = gain{0.01, knob("SG", 5e-4)}
+	layerGain  = gain{0.002, knob("LG", 1e-4)}
+	growthGain = gain{0.02, knob("GG", 8e-3)}
+)
+
+func (t *targets) improves(before, after float64, g gain) bool {
+	variance := 1 - floats.Dot(t.mean, t.mean)
+	return before-after > max(g.ofLoss*before, g.ofVariance*variance)
+}
+
 // shuffled returns the rows in a random order. With a floor of 0, every prefix
 // has the classes in their true shares; a class below the floor comes as often
 // as if that were its share, until it runs out.

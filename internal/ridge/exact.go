@@ -5,10 +5,16 @@ package ridge
 import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/dense"
 )
+
+// Lift adds to kernel values of the given scale a constant far below rounding.
+// A narrow kernel's tails would otherwise multiply into subnormal numbers, on
+// which processors are many times slower.
+func Lift(values []float64, scale float64) { floats.AddConst(1e-40*scale, values) }
 
 // Exact is the solution of (K + Diag(noise))·A = Y.
 type Exact struct {
@@ -24,6 +30,7 @@ type Exact struct {
 // weights is nil. It reads the lower triangle of k and overwrites k with Root.
 func SolveExact(be backend.Backend, k, y blas64.General, lambda float64, weights []float64) (*Exact, error) {
 	for i := range k.Rows {
+		Lift(dense.Row(k, i)[:i], k.Data[i*k.Stride+i])
 		if weights == nil {
 			k.Data[i*k.Stride+i] += lambda
 		} else {

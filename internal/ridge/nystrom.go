@@ -54,6 +54,7 @@ func (s *Nystrom) Add(ctx context.Context, n int, fill func(worker, lo int, z, y
 		z, y := dense.Resize(&s.work, rows, s.k.Rows), dense.Resize(&s.target, rows, s.zy.Cols)
 		err := parallel.Blocks(ctx, s.be.Threads(), rows, tileRows, func(worker, lo, hi int) {
 			fill(worker, start+lo, dense.Rows(z, lo, hi), dense.Rows(y, lo, hi))
+			Lift(dense.Rows(z, lo, hi).Data, s.k.Data[0])
 		})
 		if err != nil {
 			return err
