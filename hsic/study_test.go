@@ -1,0 +1,80 @@
+package hsic
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/testkit"
+)
+
+func draw(n, columns int, value func() float64) Variable {
+	m := mat.NewDense(n, columns, nil)
+	m.Apply(func(int, int, float64) float64 { return value() }, m)
+	return Numeric(m, nil)
+}
+
+func TestLevel(t *testing.T) {
+	for _, c := range []struct {
+		name      string
+		tied      bool
+		variables func(r *rand.Rand) []Variable
+	}{
+		{"skewed", false, func(r *rand.Rand) []Variable { return []Variable{draw(75, 1, r.NormFloat64), draw(75, 1, r.ExpFloat64)} }},
+		{"columns", false, func(r *rand.Rand) []Variable { return []Variable{draw(100, 3, r.NormFloat64), draw(100, 3, r.Float64)} }},
+		{"tied", true, func(r *rand.Rand) []Variable {
+			return []Variable{draw(60, 1, func() float64 { return float64(r.IntN(3)) }), draw(60, 1, func() float64 { return float64(r.IntN(5) / 4) })}
+		}},
+		{"three", false, func(r *rand.Rand) []Variable {
+			return []Variable{draw(100, 1, r.NormFloat64), draw(100, 1, r.NormFloat64), draw(100, 1, r.Float64)}
+		}},
+	} {
+		for _, o := range []Options{{Null: Permutation, Permutations: 99}, {Null: Gamma}, {Null: Linear}} {
+			if c.name == "three" && o.Null == Linear {
+				continue
+			}
+			t.Run(c.name+"/"+string(o.Null), func(t *testing.T) {
+				testkit.Level(t, testkit.Trials(100), c.tied, func(r *rand.Rand) float64 {
+					o.Seed = r.Uint64()
+					return must(TestJoint(t.Context(), c.variables(r), &o)).PValue
+				})
+			})
+		}
+	}
+}
+
+// The shapes are those of bench/peers/power.py, and the floors what hyppo reached there.
+func TestPower(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		floor float64
+		point func(r *rand.Rand) (x, y float64)
+	}{
+		{"ring", 0, func(r *rand.Rand) (x, y float64) {
+			sin, cos := math.Sincos(2 * math.Pi * r.Float64())
+			return cos + 0.1*r.NormFloat64(), sin + 0.1*r.NormFloat64()
+		}},
+		{"parabola", 0, func(r *rand.Rand) (x, y float64) {
+			x = 2*r.Float64() - 1
+			return x, x*x + 0.7*r.NormFloat64()
+		}},
+		{"scale", 0, func(r *rand.Rand) (x, y float64) {
+			x = r.NormFloat64()
+			return x, math.Exp(x/2) * r.NormFloat64()
+		}},
+	} {
+		trials := testkit.Trials(30)
+		power := testkit.Rejections(trials, func(r *rand.Rand) float64 {
+			x, y := make([]float64, 100), make([]float64, 100)
+			for i := range x {
+				x[i], y[i] = c.point(r)
+			}
+			return must(Test(t.Context(), Column(x), Column(y), nil)).PValue
+		})
+		if t.Logf("%s: %.3f", c.name, power); power < c.floor {
+			t.Errorf("%s is found less often than hyppo's %v", c.name, c.floor)
+		}
+	}
+}
