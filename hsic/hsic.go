@@ -193,6 +193,9 @@ func (r *run) testExact(ctx context.Context, res *Result, all []*prepared) error
 		}
 		res.Estimates = estimates(summary)
 		res.Statistic = res.Estimates.Biased
+		if r.Null == Gamma && summary.Degenerate() {
+			return nil
+		}
 		moments, scale = centredMoments(summary), math.Sqrt(summary.Inner[0][0])*math.Sqrt(summary.Inner[1][1])
 	} else {
 		sums, err := r.stream(ctx, sources(all))

@@ -131,7 +131,7 @@ func TestDegenerateData(t *testing.T) {
 			t.Errorf("constant: %+v", res)
 		}
 		res = must(Test(t.Context(), x, Categorical([]int{1, 2, 3, 4, 5, 6, 7, 8}), o))
-		if res.PValue < 0.3 || res.Estimates.NormalizedUnbiased != 0 {
+		if res.PValue != 1 || res.Estimates.NormalizedUnbiased != 0 {
 			t.Errorf("all labels distinct: %+v", res)
 		}
 	}

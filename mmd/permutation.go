@@ -1,6 +1,7 @@
 package mmd
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -48,8 +49,8 @@ func (c *comparison) cheapestRoute(p *pool) (route, float64) {
 	if p.factor.Cols > 0 {
 		return c.byFactor, rows + chosen*float64(10+p.factor.Cols)
 	}
-	forms := rows * rows * (0.03 + p.set.Cost()/2/permute.Default)
-	if subsets := rows + chosen*(chosen+100)*p.set.Cost() + 2e4; subsets < forms {
+	forms := rows * rows * (0.03 + p.set.Cost()/2/float64(cmp.Or(c.Permutations, permute.Default)))
+	if subsets := rows + chosen*(chosen+20)*p.set.Cost() + 2e4; subsets < forms {
 		return c.bySubsets, subsets
 	}
 	return c.byForms, forms

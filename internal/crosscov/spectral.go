@@ -16,10 +16,8 @@ const MinPValue = 1e-300
 // eigenvalues of the two variables' covariances. That law is shifted and scaled
 // to the exact moments over permutations, which matters when rows are few.
 func (c *Covariance) PValue(be backend.Backend) (float64, error) {
-	mean, variance := c.NullMoments()
-	sd := math.Sqrt(variance)
-	if !(sd > 1e-7*mean) || mean <= 0 {
-		return 1, nil // every permutation gives the same statistic
+	if c.Degenerate() {
+		return 1, nil
 	}
 	var spectra [2][]float64
 	for a, own := range c.own {
@@ -36,7 +34,8 @@ func (c *Covariance) PValue(be backend.Backend) (float64, error) {
 			}
 		}
 	}
-	z := (c.Inner[0][1] - mean) / sd
+	mean, variance := c.NullMoments()
+	z := (c.Inner[0][1] - mean) / math.Sqrt(variance)
 	return chiMixtureTail(weights, floats.Sum(weights)+z*math.Sqrt(2*floats.Dot(weights, weights))), nil
 }
 

@@ -65,7 +65,7 @@ func TestRandomArrangementsAreUniform(t *testing.T) {
 func TestSeededOrderIsPinned(t *testing.T) {
 	order := make([]int32, 10)
 	Orders(10, 1, 99, 7).Fill(order, 1, 0)
-	if got, want := fmt.Sprint(order), "PIN"; got != want {
+	if got, want := fmt.Sprint(order), "[8 9 5 1 6 7 2 3 0 4]"; got != want {
 		t.Errorf("got %s, want %s: every published p-value would change", got, want)
 	}
 }
