@@ -1,0 +1,116 @@
+package report
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/kernelnet/kernelnet/hsic"
+)
+
+// PairCell is the dependence between columns I and J, from 0 to 1.
+type PairCell struct {
+	I, J        int
+	Strength    float64
+	Significant bool
+}
+
+// PairMatrix draws the dependence of each pair of the named columns.
+func PairMatrix(title string, names []string, cells []PairCell) *plot.Plot {
+	const maxLabels = 40
+	p := New(title, "", "")
+	d := len(names)
+	var across, down plot.ConstantTicks
+	for i := 0; i < d; i += (d + maxLabels - 1) / maxLabels {
+		across = append(across, plot.Tick{Value: float64(i), Label: label(names[i], 22)})
+		down = append(down, plot.Tick{Value: float64(-i), Label: label(names[i], 22)})
+	}
+	p.X.Tick.Marker, p.Y.Tick.Marker = across, down
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -0.5, float64(d)-0.5, 0.5-float64(d), 0.5
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Width, axis.Tick.Length, axis.Padding = 0, 0, 3
+		axis.Tick.Label.Font = sans(vg.Length(min(10, 210/float64(len(across)))))
+	}
+	p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/4, draw.XRight, draw.YTop
+	p.Add(pairGrid{cells, d})
+	return p
+}
+
+type pairGrid struct {
+	cells   []PairCell
+	columns int
+}
+
+// Plot implements plot.Plotter.
+func (g pairGrid) Plot(c draw.Canvas, p *plot.Plot) {
+	const maxNumbered = 16
+	x, y := p.Transforms(&c)
+	c.SetColor(color.White) // hides the grid lines
+	c.Fill(c.Path())
+	style := text.Style{Font: sans(vg.Length(min(10, 125/float64(g.columns)))), XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: p.TextHandler}
+	for _, cell := range g.cells {
+		fill := color.NRGBA{0xf1, 0xf1, 0xf1, 0xff}
+		style.Color = muted
+		if cell.Significant {
+			shade := 0.12 + 0.88*cell.Strength
+			if fill, style.Color = kernelRamp.at(shade), ink; shade > 0.55 {
+				style.Color = color.White
+			}
+		}
+		for _, at := range [][2]float64{{float64(cell.I), float64(-cell.J)}, {float64(cell.J), float64(-cell.I)}} {
+			const half = 0.48
+			box := vg.Rectangle{Min: vg.Point{X: x(at[0] - half), Y: y(at[1] - half)}, Max: vg.Point{X: x(at[0] + half), Y: y(at[1] + half)}}
+			c.SetColor(fill)
+			c.Fill(box.Path())
+			if g.columns <= maxNumbered {
+				c.FillText(style, vg.Point{X: x(at[0]), Y: y(at[1])}, fmt.Sprintf("%.2f", cell.Strength))
+			}
+		}
+	}
+}
+
+// Selection draws how much of the target the first selected columns explain.
+func Selection(target string, names []string, features []hsic.Feature) (*plot.Plot, error) {
+	const maxRows = 25
+	p := New("Columns that explain "+target+"; in grey, those that add no more than chance", "share explained, with the columns above", "")
+	features = features[:min(len(features), maxRows)]
+	var labels []string
+	for i, f := range slices.Backward(features) {
+		bar, err := plotter.NewBarChart(plotter.Values{max(f.Explained, 0)}, vg.Length(min(22, 200/float64(len(features)))))
+		if err != nil {
+			return nil, err
+		}
+		bar.Horizontal, bar.XMin, bar.Color, bar.LineStyle.Width = true, float64(len(features)-1-i), muted, 0
+		if f.Significant {
+			bar.Color = Color(0)
+		}
+		p.Add(bar)
+		labels = append(labels, label(names[f.Column], 26))
+	}
+	p.NominalY(labels...)
+	p.X.Min, p.X.Max, p.Y.Padding, p.Y.Min, p.Y.Max = 0, 1, 4, -0.5, float64(len(features))-0.5
+	return p, nil
+}
+
+// Witness draws the witness function at the rows of two samples.
+func Witness(xLabel string, points Points) (*plot.Plot, error) {
+	title := fmt.Sprintf("Above zero %s is denser; below it, %s", label(points.Classes[0], 28), label(points.Classes[1], 28))
+	p, err := Scatter(title, xLabel, "witness function", points)
+	if err != nil {
+		return nil, err
+	}
+	zero, err := line([]float64{slices.Min(points.X), slices.Max(points.X)}, []float64{0, 0}, muted)
+	if err != nil {
+		return nil, err
+	}
+	zero.Width = 0.8
+	p.Add(zero)
+	return p, nil
+}
