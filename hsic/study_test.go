@@ -22,7 +22,9 @@ func TestLevel(t *testing.T) {
 		tied      bool
 		variables func(r *rand.Rand) []Variable
 	}{
-		{"skewed", false, func(r *rand.Rand) []Variable { return []Variable{draw(75, 1, r.NormFloat64), draw(75, 1, r.ExpFloat64)} }},
+		{"skewed", false, func(r *rand.Rand) []Variable {
+			return []Variable{draw(75, 1, r.NormFloat64), draw(75, 1, r.ExpFloat64)}
+		}},
 		{"columns", false, func(r *rand.Rand) []Variable { return []Variable{draw(100, 3, r.NormFloat64), draw(100, 3, r.Float64)} }},
 		{"tied", true, func(r *rand.Rand) []Variable {
 			return []Variable{draw(60, 1, func() float64 { return float64(r.IntN(3)) }), draw(60, 1, func() float64 { return float64(r.IntN(5) / 4) })}

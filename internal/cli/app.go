@@ -51,6 +51,9 @@ func (a *app) commands() []*cobra.Command {
 		a.reduceCommand(),
 
 		// Analysis.
+		a.hsicCommand(),
+		a.mmdCommand(),
+		a.selectCommand(),
 		a.icaCommand(),
 
 		// Others.

@@ -21,6 +21,7 @@ const (
 	exitSuccess     = 0
 	exitFailure     = 1
 	exitUsage       = 2
+	exitDrift       = 3   // mmd --fail-below
 	exitInterrupted = 130 // what shells report for Ctrl-C
 )
 
@@ -66,6 +67,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 		return exitInterrupted
 	}
 	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(inFlagTerms(err.Error())))
+	if errors.Is(err, errDrift) {
+		return exitDrift
+	}
 	if !a.started || errors.Is(err, fault.ErrOption) {
 		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage

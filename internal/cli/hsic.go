@@ -243,7 +243,7 @@ func newHSICResult(res *hsic.Result, groups []group, alpha float64) *hsicResult 
 		out.Estimator, out.Unbiased, out.Normalized, out.NormalizedUnbiased = "biased", &e.Unbiased, &e.Normalized, &e.NormalizedUnbiased
 		claim = names[0] + " and " + names[1] + " are dependent"
 	}
-	out.Verdict = verdict(res.PValue, alpha, claim, "There is no evidence that "+claim)
+	out.Verdict = verdict(res.PValue, alpha, claim)
 	return out
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/mmd"
 )
 
@@ -79,6 +82,9 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 	}
 	start := time.Now()
 	results, err := s.test(ctx, s.rows, options)
+	if err == nil && sharpen(&options, results, float64(f.failBelow)) {
+		results, err = s.test(ctx, s.rows, options)
+	}
 	if err != nil {
 		return err
 	}
@@ -105,8 +111,24 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 	return checkDrift(outs, float64(f.failBelow))
 }
 
-// checkDrift also fails if the threshold is out of a test's reach, since a check
-// that can never fire would pass for a healthy one.
+// sharpen changes the defaults if they are too coarse for a small threshold and
+// some p-value may lie below it. It reports whether to test again.
+func sharpen(o *mmd.Options, results []*mmd.Result, threshold float64) bool {
+	const coarse, finest = 0.01, 1e-4
+	if threshold == 0 || threshold >= coarse || o.Permutations > 0 ||
+		!slices.ContainsFunc(results, func(r *mmd.Result) bool { return r.Permutations > 0 && !r.Exhaustive && r.PValue < coarse }) {
+		return false
+	}
+	if threshold >= finest {
+		o.Permutations = int(10/threshold) - 1
+	} else {
+		o.Null = cmp.Or(o.Null, mmd.Linear)
+	}
+	return true
+}
+
+// checkDrift also fails if a p-value is near a floor that is above the threshold,
+// since a check that cannot fire would pass for a healthy one.
 func checkDrift(results []*mmdResult, threshold float64) error {
 	for _, r := range results {
 		if r.PValue < threshold {
@@ -114,7 +136,7 @@ func checkDrift(results []*mmdResult, threshold float64) error {
 		}
 	}
 	for _, r := range results {
-		if floor := 1 / float64(r.arrangements()); threshold > 0 && r.Permutations > 0 && floor >= threshold {
+		if floor := 1 / float64(r.arrangements()); threshold > 0 && r.Permutations > 0 && floor >= threshold && r.PValue < 10*floor {
 			return check.Optionf("--fail-below %v can never be met, as %d arrangements give no p-value below %.3g; raise it or --permutations, or use --null linear", threshold, r.arrangements(), floor)
 		}
 	}
@@ -184,7 +206,9 @@ func compareMatrix(x *mat.Dense, k kernelmat.Vector) comparer {
 func compareSlice[T any](all []T, k kernelmat.Kernel[T]) comparer {
 	return typedComparer[[]T]{
 		pick: func(rows []int) []T { return elementsAt(all, rows) },
-		pair: func(ctx context.Context, x, y []T, o mmd.Options) (*mmd.Result, error) { return mmd.TestOf(ctx, k, x, y, &o) },
+		pair: func(ctx context.Context, x, y []T, o mmd.Options) (*mmd.Result, error) {
+			return mmd.TestOf(ctx, k, x, y, &o)
+		},
 		reference: func(ctx context.Context, _ string, x []T, o mmd.Options) (*mmd.Reference[[]T], error) {
 			return mmd.NewReferenceOf(ctx, k, x, &o)
 		},
@@ -205,17 +229,17 @@ type mmdResult struct {
 	Biased    float64 `json:"biased"`
 	PValue    float64 `json:"p_value"`
 	nullResult
-	Kernel     string          `json:"kernel"`
-	Bandwidth  float64         `json:"bandwidth,omitempty"`
-	Bandwidths []float64       `json:"bandwidths,omitempty"`
-	Samples    [2]string       `json:"samples"`
-	Rows       [2]int          `json:"rows"`
-	Dropped    int             `json:"rows_dropped"`
-	Columns    []columnGap     `json:"columns,omitempty"` // the most different first
+	Kernel     string         `json:"kernel"`
+	Bandwidth  float64        `json:"bandwidth,omitempty"`
+	Bandwidths []float64      `json:"bandwidths,omitempty"`
+	Samples    [2]string      `json:"samples"`
+	Rows       [2]int         `json:"rows"`
+	Dropped    int            `json:"rows_dropped"`
+	Columns    []columnGap    `json:"columns,omitempty"` // the most different first
 	Witness    []witnessedRow `json:"witness,omitempty"`
-	Seconds    float64         `json:"seconds"`
-	Different  bool            `json:"different"`
-	Verdict    string          `json:"verdict"`
+	Seconds    float64        `json:"seconds"`
+	Different  bool           `json:"different"`
+	Verdict    string         `json:"verdict"`
 }
 
 func newMMDResult(res *mmd.Result, s *samples, batch int, alpha float64) *mmdResult {
@@ -225,7 +249,7 @@ func newMMDResult(res *mmd.Result, s *samples, batch int, alpha float64) *mmdRes
 		nullResult: nullResult{string(res.Null), res.Permutations, res.Exhaustive, res.Approximate, res.Seed},
 		Kernel:     res.Kernel, Bandwidth: res.Bandwidth, Bandwidths: res.Bandwidths,
 		Samples: [2]string{s.names[0], s.names[batch]}, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: s.dropped,
-		Different: res.PValue <= alpha, Verdict: verdict(res.PValue, alpha, claim, "There is no evidence that "+claim),
+		Different: res.PValue <= alpha, Verdict: verdict(res.PValue, alpha, claim),
 	}
 }
 

@@ -66,11 +66,19 @@ func (n nullResult) print(w io.Writer) {
 	fmt.Fprintf(w, "seed\t%d\n", n.Seed)
 }
 
+// arrangements counts the observed one too.
+func (n nullResult) arrangements() int {
+	if n.Exhaustive {
+		return n.Permutations
+	}
+	return n.Permutations + 1
+}
+
 // noteFloor warns when no data could give a significant p-value.
 func (a *app) noteFloor(n nullResult, tests int, alpha float64) {
-	arrangements, remedy := n.Permutations, "more rows are needed"
-	if !n.Exhaustive {
-		arrangements, remedy = arrangements+1, "raise --permutations"
+	arrangements, remedy := n.arrangements(), "raise --permutations"
+	if n.Exhaustive {
+		remedy = "more rows are needed"
 	}
 	if floor := float64(tests) / float64(arrangements); n.Permutations > 0 && floor > alpha {
 		a.notef("%d arrangements cannot give a p-value below %.3g here; %s", arrangements, min(floor, 1), remedy)
@@ -78,11 +86,11 @@ func (a *app) noteFloor(n nullResult, tests int, alpha float64) {
 }
 
 // verdict is the plain sentence that ends a test.
-func verdict(p, alpha float64, found, notFound string) string {
-	if p <= alpha {
-		return fmt.Sprintf("%s (p = %.3g, at level %v).", found, p, alpha)
+func verdict(p, alpha float64, claim string) string {
+	if p > alpha {
+		claim = "There is no evidence that " + claim
 	}
-	return fmt.Sprintf("%s (p = %.3g, at level %v).", notFound, p, alpha)
+	return fmt.Sprintf("%s (p = %.3g, at level %v).", claim, p, alpha)
 }
 
 // groupName names a list of columns in a sentence.
