@@ -31,6 +31,12 @@ var cases = []modelCase{
 	{"svm-regression", kernelnet.Options{Method: kernelnet.SVM, C: 20, Kernel: "matern32+linear"}, heights},
 	{"svm-strings", kernelnet.Options{Method: kernelnet.SVM, Kernel: "normalized(spectrum)", Text: "word", Probability: true}, words},
 	{"svm-graphs", kernelnet.Options{Method: kernelnet.SVM, Kernel: "wl(rounds=2)", C: 1}, shapes},
+	{"ridge", kernelnet.Options{Method: kernelnet.Ridge}, heights},
+	{"ridge-landmarks", kernelnet.Options{Method: kernelnet.Ridge, Features: 15, Sigma: 1.5}, heights},
+	{"ridge-classes", kernelnet.Options{Method: kernelnet.Ridge, Sigma: 2}, trees},
+	{"ridge-strings", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "spectrum"}, words},
+	{"ridge-graphs", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "normalized(wl)", Lambda: 0.1}, shapes},
+	{"gp", kernelnet.Options{Method: kernelnet.GP}, heights},
 }
 
 func (c modelCase) fit(t testing.TB, data records, change func(*kernelnet.Options)) (*kernelnet.Model, error) {

@@ -136,15 +136,6 @@ func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*P
 	return onTest, nil
 }
 
-// note adds those of the notes that are new.
-func (j *job) note(notes ...string) {
-	for _, note := range notes {
-		if !slices.Contains(j.notes, note) {
-			j.notes = append(j.notes, note)
-		}
-	}
-}
-
 // fixColumns settles on the whole table which columns are inputs and which of
 // them are categories. Among a fold's scattered rows, a running ID would pass
 // for a measurement.

@@ -3,11 +3,15 @@ package kernelnet
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/memory"
@@ -30,14 +34,15 @@ func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
 
 // job is a table and options that have been checked against each other.
 type job struct {
-	opts    *Options
-	table   *dataset.Table // the labelled rows
-	target  *dataset.Target
-	weights map[string]float64 // by the target's spelling of each class
-	kernel  any
-	kind    sampleKind
-	columns dataset.EncoderOptions
-	notes   []string
+	opts     *Options
+	table    *dataset.Table // the labelled rows
+	target   *dataset.Target
+	weights  map[string]float64 // by the target's spelling of each class
+	kernel   any
+	kind     sampleKind
+	columns  dataset.EncoderOptions
+	ownUnits bool // the columns are centred only
+	notes    []string
 }
 
 func newJob(t *dataset.Table, opts *Options) (*job, error) {
@@ -61,11 +66,26 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if j.weights, err = classWeights(j.target, o); err != nil {
 		return nil, err
 	}
+	if j.ownUnits = strings.Contains(o.Kernel, "periodic") && !o.NoScale; j.ownUnits {
+		j.note("the columns are centred but not scaled, so that the period, and any σ, are in their own units")
+	}
 	j.columns = dataset.EncoderOptions{
 		Label: j.target.Name, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
 		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
 	return j, j.setAsideMemory(t)
+}
+
+func (j *job) note(notes ...string) { j.notes = withNew(j.notes, notes...) }
+
+// withNew appends those of the notes that the list lacks.
+func withNew(list []string, notes ...string) []string {
+	for _, note := range notes {
+		if !slices.Contains(list, note) {
+			list = append(list, note)
+		}
+	}
+	return list
 }
 
 // labelled returns the rows of t that have a label, and a note of any others.
@@ -148,7 +168,9 @@ func (j *job) setAsideMemory(t *dataset.Table) error {
 
 func (j *job) learnInput(t *dataset.Table) (in input, err error) {
 	if in.kind = j.kind; in.kind == rowSamples {
-		in.encoder, err = dataset.NewEncoder(t, &j.columns)
+		if in.encoder, err = dataset.NewEncoder(t, &j.columns); err == nil && j.ownUnits {
+			in.encoder = in.encoder.Unscaled()
+		}
 	} else {
 		in.column, err = textColumn(t, j.opts.Text, append([]string{j.target.Name}, j.columns.Ignore...))
 	}
@@ -174,7 +196,11 @@ func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target)
 	if p.samples, err = m.input.read(t, nil); err != nil {
 		return nil, err
 	}
-	m.estimator, err = methods[m.method][j.kind].fit(ctx, p, j.opts)
+	method, _ := m.find() // the options were checked
+	m.estimator, err = method.fit(ctx, p, j.opts)
+	if errors.Is(err, fault.ErrMemory) && (m.method == GP || m.method == Ridge && j.opts.Features == 0) {
+		return nil, fmt.Errorf("%w; for landmarks, choose the method %s and set Options.Features", err, Ridge)
+	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}

@@ -89,11 +89,7 @@ func describeMachine(s *Summary, m interface {
 	fit := m.Summary()
 	s.Kernel, s.Probabilities = fmt.Sprint(kernel), m.HasProbabilities()
 	s.Values = map[string]float64{"support_vectors": float64(fit.SupportVectors)}
-	for name, v := range map[string]float64{"c": fit.C, "epsilon": fit.Epsilon, "iterations": float64(fit.Iterations), "objective": fit.Objective} {
-		if v != 0 {
-			s.Values[name] = v
-		}
-	}
+	addNonZero(s.Values, map[string]float64{"c": fit.C, "epsilon": fit.Epsilon, "iterations": float64(fit.Iterations), "objective": fit.Objective})
 	if !fit.Converged {
 		s.Notes = append(s.Notes, "the solver stopped at its iteration limit before converging; standardise the columns, or lower Options.C")
 	}

@@ -53,6 +53,23 @@ var methods = map[Method]map[sampleKind]method{
 		stringSamples: {fitMachineOf[string], loadMachineOf[string]},
 		graphSamples:  {fitMachineOf[kernelmat.Graph], loadMachineOf[kernelmat.Graph]},
 	},
+	Ridge: regressions,
+	GP:    regressions,
+}
+
+var regressions = map[sampleKind]method{
+	rowSamples:    {fitRegression, loadRegression},
+	stringSamples: {fitRegressionOf[string], loadRegressionOf[string]},
+	graphSamples:  {fitRegressionOf[kernelmat.Graph], loadRegressionOf[kernelmat.Graph]},
+}
+
+// find returns how to fit and load m's estimator, if there is a way.
+func (m *Model) find() (method, bool) {
+	found, ok := methods[m.method][m.input.kind]
+	if ok && m.method == Ridge && m.classes != nil {
+		return forClasses(found), true
+	}
+	return found, ok
 }
 
 // batchModel and rowModel are what the models of packages knet and svm have in common.

@@ -34,7 +34,7 @@ func (m *Model) Encoder() *dataset.Encoder { return m.input.encoder }
 
 // Estimator returns the method's own model, such as a *knet.Model or an
 // *svm.Model. It takes the rows that [Model.Encoder] gives, and its labels are
-// indices into [Model.Classes].
+// indices into [Model.Classes]. For Ridge on classes it is a []any of regressions.
 func (m *Model) Estimator() any {
 	if m.estimator == nil {
 		return nil
@@ -99,6 +99,14 @@ func (m *Model) Summary() Summary {
 		s.Weights = inputWeights(s.Columns, m.Encoder().Sources(), n.ColumnWeights())
 	}
 	return s
+}
+
+func addNonZero(values, more map[string]float64) {
+	for name, v := range more {
+		if v != 0 {
+			values[name] = v
+		}
+	}
 }
 
 func inputWeights(columns []string, sources []int, shares []float64) []Weight {

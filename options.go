@@ -42,7 +42,8 @@ type Options struct {
 	NoScale bool
 
 	// Kernel is an expression such as "gaussian(sigma=2)+linear", for SVM, Ridge
-	// and GP. A string or graph kernel reads the table's one text column.
+	// and GP. A periodic kernel gets the columns centred, in their own units. A
+	// string or graph kernel reads the table's one text column.
 	Kernel string
 	// Text names that column, if there are several or it looks like numbers.
 	Text string
@@ -63,6 +64,10 @@ type Options struct {
 	C, Epsilon float64
 	// Probability calibrates the SVM's probabilities. Networks always have them.
 	Probability bool
+
+	// FixKernel stops GP from tuning Kernel and Sigma, which are otherwise where its
+	// search starts. Noiseless makes it interpolate the targets.
+	FixKernel, Noiseless bool
 
 	// ClassWeights multiplies the weight of the rows of each class that it names,
 	// and Balanced gives every class the same total weight, in KNet and SVM.
@@ -112,6 +117,8 @@ func (o *Options) checkApplicable() error {
 		{"C", o.C != 0, []Method{SVM}},
 		{"Epsilon", o.Epsilon != 0, []Method{SVM}},
 		{"Probability", o.Probability, []Method{SVM, KNet, KNetPaper}},
+		{"FixKernel", o.FixKernel, []Method{GP}},
+		{"Noiseless", o.Noiseless, []Method{GP}},
 		{"ClassWeights", len(o.ClassWeights) > 0, []Method{KNet, SVM}},
 		{"Balanced", o.Balanced, []Method{KNet, SVM}},
 	} {

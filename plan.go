@@ -86,6 +86,9 @@ func (j *job) plan(options *CVOptions) (*foldPlan, error) {
 // For the split Time they are numbered in order.
 func (j *job) units(cv CVOptions) (units []int, noun string, err error) {
 	units, noun = span(0, j.table.Len()), "row"
+	if cv.Split == Time && cv.Time == "" {
+		j.note("the rows are taken to be in time order, earliest first; CVOptions.Time names a column to sort them by")
+	}
 	if cv.Time != "" {
 		if units, err = moments(j.table, cv.Time); err != nil {
 			return nil, "", err

@@ -123,8 +123,7 @@ func (m *Model) PredictRecord(record map[string]string) (Prediction, error) {
 	if m.estimator == nil {
 		return Prediction{}, errNotFitted
 	}
-	quick, ok := m.estimator.(rowEstimator)
-	if !ok {
+	if m.input.encoder == nil {
 		return m.predictCell(record)
 	}
 	var warnings dataset.Warnings
@@ -132,15 +131,12 @@ func (m *Model) PredictRecord(record map[string]string) (Prediction, error) {
 	if err := m.input.encoder.EncodeRecord(row, record, &warnings); err != nil {
 		return Prediction{}, err
 	}
-	p, err := quick.predictRow(row)
+	p, err := predictRow(m.estimator, row)
 	if err != nil {
 		return Prediction{}, err
 	}
-	if m.classes != nil {
-		p.Class = m.classes[int(p.Value)]
-	}
 	p.Notes = warnings.Notes()
-	return p, nil
+	return m.named(p), nil
 }
 
 // predictCell predicts from the one cell that a string or graph kernel reads.
@@ -154,17 +150,39 @@ func (m *Model) predictCell(record map[string]string) (Prediction, error) {
 		return Prediction{}, err
 	}
 	all, err := m.Predict(context.Background(), t.WithSource("the record", nil), nil)
-	switch {
-	case err != nil:
+	if err != nil {
 		return Prediction{}, err
-	case m.classes == nil:
-		return Prediction{Value: all.Values[0]}, nil
 	}
-	p := Prediction{Class: m.classes[all.Labels[0]], Value: float64(all.Labels[0])}
-	if all.Probabilities != nil {
-		p.Probabilities = all.Probabilities.RawRowView(0)
+	return m.named(all.first()), nil
+}
+
+func predictRow(e estimator, row []float64) (Prediction, error) {
+	if quick, ok := e.(rowEstimator); ok {
+		return quick.predictRow(row)
 	}
-	return p, nil
+	all, err := e.predict(context.Background(), samples{rows: mat.NewDense(1, len(row), row)}, NoSpread)
+	if err != nil {
+		return Prediction{}, err
+	}
+	return all.first(), nil
+}
+
+func (p *Predictions) first() Prediction {
+	switch {
+	case p.Labels == nil:
+		return Prediction{Value: p.Values[0]}
+	case p.Probabilities == nil:
+		return Prediction{Value: float64(p.Labels[0])}
+	}
+	return Prediction{Value: float64(p.Labels[0]), Probabilities: p.Probabilities.RawRowView(0)}
+}
+
+// named spells out the class whose index p has.
+func (m *Model) named(p Prediction) Prediction {
+	if m.classes != nil {
+		p.Class = m.classes[int(p.Value)]
+	}
+	return p
 }
 
 // span returns lo, lo+1, …, hi-1.

@@ -97,10 +97,6 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	method, ok := methods[saved.Method][saved.Samples]
-	if !ok {
-		return check.ModelFilef("the model's method, %.40q on %.40q, is unknown; if a newer release saved it, upgrade", saved.Method, saved.Samples)
-	}
 	encoder, estimator := r.Blob(saved.Encoder), r.Blob(saved.Estimator)
 	if err := r.Err(); err != nil {
 		return err
@@ -109,6 +105,10 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	loaded.input = input{kind: saved.Samples, column: saved.Column}
 	if len(saved.Classes) > 0 {
 		loaded.classes = saved.Classes
+	}
+	method, ok := loaded.find()
+	if !ok {
+		return check.ModelFilef("the model's method, %.40q on %.40q, is unknown; if a newer release saved it, upgrade", saved.Method, saved.Samples)
 	}
 	if saved.Samples == rowSamples {
 		loaded.input.encoder = new(dataset.Encoder)

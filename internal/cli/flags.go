@@ -117,9 +117,10 @@ func (b *byteSize) Set(s string) error {
 var optionFlags = map[string]string{
 	"Balanced": "--balanced", "C": "--C", "ClassWeights": "--class-weights", "Depth": "--depth",
 	"Effort": "--effort", "Epsilon": "--epsilon", "Features": "--features", "Folds": "--folds",
-	"Kernel": "--kernel", "Lambda": "--lambda", "Landmarks": "--landmarks", "MaxMemory": "--max-memory",
+	"Kernel": "--kernel", "Lambda": "--lambda", "Landmarks": "--features", "MaxMemory": "--max-memory",
 	"NoScale": "--no-scale", "Permutations": "--permutations", "Probability": "--probability",
-	"Sigma": "--sigma", "Text": "--text", "Width": "--width",
+	"FixKernel": "--fix-kernel", "Noise": "--lambda", "Noiseless": "--noiseless",
+	"Sigma": "--sigma", "Text": "--text", "Time": "--time", "Width": "--width",
 }
 
 // optionName matches quoted text too, which is the user's and must stay as it is.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,12 +67,19 @@ func modelFacts(s kernelnet.Summary) []report.Fact {
 		add("layers", fmt.Sprintf("%d (stopped by: %s)", len(s.Layers), s.Stop))
 	}
 	if s.Kernel != "" {
-		add("kernel", s.Kernel)
+		add("kernel", longNumber.ReplaceAllStringFunc(s.Kernel, rounded))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Values)) {
 		add(strings.ReplaceAll(name, "_", " "), strconv.FormatFloat(s.Values[name], 'g', 7, 64))
 	}
 	return facts
+}
+
+var longNumber = regexp.MustCompile(`\d+\.\d{5,}(e[-+]\d+)?`)
+
+func rounded(number string) string {
+	v, _ := strconv.ParseFloat(number, 64) // it matched longNumber
+	return strconv.FormatFloat(v, 'g', 5, 64)
 }
 
 func printFacts(w io.Writer, facts []report.Fact) {

@@ -23,6 +23,7 @@ type trainFlags struct {
 	effort, width, depth, features count
 	lambda, c, epsilon             positive
 	probability, balanced          bool
+	fixKernel, noiseless           bool
 	classWeights                   []string
 	report                         string
 }
@@ -35,10 +36,13 @@ func (f *trainFlags) add(cmd *cobra.Command) {
 		flags.Var(&f.depth, "depth", "networks: number of layers (default: from the data)")
 		flags.Var(&f.width, "width", "networks: directions that a layer keeps (default: from the data)")
 		flags.Var(&f.features, "features", "knet, ridge: landmarks; knet-paper: random features")
+		flags.Var(&f.features, "landmarks", "another name for --features")
 		flags.Var(&f.lambda, "lambda", "knet, ridge: penalty; gp: noise variance (default: from the data)")
 		flags.Var(&f.c, "C", "svm: cost of a margin violation (default: from the data)")
 		flags.Var(&f.epsilon, "epsilon", "svm: error that regression ignores (default: a tenth of the target's sd)")
 		flags.BoolVar(&f.probability, "probability", false, "svm: calibrate probabilities")
+		flags.BoolVar(&f.fixKernel, "fix-kernel", false, "gp: keep the kernel as given, instead of tuning it from there")
+		flags.BoolVar(&f.noiseless, "noiseless", false, "gp: interpolate the targets")
 		flags.StringSliceVar(&f.classWeights, "class-weights", nil, "knet, svm: `WEIGHTS` such as fraud=10,ok=1, or balanced")
 		flags.BoolVar(&f.balanced, "balanced", false, "knet, svm: give every class the same total weight")
 	})
@@ -58,6 +62,7 @@ func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*
 		Ignore: f.read.ignore, Categorical: f.read.categorical, Numeric: f.read.numeric, NoScale: f.read.noScale,
 		Lambda: float64(f.lambda), Effort: int(f.effort), Width: int(f.width), Depth: int(f.depth), Features: int(f.features),
 		C: float64(f.c), Epsilon: float64(f.epsilon), Probability: f.probability, Balanced: f.balanced,
+		FixKernel: f.fixKernel, Noiseless: f.noiseless,
 		Seed: a.seed, MaxMemory: a.maxMemory, Backend: a.be, Progress: a.progress,
 	}
 	o.Kernel, o.Sigma = f.kernel.resolved()

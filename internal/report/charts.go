@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -38,7 +37,7 @@ func depthChart(layers []knet.Layer, scoreName string) (*plot.Plot, error) {
 		p.Legend.Add(series.name, l, dots)
 	}
 	p.Legend.Top, p.Legend.YOffs = false, 4
-	p.X.Min, p.X.Max, p.X.Tick.Marker = 0.6, float64(len(layers))+0.4, wholeTicks{}
+	p.X.Min, p.X.Max, p.X.Tick.Marker = 0.6, float64(len(layers))+0.4, roundTicks{whole: true}
 	p.Y.Min, p.Y.Max = min(p.Y.Min, 0.9), 1
 	pad(&p.Y, 0.25, 0.03)
 	return p, nil
@@ -67,7 +66,7 @@ func spectrumChart(number int, l knet.Layer) (*plot.Plot, error) {
 		stem.Width = 1
 		p.Add(stem, &plotter.Scatter{XYs: stem.XYs[1:], GlyphStyle: draw.GlyphStyle{Color: c, Radius: 1.8, Shape: glyphs[0]}})
 	}
-	p.X.Min, p.X.Max, p.X.Tick.Marker = 0.5, float64(len(values))+0.5, wholeTicks{}
+	p.X.Min, p.X.Max, p.X.Tick.Marker = 0.5, float64(len(values))+0.5, roundTicks{whole: true}
 	return p, nil
 }
 
@@ -104,22 +103,4 @@ func agreementChart(actual, predicted []float64) (*plot.Plot, error) {
 	}
 	p.Add(diagonal)
 	return p, nil
-}
-
-// wholeTicks marks at most a dozen whole numbers.
-type wholeTicks struct{}
-
-func (wholeTicks) Ticks(low, high float64) []plot.Tick {
-	step := 1
-	switch span := high - low; {
-	case span > 30:
-		step = 10 * int(math.Ceil(span/100))
-	case span > 12:
-		step = 5
-	}
-	var ticks []plot.Tick
-	for v := step; float64(v) <= high; v += step {
-		ticks = append(ticks, plot.Tick{Value: float64(v), Label: strconv.Itoa(v)})
-	}
-	return ticks
 }

@@ -32,6 +32,10 @@ var glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.Bo
 // Scatter plots the points, or a fixed sample of them if they are very many.
 func Scatter(title, xLabel, yLabel string, points Points) (*plot.Plot, error) {
 	p := New(title, xLabel, yLabel)
+	return p, addPoints(p, points)
+}
+
+func addPoints(p *plot.Plot, points Points) error {
 	rows := seed.Sample(seed.Stream(0), len(points.X), maxPoints)
 	xy := make(plotter.XYs, len(rows))
 	for i, row := range rows {
@@ -39,7 +43,7 @@ func Scatter(title, xLabel, yLabel string, points Points) (*plot.Plot, error) {
 	}
 	dots, err := plotter.NewScatter(xy)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	radius := vg.Length(max(1.5, min(3.2, 70/math.Sqrt(float64(len(rows))))))
 	dots.GlyphStyle = classStyle(0, radius)
@@ -69,7 +73,7 @@ func Scatter(title, xLabel, yLabel string, points Points) (*plot.Plot, error) {
 	p.Add(dots)
 	pad(&p.X, 0.03, 0.03+legendShare(legend))
 	pad(&p.Y, 0.04, 0.04)
-	return p, nil
+	return nil
 }
 
 func classStyle(class int, radius vg.Length) draw.GlyphStyle {
@@ -103,10 +107,7 @@ type Curve struct{ X, Mean, SD []float64 }
 
 // Band plots the data with a fitted curve and two standard deviations on each side.
 func Band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, error) {
-	p, err := Scatter(title, xLabel, yLabel, Points{X: data.X, Y: data.Y})
-	if err != nil {
-		return nil, err
-	}
+	p := New(title, xLabel, yLabel)
 	mean, err := line(fit.X, fit.Mean, Color(4))
 	if err != nil {
 		return nil, err
@@ -125,6 +126,9 @@ func Band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, err
 		band.Color, band.LineStyle.Color = color.NRGBA{0xe6, 0x9f, 0x00, 0x48}, color.Transparent
 		p.Add(band)
 		p.Legend.Add("± 2 sd", band)
+	}
+	if err := addPoints(p, Points{X: data.X, Y: data.Y}); err != nil {
+		return nil, err
 	}
 	p.Add(mean)
 	pad(&p.Y, 0, 0.1)

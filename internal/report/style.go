@@ -2,6 +2,8 @@ package report
 
 import (
 	"image/color"
+	"math"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -36,6 +38,7 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color, axis.Label.Padding = sans(11), ink, 4
 		axis.Tick.Label.Font, axis.Tick.Label.Color = sans(10), ink
 		axis.Color, axis.Tick.Color, axis.Tick.Length = muted, muted, 4
+		axis.Tick.Marker = roundTicks{}
 	}
 	p.Legend.TextStyle.Font, p.Legend.TextStyle.Color, p.Legend.Top = sans(10), ink, true
 	p.Legend.Padding = 3
@@ -44,6 +47,28 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 	grid.Horizontal.Width, grid.Vertical.Width = 0.6, 0.6
 	p.Add(grid)
 	return p
+}
+
+// roundTicks marks three to seven multiples of 1, 2 or 5 times a power of ten.
+type roundTicks struct{ whole bool }
+
+func (r roundTicks) Ticks(low, high float64) []plot.Tick {
+	const most = 7
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/most)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > most {
+			step *= factor
+		}
+	}
+	if r.whole {
+		step = max(step, 1)
+	}
+	var ticks []plot.Tick
+	for i, first := 0.0, math.Ceil(low/step); i <= most && (first+i)*step <= high; i++ {
+		v := (first + i) * step
+		ticks = append(ticks, plot.Tick{Value: v, Label: strconv.FormatFloat(v, 'g', 12, 64)})
+	}
+	return ticks
 }
 
 func sans(size vg.Length) font.Font {
