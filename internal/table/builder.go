@@ -174,7 +174,11 @@ func (b *builder) makeRoom(most int) error {
 	dropped := 0
 	for j := range b.columns {
 		c := &b.columns[j]
-		c.numbers = resize(c.numbers, b.capacity)
+		// Large arrays start on a page, so a row's cells would all share one cache set.
+		stagger := min(8*(j%64), b.capacity/16)
+		grown := make([]float64, stagger+b.capacity)[stagger:]
+		copy(grown, c.numbers)
+		c.numbers = grown
 		if c.texts != nil {
 			c.texts = resize(c.texts, b.capacity)
 		}
