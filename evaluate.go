@@ -69,16 +69,7 @@ func (m *Model) truth(t *dataset.Table, label string) (*dataset.Target, error) {
 	if m.classes == nil {
 		return t.Target(label, dataset.Regress)
 	}
-	target, err := t.Target(label, dataset.Classify)
-	if err == nil || t.Len() > 2*len(m.classes) {
-		return target, err
-	}
-	// A few rows of each of many classes look like IDs, unless they are repeated.
-	rows := span(0, t.Len())
-	if target, err = t.Rows(append(rows, rows...)).Target(label, dataset.Classify); err == nil {
-		target.Labels = target.Labels[:t.Len()]
-	}
-	return target, err
+	return t.TargetAmong(label, m.classes)
 }
 
 func score(p *Predictions, truth *dataset.Target) *Metrics {

@@ -43,7 +43,15 @@ type Target struct {
 
 // Target reads the named column, or the last if name is empty. No cell may be
 // missing: [Table.Labelled] drops such rows.
-func (t *Table) Target(name string, task Task) (*Target, error) {
+func (t *Table) Target(name string, task Task) (*Target, error) { return t.target(name, task, nil) }
+
+// TargetAmong reads the named column as classes, for scoring a model that knows
+// the given ones. However rare those are here, they are not mistaken for IDs.
+func (t *Table) TargetAmong(name string, known []string) (*Target, error) {
+	return t.target(name, Classify, known)
+}
+
+func (t *Table) target(name string, task Task, known []string) (*Target, error) {
 	c, err := t.labelColumn(name)
 	if err != nil {
 		return nil, err
@@ -74,8 +82,9 @@ func (t *Table) Target(name string, task Task) (*Target, error) {
 		return target, nil
 	}
 	target.Classes, target.Labels = levelsOf(c, t.n, false)
-	switch k := len(target.Classes); {
-	case k > 20 && 2*k > t.n:
+	all, _ := target.Match(known)
+	switch k, unknown := len(target.Classes), len(all)-len(known); {
+	case unknown > 20 && 2*unknown > t.n:
 		return nil, check.Inputf("the label column %s has %d distinct values in %d rows, so it looks like an ID or a measurement, not a class; choose the label with --label, or use --task regress", cell.Quote(c.Name), k, t.n)
 	case k > maxClasses:
 		return nil, check.Inputf("the label column %s has %d classes, over the limit of %d; merge the rare ones, or choose another with --label", cell.Quote(c.Name), k, maxClasses)

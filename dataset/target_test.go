@@ -42,6 +42,10 @@ func TestTaskGuess(t *testing.T) {
 func TestTargetRefuses(t *testing.T) {
 	_, err := generated("y,v", "order-%d,%d", 5000).Target("y", Auto)
 	expectError(t, err, fault.ErrInput, "looks like an ID")
+	rare := generated("y,v", "class-%d,%d", 30)
+	if _, err = rare.TargetAmong("y", must(rare.Column("y")).Texts); err != nil {
+		t.Errorf("one row of each known class: %v", err)
+	}
 	_, err = tableOf("y;1.5;2.5;oops;4").Target("", Auto)
 	expectError(t, err, fault.ErrInput, `row 3, column "y": "oops"`)
 	gaps := tableOf("y;a;NA;b")

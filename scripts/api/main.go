@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"go/importer"
 	"go/token"
-	"go/types"
 	"io"
 	"log"
 	"os"
