@@ -200,7 +200,10 @@ func (s *search[T]) loss(ctx context.Context, x []float64) (float64, error) {
 
 // descend runs L-BFGS and returns the best point that it met.
 func (s *search[T]) descend(ctx context.Context, start outcome) outcome {
-	const flatGradient, leastGain = 1e-5, 1e-10 // the gain is per row
+	const flatGradient = 1e-5
+	// A step must gain in proportion to its cubic cost. Even the cap is a likelihood
+	// ratio of 1.001, far below what tells two models apart.
+	leastGain := min(1e-3, max(1e-9, 1e-13*math.Pow(float64(len(s.y)), 3)))
 	best := start
 	var last []float64 // where the likelihood was last evaluated, if it is finite there
 	var stopped error
@@ -241,7 +244,7 @@ func (s *search[T]) descend(ctx context.Context, start outcome) outcome {
 	result, _ := optimize.Minimize(optimize.Problem{Func: loss, Grad: gradient, Status: status}, start.x, &optimize.Settings{
 		GradientThreshold: flatGradient,
 		MajorIterations:   cmp.Or(s.options.MaxIterations, usualIterations),
-		Converger:         &optimize.FunctionConverge{Absolute: leastGain * float64(len(s.y)), Iterations: 2},
+		Converger:         &optimize.FunctionConverge{Absolute: leastGain, Iterations: 2},
 	}, &optimize.LBFGS{Store: 30})
 	if result != nil {
 		best.iterations += result.MajorIterations

@@ -36,7 +36,7 @@ func (p *problem[T]) solve(ctx context.Context, k kernelmat.Kernel[T], summary *
 		return nil, err
 	}
 	p.progress("solving", 0, 1)
-	work, scale := dense.New(len(p.y), len(p.y)), meanDiagonal(src)
+	work, scale := dense.NewLarge(len(p.y), len(p.y)), meanDiagonal(src)
 	for _, share := range jitters {
 		summary.Jitter = share * scale
 		fit, err := factor(ctx, p.be, src, work, p.y, summary.Noise+summary.Jitter)

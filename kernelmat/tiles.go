@@ -114,7 +114,7 @@ func (s *Source) Dense(ctx context.Context, maxMemory int64) (*mat.Dense, error)
 	if err := memory.Check(memory.Floats(s.rows, s.cols), maxMemory, what, "use fewer rows or a low-rank factor, or raise the limit"); err != nil {
 		return nil, err
 	}
-	k := dense.New(s.rows, s.cols)
+	k := dense.NewLarge(s.rows, s.cols)
 	err := s.Tiles(ctx, func(_, i, j int, tile blas64.General) {
 		dense.Copy(dense.Slice(k, i, i+tile.Rows, j, j+tile.Cols), tile)
 		if s.symmetric && i != j {
