@@ -55,6 +55,7 @@ func (a *app) commands() []*cobra.Command {
 		a.mmdCommand(),
 		a.selectCommand(),
 		a.icaCommand(),
+		a.gramCommand(),
 
 		// Others.
 		a.infoCommand(),

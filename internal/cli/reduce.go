@@ -22,6 +22,8 @@ type reduceFlags struct {
 	method, rule, plot string
 	dims               count
 	keep               []string
+	text               string
+	noLabel            bool
 }
 
 func (a *app) reduceCommand() *cobra.Command {
@@ -31,23 +33,29 @@ func (a *app) reduceCommand() *cobra.Command {
 		GroupID: groupAnalysis,
 		Short:   "Project a table onto a few dimensions",
 		Long: `Write CSV with the coordinates z1, z2, … of each row. The method ism finds the
-linear projection that depends most on the label, as measured by HSIC.`,
+linear projection that depends most on the label, as measured by HSIC. The method
+kpca finds the principal components in a kernel's feature space, without the label.`,
 		Example: `  knet reduce builtin:wine --dims 2 --plot wine.png
-  knet reduce cells.csv --label type --keep type -o reduced.csv`,
+  knet reduce cells.csv --label type --keep type -o reduced.csv
+  knet reduce builtin:iris --method kpca --kernel matern32 --plot iris.png`,
 		Args: operands("DATA"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.reduce(cmd.Context(), args[0], &f) },
 	}
 	flags := cmd.Flags()
-	flags.Var(&f.dims, "dims", "number of dimensions (default: from the data)")
+	flags.Var(&f.dims, "dims", "number of dimensions (default: from the data; kpca: 2)")
 	flags.StringVar(&f.plot, "plot", "", "draw the first two dimensions in `FILE` (.png or .svg)")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as the label, to the end of each row")
 	f.rows.add(cmd)
 	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
-		choiceFlag(cmd, flags, &f.method, "method", "ism", "the projection", "ism")
+		choiceFlag(cmd, flags, &f.method, "method", "ism", "the projection", "ism", "kpca")
 		choiceFlag(cmd, flags, &f.rule, "width-rule", "spectrum", "ism: how to choose --dims", "spectrum", "variance")
+		flags.BoolVar(&f.noLabel, "no-label", false, "kpca: no column is a label, so use them all")
 	})
 	f.kernel.add(cmd, "")
+	addTextFlag(cmd, &f.text)
 	f.read.addLabel(cmd)
+	cmd.MarkFlagsMutuallyExclusive("no-label", "label")
+	cmd.MarkFlagsMutuallyExclusive("no-label", "labels")
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)
 	return cmd
@@ -57,7 +65,7 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 	if err := cmp.Or(checkPlotName(f.plot), checkOutputs([]string{source, f.read.file.Labels}, f.rows.path, f.plot)); err != nil {
 		return err
 	}
-	f.read.keepSpelling(f.keep...)
+	f.read.keepSpelling(append([]string{f.text}, f.keep...)...)
 	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
 		return err
@@ -66,7 +74,11 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 	if err != nil {
 		return err
 	}
-	z, target, err := a.reduceByISM(ctx, t, f)
+	project := a.reduceByISM
+	if f.method == "kpca" {
+		project = a.reduceByKPCA
+	}
+	z, target, err := project(ctx, t, f)
 	if err != nil {
 		return err
 	}
@@ -93,6 +105,9 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags) (*mat.Dense, *dataset.Target, error) {
 	if k := f.kernel.expression; k != "" && k != "gaussian" {
 		return nil, nil, check.Optionf("the method ism uses the Gaussian kernel; leave out --kernel, and set its width with --sigma")
+	}
+	if f.noLabel || f.text != "" {
+		return nil, nil, check.Optionf("--no-label and --text apply to --method kpca; the method ism needs a label and columns of numbers")
 	}
 	labelled, target, err := a.labelled(t, &f.read)
 	if err != nil {

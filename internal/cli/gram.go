@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelnet/kernelnet/internal/table"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+type gramFlags struct {
+	read   readFlags
+	kernel kernelFlags
+	out    rowFlags
+	text   string
+	check  bool
+}
+
+// mercerResult is the JSON object of knet gram --check.
+type mercerResult struct {
+	Kernel   string  `json:"kernel"`
+	Rows     int     `json:"rows"`
+	Smallest float64 `json:"smallest_eigenvalue"`
+	Largest  float64 `json:"largest_eigenvalue"`
+	Holds    bool    `json:"positive_semidefinite"`
+}
+
+func (a *app) gramCommand() *cobra.Command {
+	var f gramFlags
+	cmd := &cobra.Command{
+		Use:     "gram DATA",
+		GroupID: groupAnalysis,
+		Short:   "Write the kernel matrix, or check Mercer's condition",
+		Long: `Write the kernel's value between every two rows, as CSV with the header k1, k2, …,
+or as a NumPy array if the output file ends in .npy. There is no label: every
+column counts unless it is ignored.
+
+With --check, print the extreme eigenvalues of that matrix instead. A Mercer
+kernel has no negative one.`,
+		Example: `  knet gram builtin:iris --ignore label -o iris.npy
+  knet gram builtin:iris --ignore label --kernel sigmoid --check
+  knet gram genes.csv --text sequence --kernel 'normalized(spectrum(length=4))'`,
+		Args: operands("DATA"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.gram(cmd.Context(), args[0], &f) },
+	}
+	cmd.Flags().StringVarP(&f.out.path, "output", "o", "", "write the matrix to `FILE` (.csv or .npy)")
+	cmd.Flags().BoolVar(&f.check, "check", false, "test Mercer's condition on these rows")
+	f.kernel.add(cmd, "")
+	addTextFlag(cmd, &f.text)
+	f.read.addColumns(cmd)
+	f.read.addFile(cmd)
+	return cmd
+}
+
+func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
+	kernel, err := f.kernel.parse()
+	if err := cmp.Or(err, checkOutputs([]string{source}, f.out.path)); err != nil {
+		return err
+	}
+	if f.text != "" {
+		f.read.keepSpelling(f.text)
+	}
+	t, err := a.read(ctx, source, &f.read)
+	if err != nil {
+		return err
+	}
+	src, kernel, err := a.kernelSource(t, kernel, f.text, &f.read)
+	if err != nil {
+		return err
+	}
+	if !f.check || !isStdout(f.out.path) {
+		if err := a.writeGram(ctx, src, &f.out); err != nil {
+			return err
+		}
+	}
+	if !f.check {
+		a.notef("the kernel is %v", kernel)
+		return nil
+	}
+	a.progress("finding the eigenvalues", 0, 0)
+	mercer, err := kernelmat.CheckMercer(ctx, src, a.maxMemory)
+	if err != nil {
+		return err
+	}
+	r := mercerResult{fmt.Sprint(kernel), t.Len(), mercer.Smallest, mercer.Largest, mercer.Holds()}
+	return a.result(r, func(w io.Writer) {
+		verdict := "holds on these rows: no eigenvalue is negative beyond rounding"
+		if !r.Holds {
+			verdict = "fails: the matrix is not positive semidefinite"
+		}
+		fmt.Fprintf(w, "kernel\t%s\nrows\t%d\n", r.Kernel, r.Rows)
+		fmt.Fprintf(w, "smallest eigenvalue\t%.6g\nlargest eigenvalue\t%.6g\n", r.Smallest, r.Largest)
+		fmt.Fprintf(w, "Mercer's condition\t%s\n", verdict)
+	})
+}
+
+func (a *app) writeGram(ctx context.Context, src *kernelmat.Source, to *rowFlags) error {
+	k, err := src.Dense(ctx, a.maxMemory)
+	if err != nil {
+		return err
+	}
+	if strings.EqualFold(filepath.Ext(to.path), ".npy") {
+		return a.writeTo(ctx, to.path, func(w io.Writer) error { return table.WriteNPY(w, k) })
+	}
+	return a.writeMatrix(ctx, to, numbered("k", k.RawMatrix().Cols), k)
+}
