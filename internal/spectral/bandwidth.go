@@ -38,7 +38,9 @@ func Bandwidth(ctx context.Context, be backend.Backend, rows *Rows, classes *Cla
 		}
 	}
 	_, sampled := SortClasses(class, class[len(class)-1]+1)
-	squares, weights := pairs(be, sample, sampled)
+	table := pairs(be, sample, sampled)
+	defer release(table)
+	squares, weights := dense.Row(table, 0), dense.Row(table, 1)
 	median := positiveMedian(squares)
 	if median < 1e-280 {
 		return 1, nil
@@ -58,11 +60,11 @@ func Bandwidth(ctx context.Context, be backend.Backend, rows *Rows, classes *Cla
 	return math.Sqrt(median) * math.Exp2(octave), ctx.Err()
 }
 
-// pairs returns the squared distance and the element of Γ for each pair of rows.
-func pairs(be backend.Backend, x blas64.General, classes *Classes) (squares, weights []float64) {
+// pairs returns a column for each pair of rows: their squared distance, and their element of Γ.
+func pairs(be backend.Backend, x blas64.General, classes *Classes) blas64.General {
 	const strip = 32
-	count := x.Rows * (x.Rows - 1) / 2
-	squares, weights = make([]float64, 0, count), make([]float64, 0, count)
+	table := borrow(2, x.Rows*(x.Rows-1)/2)
+	squares, weights := dense.Row(table, 0)[:0], dense.Row(table, 1)[:0]
 	points, buf := pairwise.NewSet(be.WithThreads(1), x), make([]float64, strip*x.Rows)
 	for lo := 0; lo < x.Rows; lo += strip {
 		hi := min(x.Rows, lo+strip)
@@ -79,7 +81,7 @@ func pairs(be backend.Backend, x blas64.General, classes *Classes) (squares, wei
 			})
 		}
 	}
-	return squares, weights
+	return table
 }
 
 // positiveMedian estimates the median of the elements of x that rounding cannot explain.

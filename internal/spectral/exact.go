@@ -46,7 +46,8 @@ func exact(ctx context.Context, be backend.Backend, r, p blas64.General, weigh w
 	n, strips := r.Rows, (r.Rows+tileRows-1)/tileRows
 	serial := be.WithThreads(1)
 	points := pairwise.NewSet(serial, p)
-	product, diagonal := dense.New(n, r.Cols), make([]float64, n)
+	product, diagonal := borrow(n, r.Cols), make([]float64, n)
+	defer release(product)
 	degrees := dense.New(parallel.Workers(be.Threads(), strips), n)
 	err := parallel.Striped(ctx, degrees.Rows, strips, func(worker, strip int) {
 		s := scratchPool.Get().(*scratch)

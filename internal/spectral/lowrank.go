@@ -31,22 +31,23 @@ type nystrom struct {
 func chooseLandmarks(ctx context.Context, be backend.Backend, p blas64.General, limit int, mayQuit bool, rng *rand.Rand) *nystrom {
 	serial := be.WithThreads(1)
 	points := pairwise.NewSet(serial, p)
-	f := Factor{Residual: slices.Repeat([]float64{1}, p.Rows), Row: func(dst []float64, i int) {
+	f := factor{serial: serial, residual: slices.Repeat([]float64{1}, p.Rows), row: func(dst []float64, i int) {
 		points.Gaussian(dense.Of(1, len(dst), dst), dense.Rows(p, i, i+1), 0, 0.5)
 	}}
+	defer f.release()
 	residual := 1.0
-	for residual > kernelTolerance && len(f.Pivots) < limit && ctx.Err() == nil {
-		f.Add(f.draw(rng))
-		residual = max(0, f.Trace()/float64(p.Rows))
+	for residual > kernelTolerance && len(f.pivots) < limit && ctx.Err() == nil {
+		f.add(f.draw(rng))
+		residual = max(0, f.trace()/float64(p.Rows))
 		// The residual seldom falls faster than geometrically.
-		if used := len(f.Pivots); mayQuit && used >= min(limit, 12) && residual > math.Pow(kernelTolerance, float64(used)/float64(limit)) {
+		if used := len(f.pivots); mayQuit && used >= min(limit, 12) && residual > math.Pow(kernelTolerance, float64(used)/float64(limit)) {
 			return nil
 		}
 	}
 	if ctx.Err() != nil {
 		return nil
 	}
-	return &nystrom{pairwise.NewSet(serial, dense.Gather(p, f.Pivots)), f.Triangle(), residual}
+	return &nystrom{pairwise.NewSet(serial, dense.Gather(p, f.pivots)), f.triangle(), residual}
 }
 
 // lowRankStep computes Q and Ψ1 in two passes over the rows, each linear in them.
@@ -83,10 +84,11 @@ func (s *lowRankStep) kernel(block blas64.General, buf *scratch) blas64.General 
 func (s *lowRankStep) attraction(ctx context.Context) (q, sums blas64.General, err error) {
 	r, p, threads := s.rows.Cols, s.l.Rows, s.be.Threads()
 	q, sums = dense.New(r, r), dense.New(s.classes.Count(), p)
-	plain, shared := dense.New(r, p), dense.New(r, p)
+	plain, shared := borrow(r, p), borrow(r, p)
 	products, columns := newPartials(threads, s.rows.N, r, p), newPartials(threads, s.rows.N, 1, p)
+	defer release(slices.Concat(products, columns, partials{plain, shared})...)
 	for c, share := range s.classes.share {
-		err := s.rows.each(ctx, threads, s.classes.start[c], s.classes.start[c+1], func(worker, _ int, block blas64.General) {
+		err := s.rows.each(ctx, threads, s.classes.start[c], s.classes.start[c+1], BlockRows, func(worker, _ int, block blas64.General) {
 			buf := scratchPool.Get().(*scratch)
 			defer scratchPool.Put(buf)
 			k := s.kernel(block, buf)
@@ -132,6 +134,7 @@ func (s *lowRankStep) degreeWeights(sums blas64.General) blas64.General {
 func (s *lowRankStep) subtractDegrees(ctx context.Context, q, weights blas64.General) ([]float64, error) {
 	degree := make([]float64, s.rows.N)
 	products := newPartials(s.be.Threads(), s.rows.N, q.Rows, q.Cols)
+	defer release(products...)
 	err := s.rows.Each(ctx, s.be.Threads(), func(worker, lo int, block blas64.General) {
 		buf := scratchPool.Get().(*scratch)
 		defer scratchPool.Put(buf)

@@ -14,6 +14,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
+// scatterRows is the block of [Measure], long enough to pay for a pass over the scatter.
+const scatterRows = 4 * BlockRows
+
 // Moments holds the first and second moments of labelled rows F.
 type Moments struct {
 	// Centres has the mean of each class as a row.
@@ -35,11 +38,11 @@ func Measure(ctx context.Context, be backend.Backend, rows *Rows, classes *Class
 	sums := newPartials(be.Threads(), rows.N, classes.Count(), rows.Cols)
 	var products partials
 	if wide {
-		m.centred = dense.New(rows.N, rows.Cols)
+		m.centred = borrow(rows.N, rows.Cols)
 	} else {
 		products = newPartials(be.Threads(), rows.N, rows.Cols, rows.Cols)
 	}
-	err := rows.Each(ctx, be.Threads(), func(worker, lo int, block blas64.General) {
+	err := rows.each(ctx, be.Threads(), 0, rows.N, scatterRows, func(worker, lo int, block blas64.General) {
 		classes.Runs(lo, lo+block.Rows, func(k, from, to int) {
 			addRows(dense.Row(sums[worker], k), dense.Rows(block, from, to))
 		})
@@ -59,15 +62,22 @@ func Measure(ctx context.Context, be backend.Backend, rows *Rows, classes *Class
 	}
 	if !wide {
 		m.scatter = products.total()
+		release(products[1:]...)
 		be.Gram(blas.Trans, -float64(rows.N), dense.Of(1, rows.Cols, m.mean), 1, m.scatter)
 		return m, nil
 	}
 	for i := range rows.N {
 		floats.Sub(dense.Row(m.centred, i), m.mean)
 	}
-	m.scatter = dense.New(rows.N, rows.N)
+	m.scatter = borrow(rows.N, rows.N)
 	be.Gram(blas.NoTrans, 1, m.centred, 0, m.scatter)
 	return m, nil
+}
+
+// Release gives up the second moments, after which only Centres may be used.
+func (m *Moments) Release() {
+	release(m.scatter, m.centred)
+	m.scatter, m.centred = blas64.General{}, blas64.General{}
 }
 
 func addRows(sum []float64, a blas64.General) {
@@ -128,26 +138,27 @@ func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance f
 		diagonal[i] = m.scatter.Data[i*m.scatter.Stride+i]
 	}
 	slack := max(tolerance*floats.Sum(diagonal), m.noise())
-	f := Factor{Residual: diagonal, Row: func(dst []float64, i int) { copy(dst, dense.Row(m.scatter, i)) }}
-	for len(f.Pivots) < len(diagonal) && f.Trace() > slack/2 && ctx.Err() == nil {
-		f.Add(floats.MaxIdx(f.Residual))
+	f := factor{serial: be.WithThreads(1), residual: diagonal, row: func(dst []float64, i int) { copy(dst, dense.Row(m.scatter, i)) }}
+	defer f.release()
+	for len(f.pivots) < len(diagonal) && f.trace() > slack/2 && ctx.Err() == nil {
+		f.add(floats.MaxIdx(f.residual))
 	}
 	if ctx.Err() != nil {
 		return basis, nil, ctx.Err()
 	}
-	if len(f.Pivots) == 0 { // constant rows: any direction will do
+	if len(f.pivots) == 0 { // constant rows: any direction will do
 		basis = dense.New(1, m.rows.Cols)
 		basis.Data[0] = 1
 		return basis, []float64{0}, nil
 	}
-	z := f.Z()
+	z := f.matrix()
 	rotation, values := dense.New(z.Rows, z.Rows), make([]float64, z.Rows)
 	be.Gram(blas.NoTrans, 1, z, 0, rotation)
 	if err := be.EigenSym(rotation, values); err != nil {
 		return basis, nil, err
 	}
 	rank := len(values)
-	for lost := f.Trace(); rank > 1 && lost+values[rank-1] <= slack; rank-- {
+	for lost := f.trace(); rank > 1 && lost+values[rank-1] <= slack; rank-- {
 		lost += values[rank-1]
 	}
 	rotation, singular = dense.Rows(rotation, 0, rank), slices.Clone(values[:rank])
@@ -155,8 +166,8 @@ func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance f
 
 	basis = dense.New(rank, m.rows.Cols)
 	if m.centred.Rows > 0 { // Zᵀ holds coordinates along the orthonormalised pivot rows
-		be.SolveTriangular(blas.Right, blas.NoTrans, f.Triangle(), rotation)
-		be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, dense.Gather(m.centred, f.Pivots), 0, basis)
+		be.SolveTriangular(blas.Right, blas.NoTrans, f.triangle(), rotation)
+		be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, dense.Gather(m.centred, f.pivots), 0, basis)
 		return basis, singular, nil
 	}
 	be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, z, 0, basis)

@@ -2,7 +2,6 @@ package spectral
 
 import (
 	"context"
-	"sync"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -16,11 +15,6 @@ import (
 
 // BlockRows is how many rows a pass over the data handles at a time.
 const BlockRows = 256
-
-// scratch holds one task's buffers.
-type scratch struct{ rows, kernel, other []float64 }
-
-var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 
 // Rows is a matrix that is read in blocks of rows, which are recomputed unless
 // they have been kept. Reading is safe for concurrent use.
@@ -59,21 +53,22 @@ func (r *Rows) read(lo, hi int, use func(block blas64.General)) {
 
 // Each lends every block, with the number of its first row, to use.
 func (r *Rows) Each(ctx context.Context, threads int, use func(worker, lo int, block blas64.General)) error {
-	return r.each(ctx, threads, 0, r.N, use)
+	return r.each(ctx, threads, 0, r.N, BlockRows, use)
 }
 
-func (r *Rows) each(ctx context.Context, threads, from, to int, use func(worker, lo int, block blas64.General)) error {
-	return parallel.Blocks(ctx, threads, to-from, blockSize(threads, to-from), func(worker, lo, hi int) {
+func (r *Rows) each(ctx context.Context, threads, from, to, size int, use func(worker, lo int, block blas64.General)) error {
+	return parallel.Blocks(ctx, threads, to-from, blockSize(threads, to-from, size), func(worker, lo, hi int) {
 		r.read(from+lo, from+hi, func(block blas64.General) { use(worker, from+lo, block) })
 	})
 }
 
-// blockSize cuts n rows into blocks that the threads share evenly.
-func blockSize(threads, n int) int {
-	blocks := (n + BlockRows - 1) / BlockRows
-	if blocks > threads {
-		blocks = (blocks + threads - 1) / threads * threads
-	}
+// workers returns how many threads are worth starting for n rows.
+func workers(threads, n int) int { return parallel.Workers(threads, (n+BlockRows-1)/BlockRows) }
+
+// blockSize cuts n rows into blocks of at most limit, which the workers share evenly.
+func blockSize(threads, n, limit int) int {
+	w := workers(threads, n)
+	blocks := (n + w*limit - 1) / (w * limit) * w
 	return (n + blocks - 1) / blocks
 }
 
@@ -100,7 +95,7 @@ func (r *Rows) Keep(ctx context.Context, threads int, bytes float64, buf *[]floa
 		return nil
 	}
 	kept := dense.Resize(buf, n, r.Cols)
-	err := parallel.Blocks(ctx, threads, n, blockSize(threads, n), func(_, lo, hi int) {
+	err := parallel.Blocks(ctx, threads, n, blockSize(threads, n, BlockRows), func(_, lo, hi int) {
 		r.fill(dense.Rows(kept, lo, hi), lo)
 	})
 	if err != nil {
@@ -127,9 +122,9 @@ func (r *Rows) Gather(ctx context.Context, threads int, rows []int) (blas64.Gene
 type partials []blas64.General
 
 func newPartials(threads, n, rows, cols int) partials {
-	p := make(partials, parallel.Workers(threads, (n+BlockRows-1)/BlockRows))
+	p := make(partials, workers(threads, n))
 	for worker := range p {
-		p[worker] = dense.New(rows, cols)
+		p[worker] = borrow(rows, cols)
 	}
 	return p
 }

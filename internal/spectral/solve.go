@@ -89,12 +89,12 @@ type Solution struct {
 // apart from the rows that are kept.
 func Workspace(n, cols, classes, threads int) float64 {
 	rank, landmarks, sample := min(n, cols), min(n, maxLandmarks), min(n, candidateRows)
-	workers := min(threads, (n+BlockRows-1)/BlockRows)
+	threads = workers(threads, n)
 	return memory.Floats(n, 5) +
-		memory.Floats(rank, cols)*float64(6+workers) +
-		memory.Floats(classes, cols+landmarks)*float64(2+workers) +
+		memory.Floats(rank, cols)*float64(6+threads) +
+		memory.Floats(classes, cols+landmarks)*float64(2+threads) +
 		memory.Floats(sample, ExactCopies*rank+2*landmarks) +
-		memory.Floats(min(n, BlockRows)+min(rank, landmarks), 3*cols+landmarks)*float64(workers)
+		(memory.Floats(min(n, scatterRows), 2*cols)+memory.Floats(min(n, BlockRows)+min(rank, landmarks), cols+landmarks))*float64(threads)
 }
 
 // ExactCopies is how many matrices the size of its rows the exact route holds.

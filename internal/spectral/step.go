@@ -65,7 +65,9 @@ func (s *stepper) at(ctx context.Context, w blas64.General) (out step, err error
 				return out, err
 			}
 			// The same draws at every step keep the approximation from jittering.
-			if k := chooseLandmarks(ctx, s.be, s.project(s.candidates, w), limit, mayQuit, seed.Stream(s.seed, 1)); k != nil {
+			p := s.project(s.candidates, w)
+			defer release(p)
+			if k := chooseLandmarks(ctx, s.be, p, limit, mayQuit, seed.Stream(s.seed, 1)); k != nil {
 				out.residual = k.residual
 				out.q, out.degree, err = (&lowRankStep{k, s.be, s.be.WithThreads(1), s.rows, s.classes, w}).run(ctx)
 				return out, err
@@ -75,7 +77,9 @@ func (s *stepper) at(ctx context.Context, w blas64.General) (out step, err error
 	if err := ctx.Err(); err != nil {
 		return out, err
 	}
-	out.q, out.degree, err = exact(ctx, s.be, s.rows.kept, s.project(s.rows.kept, w), s.classes.weigh)
+	p := s.project(s.rows.kept, w)
+	defer release(p)
+	out.q, out.degree, err = exact(ctx, s.be, s.rows.kept, p, s.classes.weigh)
 	return out, err
 }
 
@@ -95,7 +99,7 @@ func (s *stepper) drawCandidates(ctx context.Context) (err error) {
 }
 
 func (s *stepper) project(r, w blas64.General) blas64.General {
-	p := dense.New(r.Rows, w.Rows)
+	p := borrow(r.Rows, w.Rows)
 	s.be.Gemm(blas.NoTrans, blas.Trans, 1, r, w, 0, p)
 	return p
 }
