@@ -65,7 +65,7 @@ type Options struct {
 	MaxMemory int64
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend
-	// Progress is told of each finished start, and of the final descent.
+	// Progress is told of each finished start, and of each step of the final descent.
 	Progress func(stage string, done, total int)
 }
 
@@ -169,7 +169,7 @@ func (o *Options) rotate(ctx context.Context, white blas64.General) (descent, er
 			if err := sweep(ctx, serial, sample, rotation, wide, o.Lags); err != nil {
 				return err
 			}
-			batch[i], err = descend(ctx, newContrast(serial, sample, wide, o.Lags), rotation, o.MaxIterations)
+			batch[i], err = descend(ctx, newContrast(serial, sample, wide, o.Lags), rotation, o.MaxIterations, func() {})
 			return err
 		})
 		if err != nil {
@@ -181,15 +181,17 @@ func (o *Options) rotate(ctx context.Context, white blas64.General) (descent, er
 			}
 		}
 		done += len(batch)
-		o.Progress("unmixing", done, starts+1)
+		o.Progress("starts", done, starts)
 	}
 	c := newContrast(o.Backend, white, newFactor(o.Sigma), o.Lags)
 	if err := c.normalise(ctx, best.rotation, ridge(white.Rows)); err != nil {
 		return best, err
 	}
-	best, err := descend(ctx, c, best.rotation, o.MaxIterations)
-	o.Progress("unmixing", starts+1, starts+1)
-	return best, err
+	steps := 0
+	return descend(ctx, c, best.rotation, o.MaxIterations, func() {
+		steps++
+		o.Progress("descent", steps, 0)
+	})
 }
 
 // sampleRuns returns about searchRows rows of x, in runs long enough to hold the lags.

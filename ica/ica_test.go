@@ -33,8 +33,8 @@ func Example() {
 		panic(err)
 	}
 	a := model.Mixing()
-	fmt.Printf("tone %.1f to 1, sawtooth 1 to %.1f\n", a.At(1, 0)/a.At(0, 0), a.At(0, 1)/a.At(1, 1))
-	// Output: tone 0.3 to 1, sawtooth 1 to 0.5
+	fmt.Printf("sawtooth %.1f to 1, tone 1 to %.1f\n", a.At(0, 0)/a.At(1, 0), a.At(1, 1)/a.At(0, 1))
+	// Output: sawtooth 0.5 to 1, tone 1 to 0.3
 }
 
 // densities are uniform, exponential, Laplace, and two mixtures of zero kurtosis.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -46,34 +47,50 @@ func turn(a, b []float64, angle float64) {
 // moves. Looking at the whole circle steps over the local minima that would trap
 // a descent.
 func sweep(ctx context.Context, be backend.Backend, white, rotation blas64.General, f factor, lags int) error {
-	plane, trial := dense.New(2, white.Cols), dense.New(2, 2)
 	pair := newContrast(be, dense.New(white.Rows, 2), f, lags)
-	for round, moved := 0, true; moved && round < maxSweeps; round++ {
-		moved = false
+	lastMoved := make([]int, rotation.Rows) // the round, by source
+	var noise float64
+	for round := 0; round < maxSweeps && slices.Max(lastMoved) >= round-1; round++ {
 		for a := range rotation.Rows {
 			for b := range a {
-				copy(dense.Row(plane, 0), dense.Row(rotation, a))
-				copy(dense.Row(plane, 1), dense.Row(rotation, b))
-				be.Gemm(blas.NoTrans, blas.Trans, 1, white, plane, 0, pair.white)
-				best, lowest := 0.0, math.Inf(1)
-				for k := range angles {
-					angle := float64(k) * math.Pi / 2 / angles
-					sin, cos := math.Sincos(angle)
-					copy(trial.Data, []float64{cos, sin, -sin, cos})
-					v, err := pair.value(ctx, trial)
-					if err != nil {
-						return err
-					}
-					if v < lowest*(1-1e-9) {
-						best, lowest = angle, v
-					}
+				if max(lastMoved[a], lastMoved[b]) < round-1 {
+					continue
 				}
-				turn(dense.Row(rotation, a), dense.Row(rotation, b), best)
-				moved = moved || best != 0
+				be.Gemm(blas.NoTrans, blas.Trans, 1, white, dense.Gather(rotation, []int{a, b}), 0, pair.white)
+				angle, gain, err := bestAngle(ctx, pair)
+				if err != nil {
+					return err
+				}
+				if gain > noise {
+					turn(dense.Row(rotation, a), dense.Row(rotation, b), angle)
+					lastMoved[a], lastMoved[b] = round, round
+				}
 			}
 		}
+		// Later rounds ignore gains within the sampling error, or Gaussian sources would never rest.
+		noise = 0.1 / float64(white.Rows)
 	}
 	return nil
+}
+
+// bestAngle returns the turn that most lowers the contrast of two sources, and by how much.
+func bestAngle(ctx context.Context, pair *contrast) (best, gain float64, err error) {
+	var unturned float64
+	for k := range angles {
+		angle := float64(k) * math.Pi / 2 / angles
+		sin, cos := math.Sincos(angle)
+		v, err := pair.value(ctx, dense.Of(2, 2, []float64{cos, sin, -sin, cos}))
+		if err != nil {
+			return 0, 0, err
+		}
+		if k == 0 {
+			unturned = v
+		}
+		if unturned-v > gain+1e-9*unturned {
+			best, gain = angle, unturned-v
+		}
+	}
+	return best, gain, nil
 }
 
 // descent is the outcome of [descend].
@@ -120,8 +137,9 @@ func (c *chart) pullBack(dst []float64, gradient blas64.General) {
 	}
 }
 
-// descend minimises the contrast from a rotation by L-BFGS.
-func descend(ctx context.Context, c *contrast, from blas64.General, maxSteps int) (descent, error) {
+// descend minimises the contrast from a rotation by L-BFGS. It calls stepped, one
+// call at a time, after each gradient.
+func descend(ctx context.Context, c *contrast, from blas64.General, maxSteps int, stepped func()) (descent, error) {
 	around := chart{origin: dense.Mat(from)}
 	tolerance := plainTolerance
 	if c.metric != nil {
@@ -142,10 +160,12 @@ func descend(ctx context.Context, c *contrast, from blas64.General, maxSteps int
 			}
 			g, _ := c.gradient(ctx, around.rotation.RawMatrix())
 			around.pullBack(dst, g)
+			stepped()
 		},
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}, make([]float64, from.Rows*(from.Rows-1)/2), &optimize.Settings{
 		GradientThreshold: tolerance,
+		Converger:         &optimize.FunctionConverge{Relative: 1e-3, Iterations: 10},
 		MajorIterations:   maxSteps + 1, // the start counts as one
 	}, &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}})
 	if ctx.Err() != nil {
