@@ -17,6 +17,18 @@ type blend struct {
 	rows    []int
 	scores  blas64.General
 	loss    float64
+	// The best of many candidates on few rows is partly lucky, so averaging helps
+	// more than those rows show. Its gain, α(1−α)·disagreement, counts this much extra.
+	credit float64
+}
+
+// newBlend starts a blend on the search's own held-out rows.
+func (s *search) newBlend() *blend {
+	b := &blend{targets: s.targets, rows: s.held}
+	if s.plan.heldRows == 0 {
+		b.credit = min(0.7, 12/math.Sqrt(float64(len(s.held))))
+	}
+	return b
 }
 
 // bestShare returns the share at which scores lower the loss most, and that loss.
@@ -25,9 +37,10 @@ func (b *blend) bestShare(scores blas64.General) (share, loss float64) {
 		return 1, b.targets.loss(scores, b.rows)
 	}
 	loss = math.Inf(1)
+	disagreement := math.Pow(floats.Distance(scores.Data, b.scores.Data, 2), 2) / float64(scores.Rows)
 	// The loss is convex in the share. The choices are few so as not to fit noise.
 	for _, s := range []float64{0.2, 0.35, 0.5, 0.7} {
-		trial := b.targets.loss(b.mixed(scores, s), b.rows)
+		trial := b.targets.loss(b.mixed(scores, s), b.rows) - b.credit*s*(1-s)*disagreement
 		if trial > loss {
 			break
 		}
@@ -36,7 +49,9 @@ func (b *blend) bestShare(scores blas64.General) (share, loss float64) {
 	return share, loss
 }
 
-func (b *blend) gains(loss float64) bool { return b.scores.Rows == 0 || b.targets.improves(b.loss, loss, layerGain) }
+func (b *blend) gains(loss float64) bool {
+	return b.scores.Rows == 0 || b.targets.improves(b.loss, loss, layerGain)
+}
 
 func (b *blend) mixed(scores blas64.General, share float64) blas64.General {
 	mixed := dense.Clone(scores)
@@ -54,7 +69,7 @@ func (b *blend) add(scores blas64.General, share float64) {
 
 // shortlist orders candidates greedily: each is the one that most helps those before it.
 func (s *search) shortlist() []*candidate {
-	b := blend{targets: s.targets, rows: s.held}
+	b := s.newBlend()
 	var list []*candidate
 	for len(list) < s.plan.layers {
 		var next *candidate

@@ -9,11 +9,13 @@ import (
 	"github.com/kernelnet/kernelnet/internal/dense"
 )
 
-var (
+const (
+	// The focus is 1 up to closeMargin, and falls in a line towards 0 at clearMargin.
+	closeMargin, clearMargin = 0.3, 0.9
 	// leastFocus is the weight of a row far from every class boundary.
-	leastFocus = knob("FOCUS", 0.1)
+	leastFocus = 0.1
 	// evenShare is how many landmarks are drawn evenly for each one drawn by loss.
-	evenShare = knob("EVEN", 0.3)
+	evenShare = 0.3
 	// rareRows is the size up to which a class keeps all its rows.
 	rareRows = 300.0
 )
@@ -38,7 +40,7 @@ func (n *trainer) assess(ctx context.Context, l *layer, rows []int) error {
 		for i, row := range rows[lo : lo+scores.Rows] {
 			loss, focus := t.rowLoss(dense.Row(scores, i), row), 1.0
 			if t.class != nil {
-				focus = max(leastFocus, min(knob2*(1-t.margin(dense.Row(scores, i))/knob3), 1))
+				focus = max(leastFocus, min((clearMargin-t.margin(dense.Row(scores, i)))/(clearMargin-closeMargin), 1))
 			}
 			if d.focus[row] > 0 {
 				loss, focus = (loss+d.loss[row])/2, (focus+d.focus[row])/2
@@ -47,8 +49,6 @@ func (n *trainer) assess(ctx context.Context, l *layer, rows []int) error {
 		}
 	})
 }
-
-var knob2, knob3 = knob("F2", 1.5), knob("F3", 0.9)
 
 // margin is the lead of the best class over the next.
 func (t *targets) margin(scores []float64) float64 {

@@ -47,7 +47,6 @@ func (n *trainer) fitExact(ctx context.Context, l *layer, start setting, train, 
 			return 0, nil, err
 		}
 		scores := fit.Forecasts(y, len(train))
-		dbg("exact", len(rows), s, n.targets.loss(scores, held))
 		return n.targets.loss(scores, held), func() { n.setFit(l, s, fit.Coef); best = scores }, nil
 	}}
 	if len(held) == 0 {

@@ -28,7 +28,10 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, o *Options) (*Model, e
 	if err != nil {
 		return nil, err
 	}
-	m := newModel(rows, o)
+	m, err := newModel(rows, o)
+	if err != nil {
+		return nil, err
+	}
 	m.classes = classes
 	if o.Method == Paper {
 		err = m.fitPaper(ctx, rows, index, o)
@@ -57,7 +60,10 @@ func FitRegression(ctx context.Context, x mat.Matrix, y []float64, o *Options) (
 	if err := check.Targets(y, rows.Rows); err != nil {
 		return nil, err
 	}
-	m := newModel(rows, o)
+	m, err := newModel(rows, o)
+	if err != nil {
+		return nil, err
+	}
 	if err := m.fitNumbers(ctx, rows, y, o); err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/ridge"
 )
 
-var (
+const (
 	// pilotRows is the size of the exact fit that tunes the bandwidth.
-	pilotRows = int(knob("PILOT", 2400))
+	pilotRows = 2400
 	// rowsPerLandmark bounds the rows of a fit that only tests whether to grow.
 	rowsPerLandmark = 40
 )
@@ -98,7 +98,6 @@ func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int,
 		if err != nil {
 			return 0, nil, err
 		}
-		dbg("nystrom", len(rows), count, s, n.targets.loss(scores, n.held))
 		return n.targets.loss(scores, n.held), func() { n.setFit(l, s, coef); r.scores = scores }, nil
 	}}
 	tries := 3
@@ -112,7 +111,6 @@ func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int,
 
 func (r *round) add(ctx context.Context, rows []int) error {
 	rows, weights := r.thin(rows)
-	dbg("thinned", len(rows))
 	l, buffers := r.layer, make([]scratch, r.be.Threads())
 	return r.system.Add(ctx, len(rows), func(worker, lo int, z, y blas64.General) {
 		l.kernel(z, l.project(r.model.serial, r.inputs(rows[lo:lo+z.Rows], l.ranked), &buffers[worker]), 0, l.record.Sigma)
@@ -141,7 +139,6 @@ func (r *round) solve(ctx context.Context, lambda float64, count int) (coef, sco
 // wantsMore reports whether the fit is clearly worse on half of its landmarks.
 func (r *round) wantsMore(ctx context.Context) (bool, error) {
 	_, scores, err := r.solve(ctx, r.setting.lambda, (r.layer.landmarks.Rows+1)/2)
-	dbg("half", r.targets.loss(scores, r.held))
 	return err == nil && r.targets.improves(r.targets.loss(scores, r.held), r.loss, growthGain), err
 }
 
@@ -167,4 +164,3 @@ func (n *trainer) eachBlock(ctx context.Context, l *layer, rows []int, use func(
 		use(lo, scores)
 	})
 }
-

@@ -66,10 +66,13 @@ type Layer struct {
 	Spectrum []float64 `json:"spectrum"`
 }
 
-func newModel(x blas64.General, o *Options) *Model {
-	m := &Model{method: o.Method, scaling: newScaling(x, o.NoScale)}
+func newModel(x blas64.General, o *Options) (*Model, error) {
+	m := &Model{method: o.Method, scaling: newScaling(x)}
 	m.setBackend(o.Backend)
-	return m
+	if o.NoScale {
+		return m, m.scaling.keepUnits()
+	}
+	return m, nil
 }
 
 func (m *Model) setBackend(be backend.Backend) {

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/dense"
 )
 
@@ -15,7 +16,7 @@ const farthest = 1e60
 // scaling maps column j to (x − mean[j])·factor[j]. A constant column has factor 0.
 type scaling struct{ mean, factor []float64 }
 
-func newScaling(x blas64.General, centreOnly bool) scaling {
+func newScaling(x blas64.General) scaling {
 	s := scaling{dense.ColumnMeans(x), make([]float64, x.Cols)}
 	first, reach := dense.Row(x, 0), make([]float64, x.Cols)
 	for i := range x.Rows {
@@ -34,15 +35,25 @@ func newScaling(x blas64.General, centreOnly bool) scaling {
 		}
 	}
 	for j, sum := range squares {
-		switch {
-		case reach[j] < 1e-290:
-		case centreOnly:
-			s.factor[j] = 1
-		default:
+		if reach[j] > 1e-290 {
 			s.factor[j] = 1 / (reach[j] * math.Sqrt(sum/float64(x.Rows)))
 		}
 	}
 	return s
+}
+
+// keepUnits makes s centre the columns and no more.
+func (s scaling) keepUnits() error {
+	for j, factor := range s.factor {
+		if factor == 0 {
+			continue
+		}
+		if factor < 1e-50 {
+			return check.Inputf("column %d varies by %.3g, too much to use unscaled; let it be standardised", j+1, 1/factor)
+		}
+		s.factor[j] = 1
+	}
+	return nil
 }
 
 // apply stores the scaled rows of x in dst.

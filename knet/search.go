@@ -130,7 +130,6 @@ func (s *search) path(ctx context.Context, start candidate) (*candidate, error) 
 	for _, c := range visited {
 		c.stop = stop
 	}
-	dbg("path", start.kernel, len(visited), best.steps, best.setting, best.loss)
 	s.candidates = append(s.candidates, visited...)
 	return best, nil
 }

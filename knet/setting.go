@@ -24,7 +24,7 @@ func moveSigma(s setting, direction float64) setting {
 
 // narrowSigma is a half step that keeps the penalty, for a fit to more rows.
 func narrowSigma(s setting, direction float64) setting {
-	return setting{s.sigma * math.Exp2(direction*knob("NS", 0.75)), s.lambda}
+	return setting{s.sigma * math.Exp2(direction*0.75), s.lambda}
 }
 
 func moveLambda(s setting, direction float64) setting {

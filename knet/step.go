@@ -13,9 +13,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
-var (
+const (
 	// stepSize bounds the spread of one step's log stretches, weighted by variance.
-	stepSize = knob("STEP", 0.3)
+	stepSize = 0.3
 	// maxLogStretch bounds the step along any one direction.
 	maxLogStretch = 1.5
 )

@@ -53,7 +53,7 @@ func classTargets(class, labels []int, o *Options) (*targets, error) {
 // numberTargets also returns the output that takes scores back to the units of y.
 func numberTargets(y []float64) (*targets, output) {
 	column := dense.Of(len(y), 1, y)
-	s := newScaling(column, false)
+	s := newScaling(column)
 	out := output{offset: s.mean}
 	if s.factor[0] != 0 {
 		out.gain = 1 / s.factor[0]
@@ -132,9 +132,9 @@ func (t *targets) loss(scores blas64.General, rows []int) float64 {
 type gain struct{ ofLoss, ofVariance float64 }
 
 var (
-	stepGain   = gain{0.01, knob("SG", 5e-4)}
-	layerGain  = gain{0.002, knob("LG", 1e-4)}
-	growthGain = gain{0.02, knob("GG", 8e-3)}
+	stepGain   = gain{0.01, 5e-4}
+	layerGain  = gain{0.002, 1e-4}
+	growthGain = gain{0.02, 8e-3}
 )
 
 func (t *targets) improves(before, after float64, g gain) bool {

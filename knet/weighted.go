@@ -73,7 +73,7 @@ func (m *Model) fitWeighted(ctx context.Context, x blas64.General, t *targets, o
 	}
 	shortlist, b := s.shortlist(), &blend{targets: t, rows: n.held}
 	if len(n.held) == 0 {
-		b.rows = s.held
+		b = s.newBlend()
 	}
 	m.columnWeights, m.depthStop = make([]float64, x.Cols), NoGain
 	for i, c := range shortlist {
@@ -85,7 +85,6 @@ func (m *Model) fitWeighted(ctx context.Context, x blas64.General, t *targets, o
 			b.add(scores, share)
 			n.describe(&l.record, b.scores, b.rows)
 			n.addLayer(l, share)
-			dbg("layer", c.kernel, c.projections[0].isDiagonal(), c.steps, c.setting, c.loss, "width", l.record.Width, l.record.Features, "share", share, loss, l.record.Score)
 		}
 		o.Progress("fitting layers", i+1, len(shortlist))
 	}
@@ -134,7 +133,7 @@ func (n *trainer) newLayer(c *candidate) (*layer, error) {
 		return nil, err
 	}
 	// The directions dropped add next to nothing to any distance.
-	negligible := knob("NEG", 2e-3) * min(c.setting.sigma*c.setting.sigma, 0.5)
+	negligible := 2e-3 * min(c.setting.sigma*c.setting.sigma, 0.5)
 	p, spectrum, err := p.narrowed(n.be, n.inputs(n.sample, c.ranked), false, func(variances []float64) int {
 		if n.options.Width > 0 {
 			return min(n.options.Width, len(variances))

@@ -222,6 +222,12 @@ func TestWeightedSurvivesAwkwardTables(t *testing.T) {
 		"extreme":         {mat.NewDense(4, 2, []float64{1e149, 1e-200, -1e149, 0, 0, 3e-200, 1, 0}), []int{0, 1, 0, 1}},
 	} {
 		for _, o := range []Options{{}, {Features: 1}, {Width: 1, Depth: 2}, {NoScale: true}, {Balanced: true, Sigma: 1e-40}} {
+			if name == "extreme" && o.NoScale {
+				if _, err := Fit(t.Context(), c.x, c.labels, &o); !errors.Is(err, fault.ErrInput) {
+					t.Errorf("unscaled values of 1e149: error = %v", err)
+				}
+				continue
+			}
 			m := fitted(t, c.x, c.labels, &o)
 			p, err := m.Probabilities(t.Context(), c.x)
 			if err != nil || !(math.Abs(mat.Sum(p)-float64(len(c.labels))) < 1e-9) {
