@@ -3,6 +3,7 @@ package knet
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -15,6 +16,8 @@ import (
 const (
 	// pilotRows is the size of the exact fit that tunes the bandwidth.
 	pilotRows = 2400
+	// firstRound bounds the landmarks of the first round.
+	firstRound = 1000
 	// rowsPerLandmark bounds the rows of a fit that only tests whether to grow.
 	rowsPerLandmark = 40
 )
@@ -29,47 +32,51 @@ func (n *trainer) fitLandmarks(ctx context.Context, l *layer, start setting) (bl
 	if err != nil {
 		return blas64.General{}, err
 	}
-	most := min(n.plan.landmarks, len(n.pool))
 	if n.difficulty == nil {
 		n.difficulty = newDifficulty(n.x.Rows)
-	} else if n.options.Features == 0 { // later layers refine the first, at a fraction of its cost
-		most = min(most, max(n.model.layers[0].record.Features/2, leastRows))
 	}
-	count := most
-	for n.options.Features == 0 && count > 1000 && len(n.model.layers) == 0 {
-		count /= 2
-	}
-	for final := count == most; ; {
+	var r *round
+	counts := n.landmarkCounts()
+	for i, count := range counts {
 		rows := n.pool
-		if !final {
+		if i < len(counts)-1 {
 			rows = rows[:min(len(rows), rowsPerLandmark*count)]
 		}
-		if err := n.assess(ctx, l, rows); err != nil {
+		// A large round is dear to solve, and the ones before it have settled the penalty.
+		if r, err = n.fitRound(ctx, l, s, rows, count, i == 0 || count <= pilotRows); err != nil {
 			return blas64.General{}, err
 		}
-		round, err := n.fitRound(ctx, l, s, rows, count)
+		if s = r.setting; i == len(counts)-1 {
+			break
+		}
+		grow, err := r.wantsMore(ctx)
+		if err == nil && !grow && len(rows) < len(n.pool) {
+			r, err = n.fitRound(ctx, l, s, n.pool, count, true)
+		}
 		if err != nil {
 			return blas64.General{}, err
 		}
-		s = round.setting
-		if final {
-			return round.scores, round.finish(ctx)
+		if !grow {
+			break
 		}
-		grow, err := round.wantsMore(ctx)
-		if err != nil {
-			return blas64.General{}, err
-		}
-		if !grow && len(rows) == len(n.pool) {
-			return round.scores, round.finish(ctx)
-		}
-		if grow {
-			count *= 2
-		}
-		if count > most*3/4 {
-			count = most
-		}
-		final = !grow || count == most
 	}
+	return r.scores, r.finish(ctx)
+}
+
+// landmarkCounts returns the sizes of the rounds that a layer may go through.
+func (n *trainer) landmarkCounts() []int {
+	most := min(n.plan.landmarks, len(n.pool))
+	if n.options.Features > 0 {
+		return []int{most}
+	}
+	if len(n.model.layers) > 0 { // later layers refine the first, at a fraction of its cost
+		return []int{min(most, max(n.model.layers[0].record.Features/2, leastRows))}
+	}
+	counts := []int{most}
+	for counts[0] > firstRound {
+		counts = slices.Insert(counts, 0, counts[0]/2)
+	}
+	return counts
 }
 
 // round is one Nyström fit of a layer.
@@ -82,8 +89,11 @@ type round struct {
 	loss    float64
 }
 
-// fitRound fits l to the rows on count new landmarks, and tunes its penalty.
-func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int, count int) (*round, error) {
+// fitRound fits l to the rows on count new landmarks, and tunes its penalty if asked.
+func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int, count int, tune bool) (*round, error) {
+	if err := n.assess(ctx, l, rows); err != nil {
+		return nil, err
+	}
 	n.setLandmarks(l, n.drawLandmarks(rows, count))
 	k := dense.New(count, count)
 	if err := n.landmarkKernel(ctx, k, l, l.record.Sigma); err != nil {
@@ -100,9 +110,9 @@ func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int,
 		}
 		return n.targets.loss(scores, n.held), func() { n.setFit(l, s, coef); r.scores = scores }, nil
 	}}
-	tries := 3
-	if count > 3000 && len(n.model.layers) == 0 && n.options.Features == 0 { // smaller rounds have settled the penalty
-		tries = 0
+	tries := 0
+	if tune {
+		tries = 3
 	}
 	err := climb.climb(s, tries, moveLambda)
 	r.setting, r.loss = climb.best, climb.loss

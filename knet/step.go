@@ -7,10 +7,10 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/ridge"
 	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/spectral"
 )
 
 const (
@@ -74,11 +74,11 @@ func stretches(ratios, variances []float64) []float64 {
 }
 
 // forms returns Q for the fit's Γ and for its expectation, over the rows p.
-func (f *fold) forms(kernel activation, s setting, p blas64.General) (found, expected *form) {
+func (f *fold) forms(kernel activation, s setting, p blas64.General) (found, expected *spectral.Form) {
 	n, a := p.Rows, f.fit.Coef
 	inverse := dense.Resize(&f.inverse, n, n)
 	ridge.Invert(f.be, inverse, f.fit.Root, dense.Resize(&f.trialBuffer, n, n))
-	found, expected = newForm(p), newForm(p)
+	found, expected = spectral.NewForm(p, 1), spectral.NewForm(p, 1)
 	slope := make([]float64, n)
 	for lo := 0; lo < n; lo += tileRows {
 		hi := min(n, lo+tileRows)
@@ -87,53 +87,11 @@ func (f *fold) forms(kernel activation, s setting, p blas64.General) (found, exp
 		for i := lo; i < hi; i++ {
 			kernel.slope(slope[:i], dense.Row(f.distances, i)[:i], 1/(s.sigma*s.sigma))
 			ridge.Lift(slope[:i], 1)
-			simd.Mul(dense.Row(labels, i-lo), slope[:hi]) // slope is still 0 from i on
+			simd.Mul(dense.Row(labels, i-lo), slope[:hi])
 			simd.Mul(dense.Row(prior, i-lo), slope[:hi])
 		}
-		found.add(f.be, labels, lo)
-		expected.add(f.be, prior, lo)
+		found.Add(f.be, 0, labels, lo, 0)
+		expected.Add(f.be, 0, prior, lo, 0)
 	}
 	return found, expected
-}
-
-// form gathers Q = Pᵀ(Ψ − Diag(Ψ1))P from the part L of Ψ below its diagonal.
-type form struct {
-	p, pulled blas64.General // pulled is L·P
-	degree    []float64
-}
-
-func newForm(p blas64.General) *form {
-	return &form{p, dense.New(p.Rows, p.Cols), make([]float64, p.Rows)}
-}
-
-// add takes in the rows of L from lo on.
-func (q *form) add(be backend.Backend, l blas64.General, lo int) {
-	be.Gemm(blas.NoTrans, blas.NoTrans, 1, l, dense.Rows(q.p, 0, l.Cols), 0, dense.Rows(q.pulled, lo, lo+l.Rows))
-	for i := range l.Rows {
-		q.degree[lo+i] += simd.Sum(dense.Row(l, i))
-		simd.Axpy(1, dense.Row(l, i), q.degree[:l.Cols])
-	}
-}
-
-// half returns H = (L − Diag(Ψ1)/2)·P, for which Q = PᵀH + HᵀP.
-func (q *form) half() blas64.General {
-	h := dense.Clone(q.pulled)
-	for i, d := range q.degree {
-		simd.Axpy(-d/2, dense.Row(q.p, i), dense.Row(h, i))
-	}
-	return h
-}
-
-func (q *form) Matrix(be backend.Backend) blas64.General {
-	m := product(be, blas.Trans, blas.NoTrans, q.p, q.half())
-	floats.Add(m.Data, dense.Transpose(m).Data)
-	return m
-}
-
-func (q *form) Diagonal() []float64 {
-	h := q.half()
-	simd.Mul(h.Data, q.p.Data)
-	diagonal := dense.ColumnMeans(h)
-	floats.Scale(2*float64(h.Rows), diagonal)
-	return diagonal
 }

@@ -73,11 +73,14 @@ func (p problem) step(t testing.TB, w blas64.General, sigma float64, route Route
 	return at
 }
 
-func TestWeightedMatchesTheTextbook(t *testing.T) {
+func TestExactMatchesTheTextbook(t *testing.T) {
 	for _, n := range []int{2, tileRows, tileCols + tileRows + 1} {
 		r, p, a := testkit.Normal(1, n, 5), testkit.Normal(2, n, 3), testkit.Normal(3, n, 4)
 		wantQ, wantDegree := textbook(r, p, a, 1)
-		q, degree, err := Weighted(t.Context(), auto.Default().WithThreads(3), r.RawMatrix(), p.RawMatrix(), a.RawMatrix())
+		gamma := product(a, a.T()).RawMatrix()
+		q, degree, err := exact(t.Context(), auto.Default().WithThreads(3), r.RawMatrix(), p.RawMatrix(), func(tile blas64.General, i, j int, _ *[]float64) {
+			floats.Mul(tile.Data, dense.Clone(dense.Slice(gamma, i, i+tile.Rows, j, j+tile.Cols)).Data)
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
