@@ -18,20 +18,9 @@ const gatherBatch = 16
 // triangle, reading all but the first through the permutations.
 func (r *run) byGathering(ctx context.Context, plan permute.Plan, all []*prepared) ([]float64, error) {
 	n := all[0].set.Len()
-	var held heldMatrices
-	for _, v := range all {
-		k, err := v.source.Dense(ctx, r.MaxMemory)
-		if err != nil {
-			return nil, err
-		}
-		if len(all) == 2 {
-			kernelmat.Center(k)
-		}
-		means := make([]float64, n)
-		for i := range means {
-			means[i] = simd.Sum(k.RawRowView(i)) / float64(n)
-		}
-		held.matrices, held.rowMeans = append(held.matrices, k.RawMatrix()), append(held.rowMeans, means)
+	held, err := r.hold(ctx, all)
+	if err != nil {
+		return nil, err
 	}
 	moved := len(all) - 1
 	orders := make([][][]int32, r.Backend.Threads()) // each arrangement's orders, then the last one's inverse
@@ -64,6 +53,36 @@ func (r *run) byGathering(ctx context.Context, plan permute.Plan, all []*prepare
 type heldMatrices struct {
 	matrices []blas64.General
 	rowMeans [][]float64
+}
+
+// hold forms the kernel matrices, and centres them if there are two.
+func (r *run) hold(ctx context.Context, all []*prepared) (*heldMatrices, error) {
+	n := all[0].set.Len()
+	var held heldMatrices
+	for _, v := range all {
+		k, err := v.source.Dense(ctx, r.MaxMemory)
+		if err != nil {
+			return nil, err
+		}
+		if len(all) == 2 {
+			kernelmat.Center(k)
+		}
+		means := make([]float64, n)
+		for i := range means {
+			means[i] = simd.Sum(k.RawRowView(i)) / float64(n)
+		}
+		held.matrices, held.rowMeans = append(held.matrices, k.RawMatrix()), append(held.rowMeans, means)
+	}
+	return &held, nil
+}
+
+// statistic is that of one arrangement of two variables.
+func (h *heldMatrices) statistic(order []int32) float64 {
+	var sum float64
+	for i := range order {
+		sum += h.row(i, [][]int32{order}, nil)
+	}
+	return sum
 }
 
 // row returns what row i adds to Σ ΠK − 2n·Σ Π(row means).

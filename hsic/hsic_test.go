@@ -106,6 +106,28 @@ func TestRoutesAgree(t *testing.T) {
 	}
 }
 
+func TestSinglePrecisionGivesTheSameVerdicts(t *testing.T) {
+	// The lone rare label makes a twelfth of the arrangements tie with the observed one.
+	for n, y := range map[int]Variable{500: Numeric(testkit.Normal(2, 500, 4), nil), 12: Categorical(append(make([]int, 11), 1))} {
+		r, pair, err := begin(t.Context(), []Variable{Numeric(testkit.Normal(1, n, 4), nil), y}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan, s := permute.Orders(n, 1, 99, 5), must(r.summarise(t.Context(), pair))
+		scale := math.Sqrt(s.Inner[0][0] * s.Inner[1][1])
+		got, want := must(r.byScreening(t.Context(), plan, pair)), must(r.byGathering(t.Context(), plan, pair))
+		for a := range got {
+			allowed := screenedError
+			if math.Abs(want[a]-want[0]) < 1e-10*scale {
+				allowed = 1e-13
+			}
+			if math.Abs(got[a]-want[a]) > allowed*scale {
+				t.Errorf("%d rows, arrangement %d: got %v, want %v", n, a, got[a], want[a])
+			}
+		}
+	}
+}
+
 func TestSeedFixesThePValue(t *testing.T) {
 	for _, columns := range []int{1, 4} {
 		x, y := Numeric(testkit.Normal(1, 200, columns), nil), Numeric(testkit.Normal(2, 200, columns), nil)

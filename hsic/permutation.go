@@ -14,7 +14,7 @@ import (
 
 // A route returns n² times the V-statistic of each arrangement, give or take a
 // constant. In an arrangement, row i of the first variable meets row order[i] of
-// each other one. All routes give the same values, and differ only in cost.
+// each other one. All routes give the same p-value, and differ only in cost.
 type route func(ctx context.Context, plan permute.Plan, all []*prepared) ([]float64, error)
 
 // cheapestRoute also returns the rough nanoseconds that one arrangement takes.
@@ -27,11 +27,15 @@ func (r *run) cheapestRoute(all []*prepared) (best route, cost float64) {
 			best, cost = other, otherCost
 		}
 	}
-	if d*memory.Floats(rows, rows) <= 0.8*float64(memory.Limit(r.MaxMemory)) {
-		consider(r.byGathering, 0.35*(d-1)*n*n)
+	room := 0.8 * float64(memory.Limit(r.MaxMemory)) / memory.Floats(rows, rows) // in matrices
+	if room >= d {
+		consider(r.byGathering, 0.8*(d-1)*n*n)
 	}
 	if len(all) > 2 {
 		return best, cost
+	}
+	if room >= 3 {
+		consider(r.byScreening, min(0.12+n/16e3, 0.5)*n*n+20*n) // slower once out of cache
 	}
 	p, q := float64(all[0].factor.Cols), float64(all[1].factor.Cols)
 	for _, rank := range []float64{p, q} {

@@ -56,15 +56,15 @@ func TestPower(t *testing.T) {
 	}{
 		{"ring", 0, func(r *rand.Rand) (x, y float64) {
 			sin, cos := math.Sincos(2 * math.Pi * r.Float64())
-			return cos + 0.1*r.NormFloat64(), sin + 0.1*r.NormFloat64()
+			return cos + 0.2*r.NormFloat64(), sin + 0.2*r.NormFloat64()
 		}},
 		{"parabola", 0, func(r *rand.Rand) (x, y float64) {
 			x = 2*r.Float64() - 1
 			return x, x*x + 0.7*r.NormFloat64()
 		}},
-		{"scale", 0, func(r *rand.Rand) (x, y float64) {
+		{"spread", 0, func(r *rand.Rand) (x, y float64) {
 			x = r.NormFloat64()
-			return x, math.Exp(x/2) * r.NormFloat64()
+			return x, math.Exp(x/4) * r.NormFloat64()
 		}},
 	} {
 		trials := testkit.Trials(30)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -236,12 +235,11 @@ func newHSICResult(res *hsic.Result, groups []group, alpha float64) *hsicResult 
 		out.Variables = append(out.Variables, variableResult{g.names, res.Kernels[i].Name, res.Kernels[i].Bandwidth})
 		names = append(names, groupName(g.names))
 	}
-	last := len(names) - 1
-	claim := strings.Join(names[:last], ", ") + " and " + names[last] + " are not jointly independent"
+	claim := inProse(names) + " are not jointly independent"
 	if len(groups) == 2 {
 		e := &res.Estimates
 		out.Estimator, out.Unbiased, out.Normalized, out.NormalizedUnbiased = "biased", &e.Unbiased, &e.Normalized, &e.NormalizedUnbiased
-		claim = names[0] + " and " + names[1] + " are dependent"
+		claim = inProse(names) + " are dependent"
 	}
 	out.Verdict = verdict(res.PValue, alpha, claim)
 	return out

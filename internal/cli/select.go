@@ -154,9 +154,9 @@ func newSelectResult(selection *hsic.Selection, names []string, label string) *s
 	case 0:
 		out.Verdict = fmt.Sprintf("No column tells more about %s than chance would.", printable(label))
 	case len(out.Features):
-		out.Verdict = fmt.Sprintf("%s depends on %s, and each adds to those before it.", printable(label), groupName(significant))
+		out.Verdict = fmt.Sprintf("%s depends on %s, and each adds to those before it.", printable(label), inProse(significant))
 	default:
-		out.Verdict = fmt.Sprintf("%s depends on %s; the rest add no more than chance would.", printable(label), groupName(significant))
+		out.Verdict = fmt.Sprintf("%s depends on %s; the rest add no more than chance would.", printable(label), inProse(significant))
 	}
 	return out
 }

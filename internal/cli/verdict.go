@@ -104,6 +104,18 @@ func groupName(names []string) string {
 	return "(" + printable(strings.Join(names, ", ")) + ")"
 }
 
+// inProse lists names as in "a, b and c".
+func inProse(names []string) string {
+	const most = 6
+	switch last := len(names) - 1; {
+	case last == 0:
+		return printable(names[0])
+	case last < most:
+		return printable(strings.Join(names[:last], ", ") + " and " + names[last])
+	}
+	return printable(fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1))
+}
+
 // shortKernel rounds a kernel's σ for reading.
 func shortKernel(kernel string, sigma float64) string {
 	if sigma == 0 {

@@ -105,3 +105,9 @@ func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, n int)
 
 //go:noescape
 func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow int, n int)
+
+//go:noescape
+func crossDotAVX2(a *float32, rows *int32, b *float32, columns *int32, n int) float32
+
+//go:noescape
+func crossDotAVX512(a *float32, rows *int32, b *float32, columns *int32, n int) float32

@@ -10573,3 +10573,205 @@ loop471:
 done472:
 	VZEROUPPER
 	RET
+
+// func crossDotAVX2(a *float32, rows *int32, b *float32, columns *int32, n int) float32
+// Requires: AVX, FMA3, SSE
+TEXT ·crossDotAVX2(SB), NOSPLIT, $0-44
+	MOVQ   a+0(FP), AX
+	MOVQ   rows+8(FP), CX
+	MOVQ   b+16(FP), DX
+	MOVQ   columns+24(FP), BX
+	MOVQ   n+32(FP), SI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	CMPQ   SI, $0x00000004
+	JL     done474
+
+loop473:
+	MOVLQSX        (CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y4
+	MOVLQSX        16(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y4, Y4
+	MOVLQSX        4(CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y6
+	MOVLQSX        20(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y6, Y6
+	MOVLQSX        8(CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y7
+	MOVLQSX        24(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y7, Y7
+	MOVLQSX        12(CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y8
+	MOVLQSX        28(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y8, Y8
+	VUNPCKLPS      Y6, Y4, Y5
+	VUNPCKHPS      Y6, Y4, Y4
+	VUNPCKLPS      Y8, Y7, Y6
+	VUNPCKHPS      Y8, Y7, Y8
+	VSHUFPS        $0x44, Y6, Y5, Y7
+	VSHUFPS        $0xee, Y6, Y5, Y5
+	VSHUFPS        $0x44, Y8, Y4, Y6
+	VSHUFPS        $0xee, Y8, Y4, Y4
+	MOVLQSX        32(CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y8
+	MOVLQSX        48(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y8, Y8
+	MOVLQSX        36(CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y10
+	MOVLQSX        52(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y10, Y10
+	MOVLQSX        40(CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y11
+	MOVLQSX        56(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y11, Y11
+	MOVLQSX        44(CX), DI
+	VBROADCASTF128 (AX)(DI*4), Y12
+	MOVLQSX        60(CX), DI
+	VINSERTF128    $0x01, (AX)(DI*4), Y12, Y12
+	VUNPCKLPS      Y10, Y8, Y9
+	VUNPCKHPS      Y10, Y8, Y8
+	VUNPCKLPS      Y12, Y11, Y10
+	VUNPCKHPS      Y12, Y11, Y12
+	VSHUFPS        $0x44, Y10, Y9, Y11
+	VSHUFPS        $0xee, Y10, Y9, Y9
+	VSHUFPS        $0x44, Y12, Y8, Y10
+	VSHUFPS        $0xee, Y12, Y8, Y8
+	MOVLQSX        (BX), DI
+	VFMADD231PS    (DX)(DI*4), Y7, Y0
+	VFMADD231PS    32(DX)(DI*4), Y11, Y0
+	MOVLQSX        4(BX), DI
+	VFMADD231PS    (DX)(DI*4), Y5, Y1
+	VFMADD231PS    32(DX)(DI*4), Y9, Y1
+	MOVLQSX        8(BX), DI
+	VFMADD231PS    (DX)(DI*4), Y6, Y2
+	VFMADD231PS    32(DX)(DI*4), Y10, Y2
+	MOVLQSX        12(BX), DI
+	VFMADD231PS    (DX)(DI*4), Y4, Y3
+	VFMADD231PS    32(DX)(DI*4), Y8, Y3
+	ADDQ           $0x00000010, AX
+	ADDQ           $0x00000010, BX
+	SUBQ           $0x00000004, SI
+	CMPQ           SI, $0x00000004
+	JGE            loop473
+
+done474:
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VZEROUPPER
+	MOVSS        X0, ret+40(FP)
+	RET
+
+// func crossDotAVX512(a *float32, rows *int32, b *float32, columns *int32, n int) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·crossDotAVX512(SB), NOSPLIT, $0-44
+	MOVQ   a+0(FP), AX
+	MOVQ   rows+8(FP), CX
+	MOVQ   b+16(FP), DX
+	MOVQ   columns+24(FP), BX
+	MOVQ   n+32(FP), SI
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	CMPQ   SI, $0x00000008
+	JL     done476
+
+loop475:
+	MOVLQSX         (CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z4
+	MOVLQSX         16(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z4, Z4
+	MOVLQSX         4(CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z6
+	MOVLQSX         20(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z6, Z6
+	MOVLQSX         8(CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z7
+	MOVLQSX         24(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z7, Z7
+	MOVLQSX         12(CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z8
+	MOVLQSX         28(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z8, Z8
+	VUNPCKLPS       Z6, Z4, Z5
+	VUNPCKHPS       Z6, Z4, Z4
+	VUNPCKLPS       Z8, Z7, Z6
+	VUNPCKHPS       Z8, Z7, Z8
+	VSHUFPS         $0x44, Z6, Z5, Z7
+	VSHUFPS         $0xee, Z6, Z5, Z5
+	VSHUFPS         $0x44, Z8, Z4, Z6
+	VSHUFPS         $0xee, Z8, Z4, Z4
+	MOVLQSX         32(CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z8
+	MOVLQSX         48(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z8, Z8
+	MOVLQSX         36(CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z10
+	MOVLQSX         52(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z10, Z10
+	MOVLQSX         40(CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z11
+	MOVLQSX         56(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z11, Z11
+	MOVLQSX         44(CX), DI
+	VBROADCASTF32X8 (AX)(DI*4), Z12
+	MOVLQSX         60(CX), DI
+	VINSERTF32X8    $0x01, (AX)(DI*4), Z12, Z12
+	VUNPCKLPS       Z10, Z8, Z9
+	VUNPCKHPS       Z10, Z8, Z8
+	VUNPCKLPS       Z12, Z11, Z10
+	VUNPCKHPS       Z12, Z11, Z12
+	VSHUFPS         $0x44, Z10, Z9, Z11
+	VSHUFPS         $0xee, Z10, Z9, Z9
+	VSHUFPS         $0x44, Z12, Z8, Z10
+	VSHUFPS         $0xee, Z12, Z8, Z8
+	MOVLQSX         (BX), DI
+	VSHUFF32X4      $0x88, Z11, Z7, Z12
+	VFMADD231PS     (DX)(DI*4), Z12, Z0
+	MOVLQSX         4(BX), DI
+	VSHUFF32X4      $0x88, Z9, Z5, Z12
+	VFMADD231PS     (DX)(DI*4), Z12, Z1
+	MOVLQSX         8(BX), DI
+	VSHUFF32X4      $0x88, Z10, Z6, Z12
+	VFMADD231PS     (DX)(DI*4), Z12, Z2
+	MOVLQSX         12(BX), DI
+	VSHUFF32X4      $0x88, Z8, Z4, Z12
+	VFMADD231PS     (DX)(DI*4), Z12, Z3
+	MOVLQSX         16(BX), DI
+	VSHUFF32X4      $0xdd, Z11, Z7, Z7
+	VFMADD231PS     (DX)(DI*4), Z7, Z0
+	MOVLQSX         20(BX), DI
+	VSHUFF32X4      $0xdd, Z9, Z5, Z5
+	VFMADD231PS     (DX)(DI*4), Z5, Z1
+	MOVLQSX         24(BX), DI
+	VSHUFF32X4      $0xdd, Z10, Z6, Z5
+	VFMADD231PS     (DX)(DI*4), Z5, Z2
+	MOVLQSX         28(BX), DI
+	VSHUFF32X4      $0xdd, Z8, Z4, Z4
+	VFMADD231PS     (DX)(DI*4), Z4, Z3
+	ADDQ            $0x00000020, AX
+	ADDQ            $0x00000020, BX
+	SUBQ            $0x00000008, SI
+	CMPQ            SI, $0x00000008
+	JGE             loop475
+
+done476:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VHADDPS       X0, X0, X0
+	VHADDPS       X0, X0, X0
+	VZEROUPPER
+	MOVSS         X0, ret+40(FP)
+	RET

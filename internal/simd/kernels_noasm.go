@@ -90,3 +90,11 @@ func packAVX512(dst, src *byte, stride, k, words int) { panic(noAssembly) }
 func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow, n int) { panic(noAssembly) }
 
 func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow, n int) { panic(noAssembly) }
+
+func crossDotAVX2(a *float32, rows *int32, b *float32, columns *int32, n int) float32 {
+	panic(noAssembly)
+}
+
+func crossDotAVX512(a *float32, rows *int32, b *float32, columns *int32, n int) float32 {
+	panic(noAssembly)
+}

@@ -39,6 +39,8 @@ func main() {
 	}
 	transpose64()
 	transpose32()
+	crossDot(avx2.inSingle())
+	crossDot(avx512.inSingle())
 	Generate()
 	if err := writeFallback(*fallback); err != nil {
 		log.Fatal(err)
