@@ -118,6 +118,7 @@ func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*P
 		}
 	}
 
+	j.opts.Progress("scoring", 0, 0)
 	onTrain, err := predict(train, NoSpread)
 	if err != nil {
 		return nil, err

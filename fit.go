@@ -189,6 +189,7 @@ func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target)
 			p.classWeights[label] = weight
 		}
 	}
+	j.opts.Progress("fitting", 0, 0)
 	var err error
 	if m.input, err = j.learnInput(t); err != nil {
 		return nil, err

@@ -128,7 +128,7 @@ func (a *app) start(cmd *cobra.Command, _ []string) error {
 		debug.SetMemoryLimit(max(memory.Limit(a.maxMemory)/10*9, 32<<20))
 	}
 	if !a.quiet {
-		a.bar.attach(a.stderr)
+		a.bar.attach(cmd.Context(), a.stderr)
 	}
 	a.started = true
 	return nil

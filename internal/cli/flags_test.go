@@ -47,9 +47,11 @@ func TestEveryCommandHasExamples(t *testing.T) {
 
 func TestProgressBarDrawsAndClears(t *testing.T) {
 	var screen strings.Builder
-	bar := progressBar{terminal: &screen}
+	var bar progressBar
 	bar.update("layer 2", 1, 4)
+	bar.draw(&screen)
 	bar.clear()
+	bar.draw(&screen)
 	if text := screen.String(); !strings.Contains(text, "layer 2") || !strings.Contains(text, "1/4") || !strings.HasSuffix(text, " \r") {
 		t.Errorf("the screen got %q", text)
 	}

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,24 +13,30 @@ import (
 	"golang.org/x/term"
 )
 
-// progressDelay keeps quick commands from flashing a bar.
-const progressDelay = 200 * time.Millisecond
+// redrawEvery is also the delay that keeps quick commands from flashing a bar.
+const redrawEvery = 200 * time.Millisecond
 
-// progressBar draws one stage at a time on a terminal. Its zero value draws nothing.
+// progressBar shows the current stage on a terminal. Its zero value draws nothing.
 type progressBar struct {
-	mu       sync.Mutex
-	terminal io.Writer
-	showFrom time.Time
-	bar      *progressbar.ProgressBar
-	stage    string
-	total    int
+	mu          sync.Mutex
+	stage       string // empty while there is nothing to show
+	done, total int
+	bar         *progressbar.ProgressBar // on the screen, for this stage
 }
 
-// attach turns the bar on if w is a terminal.
-func (p *progressBar) attach(w io.Writer) {
-	if isTerminal(w) && os.Getenv("TERM") != "dumb" {
-		p.terminal, p.showFrom = w, time.Now().Add(progressDelay)
+// attach redraws the bar until ctx is done, if w is a terminal.
+func (p *progressBar) attach(ctx context.Context, w io.Writer) {
+	if !isTerminal(w) || os.Getenv("TERM") == "dumb" {
+		return
 	}
+	go func() {
+		for range time.Tick(redrawEvery) {
+			if ctx.Err() != nil {
+				return
+			}
+			p.draw(w)
+		}
+	}()
 }
 
 func isTerminal(w io.Writer) bool {
@@ -38,38 +47,34 @@ func isTerminal(w io.Writer) bool {
 func (p *progressBar) update(stage string, done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.terminal == nil || time.Now().Before(p.showFrom) {
-		return
-	}
-	if p.bar == nil || stage != p.stage || total != p.total {
-		p.erase()
-		p.stage, p.total = stage, total
-		if total <= 0 {
-			total = -1 // a spinner
-		}
-		p.bar = progressbar.NewOptions(total,
-			progressbar.OptionSetWriter(p.terminal),
-			progressbar.OptionSetDescription(stage),
-			progressbar.OptionSetWidth(24),
-			progressbar.OptionShowCount(),
-			progressbar.OptionSetPredictTime(false),
-			progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionThrottle(50*time.Millisecond),
-			progressbar.OptionClearOnFinish())
-	}
-	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop
-}
-
-// clear frees the line for other output.
-func (p *progressBar) clear() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.erase()
-}
-
-func (p *progressBar) erase() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
+	if p.bar != nil && (stage != p.stage || total != p.total) {
+		_ = p.bar.Clear() // a bar that cannot be drawn is no reason to stop
 		p.bar = nil
 	}
+	p.stage, p.done, p.total = stage, done, total
+}
+
+// clear frees the line for other output, until the next update.
+func (p *progressBar) clear() { p.update("", 0, 0) }
+
+func (p *progressBar) draw(w io.Writer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stage == "" {
+		return
+	}
+	total, text := p.total, fmt.Sprintf("%s %d/%d", p.stage, p.done, p.total)
+	if total <= 0 {
+		total, text = -1, strings.TrimSuffix(fmt.Sprint(p.stage, " ", p.done), " 0") // a spinner
+	}
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(w),
+			progressbar.OptionSetWidth(24),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionClearOnFinish())
+	}
+	p.bar.Describe(text)
+	_ = p.bar.Set(p.done)
 }

@@ -76,6 +76,10 @@ func (a *app) tableOptions(r *readFlags) *table.Options {
 // read reads the whole of a DATA argument. A folder of graphs gives a table with
 // the column graphs.Column.
 func (a *app) read(ctx context.Context, source string, r *readFlags) (*dataset.Table, error) {
+	if source != "-" { // which someone may be typing
+		a.progress("reading", 0, 0)
+		defer a.bar.clear()
+	}
 	if !isFolder(source) {
 		return table.Read(ctx, source, a.tableOptions(r))
 	}
