@@ -41,6 +41,29 @@ func Example() {
 	// Output: setosa true
 }
 
+func ExampleModel_Predict() {
+	train, err := dataset.FromRecords([]string{"dose", "response"}, [][]string{
+		{"0", "1.0"}, {"0.5", "1.9"}, {"1", "2.7"}, {"2", "3.6"}, {"3", "3.9"}, {"4", "4.0"},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := kernelnet.Fit(context.Background(), train, &kernelnet.Options{Method: kernelnet.GP})
+	if err != nil {
+		log.Fatal(err)
+	}
+	doses, err := dataset.New(dataset.Column{Name: "dose", Numbers: []float64{1.5, 9}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	p, err := model.Predict(context.Background(), doses, &kernelnet.PredictOptions{Spread: kernelnet.WithNoise})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.0f %v\n", p.Values[0], p.SD[1] > p.SD[0])
+	// Output: 3 true
+}
+
 func ExampleCrossValidate() {
 	wine, err := dataset.Builtin("wine")
 	if err != nil {

@@ -2,7 +2,9 @@ package kernelnet
 
 import (
 	"context"
+	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -96,10 +98,30 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 		if err != nil {
 			return nil, err
 		}
+		if err := p.checkFinite(block.Place); err != nil {
+			return nil, err
+		}
 		all.extend(p, n)
 	}
 	all.Notes = o.Warnings.Notes()
 	return all, nil
+}
+
+// checkFinite catches an overflow, from inputs or saved weights of a huge size.
+func (p *Predictions) checkFinite(place func(row int) string) error {
+	for row := range max(len(p.Labels), len(p.Values)) {
+		if !p.row(row).isFinite() || p.SD != nil && !isFinite(p.SD[row]) {
+			return errOverflow(place(row))
+		}
+	}
+	return nil
+}
+
+func (p Prediction) isFinite() bool { return isFinite(p.Value + floats.Sum(p.Probabilities)) }
+func isFinite(v float64) bool       { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+func errOverflow(place string) error {
+	return check.Numericalf("%s: the prediction overflows; check that the values are in the units of the training rows", place)
 }
 
 // extend appends the next block of rows, out of n in all.
@@ -135,6 +157,9 @@ func (m *Model) PredictRecord(record map[string]string) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
+	if !p.isFinite() {
+		return Prediction{}, errOverflow("the record")
+	}
 	p.Notes = warnings.Notes()
 	return m.named(p), nil
 }
@@ -153,7 +178,7 @@ func (m *Model) predictCell(record map[string]string) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
-	return m.named(all.first()), nil
+	return m.named(all.row(0)), nil
 }
 
 func predictRow(e estimator, row []float64) (Prediction, error) {
@@ -164,17 +189,17 @@ func predictRow(e estimator, row []float64) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
-	return all.first(), nil
+	return all.row(0), nil
 }
 
-func (p *Predictions) first() Prediction {
+func (p *Predictions) row(i int) Prediction {
 	switch {
 	case p.Labels == nil:
-		return Prediction{Value: p.Values[0]}
+		return Prediction{Value: p.Values[i]}
 	case p.Probabilities == nil:
-		return Prediction{Value: float64(p.Labels[0])}
+		return Prediction{Value: float64(p.Labels[i])}
 	}
-	return Prediction{Value: float64(p.Labels[0]), Probabilities: p.Probabilities.RawRowView(0)}
+	return Prediction{Value: float64(p.Labels[i]), Probabilities: p.Probabilities.RawRowView(i)}
 }
 
 // named spells out the class whose index p has.
