@@ -14,9 +14,10 @@ import (
 )
 
 // A tile of kernel values, 1 MiB, is used while it is in cache. Kernels without a
-// block path get narrower tiles, so that cancelling stays prompt.
+// block path get narrower tiles, so that cancelling stays prompt. Tiles start at
+// multiples of their width, which is one of every panel width of the vector code.
 const (
-	tileRows, tileCols = 256, 512
+	tileRows, tileCols = 256, 480
 	slowTileCols       = 16
 )
 
@@ -113,7 +114,9 @@ func (m *partMatrix) Rows(ctx context.Context, dst [][]float64, variables []int)
 	}
 	offset := 0
 	for _, run := range m.part.runs {
-		err := parallel.Blocks(ctx, len(m.scratch), run.len(), m.gram.tileCols, func(w, lo, hi int) {
+		skew := run.lo % m.gram.tileCols
+		err := parallel.Blocks(ctx, len(m.scratch), skew+run.len(), m.gram.tileCols, func(w, lo, hi int) {
+			lo, hi = max(lo-skew, 0), hi-skew
 			s := &m.scratch[w]
 			for top := 0; top < len(dst); top += tileRows {
 				rows := m.positions[top:min(top+tileRows, len(dst))]

@@ -210,7 +210,7 @@ func (p *libsvmParser) readClasses(m *machine) {
 	for _, text := range p.values("label", k) {
 		m.classes = append(m.classes, p.integer("label", text, math.MinInt32))
 	}
-	if len(slices.Compact(slices.Sorted(slices.Values(m.classes)))) != len(m.classes) {
+	if !isRising(slices.Sorted(slices.Values(m.classes))) {
 		p.failf("a label is listed twice")
 	}
 	for c, text := range p.values("nr_sv", k) {

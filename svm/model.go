@@ -49,6 +49,26 @@ func (m *Model) WithBackend(be backend.Backend) *Model {
 	return model
 }
 
+// WithClasses returns a copy in which the labels, which must be rising, take the
+// place of [Model.Classes].
+func (m *Model) WithClasses(labels []int) (*Model, error) {
+	if len(labels) != len(m.classes) || !isRising(labels) {
+		return nil, check.Inputf("the labels %v cannot replace %v; pass as many, in rising order", labels, m.classes)
+	}
+	renamed := *m
+	renamed.classes = append([]int(nil), labels...) // nil marks a regression
+	return &renamed, nil
+}
+
+func isRising(labels []int) bool {
+	for i := 1; i < len(labels); i++ {
+		if labels[i] <= labels[i-1] {
+			return false
+		}
+	}
+	return true
+}
+
 func (m *Model) query(x mat.Matrix, want output) (query, error) {
 	if err := m.gives(want); err != nil {
 		return query{}, err

@@ -91,3 +91,13 @@ func TestPromoters(t *testing.T) {
 		t.Error("the accuracy is below 0.85")
 	}
 }
+
+func TestMUTAG(t *testing.T) {
+	graphs, data, err := table.ReadGraphs(t.Context(), testkit.External(t, "data/structured/MUTAG"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if crossValidated(t, "wl(rounds=3)", graphs, must(data.Target("label", dataset.Classify)).Labels) < 0.8 {
+		t.Error("the accuracy is below 0.8")
+	}
+}

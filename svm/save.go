@@ -55,7 +55,7 @@ func load[T, S any](r *container.Reader, s *saved[S], support int) (*machine, ke
 	k := len(s.Classes)
 	if k > 0 {
 		m.classes = s.Classes
-		r.Require(k > 1 && slices.IsSorted(s.Classes) && len(slices.Compact(slices.Clone(s.Classes))) == k, "its classes are not sorted and distinct")
+		r.Require(k > 1 && isRising(s.Classes), "its classes are not sorted and distinct")
 	}
 	r.Require(len(m.starts) == max(k, 1)+1 && m.starts[0] == 0 && slices.IsSorted(m.starts) && m.starts[len(m.starts)-1] == support,
 		"its classes do not divide the support vectors")

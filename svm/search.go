@@ -21,10 +21,10 @@ const (
 
 	// The search runs on a subsample with at most this many rows in all and in
 	// one dual problem, but thins no class below the least.
-	searchRows, searchPartRows, searchLeastRows = 20_000, 4_000, 50
+	searchRows, searchPartRows, searchLeastRows = 20_000, 3_000, 50
 
 	// Ranking the candidates needs less precision than the final fit.
-	searchSlack, searchStepsPerRow = 10, 200
+	searchSlack, searchStepsPerRow = 10, 30
 )
 
 // tabulator prepares the kernel on the given rows of the caller. Sigma is zero
@@ -154,7 +154,7 @@ func (t *task) crossValidate(ctx context.Context, w *worker, p part, folds []int
 	dual.Tolerance *= searchSlack
 	dual.MaxIterations = min(dual.MaxIterations, searchStepsPerRow*p.len())
 	var held []int
-	for fold := range foldCount {
+	for fold := range t.foldCount() {
 		w.solver.Reset()
 		for j, cost := range costs {
 			t.setCost(dual, p, cost)

@@ -176,10 +176,15 @@ const (
 	streamSubsample
 )
 
-const (
-	foldCount = 5
-	noFold    = -1
-)
+const noFold = -1
+
+// foldCount is 5, or 3 where there are rows to spare.
+func (t *task) foldCount() int {
+	if len(t.order) > 1500 {
+		return 3
+	}
+	return 5
+}
 
 // folds deals the positions into stratified folds. The only row of a class is in
 // none, since holding it out would leave nothing to learn from.
@@ -188,7 +193,7 @@ func (t *task) folds() []int {
 	for c := range len(t.starts) - 1 {
 		run := t.run(c)
 		for i, rank := range seed.Stream(t.Seed, streamFolds, c).Perm(run.len()) {
-			folds[run.lo+i] = (run.lo + rank) % foldCount
+			folds[run.lo+i] = (run.lo + rank) % t.foldCount()
 		}
 		if run.len() == 1 {
 			folds[run.lo] = noFold

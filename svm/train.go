@@ -111,7 +111,7 @@ func (t *task) solve(ctx context.Context, solver *smo.Solver, p part, folds []in
 		decisions[i] = fitted + s.Intercept // stands for the rows in no fold
 	}
 	var held []int
-	for fold := range foldCount {
+	for fold := range t.foldCount() {
 		solver.Reset()
 		t.setCost(dual, p, t.C)
 		held = holdOut(held[:0], dual, p, folds, fold)

@@ -47,6 +47,8 @@ func (a *app) commands() []*cobra.Command {
 		a.predictCommand(),
 		a.evalCommand(),
 		a.inspectCommand(),
+		a.importCommand(),
+		a.exportCommand(),
 		a.transformCommand(),
 		a.reduceCommand(),
 

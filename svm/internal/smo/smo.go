@@ -61,7 +61,8 @@ type Solver struct {
 	beta     []float64
 	fitted   []float64 // Kβ
 
-	active, previous []int
+	active           []int // in rising order, in which rows are read fastest
+	newest, previous []int // this round's and the last one's, newest first
 	isActive         []bool
 	rising, falling  candidates
 	block            block
@@ -96,7 +97,7 @@ func (s *Solver) Use(k Matrix) {
 func (s *Solver) Reset() {
 	n := len(s.diagonal)
 	s.beta, s.fitted, s.isActive = zeroed(s.beta, n), zeroed(s.fitted, n), zeroed(s.isActive, n)
-	s.active = s.active[:0]
+	s.newest = s.newest[:0]
 }
 
 // Beta returns the current solution, which the next call overwrites.
@@ -177,7 +178,7 @@ func (s *Solver) isFree(p *Problem, i int) bool {
 // and returns the violation of the worst pair.
 func (s *Solver) findViolators(p *Problem) float64 {
 	// The batch grows with the active set, so easy problems compute few rows.
-	fresh := min(max(minFresh, len(s.active)/2), s.activeLimit())
+	fresh := min(max(minFresh, len(s.newest)/2), s.activeLimit())
 	s.rising.reset(fresh / 2)
 	s.falling.reset(fresh / 2)
 	for i := range s.beta {
@@ -197,7 +198,7 @@ func (s *Solver) activeLimit() int { return min(maxActive, s.cache.capacity) }
 // chooseActive makes the active set of the violators and then, newest first, of
 // the last round's free variables, without which the rounds would zigzag.
 func (s *Solver) chooseActive(p *Problem) {
-	s.previous, s.active = s.active, s.previous[:0]
+	s.previous, s.newest = s.newest, s.previous[:0]
 	for _, i := range s.previous {
 		s.isActive[i] = false
 	}
@@ -216,12 +217,18 @@ func (s *Solver) chooseActive(p *Problem) {
 			s.activate(i)
 		}
 	}
+	s.active = s.active[:0]
+	for i, isActive := range s.isActive {
+		if isActive {
+			s.active = append(s.active, i)
+		}
+	}
 }
 
 func (s *Solver) activate(i int) {
-	if !s.isActive[i] && len(s.active) < s.activeLimit() {
+	if !s.isActive[i] && len(s.newest) < s.activeLimit() {
 		s.isActive[i] = true
-		s.active = append(s.active, i)
+		s.newest = append(s.newest, i)
 	}
 }
 
