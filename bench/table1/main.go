@@ -1,0 +1,172 @@
+// Table1 regenerates Table 1 of the KNet paper: the published network against MLPs
+// of its width and depth, under ten-fold cross-validation. bench/README.md
+// describes it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/bench/internal/sets"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/hsic"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
+	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+var (
+	data    = flag.String("data", "", "`folder` that holds paper/NAME.csv; without it, only the built-in sets run")
+	pattern = flag.String("run", "", "run the sets that match this `regexp`")
+	folds   = flag.Int("folds", 10, "number of folds")
+	epochs  = flag.Int("epochs", 100, "most epochs of an MLP")
+)
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if err := run(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "table1:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	chosen, err := regexp.Compile(*pattern)
+	if err != nil {
+		return err
+	}
+	if *folds < 2 || *epochs < 1 {
+		return errors.New("-folds must be at least 2, and -epochs at least 1")
+	}
+	be := auto.Default()
+	fmt.Printf("%d folds on the %s backend; each fit has one thread, and an MLP at most %d epochs.\n\n", *folds, be.Name(), *epochs)
+	fmt.Print("| set | objective | σ | layers | train accuracy | test accuracy | seconds | H* | C |\n|---|---|--:|--:|--:|--:|--:|--:|--:|\n")
+	for _, name := range sets.Paper {
+		if !chosen.MatchString(name) {
+			continue
+		}
+		t, err := sets.Load(ctx, *data, "paper", name)
+		if errors.Is(err, fs.ErrNotExist) {
+			fmt.Fprintln(os.Stderr, "left out:", err)
+			continue
+		} else if err != nil {
+			return err
+		}
+		results := make([][]result, *folds)
+		err = parallel.Try(ctx, be.Threads(), *folds, func(_, fold int) (err error) {
+			results[fold], err = runFold(ctx, t, fold, be.WithThreads(1))
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		printSet(name, results)
+	}
+	return nil
+}
+
+// result is one network on one fold.
+type result struct {
+	objective                                              string
+	sigma, layers, train, test, seconds, hsic, cosineRatio float64
+}
+
+// runFold trains a KNet, and then an MLP of its shape on each loss.
+func runFold(ctx context.Context, t *dataset.Table, fold int, be backend.Backend) ([]result, error) {
+	d, err := sets.Cyclic(t, *folds, fold)
+	if err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	network, err := knet.Fit(ctx, d.X, d.Labels, &knet.Options{Method: knet.Paper, Seed: uint64(fold), Backend: be})
+	if err != nil {
+		return nil, err
+	}
+	seconds := time.Since(start).Seconds()
+	predicted, err := network.Classify(ctx, d.TestX)
+	if err != nil {
+		return nil, err
+	}
+	layers := network.Layers()
+	last, sigma := layers[len(layers)-1], math.Inf(1)
+	for _, l := range layers {
+		sigma = min(sigma, l.Sigma)
+	}
+	depth := float64(len(layers))
+	results := []result{{"HSIC", sigma, depth, last.Score, sets.Accuracy(predicted, d.TestLabels), seconds, last.HSIC, last.CosineRatio}}
+
+	x, classes := d.X.RawMatrix(), slices.Max(d.Labels)+1
+	for _, o := range []objective{crossEntropy, squaredError} {
+		rng, start := seed.Stream(uint64(fold)), time.Now()
+		m := newMLP(x.Cols, classes, layers, o, rng, be)
+		if err := m.train(ctx, x, d.Labels, *epochs, rng); err != nil {
+			return nil, err
+		}
+		r := result{objective: string(o), sigma: math.NaN(), layers: depth, seconds: time.Since(start).Seconds()}
+		r.train, r.test = sets.Accuracy(m.classify(x), d.Labels), sets.Accuracy(m.classify(d.TestX.RawMatrix()), d.TestLabels)
+		out := m.forward(x)
+		dependence, err := hsic.Measure(ctx, hsic.Numeric(dense.Mat(out), kernelmat.Linear{}), hsic.Categorical(d.Labels), &hsic.Options{Backend: be})
+		if err != nil {
+			return nil, err
+		}
+		r.hsic, r.cosineRatio = dependence.Normalized, cosineRatio(out, d.Labels)
+		results = append(results, r)
+	}
+	return results, nil
+}
+
+// cosineRatio is C: the sum of the inner products between classes over that within.
+func cosineRatio(out blas64.General, labels []int) float64 {
+	sums, total := dense.New(slices.Max(labels)+1, out.Cols), make([]float64, out.Cols)
+	for r, label := range labels {
+		floats.Add(dense.Row(sums, label), dense.Row(out, r))
+		floats.Add(total, dense.Row(out, r))
+	}
+	within := floats.Dot(sums.Data, sums.Data)
+	return (floats.Dot(total, total) - within) / within
+}
+
+// printSet prints the mean and standard deviation over the folds.
+func printSet(name string, byFold [][]result) {
+	for i, first := range byFold[0] {
+		cell := func(decimals int, field func(result) float64) string {
+			var values []float64
+			for _, results := range byFold {
+				values = append(values, field(results[i]))
+			}
+			mean, sd := stat.PopMeanStdDev(values, nil)
+			if math.IsNaN(mean) {
+				return " |"
+			}
+			return fmt.Sprintf(" %.*f ± %.*f |", decimals, mean, decimals, sd)
+		}
+		fmt.Printf("| %s | %s |%s%s%s%s%s%s%s\n", name, first.objective,
+			cell(2, func(r result) float64 { return r.sigma }),
+			cell(1, func(r result) float64 { return r.layers }),
+			cell(2, func(r result) float64 { return r.train }),
+			cell(2, func(r result) float64 { return r.test }),
+			cell(3, func(r result) float64 { return r.seconds }),
+			cell(2, func(r result) float64 { return r.hsic }),
+			cell(2, func(r result) float64 { return r.cosineRatio }))
+		name = ""
+	}
+}

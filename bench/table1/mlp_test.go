@@ -1,0 +1,56 @@
+package main
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/bench/internal/sets"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+func TestGradientMatchesFiniteDifferences(t *testing.T) {
+	x, labels := sets.Shells(9, 3)
+	for _, o := range []objective{crossEntropy, squaredError} {
+		m := newMLP(3, 3, []knet.Layer{{Width: 2, Features: 12}, {Width: 3, Features: 10}}, o, seed.Stream(1), auto.Default())
+		m.backward(x.RawMatrix(), labels)
+		for i, got := range slices.Clone(m.gradient) {
+			const h = 1e-6
+			lossAt := func(step float64) float64 {
+				defer func(v float64) { m.parameters[i] = v }(m.parameters[i])
+				m.parameters[i] += step
+				return m.backward(x.RawMatrix(), labels)
+			}
+			if want := (lossAt(h) - lossAt(-h)) / (2 * h); math.Abs(got-want) > 1e-6 {
+				t.Fatalf("%s: the slope of parameter %d is %v, want %v", o, i, got, want)
+			}
+		}
+	}
+}
+
+func TestAllThreeNetworksLearnWine(t *testing.T) {
+	wine, err := dataset.Builtin("wine")
+	if err != nil {
+		t.Fatal(err)
+	}
+	results, err := runFold(t.Context(), wine, 0, auto.Default().WithThreads(1))
+	if err != nil || len(results) != 3 {
+		t.Fatalf("%d results, error %v", len(results), err)
+	}
+	for _, r := range results {
+		if r.train < 0.98 || r.test < 0.85 || r.hsic < 0.9 {
+			t.Errorf("%+v", r)
+		}
+	}
+}
+
+func TestCosineRatio(t *testing.T) {
+	// Within: 1 + 2·1 + 2 and 4. Between: 2·(0 + 2).
+	if got := cosineRatio(dense.Of(3, 2, []float64{1, 0, 1, 1, 0, 2}), []int{0, 0, 1}); got != 4.0/9 {
+		t.Errorf("got %v, want 4/9", got)
+	}
+}

@@ -1,0 +1,210 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/table"
+)
+
+// session is the settings of a run, and what its comparisons share.
+type session struct {
+	ctx                   context.Context
+	data, fashion, python string
+	threads, runs         int
+	small                 bool
+	backends              []backend.Backend
+
+	dir     string // for inputs and the program
+	program string // knet, once it is built
+	letter  []timing
+	faults  int
+}
+
+// size is full, or tiny under -small.
+func (s *session) size(full, tiny int) int {
+	if s.small {
+		return tiny
+	}
+	return full
+}
+
+// timing is how long one side took, and what it answered.
+type timing struct {
+	Side    string    `json:"side"`
+	Seconds float64   `json:"seconds"`
+	Answer  []float64 `json:"answer"`
+}
+
+// Every side, here and in Python, gives its best of several runs, but starts no
+// further run once it has spent the budget.
+const budgetSeconds = 2.0
+
+// work is something to time. It returns a function that gives its answer, so that
+// checking is not timed.
+type work func() (answer func() []float64, err error)
+
+func (s *session) time(side string, w work) (timing, error) {
+	best := timing{Side: side, Seconds: math.Inf(1)}
+	for run, spent := 0, 0.0; run < s.runs && spent < budgetSeconds; run++ {
+		runtime.GC()
+		start := time.Now()
+		answer, err := w()
+		seconds := time.Since(start).Seconds()
+		if err != nil {
+			return best, fmt.Errorf("%s: %w", side, err)
+		}
+		if run == 0 {
+			best.Answer = answer()
+		}
+		best.Seconds, spent = min(best.Seconds, seconds), spent+seconds
+	}
+	return best, nil
+}
+
+// onBackends times the work on each backend.
+func (s *session) onBackends(w func(be backend.Backend) (func() []float64, error)) ([]timing, error) {
+	var timings []timing
+	for _, be := range s.backends {
+		t, err := s.time(be.Name(), func() (func() []float64, error) { return w(be) })
+		if err != nil {
+			return nil, err
+		}
+		timings = append(timings, t)
+	}
+	return timings, nil
+}
+
+func (s *session) output(cmd *exec.Cmd, started func(pid int)) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Start()
+	if err == nil {
+		if started != nil {
+			started(cmd.Process.Pid)
+		}
+		err = cmd.Wait()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %v\n%s", cmd, err, stderr.Bytes())
+	}
+	return stdout.Bytes(), nil
+}
+
+// inputs are matrices by name.
+type inputs map[string]*mat.Dense
+
+// create writes a file in the session's folder.
+func (s *session) create(name string, write func(*os.File) error) error {
+	file, err := os.Create(filepath.Join(s.dir, name))
+	if err != nil {
+		return err
+	}
+	return cmp.Or(write(file), file.Close())
+}
+
+// save writes each input to NAME.npy.
+func (s *session) save(in inputs) error {
+	for name, m := range in {
+		if err := s.create(name+".npy", func(file *os.File) error { return table.WriteNPY(file, m) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// peer runs a function of bench/peers/peers.py, whose arguments are the inputs.
+func (s *session) peer(function string, in inputs) ([]timing, error) {
+	if err := s.save(in); err != nil {
+		return nil, err
+	}
+	module, err := s.output(exec.CommandContext(s.ctx, "go", "env", "GOMOD"), nil)
+	if err != nil {
+		return nil, err
+	}
+	script := filepath.Join(filepath.Dir(strings.TrimSpace(string(module))), "bench", "peers", "peers.py")
+	args := []string{"-B", script, function, "--threads", strconv.Itoa(s.threads), "--runs", strconv.Itoa(s.runs), "--budget", fmt.Sprint(budgetSeconds)}
+	for name := range in {
+		args = append(args, "--input", filepath.Join(s.dir, name+".npy"))
+	}
+	cmd := exec.CommandContext(s.ctx, s.python, args...)
+	cmd.Env = os.Environ()
+	for _, name := range []string{"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"} {
+		cmd.Env = append(cmd.Env, name+"="+strconv.Itoa(s.threads))
+	}
+	out, err := s.output(cmd, nil)
+	if err != nil {
+		return nil, err
+	}
+	var timings []timing
+	return timings, json.Unmarshal(out, &timings)
+}
+
+// build compiles the program knet with the tags of this one.
+func (s *session) build() error {
+	if s.program != "" {
+		return nil
+	}
+	var tags string
+	if len(auto.Available()) > 1 {
+		tags = "netlib"
+	}
+	program := filepath.Join(s.dir, "knet.exe") // the suffix is for Windows, and harmless elsewhere
+	cmd := exec.CommandContext(s.ctx, "go", "build", "-tags="+tags, "-o", program, "github.com/kernelnet/kernelnet/cmd/knet")
+	if _, err := s.output(cmd, nil); err != nil {
+		return err
+	}
+	s.program = program
+	return nil
+}
+
+// knet runs a command of the built program in the session's folder, and decodes
+// its result. If peak is not nil it receives the peak resident bytes, or NaN.
+func (s *session) knet(be backend.Backend, command string, result any, peak *float64) error {
+	args := slices.Concat(strings.Fields(command), []string{"--json", "--quiet", "--backend", be.Name(), "--threads", strconv.Itoa(be.Threads())})
+	cmd := exec.CommandContext(s.ctx, s.program, args...)
+	cmd.Dir = s.dir
+	var started func(pid int)
+	if peak != nil {
+		*peak = math.NaN()
+		started = func(pid int) { watchMemory(pid, peak) }
+	}
+	out, err := s.output(cmd, started)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(out, result)
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// watchMemory follows a child's peak memory until it exits, on Linux. Its rusage
+// would not do: that starts from the peak of its parent.
+func watchMemory(pid int, peak *float64) {
+	for ; ; time.Sleep(5 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		match := highWaterMark.FindSubmatch(status)
+		if match == nil {
+			return
+		}
+		kib, _ := strconv.ParseFloat(string(match[1]), 64)
+		*peak = 1024 * kib
+	}
+}

@@ -1,0 +1,32 @@
+package kernelnet_test
+
+import (
+	"testing"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/dataset"
+)
+
+// BenchmarkDigits compares the backends on whole models. Package bench has more.
+func BenchmarkDigits(b *testing.B) {
+	digits, err := dataset.Builtin("digits")
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, method := range []kernelnet.Method{kernelnet.KNet, kernelnet.KNetPaper, kernelnet.SVM} {
+		for _, be := range auto.Available() {
+			b.Run("method="+string(method)+"/backend="+be.Name(), func(b *testing.B) {
+				for b.Loop() {
+					m, err := kernelnet.Fit(b.Context(), digits, &kernelnet.Options{Method: method, Backend: be})
+					if err == nil {
+						_, err = m.Predict(b.Context(), digits, nil)
+					}
+					if err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
