@@ -37,6 +37,7 @@ var cases = []modelCase{
 	{"ridge-strings", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "spectrum"}, words},
 	{"ridge-graphs", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "normalized(wl)", Lambda: 0.1}, shapes},
 	{"gp", kernelnet.Options{Method: kernelnet.GP}, heights},
+	{"gp-graphs", kernelnet.Options{Method: kernelnet.GP, Kernel: "wl(rounds=1)"}, sizes},
 }
 
 func (c modelCase) fit(t testing.TB, data records, change func(*kernelnet.Options)) (*kernelnet.Model, error) {
@@ -112,6 +113,12 @@ func shapes(from uint64, n int) records {
 		r.rows = append(r.rows, []string{graphs.Format(g), []string{"star", "path"}[i%2]})
 	}
 	return r
+}
+
+// sizes are shapes whose target grows with their nodes.
+func sizes(from uint64, n int) records {
+	r := shapes(from, n)
+	return r.withColumn(1, func(row int) string { return fmt.Sprint(len(r.rows[row][0]), ".5") })
 }
 
 func (r records) table(t testing.TB) *dataset.Table {

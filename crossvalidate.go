@@ -70,7 +70,9 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 	if err := j.fixColumns(); err != nil {
 		return nil, err
 	}
-	if err := memory.Check(memory.Floats(t.Len(), 2*len(j.target.Classes)), j.opts.MaxMemory, "holding the probabilities", "use fewer rows or classes"); err != nil {
+	classes := len(j.target.Classes)
+	results := 2 * memory.Floats(t.Len()+classes, classes) // probabilities and confusion, of a fold and of all
+	if err := memory.Check(results, j.opts.MaxMemory, "holding the results", "use fewer rows or classes, or raise Options.MaxMemory"); err != nil {
 		return nil, err
 	}
 	tested := rowsWhere(len(plan.folds), func(row int) bool { return plan.folds[row] != untested })

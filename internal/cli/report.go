@@ -33,7 +33,7 @@ func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.M
 		page.Headline = append(page.Headline, report.Fact{Name: "layers", Value: fmt.Sprint(len(layers))},
 			report.Fact{Name: "H*", Value: fmt.Sprintf("%.3f", layers[len(layers)-1].HSIC)})
 	}
-	page.Headline = append(page.Headline, report.Fact{Name: "fit seconds", Value: fmt.Sprintf("%.3g", seconds)})
+	page.Details = append(page.Details, report.Fact{Name: "fit seconds", Value: fmt.Sprintf("%.3g", seconds)})
 	page.ScoredOn, page.Classes, page.Confusion = "the training rows", metrics.Classes, metrics.Confusion
 	page.Notes = flagTerms(m.Summary().Notes)
 	if metrics.Classes == nil {
@@ -57,8 +57,13 @@ func (a *app) reportValidation(ctx context.Context, path, source string, v *kern
 	}
 	page.Subtitle = describeValidation(v) + ". Scores are means ± sd over the folds; the pictures of the model are from the last fold."
 	for _, c := range columns {
-		if !c.jsonOnly && !slices.Contains([]string{"min_sigma", "cosine_ratio"}, c.key) {
-			page.Headline = append(page.Headline, report.Fact{Name: c.name, Value: fmt.Sprintf(c.format+" ± "+c.format, c.value, c.sd)})
+		fact := report.Fact{Name: c.name, Value: fmt.Sprintf(c.format+" ± "+c.format, c.value, c.sd)}
+		switch {
+		case c.jsonOnly:
+		case slices.Contains([]string{"min_sigma", "cosine_ratio", "fit_seconds"}, c.key):
+			page.Details = append(page.Details, fact)
+		default:
+			page.Headline = append(page.Headline, fact)
 		}
 	}
 	page.ScoredOn, page.Classes, page.Confusion = "out-of-fold predictions", v.Pooled.Classes, v.Pooled.Confusion

@@ -90,7 +90,7 @@ func targetStyle(share float64, radius vg.Length) draw.GlyphStyle {
 func legendShare(entries []string) float64 {
 	share := 0.0
 	for _, entry := range entries {
-		share = max(share, 0.09+0.018*float64(len([]rune(entry))))
+		share = max(share, 0.14+0.018*float64(len([]rune(entry))))
 	}
 	return share
 }
