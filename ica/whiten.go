@@ -62,7 +62,7 @@ func newWhitening(ctx context.Context, be backend.Backend, x blas64.General) (*w
 	scaleColumns(c, divisor)
 	scaleRows(c, divisor)
 	values := make([]float64, x.Cols)
-	if err := be.EigenSym(c, values); err != nil {
+	if err := parallel.Abandonable(ctx, func() error { return be.EigenSym(c, values) }); err != nil {
 		return nil, err
 	}
 	rank := floats.Count(func(v float64) bool { return v > rankTolerance*values[0] }, values)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
 	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
@@ -70,8 +71,10 @@ func Measure(ctx context.Context, be backend.Backend, rows *Rows, classes *Class
 		floats.Sub(dense.Row(m.centred, i), m.mean)
 	}
 	m.scatter = borrow(rows.N, rows.N)
-	be.Gram(blas.NoTrans, 1, m.centred, 0, m.scatter)
-	return m, nil
+	return m, parallel.Abandonable(ctx, func() error {
+		be.Gram(blas.NoTrans, 1, m.centred, 0, m.scatter)
+		return nil
+	})
 }
 
 // Release gives up the second moments, after which only Centres may be used.

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/parallel"
 	"github.com/kernelnet/kernelnet/internal/seed"
 )
 
@@ -39,6 +40,8 @@ const (
 	// cycleShare is the share of its last move within which the spectrum must
 	// come back for the iteration to count as swinging between two points.
 	cycleShare = 0.02
+	// promptRank is the size up to which a factorisation cannot delay a cancellation.
+	promptRank = 512
 )
 
 // Solver holds the settings of ISM, and a buffer that successive solves share.
@@ -109,7 +112,23 @@ func Spare(need float64, maxMemory int64) float64 {
 
 // Solve runs ISM on the rows that m describes. Q depends only on differences of
 // rows, so the iteration runs in the coordinates of their principal directions.
+// After an error neither s nor m may be used again.
 func (s *Solver) Solve(ctx context.Context, m *Moments) (*Solution, error) {
+	if m.scatter.Rows <= promptRank {
+		return s.solve(ctx, m)
+	}
+	var found *Solution
+	err := parallel.Abandonable(ctx, func() (err error) {
+		found, err = s.solve(ctx, m)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+func (s *Solver) solve(ctx context.Context, m *Moments) (*Solution, error) {
 	be := s.Backend
 	basis, singular, err := m.principal(ctx, be, s.Discard)
 	if err != nil {
@@ -160,7 +179,7 @@ func (s *Solver) iterate(ctx context.Context, steps *stepper, w blas64.General, 
 		if err := s.Backend.EigenSym(at.q, values); err != nil {
 			return nil, err
 		}
-		if s.Stepped != nil {
+		if s.Stepped != nil && ctx.Err() == nil {
 			s.Stepped(count)
 		}
 		width := rule.width(values)
