@@ -2,6 +2,7 @@ package mmd
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/check"
@@ -91,7 +92,7 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 	for i := range c.m {
 		label.Data[i] = 1
 	}
-	smallest := 2.0
+	var pValues []float64
 	for _, p := range c.pools {
 		features := sample.Held(p.factor)
 		if features.Rank == 0 {
@@ -108,10 +109,24 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 		if err != nil {
 			return nil, err
 		}
-		if pValue < smallest {
-			smallest, best, res.Approximate = pValue, p, !features.Exact
+		if best == nil || pValue < slices.Min(pValues) {
+			best, res.Approximate = p, !features.Exact
 		}
+		pValues = append(pValues, pValue)
 	}
-	res.PValue = min(1, smallest*float64(len(c.pools))) // Bonferroni
+	res.PValue = cauchyCombination(pValues)
 	return best, nil
+}
+
+// cauchyCombination joins dependent p-values (Liu and Xie, 2020). Bonferroni's
+// correction would reject half as often as it should, as near bandwidths agree.
+func cauchyCombination(pValues []float64) float64 {
+	if len(pValues) == 1 {
+		return pValues[0]
+	}
+	var sum float64
+	for _, p := range pValues {
+		sum += 1 / math.Tan(math.Pi*min(p, 0.99)) // the cap keeps one p of 1 from outvoting all
+	}
+	return math.Atan2(1, sum/float64(len(pValues))) / math.Pi
 }

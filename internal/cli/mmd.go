@@ -10,11 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/dense"
-	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/mmd"
 )
 
@@ -98,7 +95,7 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 			return err
 		}
 	}
-	a.noteFloor(outs[0].nullResult, 1, f.alpha)
+	a.noteFloor(outs[0].nullResult, outs[0].fewestHits(), f.alpha)
 	if len(outs) > 1 {
 		batches := newBatchesResult(outs, seconds, f.alpha)
 		err = a.result(batches, batches.print)
@@ -136,91 +133,11 @@ func checkDrift(results []*mmdResult, threshold float64) error {
 		}
 	}
 	for _, r := range results {
-		if floor := 1 / float64(r.arrangements()); threshold > 0 && r.Permutations > 0 && floor >= threshold && r.PValue < 10*floor {
+		if floor := float64(r.fewestHits()) / float64(r.arrangements()); threshold > 0 && r.Permutations > 0 && floor >= threshold && r.PValue < 10*floor {
 			return check.Optionf("--fail-below %v can never be met, as %d arrangements give no p-value below %.3g; raise it or --permutations, or use --null linear", threshold, r.arrangements(), floor)
 		}
 	}
 	return nil
-}
-
-// comparer runs the library on lists of rows, whatever the type of a sample.
-type comparer interface {
-	// test compares the first sample with each of the others.
-	test(ctx context.Context, samples [][]int, o mmd.Options) ([]*mmd.Result, error)
-	// witness evaluates the witness of x against y under a kernel's expression.
-	witness(ctx context.Context, kernel string, x, y, points []int, o mmd.Options) ([]float64, error)
-}
-
-// typedComparer is the comparer for samples of type S.
-type typedComparer[S any] struct {
-	pick func(rows []int) S
-	pair func(ctx context.Context, x, y S, o mmd.Options) (*mmd.Result, error)
-	// reference takes the chosen kernel if the expression is empty.
-	reference func(ctx context.Context, kernel string, x S, o mmd.Options) (*mmd.Reference[S], error)
-}
-
-func (c typedComparer[S]) test(ctx context.Context, samples [][]int, o mmd.Options) ([]*mmd.Result, error) {
-	if len(samples) == 2 {
-		res, err := c.pair(ctx, c.pick(samples[0]), c.pick(samples[1]), o)
-		return []*mmd.Result{res}, err
-	}
-	reference, err := c.reference(ctx, "", c.pick(samples[0]), o)
-	if err != nil {
-		return nil, err
-	}
-	results := make([]*mmd.Result, len(samples)-1)
-	for i, batch := range samples[1:] {
-		if results[i], err = reference.Test(ctx, c.pick(batch)); err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
-}
-
-func (c typedComparer[S]) witness(ctx context.Context, kernel string, x, y, points []int, o mmd.Options) ([]float64, error) {
-	reference, err := c.reference(ctx, kernel, c.pick(x), o)
-	if err != nil {
-		return nil, err
-	}
-	return reference.Witness(ctx, c.pick(y), c.pick(points))
-}
-
-func compareMatrix(x *mat.Dense, k kernelmat.Vector) comparer {
-	return typedComparer[mat.Matrix]{
-		pick: func(rows []int) mat.Matrix { return dense.Mat(dense.Gather(x.RawMatrix(), rows)) },
-		pair: func(ctx context.Context, x, y mat.Matrix, o mmd.Options) (*mmd.Result, error) {
-			o.Kernel = k
-			return mmd.Test(ctx, x, y, &o)
-		},
-		reference: func(ctx context.Context, kernel string, x mat.Matrix, o mmd.Options) (_ *mmd.Reference[mat.Matrix], err error) {
-			if o.Kernel = k; kernel != "" {
-				if o.Kernel, err = kernelmat.Parse(kernel); err != nil {
-					return nil, err
-				}
-			}
-			return mmd.NewReference(ctx, x, &o)
-		},
-	}
-}
-
-func compareSlice[T any](all []T, k kernelmat.Kernel[T]) comparer {
-	return typedComparer[[]T]{
-		pick: func(rows []int) []T { return elementsAt(all, rows) },
-		pair: func(ctx context.Context, x, y []T, o mmd.Options) (*mmd.Result, error) {
-			return mmd.TestOf(ctx, k, x, y, &o)
-		},
-		reference: func(ctx context.Context, _ string, x []T, o mmd.Options) (*mmd.Reference[[]T], error) {
-			return mmd.NewReferenceOf(ctx, k, x, &o)
-		},
-	}
-}
-
-func elementsAt[T any](all []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = all[index]
-	}
-	return picked
 }
 
 type mmdResult struct {
@@ -251,6 +168,14 @@ func newMMDResult(res *mmd.Result, s *samples, batch int, alpha float64) *mmdRes
 		Samples: [2]string{s.names[0], s.names[batch]}, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: s.dropped,
 		Different: res.PValue <= alpha, Verdict: verdict(res.PValue, alpha, claim),
 	}
+}
+
+// fewestHits is 2 when every split of equal samples is met with its mirror image.
+func (r *mmdResult) fewestHits() int {
+	if r.Exhaustive && r.Rows[0] == r.Rows[1] {
+		return 2
+	}
+	return 1
 }
 
 func (r *mmdResult) print(w io.Writer) {

@@ -74,13 +74,14 @@ func (n nullResult) arrangements() int {
 	return n.Permutations + 1
 }
 
-// noteFloor warns when no data could give a significant p-value.
-func (a *app) noteFloor(n nullResult, tests int, alpha float64) {
+// noteFloor warns when no data could give a significant p-value, since it is at
+// least the multiple over the number of arrangements.
+func (a *app) noteFloor(n nullResult, multiple int, alpha float64) {
 	arrangements, remedy := n.arrangements(), "raise --permutations"
 	if n.Exhaustive {
 		remedy = "more rows are needed"
 	}
-	if floor := float64(tests) / float64(arrangements); n.Permutations > 0 && floor > alpha {
+	if floor := float64(multiple) / float64(arrangements); n.Permutations > 0 && floor > alpha {
 		a.notef("%d arrangements cannot give a p-value below %.3g here; %s", arrangements, min(floor, 1), remedy)
 	}
 }
