@@ -73,8 +73,7 @@ func (s *eigensolver) load(a blocked.Dense) (exponent int) {
 	_, exponent = math.Frexp(largest)
 	exponent = max(exponent, -1022) // or its reciprocal would overflow
 
-	// An odd number of blocks keeps the rows out of each other's cache sets.
-	side := ((a.Rows+simd.SweepBlock-1)/simd.SweepBlock | 1) * simd.SweepBlock
+	side := oddLines(a.Rows) // whole blocks, too
 	s.reflectors = s.buffers.reflectors.matrix(side, side)
 	clear(s.reflectors.Data)
 	scale := math.Ldexp(1, -exponent)

@@ -45,6 +45,10 @@ func (b *buffer[T]) matrix(rows, cols int) blocked.Matrix[T] {
 	return blocked.Matrix[T]{Rows: rows, Cols: cols, Stride: cols, Data: b.data[:rows*cols]}
 }
 
+// oddLines rounds a stride up to an odd multiple of 8, which keeps the rows of a
+// matrix out of each other's cache sets.
+func oddLines(n int) int { return ((n+7)/8 | 1) * 8 }
+
 // packer holds the operands of a product in the order that the kernels read them.
 type packer[T simd.Float] struct{ a, b buffer[T] }
 
@@ -130,7 +134,8 @@ func rowsOf[T simd.Float](buf *buffer[T], t blas.Transpose, a blocked.Matrix[T])
 	if t == blas.NoTrans {
 		return a
 	}
-	at := buf.matrix(a.Cols, a.Rows)
+	at := buf.matrix(a.Cols, oddLines(a.Rows))
+	at.Cols = a.Rows
 	blocked.Transpose(at, a)
 	return at
 }

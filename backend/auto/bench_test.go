@@ -19,6 +19,9 @@ func measure(b *testing.B, name string, flops int, op func(be backend.Backend) e
 	for _, be := range auto.Available() {
 		b.Run(name+"/backend="+be.Name(), func(b *testing.B) {
 			be := be.WithThreads(1)
+			if err := op(be); err != nil { // to fault the pages in
+				b.Fatal(err)
+			}
 			b.ReportAllocs()
 			for b.Loop() {
 				if err := op(be); err != nil {
@@ -49,7 +52,8 @@ func BenchmarkGemm(b *testing.B) {
 		t       string
 		m, n, k int
 	}{
-		{"NN", 1024, 1024, 1024}, {"NT", 1024, 1024, 1024}, {"TN", 1024, 1024, 1024}, {"NN", 200, 200, 200}, {"NN", 20, 20, 20},
+		{"NN", 1024, 1024, 1024}, {"NT", 1024, 1024, 1024}, {"TN", 1024, 1024, 1024}, {"TN", 256, 3000, 3000},
+		{"NN", 200, 200, 200}, {"NN", 20, 20, 20},
 		{"NT", 2000, 2000, 10}, {"NT", 256, 300, 16}, {"NN", 2000, 10, 2000}, {"NN", 256, 26, 1000}, {"TN", 1000, 26, 256},
 		{"TN", 300, 3, 5000}, {"TN", 16, 16, 20000}, {"NN", 1, 300, 16}, {"NN", 1, 26, 2000}, {"NN", 1, 2000, 2000},
 		{"NT", 1, 26, 2000}, {"NT", 1, 300, 16}, {"NN", 2000, 1, 2000}, {"NN", 10, 2000, 2000}, {"NT", 10, 2000, 784},
@@ -77,7 +81,7 @@ func BenchmarkGemm32(b *testing.B) {
 
 func BenchmarkGram(b *testing.B) {
 	for _, t := range []blas.Transpose{blas.NoTrans, blas.Trans} {
-		for _, s := range [][2]int{{1024, 1024}, {2000, 256}, {300, 5000}, {30, 5000}} {
+		for _, s := range [][2]int{{1024, 1024}, {2000, 256}, {4000, 512}, {300, 5000}, {30, 5000}} {
 			n, k := s[0], s[1]
 			x, z := operand(t, n, k), dense.New(n, n)
 			measure(b, fmt.Sprintf("%c_%dx%d", t, n, k), n*n*k, func(be backend.Backend) error {

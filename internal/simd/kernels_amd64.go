@@ -101,10 +101,10 @@ func distancesAVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b 
 func packAVX512(dst *byte, src *byte, stride int, k int, words int)
 
 //go:noescape
-func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, n int)
+func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, rows int, n int)
 
 //go:noescape
-func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow int, n int)
+func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow int, rows int, n int)
 
 //go:noescape
 func crossDotAVX2(a *float32, rows *int32, b *float32, columns *int32, n int) float32

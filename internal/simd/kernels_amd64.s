@@ -10492,9 +10492,9 @@ done463:
 	VZEROUPPER
 	RET
 
-// func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, n int)
-// Requires: AVX
-TEXT ·transpose64AVX2(SB), NOSPLIT, $0-40
+// func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, rows int, n int)
+// Requires: AVX, MMX+
+TEXT ·transpose64AVX2(SB), NOSPLIT, $0-48
 	MOVQ dst+0(FP), AX
 	MOVQ dstRow+8(FP), CX
 	SHLQ $0x03, CX
@@ -10503,7 +10503,7 @@ TEXT ·transpose64AVX2(SB), NOSPLIT, $0-40
 	MOVQ srcRow+24(FP), SI
 	SHLQ $0x03, SI
 	LEAQ (SI)(SI*2), DI
-	MOVQ n+32(FP), R8
+	MOVQ n+40(FP), R8
 	CMPQ R8, $0x00000004
 	JL   done470
 
@@ -10524,19 +10524,54 @@ loop469:
 	VMOVUPD     Y2, (AX)(CX*2)
 	VUNPCKHPD   Y4, Y3, Y2
 	VMOVUPD     Y2, (AX)(DX*1)
-	ADDQ        $0x20, BX
-	LEAQ        (AX)(CX*4), AX
-	SUBQ        $0x00000004, R8
-	CMPQ        R8, $0x00000004
-	JGE         loop469
+	CMPQ        rows+32(FP), $0x08
+	JNE         short471
+	PREFETCHT1  128(AX)
+	PREFETCHT1  128(AX)(CX*1)
+	PREFETCHT1  128(AX)(CX*2)
+	PREFETCHT1  128(AX)(DX*1)
+	LEAQ        (BX)(SI*4), R9
+	VMOVUPD     (R9), X5
+	VMOVUPD     (R9)(SI*1), X6
+	VINSERTF128 $0x01, (R9)(SI*2), Y5, Y5
+	VINSERTF128 $0x01, (R9)(DI*1), Y6, Y6
+	VUNPCKLPD   Y6, Y5, Y2
+	VMOVUPD     Y2, 32(AX)
+	VUNPCKHPD   Y6, Y5, Y2
+	VMOVUPD     Y2, 32(AX)(CX*1)
+	VMOVUPD     16(R9), X7
+	VMOVUPD     16(R9)(SI*1), X8
+	VINSERTF128 $0x01, 16(R9)(SI*2), Y7, Y7
+	VINSERTF128 $0x01, 16(R9)(DI*1), Y8, Y8
+	VUNPCKLPD   Y8, Y7, Y2
+	VMOVUPD     Y2, 32(AX)(CX*2)
+	VUNPCKHPD   Y8, Y7, Y2
+	VMOVUPD     Y2, 32(AX)(DX*1)
+	LEAQ        (R9)(SI*4), R9
+	PREFETCHT0  (R9)
+	PREFETCHT0  (R9)(SI*1)
+	PREFETCHT0  (R9)(SI*2)
+	PREFETCHT0  (R9)(DI*1)
+	LEAQ        (R9)(SI*4), R9
+	PREFETCHT0  (R9)
+	PREFETCHT0  (R9)(SI*1)
+	PREFETCHT0  (R9)(SI*2)
+	PREFETCHT0  (R9)(DI*1)
+
+short471:
+	ADDQ $0x20, BX
+	LEAQ (AX)(CX*4), AX
+	SUBQ $0x00000004, R8
+	CMPQ R8, $0x00000004
+	JGE  loop469
 
 done470:
 	VZEROUPPER
 	RET
 
-// func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow int, n int)
-// Requires: AVX
-TEXT ·transpose32AVX2(SB), NOSPLIT, $0-40
+// func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow int, rows int, n int)
+// Requires: AVX, MMX+
+TEXT ·transpose32AVX2(SB), NOSPLIT, $0-48
 	MOVQ dst+0(FP), AX
 	MOVQ dstRow+8(FP), CX
 	SHLQ $0x02, CX
@@ -10545,32 +10580,65 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-40
 	MOVQ srcRow+24(FP), SI
 	SHLQ $0x02, SI
 	LEAQ (SI)(SI*2), DI
-	MOVQ n+32(FP), R8
+	MOVQ n+40(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done472
+	JL   done473
 
-loop471:
-	VMOVUPS   (BX), X0
-	VMOVUPS   (BX)(SI*2), X1
-	VUNPCKLPS (BX)(SI*1), X0, X2
-	VUNPCKLPS (BX)(DI*1), X1, X3
-	VUNPCKLPD X3, X2, X4
-	VMOVUPS   X4, (AX)
-	VUNPCKHPD X3, X2, X4
-	VMOVUPS   X4, (AX)(CX*1)
-	VUNPCKHPS (BX)(SI*1), X0, X0
-	VUNPCKHPS (BX)(DI*1), X1, X1
-	VUNPCKLPD X1, X0, X2
-	VMOVUPS   X2, (AX)(CX*2)
-	VUNPCKHPD X1, X0, X2
-	VMOVUPS   X2, (AX)(DX*1)
-	ADDQ      $0x10, BX
-	LEAQ      (AX)(CX*4), AX
-	SUBQ      $0x00000004, R8
-	CMPQ      R8, $0x00000004
-	JGE       loop471
+loop472:
+	VMOVUPS    (BX), X0
+	VMOVUPS    (BX)(SI*2), X1
+	VUNPCKLPS  (BX)(SI*1), X0, X2
+	VUNPCKLPS  (BX)(DI*1), X1, X3
+	VUNPCKLPD  X3, X2, X4
+	VMOVUPS    X4, (AX)
+	VUNPCKHPD  X3, X2, X4
+	VMOVUPS    X4, (AX)(CX*1)
+	VUNPCKHPS  (BX)(SI*1), X0, X0
+	VUNPCKHPS  (BX)(DI*1), X1, X1
+	VUNPCKLPD  X1, X0, X2
+	VMOVUPS    X2, (AX)(CX*2)
+	VUNPCKHPD  X1, X0, X2
+	VMOVUPS    X2, (AX)(DX*1)
+	CMPQ       rows+32(FP), $0x08
+	JNE        short474
+	PREFETCHT1 128(AX)
+	PREFETCHT1 128(AX)(CX*1)
+	PREFETCHT1 128(AX)(CX*2)
+	PREFETCHT1 128(AX)(DX*1)
+	LEAQ       (BX)(SI*4), R9
+	VMOVUPS    (R9), X0
+	VMOVUPS    (R9)(SI*2), X1
+	VUNPCKLPS  (R9)(SI*1), X0, X2
+	VUNPCKLPS  (R9)(DI*1), X1, X3
+	VUNPCKLPD  X3, X2, X4
+	VMOVUPS    X4, 16(AX)
+	VUNPCKHPD  X3, X2, X4
+	VMOVUPS    X4, 16(AX)(CX*1)
+	VUNPCKHPS  (R9)(SI*1), X0, X0
+	VUNPCKHPS  (R9)(DI*1), X1, X1
+	VUNPCKLPD  X1, X0, X2
+	VMOVUPS    X2, 16(AX)(CX*2)
+	VUNPCKHPD  X1, X0, X2
+	VMOVUPS    X2, 16(AX)(DX*1)
+	LEAQ       (R9)(SI*4), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 (R9)(SI*1)
+	PREFETCHT0 (R9)(SI*2)
+	PREFETCHT0 (R9)(DI*1)
+	LEAQ       (R9)(SI*4), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 (R9)(SI*1)
+	PREFETCHT0 (R9)(SI*2)
+	PREFETCHT0 (R9)(DI*1)
 
-done472:
+short474:
+	ADDQ $0x10, BX
+	LEAQ (AX)(CX*4), AX
+	SUBQ $0x00000004, R8
+	CMPQ R8, $0x00000004
+	JGE  loop472
+
+done473:
 	VZEROUPPER
 	RET
 
@@ -10587,9 +10655,9 @@ TEXT ·crossDotAVX2(SB), NOSPLIT, $0-44
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	CMPQ   SI, $0x00000004
-	JL     done474
+	JL     done476
 
-loop473:
+loop475:
 	MOVLQSX        (CX), DI
 	VBROADCASTF128 (AX)(DI*4), Y4
 	MOVLQSX        16(CX), DI
@@ -10654,9 +10722,9 @@ loop473:
 	ADDQ           $0x00000010, BX
 	SUBQ           $0x00000004, SI
 	CMPQ           SI, $0x00000004
-	JGE            loop473
+	JGE            loop475
 
-done474:
+done476:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y0, Y0
@@ -10681,9 +10749,9 @@ TEXT ·crossDotAVX512(SB), NOSPLIT, $0-44
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	CMPQ   SI, $0x00000008
-	JL     done476
+	JL     done478
 
-loop475:
+loop477:
 	MOVLQSX         (CX), DI
 	VBROADCASTF32X8 (AX)(DI*4), Z4
 	MOVLQSX         16(CX), DI
@@ -10760,9 +10828,9 @@ loop475:
 	ADDQ            $0x00000020, BX
 	SUBQ            $0x00000008, SI
 	CMPQ            SI, $0x00000008
-	JGE             loop475
+	JGE             loop477
 
-done476:
+done478:
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z3, Z2, Z2
 	VADDPS        Z2, Z0, Z0

@@ -87,9 +87,9 @@ func distancesAVX512(rows, n, k int, a *float64, aRow, aStep int, b *float64, bS
 
 func packAVX512(dst, src *byte, stride, k, words int) { panic(noAssembly) }
 
-func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow, n int) { panic(noAssembly) }
+func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow, rows, n int) { panic(noAssembly) }
 
-func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow, n int) { panic(noAssembly) }
+func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow, rows, n int) { panic(noAssembly) }
 
 func crossDotAVX2(a *float32, rows *int32, b *float32, columns *int32, n int) float32 {
 	panic(noAssembly)

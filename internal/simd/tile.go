@@ -168,12 +168,12 @@ func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
 	}
 	for lo := 0; lo < cols; lo += band {
 		hi := min(lo+band, cols)
-		for i := 0; i < rows4 && lo < cols4; i += 4 {
+		for i := 0; i < rows4 && lo < cols4; i += 8 {
 			to, from, n := dst[lo*dstRow+i:], src[i*srcRow+lo:], min(hi, cols4)-lo
 			if SizeOf[T]() == 8 {
-				transpose64AVX2(as[float64](to), dstRow, as[float64](from), srcRow, n)
+				transpose64AVX2(as[float64](to), dstRow, as[float64](from), srcRow, min(8, rows4-i), n)
 			} else {
-				transpose32AVX2(as[float32](to), dstRow, as[float32](from), srcRow, n)
+				transpose32AVX2(as[float32](to), dstRow, as[float32](from), srcRow, min(8, rows4-i), n)
 			}
 		}
 		for i := rows4; i < rows; i++ {

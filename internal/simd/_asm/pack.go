@@ -7,11 +7,12 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// transposer emits a kernel that turns four rows of n elements, a multiple of
-// four, into four columns. Wider vectors would gain nothing: memory is the limit.
+// transposer emits a kernel that turns four or eight rows of n elements, a
+// multiple of four, into columns. Memory is the limit rather than the width of
+// a vector, so it fetches the next call's lines meanwhile.
 func transposer(s isa, block func(dst, src [4]Mem)) {
 	s.function(fmt.Sprint("transpose", 8*s.size), fmt.Sprintf(
-		"func(dst *%[1]s, dstRow int, src *%[1]s, srcRow, n int)", pick(s, "float64", "float32")))
+		"func(dst *%[1]s, dstRow int, src *%[1]s, srcRow, rows, n int)", pick(s, "float64", "float32")))
 	fourRows := func(name string) [4]Mem {
 		first, stride, triple := integer(name), s.stride(name+"Row"), GP64()
 		LEAQ(Mem{Base: stride, Index: stride, Scale: 2}, triple)
@@ -23,8 +24,33 @@ func transposer(s isa, block func(dst, src [4]Mem)) {
 		}
 	}
 	dst, src := fourRows("dst"), fourRows("src")
+	fourDown := func(rows [4]Mem) [4]Mem {
+		first := GP64()
+		LEAQ(Mem{Base: rows[0].Base, Index: rows[1].Index, Scale: 4}, first)
+		for i := range rows {
+			rows[i].Base = first
+		}
+		return rows
+	}
 	countDown(integer("n"), 4, func() {
+		short := newLabel("short")
 		block(dst, src)
+		CMPQ(argument("rows"), U8(8))
+		JNE(LabelRef(short))
+		var right [4]Mem
+		for i, row := range dst {
+			right[i] = row.Offset(4 * s.size)
+			PREFETCHT1(row.Offset(128))
+		}
+		below := fourDown(src)
+		block(right, below)
+		for range 2 {
+			below = fourDown(below)
+			for _, row := range below {
+				PREFETCHT0(row)
+			}
+		}
+		Label(short)
 		ADDQ(U8(4*s.size), src[0].Base)
 		LEAQ(Mem{Base: dst[0].Base, Index: dst[1].Index, Scale: 4}, dst[0].Base)
 	})
