@@ -134,13 +134,7 @@ func reflector(x []float64) (beta, tau float64) {
 // of U·Uᵀ with 1/tau on its diagonal.
 func (s *eigensolver) reflectBack(z blocked.Dense) {
 	n := z.Rows
-	batch := 24
-	if n > 200 {
-		batch = 48
-	}
-	if n > 800 {
-		batch = 96
-	}
+	batch := 24 * min(1+n/250, 4)      // wider batches waste work, but multiply faster
 	for lo := 2; lo < n; lo += batch { // the first two are the identity
 		hi := min(lo+batch, n)
 		u, part := s.reflectors.Slice(lo, hi, 0, hi), z.Slice(0, n, 0, hi)
