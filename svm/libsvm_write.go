@@ -53,7 +53,9 @@ func (m *Model) WriteLIBSVM(w io.Writer, firstIndex int) error {
 				line = append(strconv.AppendFloat(line, v, 'g', -1, 64), ' ')
 			}
 		}
-		out.Write(append(line, '\n'))
+		if _, err := out.Write(append(line, '\n')); err != nil {
+			return err
+		}
 	}
 	return out.Flush()
 }
@@ -74,11 +76,11 @@ func libsvmKernelLines(k kernelmat.Vector) (string, error) {
 
 func (m *machine) writeLIBSVMHeader(out *bufio.Writer, kernel string) {
 	list := func(key string, n int, value func(i int) any) {
-		out.WriteString(key)
+		fmt.Fprint(out, key)
 		for i := range n {
 			fmt.Fprint(out, " ", value(i))
 		}
-		out.WriteByte('\n')
+		fmt.Fprintln(out)
 	}
 	kind := "c_svc"
 	if m.classes == nil {
@@ -94,7 +96,7 @@ func (m *machine) writeLIBSVMHeader(out *bufio.Writer, kernel string) {
 		}
 		list("nr_sv", len(m.classes), func(c int) any { return m.starts[c+1] - m.starts[c] })
 	}
-	out.WriteString("SV\n")
+	fmt.Fprintln(out, "SV")
 }
 
 // reordered returns the same classifier with class order[i] in place i, and the

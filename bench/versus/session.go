@@ -103,7 +103,7 @@ func (s *session) output(cmd *exec.Cmd, started func(pid int)) ([]byte, error) {
 		err = cmd.Wait()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %v\n%s", cmd, err, stderr.Bytes())
+		return nil, fmt.Errorf("%s: %w\n%s", cmd, err, stderr.Bytes())
 	}
 	return stdout.Bytes(), nil
 }
