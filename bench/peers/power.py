@@ -10,8 +10,8 @@ import sys
 from collections.abc import Callable
 
 import numpy as np
-from hyppo.independence import Hsic  # type: ignore[import-untyped]
-from hyppo.ksample import MMD  # type: ignore[import-untyped]
+from hyppo.independence import Hsic
+from hyppo.ksample import MMD
 from numpy.random import Generator
 from numpy.typing import NDArray
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import lars_path_gram  # type: ignore[import-untyped]
+from sklearn.linear_model import lars_path_gram
 
 Array = NDArray[np.float64]
 ROWS, NOISE_COLUMNS = 300, 50
