@@ -296,7 +296,7 @@ func (f *findings) notes() []string {
 		foundTooMany:    "left out as IDs, with over " + fmt.Sprint(maxCategories) + " distinct values: %s",
 		foundEmpty:      "left out as empty: %s",
 		foundCategories: "read as categories: %s",
-		foundLookalikes: "some categories differ only in letter case or a final full stop, and were kept apart, in %s",
+		foundLookalikes: "some categories differ only in letter case, width or a final full stop, and were kept apart, in %s",
 		foundConstant:   "constant, and so without effect: %s",
 		foundMissing:    "filled " + cell.Count(f.filled, "missing cell") + " with the training mean, in %s",
 	} {

@@ -139,6 +139,14 @@ func TestGuessesAndOverrides(t *testing.T) {
 	}
 }
 
+func TestLookalikeCategoriesAreNoted(t *testing.T) {
+	for _, typo := range []string{"Oak", "oak.", "ｏａｋ"} {
+		if notes := must(NewEncoder(tableOf("tree;oak;oak;"+typo), nil)).Notes(); !strings.Contains(strings.Join(notes, ""), "kept apart") {
+			t.Errorf("%s: the notes are %q", typo, notes)
+		}
+	}
+}
+
 func TestEncoderRefuses(t *testing.T) {
 	for want, table := range map[string]*Table{
 		`row 3, column "v": "oops"`: tableOf("v;1;2;oops;4"),

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/check"
 )
@@ -109,7 +111,7 @@ func looksLikeQuantities(c Column) bool {
 func hasLookalikes(categories []string) bool {
 	folded := map[string]bool{}
 	for _, category := range categories {
-		folded[strings.ToLower(strings.TrimSuffix(category, "."))] = true
+		folded[strings.ToLower(strings.TrimSuffix(norm.NFKC.String(category), "."))] = true
 	}
 	return len(folded) < len(categories)
 }

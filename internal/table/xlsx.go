@@ -82,7 +82,7 @@ func checkWorkbook(data *io.SectionReader, b *builder) error {
 	return nil
 }
 
-// chooseSheet returns the sheet asked for, or the only visible one that holds anything.
+// chooseSheet returns the sheet asked for, or the first visible one that holds a table.
 func chooseSheet(book *excelize.File, b *builder) (string, error) {
 	sheets := book.GetSheetList()
 	if b.opts.Sheet != "" {
@@ -91,21 +91,38 @@ func chooseSheet(book *excelize.File, b *builder) (string, error) {
 		}
 		return b.opts.Sheet, nil
 	}
-	sheets = slices.DeleteFunc(sheets, func(sheet string) bool {
-		w, err := openSheet(book, sheet, b.name)
-		if err == nil {
-			_, err = w.next()
+	const enough = 10 // rows, more than a cover sheet has
+	var filled []string
+	chosen, most := "", 0
+	for _, sheet := range sheets {
+		if visible, _ := book.GetSheetVisible(sheet); !visible {
+			continue
 		}
-		visible, _ := book.GetSheetVisible(sheet)
-		return !visible || errors.Is(err, io.EOF)
-	})
-	if len(sheets) == 0 {
+		w, err := openSheet(book, sheet, b.name)
+		if err != nil {
+			continue // a chart
+		}
+		rows := 0
+		for ; rows < enough; rows++ {
+			if _, err := w.next(); errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				return "", err
+			}
+		}
+		if rows > 0 {
+			filled = append(filled, sheet)
+		}
+		if rows > most {
+			chosen, most = sheet, rows
+		}
+	}
+	if len(filled) == 0 {
 		return "", noRows(b.name)
+	} else if len(filled) > 1 {
+		b.note("read sheet %s, of %s (--sheet chooses)", cell.Quote(chosen), cell.List(filled))
 	}
-	if len(sheets) > 1 {
-		b.note("read the first of the sheets %s (--sheet chooses)", cell.List(sheets))
-	}
-	return sheets[0], nil
+	return chosen, nil
 }
 
 func openSheet(book *excelize.File, sheet, name string) (*worksheet, error) {
