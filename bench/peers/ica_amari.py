@@ -62,7 +62,9 @@ def knet(program: str, x: Array) -> Array:
     table = io.StringIO()
     np.savetxt(table, x, delimiter=",")
     command = [program, "ica", "-", "--header", "no", "--json", "--quiet"]
-    done = subprocess.run(command, input=table.getvalue(), capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, input=table.getvalue(), capture_output=True, text=True, check=True
+    )
     return np.array(json.loads(done.stdout)["unmixing"])
 
 

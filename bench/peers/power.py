@@ -43,7 +43,9 @@ def knet_p(program: str, args: list[str], x: Array, y: Array) -> float:
     table = io.StringIO()
     np.savetxt(table, np.column_stack([x, y]), delimiter=",", header="x,y", comments="")
     command = [program, *args, "-", "--json", "--quiet", "--threads", "1"]
-    done = subprocess.run(command, input=table.getvalue(), capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, input=table.getvalue(), capture_output=True, text=True, check=True
+    )
     return float(json.loads(done.stdout)["p_value"])
 
 
@@ -53,7 +55,9 @@ def independence(program: str, x: Array, y: Array) -> tuple[float, float]:
 
 def two_samples(program: str, x: Array, y: Array) -> tuple[float, float]:
     side = np.repeat([0.0, 1.0], [len(x), len(y)])
-    return knet_p(program, ["mmd", "--by", "y"], np.concatenate([x, y]), side), MMD().test(x, y).pvalue
+    return knet_p(program, ["mmd", "--by", "y"], np.concatenate([x, y]), side), MMD().test(
+        x, y
+    ).pvalue
 
 
 def main() -> None:

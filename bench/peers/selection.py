@@ -36,7 +36,12 @@ def unit_gram(column: Array) -> Array:
 def hsic_lasso(x: Array, y: Array, k: int) -> set[int]:
     grams = np.array([unit_gram(column) for column in x])
     _, active, _ = lars_path_gram(
-        grams @ unit_gram(y), grams @ grams.T, n_samples=1, method="lasso", positive=True, max_iter=k
+        grams @ unit_gram(y),
+        grams @ grams.T,
+        n_samples=1,
+        method="lasso",
+        positive=True,
+        max_iter=k,
     )
     return set(active)
 
@@ -46,7 +51,9 @@ def knet_select(program: str, x: Array, y: Array, k: int) -> set[int]:
     header = ",".join(f"c{i}" for i in range(len(x) + 1))
     np.savetxt(table, np.vstack([x, y]).T, delimiter=",", header=header, comments="")
     command = [program, "select", "-", "-k", str(k), "--json", "--quiet"]
-    done = subprocess.run(command, input=table.getvalue(), capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, input=table.getvalue(), capture_output=True, text=True, check=True
+    )
     return {int(name[1:]) for name in json.loads(done.stdout)["features"]}
 
 

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/memory"
@@ -166,9 +168,10 @@ func (s *session) compareGrowth(work string, n int, timings [2][]timing, j judge
 }
 
 // fitGrowth fits n and 10n rows under a memory limit. It takes the command's own
-// time for training, and scores fresh rows.
-func (s *session) fitGrowth(name, method string, draw func(rows int, from uint64) *mat.Dense) error {
-	n := s.size(100_000, 100)
+// time for training, and scores fresh rows. The relevant columns, if any are
+// given, should be ranked first.
+func (s *session) fitGrowth(name, method string, relevant []string, draw func(rows int, from uint64) *mat.Dense) error {
+	n := s.size(100_000, 50)
 	if err := s.build(); err != nil {
 		return err
 	}
@@ -179,8 +182,9 @@ func (s *session) fitGrowth(name, method string, draw func(rows int, from uint64
 		}
 		for _, be := range s.backends {
 			var result struct {
-				Seconds  float64 `json:"fit_seconds"`
-				Accuracy float64 `json:"accuracy"`
+				Seconds  float64            `json:"fit_seconds"`
+				Accuracy float64            `json:"accuracy"`
+				Weights  []kernelnet.Weight `json:"weights"`
 			}
 			var peak float64
 			if err := s.knet(be, "fit train.npy -o model --max-memory 2GiB --method "+method, &result, &peak); err != nil {
@@ -189,11 +193,21 @@ func (s *session) fitGrowth(name, method string, draw func(rows int, from uint64
 			if err := s.knet(be, "eval model test.npy", &result, nil); err != nil {
 				return err
 			}
-			timings[size] = append(timings[size], timing{be.Name(), result.Seconds, []float64{result.Accuracy, peak}})
+			var found float64
+			for _, w := range result.Weights[:min(len(relevant), len(result.Weights))] {
+				if slices.Contains(relevant, w.Column) {
+					found++
+				}
+			}
+			timings[size] = append(timings[size], timing{be.Name(), result.Seconds, []float64{result.Accuracy, peak, found}})
 		}
 	}
 	s.compareGrowth(fmt.Sprintf("`%s` fit, %s", method, name), n, timings, func(few, many []float64) (string, bool) {
-		return fmt.Sprintf("accuracy %.4f and %.4f (≥ 0.98: %s); %s", few[0], many[0], met(many[0] >= 0.98), peakVerdict(many[1], 2<<30)), true
+		text := fmt.Sprintf("accuracy %.4f and %.4f (≥ 0.98: %s); %s", few[0], many[0], met(many[0] >= 0.98), peakVerdict(many[1], 2<<30))
+		if relevant != nil {
+			text += fmt.Sprintf("; %s first: %s", strings.Join(relevant, " and "), met(int(many[2]) == len(relevant)))
+		}
+		return text, true
 	})
 	return nil
 }
@@ -210,7 +224,9 @@ func matrixOf(t *dataset.Table) *mat.Dense {
 }
 
 func ringsGrowth(s *session) error {
-	return s.fitGrowth("rings", "knet", func(rows int, from uint64) *mat.Dense { return matrixOf(dataset.Rings(rows, from)) })
+	return s.fitGrowth("rings", "knet", []string{"x3", "x11"}, func(rows int, from uint64) *mat.Dense {
+		return matrixOf(dataset.Rings(rows, from))
+	})
 }
 
 // spiralGrowth resamples the paper's spiral, with a jitter of 1% of each column's
@@ -221,7 +237,7 @@ func spiralGrowth(s *session) error {
 		return err
 	}
 	spiral := matrixOf(t)
-	return s.fitGrowth("spiral", "knet-paper", func(rows int, from uint64) *mat.Dense {
+	return s.fitGrowth("spiral", "knet-paper", nil, func(rows int, from uint64) *mat.Dense {
 		rng, m := seed.Stream(from), mat.NewDense(rows, len(t.Names()), nil)
 		for i := range rows {
 			m.SetRow(i, spiral.RawRowView(rng.IntN(t.Len())))
