@@ -47,27 +47,27 @@ func TestLevel(t *testing.T) {
 	}
 }
 
-// The shapes are those of bench/peers/power.py, and the floors what hyppo reached there.
+// The shapes are those of bench/peers/power.py, with the power that hyppo reached there.
 func TestPower(t *testing.T) {
 	for _, c := range []struct {
 		name  string
-		floor float64
+		hyppo float64
 		point func(r *rand.Rand) (x, y float64)
 	}{
-		{"ring", 0, func(r *rand.Rand) (x, y float64) {
+		{"ring", 0.85, func(r *rand.Rand) (x, y float64) {
 			sin, cos := math.Sincos(2 * math.Pi * r.Float64())
 			return cos + 0.2*r.NormFloat64(), sin + 0.2*r.NormFloat64()
 		}},
-		{"parabola", 0, func(r *rand.Rand) (x, y float64) {
+		{"parabola", 0.523, func(r *rand.Rand) (x, y float64) {
 			x = 2*r.Float64() - 1
 			return x, x*x + 0.7*r.NormFloat64()
 		}},
-		{"spread", 0, func(r *rand.Rand) (x, y float64) {
+		{"spread", 0.467, func(r *rand.Rand) (x, y float64) {
 			x = r.NormFloat64()
 			return x, math.Exp(x/4) * r.NormFloat64()
 		}},
 	} {
-		trials := testkit.Trials(30)
+		trials := testkit.Trials(60)
 		power := testkit.Rejections(trials, func(r *rand.Rand) float64 {
 			x, y := make([]float64, 100), make([]float64, 100)
 			for i := range x {
@@ -75,8 +75,6 @@ func TestPower(t *testing.T) {
 			}
 			return must(Test(t.Context(), Column(x), Column(y), nil)).PValue
 		})
-		if t.Logf("%s: %.3f", c.name, power); power < c.floor {
-			t.Errorf("%s is found less often than hyppo's %v", c.name, c.floor)
-		}
+		testkit.Power(t, c.name, trials, power, c.hyppo)
 	}
 }

@@ -104,6 +104,11 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 		if err != nil {
 			return nil, err
 		}
+		// A kernel so narrow that it is mostly diagonal has a null that a few close
+		// pairs decide, far from the χ² mixture. The median's is always kept.
+		if best != nil && s.UCentred(0, 0) < s.Inner[0][0]/2 {
+			continue
+		}
 		p.estimates = Estimates{Biased: s.Inner[0][1] / s.Inner[1][1], Unbiased: s.UCentred(0, 1) / s.UCentred(1, 1)}
 		pValue, err := s.PValue(c.Backend)
 		if err != nil {

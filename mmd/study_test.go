@@ -45,13 +45,11 @@ func power(t *testing.T, o *Options, first, second func(r *rand.Rand) float64) f
 	})
 }
 
-// The samples are those of bench/peers/power.py, and the floor what hyppo reached there.
+// The samples are those of bench/peers/power.py, with the power that hyppo reached there.
 func TestPowerAgainstAChangeOfScale(t *testing.T) {
-	const hyppo = 0
+	const hyppo = 0.803
 	got := power(t, nil, (*rand.Rand).NormFloat64, func(r *rand.Rand) float64 { return 1.5 * r.NormFloat64() })
-	if t.Logf("power %.3f", got); got < hyppo {
-		t.Errorf("below hyppo's %v", hyppo)
-	}
+	testkit.Power(t, "a change of scale", testkit.Trials(30), got, hyppo)
 }
 
 func TestAdaptiveFindsFineStructure(t *testing.T) {

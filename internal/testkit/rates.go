@@ -29,6 +29,16 @@ func Rejections(trials int, pValue func(rng *rand.Rand) float64) float64 {
 	return float64(rejected) / float64(trials)
 }
 
+// Power checks that a test's rate of rejection is not below a peer's by more than
+// three standard errors.
+func Power(t *testing.T, name string, trials int, rate, peer float64) {
+	t.Helper()
+	t.Logf("%s: found in %.1f%% of %d", name, 100*rate, trials)
+	if rate < peer-3*math.Sqrt(peer*(1-peer)/float64(trials)) {
+		t.Errorf("%s is found clearly less often than the peer's %.1f%%", name, 100*peer)
+	}
+}
+
 // Level checks the share of true nulls that a test rejects at 0.05. Of 1,000 it must
 // be 3% to 7%, or less if the data are tied; fewer trials get a wider margin.
 func Level(t *testing.T, trials int, tied bool, pValue func(rng *rand.Rand) float64) {
