@@ -80,7 +80,8 @@ func rankColumn(values []float64) column {
 			feature[level] = math.Cos(math.Pi * j * (below + share/2))
 			below += share
 		}
-		c.extend(feature, shares, math.Exp(-math.Pow(math.Pi*j*rankSigma, 2)/2))
+		frequency := math.Pi * j * rankSigma
+		c.extend(feature, shares, math.Exp(-frequency*frequency/2))
 	}
 	return c
 }
