@@ -99,7 +99,7 @@ func parseKernel(o *Options) (kernel any, kind sampleKind, err error) {
 	}
 	vector, onRows := kernel.(kernelmat.Vector)
 	switch {
-	case o.Sigma != 0 && !(onRows && kernelmat.NeedsBandwidth(vector)):
+	case o.Sigma != 0 && (!onRows || !kernelmat.NeedsBandwidth(vector)):
 		return nil, "", check.Optionf("the kernel %s has no bandwidth left to set; give it in one place only, if the kernel has one", o.Kernel)
 	case onRows && o.Text != "":
 		return nil, "", check.Optionf("Options.Text needs a string kernel, such as normalized(spectrum(length=3)), and the method svm or ridge")
