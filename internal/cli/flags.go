@@ -85,14 +85,6 @@ func (c *count) Set(s string) error {
 // byteSize is a flag such as 512MiB, 2G or 1.5GB.
 type byteSize int64
 
-var byteUnits = map[string]float64{
-	"": 1, "b": 1,
-	"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
-	"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40,
-	"ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40,
-	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
-}
-
 func (b *byteSize) Type() string { return "SIZE" }
 
 func (b *byteSize) String() string {
@@ -103,14 +95,9 @@ func (b *byteSize) String() string {
 }
 
 func (b *byteSize) Set(s string) error {
-	s = strings.ToLower(s)
-	number := strings.TrimRight(s, "kmgtib")
-	v, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if v *= byteUnits[s[len(number):]]; err != nil || !(v >= 1 && v < 1<<62) {
-		return errors.New("give a size such as 512MiB or 2GiB")
-	}
-	*b = byteSize(v)
-	return nil
+	size, err := memory.Parse(s)
+	*b = byteSize(size)
+	return err
 }
 
 // optionFlags gives the flag for each option that the library's messages name.

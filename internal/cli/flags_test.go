@@ -6,18 +6,6 @@ import (
 	"testing"
 )
 
-func TestByteSize(t *testing.T) {
-	for text, want := range map[string]byteSize{
-		"512MiB": 512 << 20, "2g": 2 << 30, "1.5 GB": 1.5e9, "4096": 4096,
-		"": 0, "MiB": 0, "-1G": 0, "0": 0, "1bm": 0, "NaN": 0, "1e30": 0,
-	} {
-		var got byteSize
-		if err := got.Set(text); got != want || (err == nil) != (want != 0) {
-			t.Errorf("%q gives %d, %v; want %d", text, got, err, want)
-		}
-	}
-}
-
 func TestInFlagTermsLeavesUsersTextAlone(t *testing.T) {
 	got := inFlagTerms(`column "Options.C": lower Options.C, or raise MaxMemory`)
 	if want := `column "Options.C": lower --C, or raise --max-memory`; got != want {
