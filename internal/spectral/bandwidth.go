@@ -66,25 +66,23 @@ func pairs(be backend.Backend, x blas64.General, classes *Classes) blas64.Genera
 	table := borrow(2, x.Rows*(x.Rows-1)/2)
 	squares, weights := dense.Row(table, 0)[:0], dense.Row(table, 1)[:0]
 	points, buf := pairwise.NewSet(be.WithThreads(1), x), make([]float64, strip*x.Rows)
+	gamma := make([]float64, x.Rows)
 	for lo := 0; lo < x.Rows; lo += strip {
 		hi := min(x.Rows, lo+strip)
 		tile := dense.Of(hi-lo, hi, buf)
 		points.SquaredDistances(tile, dense.Rows(x, lo, hi), 0)
-		for i := lo; i < hi; i++ {
-			squares = append(squares, dense.Row(tile, i-lo)[:i]...)
-			a := classes.Of(i)
-			classes.Runs(0, i, func(b, from, to int) {
-				g := classes.gamma(a, b)
-				for range to - from {
-					weights = append(weights, g)
-				}
-			})
-		}
+		classes.Runs(lo, hi, func(a, from, to int) {
+			classes.gamma(gamma[:hi], a, 0)
+			for i := from; i < to; i++ {
+				squares = append(squares, dense.Row(tile, i)[:lo+i]...)
+				weights = append(weights, gamma[:lo+i]...)
+			}
+		})
 	}
 	return table
 }
 
-// positiveMedian estimates the median of the elements of x that rounding cannot explain.
+// positiveMedian estimates the median of the elements of x that are not zero but for rounding.
 func positiveMedian(x []float64) float64 {
 	var sample []float64
 	for _, stride := range []int{len(x)/255 + 1, 1} {

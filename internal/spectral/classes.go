@@ -48,12 +48,17 @@ func (c *Classes) Of(i int) int { return sort.SearchInts(c.start, i+1) - 1 }
 
 func (c *Classes) size(k int) float64 { return float64(c.start[k+1] - c.start[k]) }
 
-func (c *Classes) gamma(a, b int) float64 {
-	g := c.purity - c.share[a] - c.share[b]
-	if a == b {
-		g++
-	}
-	return g
+// gamma stores in dst a row of Γ for class a, from column j on.
+func (c *Classes) gamma(dst []float64, a, j int) {
+	c.Runs(j, j+len(dst), func(b, from, to int) {
+		g := c.purity - c.share[a] - c.share[b]
+		if a == b {
+			g++
+		}
+		for k := from; k < to; k++ {
+			dst[k] = g
+		}
+	})
 }
 
 // Runs calls f for each class's share of rows lo to hi-1, counted from lo.
@@ -67,12 +72,7 @@ func (c *Classes) Runs(lo, hi int, f func(class, from, to int)) {
 func (c *Classes) weigh(tile blas64.General, i, j int, buf *[]float64) {
 	weights := dense.Resize(buf, 1, tile.Cols).Data
 	c.Runs(i, i+tile.Rows, func(a, lo, hi int) {
-		c.Runs(j, j+tile.Cols, func(b, from, to int) {
-			g := c.gamma(a, b)
-			for k := from; k < to; k++ {
-				weights[k] = g
-			}
-		})
+		c.gamma(weights, a, j)
 		for k := lo; k < hi; k++ {
 			simd.Mul(dense.Row(tile, k), weights)
 		}
