@@ -34,7 +34,8 @@ type Pair struct {
 // TestPairs tests every pair of the variables, in the order (0,1), (0,2), ….
 //
 // B permutations cannot give a corrected p-value below pairs/(B+1). So the
-// default is at least 100 for each pair, and [Linear] when that is too slow.
+// default is at least 100 for each pair, and [Linear] when that is too slow. In
+// that case a small p-value is raised if permutations show it to be too small.
 func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair, error) {
 	r, all, err := begin(ctx, variables, opts)
 	if err != nil {
@@ -51,6 +52,7 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 			pairs = append(pairs, Pair{I: i, J: j})
 		}
 	}
+	automatic := r.Null == ""
 	if err := r.settlePairs(ctx, all, pairs); err != nil {
 		return nil, err
 	}
@@ -80,8 +82,43 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 	if err != nil {
 		return nil, err
 	}
+	if automatic && r.Null == Linear {
+		if err := each.confirm(ctx, threads, all, pairs); err != nil {
+			return nil, err
+		}
+	}
 	adjust(pairs, r.Correction)
 	return pairs, nil
+}
+
+// confirm checks the small p-values of the linear null by permutation, since that
+// far out its tail is too light for rare values. It takes the most doubtful first,
+// for as long as a fixed budget lasts.
+func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []Pair) error {
+	r.Null, r.Permutations = Permutation, min(max(permute.Default, 50*len(pairs)), permute.Limit)
+	var doubtful []*Pair
+	for i := range pairs {
+		if pairs[i].PValue*float64(len(pairs)) <= 0.1 {
+			doubtful = append(doubtful, &pairs[i])
+		}
+	}
+	slices.SortStableFunc(doubtful, func(a, b *Pair) int { return cmp.Compare(b.PValue, a.PValue) })
+	count := 0
+	for budget := affordable / 10; count < len(doubtful); count++ {
+		_, cost := r.cheapestRoute([]*prepared{all[doubtful[count].I], all[doubtful[count].J]})
+		if budget -= (cost + 300) * float64(r.Permutations); budget < 0 {
+			break
+		}
+	}
+	return parallel.Try(ctx, threads, count, func(_, i int) error {
+		pair := doubtful[i]
+		res, err := r.test(ctx, []*prepared{all[pair.I], all[pair.J]})
+		// With no hit, the permutations say only that p is below their reach.
+		if err == nil && res.PValue > 1.5/float64(res.Permutations) {
+			pair.PValue = max(pair.PValue, res.PValue)
+		}
+		return err
+	})
 }
 
 // settlePairs picks one null for all the pairs, and prepares the variables for it.

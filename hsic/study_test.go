@@ -47,6 +47,21 @@ func TestLevel(t *testing.T) {
 	}
 }
 
+// Twenty-five variables have too many pairs to permute them all.
+func TestLevelOverAllPairsOfRareCategories(t *testing.T) {
+	testkit.Level(t, testkit.Trials(200)/10, true, func(r *rand.Rand) float64 {
+		variables := make([]Variable, 25)
+		for i := range variables {
+			variables[i] = draw(100, 1, func() float64 { return float64(r.IntN(10) / 9) })
+		}
+		smallest := 1.0
+		for _, pair := range must(TestPairs(t.Context(), variables, nil)) {
+			smallest = min(smallest, pair.Adjusted)
+		}
+		return smallest
+	})
+}
+
 // The shapes are those of bench/peers/power.py, with the power that hyppo reached there.
 func TestPower(t *testing.T) {
 	for _, c := range []struct {
