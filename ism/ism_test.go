@@ -13,6 +13,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/spectral"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -130,7 +131,8 @@ func TestRoutesBackendsAndLimitsAgree(t *testing.T) {
 			t.Errorf("%s finds other directions", be.Name())
 		}
 	}
-	tight := fit(t, x, labels, &ism.Options{Width: 2, MaxMemory: 24 << 20, Backend: auto.Default().WithThreads(1)})
+	least := int64(spectral.Workspace(2500, 5, 2, 1)) + 8*2500*5
+	tight := fit(t, x, labels, &ism.Options{Width: 2, MaxMemory: least, Backend: auto.Default().WithThreads(1)})
 	if gap := subspaceGap(tight, first); gap > 1e-8 {
 		t.Errorf("recomputing rows moves the subspace by %g", gap)
 	}

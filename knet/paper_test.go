@@ -18,6 +18,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/spectral"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
@@ -179,7 +180,11 @@ func TestPaperRecordsDescribeTheNetwork(t *testing.T) {
 
 func TestPaperIsTheSameOnEveryBackendAndLimit(t *testing.T) {
 	s, queries := paperSetOf(t, dataset.Spiral(2100, 1)), testkit.Normal(2, 200, 2)
-	variants := []knet.Options{{MaxMemory: 27 << 20, Backend: auto.Default().WithThreads(1)}} // keeps no rows
+	least := int64(spectral.Workspace(2100, 100, 3, 1)) + 8*2100*2
+	variants := []knet.Options{
+		{MaxMemory: least, Backend: auto.Default().WithThreads(1)},           // keeps no rows
+		{MaxMemory: least + 256<<10, Backend: auto.Default().WithThreads(1)}, // keeps some
+	}
 	for _, be := range auto.Available() {
 		variants = append(variants, knet.Options{Backend: be.WithThreads(3)})
 	}

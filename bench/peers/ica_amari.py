@@ -9,14 +9,13 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import FastICA
 from sklearn.exceptions import ConvergenceWarning
 
-Array: TypeAlias = NDArray[np.float64]
+Array = NDArray[np.float64]
 Density = Callable[[np.random.Generator], Array]
 
 ROWS = 1000

@@ -107,7 +107,7 @@ const ExactCopies = 4
 // of what the limit leaves, as the heap grows to twice its live size between
 // garbage collections.
 func Spare(need float64, maxMemory int64) float64 {
-	return max(0, float64(memory.Limit(maxMemory))/2-need)
+	return max(0, float64(memory.Limit(maxMemory))-need) / 2
 }
 
 // Solve runs ISM on the rows that m describes. Q depends only on differences of
