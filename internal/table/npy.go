@@ -131,9 +131,10 @@ func (f *npy) readRow(b *builder) error {
 }
 
 func (f *npy) set(b *builder, c *column, element []byte) error {
-	if f.kind == 'S' {
+	switch f.kind {
+	case 'S':
 		return b.setCode(c, bytes.TrimRight(element, "\x00"))
-	} else if f.kind == 'U' {
+	case 'U':
 		f.text = f.text[:0]
 		for ; len(element) > 0 && f.order.Uint32(element) != 0; element = element[4:] {
 			f.text = utf8.AppendRune(f.text, rune(f.order.Uint32(element)))
