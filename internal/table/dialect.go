@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/check"
@@ -48,7 +49,8 @@ type trial struct {
 	rows, agreeing int // all rows, and those of the usual width
 	split          int // rows of two cells or more
 	width          int
-	cells, numbers int // in the agreeing rows below the first
+	cutsNames      bool // whether a word of the first such row holds a comma
+	cells, numbers int  // in the agreeing rows below the first
 }
 
 func try(sample [][]byte, delimiter byte) trial {
@@ -68,7 +70,10 @@ func try(sample [][]byte, delimiter byte) trial {
 		if t.width < 2 || len(r.cells) != t.width {
 			continue
 		}
-		if t.agreeing++; t.agreeing == 1 && len(rows) > 1 || delimiter != ' ' {
+		if t.agreeing++; t.agreeing == 1 {
+			t.cutsNames = slices.ContainsFunc(r.cells, func(c string) bool { return strings.Contains(c, ",") && !isNumber(c) })
+		}
+		if t.agreeing == 1 && len(rows) > 1 || delimiter != ' ' {
 			continue
 		}
 		for _, c := range r.cells {
@@ -106,7 +111,7 @@ func sniffDelimiter(sample [][]byte, decimalComma bool) byte {
 	switch numeric := spaces.cells > 0 && spaces.numbers == spaces.cells; {
 	case delimiter == noDelimiter && (spaces.agreeing == spaces.rows || spaces.numbers > 0 && 2*spaces.agreeing > spaces.rows):
 		return ' '
-	case delimiter == ',' && spaces.agreeing >= best.agreeing && (numeric || spaces.agreeing == spaces.rows && best.agreeing < best.rows && spaces.numbers*2 > spaces.cells):
+	case delimiter == ',' && !spaces.cutsNames && spaces.agreeing >= best.agreeing && (numeric || spaces.agreeing == spaces.rows && best.agreeing < best.rows && spaces.numbers*2 > spaces.cells):
 		return ' ' // decimal commas between spaces
 	case delimiter == '\t' && spaces.agreeing > best.agreeing && spaces.agreeing == spaces.rows:
 		return ' ' // columns aligned with tabs and spaces

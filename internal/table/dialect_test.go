@@ -181,6 +181,8 @@ func TestLayouts(t *testing.T) {
 		{"city\nNew York\nOslo\nSan Jose\n", "city='New York' 'Oslo' 'San Jose'"},
 		{"x\n1\n\"\"\n3\n", "x=1 _ 3"},
 		{"7\n", "x1=7"},
+		{"# of rooms,v\n1,2\n", "# of rooms=1|v=2"},
+		{"a b,c d\n1 2,3 4\n", "a b='1 2'|c d='3 4'"},
 		{"a,b\n1,\"x\t\n\ty\"\n", "a=1|b='x\t\n\ty'"},
 		{"1, 2\n5, 3\n", "x1=1 5|x2=2 3"},
 		{"5+,a\n5+,b\n2,a\n3,b\n4,b\n", "x1='5+' '5+' 2 3 4|x2='a' 'b' 'a' 'b' 'b'"},
@@ -251,7 +253,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 func TestGuessesAreNoted(t *testing.T) {
 	for name, want := range map[string]string{
 		"clean": "", "title": "skipped 2 lines", "decimal commas": "decimal comma", "Windows-1252": "--encoding",
-		"pandas index": "row index", "totals": "line 5", "header repeated": "line 4",
+		"pandas index": "row index", "totals": "line 5", "empty rows": "empty rows", "header repeated": "line 4",
 	} {
 		if _, notes, _ := readText(t, dialects[name], Options{}); !strings.Contains(notes, want) || want == "" && notes != "" {
 			t.Errorf("%s: the notes are %q, want %q", name, notes, want)

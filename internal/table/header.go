@@ -11,9 +11,9 @@ import (
 
 // row is a sampled record, with its cells trimmed.
 type row struct {
-	cells  []string
-	line   int
-	quoted bool
+	cells            []string
+	line             int
+	quoted, afterGap bool
 }
 
 func copyRecord(r record) row {
@@ -21,7 +21,7 @@ func copyRecord(r record) row {
 	for j, c := range r.cells {
 		cells[j] = string(trim(c))
 	}
-	return row{cells, r.line, r.quoted}
+	return row{cells, r.line, r.quoted, r.afterGap}
 }
 
 func (r row) record() record {
@@ -29,7 +29,7 @@ func (r row) record() record {
 	for j, c := range r.cells {
 		cells[j] = []byte(c)
 	}
-	return record{cells: cells, line: r.line, quoted: r.quoted}
+	return record{cells: cells, line: r.line, quoted: r.quoted, afterGap: r.afterGap}
 }
 
 func (r row) at(j int) string {
@@ -192,10 +192,11 @@ func findHeader(sample []row, delimiter byte, b *builder) (header row, body []ro
 // commentedHeader returns the names in a comment that has one for each column.
 func (s survey) commentedHeader(r row, delimiter byte) row {
 	r.cells = slices.Clone(r.cells)
-	if name := strings.TrimLeft(r.cells[0], "#%/ "); name != "" {
-		r.cells[0] = name
-	} else if delimiter == ' ' && len(r.cells) > s.width {
+	switch first, name := r.cells[0], strings.TrimLeft(r.cells[0], "#%/ "); {
+	case name == "" && delimiter == ' ' && len(r.cells) > s.width:
 		r.cells = r.cells[1:]
+	case name != "" && first[0] != '%' && !strings.HasPrefix(name, "of ") && !s.asksFor(first):
+		r.cells[0] = name // but "% fat" and "# of rooms" are names as they stand
 	}
 	if numbers, _ := s.tally(r); len(r.cells) != s.width || len(numbers) > 0 || s.width == 1 && strings.Contains(r.cells[0], " ") {
 		return row{}

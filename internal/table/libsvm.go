@@ -93,7 +93,7 @@ func (f *libsvm) readRow(b *builder) error {
 		}
 		fields = libsvmFields(line)
 	}
-	f.lines.empty = 0
+	f.lines.endGap()
 	line := f.lines.number
 	var label []byte
 	if !bytes.ContainsRune(fields[0], ':') {

@@ -166,3 +166,10 @@ func (l *lines) skipEmpty() error {
 	}
 	return nil
 }
+
+// endGap ends a run of empty rows, and reports whether there was one.
+func (l *lines) endGap() bool {
+	gap := l.empty > 0
+	l.empty = 0
+	return gap
+}

@@ -222,6 +222,9 @@ func (f *records) readRow(b *builder) error {
 	if err != nil {
 		return err
 	}
+	if r.afterGap && b.before+b.rows > 0 {
+		b.note("skipped empty rows among the data, first above line %d", r.line)
+	}
 	if r.whole != nil {
 		return f.walk(r, b)
 	}

@@ -10,10 +10,11 @@ import (
 
 // record is a row of text cells, valid until the next is read.
 type record struct {
-	cells  [][]byte
-	line   int
-	quoted bool   // whether the first cell was
-	whole  []byte // set instead of cells for a line that is left unsplit
+	cells    [][]byte
+	line     int
+	quoted   bool   // whether the first cell was
+	afterGap bool   // whether empty rows came just before
+	whole    []byte // set instead of cells for a line that is left unsplit
 }
 
 // splitter cuts lines into cells. A delimiter of ' ' stands for any run of
@@ -34,8 +35,7 @@ func (s *splitter) next() (record, error) {
 			return record{}, err
 		}
 		if startsNumber(line) && s.passes(line) {
-			s.lines.empty = 0
-			return record{line: s.lines.number, whole: line}, nil
+			return record{line: s.lines.number, whole: line, afterGap: s.lines.endGap()}, nil
 		}
 		r := record{line: s.lines.number}
 		s.cells = s.cells[:0]
@@ -48,7 +48,7 @@ func (s *splitter) next() (record, error) {
 			return record{}, tooWide(s.lines.name)
 		}
 		if !blank(r.cells) || r.quoted && len(r.cells) == 1 {
-			s.lines.empty = 0
+			r.afterGap = s.lines.endGap()
 			return r, nil
 		}
 		if err := s.lines.skipEmpty(); err != nil {

@@ -138,7 +138,7 @@ func openSheet(book *excelize.File, sheet, name string) (*worksheet, error) {
 }
 
 func (w *worksheet) next() (record, error) {
-	for w.stored.Next() {
+	for previous := w.line; w.stored.Next(); {
 		w.line++
 		values, err := w.stored.Columns(excelize.Options{RawCellValue: true})
 		if err == nil && (w.usesShown || w.line <= sampleRows) && w.shown.Next() {
@@ -147,7 +147,7 @@ func (w *worksheet) next() (record, error) {
 		if err != nil {
 			return record{}, damaged(w.name, "xlsx", err)
 		}
-		if r := (row{cells: values, line: w.line}).record(); w.line > w.skip && !blank(r.cells) {
+		if r := (row{cells: values, line: w.line, afterGap: w.line > previous+1}).record(); w.line > w.skip && !blank(r.cells) {
 			return r, nil
 		}
 	}
