@@ -269,7 +269,8 @@ func (s survey) isHeader(first row, body []row, guess bool) (bool, error) {
 		falling = falling && (k == 0 || v < numbers[k-1])
 	}
 	// pandas names columns 0, 1, 2, …; years and wavelengths are names too.
-	counting = counting && len(numbers) > 1 && len(body) > 0 && !slices.ContainsFunc(first.cells, func(c string) bool { return readingOf(c) > eitherMark })
+	counting = counting && len(numbers) > 1 && len(body) > 0 && slices.Contains(first.cells, "1") &&
+		!slices.ContainsFunc(first.cells, func(c string) bool { return readingOf(c) > eitherMark })
 	fractions := counting && hasFractions(body, slices.Index(first.cells, "1"))
 	switch {
 	case words > 0 && (words > len(numbers) || counting || rising && len(numbers) > 2):
