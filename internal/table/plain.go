@@ -58,6 +58,15 @@ func scanPlain(s []byte, mark byte) (v float64, n int) {
 	return v, n
 }
 
+// scanShort reads up to three digits, as of a pixel. It is small enough to inline.
+func scanShort(s []byte) (v float64, n int) {
+	whole := 0
+	for ; n < min(len(s), 3) && s[n]-'0' <= 9; n++ {
+		whole = 10*whole + int(s[n]-'0')
+	}
+	return float64(whole), n
+}
+
 // scanExponent reads "e-05" and the like, of up to four digits.
 func scanExponent(s []byte) (exponent, n int) {
 	start := 1

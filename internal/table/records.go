@@ -261,7 +261,11 @@ func (f *records) walk(r record, b *builder) error {
 	for _, j := range f.slots {
 		if j >= 0 && !b.columns[j].slow && b.columns[j].mark != f.delimiter {
 			c := &b.columns[j]
-			if v, n := scanPlain(rest, c.mark); n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
+			v, n := scanShort(rest)
+			if n == len(rest) || rest[n] != f.delimiter {
+				v, n = scanPlain(rest, c.mark)
+			}
+			if n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
 				c.numbers[b.rows], c.hasNumber = v, true
 				rest = rest[min(n+1, len(rest)):]
 				continue
