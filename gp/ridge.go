@@ -14,7 +14,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/memory"
-	"github.com/kernelnet/kernelnet/internal/parallel"
 	"github.com/kernelnet/kernelnet/internal/ridge"
 	"github.com/kernelnet/kernelnet/internal/simd"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -150,11 +149,7 @@ func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], su
 			return nil, err
 		}
 	}
-	var coef blas64.General
-	err = parallel.Abandonable(ctx, func() (err error) {
-		coef, _, err = solver.Solve(ctx, summary.Noise, summary.Landmarks)
-		return err
-	})
+	coef, err := solver.Solve(ctx, summary.Noise, summary.Landmarks)
 	if err != nil {
 		return nil, err
 	}

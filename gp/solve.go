@@ -14,7 +14,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/memory"
-	"github.com/kernelnet/kernelnet/internal/parallel"
 	"github.com/kernelnet/kernelnet/internal/ridge"
 	"github.com/kernelnet/kernelnet/internal/simd"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -63,11 +62,7 @@ func factor(ctx context.Context, be backend.Backend, src *kernelmat.Source, work
 	if err != nil {
 		return nil, err
 	}
-	var fit *ridge.Exact
-	err = parallel.Abandonable(ctx, func() (err error) {
-		fit, err = ridge.SolveExact(be, work, dense.Of(len(y), 1, y), noise, nil)
-		return err
-	})
+	fit, err := ridge.SolveExact(ctx, be, work, dense.Of(len(y), 1, y), noise, nil)
 	if err != nil {
 		return nil, err
 	}

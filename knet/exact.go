@@ -42,7 +42,7 @@ func (n *trainer) fitExact(ctx context.Context, l *layer, start setting, train, 
 		if err := n.landmarkKernel(ctx, k, l, s.sigma*n.spread); err != nil {
 			return 0, nil, err
 		}
-		fit, err := ridge.SolveExact(n.be, k, y, s.lambda, weights)
+		fit, err := ridge.SolveExact(ctx, n.be, k, y, s.lambda, weights)
 		if err != nil {
 			return 0, nil, err
 		}

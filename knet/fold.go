@@ -1,6 +1,8 @@
 package knet
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
@@ -46,14 +48,14 @@ func (f *fold) project(p projection) {
 }
 
 // try fits the training rows and stores the scores of the held-out ones.
-func (f *fold) try(kernel activation, s setting, scores blas64.General) (err error) {
+func (f *fold) try(ctx context.Context, kernel activation, s setting, scores blas64.General) (err error) {
 	n, scale := len(f.train), 1/(s.sigma*s.sigma)
 	k := dense.Resize(&f.trialBuffer, f.input.Rows, n)
 	for i := range k.Rows {
 		end := min(i+1, n)
 		kernel.apply(dense.Row(k, i)[:end], dense.Row(f.distances, i)[:end], scale)
 	}
-	if f.trial, err = ridge.SolveExact(f.be, dense.Rows(k, 0, n), f.y, s.lambda, f.weights); err != nil {
+	if f.trial, err = ridge.SolveExact(ctx, f.be, dense.Rows(k, 0, n), f.y, s.lambda, f.weights); err != nil {
 		return err
 	}
 	f.be.Gemm(blas.NoTrans, blas.NoTrans, 1, dense.Rows(k, n, k.Rows), f.trial.Coef, 0, scores)

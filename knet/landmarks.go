@@ -136,7 +136,7 @@ func (r *round) add(ctx context.Context, rows []int) error {
 // solve returns the coefficients of the first count landmarks, and their held-out scores.
 func (r *round) solve(ctx context.Context, lambda float64, count int) (coef, scores blas64.General, err error) {
 	trial := *r.layer
-	if trial.coef, _, err = r.system.Solve(ctx, lambda, count); err != nil {
+	if trial.coef, err = r.system.Solve(ctx, lambda, count); err != nil {
 		return coef, scores, err
 	}
 	scores = dense.New(len(r.held), r.targets.columns())
@@ -160,7 +160,7 @@ func (r *round) finish(ctx context.Context) (err error) {
 	if err := r.add(ctx, r.held); err != nil {
 		return err
 	}
-	r.layer.coef, _, err = r.system.Solve(ctx, r.setting.lambda, r.layer.landmarks.Rows)
+	r.layer.coef, err = r.system.Solve(ctx, r.setting.lambda, r.layer.landmarks.Rows)
 	return err
 }
 

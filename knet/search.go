@@ -173,7 +173,7 @@ func (s *search) try(ctx context.Context, kernel activation, trial setting) (bla
 		for _, f := range s.folds[:k] {
 			lo += len(f.held)
 		}
-		return s.folds[k].try(kernel, trial, dense.Rows(scores, lo, lo+len(s.folds[k].held)))
+		return s.folds[k].try(ctx, kernel, trial, dense.Rows(scores, lo, lo+len(s.folds[k].held)))
 	}))
 }
 

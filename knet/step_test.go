@@ -31,7 +31,7 @@ func TestFormsAreGradients(t *testing.T) {
 					f.distances.Data[a*n+b] = distances[a*n+b] + math.Expm1(2*by)*d*d
 				}
 			}
-			if err := f.try(kernel, s, dense.New(1, 2)); err != nil {
+			if err := f.try(t.Context(), kernel, s, dense.New(1, 2)); err != nil {
 				t.Fatal(err)
 			}
 			f.accept()

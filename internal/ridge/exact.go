@@ -3,12 +3,15 @@
 package ridge
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/parallel"
 )
 
 // Lift adds to kernel values of the given scale a constant far below rounding.
@@ -28,7 +31,8 @@ type Exact struct {
 
 // SolveExact solves with the noise lambda/weights[i] on row i, or lambda if
 // weights is nil. It reads the lower triangle of k and overwrites k with Root.
-func SolveExact(be backend.Backend, k, y blas64.General, lambda float64, weights []float64) (*Exact, error) {
+// After a cancellation k must be left alone.
+func SolveExact(ctx context.Context, be backend.Backend, k, y blas64.General, lambda float64, weights []float64) (*Exact, error) {
 	for i := range k.Rows {
 		Lift(dense.Row(k, i)[:i], k.Data[i*k.Stride+i])
 		if weights == nil {
@@ -37,7 +41,7 @@ func SolveExact(be backend.Backend, k, y blas64.General, lambda float64, weights
 			k.Data[i*k.Stride+i] += lambda / weights[i]
 		}
 	}
-	if err := be.Cholesky(k); err != nil {
+	if err := parallel.Abandonable(ctx, func() error { return be.Cholesky(k) }); err != nil {
 		return nil, err
 	}
 	e := &Exact{Root: k, whitened: dense.Clone(y)}

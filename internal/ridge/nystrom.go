@@ -66,17 +66,13 @@ func (s *Nystrom) Add(ctx context.Context, n int, fill func(worker, lo int, z, y
 }
 
 // Solve returns A for the rows added so far, using the first m landmarks only.
-// It also returns the Cholesky factor of ZᵀZ + λK, valid until the next call on s.
-func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef, root blas64.General, err error) {
+func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef blas64.General, err error) {
 	var largest float64
 	for i := range m {
 		largest = max(largest, s.zz.Data[i*s.zz.Stride+i]+lambda*s.k.Data[i*s.k.Stride+i])
 	}
 	// Close landmarks make the system singular to rounding; the least jitter that works is used.
 	for jitter := 1e-14; jitter < 1e-3; jitter *= 100 {
-		if err := ctx.Err(); err != nil {
-			return coef, root, err
-		}
 		system := dense.Resize(&s.work, m, m)
 		for i := range m {
 			row, k := dense.Row(system, i), dense.Row(s.k, i)
@@ -84,9 +80,12 @@ func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef, root 
 				row[j] = v + lambda*k[j]
 			}
 		}
-		if fit, err := SolveExact(s.be, system, dense.Rows(s.zy, 0, m), jitter*largest, nil); err == nil {
-			return fit.Coef, fit.Root, nil
+		if fit, err := SolveExact(ctx, s.be, system, dense.Rows(s.zy, 0, m), jitter*largest, nil); err == nil {
+			return fit.Coef, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return coef, err
 		}
 	}
-	return coef, root, check.Numericalf("the ridge system on %d landmarks is not positive definite; use a positive semidefinite kernel or a larger lambda", m)
+	return coef, check.Numericalf("the ridge system on %d landmarks is not positive definite; use a positive semidefinite kernel or a larger lambda", m)
 }

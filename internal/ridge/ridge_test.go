@@ -45,7 +45,7 @@ func TestExactMatchesDirectSolves(t *testing.T) {
 	const n, from = 150, 146
 	k, y := problem(n)
 	weights := floats.Span(make([]float64, n), 0.5, 2)
-	fit, err := SolveExact(auto.Default(), dense.Clone(k.RawMatrix()), y.RawMatrix(), lambda, weights)
+	fit, err := SolveExact(t.Context(), auto.Default(), dense.Clone(k.RawMatrix()), y.RawMatrix(), lambda, weights)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +85,7 @@ func TestNystromSolvesTheNormalEquations(t *testing.T) {
 		}
 	}
 	for _, used := range []int{m, m / 2} {
-		coef, _, err := s.Solve(t.Context(), lambda, used)
+		coef, err := s.Solve(t.Context(), lambda, used)
 		if err != nil {
 			t.Fatal(err)
 		}
