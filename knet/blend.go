@@ -1,6 +1,7 @@
 package knet
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -68,14 +69,17 @@ func (b *blend) add(scores blas64.General, share float64) {
 }
 
 // shortlist orders candidates greedily: each is the one that most helps those before it.
-func (s *search) shortlist() []*candidate {
+func (s *search) shortlist(ctx context.Context) ([]*candidate, error) {
 	b := s.newBlend()
 	var list []*candidate
 	for len(list) < s.plan.layers {
 		var next *candidate
 		var share, loss float64
 		for _, c := range s.candidates {
-			if slices.Contains(list, c) && len(list) < len(s.candidates) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if len(list) < len(s.candidates) && slices.Contains(list, c) {
 				continue
 			}
 			if cShare, cLoss := b.bestShare(c.scores); next == nil || cLoss < loss {
@@ -88,5 +92,5 @@ func (s *search) shortlist() []*candidate {
 		b.add(next.scores, share)
 		list = append(list, next)
 	}
-	return list
+	return list, nil
 }

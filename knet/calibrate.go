@@ -1,6 +1,7 @@
 package knet
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -13,7 +14,7 @@ import (
 // calibrate fits the logits gain·(score + share) + prior·log(share) to the
 // held-out scores of the rows. Scores that say nothing get the gain 0 and the
 // prior 1, which leaves the class shares.
-func (t *targets) calibrate(scores blas64.General, rows []int) output {
+func (t *targets) calibrate(ctx context.Context, scores blas64.General, rows []int) output {
 	out := output{offset: make([]float64, t.columns())}
 	logShares, p := make([]float64, t.columns()), make([]float64, t.columns())
 	for c, share := range t.mean {
@@ -43,7 +44,11 @@ func (t *targets) calibrate(scores blas64.General, rows []int) output {
 		}
 		return sum
 	}
-	problem := optimize.Problem{Func: loss, Grad: func(dst, at []float64) { loss(at); copy(dst, gradient) }}
+	problem := optimize.Problem{
+		Func:   loss,
+		Grad:   func(dst, at []float64) { loss(at); copy(dst, gradient) },
+		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
+	}
 	best := []float64{3, 0.5}
 	// A line search that stalls at the minimum reports an error along with the best point.
 	if result, _ := optimize.Minimize(problem, best, &optimize.Settings{GradientThreshold: 1e-7, MajorIterations: 50}, &optimize.BFGS{}); result != nil {

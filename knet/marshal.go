@@ -37,6 +37,9 @@ type savedLayer struct {
 
 // MarshalBinary returns m in the kernelnet model format.
 func (m *Model) MarshalBinary() ([]byte, error) {
+	if len(m.layers) == 0 {
+		return nil, errEmpty
+	}
 	var w container.Writer
 	saved := savedModel{
 		Method: m.method, Classes: m.classes, Stop: m.depthStop,

@@ -105,6 +105,8 @@ func (o *Options) check() error {
 		return check.Optionf("the effort is %d; give 1 to %d", o.Effort, MaxEffort)
 	case o.Sigma != 0 && math.Abs(math.Log10(o.Sigma)) > 50:
 		return check.Optionf("sigma is %v; give a value between 1e-50 and 1e50", o.Sigma)
+	case o.Lambda > 1e50:
+		return check.Optionf("lambda is %v; give a value of at most 1e50", o.Lambda)
 	case o.Method == Paper && (o.Effort != 0 || o.Lambda != 0 || o.weighted()):
 		return check.Optionf("%s has no effort, lambda or class weights; leave them unset, or use the method %s", Paper, RidgeWeighted)
 	}

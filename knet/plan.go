@@ -17,6 +17,7 @@ type plan struct {
 	layers       int
 	exactRows    int // most rows of a fit with every row a landmark
 	landmarks    int // most landmarks of any other fit
+	sampleRows   int // that serve to estimate ranks and variances
 	heldRows     int // kept from the search to judge the layers; 0 if its folds do that
 }
 
@@ -30,8 +31,9 @@ var efforts = [MaxEffort + 1]plan{
 
 const (
 	// Up to smallRows, rows are too precious to keep any from the search.
-	smallRows   = 2000
-	maxHeldRows = 6000
+	smallRows     = 2000
+	maxHeldRows   = 6000
+	maxSampleRows = 4000
 	// leastRows is the smallest fold or set of landmarks worth fitting.
 	leastRows = 100
 )
@@ -58,14 +60,19 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 	spare := (float64(memory.Limit(o.MaxMemory)) - base) * 2 / 3
 	searchBytes := func(r int) float64 { return memory.Floats(2*r, 4*r+3*columns+4*targets) * float64(p.folds) }
 	layerBytes := func(m int) float64 {
-		return ridge.NystromBytes(m, targets) + memory.Floats(m, 2*columns+targets)*float64(p.layers+1)
+		return ridge.NystromBytes(m, targets) + memory.Floats(m, 2*columns+targets)*(float64(p.layers)+1)
 	}
 	least := min(leastRows, rows)
 	need := base + 1.5*max(searchBytes(least), layerBytes(max(least, min(o.Features, rows))))
-	if err := memory.Check(need, o.MaxMemory, "this network", "raise the limit, or use fewer rows, columns or features"); err != nil {
+	if err := memory.Check(need, o.MaxMemory, "this network", "raise the limit, or use fewer rows, columns, features or layers"); err != nil {
 		return p, err
 	}
 	p.foldRows = largest(least, p.foldRows, func(r int) bool { return searchBytes(r) <= spare })
+	// On a wide table, copies of the sample and the full W of each step outweigh the rest.
+	p.sampleRows = largest(least, min(rows, maxSampleRows), func(r int) bool { return 4*memory.Floats(r, columns) <= spare })
+	p.rotatedWidth = largest(max(o.Width, 1), p.rotatedWidth, func(w int) bool {
+		return memory.Floats(columns, min(w, columns))*float64(p.rotations*p.folds*(p.steps+3)) <= spare/2
+	})
 	p.exactRows = largest(least, p.exactRows, func(m int) bool { return layerBytes(m) <= spare })
 	p.landmarks = largest(least, p.landmarks, func(m int) bool { return layerBytes(m) <= spare })
 	if o.Features >= rows {
@@ -75,6 +82,13 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 	}
 	if rows > min(smallRows, p.exactRows) {
 		p.heldRows = min(maxHeldRows, rows/5)
+	}
+	// Held rows cannot be landmarks. If the options leave too few, the folds judge instead.
+	if left := rows - o.Features; left > 0 && left < p.heldRows {
+		p.heldRows = 0
+		if left >= leastRows {
+			p.heldRows = left
+		}
 	}
 	return p, nil
 }

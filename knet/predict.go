@@ -2,6 +2,7 @@ package knet
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/memory"
 	"github.com/kernelnet/kernelnet/internal/parallel"
 )
 
@@ -17,13 +19,21 @@ const blockRows = 128
 
 // Classify returns the most probable class of each row of x.
 func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
-	p, err := m.Probabilities(ctx, x)
+	if err := m.checkTask(true); err != nil {
+		return nil, err
+	}
+	rows, err := m.checkRows(x)
 	if err != nil {
 		return nil, err
 	}
-	labels := make([]int, p.RawMatrix().Rows)
-	for i := range labels {
-		labels[i] = m.classes[floats.MaxIdx(p.RawRowView(i))]
+	labels := make([]int, rows.Rows)
+	err = m.pass(ctx, rows, m.answers, func(lo int, p blas64.General) {
+		for i := range p.Rows {
+			labels[lo+i] = m.classes[floats.MaxIdx(dense.Row(p, i))]
+		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	return labels, nil
 }
@@ -79,6 +89,9 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 
 // TransformLayer is like [Model.Transform] for layer i, counted from 0.
 func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.Dense, error) {
+	if len(m.layers) == 0 {
+		return nil, errEmpty
+	}
 	if i < 0 || i >= len(m.layers) {
 		return nil, check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers))
 	}
@@ -111,23 +124,28 @@ func (m *Model) answerRow(row []float64, classify bool, use func(answer []float6
 	}
 	s := scratchPool.Get().(*scratch)
 	defer scratchPool.Put(s)
-	use(dense.Row(m.answers(dense.Of(1, len(row), row), s), 0))
+	answer := m.answers(dense.Of(1, len(row), row), s)
+	if err := requireFinite(answer, 0); err != nil {
+		return err
+	}
+	use(dense.Row(answer, 0))
 	return nil
 }
 
-func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f func(blas64.General, *scratch) blas64.General) (*mat.Dense, error) {
-	rows, err := check.Matrix("x", x)
+// rowMap gives a row of output for each of the raw rows x, held in s.
+type rowMap func(x blas64.General, s *scratch) blas64.General
+
+func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (*mat.Dense, error) {
+	rows, err := m.checkRows(x)
 	if err != nil {
 		return nil, err
 	}
-	if err := check.Columns(rows.Cols, m.Columns()); err != nil {
+	if err := memory.Check(memory.Floats(rows.Rows, cols), 0, "holding the network's output", "pass fewer rows at a time"); err != nil {
 		return nil, err
 	}
 	out := dense.New(rows.Rows, cols)
-	err = parallel.Blocks(ctx, m.be.Threads(), rows.Rows, blockRows, func(_, lo, hi int) {
-		s := scratchPool.Get().(*scratch)
-		defer scratchPool.Put(s)
-		dense.Copy(dense.Rows(out, lo, hi), f(dense.Rows(rows, lo, hi), s))
+	err = m.pass(ctx, rows, f, func(lo int, block blas64.General) {
+		dense.Copy(dense.Rows(out, lo, lo+block.Rows), block)
 	})
 	if err != nil {
 		return nil, err
@@ -135,10 +153,46 @@ func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f func(blas
 	return dense.Mat(out), nil
 }
 
+// pass calls use, concurrently, with f's output for the rows from lo on, a block at a time.
+func (m *Model) pass(ctx context.Context, rows blas64.General, f rowMap, use func(lo int, block blas64.General)) error {
+	return parallel.Try(ctx, m.be.Threads(), (rows.Rows+blockRows-1)/blockRows, func(_, i int) error {
+		s := scratchPool.Get().(*scratch)
+		defer scratchPool.Put(s)
+		lo := i * blockRows
+		block := f(dense.Rows(rows, lo, min(rows.Rows, lo+blockRows)), s)
+		if err := requireFinite(block, lo); err != nil {
+			return err
+		}
+		use(lo, block)
+		return nil
+	})
+}
+
+// requireFinite checks the output for the rows from lo on. The numbers of a
+// model file can each be finite and still overflow together.
+func requireFinite(output blas64.General, lo int) error {
+	for i := range output.Rows {
+		if sum := floats.Sum(dense.Row(output, i)); math.IsNaN(sum) || math.IsInf(sum, 0) {
+			return check.Numericalf("the network overflows on row %d; fit the model again", lo+i+1)
+		}
+	}
+	return nil
+}
+
+func (m *Model) checkRows(x mat.Matrix) (blas64.General, error) {
+	rows, err := check.Matrix("x", x)
+	if err != nil {
+		return rows, err
+	}
+	return rows, check.Columns(rows.Cols, m.Columns())
+}
+
+var errEmpty = check.Inputf("the model is empty; get one from Fit or UnmarshalBinary")
+
 func (m *Model) checkTask(classify bool) error {
 	switch {
 	case len(m.layers) == 0:
-		return check.Optionf("the model is empty; get one from Fit or UnmarshalBinary")
+		return errEmpty
 	case classify && m.classes == nil:
 		return check.Optionf("the model predicts numbers, not classes; use Predict")
 	case !classify && m.classes != nil:

@@ -17,9 +17,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/seed"
 )
 
-// sampleRows is how many rows serve to estimate ranks and variances.
-const sampleRows = 4000
-
 // trainer fits a ridge-weighted network. docs/knet.md derives the method.
 type trainer struct {
 	model   *Model
@@ -47,8 +44,8 @@ func (m *Model) fitClasses(ctx context.Context, x blas64.General, class []int, o
 	if err != nil {
 		return err
 	}
-	m.output = t.calibrate(b.scores, b.rows)
-	return nil
+	m.output = t.calibrate(ctx, b.scores, b.rows)
+	return ctx.Err()
 }
 
 func (m *Model) fitNumbers(ctx context.Context, x blas64.General, y []float64, o *Options) error {
@@ -71,7 +68,11 @@ func (m *Model) fitWeighted(ctx context.Context, x blas64.General, t *targets, o
 	if err := s.run(ctx); err != nil {
 		return nil, err
 	}
-	shortlist, b := s.shortlist(), &blend{targets: t, rows: n.held}
+	shortlist, err := s.shortlist(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := &blend{targets: t, rows: n.held}
 	if len(n.held) == 0 {
 		b = s.newBlend()
 	}
@@ -101,7 +102,7 @@ func newTrainer(m *Model, x blas64.General, t *targets, o *Options) (*trainer, e
 	}
 	n := &trainer{model: m, x: x, targets: t, options: o, plan: p, be: o.Backend, rng: seed.Stream(o.Seed)}
 	rows := t.shuffled(n.rng, n.rng.Perm(x.Rows), 0)
-	n.held, n.pool, n.sample = rows[:p.heldRows], rows[p.heldRows:], rows[:min(x.Rows, sampleRows)]
+	n.held, n.pool, n.sample = rows[:p.heldRows], rows[p.heldRows:], rows[:p.sampleRows]
 	sample := n.inputs(n.sample, false)
 	m.ranks = newRanks(sample)
 	if n.spread = math.Sqrt(2 * floats.Sum(columnVariances(sample))); n.spread < 1e-100 {

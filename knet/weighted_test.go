@@ -143,6 +143,12 @@ func TestWeightedHonoursFixedSettings(t *testing.T) {
 			t.Errorf("layer = %+v", l)
 		}
 	}
+	for _, features := range []int{161, 199} { // more than the rows that are usually left to draw from
+		m := fitted(t, x, labels, &Options{Features: features, Effort: 1})
+		if got, accuracy := m.Layers()[0].Features, shareRight(t, m, x, labels); got != features || accuracy < 0.9 {
+			t.Errorf("got %d landmarks and an accuracy of %.2f, want %d", got, accuracy, features)
+		}
+	}
 }
 
 func TestWeightedTargetScale(t *testing.T) {
@@ -253,6 +259,8 @@ func TestWeightedRefusals(t *testing.T) {
 		"memory":        {Options{MaxMemory: 100 << 10}, fault.ErrMemory},
 		"effort":        {Options{Effort: 6}, fault.ErrOption},
 		"sigma":         {Options{Sigma: math.NaN()}, fault.ErrOption},
+		"lambda":        {Options{Lambda: math.MaxFloat64}, fault.ErrOption},
+		"depth":         {Options{Depth: math.MaxInt}, fault.ErrMemory},
 		"unknown class": {Options{ClassWeights: map[int]float64{9: 1}}, fault.ErrOption},
 		"zero weight":   {Options{ClassWeights: map[int]float64{1: 0}}, fault.ErrOption},
 	} {

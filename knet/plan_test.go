@@ -1,0 +1,20 @@
+package knet
+
+import (
+	"testing"
+
+	"github.com/kernelnet/kernelnet/internal/memory"
+)
+
+func TestPlanOfAWideTableYieldsToTheLimit(t *testing.T) {
+	const rows, columns, limit = 4000, 5000, 320 << 20
+	p, err := newPlan(rows, columns, 2, &Options{Effort: defaultEffort, MaxMemory: limit})
+	if err != nil {
+		t.Fatal(err)
+	}
+	left := limit - memory.Floats(rows, columns)
+	sample, steps := 2*memory.Floats(p.sampleRows, columns), memory.Floats(columns, p.rotatedWidth*p.folds*p.steps)
+	if sample > left || steps > left {
+		t.Errorf("the sample takes %s and the steps %s, of %s", memory.Format(sample), memory.Format(steps), memory.Format(left))
+	}
+}

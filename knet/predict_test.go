@@ -1,0 +1,46 @@
+package knet
+
+import (
+	"errors"
+	"math"
+	"testing"
+
+	"github.com/kernelnet/kernelnet/fault"
+)
+
+func TestOverflowInALoadedModelIsAnError(t *testing.T) {
+	x, labels := drawn(1, 40, 5, ringOf)
+	for _, method := range []Method{RidgeWeighted, Paper} {
+		altered := fitted(t, x, labels, &Options{Method: method, Depth: 1})
+		for i := range altered.layers[0].coef.Data {
+			altered.layers[0].coef.Data[i] = 1e300
+		}
+		altered.output.gain = math.MaxFloat64
+		saved, err := altered.MarshalBinary()
+		var m Model
+		if err := errors.Join(err, m.UnmarshalBinary(saved)); err != nil {
+			t.Fatal(err)
+		}
+		_, probabilities := m.Probabilities(t.Context(), x)
+		_, classify := m.Classify(t.Context(), x)
+		_, classifyRow := m.ClassifyRow(x.RawRowView(0))
+		for i, err := range []error{probabilities, classify, classifyRow, m.ProbabilitiesRow(make([]float64, 3), x.RawRowView(0))} {
+			if !errors.Is(err, fault.ErrNumerical) {
+				t.Errorf("%s, call %d: error = %v", method, i, err)
+			}
+		}
+	}
+}
+
+func TestEmptyModelIsRefused(t *testing.T) {
+	var m Model
+	x, _ := drawn(1, 2, 5, ringOf)
+	_, classify := m.Classify(t.Context(), x)
+	_, transform := m.Transform(t.Context(), x)
+	_, marshal := m.MarshalBinary()
+	for i, err := range []error{classify, transform, marshal} {
+		if !errors.Is(err, fault.ErrInput) {
+			t.Errorf("call %d: error = %v", i, err)
+		}
+	}
+}
