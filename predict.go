@@ -31,6 +31,8 @@ type PredictOptions struct {
 	Spread Spread
 	// Warnings, if set, counts filled cells over a series of calls.
 	Warnings *dataset.Warnings
+	// MaxMemory is the limit in bytes. The default is a share of the machine's memory.
+	MaxMemory int64
 }
 
 // Predictions hold one prediction for each row of a table.
@@ -60,6 +62,11 @@ type Prediction struct {
 	Notes []string
 }
 
+// factorer is an estimator whose standard deviations need a large matrix.
+type factorer interface {
+	Factor(ctx context.Context, maxMemory int64) error
+}
+
 // blockCells bounds the encoded rows that Predict holds at once.
 const blockCells = 1 << 21
 
@@ -81,8 +88,13 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 		o.Warnings = new(dataset.Warnings)
 	}
 	n := t.Len()
-	if err := memory.Check(memory.Floats(n, len(m.classes)), 0, "holding the probabilities", "predict fewer rows at a time"); err != nil {
+	if err := memory.Check(memory.Floats(n, len(m.classes)), o.MaxMemory, "holding the probabilities", "predict fewer rows at a time"); err != nil {
 		return nil, err
+	}
+	if process, ok := m.estimator.(factorer); ok && o.Spread != NoSpread {
+		if err := process.Factor(ctx, o.MaxMemory); err != nil {
+			return nil, err
+		}
 	}
 	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.width(), len(m.classes), 1))
 	for lo := 0; lo < n; lo += size {

@@ -177,6 +177,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	wantError(t, failure(FitRidge(ctx, x, y, &RidgeOptions{Kernel: kernelmat.Sigmoid{}, Lambda: 10})), fault.ErrOption, "eigenvalue of -0.0908")
 	wantError(t, failure(Fit(ctx, x, y, &Options{Noise: -1})), fault.ErrOption, "noise")
 	wantError(t, failure(new(Model).Predict(ctx, x)), fault.ErrInput, "fit or load")
+	wantError(t, new(Model).Factor(ctx, 0), fault.ErrInput, "fit or load")
 
 	cubic := must(FitRidge(ctx, x, y, &RidgeOptions{Kernel: kernel("polynomial")}))
 	wantError(t, failure(cubic.Predict(ctx, column(1, 1e149))), fault.ErrInput, "row 2")
@@ -274,6 +275,7 @@ func TestSavedModelsPredictTheSameBits(t *testing.T) {
 		wantClose(t, name, must(loaded.WithBackend(nil).Predict(t.Context(), x)), want, 0)
 		wantClose(t, name+", one row", []float64{must(loaded.PredictRow(x.RawRowView(3)))}, want[3:4], 1e-9)
 		if name == "process" {
+			wantError(t, loaded.Factor(t.Context(), 8*50*50-1), fault.ErrMemory, "the mean alone")
 			wantClose(t, "sd", must(loaded.Posterior(t.Context(), x)).SD, must(m.Posterior(t.Context(), x)).SD, 0)
 		}
 		wantError(t, loaded.UnmarshalBinary(data[:len(data)-9]), fault.ErrModelFile, "truncated")

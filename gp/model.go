@@ -177,7 +177,8 @@ func (m *ModelOf[T]) Predict(ctx context.Context, samples []T) ([]float64, error
 }
 
 // Posterior returns the predictions of a Gaussian process with their standard
-// deviations. On a loaded model, the first call factors the kernel matrix again.
+// deviations. On a loaded model, the first call does the work of Factor under the
+// default memory limit.
 func (m *Model) Posterior(ctx context.Context, x mat.Matrix) (*Posterior, error) {
 	q, err := m.query(x)
 	if err != nil {
@@ -257,11 +258,19 @@ func (e *expansion[T]) predict(ctx context.Context, q query, blockRows int, also
 	return means, nil
 }
 
-func (e *expansion[T]) posterior(ctx context.Context, q query) (*Posterior, error) {
-	if e.summary.Ridge {
-		return nil, check.Optionf("ridge regression gives no standard deviation; fit a Gaussian process")
+// Factor readies a loaded Gaussian process for Posterior, by factoring its kernel
+// matrix again in at most maxMemory bytes (0 for the default limit). It does
+// nothing if the model already holds the factor, as one just fitted does.
+func (e *expansion[T]) Factor(ctx context.Context, maxMemory int64) error {
+	if err := check.NonNegative("the memory limit", maxMemory); err != nil {
+		return err
 	}
-	root, err := e.cholesky(ctx)
+	_, err := e.cholesky(ctx, maxMemory)
+	return err
+}
+
+func (e *expansion[T]) posterior(ctx context.Context, q query) (*Posterior, error) {
+	root, err := e.cholesky(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -282,12 +291,18 @@ func (e *expansion[T]) posterior(ctx context.Context, q query) (*Posterior, erro
 	return p, nil
 }
 
-func (e *expansion[T]) cholesky(ctx context.Context) (blas64.General, error) {
+func (e *expansion[T]) cholesky(ctx context.Context, maxMemory int64) (blas64.General, error) {
+	if len(e.samples) == 0 {
+		return blas64.General{}, errUnfitted
+	}
+	if e.summary.Ridge {
+		return blas64.General{}, check.Optionf("ridge regression gives no standard deviation; fit a Gaussian process")
+	}
 	e.root.Lock()
 	defer e.root.Unlock()
 	if n := len(e.samples); e.root.root.Data == nil {
 		what := fmt.Sprintf("the standard deviation of a Gaussian process on %d rows", n)
-		if err := memory.Check(exactBytes(n), 0, what, "predict the mean alone"); err != nil {
+		if err := memory.Check(exactBytes(n), maxMemory, what, "raise the limit, or predict the mean alone"); err != nil {
 			return blas64.General{}, err
 		}
 		p, err := newProblem(e.samples, make([]float64, n), true, e.be, 0, nil)

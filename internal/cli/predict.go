@@ -122,7 +122,7 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 		header = append(header, "sd")
 	}
 	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (func(rowWriter, int), error) {
-		p, err := m.Predict(ctx, t, &kernelnet.PredictOptions{Spread: spread, Warnings: warnings})
+		p, err := m.Predict(ctx, t, &kernelnet.PredictOptions{Spread: spread, Warnings: warnings, MaxMemory: a.maxMemory})
 		return func(w rowWriter, row int) { writePrediction(w, p, row, f.proba) }, err
 	})
 }
