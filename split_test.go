@@ -7,10 +7,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 func TestStratifiedFoldsShareEveryClass(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		k := rapid.IntRange(2, 7).Draw(t, "folds")
 		classes := rapid.SliceOfN(rapid.IntRange(0, 3), k, 80).Draw(t, "classes")
 		var counts [5][7]int // the last row is for all classes together
@@ -27,7 +28,7 @@ func TestStratifiedFoldsShareEveryClass(t *testing.T) {
 }
 
 func TestGroupFoldsAreWholeAndNotEmpty(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		k := rapid.IntRange(2, 6).Draw(t, "folds")
 		groups := append(span(0, 6), rapid.SliceOf(rapid.IntRange(0, 5)).Draw(t, "groups")...)
 		classes := rapid.SliceOfN(rapid.IntRange(0, 2), len(groups), len(groups)).Draw(t, "classes")

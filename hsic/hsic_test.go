@@ -17,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/permute"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -49,7 +50,7 @@ func textbook(x, y *mat.Dense, k kernelmat.Vector, order []int) float64 {
 
 func TestStatisticIsTheTextbookTrace(t *testing.T) {
 	kernels := []kernelmat.Vector{kernelmat.Gaussian{Sigma: 1}, kernelmat.Laplacian{Sigma: 2}, kernelmat.Linear{}, kernelmat.Polynomial{Degree: 2, Coef0: 1}}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		n, from := rapid.IntRange(4, 90).Draw(t, "rows"), rapid.Uint64().Draw(t, "seed")
 		x, y := testkit.Normal(from, n, rapid.IntRange(1, 4).Draw(t, "columns")), testkit.Normal(from+1, n, 1)
 		k, order := rapid.SampledFrom(kernels).Draw(t, "kernel"), make([]int, n)
@@ -57,7 +58,7 @@ func TestStatisticIsTheTextbookTrace(t *testing.T) {
 			order[i] = i
 		}
 		got, want := must(Measure(t.Context(), Numeric(x, k), Numeric(y, k), nil)).Biased, textbook(x, y, k, order)
-		if math.Abs(got-want) > 1e-11*(1+want) {
+		if !(math.Abs(got-want) <= 1e-11*(1+want)) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
@@ -98,7 +99,7 @@ func TestRoutesAgree(t *testing.T) {
 		for name, route := range routes {
 			got := must(route(t.Context(), plan, all))
 			for a := range got {
-				if math.Abs(got[a]-got[0]-(want[a]-want[0])) > 1e-8 {
+				if !(math.Abs(got[a]-got[0]-(want[a]-want[0])) <= 1e-8) {
 					t.Fatalf("%s differs from streaming in arrangement %d: %v, want %v", name, a, got[a]-got[0], want[a]-want[0])
 				}
 			}
@@ -121,7 +122,7 @@ func TestSinglePrecisionGivesTheSameVerdicts(t *testing.T) {
 			if math.Abs(want[a]-want[0]) < 1e-10*scale {
 				allowed = 1e-13
 			}
-			if math.Abs(got[a]-want[a]) > allowed*scale {
+			if !(math.Abs(got[a]-want[a]) <= allowed*scale) {
 				t.Errorf("%d rows, arrangement %d: got %v, want %v", n, a, got[a], want[a])
 			}
 		}

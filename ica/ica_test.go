@@ -19,6 +19,7 @@ import (
 	"github.com/kernelnet/kernelnet/ica"
 	"github.com/kernelnet/kernelnet/internal/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 func Example() {
@@ -160,7 +161,7 @@ func TestSourcesDependOnNeitherUnitsNorBackend(t *testing.T) {
 }
 
 func TestDegenerateTables(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		n, cols := rapid.IntRange(4, 9).Draw(t, "rows"), rapid.IntRange(1, 5).Draw(t, "columns")
 		x := mat.NewDense(n, cols, rapid.SliceOfN(rapid.SampledFrom([]float64{0, 1, -2, 1e-200, 1e149}), n*cols, n*cols).Draw(t, "x"))
 		m, err := ica.Fit(t.Context(), x, &ica.Options{Lags: rapid.IntRange(0, 2).Draw(t, "lags"), Starts: 1, MaxIterations: 5})

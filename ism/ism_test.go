@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/spectral"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -159,7 +160,7 @@ func TestWidthRules(t *testing.T) {
 
 // Small integers give duplicate rows, constant and dependent columns, and ties.
 func TestProjectionIsAlwaysOrthonormal(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		n, cols := rapid.IntRange(2, 14).Draw(t, "rows"), rapid.IntRange(1, 14).Draw(t, "columns")
 		x := mat.NewDense(n, cols, rapid.SliceOfN(rapid.SampledFrom([]float64{0, 1, -2, 1e-5}), n*cols, n*cols).Draw(t, "x"))
 		x.Scale(rapid.SampledFrom([]float64{1, 1e-140, 1e140}).Draw(t, "unit"), x)

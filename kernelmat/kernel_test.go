@@ -14,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 // must unwraps a result that the test expects to succeed.
@@ -156,7 +157,7 @@ func TestExtremeScalesStayFinite(t *testing.T) {
 }
 
 func TestPolynomialFeaturesReproduceTheKernel(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, 100, func(r *rapid.T) {
 		k := Polynomial{rapid.IntRange(1, 5).Draw(r, "degree"), rapid.Float64Range(0.1, 2).Draw(r, "gamma"), float64(rapid.IntRange(0, 2).Draw(r, "coef0"))}
 		x := testkit.Normal(rapid.Uint64().Draw(r, "seed"), 5, rapid.IntRange(1, 4).Draw(r, "columns"))
 		phi := rowsOf(must(k.Features(x)))

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 func gramOf[T any](t *testing.T, k Kernel[T], x, y []T) *mat.Dense {
@@ -116,7 +117,7 @@ func TestWeisfeilerLehmanCountsSubtrees(t *testing.T) {
 }
 
 func TestWeisfeilerLehmanIgnoresNumbering(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		labels := rapid.SliceOfN(rapid.IntRange(-1, 1), 1, 12).Draw(t, "labels")
 		rng := seed.Stream(rapid.Uint64().Draw(t, "seed"))
 		g, renumbered, order := Graph{Labels: labels}, Graph{Labels: slices.Clone(labels)}, rng.Perm(len(labels))

@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 type kernelFunc[T any] func(a, b T) float64
@@ -114,7 +115,7 @@ func TestMedianBandwidth(t *testing.T) {
 }
 
 func TestSelectNthAgreesWithSorting(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		rng, distinct := seed.Stream(rapid.Uint64().Draw(t, "seed")), rapid.IntRange(1, 5000).Draw(t, "distinct")
 		v := make([]float64, 1+rng.IntN(3000))
 		for i := range v {

@@ -20,6 +20,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/spectral"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
 )
@@ -236,7 +237,7 @@ func TestPaperObeysFixedSettings(t *testing.T) {
 
 // Small integers give duplicate rows, constant and dependent columns, and wide tables.
 func TestPaperSurvivesDegenerateTables(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		n, cols := rapid.IntRange(2, 12).Draw(t, "rows"), rapid.IntRange(1, 15).Draw(t, "columns")
 		x := mat.NewDense(n, cols, rapid.SliceOfN(rapid.SampledFrom([]float64{0, 1, -2, 1e-7}), n*cols, n*cols).Draw(t, "x"))
 		x.Scale(rapid.SampledFrom([]float64{1, 1e-155, 1e140}).Draw(t, "unit"), x)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 type sample struct {
@@ -50,7 +51,7 @@ func TestLayoutIsAsDocumented(t *testing.T) {
 }
 
 func TestRoundTripKeepsEveryBit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		rows, cols := rapid.IntRange(1, 5).Draw(t, "rows"), rapid.IntRange(2, 5).Draw(t, "cols")
 		data := rapid.SliceOfN(rapid.Float64(), rows*cols, rows*cols).Draw(t, "data")
 		strided := dense.Slice(dense.Of(rows, cols, data), 0, rows, 1, cols)

@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/pairwise"
 	"github.com/kernelnet/kernelnet/internal/simd"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 // foreign passes for a BLAS library, which the portable level multiplies with.
@@ -62,7 +63,7 @@ func check(s *pairwise.Set, x, y blas64.General, from, n int) error {
 
 func TestTilesMatchTheDefinition(t *testing.T) {
 	atEachLevel(t, func(t *testing.T, be backend.Backend) {
-		rapid.Check(t, func(t *rapid.T) {
+		property.Check(t, 100, func(t *rapid.T) {
 			n, d := rapid.IntRange(1, 80).Draw(t, "n"), rapid.SampledFrom([]int{1, 2, 8, 9, 16, 33, 270}).Draw(t, "d")
 			offset := rapid.SampledFrom([]float64{0, 5, 30, -1.7e9}).Draw(t, "offset")
 			clusters := rapid.IntRange(1, 3).Draw(t, "clusters")

@@ -22,6 +22,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -48,7 +49,7 @@ func encoderOf(t *testing.T, text, label string) *dataset.Encoder {
 }
 
 func TestNumbersAreExact(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		text := rapid.StringMatching(`-?[0-9]{1,20}(\.[0-9]{1,18})?([eE][-+]?[0-9]{1,2})?`).Draw(t, "text")
 		want := must(strconv.ParseFloat(text, 64))
 		if got, ok := parsePlain([]byte(text), '.'); !ok || math.Float64bits(got) != math.Float64bits(want) {
@@ -73,7 +74,7 @@ func TestNumbersAreExact(t *testing.T) {
 }
 
 func TestWrittenTextReadsBack(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, 100, func(rt *rapid.T) {
 		texts := rapid.SliceOfN(rapid.StringMatching(`x[a-c,;"\\\n\t é]{0,6}y`), 1, 8).Draw(rt, "texts")
 		var out bytes.Buffer
 		w := NewWriter(&out, false)

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 // stored is a Matrix that counts the rows that it is asked for.
@@ -71,7 +72,7 @@ func randomProblem(from uint64, n int, cost, epsilon float64) *Problem {
 
 // Primal and dual objectives meet only at the optimum, whatever found it.
 func TestDualityGapCloses(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		from := rapid.Uint64().Draw(t, "seed")
 		cost := rapid.Float64Range(0.01, 5).Draw(t, "cost")
 		epsilon := rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "epsilon")
