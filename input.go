@@ -1,16 +1,12 @@
 package kernelnet
 
 import (
-	"slices"
-	"strings"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/graphs"
-	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/internal/verbatim"
 )
 
 // sampleKind is what a model's kernel compares.
@@ -64,52 +60,15 @@ func (in *input) width() int {
 }
 
 func (in *input) read(t *dataset.Table, warnings *dataset.Warnings) (s samples, err error) {
-	if in.encoder != nil {
-		s.rows, err = in.encoder.Encode(t, warnings)
-		return s, err
-	}
-	column, err := t.Column(in.column)
-	if err != nil {
-		return s, err
-	}
-	texts := make([]string, t.Len())
-	for row := range texts {
-		texts[row] = column.Text(row)
-	}
-	if in.kind == stringSamples {
-		return samples{objects: texts}, nil
-	}
-	parsed := make([]kernelmat.Graph, len(texts))
-	for row, text := range texts {
-		if parsed[row], err = graphs.Parse(text); err != nil {
-			return s, check.Inputf("%s, column %s: %w", t.Place(row), cell.Quote(in.column), err)
-		}
-	}
-	return samples{objects: parsed}, nil
-}
-
-// parseKernel returns the kernel that the options describe, and what it compares.
-// A bandwidth that is still zero is left for the method to choose.
-func parseKernel(o *Options) (kernel any, kind sampleKind, err error) {
-	kernel = kernelmat.Gaussian{}
-	if o.Kernel != "" {
-		if kernel, err = kernelmat.ParseAny(o.Kernel); err != nil {
-			return nil, "", err
-		}
-	}
-	vector, onRows := kernel.(kernelmat.Vector)
 	switch {
-	case o.Sigma != 0 && (!onRows || !kernelmat.NeedsBandwidth(vector)):
-		return nil, "", check.Optionf("the kernel %s has no bandwidth left to set; give it in one place only, if the kernel has one", o.Kernel)
-	case onRows && o.Text != "":
-		return nil, "", check.Optionf("Options.Text needs a string kernel, such as normalized(spectrum(length=3)), and the method svm or ridge")
-	case onRows:
-		return kernelmat.WithBandwidth(vector, o.Sigma), rowSamples, nil
+	case in.encoder != nil:
+		s.rows, err = in.encoder.Encode(t, warnings)
+	case in.kind == stringSamples:
+		s.objects, err = verbatim.Strings(t, in.column)
+	default:
+		s.objects, err = verbatim.Graphs(t, in.column)
 	}
-	if _, ok := kernel.(kernelmat.Kernel[string]); ok {
-		return kernel, stringSamples, nil
-	}
-	return kernel, graphSamples, nil
+	return s, err
 }
 
 // textColumn returns the name of the column that a string or graph kernel reads.
@@ -118,23 +77,9 @@ func textColumn(t *dataset.Table, named string, leaveOut []string) (string, erro
 		column, err := t.Column(named)
 		return column.Name, err
 	}
-	unused := map[string]bool{}
-	for _, name := range leaveOut {
-		column, err := t.Column(name)
-		if err != nil {
-			return "", err
-		}
-		unused[column.Name] = true
-	}
-	var found []string
-	for _, column := range t.Columns() {
-		hasWords := slices.ContainsFunc(column.Texts, func(text string) bool {
-			_, isNumber := cell.Number(strings.TrimSpace(text))
-			return text != "" && !isNumber
-		})
-		if hasWords && !unused[column.Name] {
-			found = append(found, column.Name)
-		}
+	_, found, err := verbatim.Columns(t, leaveOut)
+	if err != nil {
+		return "", err
 	}
 	if len(found) != 1 {
 		return "", check.Inputf("the kernel reads one text column, and the table has %d besides the label; name one of %s with Options.Text", len(found), cell.List(t.Names()))

@@ -8,6 +8,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // A Method is a kind of model.
@@ -127,4 +128,29 @@ func (o *Options) checkApplicable() error {
 		}
 	}
 	return nil
+}
+
+// parseKernel returns the kernel that the options describe, and what it compares.
+// A bandwidth that is still zero is left for the method to choose.
+func parseKernel(o *Options) (kernel any, kind sampleKind, err error) {
+	kernel = kernelmat.Gaussian{}
+	if o.Kernel != "" {
+		if kernel, err = kernelmat.ParseAny(o.Kernel); err != nil {
+			return nil, "", err
+		}
+	}
+	vector, onRows := kernel.(kernelmat.Vector)
+	takesSigma := onRows && kernelmat.NeedsBandwidth(vector)
+	switch {
+	case o.Sigma != 0 && !takesSigma:
+		return nil, "", check.Optionf("the kernel %s has no bandwidth left to set; give it in one place only, if the kernel has one", o.Kernel)
+	case onRows && o.Text != "":
+		return nil, "", check.Optionf("Options.Text needs a string kernel, such as normalized(spectrum(length=3)), and the method svm or ridge")
+	case onRows:
+		return kernelmat.WithBandwidth(vector, o.Sigma), rowSamples, nil
+	}
+	if _, ok := kernel.(kernelmat.Kernel[string]); ok {
+		return kernel, stringSamples, nil
+	}
+	return kernel, graphSamples, nil
 }

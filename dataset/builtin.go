@@ -5,6 +5,7 @@ import (
 	"embed"
 	"encoding/csv"
 	"math"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/cell"
@@ -64,9 +65,8 @@ func Builtin(name string) (*Table, error) {
 }
 
 // Spiral returns n points in the plane on three interleaved arms, labelled by arm.
-func Spiral(n int, from uint64) *Table {
-	rng := seed.Stream(from)
-	return generate("spiral", n, 2, func(i int, x []float64) int {
+func Spiral(n int, seed uint64) *Table {
+	return generate("spiral", n, 2, seed, func(rng *rand.Rand, i int, x []float64) int {
 		arm := i % 3
 		radius := 0.3 + 1.7*rng.Float64()
 		angle := 2*math.Pi/3*float64(arm) - 1.4*radius + 0.16*rng.NormFloat64()
@@ -77,9 +77,8 @@ func Spiral(n int, from uint64) *Table {
 
 // Adversarial returns n points in the unit square, as near-identical pairs with
 // opposite labels. It can be memorised but not learned.
-func Adversarial(n int, from uint64) *Table {
-	rng := seed.Stream(from)
-	return generate("adversarial", n, 2, func(i int, x []float64) int {
+func Adversarial(n int, seed uint64) *Table {
+	return generate("adversarial", n, 2, seed, func(rng *rand.Rand, i int, x []float64) int {
 		for j := range x {
 			if i%2 == 0 {
 				x[j] = rng.Float64()
@@ -93,9 +92,8 @@ func Adversarial(n int, from uint64) *Table {
 
 // Random returns n standard normal points in three dimensions, with two labels
 // that do not depend on them.
-func Random(n int, from uint64) *Table {
-	rng := seed.Stream(from)
-	return generate("random", n, 3, func(i int, x []float64) int {
+func Random(n int, seed uint64) *Table {
+	return generate("random", n, 3, seed, func(rng *rand.Rand, i int, x []float64) int {
 		for j := range x {
 			x[j] = rng.NormFloat64()
 		}
@@ -105,9 +103,8 @@ func Random(n int, from uint64) *Table {
 
 // Rings returns n rows of 20 standard normal columns, x1 to x20. The class is
 // x3² + x11² cut at 0.8 and 2.2: three touching rings hidden in noise.
-func Rings(n int, from uint64) *Table {
-	rng := seed.Stream(from)
-	return generate("rings", n, 20, func(_ int, x []float64) int {
+func Rings(n int, seed uint64) *Table {
+	return generate("rings", n, 20, seed, func(rng *rand.Rand, _ int, x []float64) int {
 		for j := range x {
 			x[j] = rng.NormFloat64()
 		}
@@ -122,15 +119,15 @@ func Rings(n int, from uint64) *Table {
 }
 
 // generate calls draw for each row in turn, with x still holding the row before.
-func generate(name string, n, width int, draw func(i int, x []float64) (label int)) *Table {
+func generate(name string, n, width int, from uint64, draw func(rng *rand.Rand, i int, x []float64) (label int)) *Table {
 	t := &Table{n: max(n, 0), byName: map[string]int{}, source: "builtin:" + name}
 	for j, column := range append(numberedNames(width), "label") {
 		t.columns = append(t.columns, Column{Name: column, Numbers: make([]float64, t.n)})
 		t.byName[column] = j
 	}
-	x := make([]float64, width)
+	rng, x := seed.Stream(from), make([]float64, width)
 	for i := range n {
-		t.columns[width].Numbers[i] = float64(draw(i, x))
+		t.columns[width].Numbers[i] = float64(draw(rng, i, x))
 		for j, v := range x {
 			t.columns[j].Numbers[i] = v
 		}

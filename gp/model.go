@@ -63,10 +63,16 @@ type lazyRoot struct {
 
 // Kernel returns the fitted kernel. That of a process is its prior covariance,
 // in the target's units.
-func (e *expansion[T]) Kernel() kernelmat.Kernel[T] { return e.kernel }
+func (m *Model) Kernel() kernelmat.Vector { return m.kernel }
+
+// Kernel is [Model.Kernel] for samples.
+func (m *ModelOf[T]) Kernel() kernelmat.Kernel[T] { return m.kernel }
 
 // Summary describes the fit.
-func (e *expansion[T]) Summary() Summary { return e.summary }
+func (m *Model) Summary() Summary { return m.summary }
+
+// Summary describes the fit.
+func (m *ModelOf[T]) Summary() Summary { return m.summary }
 
 func newModel(e *expansion[[]float64], be backend.Backend) (*Model, error) {
 	rows := stack(e.samples)

@@ -19,10 +19,14 @@ type SelectOptions struct {
 	// Categorical lists the columns whose numbers are codes without an order.
 	Categorical []int
 
-	Seed      uint64
-	Backend   backend.Backend
+	// Seed fixes every random choice.
+	Seed uint64
+	// Backend does the linear algebra, and sets the number of threads.
+	Backend backend.Backend
+	// MaxMemory is the limit in bytes.
 	MaxMemory int64
-	Progress  func(stage string, done, total int)
+	// Progress, if set, is told of the work done. It is never called concurrently.
+	Progress func(stage string, done, total int)
 }
 
 // Feature is a selected column.

@@ -185,9 +185,6 @@ func unbounded(k Vector) bool {
 // Dims returns the numbers of samples in x and in y.
 func (s *Source) Dims() (rows, cols int) { return s.rows, s.cols }
 
-// Symmetric reports whether the source compares x with itself.
-func (s *Source) Symmetric() bool { return s.symmetric }
-
 // Diagonal returns a new slice of k(xᵢ, xᵢ).
 func (s *Source) Diagonal() []float64 { return slices.Clone(s.diagonal) }
 

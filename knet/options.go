@@ -18,17 +18,14 @@ const (
 	Paper Method = "knet-paper"
 )
 
-// MaxEffort is the highest value of [Options.Effort].
-const MaxEffort = 5
-
-const defaultEffort = 3
+const defaultEffort, maxEffort = 3, 5
 
 // Options are the settings of a fit. A field left zero is chosen from the data.
 type Options struct {
 	// Method is RidgeWeighted unless set.
 	Method Method
 
-	// Effort, from 1 to MaxEffort, trades time for accuracy; the default is 3.
+	// Effort, from 1 to 5, trades time for accuracy; the default is 3.
 	// It applies to RidgeWeighted only.
 	Effort int
 	// Sigma fixes the bandwidth of every layer, in standardised units.
@@ -101,8 +98,8 @@ func (o *Options) check() error {
 	switch {
 	case o.Method != RidgeWeighted && o.Method != Paper:
 		return check.Optionf("unknown method %q; use %q or %q", o.Method, RidgeWeighted, Paper)
-	case o.Effort < 0 || o.Effort > MaxEffort:
-		return check.Optionf("the effort is %d; give 1 to %d", o.Effort, MaxEffort)
+	case o.Effort < 0 || o.Effort > maxEffort:
+		return check.Optionf("the effort is %d; give 1 to %d", o.Effort, maxEffort)
 	case o.Sigma != 0 && math.Abs(math.Log10(o.Sigma)) > 50:
 		return check.Optionf("sigma is %v; give a value between 1e-50 and 1e50", o.Sigma)
 	case o.Lambda > 1e50:

@@ -21,7 +21,7 @@ type plan struct {
 	heldRows     int // kept from the search to judge the layers; 0 if its folds do that
 }
 
-var efforts = [MaxEffort + 1]plan{
+var efforts = [maxEffort + 1]plan{
 	1: {folds: 2, foldRows: 400, steps: 10, rotations: 0, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000},
 	2: {folds: 4, foldRows: 500, steps: 12, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500},
 	3: {folds: 4, foldRows: 800, steps: 16, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000},

@@ -68,9 +68,9 @@ func Test(ctx context.Context, x, y mat.Matrix, opts *Options) (*Result, error) 
 	return c.test(ctx)
 }
 
-// TestOf is [Test] for samples of any type. It ignores Options.Kernel.
+// TestOf is [Test] for samples of any type. Options.Kernel must be unset.
 func TestOf[T any](ctx context.Context, k kernelmat.Kernel[T], x, y []T, opts *Options) (*Result, error) {
-	c, err := compare(ctx, sample.Of[T]{Data: x, K: k}, sample.Of[T]{Data: y}, opts)
+	c, err := compareSamples(ctx, k, x, y, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +86,20 @@ func Measure(ctx context.Context, x, y mat.Matrix, opts *Options) (Estimates, er
 	return c.measureOnly(ctx)
 }
 
-// MeasureOf is [Measure] for samples of any type. It ignores Options.Kernel.
+// MeasureOf is [Measure] for samples of any type. Options.Kernel must be unset.
 func MeasureOf[T any](ctx context.Context, k kernelmat.Kernel[T], x, y []T, opts *Options) (Estimates, error) {
-	c, err := compare(ctx, sample.Of[T]{Data: x, K: k}, sample.Of[T]{Data: y}, opts)
+	c, err := compareSamples(ctx, k, x, y, opts)
 	if err != nil {
 		return Estimates{}, err
 	}
 	return c.measureOnly(ctx)
+}
+
+func compareSamples[T any](ctx context.Context, k kernelmat.Kernel[T], x, y []T, opts *Options) (*comparison, error) {
+	if err := checkKernelUnset(opts); err != nil {
+		return nil, err
+	}
+	return compare(ctx, sample.Of[T]{Data: x, K: k}, sample.Of[T]{Data: y}, opts)
 }
 
 func compareRows(ctx context.Context, x, y mat.Matrix, opts *Options) (*comparison, error) {

@@ -240,6 +240,13 @@ func TestBadInputIsNamed(t *testing.T) {
 	if _, err := TestOf(t.Context(), nil, []string{"a", "b"}, []string{"a", "b"}, nil); !errors.Is(err, fault.ErrOption) {
 		t.Errorf("no kernel: got %v", err)
 	}
+	words, k, second := []string{"a", "b"}, kernelmat.Spectrum{Length: 1}, &Options{Kernel: kernelmat.Linear{}}
+	if _, err := TestOf(t.Context(), k, words, words, second); !errors.Is(err, fault.ErrOption) {
+		t.Errorf("two kernels: got %v", err)
+	}
+	if _, err := NewReferenceOf(t.Context(), k, words, second); !errors.Is(err, fault.ErrOption) {
+		t.Errorf("two kernels for a reference: got %v", err)
+	}
 }
 
 func TestCancellingStopsThePermutations(t *testing.T) {

@@ -72,3 +72,11 @@ func settle(opts *Options) (*Options, error) {
 	o.Rank, o.Backend = cmp.Or(o.Rank, 128), auto.Or(o.Backend)
 	return &o, nil
 }
+
+// checkKernelUnset is for the functions that take their kernel as an argument.
+func checkKernelUnset(opts *Options) error {
+	if opts != nil && opts.Kernel != nil {
+		return check.Optionf("Options.Kernel is for rows of numbers; leave it unset, and pass the kernel as the argument")
+	}
+	return nil
+}

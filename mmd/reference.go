@@ -38,8 +38,11 @@ func NewReference(ctx context.Context, x mat.Matrix, opts *Options) (*Reference[
 	})
 }
 
-// NewReferenceOf is [NewReference] for samples of any type. It ignores Options.Kernel.
+// NewReferenceOf is [NewReference] for samples of any type. Options.Kernel must be unset.
 func NewReferenceOf[T any](ctx context.Context, k kernelmat.Kernel[T], x []T, opts *Options) (*Reference[[]T], error) {
+	if err := checkKernelUnset(opts); err != nil {
+		return nil, err
+	}
 	return newReference(ctx, sample.Of[T]{Data: slices.Clone(x), K: k}, opts, func(name string, s []T) (sample.Set, error) {
 		if len(s) == 0 {
 			return nil, check.Inputf("%s is empty; pass at least one sample", name)

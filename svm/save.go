@@ -1,7 +1,6 @@
 package svm
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/backend/auto"
@@ -113,20 +112,12 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel
 // is precomputed, or is not one of package kernelmat's.
 func (m *ModelOf[T]) MarshalBinary() ([]byte, error) {
-	var support any = m.support
-	if texts, ok := support.([]string); ok {
-		raw := make([][]byte, len(texts)) // a JSON string would lose invalid UTF-8
-		for i, text := range texts {
-			raw[i] = []byte(text)
-		}
-		support = raw
-	}
-	encoded, err := json.Marshal(support)
+	var w container.Writer
+	support, err := container.WriteSamples(&w, m.support)
 	if err != nil {
 		return nil, check.Inputf("the samples cannot be saved: %w", err)
 	}
-	var w container.Writer
-	return save(&w, kindSamples, &m.machine, m.kernel, w.Blob(encoded))
+	return save(&w, kindSamples, &m.machine, m.kernel, support)
 }
 
 // UnmarshalBinary replaces m with a saved model on samples of the same type,
@@ -137,17 +128,7 @@ func (m *ModelOf[T]) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	var support []T
-	if texts, ok := any(&support).(*[]string); ok {
-		var raw [][]byte
-		err = json.Unmarshal(r.Blob(s.Support), &raw)
-		for _, text := range raw {
-			*texts = append(*texts, string(text))
-		}
-	} else {
-		err = json.Unmarshal(r.Blob(s.Support), &support)
-	}
-	r.Require(err == nil, "its samples are not of type %T (%v)", *new(T), err)
+	support := container.ReadSamples[T](r, s.Support)
 	machine, kernel, err := load[T](r, &s, len(support))
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/internal/verbatim"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -25,7 +25,7 @@ func addTextFlag(cmd *cobra.Command, column *string) {
 // kernelSource returns the kernel matrix of all rows of t, and the kernel with
 // what was left to the data filled in. The kernel may be nil, and text empty.
 func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFlags) (*kernelmat.Source, any, error) {
-	used, words, err := usedColumns(t, r.ignore)
+	used, words, err := verbatim.Columns(t, r.ignore)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -57,31 +57,6 @@ func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFla
 		return sourceOfCells(a, onGraphs, cells.graphs, text)
 	}
 	return sourceOfCells(a, kernel.(kernelmat.Kernel[string]), cells.texts, text)
-}
-
-// usedColumns returns the columns that are not ignored, and those of them that hold words.
-func usedColumns(t *dataset.Table, ignore []string) (used, words []string, err error) {
-	ignored := map[string]bool{}
-	for _, name := range ignore {
-		column, err := t.Column(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		ignored[column.Name] = true
-	}
-	for _, column := range t.Columns() {
-		if ignored[column.Name] {
-			continue
-		}
-		used = append(used, column.Name)
-		for row, text := range column.Texts {
-			if text != "" && math.IsNaN(column.Number(row)) {
-				words = append(words, column.Name)
-				break
-			}
-		}
-	}
-	return used, words, nil
 }
 
 func (a *app) rowSource(t *dataset.Table, kernel kernelmat.Vector, r readFlags) (*kernelmat.Source, any, error) {

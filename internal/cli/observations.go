@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/internal/verbatim"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -35,10 +36,10 @@ type span struct {
 
 // observe encodes some columns and leaves others, of text or graphs, as they are.
 // If neither list names any, it takes all that are of use.
-func (a *app) observe(t *dataset.Table, r *readFlags, encode, verbatim []string) (*observations, error) {
+func (a *app) observe(t *dataset.Table, r *readFlags, encode, asIs []string) (*observations, error) {
 	options := a.encoderOptions(r)
 	options.Use = encode
-	encoding := len(encode) > 0 || len(verbatim) == 0
+	encoding := len(encode) > 0 || len(asIs) == 0
 	var encoder *dataset.Encoder
 	var inputs []dataset.Input
 	var err error
@@ -48,7 +49,7 @@ func (a *app) observe(t *dataset.Table, r *readFlags, encode, verbatim []string)
 		}
 		inputs = encoder.Inputs()
 	}
-	for _, name := range verbatim {
+	for _, name := range asIs {
 		inputs = append(inputs, dataset.Input{Name: name, Categories: []string{}})
 	}
 	o := &observations{table: t, spans: map[string]span{}}
@@ -141,23 +142,10 @@ func (o *observations) categorical(names []string) bool {
 	return len(names) == 1 && o.spans[names[0]].categorical
 }
 
-func (o *observations) texts(name string) ([]string, error) {
-	cells, err := cellsOf(o.table, []string{name})
-	if err != nil {
-		return nil, err
-	}
-	return cells[0], nil
-}
+func (o *observations) texts(name string) ([]string, error) { return verbatim.Strings(o.table, name) }
 
 func (o *observations) graphs(name string) ([]kernelmat.Graph, error) {
-	texts, err := o.texts(name)
-	parsed := make([]kernelmat.Graph, len(texts))
-	for row, text := range texts {
-		if parsed[row], err = graphs.Parse(text); err != nil {
-			return nil, check.Inputf("%s, column %q: %v", o.table.Place(row), name, err)
-		}
-	}
-	return parsed, err
+	return verbatim.Graphs(o.table, name)
 }
 
 // parse returns the kernel that the flags give, on rows, strings or graphs. It is

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/graphs"
 	"github.com/kernelnet/kernelnet/internal/table"
+	"github.com/kernelnet/kernelnet/internal/verbatim"
 )
 
 // readFlags say how a file becomes a table, and a table a matrix. A command adds
@@ -119,13 +120,9 @@ func isFolder(source string) bool {
 func cellsOf(t *dataset.Table, names []string) ([][]string, error) {
 	cells := make([][]string, len(names))
 	for i, name := range names {
-		column, err := t.Column(name)
-		if err != nil {
+		var err error
+		if cells[i], err = verbatim.Strings(t, name); err != nil {
 			return nil, err
-		}
-		cells[i] = make([]string, t.Len())
-		for row := range cells[i] {
-			cells[i][row] = column.Text(row)
 		}
 	}
 	return cells, nil

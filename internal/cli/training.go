@@ -36,7 +36,6 @@ func (f *trainFlags) add(cmd *cobra.Command) {
 		flags.Var(&f.depth, "depth", "networks: number of layers (default: from the data)")
 		flags.Var(&f.width, "width", "networks: directions that a layer keeps (default: from the data)")
 		flags.Var(&f.features, "features", "knet, ridge: landmarks; knet-paper: random features")
-		flags.Var(&f.features, "landmarks", "another name for --features")
 		flags.Var(&f.lambda, "lambda", "knet, ridge: penalty; gp: noise variance (default: from the data)")
 		flags.Var(&f.c, "C", "svm: cost of a margin violation (default: from the data)")
 		flags.Var(&f.epsilon, "epsilon", "svm: error that regression ignores (default: a tenth of the target's sd)")
@@ -47,11 +46,9 @@ func (f *trainFlags) add(cmd *cobra.Command) {
 		flags.BoolVar(&f.balanced, "balanced", false, "knet, svm: give every class the same total weight")
 	})
 	f.kernel.add(cmd, "")
+	addTextFlag(cmd, &f.text)
 	f.read.addLabel(cmd)
 	f.read.addColumns(cmd)
-	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
-		flags.StringVar(&f.text, "text", "", "the `COL` that a string kernel reads (default: the only text column)")
-	})
 	f.read.addFile(cmd)
 }
 

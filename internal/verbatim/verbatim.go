@@ -1,0 +1,76 @@
+// Package verbatim reads the columns that a string or graph kernel compares as
+// they are, without an encoder.
+package verbatim
+
+import (
+	"math"
+	"strings"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// Columns returns the columns that are not ignored, and those of them that hold words.
+func Columns(t *dataset.Table, ignore []string) (used, withWords []string, err error) {
+	ignored := map[string]bool{}
+	for _, name := range ignore {
+		column, err := t.Column(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		ignored[column.Name] = true
+	}
+	for _, column := range t.Columns() {
+		if ignored[column.Name] {
+			continue
+		}
+		used = append(used, column.Name)
+		if hasWords(column) {
+			withWords = append(withWords, column.Name)
+		}
+	}
+	return used, withWords, nil
+}
+
+func hasWords(column dataset.Column) bool {
+	for row, text := range column.Texts {
+		if text == "" || !math.IsNaN(column.Number(row)) {
+			continue
+		}
+		if _, isNumber := cell.Number(strings.TrimSpace(text)); !isNumber {
+			return true
+		}
+	}
+	return false
+}
+
+// Strings returns the cells of the named column as they were spelled.
+func Strings(t *dataset.Table, name string) ([]string, error) {
+	column, err := t.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	texts := make([]string, t.Len())
+	for row := range texts {
+		texts[row] = column.Text(row)
+	}
+	return texts, nil
+}
+
+// Graphs returns the graph in each cell of the named column.
+func Graphs(t *dataset.Table, name string) ([]kernelmat.Graph, error) {
+	texts, err := Strings(t, name)
+	if err != nil {
+		return nil, err
+	}
+	parsed := make([]kernelmat.Graph, len(texts))
+	for row, text := range texts {
+		if parsed[row], err = graphs.Parse(text); err != nil {
+			return nil, check.Inputf("%s, column %s: %w", t.Place(row), cell.Quote(name), err)
+		}
+	}
+	return parsed, nil
+}
