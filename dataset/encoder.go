@@ -96,9 +96,11 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	}
 	e.notes = found.notes()
 	if e.width == 0 {
-		reason := "it needs a column besides the label and those ignored; if the columns ran together, give --delimiter"
+		reason := "it has only the label; if the columns ran together, give --delimiter"
 		if len(e.notes) > 0 {
 			reason = e.notes[0]
+		} else if len(opts.Ignore) > 0 {
+			reason = "all are ignored; name fewer in --ignore"
 		}
 		return nil, check.Inputf("%s has no input column to use: %s", t.title(), reason)
 	}
@@ -170,6 +172,10 @@ func learn(t *Table, c Column, r role, standardise bool, found *findings) (*inpu
 		found.add(foundSerial, c.Name)
 		return nil, nil
 	case p.words == 0:
+		// Beside a label alone, such a column is the time of a series.
+		if r == roleGuessed && len(t.columns) > 2 && countsRows(c) {
+			found.add(foundCounter, c.Name)
+		}
 		found.fill(c.Name, t.n-p.numbers)
 		return learnNumbers(t, c, standardise, found)
 	case looksLikeDates(c):
@@ -263,6 +269,7 @@ const (
 	foundDates finding = iota
 	foundID
 	foundSerial
+	foundCounter
 	foundTooMany
 	foundEmpty
 	foundCategories
@@ -293,6 +300,7 @@ func (f *findings) notes() []string {
 		foundDates:      "left out as dates: %s (--categorical keeps a column)",
 		foundID:         "left out as IDs, since nearly every value differs: %s (--categorical keeps a column)",
 		foundSerial:     "left out as row IDs: %s (--numeric keeps a column)",
+		foundCounter:    "used as numbers, though they count the rows: %s (--ignore leaves out an ID)",
 		foundTooMany:    "left out as IDs, with over " + fmt.Sprint(maxCategories) + " distinct values: %s",
 		foundEmpty:      "left out as empty: %s",
 		foundCategories: "read as categories: %s",

@@ -147,6 +147,13 @@ func TestLookalikeCategoriesAreNoted(t *testing.T) {
 	}
 }
 
+func TestACounterIsKeptButNoted(t *testing.T) {
+	e := must(NewEncoder(generated("ticket,v,y", "%d,%d,a", 30), &EncoderOptions{Label: "y"}))
+	if notes := strings.Join(e.Notes(), ""); e.Width() != 2 || !strings.Contains(notes, `count the rows: "ticket" (`) {
+		t.Errorf("%d columns, and the notes are %q", e.Width(), notes)
+	}
+}
+
 func TestEncoderRefuses(t *testing.T) {
 	for want, table := range map[string]*Table{
 		`row 3, column "v": "oops"`: tableOf("v;1;2;oops;4"),

@@ -121,12 +121,10 @@ func mostlyDistinct(distinct, cells int) bool {
 	return distinct == cells && cells >= 8 || distinct > 20 && 2*distinct > cells
 }
 
-var idName = regexp.MustCompile(`^(?i:id|idx|index|row|rowid|rownames?|row[ _.]?(no|num|number)|no\.?|nr\.?|#|key|uid)$|[ _.-](?i:id)$|^(?i:id)[ _.-]|[a-z](Id|ID)$`)
-
 // looksLikeSerial reports whether a numeric column only numbers the rows. The
 // values alone cannot tell, since a time or a dose may count up too.
 func looksLikeSerial(c Column) bool {
-	if !idName.MatchString(c.Name) {
+	if !cell.NamesID(c.Name) {
 		return false
 	}
 	seen := make(map[float64]bool, len(c.Numbers))
@@ -137,4 +135,14 @@ func looksLikeSerial(c Column) bool {
 		seen[v] = true
 	}
 	return len(seen) >= 4 && 10*len(seen) >= 9*len(c.Numbers)
+}
+
+// countsRows reports whether a long numeric column goes up by one with each row.
+func countsRows(c Column) bool {
+	for i, v := range c.Numbers {
+		if v != c.Numbers[0]+float64(i) {
+			return false
+		}
+	}
+	return len(c.Numbers) >= 20
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/memory"
 )
 
 // app is what every command shares: the streams and the global flags.
@@ -23,13 +21,14 @@ type app struct {
 	seed        uint64
 	threads     int
 	backendName string
-	maxMemory   int64 // bytes; 0 means a share of the machine's
+	memoryLimit int64 // bytes; 0 means a share of the machine's
 	quiet       bool
 	json        bool
 
-	be      backend.Backend // set before a command runs, with the thread count
-	bar     progressBar
-	started bool // errors before this is set are wrong usage
+	be        backend.Backend // set before a command runs, with the thread count
+	maxMemory int64           // the part of memoryLimit that is left for data
+	bar       progressBar
+	started   bool // errors before this is set are wrong usage
 }
 
 // Headings in the list of commands.
@@ -89,7 +88,7 @@ or builtin:NAME.`,
 	flags.Uint64Var(&a.seed, "seed", 0, "seed `N` of every random choice (default 0)")
 	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: all cores)")
 	choiceFlag(root, flags, &a.backendName, "backend", "auto", "linear algebra", "auto", "pure", "netlib")
-	flags.Var((*byteSize)(&a.maxMemory), "max-memory", "memory limit, such as 512MiB (default: a share of the machine's)")
+	flags.Var((*byteSize)(&a.memoryLimit), "max-memory", "memory limit, such as 512MiB (default: a share of the machine's)")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no notes and no progress")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 
@@ -124,11 +123,7 @@ func (a *app) start(cmd *cobra.Command, _ []string) error {
 	if a.threads > 0 && a.threads < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(a.threads) // holds the readers and the collector to it too
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		// Left alone, the collector lets the heap grow to twice what is live. The
-		// margin is for the program's code and for OpenBLAS, which Go does not count.
-		debug.SetMemoryLimit(max(memory.Limit(a.maxMemory)/10*9, 32<<20))
-	}
+	a.limitMemory()
 	if !a.quiet {
 		a.bar.attach(cmd.Context(), a.stderr)
 	}

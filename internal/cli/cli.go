@@ -67,6 +67,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 		return exitInterrupted
 	}
 	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(inFlagTerms(err.Error())))
+	if errors.Is(err, fault.ErrMemory) {
+		a.explainMemory()
+	}
 	if errors.Is(err, errDrift) {
 		return exitDrift
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/memory"
 )
 
 // maxPrintedClasses is the most classes whose confusion matrix fits a wide screen.
@@ -43,6 +44,11 @@ func (a *app) eval(ctx context.Context, model, source string, f *readFlags) erro
 	}
 	if names := t.Names(); f.label == "" && f.file.Labels != "" {
 		f.label = names[len(names)-1]
+	}
+	// Each row has its cells, its probabilities, and a few numbers for its label and prediction.
+	need := memory.Floats(t.Len(), len(t.Names())+len(m.Classes())+4)
+	if err := memory.Check(need, a.maxMemory, fmt.Sprintf("scoring %d rows", t.Len()), "score fewer rows, or raise --max-memory"); err != nil {
+		return err
 	}
 	metrics, err := m.Evaluate(ctx, t, f.label)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -63,6 +64,9 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 	}
 	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary(), Model: f.output}
 	a.notes(result.Notes)
+	if marks := f.read.file.Missing; marks != nil {
+		a.notef("the model does not keep --missing; give --missing=%s to predict and eval too", strings.Join(marks, ","))
+	}
 	if err := a.saveModel(ctx, f.output, m); err != nil {
 		return err
 	}

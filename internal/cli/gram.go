@@ -81,7 +81,7 @@ func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 	}
 	if !f.check {
 		a.notef("the kernel is %v", kernel)
-		return nil
+		return a.reportFile(&f.out)
 	}
 	a.progress("finding the eigenvalues", 0, 0)
 	mercer, err := kernelmat.CheckMercer(ctx, src, a.maxMemory)

@@ -64,7 +64,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if f.mixing == "-" || f.unmixing == "-" {
 		return check.Optionf("--mixing and --unmixing need a file; --json prints both matrices")
 	}
-	if err := checkWritable(f.out.path, f.mixing, f.unmixing); err != nil {
+	if err := checkOutputs([]string{source}, f.out.path, f.mixing, f.unmixing); err != nil {
 		return err
 	}
 	t, err := a.read(ctx, source, &f.read)

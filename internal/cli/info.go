@@ -42,7 +42,7 @@ func (a *app) info() infoResult {
 	chosen := auto.Explain()
 	info := infoResult{
 		Backend: a.be.Name(), Reason: chosen.Reason, BLASCore: chosen.BLASCore, SIMD: chosen.SIMD, CPU: chosen.CPU,
-		Threads: a.be.Threads(), MaxMemory: memory.Limit(a.maxMemory), Version: version(),
+		Threads: a.be.Threads(), MaxMemory: memory.Limit(a.memoryLimit), Version: version(),
 	}
 	if a.backendName != "auto" {
 		info.Reason = "--backend asked for it"

@@ -51,25 +51,15 @@ func (a *app) writeTo(ctx context.Context, path string, write func(io.Writer) er
 
 func isStdout(path string) bool { return path == "" || path == "-" }
 
-// checkWritable fails before the work starts if an output file cannot be made.
-func checkWritable(paths ...string) error {
-	for _, path := range paths {
-		if isStdout(path) {
-			continue
-		}
-		if err := atomicfile.Check(path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkOutputs is checkWritable that also refuses to overwrite an input, or to
-// send two outputs to one file.
+// checkOutputs fails before the work starts if an output file cannot be made, would
+// overwrite an input, or is named twice.
 func checkOutputs(inputs []string, outputs ...string) error {
 	for i, output := range outputs {
 		if isStdout(output) {
 			continue
+		}
+		if err := atomicfile.Check(output); err != nil {
+			return err
 		}
 		old, err := os.Stat(output)
 		if err == nil && !old.Mode().IsRegular() {
@@ -84,7 +74,7 @@ func checkOutputs(inputs []string, outputs ...string) error {
 			}
 		}
 	}
-	return checkWritable(outputs...)
+	return nil
 }
 
 // printable escapes the control characters in a user's text, which would

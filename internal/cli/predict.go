@@ -64,8 +64,10 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 			return w.Flush()
 		})
 	})
-	a.notes(warnings.Notes())
-	return err
+	if a.notes(warnings.Notes()); err != nil {
+		return err
+	}
+	return a.reportFile(&f.rows)
 }
 
 type predictFlags struct {

@@ -87,7 +87,7 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 			return err
 		}
 	}
-	return a.writeRows(ctx, &f.rows, append(numbered("z", z.RawMatrix().Cols), f.keep...), func(w rowWriter) error {
+	err = a.writeRows(ctx, &f.rows, append(numbered("z", z.RawMatrix().Cols), f.keep...), func(w rowWriter) error {
 		for row := range t.Len() {
 			w.Numbers(z.RawRowView(row)...)
 			for _, column := range kept {
@@ -99,6 +99,10 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return a.reportFile(&f.rows)
 }
 
 // reduceByISM learns from the labelled rows of t, and projects all of them.

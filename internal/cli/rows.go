@@ -73,6 +73,14 @@ func (a *app) writeMatrix(ctx context.Context, f *rowFlags, header []string, m *
 	})
 }
 
+// reportFile prints the one object of --json for a command whose rows went to a file.
+func (a *app) reportFile(f *rowFlags) error {
+	if isStdout(f.path) {
+		return nil
+	}
+	return a.result(map[string]string{"output": f.path}, func(io.Writer) {})
+}
+
 // numbered returns names such as z1, z2, z3.
 func numbered(prefix string, n int) []string {
 	names := make([]string, n)

@@ -109,7 +109,7 @@ func (b *builder) setColumns(names []string) error {
 		c.name, c.mark, c.keep = name, b.decimal, hasName(b.opts.Keep, name)
 		c.codes = codes[strings.ToLower(name)]
 		c.spelled = j == len(names)-1 || strings.EqualFold(name, label)
-		c.slow = c.keep || c.codes || c.spelled || slices.ContainsFunc(b.opts.Missing, isNumber)
+		c.slow = c.keep || c.codes || c.spelled || len(b.opts.missingNumbers) > 0
 	}
 	return nil
 }
@@ -161,8 +161,11 @@ func (b *builder) checkMemory(rows, rowBytes float64) error {
 // makeRoom readies the columns for one more row, in a batch of at most so many.
 func (b *builder) makeRoom(most int) error {
 	rows := float64(b.rows + 1)
-	if b.exact && b.rows == 0 {
-		rows = min(b.expected, float64(most))
+	if b.rows == 0 {
+		// An estimate from the file's size is believed only if it is far too much.
+		if all := min(b.expected, float64(most)); b.exact || all*b.rowBytes() > 2*b.limit {
+			rows = all
+		}
 	}
 	if err := b.checkMemory(rows, b.rowBytes()); err != nil || b.rows < b.capacity {
 		return err
@@ -211,13 +214,13 @@ func (b *builder) endRow(line int) {
 func (b *builder) setNumber(c *column, v float64) {
 	if c.slow {
 		text := ""
-		if !math.IsNaN(v) && (c.keep || len(b.opts.Missing) > 0) {
+		if !math.IsNaN(v) && c.keep {
 			text = cell.Format(v)
 		}
 		if c.keep {
 			c.raw = append(c.raw, text)
 		}
-		if slices.Contains(b.opts.Missing, text) {
+		if slices.Contains(b.opts.missingNumbers, v) {
 			v = math.NaN()
 		}
 	}
@@ -267,7 +270,9 @@ func (b *builder) setText(c *column, raw []byte, line int) error {
 			return err
 		}
 	}
-	if ok {
+	if ok && slices.Contains(b.opts.missingNumbers, v) {
+		return nil
+	} else if ok {
 		c.numbers[b.rows], c.hasNumber = v, true
 		if !c.codes && math.Abs(v) < 1<<53 && (!c.spelled || !known && len(c.interned) >= maxInterned) {
 			return nil

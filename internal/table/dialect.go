@@ -29,6 +29,10 @@ func openDelimited(l *lines, sample [][]byte, b *builder) (format, error) {
 	if delimiter == 0 {
 		delimiter = sniffDelimiter(sample, b.decimal == ',')
 	}
+	// R quotes its row names and labels, and puts a space between them.
+	if delimiter == ' ' && b.opts.oneColumn && !bytes.Contains(sample[len(sample)-1], []byte{'"'}) {
+		delimiter = noDelimiter
+	}
 	b.semicolons = delimiter == ';'
 	return openRecords(&splitter{lines: l, delimiter: delimiter}, delimiter, b)
 }

@@ -169,6 +169,25 @@ func TestLateRowsReadLikeEarlyOnes(t *testing.T) {
 	}
 }
 
+func TestLateWholeNumbersOfEveryLength(t *testing.T) {
+	var text strings.Builder
+	const rows = 12_000
+	for i := range rows {
+		fmt.Fprintf(&text, "%d,%d,%d\n", i, i%7, i)
+	}
+	table, _, err := readText(t, "u,v,w\n"+text.String(), Options{})
+	columns := must(table, err).Columns()
+	for i := range rows {
+		if u, v := columns[0].Number(i), columns[1].Number(i); u != float64(i) || v != float64(i%7) {
+			t.Fatalf("row %d was read as %v, %v", i, u, v)
+		}
+	}
+}
+
+func TestNumericMissingMarksMatchByValue(t *testing.T) {
+	expectTable(t, "a,b\n-999.0,1.5\n2,-999\n-99,-9.99e2\n", Options{Missing: []string{"-999"}}, "a=_ 2 -99|b=1.5 _ _")
+}
+
 func TestLayouts(t *testing.T) {
 	for _, test := range [][2]string{
 		{"1,2,a\n3,4,b\n", "x1=1 3|x2=2 4|x3='a' 'b'"},
@@ -226,11 +245,13 @@ func TestAmbiguityNamesTheFlagThatSettlesIt(t *testing.T) {
 func TestBadFilesNameTheCause(t *testing.T) {
 	long := "a,b\n" + strings.Repeat("1,2\n", 2*sampleRows)
 	for text, want := range map[string]string{
-		"":                              "no rows",
-		"a,b\n":                         "no rows",
-		"a,b,c\n1,2,3\n4,5\n6,7,8\n":    "line 3 has 2 cells but line 1 has 3",
-		"a,b\n1,2\n3,4,5\n6,7\n":        "line 3 has 3 cells",
-		"a,b\n1,2,3\n4,5,6\n":           "line 1",
+		"":                                  "no rows",
+		"a,b\n":                             "no rows",
+		"a,b,c\n1,2,3\n4,5\n6,7,8\n":        "line 3 has 2 cells but line 1 has 3",
+		"a,b\n1,2\n3,4,5\n6,7\n":            "line 3 has 3 cells",
+		"a,b\n1,2,3\n4,5,6\n":               "line 1",
+		"id,a\n1,0.5,7\n2,1.5,8\n3,2.5,9\n": "line 2 has 3 cells",
+		"@relation r\n@ATTRIBUTE a real\n@data\n1\n": "ARFF",
 		long + "3\n":                    "line 2002 has 1 cell",
 		"a,b\n1,\"x\n2,y\n":             "line 2: a quoted cell is not closed",
 		"a,b\n1,\"x\n2,\"y\"\n3,z\n":    "line 2: a quoted cell is not closed",

@@ -38,6 +38,9 @@ type Options struct {
 	MaxMemory int64             // --max-memory, in bytes
 	Stdin     io.Reader         // what "-" reads; nil means os.Stdin
 	Note      func(note string) // is told what was guessed
+
+	missingNumbers []float64 // the values of Missing's numbers, so that -999 covers -999.0
+	oneColumn      bool      // the file holds labels, so spaces are part of a cell
 }
 
 // Batch is a run of consecutive rows.
@@ -69,6 +72,11 @@ func (o *Options) normalised() (*Options, error) {
 			return nil, check.Optionf("%s %q is not understood; give %s", choice.flag, *choice.value, choice.valid)
 		}
 		*choice.value = spelling
+	}
+	for _, mark := range opts.Missing {
+		if isNumber(mark) {
+			opts.missingNumbers = append(opts.missingNumbers, roughValue(mark))
+		}
 	}
 	return &opts, check.NonNegative("--skip", opts.Skip)
 }

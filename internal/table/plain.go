@@ -58,13 +58,14 @@ func scanPlain(s []byte, mark byte) (v float64, n int) {
 	return v, n
 }
 
-// scanShort reads up to three digits, as of a pixel. It is small enough to inline.
-func scanShort(s []byte) (v float64, n int) {
-	whole := 0
-	for ; n < min(len(s), 3) && s[n]-'0' <= 9; n++ {
-		whole = 10*whole + int(s[n]-'0')
-	}
-	return float64(whole), n
+// scanShort reads the digits that begin four bytes of text, the first in the lowest
+// place. It has no branch, since a pixel's length cannot be predicted.
+func scanShort(text uint32) (v float64, n int) {
+	text ^= 0x30303030
+	n = bits.TrailingZeros32((text+0x76767676|text)&0x80808080) / 8 // to the first byte above 9
+	digits := uint32(uint64(text) << (uint(32-8*n) & 63))
+	pairs := (10*digits + digits>>8) & 0x00ff00ff
+	return float64(uint16(100*pairs + pairs>>16)), n
 }
 
 // scanExponent reads "e-05" and the like, of up to four digits.

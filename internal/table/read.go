@@ -1,18 +1,17 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"math"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/memory"
 )
@@ -63,7 +62,7 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 	defer rows.close()
 	var labels *reader
 	if opts.Labels != "" {
-		if labels, err = openLabels(ctx, opts); err != nil {
+		if labels, err = openLabels(ctx, opts, ""); err != nil {
 			return err
 		}
 		defer labels.close()
@@ -201,7 +200,7 @@ func detect(in *input) (string, error) {
 	return "", nil
 }
 
-// refuseMarkup stops JSON and web pages, whose commas could pass for a table's.
+// refuseMarkup stops JSON, web pages and ARFF, whose commas could pass for a table's.
 func refuseMarkup(name string, sample [][]byte, kind string) error {
 	if len(sample) == 0 || kind != "" {
 		return nil
@@ -212,7 +211,15 @@ func refuseMarkup(name string, sample [][]byte, kind string) error {
 			return check.Inputf("%s holds JSON, HTML or XML, not a table; export it as CSV, or give --format csv", name)
 		}
 	}
+	if slices.ContainsFunc(sample, isARFFAttribute) {
+		return check.Inputf("%s is an ARFF file; export it as CSV, or give --skip with the number of the line that says @data", name)
+	}
 	return nil
+}
+
+func isARFFAttribute(line []byte) bool {
+	const keyword = "@attribute "
+	return len(line) > len(keyword) && strings.EqualFold(string(line[:len(keyword)]), keyword)
 }
 
 // guarded turns the panics of a library that reads a damaged file into errors.
@@ -263,45 +270,6 @@ func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
 		err = nil
 	}
 	return r.rows, err
-}
-
-func openLabels(ctx context.Context, opts *Options) (*reader, error) {
-	labels, err := open(ctx, opts.Labels, &Options{
-		Decimal: opts.Decimal, Encoding: opts.Encoding, Missing: opts.Missing, Label: opts.Label,
-		Keep: opts.Keep, MaxMemory: opts.MaxMemory, Stdin: opts.Stdin, Note: opts.Note,
-	})
-	if err != nil {
-		return nil, err
-	}
-	if len(labels.columns) != 1 || labels.widens {
-		labels.close()
-		return nil, check.Inputf("%s has more than one column; --labels takes a file with one label a row, in the order of the rows", labels.name)
-	}
-	if c := &labels.columns[0]; opts.Like != nil {
-		_, label := opts.Like.Layout()
-		c.name = cmp.Or(label, "label")
-	} else if c.name == "x1" || c.name == "0" {
-		c.name = cmp.Or(opts.Label, "label")
-	}
-	return labels, nil
-}
-
-// fillBeside reads a label for each row in the batch of rows.
-func (r *reader) fillBeside(ctx context.Context, rows *reader, last bool) error {
-	want := rows.rows
-	if last {
-		want = math.MaxInt
-	}
-	n, err := r.fill(ctx, want)
-	if err != nil || n == rows.rows {
-		return err
-	}
-	more := ""
-	if !last {
-		more = " or more"
-	}
-	return check.Inputf("%s has %s%s but %s has %s; give one label a row, and give either both files a header or neither",
-		rows.name, cell.Count(rows.before+rows.rows, "row"), more, r.name, cell.Count(r.before+n, "label"))
 }
 
 func takeBatch(rows, labels *reader) (Batch, error) {

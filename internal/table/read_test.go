@@ -224,6 +224,15 @@ func TestLimitsEndEndlessInput(t *testing.T) {
 	expectError(t, err, fault.ErrInput, "unpacks to over")
 }
 
+func TestAFileFarTooLargeIsRefusedUnread(t *testing.T) {
+	path := writeFile(t, t.TempDir(), "large.csv", "u,v\n"+strings.Repeat("1,2\n", 99_999))
+	_, err := Read(t.Context(), path, &Options{MaxMemory: 1 << 20})
+	expectError(t, err, fault.ErrMemory, "holding 100000 rows")
+	if err := Stream(t.Context(), path, &Options{MaxMemory: 1 << 20}, func(Batch) error { return nil }); err != nil {
+		t.Errorf("in batches: %v", err)
+	}
+}
+
 func TestCancelEndsAWaitingRead(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	r, w := io.Pipe()

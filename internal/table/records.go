@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -115,7 +116,10 @@ func (f *records) nameColumns(body []row, delimiter byte, b *builder) error {
 	}
 	f.model = f.header.line
 	header := f.header.cells
-	if width == len(header)+1 && !empty(width-1) && hasRowNames(body, delimiter) {
+	// An ID's name that would land on fractions shows that it is a later name that is missing.
+	misplacesID := cell.NamesID(header[0]) && hasFractions(body, 1)
+	if width == len(header)+1 && !empty(width-1) && hasRowNames(body, delimiter) && !misplacesID {
+		b.note("the header is one name short, so its names were given to the last columns, as R writes them; if the last name is missing, add it")
 		header = append([]string{""}, header...)
 	}
 	for j, name := range header {
@@ -261,11 +265,14 @@ func (f *records) walk(r record, b *builder) error {
 	for _, j := range f.slots {
 		if j >= 0 && !b.columns[j].slow && b.columns[j].mark != f.delimiter {
 			c := &b.columns[j]
-			v, n := scanShort(rest)
-			if n == len(rest) || rest[n] != f.delimiter {
-				v, n = scanPlain(rest, c.mark)
+			if len(rest) > 4 {
+				if v, n := scanShort(binary.LittleEndian.Uint32(rest)); n > 0 && rest[n] == f.delimiter {
+					c.numbers[b.rows], c.hasNumber = v, true
+					rest = rest[n+1:]
+					continue
+				}
 			}
-			if n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
+			if v, n := scanPlain(rest, c.mark); n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
 				c.numbers[b.rows], c.hasNumber = v, true
 				rest = rest[min(n+1, len(rest)):]
 				continue

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/kernelnet/kernelnet/internal/memory"
+)
+
+// programBytes is about what the process holds before it reads any data.
+const programBytes = 32 << 20
+
+// limitMemory divides --max-memory between the program and its data.
+func (a *app) limitMemory() {
+	// A limit too small for the program still holds for the data.
+	a.maxMemory = max(a.memoryLimit-programBytes, min(a.memoryLimit, programBytes))
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// Left alone, the collector lets the heap grow to twice what is live. The
+		// margin is for OpenBLAS, which Go does not count.
+		debug.SetMemoryLimit(max(memory.Limit(a.maxMemory)/10*9, programBytes) + 8<<20)
+	}
+}
+
+// explainMemory says why a refusal cites a lower limit than was given.
+func (a *app) explainMemory() {
+	if kept := a.memoryLimit - a.maxMemory; kept > 0 {
+		fmt.Fprintf(a.stderr, "Of the %s of --max-memory, the program itself takes %s.\n", memory.Format(float64(a.memoryLimit)), memory.Format(float64(kept)))
+	}
+}

@@ -1,0 +1,87 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/check"
+)
+
+// labelNames are headers that are never taken for a label.
+var labelNames = []string{"label", "labels", "class", "classes", "target", "y", "x", "category", "outcome", "response"}
+
+// openLabels opens the file of --labels. The header is "yes", "no" or to be guessed.
+func openLabels(ctx context.Context, opts *Options, header string) (*reader, error) {
+	labels, err := open(ctx, opts.Labels, &Options{
+		Decimal: opts.Decimal, Encoding: opts.Encoding, Missing: opts.Missing, Label: opts.Label, Header: header,
+		Keep: opts.Keep, MaxMemory: opts.MaxMemory, Stdin: opts.Stdin, Note: opts.Note,
+		missingNumbers: opts.missingNumbers, oneColumn: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(labels.columns) != 1 || labels.widens {
+		labels.close()
+		return nil, check.Inputf("%s has more than one column; --labels takes a file with one label a row, in the order of the rows", labels.name)
+	}
+	if c := &labels.columns[0]; opts.Like != nil {
+		_, label := opts.Like.Layout()
+		c.name = cmp.Or(label, "label")
+	} else if c.name == "x1" || c.name == "0" {
+		c.name = cmp.Or(opts.Label, "label")
+	}
+	return labels, nil
+}
+
+// fillBeside reads a label for each row in the batch of rows.
+func (r *reader) fillBeside(ctx context.Context, rows *reader, last bool) error {
+	want := rows.rows
+	if last {
+		want = math.MaxInt
+	}
+	n, err := r.fill(ctx, want)
+	if err != nil || n == rows.rows {
+		return err
+	}
+	if header, role := r.headerByCount(rows); header != "" && last {
+		again, err := openLabels(ctx, rows.opts, header)
+		if err != nil {
+			return err
+		}
+		defer again.close()
+		if n, err = again.fill(ctx, want); err != nil || n == rows.rows {
+			r.builder = again.builder
+			r.note("the first line was read as %s, which gives one label for each row", role)
+			return err
+		}
+	}
+	more := ""
+	if !last {
+		more = " or more"
+	}
+	return check.Inputf("%s has %s%s but %s has %s; give one label a row, in the order of the rows",
+		rows.name, cell.Count(rows.before+rows.rows, "row"), more, r.name, cell.Count(r.before+n, "label"))
+}
+
+// headerByCount returns the other reading of a first line that could be a name or
+// a label, if the labels are off by just that line and can be read again.
+func (r *reader) headerByCount(rows *reader) (header, role string) {
+	text, ok := r.format.(*records)
+	if !ok || r.file == nil || r.before > 0 || r.rows == 0 {
+		return "", ""
+	}
+	c, name := &r.columns[0], text.header.at(0)
+	switch {
+	case len(text.header.cells) == 1 && r.rows == rows.rows-1:
+		// A word above numbers, or the name that the label is known by, is a header.
+		known := r.asksFor(name) || hasName(labelNames, name) || rows.opts.Like != nil && name == c.name
+		if !known && !c.hasNumber {
+			return "no", "a label"
+		}
+	case text.header.cells == nil && r.rows == rows.rows+1 && c.numbers[0] == 0:
+		return "yes", "a header" // as pandas names an unnamed column
+	}
+	return "", ""
+}
