@@ -75,12 +75,13 @@ const (
 type factorization struct {
 	src      *Source
 	lt       blas64.General // the factor, transposed so that it can grow
+	maxRank  int
 	pivots   []int
 	residual []float64 // the diagonal of K − L·Lᵀ
 }
 
 func factorize(ctx context.Context, src *Source, allowed []int, tolerance float64, maxRank int) (*LowRank, error) {
-	f := &factorization{src: src, lt: dense.New(0, src.rows), residual: src.Diagonal()}
+	f := &factorization{src: src, lt: dense.New(0, src.rows), maxRank: min(maxRank, src.rows), residual: src.Diagonal()}
 	trace, largest := floats.Sum(f.residual), max(floats.Max(f.residual), 0)
 	left := trace
 	for {
@@ -179,7 +180,7 @@ func (f *factorization) extend(ctx context.Context, pivots []int, triangle blas6
 		if err := memory.Check(2*memory.Floats(rank+count, n), 0, what, "lower the rank or raise the tolerance"); err != nil {
 			return blas64.General{}, err
 		}
-		f.lt.Data = slices.Grow(f.lt.Data, min(max(2*need, 16*n), n*n)-len(f.lt.Data))
+		f.lt.Data = append(make([]float64, 0, min(max(2*need, 16*n), f.maxRank*n)), f.lt.Data...)
 	}
 	f.lt = dense.Of(rank+count, n, f.lt.Data)
 	added, known := dense.Rows(f.lt, rank, rank+count), dense.New(count, rank)
