@@ -10,8 +10,10 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend_pure"
 	"github.com/kernelnet/kernelnet/internal/blocked"
 	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
 type openBLAS struct{ threads int }
@@ -45,7 +47,14 @@ func (o openBLAS) Gram(t blas.Transpose, alpha float64, a blas64.General, beta f
 	kernels.Gram(o.threads, t, alpha, blocked.Dense(a), beta, blocked.Dense(c))
 }
 
-func (openBLAS) EigenSym(a blas64.General, values []float64) error {
+// vectorEigenSize is the order up to which the pure backend's solver, given
+// vector instructions, is known to be faster than Dsyevd.
+const vectorEigenSize = 2000
+
+func (o openBLAS) EigenSym(a blas64.General, values []float64) error {
+	if a.Rows <= vectorEigenSize && simd.Current() != simd.Portable {
+		return backend_pure.New().WithThreads(o.threads).EigenSym(a, values)
+	}
 	if a.Rows > maxEigenSize {
 		return check.Numericalf("LAPACK cannot decompose a matrix of %d rows, only up to %d; use the pure backend", a.Rows, maxEigenSize)
 	}
