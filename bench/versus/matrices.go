@@ -130,7 +130,14 @@ func threadScaling(s *session) error {
 	}
 	wide := testkit.Normal(1, s.size(10_000, 200), 300)
 	x, labels := sets.Shells(s.size(8000, 200), 20)
-	u, v := testkit.Normal(1, s.size(2000, 50), 1), testkit.Normal(2, s.size(2000, 50), 1)
+	small, large := s.size(2000, 50), s.size(20_000, 100)
+	permuting := func(n int) func(backend.Backend) (func() []float64, error) {
+		u, v := testkit.Normal(1, n, 1), testkit.Normal(2, n, 1)
+		return func(be backend.Backend) (func() []float64, error) {
+			r, err := hsic.Test(s.ctx, hsic.Numeric(u, nil), hsic.Numeric(v, nil), &hsic.Options{Permutations: 1000, Backend: be})
+			return func() []float64 { return []float64{r.Statistic, r.PValue} }, err
+		}
+	}
 	for _, op := range []struct {
 		name string
 		run  func(be backend.Backend) (func() []float64, error)
@@ -140,10 +147,8 @@ func threadScaling(s *session) error {
 			m, err := ism.Fit(s.ctx, x, labels, &ism.Options{Width: 6, Sigma: 1, MaxIterations: 1, Exact: true, Backend: be})
 			return func() []float64 { return []float64{m.Summary().HSIC} }, err
 		}},
-		{fmt.Sprintf("HSIC permutation test, %d rows", u.RawMatrix().Rows), func(be backend.Backend) (func() []float64, error) {
-			r, err := hsic.Test(s.ctx, hsic.Numeric(u, nil), hsic.Numeric(v, nil), &hsic.Options{Permutations: 1000, Backend: be})
-			return func() []float64 { return []float64{r.Statistic, r.PValue} }, err
-		}},
+		{fmt.Sprintf("HSIC permutation test, %d rows", small), permuting(small)},
+		{fmt.Sprintf("HSIC permutation test, %d rows", large), permuting(large)},
 	} {
 		for _, be := range s.backends {
 			var timings [2]timing
