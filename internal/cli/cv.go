@@ -147,9 +147,9 @@ func foldFigures(fold kernelnet.Fold) []figure {
 		narrowest := slices.MinFunc(layers, func(a, b knet.Layer) int { return cmp.Compare(a.Sigma, b.Sigma) })
 		figures = append(figures,
 			figure{"layers", "layers", "%.3g", float64(len(layers))}, figure{"min_sigma", "min σ", "%.3g", narrowest.Sigma},
-			figure{"hsic", "H*", "%.3f", last.HSIC}, figure{"cosine_ratio", "C", "%.3f", last.CosineRatio})
-		if fold.Test.Classes == nil {
-			figures[len(figures)-1].name = "" // it compares classes
+			figure{"hsic", "H*", "%.3f", last.HSIC})
+		if fold.Test.Classes != nil {
+			figures = append(figures, figure{"cosine_ratio", "C", "%.3f", last.CosineRatio})
 		}
 	}
 	return append(figures, figure{"fit_seconds", "fit seconds", "%.3f", fold.FitTime.Seconds()})

@@ -22,7 +22,7 @@ type fitFlags struct {
 type fitResult struct {
 	kernelnet.Summary
 	FitSeconds float64 `json:"fit_seconds"`
-	Model      string  `json:"model"`
+	Output     string  `json:"output"`
 }
 
 func (a *app) fitCommand() *cobra.Command {
@@ -62,7 +62,7 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 	if err != nil {
 		return err
 	}
-	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary(), Model: f.output}
+	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary(), Output: f.output}
 	a.notes(result.Notes)
 	if marks := f.read.file.Missing; marks != nil {
 		a.notef("the model does not keep --missing; give --missing=%s to predict and eval too", strings.Join(marks, ","))

@@ -204,7 +204,7 @@ func (o *observations) variable(names []string, kernel, shared any) (hsic.Variab
 type variableResult struct {
 	Columns   []string `json:"columns"`
 	Kernel    string   `json:"kernel"`
-	Bandwidth float64  `json:"bandwidth,omitempty"`
+	Bandwidth float64  `json:"sigma,omitempty"`
 }
 
 type hsicResult struct {

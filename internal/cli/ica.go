@@ -26,8 +26,9 @@ type icaResult struct {
 	Mixing   [][]float64 `json:"mixing"`
 	Unmixing [][]float64 `json:"unmixing"`
 	Columns  []string    `json:"columns"`
-	Rows     [][]float64 `json:"rows,omitempty"`
-	Meaning  string      `json:"meaning"`
+	Data     [][]float64 `json:"data,omitempty"`
+	Output   string      `json:"output,omitempty"`
+	Verdict  string      `json:"verdict"`
 }
 
 func (a *app) icaCommand() *cobra.Command {
@@ -88,7 +89,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	}
 	s := model.Summary()
 	r := icaResult{
-		Summary: s, Inputs: data.encoder.Names(), Columns: numbered("s", s.Components), Meaning: s.Meaning(),
+		Summary: s, Inputs: data.encoder.Names(), Columns: numbered("s", s.Components), Verdict: s.Meaning(),
 		Mean: model.Mean(), Mixing: rowSlices(model.Mixing()), Unmixing: rowSlices(model.Unmixing()),
 	}
 	if err := a.writeNamedRows(ctx, rowFlags{f.mixing, f.out.raw}, "column", r.Columns, r.Inputs, r.Mixing); err != nil {
@@ -97,8 +98,11 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if err := a.writeNamedRows(ctx, rowFlags{f.unmixing, f.out.raw}, "source", r.Inputs, r.Columns, r.Unmixing); err != nil {
 		return err
 	}
-	if a.json && isStdout(f.out.path) {
-		r.Rows = rowSlices(sources)
+	if !isStdout(f.out.path) {
+		r.Output = f.out.path
+	}
+	if a.json && r.Output == "" {
+		r.Data = rowSlices(sources)
 	} else if err := a.writeMatrix(ctx, &f.out, r.Columns, sources); err != nil {
 		return err
 	}
@@ -106,7 +110,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 		a.notef("the %d columns have rank %d: some are constant or combinations of the others", len(r.Inputs), s.Rank)
 	}
 	a.notef("%s HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Estimator, s.Kernel, s.Sigma, s.Lags, s.Seed, s.Contrast, s.Iterations)
-	a.notef("%s", r.Meaning)
+	a.notef("%s", r.Verdict)
 	return a.result(r, func(io.Writer) {})
 }
 

@@ -37,7 +37,7 @@ Its columns are named x1, x2, … after their indices, as in a LIBSVM data file.
 	}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "save the model to `MODEL`")
 	cmd.Flags().StringVar(&f.scaling, "scaling", "", "the `FILE` that svm-scale -s wrote, so that the model takes raw rows")
-	cmd.Flags().IntVar(&f.columns, "columns", 0, "rows have `N` columns (default: up to the last that the model uses)")
+	cmd.Flags().IntVar(&f.columns, "column-count", 0, "rows have `N` columns (default: up to the last that the model uses)")
 	return cmd
 }
 
@@ -45,7 +45,7 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	if isStdout(f.output) {
 		return check.Optionf("name the file to save the model in, as in: knet import %s -o model.knet", source)
 	}
-	if err := cmp.Or(check.NonNegative("--columns", f.columns), checkOutputs([]string{source, f.scaling}, f.output)); err != nil {
+	if err := cmp.Or(check.NonNegative("--column-count", f.columns), checkOutputs([]string{source, f.scaling}, f.output)); err != nil {
 		return err
 	}
 	model, err := os.Open(source)
@@ -71,7 +71,7 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	}
 	result := struct {
 		kernelnet.Summary
-		Model string `json:"model"`
+		Output string `json:"output"`
 	}{m.Summary(), f.output}
 	return a.result(result, func(w io.Writer) {
 		printFacts(w, modelFacts(result.Summary))
@@ -98,7 +98,7 @@ through svm-scale -r with the file that --scaling names.`,
 }
 
 type exportResult struct {
-	Model      string   `json:"model"`
+	Output     string   `json:"output"`
 	Scaling    string   `json:"scaling,omitempty"`
 	FirstIndex int      `json:"first_index"`
 	Columns    []string `json:"columns"`
@@ -151,7 +151,7 @@ func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 }
 
 func (r exportResult) print(w io.Writer) {
-	fmt.Fprintf(w, "model\t%s\n", printable(r.Model))
+	fmt.Fprintf(w, "model\t%s\n", printable(r.Output))
 	if r.Scaling != "" {
 		fmt.Fprintf(w, "scaling\t%s\n", printable(r.Scaling))
 	}

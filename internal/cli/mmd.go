@@ -147,12 +147,12 @@ type mmdResult struct {
 	PValue    float64 `json:"p_value"`
 	nullResult
 	Kernel     string         `json:"kernel"`
-	Bandwidth  float64        `json:"bandwidth,omitempty"`
-	Bandwidths []float64      `json:"bandwidths,omitempty"`
+	Bandwidth  float64        `json:"sigma,omitempty"`
+	Bandwidths []float64      `json:"sigmas,omitempty"`
 	Samples    [2]string      `json:"samples"`
-	Rows       [2]int         `json:"rows"`
+	Rows       [2]int         `json:"sample_rows"`
 	Dropped    int            `json:"rows_dropped"`
-	Columns    []columnGap    `json:"columns,omitempty"` // the most different first
+	Columns    []columnGap    `json:"by_column,omitempty"` // the most different first
 	Witness    []witnessedRow `json:"witness,omitempty"`
 	Seconds    float64        `json:"seconds"`
 	Different  bool           `json:"different"`

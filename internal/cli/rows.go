@@ -37,7 +37,7 @@ type rowWriter interface {
 }
 
 // writeRows writes the rows that produce gives below a header, as CSV. Under
-// --json, standard output gets {"columns": […], "rows": [[…], …]} instead.
+// --json, standard output gets {"columns": […], "data": [[…], …]} instead.
 // Nothing is written if produce fails before its first row.
 func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produce func(rowWriter) error) error {
 	return a.writeTo(ctx, f.path, func(out io.Writer) error {
@@ -100,7 +100,7 @@ type jsonRows struct {
 func newJSONRows(out io.Writer, header []string) *jsonRows {
 	w := &jsonRows{out: bufio.NewWriterSize(out, 64<<10), separator: "\n"}
 	columns, _ := json.Marshal(header) // strings always encode
-	_, _ = w.out.WriteString(`{"columns": ` + string(columns) + `, "rows": [`)
+	_, _ = w.out.WriteString(`{"columns": ` + string(columns) + `, "data": [`)
 	return w
 }
 

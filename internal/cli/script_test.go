@@ -28,6 +28,7 @@ func TestScripts(t *testing.T) {
 			"status": wantStatus,
 			"json":   wantJSONNumber,
 			"lines":  wantLines,
+			"keys":   wantKeys,
 		},
 	})
 }

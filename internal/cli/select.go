@@ -34,7 +34,9 @@ type selectResult struct {
 	Features  []string       `json:"features"`
 	Ranking   []rankedColumn `json:"ranking"`
 	Estimator string         `json:"estimator"`
-	Label     variableResult `json:"label"`
+	Label     string         `json:"label"`
+	Kernel    string         `json:"kernel"` // on the label
+	Bandwidth float64        `json:"sigma,omitempty"`
 	Rows      int            `json:"rows"`
 	Seed      uint64         `json:"seed"`
 	Seconds   float64        `json:"seconds"`
@@ -135,7 +137,7 @@ func hotColumns(x *mat.Dense, s span) []int {
 }
 
 func newSelectResult(selection *hsic.Selection, names []string, label string) *selectResult {
-	out := &selectResult{Estimator: "greedy-hsic", Label: variableResult{[]string{label}, selection.Target.Name, selection.Target.Bandwidth}}
+	out := &selectResult{Estimator: "greedy-hsic", Label: label, Kernel: selection.Target.Name, Bandwidth: selection.Target.Bandwidth}
 	nameOf := func(c int) string {
 		if c < 0 {
 			return ""
@@ -176,6 +178,6 @@ func (r *selectResult) print(w io.Writer) {
 		fmt.Fprintf(w, "%d\t%s\t%.3f\t%.3f\t%s\n", i+1, printable(c.Column), c.Explained, c.Alone, adds)
 	}
 	fmt.Fprintln(w, "\nmethod\tgreedy HSIC on residuals")
-	fmt.Fprintf(w, "kernel\t%s on %s; gaussian on the ranks of numbers\n", shortKernel(r.Label.Kernel, r.Label.Bandwidth), groupName(r.Label.Columns))
+	fmt.Fprintf(w, "kernel\t%s on %s; gaussian on the ranks of numbers\n", shortKernel(r.Kernel, r.Bandwidth), printable(r.Label))
 	fmt.Fprintf(w, "seed\t%d\nrows\t%d\n\n%s\n", r.Seed, r.Rows, r.Verdict)
 }
