@@ -31,9 +31,9 @@ type CVOptions struct {
 type Validation struct {
 	Split Split
 	Folds []Fold
-	// Fold holds the index of the fold that tested each row of the table, or −1 for
+	// FoldOf holds the index of the fold that tested each row of the table, or −1 for
 	// a row without a label or in the first block of the split Time.
-	Fold []int
+	FoldOf []int
 	// Predictions and Truth describe the tested rows, in the table's order. Each
 	// row was predicted by a model that had not seen it.
 	Predictions *Predictions
@@ -93,7 +93,7 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 		return nil, check.Inputf("every fold would train on one class; add rows, or shuffle them if they are sorted by class")
 	}
 	v.Pooled, v.Notes = score(v.Predictions, v.Truth), j.notes
-	v.Fold, err = foldOfEachRow(t, j.target.Name, plan.folds)
+	v.FoldOf, err = foldOfEachRow(t, j.target.Name, plan.folds)
 	return v, err
 }
 

@@ -40,7 +40,7 @@ func TestFoldsEqualSeparateFits(t *testing.T) {
 			v := validate(t, data, c.options, kernelnet.CVOptions{Folds: folds})
 			train, test, at := records{names: data.names}, records{names: data.names}, []int{}
 			for i, row := range data.rows {
-				if v.Fold[i] == 1 {
+				if v.FoldOf[i] == 1 {
 					test.rows, at = append(test.rows, row), append(at, i)
 				} else {
 					train.rows = append(train.rows, row)
@@ -66,8 +66,8 @@ func TestCyclicSplitSkipsUnlabelledRows(t *testing.T) {
 	data := trees(1, 10)
 	data.rows[3][3] = "NA"
 	v := validate(t, data, quickSVM, kernelnet.CVOptions{Folds: 4, Split: kernelnet.Cyclic})
-	if want := []int{0, 1, 2, -1, 3, 0, 1, 2, 3, 0}; !slices.Equal(v.Fold, want) {
-		t.Errorf("the folds are %v, want %v", v.Fold, want)
+	if want := []int{0, 1, 2, -1, 3, 0, 1, 2, 3, 0}; !slices.Equal(v.FoldOf, want) {
+		t.Errorf("the folds are %v, want %v", v.FoldOf, want)
 	}
 	wantNote(t, v.Notes, "1 row without a label")
 }
@@ -76,16 +76,16 @@ func TestSeedChangesTheFolds(t *testing.T) {
 	other := quickSVM
 	other.Seed = 1
 	a, b := validate(t, trees(1, 30), quickSVM, kernelnet.CVOptions{}), validate(t, trees(1, 30), other, kernelnet.CVOptions{})
-	if len(a.Folds) != 10 || slices.Equal(a.Fold, b.Fold) {
-		t.Errorf("the folds are %v and %v", a.Fold, b.Fold)
+	if len(a.Folds) != 10 || slices.Equal(a.FoldOf, b.FoldOf) {
+		t.Errorf("the folds are %v and %v", a.FoldOf, b.FoldOf)
 	}
 }
 
 func TestGroupsStayTogether(t *testing.T) {
 	data := trees(1, 42).prepend("plot", func(row int) string { return "p" + strconv.Itoa(row%7) })
 	v := validate(t, data, quickSVM, kernelnet.CVOptions{Group: "plot"})
-	for row, fold := range v.Fold {
-		if fold != v.Fold[row%7] {
+	for row, fold := range v.FoldOf {
+		if fold != v.FoldOf[row%7] {
 			t.Errorf("row %d left its group", row)
 		}
 	}
@@ -98,8 +98,8 @@ func TestTimeSplitTrainsOnThePast(t *testing.T) {
 	// Six days of three rows each, latest first.
 	data := trees(1, 18).prepend("day", func(row int) string { return fmt.Sprintf("2024-01-%02d", 12-row/3) })
 	v := validate(t, data, quickSVM, kernelnet.CVOptions{Folds: 2, Time: "day"})
-	if want := slices.Concat(slices.Repeat([]int{1}, 6), slices.Repeat([]int{0}, 6), slices.Repeat([]int{-1}, 6)); !slices.Equal(v.Fold, want) {
-		t.Errorf("the folds are %v, want %v", v.Fold, want)
+	if want := slices.Concat(slices.Repeat([]int{1}, 6), slices.Repeat([]int{0}, 6), slices.Repeat([]int{-1}, 6)); !slices.Equal(v.FoldOf, want) {
+		t.Errorf("the folds are %v, want %v", v.FoldOf, want)
 	}
 	if a, b := v.Folds[0].Train.Rows, v.Folds[1].Train.Rows; a != 6 || b != 12 {
 		t.Errorf("the folds trained on %d and %d rows, want 6 and 12", a, b)

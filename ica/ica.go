@@ -137,7 +137,7 @@ func Fit(ctx context.Context, x mat.Matrix, o *Options) (*Model, error) {
 	}
 	rotation := arrange(o.Backend, found.rotation, pca)
 	m := &Model{mean: pca.mean, unmixing: dense.New(d, rows.Cols), mixing: dense.New(rows.Cols, d), be: o.Backend, summary: Summary{
-		Estimator: "normalised", Kernel: "gaussian", Sigma: o.Sigma, Lags: o.Lags, Seed: o.Seed,
+		Estimator: "normalized", Kernel: "gaussian", Sigma: o.Sigma, Lags: o.Lags, Seed: o.Seed,
 		Rank: rank, Components: d, NearGaussian: countGaussian(o.Backend, white, rotation),
 		Contrast: found.contrast, Iterations: found.steps, Converged: found.converged,
 	}}

@@ -18,7 +18,7 @@ import (
 
 // Summary is the record of a fit.
 type Summary struct {
-	// Estimator names the estimator of HSIC: "normalised".
+	// Estimator names the estimator of HSIC: "normalized".
 	Estimator string `json:"estimator"`
 	// Kernel names the kernel on each source: "gaussian".
 	Kernel string `json:"kernel"`

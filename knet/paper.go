@@ -24,6 +24,7 @@ const (
 	paperGoal      = 0.99  // the H* at which the network is deep enough
 	paperLeastGain = 0.002 // the rise in H* below which it has reached a plateau
 	paperMaxDepth  = 30
+	paperFeatures  = 300
 
 	// paperDiscard is the share of the random features' variance that ISM ignores.
 	paperDiscard = 1e-4
@@ -92,7 +93,7 @@ func (m *Model) fitPaper(ctx context.Context, x blas64.General, class []int, o *
 }
 
 func newPaperFit(x blas64.General, classes *spectral.Classes, o *Options) (*paperFit, error) {
-	features, threads := cmp.Or(o.Features, rff.DefaultFeatures), o.Backend.Threads()
+	features, threads := cmp.Or(o.Features, paperFeatures), o.Backend.Threads()
 	need := memory.Floats(x.Rows, x.Cols) + spectral.Workspace(x.Rows, max(x.Cols, features), classes.Count(), threads)
 	if err := memory.Check(need, o.MaxMemory, "fitting "+string(Paper), "raise the limit, or use fewer columns or features"); err != nil {
 		return nil, err

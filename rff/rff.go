@@ -27,8 +27,7 @@ import (
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// DefaultFeatures is the number of features unless [Options] sets another.
-const DefaultFeatures = 300
+const defaultFeatures = 300
 
 // blockRows is how many rows are mapped at a time, so that they are still in
 // cache for the cosine.
@@ -36,7 +35,7 @@ const blockRows = 128
 
 // Options are the settings of a [Map]. The zero value gives the defaults.
 type Options struct {
-	// Features is the number of features, m.
+	// Features is the number of features, m. The default is 300.
 	Features int
 	// Orthogonal draws the frequencies in orthogonal groups (Yu et al., 2016),
 	// which lowers the variance of the estimate and leaves it unbiased. It
@@ -76,7 +75,7 @@ func New(kernel kernelmat.Vector, columns int, o *Options) (*Map, error) {
 	); err != nil {
 		return nil, err
 	}
-	features := cmp.Or(o.Features, DefaultFeatures)
+	features := cmp.Or(o.Features, defaultFeatures)
 	if err := memory.Check(2*memory.Floats(columns, features), o.MaxMemory, "drawing the frequencies", "use fewer features"); err != nil {
 		return nil, err
 	}

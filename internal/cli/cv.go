@@ -213,7 +213,7 @@ func (a *app) writeOutOfFold(ctx context.Context, f *cvFlags, v *kernelnet.Valid
 	truth := &kernelnet.Predictions{Classes: v.Truth.Classes, Labels: v.Truth.Labels, Values: v.Truth.Values}
 	return a.writeRows(ctx, &f.predictions, append(header, f.keep...), func(w rowWriter) error {
 		tested := 0
-		for row, fold := range v.Fold {
+		for row, fold := range v.FoldOf {
 			if fold < 0 {
 				w.Text(blank...)
 			} else {

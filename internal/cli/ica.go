@@ -109,7 +109,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if s.Rank < len(r.Inputs) {
 		a.notef("the %d columns have rank %d: some are constant or combinations of the others", len(r.Inputs), s.Rank)
 	}
-	a.notef("%s HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Estimator, s.Kernel, s.Sigma, s.Lags, s.Seed, s.Contrast, s.Iterations)
+	a.notef("normalised HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Kernel, s.Sigma, s.Lags, s.Seed, s.Contrast, s.Iterations)
 	a.notef("%s", r.Verdict)
 	return a.result(r, func(io.Writer) {})
 }
