@@ -3,9 +3,11 @@ package bench
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -59,6 +61,18 @@ func BenchmarkGemm(b *testing.B) {
 			return nil
 		})
 	}
+}
+
+func BenchmarkGemm32(b *testing.B) {
+	const n = 1024
+	square := func() blas32.General {
+		return blas32.General{Rows: n, Cols: n, Stride: n, Data: slices.Repeat([]float32{0.5}, n*n)}
+	}
+	x, y, c := square(), square(), square()
+	loop(b, fmt.Sprint("n=", n), 2*n*n*n, func(be backend.Backend) error {
+		backend.Gemm32(be, blas.NoTrans, blas.NoTrans, 1, x, y, 0, c)
+		return nil
+	})
 }
 
 func BenchmarkGram(b *testing.B) {
