@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -82,6 +83,7 @@ func (e *Encoder) match(t *Table) ([]Column, error) {
 
 // EncodeRecord encodes one row of raw text, keyed by column name, into dst,
 // whose length must be [Encoder.Width]. A cell may be empty but not absent.
+// Numbers have a decimal point, and may be spelled like 15% or $1,234.50.
 func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings *Warnings) error {
 	if len(dst) != e.width {
 		return check.Inputf("dst has length %d but the encoder writes %d columns; size it by Width", len(dst), e.width)
@@ -99,7 +101,10 @@ func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings
 		}
 		v, ok := readNumber(text)
 		if !ok {
-			return strayWord("the record", in.name, text, numberRemedy)
+			v, ok = readSpelled(text)
+		}
+		if !ok {
+			return strayWord("the record", in.name, text, "write it like 1234.5, with a decimal point, or leave it empty")
 		}
 		if !in.putNumber(dst, v, warnings) {
 			return unusable("the record", in.name, v)
@@ -114,6 +119,17 @@ func readNumber(text string) (float64, bool) {
 		return math.NaN(), true
 	}
 	return cell.Number(text)
+}
+
+// readSpelled reads a number such as 15% or $1,234.50, as the program reads it in a
+// file. A lone record cannot settle whether a comma is the decimal mark, so a cell
+// in which it may be is refused.
+func readSpelled(text string) (float64, bool) {
+	if _, _, byComma := cell.Spelled(text, ','); byComma && strings.Contains(text, ",") {
+		return 0, false
+	}
+	v, _, ok := cell.Spelled(text, '.')
+	return v, ok
 }
 
 // putNumber reports whether v and its encoding are of a usable size.

@@ -13,6 +13,8 @@ const (
 	maxCategories = 1000 // in one column
 	// minScale keeps the reciprocal of a standard deviation finite.
 	minScale = 1e-300
+
+	datesRemedy = "write them as numbers, such as days or years since a start"
 )
 
 // EncoderOptions overrides the guesses of [NewEncoder]. Nil options are valid.
@@ -97,7 +99,9 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	e.notes = found.notes()
 	if e.width == 0 {
 		reason := "it has only the label; if the columns ran together, give --delimiter"
-		if len(e.notes) > 0 {
+		if dates := found.columns[foundDates]; dates != nil {
+			reason = "dates are left out (" + cell.List(dates) + "); " + datesRemedy
+		} else if len(e.notes) > 0 {
 			reason = e.notes[0]
 		} else if len(opts.Ignore) > 0 {
 			reason = "all are ignored; name fewer in --ignore"
@@ -165,6 +169,8 @@ func learn(t *Table, c Column, r role, standardise bool, found *findings) (*inpu
 		found.add(foundEmpty, c.Name)
 		return nil, nil
 	case r == roleCategorical:
+	case p.words > p.numbers && r == roleNumeric && looksLikeDates(c):
+		return nil, check.Inputf("column %s holds dates; %s, or name the column in --categorical", cell.Quote(c.Name), datesRemedy)
 	case p.words > 0 && (r == roleNumeric || p.hasStrayWords(c)):
 		return nil, strayWord(t.Place(p.firstWord), c.Name, c.Text(p.firstWord),
 			"correct the cell, mark such cells with --missing, or name the column in --categorical or --ignore")
@@ -180,7 +186,7 @@ func learn(t *Table, c Column, r role, standardise bool, found *findings) (*inpu
 		return learnNumbers(t, c, standardise, found)
 	case looksLikeDates(c):
 		if r == roleChosen {
-			return nil, check.Inputf("column %s holds dates; turn them into numbers, or name the column in --categorical", cell.Quote(c.Name))
+			return nil, check.Inputf("column %s holds dates; %s, or name the column in --categorical", cell.Quote(c.Name), datesRemedy)
 		}
 		found.add(foundDates, c.Name)
 		return nil, nil

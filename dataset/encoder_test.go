@@ -160,6 +160,7 @@ func TestEncoderRefuses(t *testing.T) {
 		`row 2, column "v": 1e+200`: tableOf("v;1;1e200"),
 		"without units":             generated("w,v", "%d kg,%d", 30),
 		"no input column":           generated("who", "a%d-%d", 30),
+		"such as days":              generated("day", "2024-01-%02d %d:00", 30),
 		"no rows":                   tableOf("v"),
 	} {
 		_, err := NewEncoder(table, nil)
@@ -167,6 +168,8 @@ func TestEncoderRefuses(t *testing.T) {
 	}
 	_, err := NewEncoder(tableOf(trees), &EncoderOptions{Ignore: []string{"mas"}})
 	expectError(t, err, fault.ErrInput, `no column "mas"`)
+	_, err = NewEncoder(generated("day,v", "2024-01-%02d,%d", 30), &EncoderOptions{Numeric: []string{"day"}})
+	expectError(t, err, fault.ErrInput, "such as days")
 	many := generated("who,v", "%d,%d", maxCategories+1)
 	_, err = NewEncoder(many, &EncoderOptions{Categorical: []string{"who"}})
 	expectError(t, err, fault.ErrInput, "over the limit")
@@ -188,6 +191,19 @@ func TestSavedEncoderIsTheSame(t *testing.T) {
 		var w container.Writer
 		data := must(w.Finish(encoderKind, savedEncoder{Inputs: []savedInput{{Name: "a"}}, Values: w.Vector(values)}))
 		expectError(t, loaded.UnmarshalBinary(data), fault.ErrModelFile, "values")
+	}
+}
+
+func TestEncodeRecordReadsSpelledNumbers(t *testing.T) {
+	e := must(NewEncoder(tableOf("v;1;2"), &EncoderOptions{NoScale: true}))
+	row := make([]float64, 1)
+	for text, want := range map[string]float64{"15%": 0.15, "$1,234.50": 1234.5, "−2": -2, "(2.50)": -2.5, "1,234,567": 1234567} {
+		if err := e.EncodeRecord(row, map[string]string{"v": text}, nil); err != nil || row[0] != want {
+			t.Errorf("%s gives %v, %v; want %v", text, row[0], err, want)
+		}
+	}
+	for _, text := range []string{"1,234", "1,5", "1.017,62", "12 kg"} {
+		expectError(t, e.EncodeRecord(row, map[string]string{"v": text}, nil), fault.ErrInput, "decimal point")
 	}
 }
 

@@ -332,7 +332,7 @@ func (b *builder) parse(c *column, text string, line int) (v float64, ok bool, e
 	if mark == 0 {
 		mark = '.'
 	}
-	v, currency, ok := parseNumber(text, mark)
+	v, currency, ok := cell.Spelled(text, mark)
 	if !ok {
 		return 0, false, nil
 	}

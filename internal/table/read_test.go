@@ -20,6 +20,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/cell"
 	"github.com/kernelnet/kernelnet/internal/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/internal/testkit/property"
@@ -55,7 +56,7 @@ func TestNumbersAreExact(t *testing.T) {
 		if got, ok := parsePlain([]byte(text), '.'); !ok || math.Float64bits(got) != math.Float64bits(want) {
 			t.Errorf("the fast path gives %v, %v; want %v", got, ok, want)
 		}
-		if got, _, ok := parseNumber(strings.Replace(text, ".", ",", 1), ','); !ok || got != want {
+		if got, _, ok := cell.Spelled(strings.Replace(text, ".", ",", 1), ','); !ok || got != want {
 			t.Errorf("with a decimal comma, got %v, %v; want %v", got, ok, want)
 		}
 	})
@@ -67,7 +68,7 @@ func TestNumbersAreExact(t *testing.T) {
 		}
 	}
 	for _, word := range []string{"1.2.3", "1,23", "0,123.5", "1 2", "12-", "(1)", "1e", "e5", ".", "-", "$", "%", "0x1p3", "1e1_0", "2024-01-02", "--1"} {
-		if v, _, ok := parseNumber(word, '.'); ok {
+		if v, _, ok := cell.Spelled(word, '.'); ok {
 			t.Errorf("%q was read as %v", word, v)
 		}
 	}

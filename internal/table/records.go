@@ -183,7 +183,7 @@ func (f *records) settleNumbers(body []row, b *builder) {
 			if text := r.at(position); !b.isMissing(text) {
 				filled++
 				counts[readingOf(text)]++
-				if len(text) > 1 && text[0] == '0' && allDigits(text) {
+				if len(text) > 1 && text[0] == '0' && cell.AllDigits(text) {
 					c.spelled, c.slow = true, true
 				}
 			}
