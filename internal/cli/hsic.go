@@ -94,8 +94,12 @@ func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
 	if err != nil {
 		return err
 	}
+	options, err := a.hsicOptions(f, o)
+	if err != nil {
+		return err
+	}
 	start := time.Now()
-	res, err := hsic.TestJoint(ctx, variables, a.hsicOptions(f))
+	res, err := hsic.TestJoint(ctx, variables, options)
 	if err != nil {
 		return err
 	}
@@ -106,11 +110,12 @@ func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
 	return a.result(out, out.print)
 }
 
-func (a *app) hsicOptions(f *hsicFlags) *hsic.Options {
+func (a *app) hsicOptions(f *hsicFlags, o *observations) (*hsic.Options, error) {
+	limit, err := a.memoryBeside(o.bytes(), o.table.Len())
 	return &hsic.Options{
 		Null: hsic.Null(f.null), Permutations: int(f.permutations), Rank: int(f.rank), Correction: hsic.Correction(f.correction),
-		Seed: a.seed, Backend: a.be, MaxMemory: a.maxMemory, Progress: a.progress,
-	}
+		Seed: a.seed, Backend: a.be, MaxMemory: limit, Progress: a.progress,
+	}, err
 }
 
 // variables gives each group its own kernel, or else the shared one if that is for

@@ -57,8 +57,12 @@ func (a *app) testPairs(ctx context.Context, t *dataset.Table, f *hsicFlags) err
 			return err
 		}
 	}
+	options, err := a.hsicOptions(f, o)
+	if err != nil {
+		return err
+	}
 	start := time.Now()
-	pairs, err := hsic.TestPairs(ctx, variables, a.hsicOptions(f))
+	pairs, err := hsic.TestPairs(ctx, variables, options)
 	if err != nil {
 		return err
 	}

@@ -73,9 +73,13 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 	if len(s.names) > 2 && f.plot != "" {
 		return check.Optionf("--plot draws two samples, but there are %d; test one batch at a time", len(s.names))
 	}
+	limit, err := a.memoryBeside(s.bytes(), s.table.Len())
+	if err != nil {
+		return err
+	}
 	options := mmd.Options{
 		Adaptive: f.adaptive, Null: mmd.Null(f.null), Permutations: int(f.permutations), Rank: int(f.rank),
-		Seed: a.seed, Backend: a.be, MaxMemory: a.maxMemory, Progress: a.progress,
+		Seed: a.seed, Backend: a.be, MaxMemory: limit, Progress: a.progress,
 	}
 	start := time.Now()
 	results, err := s.test(ctx, s.rows, options)

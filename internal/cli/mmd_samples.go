@@ -8,6 +8,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/internal/memory"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -19,6 +20,8 @@ type samples struct {
 	names []string
 	rows  [][]int              // of each sample
 	place func(row int) string // takes a row's number before any was dropped
+
+	unstacked float64 // bytes in the tables as they were read, which place keeps
 }
 
 func (a *app) readSamples(ctx context.Context, sources []string, kernel any, f *mmdFlags) (*samples, error) {
@@ -50,6 +53,9 @@ func (a *app) readSamples(ctx context.Context, sources []string, kernel any, f *
 		for i, t := range tables {
 			sampleOf = append(sampleOf, slices.Repeat([]int{i}, t.Len())...)
 		}
+	}
+	for _, t := range tables {
+		s.unstacked += memory.Floats(t.Len(), len(t.Names()))
 	}
 	s.place = func(row int) string {
 		i := 0
@@ -85,6 +91,15 @@ func (a *app) readSamples(ctx context.Context, sources []string, kernel any, f *
 	return s, nil
 }
 
+// bytes is about what the samples take during the tests.
+func (s *samples) bytes() float64 {
+	held := s.observations.bytes() + s.unstacked
+	if len(s.rows) > 2 && s.x != nil {
+		held += memory.Floats(len(s.rows[0]), s.x.RawMatrix().Cols) // the reference's own copy
+	}
+	return held
+}
+
 // comparedColumns returns the named columns, or else all that are not ignored.
 // Every table must have each of them.
 func comparedColumns(tables []*dataset.Table, sources, named []string, f *mmdFlags) ([]string, error) {
@@ -111,7 +126,7 @@ func comparedColumns(tables []*dataset.Table, sources, named []string, f *mmdFla
 	for _, name := range names {
 		for i := 0; i < len(tables) && holders[name] < len(tables); i++ {
 			if !slices.Contains(tables[i].Names(), name) {
-				return nil, check.Inputf("%s has no column %q, which another sample has; columns are matched by name, so rename it or leave it out with --ignore", sources[i], name)
+				return nil, check.Inputf("%s has no column %q, which another sample has; columns are matched by name, so rename it or give --ignore %[2]q", sources[i], name)
 			}
 		}
 	}
@@ -121,8 +136,12 @@ func comparedColumns(tables []*dataset.Table, sources, named []string, f *mmdFla
 // stackTables returns the named columns of the tables, one above the other.
 func stackTables(tables []*dataset.Table, names []string) (*dataset.Table, error) {
 	stacked := make([]dataset.Column, len(names))
+	rows := 0
+	for _, t := range tables {
+		rows += t.Len()
+	}
 	for c, name := range names {
-		column := dataset.Column{Name: name}
+		column := dataset.Column{Name: name, Numbers: make([]float64, 0, rows)}
 		for _, t := range tables {
 			part, err := t.Column(name)
 			if err != nil {

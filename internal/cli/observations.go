@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/internal/memory"
 	"github.com/kernelnet/kernelnet/internal/verbatim"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -117,6 +118,18 @@ func (a *app) dropIncomplete(o *observations, inputs []dataset.Input) error {
 		o.table = o.table.Rows(o.kept)
 	}
 	return nil
+}
+
+// bytes is about what the rows take during a test.
+func (o *observations) bytes() float64 {
+	// The encoding, each variable or sample cut from it, the samples pooled, and
+	// what the kernels keep of them.
+	const copies = 5
+	width := len(o.table.Names()) + 1 // with kept
+	if o.x != nil {
+		width += copies * o.x.RawMatrix().Cols
+	}
+	return memory.Floats(len(o.kept)+o.dropped, width)
 }
 
 // matrix returns the encoding of the named columns.
