@@ -37,7 +37,7 @@ type fold struct {
 // project moves the fold to a new projection.
 func (f *fold) project(p projection) {
 	n := len(f.train)
-	f.projection = p.normalised(f.be, dense.Rows(f.input, 0, n))
+	f.projection = p.normalised(f.be, f.input, n)
 	f.projected = f.projection.apply(f.be, f.input, &f.projectedBuffer)
 	f.distances = dense.Resize(&f.distanceBuffer, f.input.Rows, n)
 	points := pairwise.NewSet(f.be, dense.Rows(f.projected, 0, n))

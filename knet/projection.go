@@ -103,9 +103,15 @@ func (p projection) then(be backend.Backend, directions blas64.General) projecti
 	return projection{w: w}
 }
 
-// normalised scales p so that the mean squared distance between the projected rows of r is 1.
-func (p projection) normalised(be backend.Backend, r blas64.General) projection {
-	total := floats.Sum(columnVariances(p.apply(be, r, new([]float64))))
+// normalised scales p so that the mean squared distance between the first n
+// projected rows of r is 1. If those are all but equal beside the rest, all the
+// rows set the scale, lest the rest be thrown so far that they overflow.
+func (p projection) normalised(be backend.Backend, r blas64.General, n int) projection {
+	projected := p.apply(be, r, new([]float64))
+	total := floats.Sum(columnVariances(dense.Rows(projected, 0, n)))
+	if all := floats.Sum(columnVariances(projected)); total < 1e-30*all {
+		total = all
+	}
 	if total < 1e-200 {
 		return p
 	}

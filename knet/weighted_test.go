@@ -250,6 +250,15 @@ func TestWeightedSurvivesAwkwardTables(t *testing.T) {
 	}
 }
 
+// A fold that holds out the one far row sees only the tiny column, and must not scale by it.
+func TestWeightedSurvivesAnUnscaledOutlier(t *testing.T) {
+	x := mat.NewDense(6, 2, []float64{0, -1e-80, 1e40, 1e-80, 0, -1e-80, 0, -1e-80, 0, 0, 0, 0})
+	m := fitted(t, x, []int{0, 1, 0, 0, 0, 0}, &Options{NoScale: true})
+	if _, err := m.MarshalBinary(); err != nil {
+		t.Errorf("%v, with the layers %+v", err, m.Layers())
+	}
+}
+
 func TestWeightedRefusals(t *testing.T) {
 	x, labels := drawn(1, 300, 5, ringOf)
 	for name, c := range map[string]struct {
