@@ -217,6 +217,12 @@ func TestLandmarksApproachTheExactFit(t *testing.T) {
 	}
 }
 
+func TestLandmarksWithoutFeaturesPredictTheMean(t *testing.T) {
+	x := column(0, 0, 0, 0)
+	m := must(FitRidge(t.Context(), x, []float64{1, 2, 3, 6}, &RidgeOptions{Kernel: kernelmat.Linear{}, Landmarks: 2}))
+	wantClose(t, "predictions", must(m.Predict(t.Context(), column(0, 5))), []float64{3, 3}, 1e-12)
+}
+
 func TestSeedFixesTheModelOnAnyThreads(t *testing.T) {
 	x, y := wave(1, 250, 2, 0.1)
 	predict := func(threads int) []float64 {

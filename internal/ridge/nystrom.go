@@ -71,6 +71,9 @@ func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef blas64
 	for i := range m {
 		largest = max(largest, s.zz.Data[i*s.zz.Stride+i]+lambda*s.k.Data[i*s.k.Stride+i])
 	}
+	if largest < 1e-290 { // the kernel vanishes on every landmark, as a linear one does on rows of zeros
+		return dense.New(m, s.zy.Cols), nil
+	}
 	// Close landmarks make the system singular to rounding; the least jitter that works is used.
 	for jitter := 1e-14; jitter < 1e-3; jitter *= 100 {
 		system := dense.Resize(&s.work, m, m)
