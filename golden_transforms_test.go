@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/ica"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/ism"
@@ -23,7 +24,9 @@ import (
 type transform interface {
 	encoding.BinaryMarshaler
 	encoding.BinaryUnmarshaler
+	Columns() int
 	Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
+	TransformRow(dst, row []float64) error
 }
 
 func TestGoldenTransforms(t *testing.T) {
@@ -63,7 +66,24 @@ func TestGoldenTransforms(t *testing.T) {
 			if got := transformed(t, c.loaded, rows); !floats.EqualApprox(got, want, 1e-9) {
 				t.Errorf("got %v, want %v", got, want)
 			}
+			first := make([]float64, len(want)/2)
+			if err := c.loaded.TransformRow(first, rows.RawRowView(0)); err != nil || !floats.EqualApprox(first, want[:len(first)], 1e-9) {
+				t.Errorf("the first row alone gives %v (%v), want %v", first, err, want[:len(first)])
+			}
+			if got := c.loaded.Columns(); got != 3 {
+				t.Errorf("it takes %d columns, want 3", got)
+			}
 		})
+	}
+}
+
+func TestEmptyTransformsAreRefused(t *testing.T) {
+	for _, m := range []transform{new(ism.Model), new(ica.Model), new(rff.Map)} {
+		_, marshal := m.MarshalBinary()
+		_, all := m.Transform(t.Context(), mat.NewDense(1, 1, nil))
+		for _, err := range []error{marshal, all, m.TransformRow(nil, nil)} {
+			wantError(t, err, fault.ErrInput, "model is empty")
+		}
 	}
 }
 

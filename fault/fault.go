@@ -10,7 +10,8 @@ import "errors"
 var (
 	// ErrInput means that the data cannot be used as given.
 	ErrInput = errors.New("invalid input")
-	// ErrOption means that a setting is out of range or does not apply.
+	// ErrOption means that a setting is out of range or does not apply, such as a
+	// kernel that is not positive semidefinite where the method needs one.
 	ErrOption = errors.New("invalid option")
 	// ErrMemory means that the work would pass the memory limit.
 	ErrMemory = errors.New("memory limit exceeded")

@@ -106,9 +106,11 @@ func (m *Model) WithBackend(be backend.Backend) *Model {
 
 // WithBackend returns a copy that predicts on be. Nil means the default.
 func (m *ModelOf[T]) WithBackend(be backend.Backend) *ModelOf[T] {
-	copied := *m
-	copied.be = auto.Or(be)
-	return &copied
+	if m.basis == nil {
+		return &ModelOf[T]{}
+	}
+	copied, _ := newModelOf(&m.expansion, be) // these samples and this kernel have passed before
+	return copied
 }
 
 // Columns returns the width of the rows that m takes.
@@ -118,8 +120,6 @@ func (m *Model) Columns() int {
 	}
 	return len(m.samples[0])
 }
-
-var errUnfitted = check.Inputf("the model is empty; fit or load it first")
 
 // query is some samples to predict.
 type query struct {
@@ -131,7 +131,7 @@ type query struct {
 
 func (m *Model) query(x mat.Matrix) (query, error) {
 	if m.basis == nil {
-		return query{}, errUnfitted
+		return query{}, check.ErrEmptyModel
 	}
 	rows, err := check.Matrix("the data", x)
 	if err != nil {
@@ -146,7 +146,7 @@ func (m *Model) query(x mat.Matrix) (query, error) {
 
 func (m *ModelOf[T]) query(ctx context.Context, samples []T) (query, error) {
 	if m.basis == nil {
-		return query{}, errUnfitted
+		return query{}, check.ErrEmptyModel
 	}
 	src, err := m.basis.Source(samples)
 	if err != nil {
@@ -205,7 +205,7 @@ func (m *ModelOf[T]) Posterior(ctx context.Context, samples []T) (*Posterior, er
 // PredictRow returns the prediction for one row. It does not allocate once warm.
 func (m *Model) PredictRow(row []float64) (float64, error) {
 	if m.basis == nil {
-		return 0, errUnfitted
+		return 0, check.ErrEmptyModel
 	}
 	if err := check.Columns(len(row), m.Columns()); err != nil {
 		return 0, err
@@ -299,7 +299,7 @@ func (e *expansion[T]) posterior(ctx context.Context, q query) (*Posterior, erro
 
 func (e *expansion[T]) cholesky(ctx context.Context, maxMemory int64) (blas64.General, error) {
 	if len(e.samples) == 0 {
-		return blas64.General{}, errUnfitted
+		return blas64.General{}, check.ErrEmptyModel
 	}
 	if e.summary.Ridge {
 		return blas64.General{}, check.Optionf("ridge regression gives no standard deviation; fit a Gaussian process")

@@ -41,7 +41,7 @@ func load[T, S any](r *container.Reader, s *saved[S], samples []T) (*expansion[T
 // is not one of package kernelmat's.
 func (m *Model) MarshalBinary() ([]byte, error) {
 	if m.basis == nil {
-		return nil, errUnfitted
+		return nil, check.ErrEmptyModel
 	}
 	var w container.Writer
 	return save(&w, kindRows, &m.expansion, w.Matrix(stack(m.samples)))
@@ -71,7 +71,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 // is precomputed, or is not one of package kernelmat's.
 func (m *ModelOf[T]) MarshalBinary() ([]byte, error) {
 	if m.basis == nil {
-		return nil, errUnfitted
+		return nil, check.ErrEmptyModel
 	}
 	var w container.Writer
 	samples, err := container.WriteSamples(&w, m.samples)

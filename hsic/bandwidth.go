@@ -1,6 +1,7 @@
 package hsic
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -25,10 +26,8 @@ type BandwidthOptions struct {
 //
 // A bandwidth chosen this way has seen the labels, so it must not be used to
 // test the same rows for independence.
-func BestBandwidth(ctx context.Context, x mat.Matrix, labels []int, o *BandwidthOptions) (float64, error) {
-	if o == nil {
-		o = new(BandwidthOptions)
-	}
+func BestBandwidth(ctx context.Context, x mat.Matrix, labels []int, opts *BandwidthOptions) (float64, error) {
+	o := cmp.Or(opts, &BandwidthOptions{})
 	in, err := spectral.NewInput(x, labels)
 	if err != nil {
 		return 0, err

@@ -101,12 +101,13 @@ func (o *Options) resolved(n int) (*Options, error) {
 }
 
 // Fit finds the independent sources of which the columns of x are mixtures.
-func Fit(ctx context.Context, x mat.Matrix, o *Options) (*Model, error) {
+func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 	rows, err := check.Matrix("x", x)
 	if err != nil {
 		return nil, err
 	}
-	if o, err = o.resolved(rows.Rows); err != nil {
+	o, err := opts.resolved(rows.Rows)
+	if err != nil {
 		return nil, err
 	}
 	need := memory.Floats(rows.Rows, rows.Cols) + 4*memory.Floats(rows.Cols, rows.Cols)

@@ -3,6 +3,7 @@ package ica
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -79,6 +80,9 @@ func (m *Model) WithBackend(be backend.Backend) *Model {
 // Summary returns the record of the fit.
 func (m *Model) Summary() Summary { return m.summary }
 
+// Columns returns the width of the rows that m takes.
+func (m *Model) Columns() int { return len(m.mean) }
+
 // Mean returns the mean of each training column.
 func (m *Model) Mean() []float64 { return slices.Clone(m.mean) }
 
@@ -93,6 +97,26 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 	return m.apply(ctx, "x", x, m.mean, m.unmixing, make([]float64, m.unmixing.Rows))
 }
 
+// TransformRow stores the sources of one row in dst. It does not allocate.
+func (m *Model) TransformRow(dst, row []float64) error {
+	if err := check.Columns(len(row), m.Columns()); err != nil {
+		return err
+	}
+	if len(dst) != m.unmixing.Rows {
+		return check.Inputf("dst has length %d; make it as long as the %d sources", len(dst), m.unmixing.Rows)
+	}
+	if err := check.Vector("the row", row); err != nil {
+		return err
+	}
+	for k := range dst {
+		dst[k] = 0
+		for j, weight := range dense.Row(m.unmixing, k) {
+			dst[k] += weight * (row[j] - m.mean[j])
+		}
+	}
+	return requireFinite("the row", dst)
+}
+
 // Mix returns the rows that have the given sources. It undoes [Model.Transform]
 // unless the model has fewer components than the data's rank.
 func (m *Model) Mix(ctx context.Context, sources mat.Matrix) (*mat.Dense, error) {
@@ -101,6 +125,9 @@ func (m *Model) Mix(ctx context.Context, sources mat.Matrix) (*mat.Dense, error)
 
 // apply returns (x − before)·aᵀ + after.
 func (m *Model) apply(ctx context.Context, name string, x mat.Matrix, before []float64, a blas64.General, after []float64) (*mat.Dense, error) {
+	if m.Columns() == 0 {
+		return nil, check.ErrEmptyModel
+	}
 	rows, err := check.Matrix(name, x)
 	if err != nil {
 		return nil, err
@@ -115,10 +142,17 @@ func (m *Model) apply(ctx context.Context, name string, x mat.Matrix, before []f
 	for i := range out.Rows {
 		floats.Add(dense.Row(out, i), after)
 	}
-	if floats.HasNaN(out.Data) {
-		return nil, check.Inputf("the result overflows; pass %s in the units of the training rows", name)
+	if err := requireFinite(name, out.Data); err != nil {
+		return nil, err
 	}
 	return dense.Mat(out), nil
+}
+
+func requireFinite(name string, result []float64) error {
+	if slices.ContainsFunc(result, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+		return check.Inputf("the result overflows; pass %s in the units of the training rows", name)
+	}
+	return nil
 }
 
 const kind = "ica"
@@ -132,6 +166,9 @@ type header struct {
 
 // MarshalBinary implements [encoding.BinaryMarshaler].
 func (m *Model) MarshalBinary() ([]byte, error) {
+	if m.Columns() == 0 {
+		return nil, check.ErrEmptyModel
+	}
 	var w container.Writer
 	return w.Finish(kind, header{m.summary, w.Vector(m.mean), w.Matrix(m.unmixing), w.Matrix(m.mixing)})
 }

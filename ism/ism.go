@@ -79,10 +79,8 @@ func (o *Options) check() error {
 
 // Fit finds the projection of the rows of x that depends most on the labels,
 // which may be any integers.
-func Fit(ctx context.Context, x mat.Matrix, labels []int, o *Options) (*Model, error) {
-	if o == nil {
-		o = new(Options)
-	}
+func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
+	o := cmp.Or(opts, &Options{})
 	if err := o.check(); err != nil {
 		return nil, err
 	}

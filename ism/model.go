@@ -75,6 +75,9 @@ func (m *Model) Summary() Summary {
 	return s
 }
 
+// Columns returns the width of the rows that m takes.
+func (m *Model) Columns() int { return len(m.mean) }
+
 // Projection returns a copy of W, which has a row per input column.
 func (m *Model) Projection() *mat.Dense { return dense.Mat(dense.Clone(m.w)) }
 
@@ -104,11 +107,11 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 
 // TransformRow stores the projection of one row in dst. It does not allocate.
 func (m *Model) TransformRow(dst, row []float64) error {
-	if len(dst) != m.w.Cols {
-		return check.Inputf("dst has length %d; make it as long as the width, %d", len(dst), m.w.Cols)
-	}
 	if err := check.Columns(len(row), len(m.mean)); err != nil {
 		return err
+	}
+	if len(dst) != m.w.Cols {
+		return check.Inputf("dst has length %d; make it as long as the width, %d", len(dst), m.w.Cols)
 	}
 	if err := check.Vector("the row", row); err != nil {
 		return err
@@ -130,6 +133,9 @@ type header struct {
 
 // MarshalBinary implements [encoding.BinaryMarshaler].
 func (m *Model) MarshalBinary() ([]byte, error) {
+	if m.Columns() == 0 {
+		return nil, check.ErrEmptyModel
+	}
 	var w container.Writer
 	return w.Finish(kind, header{m.summary, w.Vector(m.mean), w.Matrix(m.w)})
 }

@@ -15,8 +15,8 @@ import (
 )
 
 // Fit trains a classifier on the rows of x. Labels may be any integers.
-func Fit(ctx context.Context, x mat.Matrix, labels []int, o *Options) (*Model, error) {
-	o, err := o.resolved()
+func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
+	o, err := opts.resolved()
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +45,8 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, o *Options) (*Model, e
 }
 
 // FitRegression trains a network that predicts the numbers y from the rows of x.
-func FitRegression(ctx context.Context, x mat.Matrix, y []float64, o *Options) (*Model, error) {
-	o, err := o.resolved()
+func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model, error) {
+	o, err := opts.resolved()
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package knet
 import (
 	"slices"
 
+	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/container"
 )
 
@@ -38,7 +39,7 @@ type savedLayer struct {
 // MarshalBinary returns m in the kernelnet model format.
 func (m *Model) MarshalBinary() ([]byte, error) {
 	if len(m.layers) == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmptyModel
 	}
 	var w container.Writer
 	saved := savedModel{

@@ -90,7 +90,7 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 // TransformLayer is like [Model.Transform] for layer i, counted from 0.
 func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.Dense, error) {
 	if len(m.layers) == 0 {
-		return nil, errEmpty
+		return nil, check.ErrEmptyModel
 	}
 	if i < 0 || i >= len(m.layers) {
 		return nil, check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers))
@@ -187,12 +187,10 @@ func (m *Model) checkRows(x mat.Matrix) (blas64.General, error) {
 	return rows, check.Columns(rows.Cols, m.Columns())
 }
 
-var errEmpty = check.Inputf("the model is empty; get one from Fit or UnmarshalBinary")
-
 func (m *Model) checkTask(classify bool) error {
 	switch {
 	case len(m.layers) == 0:
-		return errEmpty
+		return check.ErrEmptyModel
 	case classify && m.classes == nil:
 		return check.Optionf("the model predicts numbers, not classes; use Predict")
 	case !classify && m.classes != nil:

@@ -204,6 +204,19 @@ func TestReferenceDoesItsQuadraticWorkOnce(t *testing.T) {
 	}
 }
 
+func TestEmptyReferenceIsRefused(t *testing.T) {
+	var r Reference[mat.Matrix]
+	x := column(1, 2)
+	_, test := r.Test(t.Context(), x)
+	_, embedding := r.Embedding(t.Context(), x)
+	_, witness := r.Witness(t.Context(), x, x)
+	for i, err := range []error{test, embedding, witness} {
+		if !errors.Is(err, fault.ErrInput) {
+			t.Errorf("call %d: error = %v", i, err)
+		}
+	}
+}
+
 func TestStrings(t *testing.T) {
 	var x, y []string
 	for i := range 12 {

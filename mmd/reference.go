@@ -66,9 +66,18 @@ func newReference[S any](ctx context.Context, x sample.Set, opts *Options, open 
 	return &Reference[S]{o, sets, make([]rowSumCache, len(sets)), open}, nil
 }
 
+var errEmptyReference = check.Inputf("the reference is empty; get one from NewReference")
+
+func (r *Reference[S]) read(name string, s S) (sample.Set, error) {
+	if r.open == nil {
+		return nil, errEmptyReference
+	}
+	return r.open(name, s)
+}
+
 // Test tests whether the batch comes from the reference's distribution.
 func (r *Reference[S]) Test(ctx context.Context, batch S) (*Result, error) {
-	y, err := r.open("the batch", batch)
+	y, err := r.read("the batch", batch)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +94,9 @@ func (r *Reference[S]) Test(ctx context.Context, batch S) (*Result, error) {
 // Embedding returns the reference's mean embedding, mean k(xᵢ, t), at each point t.
 // An adaptive reference uses the median bandwidth.
 func (r *Reference[S]) Embedding(ctx context.Context, points S) ([]float64, error) {
+	if r.open == nil {
+		return nil, errEmptyReference
+	}
 	return r.embed(ctx, r.sets[0], points)
 }
 
@@ -92,7 +104,7 @@ func (r *Reference[S]) Embedding(ctx context.Context, points S) ([]float64, erro
 // It is positive where the reference is denser, and negative where the batch is.
 // Its mean over the reference minus its mean over the batch is the biased MMD².
 func (r *Reference[S]) Witness(ctx context.Context, batch, points S) ([]float64, error) {
-	y, err := r.open("the batch", batch)
+	y, err := r.read("the batch", batch)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,9 @@ type header struct {
 
 // MarshalBinary implements [encoding.BinaryMarshaler].
 func (m *Map) MarshalBinary() ([]byte, error) {
+	if m.Columns() == 0 {
+		return nil, check.ErrEmptyModel
+	}
 	var w container.Writer
 	return w.Finish(kind, header{w.Matrix(m.omega), w.Vector(m.phase)})
 }

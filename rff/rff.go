@@ -61,10 +61,8 @@ type Map struct {
 // New draws the features of a kernel on rows with the given number of columns.
 // The kernel is package kernelmat's Gaussian, Laplacian, Matern12, Matern32,
 // Matern52, RationalQuadratic or Periodic, or an ARD or Product of those.
-func New(kernel kernelmat.Vector, columns int, o *Options) (*Map, error) {
-	if o == nil {
-		o = new(Options)
-	}
+func New(kernel kernelmat.Vector, columns int, opts *Options) (*Map, error) {
+	o := cmp.Or(opts, &Options{})
 	if columns < 1 {
 		return nil, check.Inputf("the rows have %d columns; they need at least one", columns)
 	}
@@ -102,6 +100,9 @@ func (m *Map) WithBackend(be backend.Backend) *Map {
 	return &c
 }
 
+// Columns returns the width of the rows that m takes.
+func (m *Map) Columns() int { return m.omega.Rows }
+
 // Frequencies returns a copy of Ω, which has a column per feature.
 func (m *Map) Frequencies() *mat.Dense { return dense.Mat(dense.Clone(m.omega)) }
 
@@ -135,7 +136,7 @@ func (m *Map) TransformRow(dst, row []float64) error {
 	if err := check.Columns(len(row), m.omega.Rows); err != nil {
 		return err
 	}
-	if len(dst) != len(m.phase) || len(dst) == 0 {
+	if len(dst) != len(m.phase) {
 		return check.Inputf("dst has length %d; make it as long as the %d features", len(dst), len(m.phase))
 	}
 	if err := check.Vector("the row", row); err != nil {

@@ -95,7 +95,7 @@ const (
 func (m *machine) gives(want output) error {
 	switch {
 	case m.starts == nil:
-		return check.Inputf("the model is empty; fit or load one first")
+		return check.ErrEmptyModel
 	case want == wantNumbers && m.classes != nil:
 		return check.Optionf("the model is a classifier; call Classify")
 	case (want == wantLabels || want == wantProbabilities) && m.classes == nil:

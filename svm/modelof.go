@@ -18,7 +18,19 @@ type ModelOf[T any] struct {
 	machine
 	kernel  kernelmat.Kernel[T]
 	support []T
+	basis   *kernelmat.BasisOf[T] // nil without support vectors
 	be      backend.Backend
+}
+
+func newModelOf[T any](m *machine, k kernelmat.Kernel[T], support []T, be backend.Backend) (*ModelOf[T], error) {
+	model := &ModelOf[T]{machine: *m, kernel: k, support: support, be: auto.Or(be)}
+	if len(support) > 0 {
+		var err error
+		if model.basis, err = kernelmat.NewBasisOf(k, support, model.be); err != nil {
+			return nil, err
+		}
+	}
+	return model, nil
 }
 
 // Kernel returns the kernel.
@@ -26,7 +38,8 @@ func (m *ModelOf[T]) Kernel() kernelmat.Kernel[T] { return m.kernel }
 
 // WithBackend returns a copy that predicts on be. Nil means the default.
 func (m *ModelOf[T]) WithBackend(be backend.Backend) *ModelOf[T] {
-	return &ModelOf[T]{m.machine, m.kernel, m.support, auto.Or(be)}
+	copied, _ := newModelOf(&m.machine, m.kernel, m.support, be) // these arguments have passed before
+	return copied
 }
 
 func (m *ModelOf[T]) query(samples []T, want output) (query, error) {
@@ -37,8 +50,8 @@ func (m *ModelOf[T]) query(samples []T, want output) (query, error) {
 		return query{}, check.Inputf("there are no samples; pass at least one")
 	}
 	q := query{rows: len(samples), tileCols: slowTileCols, be: m.be}
-	if len(m.support) > 0 {
-		source, err := kernelmat.NewSourceOf(m.kernel, samples, m.support, m.be)
+	if m.basis != nil {
+		source, err := m.basis.Source(samples)
 		if err != nil {
 			return query{}, err
 		}

@@ -3,7 +3,6 @@ package svm
 import (
 	"slices"
 
-	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/container"
 	"github.com/kernelnet/kernelnet/internal/dense"
@@ -133,6 +132,10 @@ func (m *ModelOf[T]) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	*m = ModelOf[T]{*machine, kernel, support, auto.Default()}
+	loaded, err := newModelOf(machine, kernel, support, nil)
+	if r.Require(err == nil, "%v", err); err != nil {
+		return r.Err()
+	}
+	*m = *loaded
 	return nil
 }

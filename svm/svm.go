@@ -114,7 +114,7 @@ func fitSamples[T any](ctx context.Context, t *task, k kernelmat.Kernel[T], samp
 	if err != nil {
 		return nil, err
 	}
-	return &ModelOf[T]{*m, k, pick(samples, support), t.Backend}, nil
+	return newModelOf(m, k, pick(samples, support), t.Backend)
 }
 
 // fit searches what is unset, from the σ start unless that is zero, and trains.

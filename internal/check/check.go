@@ -58,6 +58,9 @@ func firstUnusable(v []float64) int {
 
 // Columns checks that the rows given to a model are as wide as its training rows.
 func Columns(got, want int) error {
+	if want == 0 {
+		return ErrEmptyModel
+	}
 	if got != want {
 		return Inputf("the rows have %d columns but the model was fitted on %d; pass the same columns in the same order", got, want)
 	}
@@ -91,7 +94,7 @@ func Labels(labels []int, n int) (classes, index []int, err error) {
 
 // NonNegative checks a setting for which zero means automatic.
 func NonNegative[T int | int64 | float64](name string, v T) error {
-	if !(v >= 0) || math.IsInf(float64(v), 0) {
+	if f := float64(v); !(f >= 0) || math.IsInf(f, 0) {
 		return Optionf("%s is %v; give a positive number, or leave it unset", name, v)
 	}
 	return nil

@@ -12,6 +12,9 @@ type kinded struct{ kind, cause error }
 func (e *kinded) Error() string   { return e.cause.Error() }
 func (e *kinded) Unwrap() []error { return []error{e.kind, e.cause} }
 
+// ErrEmptyModel refuses the use of a model's zero value.
+var ErrEmptyModel = Inputf("the model is empty; fit or load one first")
+
 // Inputf formats an error that is [fault.ErrInput].
 func Inputf(format string, args ...any) error {
 	return &kinded{fault.ErrInput, fmt.Errorf(format, args...)}
