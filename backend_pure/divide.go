@@ -58,11 +58,32 @@ func (s *eigensolver) divide(diagonal, off []float64, z blocked.Dense) bool {
 	link := off[h]
 	diagonal[h-1] -= math.Abs(link)
 	diagonal[h] -= math.Abs(link)
-	if !s.divide(diagonal[:h], off[:h], z.Slice(0, h, 0, h)) || !s.divide(diagonal[h:], off[h:], z.Slice(h, n, h, n)) {
+	if !s.divideHalves(diagonal, off, z, h) {
 		return false
 	}
 	s.deflate(diagonal, z, h, link)
 	return len(s.live) == 0 || s.merge(diagonal, z, h, 2*math.Abs(link))
+}
+
+// sharedSize is the order from which a half is worth a goroutine.
+const sharedSize = 192
+
+// divideHalves decomposes the blocks before and after row h.
+func (s *eigensolver) divideHalves(diagonal, off []float64, z blocked.Dense, h int) bool {
+	n, threads := len(diagonal), s.threads
+	if threads < 2 || n < sharedSize {
+		return s.divide(diagonal[:h], off[:h], z.Slice(0, h, 0, h)) && s.divide(diagonal[h:], off[h:], z.Slice(h, n, h, n))
+	}
+	other := eigensolvers.Get().(*eigensolver)
+	if n <= pooledSize {
+		defer eigensolvers.Put(other)
+	}
+	s.threads, other.threads = threads-threads/2, threads/2
+	second := make(chan bool, 1)
+	go func() { second <- other.divide(diagonal[h:], off[h:], z.Slice(h, n, h, n)) }()
+	first := s.divide(diagonal[:h], off[:h], z.Slice(0, h, 0, h))
+	s.threads = threads
+	return <-second && first
 }
 
 // deflate sorts the pairs of both halves into those that the link leaves as they
@@ -168,15 +189,9 @@ func (s *eigensolver) solveRankOne(roots []float64, vectors blocked.Dense, rho f
 			return false
 		}
 		roots[i] = origin + offset
-		gaps := vectors.Row(i)
-		for j, other := range eq.poles {
-			gaps[j] = other - origin - offset
-			if j == i {
-				weights[j] *= gaps[j]
-			} else {
-				weights[j] *= gaps[j] / (other - pole)
-			}
-		}
+		gaps, own := vectors.Row(i), weights[i]
+		simd.Gaps(gaps, weights, eq.poles, pole, origin, offset)
+		weights[i] = own * gaps[i] // its own term has no divisor
 	}
 	for j, p := range s.live {
 		weights[j] = math.Copysign(math.Sqrt(-weights[j]), p.weight)

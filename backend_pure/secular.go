@@ -13,6 +13,11 @@ type secular struct {
 	constant       float64
 }
 
+// lastMove is a relative step whose square is below rounding error. The model
+// matches the equation's slope, and no pole is nearer than the offset, so such a
+// step lands on the root.
+const lastMove = 0x1p-29
+
 // root returns the root after pole i as an offset from the nearer pole, so that
 // its distance from every pole is known to full relative accuracy.
 //
@@ -68,8 +73,12 @@ func (eq *secular) root(i int) (origin, offset float64, ok bool) {
 			next = (a + radical) / (2 * c)
 		}
 
-		if math.Abs(next-offset) <= 4*epsilon*math.Abs(offset) {
+		move := math.Abs(next - offset)
+		if move <= 4*epsilon*math.Abs(offset) {
 			return origin, offset, true
+		}
+		if step > 0 && move <= lastMove*math.Abs(offset) && lo < next && next < hi {
+			return origin, next, true
 		}
 		if !(lo < next && next < hi) || step > 30 && step%2 == 0 {
 			if next = (lo + hi) / 2; next == lo || next == hi {

@@ -146,11 +146,12 @@ func EigenSym(a Dense, values []float64, solve func(a Dense, values []float64) b
 	return nil
 }
 
+// largestElement returns the element of a unit vector that is furthest from zero.
 func largestElement(v []float64) float64 {
-	var largest float64
+	var largest, square float64
 	for _, x := range v {
-		if math.Abs(x) > math.Abs(largest) {
-			largest = x
+		if x*x > square {
+			largest, square = x, x*x
 		}
 	}
 	return largest

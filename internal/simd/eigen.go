@@ -54,3 +54,19 @@ func Poles(poles, weights []float64, origin, offset float64) (sum, slope float64
 	}
 	return sum, slope
 }
+
+// Gaps sets dst[j] to poles[j] − origin − offset, subtracting in that order, and
+// multiplies products[j] by dst[j]/(poles[j] − pole).
+func Gaps(dst, products, poles []float64, pole, origin, offset float64) {
+	switch dst, products = dst[:len(poles)], products[:len(poles)]; level {
+	case AVX512:
+		gapsAVX512(dst, products, poles, pole, origin, offset)
+	case AVX2:
+		gapsAVX2(dst, products, poles, pole, origin, offset)
+	default:
+		for j, other := range poles {
+			dst[j] = other - origin - offset
+			products[j] *= dst[j] / (other - pole)
+		}
+	}
+}

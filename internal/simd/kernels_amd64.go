@@ -41,6 +41,9 @@ func sweepAVX2(a *float64, stride int, i int, v *float64, w *float64, u *float64
 func polesAVX2(poles []float64, weights []float64, origin float64, offset float64) (sum float64, slope float64)
 
 //go:noescape
+func gapsAVX2(dst []float64, products []float64, poles []float64, pole float64, origin float64, offset float64)
+
+//go:noescape
 func product64AVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)
 
 //go:noescape
@@ -87,6 +90,9 @@ func sweepAVX512(a *float64, stride int, i int, v *float64, w *float64, u *float
 
 //go:noescape
 func polesAVX512(poles []float64, weights []float64, origin float64, offset float64) (sum float64, slope float64)
+
+//go:noescape
+func gapsAVX512(dst []float64, products []float64, poles []float64, pole float64, origin float64, offset float64)
 
 //go:noescape
 func product64AVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)

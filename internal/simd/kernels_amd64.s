@@ -1412,6 +1412,93 @@ done57:
 	MOVSD        X4, slope+72(FP)
 	RET
 
+// func gapsAVX2(dst []float64, products []float64, poles []float64, pole float64, origin float64, offset float64)
+// Requires: AVX
+TEXT ·gapsAVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         products_base+24(FP), CX
+	MOVQ         poles_base+48(FP), DX
+	VBROADCASTSD pole+72(FP), Y0
+	VBROADCASTSD origin+80(FP), Y1
+	VBROADCASTSD offset+88(FP), Y2
+	MOVQ         poles_len+56(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x00000008
+	JL           done59
+
+loop58:
+	VMOVUPD (DX)(SI*8), Y3
+	VMOVUPD 32(DX)(SI*8), Y4
+	VMOVUPD (DX)(SI*8), Y5
+	VMOVUPD 32(DX)(SI*8), Y6
+	VMOVUPD (CX)(SI*8), Y7
+	VMOVUPD 32(CX)(SI*8), Y8
+	VSUBPD  Y1, Y3, Y3
+	VSUBPD  Y2, Y3, Y3
+	VSUBPD  Y0, Y5, Y5
+	VDIVPD  Y5, Y3, Y5
+	VMULPD  Y5, Y7, Y7
+	VSUBPD  Y1, Y4, Y4
+	VSUBPD  Y2, Y4, Y4
+	VSUBPD  Y0, Y6, Y6
+	VDIVPD  Y6, Y4, Y6
+	VMULPD  Y6, Y8, Y8
+	VMOVUPD Y3, (AX)(SI*8)
+	VMOVUPD Y4, 32(AX)(SI*8)
+	VMOVUPD Y7, (CX)(SI*8)
+	VMOVUPD Y8, 32(CX)(SI*8)
+	ADDQ    $0x00000008, SI
+	SUBQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JGE     loop58
+
+done59:
+	CMPQ BX, $0x00000004
+	JL   done61
+
+loop60:
+	VMOVUPD (DX)(SI*8), Y3
+	VMOVUPD (DX)(SI*8), Y4
+	VMOVUPD (CX)(SI*8), Y5
+	VSUBPD  Y1, Y3, Y3
+	VSUBPD  Y2, Y3, Y3
+	VSUBPD  Y0, Y4, Y4
+	VDIVPD  Y4, Y3, Y4
+	VMULPD  Y4, Y5, Y5
+	VMOVUPD Y3, (AX)(SI*8)
+	VMOVUPD Y5, (CX)(SI*8)
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     loop60
+
+done61:
+	TESTQ      BX, BX
+	JZ         done62
+	MOVQ       BX, DI
+	LEAQ       maskWindow<>+32(SB), BX
+	NEGQ       DI
+	LEAQ       (BX)(DI*8), BX
+	VMOVUPD    (BX), Y3
+	VMASKMOVPD (DX)(SI*8), Y3, Y3
+	VMOVUPD    (BX), Y4
+	VMASKMOVPD (DX)(SI*8), Y4, Y4
+	VMOVUPD    (BX), Y5
+	VMASKMOVPD (CX)(SI*8), Y5, Y5
+	VSUBPD     Y1, Y3, Y3
+	VSUBPD     Y2, Y3, Y3
+	VSUBPD     Y0, Y4, Y4
+	VDIVPD     Y4, Y3, Y4
+	VMULPD     Y4, Y5, Y5
+	VMOVUPD    (BX), Y0
+	VMASKMOVPD Y3, Y0, (AX)(SI*8)
+	VMOVUPD    (BX), Y0
+	VMASKMOVPD Y5, Y0, (CX)(SI*8)
+
+done62:
+	VZEROUPPER
+	RET
+
 // func product64AVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
 TEXT ·product64AVX2(SB), NOSPLIT, $0-104
@@ -1426,11 +1513,11 @@ TEXT ·product64AVX2(SB), NOSPLIT, $0-104
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter58
+	JNE  shorter63
 	CMPQ AX, $0x0000000c
-	JL   done60
+	JL   done65
 
-loop59:
+loop64:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -1465,13 +1552,13 @@ loop59:
 	MOVQ       CX, R10
 	MOVQ       a+24(FP), R11
 	CMPQ       SI, $0x08
-	JNE        strided61
+	JNE        strided66
 	CMPQ       DI, $0x00000060
-	JNE        strided61
+	JNE        strided66
 	CMPQ       R9, $0x00000004
-	JL         done63
+	JL         done68
 
-loop62:
+loop67:
 	PREFETCHT0   768(R10)
 	PREFETCHT0   832(R10)
 	VMOVUPD      (R10), Y0
@@ -1560,14 +1647,14 @@ loop62:
 	ADDQ         $0x00000180, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop62
+	JGE          loop67
 
-done63:
-strided61:
+done68:
+strided66:
 	CMPQ R9, $0x00000001
-	JL   done65
+	JL   done70
 
-loop64:
+loop69:
 	VMOVUPD      (R10), Y0
 	VMOVUPD      32(R10), Y1
 	VMOVUPD      64(R10), Y2
@@ -1591,9 +1678,9 @@ loop64:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop64
+	JGE          loop69
 
-done65:
+done70:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -1609,7 +1696,7 @@ done65:
 	VMULPD       Y0, Y15, Y15
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled66
+	JZ           scaled71
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -1642,7 +1729,7 @@ done65:
 	VMOVUPD      64(R9), Y3
 	VFMADD231PD  Y0, Y3, Y15
 
-scaled66:
+scaled71:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -1667,11 +1754,11 @@ scaled66:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop59
+	JGE     loop64
 
-done60:
+done65:
 	CMPQ   AX, $0x08
-	JLE    narrower67
+	JLE    narrower72
 	SUBQ   $0x08, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -1698,9 +1785,9 @@ done60:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done69
+	JL     done74
 
-loop68:
+loop73:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -1725,9 +1812,9 @@ loop68:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop68
+	JGE          loop73
 
-done69:
+done74:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -1743,7 +1830,7 @@ done69:
 	VMULPD       Y0, Y15, Y15
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled70
+	JZ           scaled75
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -1780,7 +1867,7 @@ done69:
 	VMASKMOVPD   64(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y15
 
-scaled70:
+scaled75:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -1805,9 +1892,9 @@ scaled70:
 	VMASKMOVPD Y15, Y3, 64(CX)
 	JMP        end
 
-narrower67:
+narrower72:
 	CMPQ   AX, $0x04
-	JLE    narrower71
+	JLE    narrower76
 	SUBQ   $0x04, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -1830,9 +1917,9 @@ narrower67:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done73
+	JL     done78
 
-loop72:
+loop77:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -1852,9 +1939,9 @@ loop72:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop72
+	JGE          loop77
 
-done73:
+done78:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -1866,7 +1953,7 @@ done73:
 	VMULPD       Y0, Y14, Y14
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled74
+	JZ           scaled79
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -1895,7 +1982,7 @@ done73:
 	VMASKMOVPD   32(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y14
 
-scaled74:
+scaled79:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -1916,9 +2003,9 @@ scaled74:
 	VMASKMOVPD Y14, Y3, 32(CX)
 	JMP        end
 
-narrower71:
+narrower76:
 	CMPQ   AX, $0x00
-	JLE    narrower75
+	JLE    narrower80
 	SUBQ   $0x00, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -1937,9 +2024,9 @@ narrower71:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done77
+	JL     done82
 
-loop76:
+loop81:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R10), Y3
@@ -1954,9 +2041,9 @@ loop76:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop76
+	JGE          loop81
 
-done77:
+done82:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y7, Y7
@@ -1964,7 +2051,7 @@ done77:
 	VMULPD       Y0, Y13, Y13
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled78
+	JZ           scaled83
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -1985,7 +2072,7 @@ done77:
 	VMASKMOVPD   (CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y13
 
-scaled78:
+scaled83:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2002,16 +2089,16 @@ scaled78:
 	VMASKMOVPD Y13, Y3, (CX)
 	JMP        end
 
-narrower75:
+narrower80:
 	JMP end
 
-shorter58:
+shorter63:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter79
+	JNE  shorter84
 	CMPQ AX, $0x0000000c
-	JL   done81
+	JL   done86
 
-loop80:
+loop85:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -2026,9 +2113,9 @@ loop80:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done83
+	JL     done88
 
-loop82:
+loop87:
 	VMOVUPD      (R9), Y0
 	VMOVUPD      32(R9), Y1
 	VMOVUPD      64(R9), Y2
@@ -2044,9 +2131,9 @@ loop82:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop82
+	JGE          loop87
 
-done83:
+done88:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -2056,7 +2143,7 @@ done83:
 	VMULPD       Y0, Y9, Y9
 	MOVQ         beta+96(FP), R8
 	SHLQ         $0x01, R8
-	JZ           scaled84
+	JZ           scaled89
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -2075,7 +2162,7 @@ done83:
 	VMOVUPD      64(R8), Y3
 	VFMADD231PD  Y0, Y3, Y9
 
-scaled84:
+scaled89:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -2092,11 +2179,11 @@ scaled84:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop80
+	JGE     loop85
 
-done81:
+done86:
 	CMPQ   AX, $0x08
-	JLE    narrower85
+	JLE    narrower90
 	SUBQ   $0x08, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2115,9 +2202,9 @@ done81:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done87
+	JL     done92
 
-loop86:
+loop91:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -2134,9 +2221,9 @@ loop86:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop86
+	JGE          loop91
 
-done87:
+done92:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -2146,7 +2233,7 @@ done87:
 	VMULPD       Y0, Y9, Y9
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled88
+	JZ           scaled93
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2167,7 +2254,7 @@ done87:
 	VMASKMOVPD   64(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y9
 
-scaled88:
+scaled93:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2182,9 +2269,9 @@ scaled88:
 	VMASKMOVPD Y9, Y3, 64(CX)
 	JMP        end
 
-narrower85:
+narrower90:
 	CMPQ   AX, $0x04
-	JLE    narrower89
+	JLE    narrower94
 	SUBQ   $0x04, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2201,9 +2288,9 @@ narrower85:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done91
+	JL     done96
 
-loop90:
+loop95:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -2217,9 +2304,9 @@ loop90:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop90
+	JGE          loop95
 
-done91:
+done96:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
@@ -2227,7 +2314,7 @@ done91:
 	VMULPD       Y0, Y8, Y8
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled92
+	JZ           scaled97
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2244,7 +2331,7 @@ done91:
 	VMASKMOVPD   32(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y8
 
-scaled92:
+scaled97:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2257,9 +2344,9 @@ scaled92:
 	VMASKMOVPD Y8, Y3, 32(CX)
 	JMP        end
 
-narrower89:
+narrower94:
 	CMPQ   AX, $0x00
-	JLE    narrower93
+	JLE    narrower98
 	SUBQ   $0x00, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2274,9 +2361,9 @@ narrower89:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done95
+	JL     done100
 
-loop94:
+loop99:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R9), Y3
@@ -2287,15 +2374,15 @@ loop94:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop94
+	JGE          loop99
 
-done95:
+done100:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y7, Y7
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled96
+	JZ           scaled101
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2308,7 +2395,7 @@ done95:
 	VMASKMOVPD   (CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y7
 
-scaled96:
+scaled101:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2319,16 +2406,16 @@ scaled96:
 	VMASKMOVPD Y7, Y3, (CX)
 	JMP        end
 
-narrower93:
+narrower98:
 	JMP end
 
-shorter79:
+shorter84:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter97
+	JNE  shorter102
 	CMPQ AX, $0x0000000c
-	JL   done99
+	JL   done104
 
-loop98:
+loop103:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -2339,9 +2426,9 @@ loop98:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done101
+	JL     done106
 
-loop100:
+loop105:
 	VMOVUPD      (R8), Y0
 	VMOVUPD      32(R8), Y1
 	VMOVUPD      64(R8), Y2
@@ -2353,16 +2440,16 @@ loop100:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop100
+	JGE          loop105
 
-done101:
+done106:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
 	VMULPD       Y0, Y6, Y6
 	MOVQ         beta+96(FP), BX
 	SHLQ         $0x01, BX
-	JZ           scaled102
+	JZ           scaled107
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -2374,7 +2461,7 @@ done101:
 	VMOVUPD      64(BX), Y3
 	VFMADD231PD  Y0, Y3, Y6
 
-scaled102:
+scaled107:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -2387,11 +2474,11 @@ scaled102:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop98
+	JGE     loop103
 
-done99:
+done104:
 	CMPQ   AX, $0x08
-	JLE    narrower103
+	JLE    narrower108
 	SUBQ   $0x08, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2406,9 +2493,9 @@ done99:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done105
+	JL     done110
 
-loop104:
+loop109:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -2421,16 +2508,16 @@ loop104:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop104
+	JGE          loop109
 
-done105:
+done110:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
 	VMULPD       Y0, Y6, Y6
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled106
+	JZ           scaled111
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2443,7 +2530,7 @@ done105:
 	VMASKMOVPD   64(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y6
 
-scaled106:
+scaled111:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2453,9 +2540,9 @@ scaled106:
 	VMASKMOVPD Y6, Y3, 64(CX)
 	JMP        end
 
-narrower103:
+narrower108:
 	CMPQ   AX, $0x04
-	JLE    narrower107
+	JLE    narrower112
 	SUBQ   $0x04, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2469,9 +2556,9 @@ narrower103:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done109
+	JL     done114
 
-loop108:
+loop113:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -2482,15 +2569,15 @@ loop108:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop108
+	JGE          loop113
 
-done109:
+done114:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	VMULPD       Y0, Y5, Y5
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled110
+	JZ           scaled115
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2501,7 +2588,7 @@ done109:
 	VMASKMOVPD   32(CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y5
 
-scaled110:
+scaled115:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2510,9 +2597,9 @@ scaled110:
 	VMASKMOVPD Y5, Y3, 32(CX)
 	JMP        end
 
-narrower107:
+narrower112:
 	CMPQ   AX, $0x00
-	JLE    narrower111
+	JLE    narrower116
 	SUBQ   $0x00, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2525,9 +2612,9 @@ narrower107:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done113
+	JL     done118
 
-loop112:
+loop117:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R8), Y3
@@ -2536,14 +2623,14 @@ loop112:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop112
+	JGE          loop117
 
-done113:
+done118:
 	VBROADCASTSD alpha+88(FP), Y0
 	VMULPD       Y0, Y4, Y4
 	MOVQ         beta+96(FP), CX
 	SHLQ         $0x01, CX
-	JZ           scaled114
+	JZ           scaled119
 	VBROADCASTSD beta+96(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2552,7 +2639,7 @@ done113:
 	VMASKMOVPD   (CX), Y3, Y3
 	VFMADD231PD  Y0, Y3, Y4
 
-scaled114:
+scaled119:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -2560,10 +2647,10 @@ scaled114:
 	VMASKMOVPD Y4, Y3, (CX)
 	JMP        end
 
-narrower111:
+narrower116:
 	JMP end
 
-shorter97:
+shorter102:
 end:
 	VZEROUPPER
 	RET
@@ -2582,11 +2669,11 @@ TEXT ·product32AVX2(SB), NOSPLIT, $0-96
 	SHLQ $0x02, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter115
+	JNE  shorter120
 	CMPQ AX, $0x00000018
-	JL   done117
+	JL   done122
 
-loop116:
+loop121:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x02, R10
@@ -2621,13 +2708,13 @@ loop116:
 	MOVQ       CX, R10
 	MOVQ       a+24(FP), R11
 	CMPQ       SI, $0x04
-	JNE        strided118
+	JNE        strided123
 	CMPQ       DI, $0x00000060
-	JNE        strided118
+	JNE        strided123
 	CMPQ       R9, $0x00000004
-	JL         done120
+	JL         done125
 
-loop119:
+loop124:
 	PREFETCHT0   768(R10)
 	PREFETCHT0   832(R10)
 	VMOVUPD      (R10), Y0
@@ -2716,14 +2803,14 @@ loop119:
 	ADDQ         $0x00000180, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop119
+	JGE          loop124
 
-done120:
-strided118:
+done125:
+strided123:
 	CMPQ R9, $0x00000001
-	JL   done122
+	JL   done127
 
-loop121:
+loop126:
 	VMOVUPD      (R10), Y0
 	VMOVUPD      32(R10), Y1
 	VMOVUPD      64(R10), Y2
@@ -2747,9 +2834,9 @@ loop121:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop121
+	JGE          loop126
 
-done122:
+done127:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -2765,7 +2852,7 @@ done122:
 	VMULPS       Y0, Y15, Y15
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled123
+	JZ           scaled128
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -2798,7 +2885,7 @@ done122:
 	VMOVUPD      64(R9), Y3
 	VFMADD231PS  Y0, Y3, Y15
 
-scaled123:
+scaled128:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -2823,11 +2910,11 @@ scaled123:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop116
+	JGE     loop121
 
-done117:
+done122:
 	CMPQ   AX, $0x10
-	JLE    narrower124
+	JLE    narrower129
 	SUBQ   $0x10, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2854,9 +2941,9 @@ done117:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done126
+	JL     done131
 
-loop125:
+loop130:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -2881,9 +2968,9 @@ loop125:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop125
+	JGE          loop130
 
-done126:
+done131:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -2899,7 +2986,7 @@ done126:
 	VMULPS       Y0, Y15, Y15
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled127
+	JZ           scaled132
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -2936,7 +3023,7 @@ done126:
 	VMASKMOVPS   64(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y15
 
-scaled127:
+scaled132:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -2961,9 +3048,9 @@ scaled127:
 	VMASKMOVPS Y15, Y3, 64(CX)
 	JMP        end
 
-narrower124:
+narrower129:
 	CMPQ   AX, $0x08
-	JLE    narrower128
+	JLE    narrower133
 	SUBQ   $0x08, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -2986,9 +3073,9 @@ narrower124:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done130
+	JL     done135
 
-loop129:
+loop134:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPS   32(CX), Y1, Y1
@@ -3008,9 +3095,9 @@ loop129:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop129
+	JGE          loop134
 
-done130:
+done135:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -3022,7 +3109,7 @@ done130:
 	VMULPS       Y0, Y14, Y14
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled131
+	JZ           scaled136
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3051,7 +3138,7 @@ done130:
 	VMASKMOVPS   32(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y14
 
-scaled131:
+scaled136:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3072,9 +3159,9 @@ scaled131:
 	VMASKMOVPS Y14, Y3, 32(CX)
 	JMP        end
 
-narrower128:
+narrower133:
 	CMPQ   AX, $0x00
-	JLE    narrower132
+	JLE    narrower137
 	SUBQ   $0x00, AX
 	MOVQ   AX, R9
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3093,9 +3180,9 @@ narrower128:
 	MOVQ   k+16(FP), R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R9, $0x00000001
-	JL     done134
+	JL     done139
 
-loop133:
+loop138:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPS   (CX), Y0, Y0
 	VBROADCASTSS (R10), Y3
@@ -3110,9 +3197,9 @@ loop133:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop133
+	JGE          loop138
 
-done134:
+done139:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y7, Y7
@@ -3120,7 +3207,7 @@ done134:
 	VMULPS       Y0, Y13, Y13
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled135
+	JZ           scaled140
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3141,7 +3228,7 @@ done134:
 	VMASKMOVPS   (CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y13
 
-scaled135:
+scaled140:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3158,16 +3245,16 @@ scaled135:
 	VMASKMOVPS Y13, Y3, (CX)
 	JMP        end
 
-narrower132:
+narrower137:
 	JMP end
 
-shorter115:
+shorter120:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter136
+	JNE  shorter141
 	CMPQ AX, $0x00000018
-	JL   done138
+	JL   done143
 
-loop137:
+loop142:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x02, R9
@@ -3182,9 +3269,9 @@ loop137:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done140
+	JL     done145
 
-loop139:
+loop144:
 	VMOVUPD      (R9), Y0
 	VMOVUPD      32(R9), Y1
 	VMOVUPD      64(R9), Y2
@@ -3200,9 +3287,9 @@ loop139:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop139
+	JGE          loop144
 
-done140:
+done145:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -3212,7 +3299,7 @@ done140:
 	VMULPS       Y0, Y9, Y9
 	MOVL         beta+92(FP), R8
 	SHLL         $0x01, R8
-	JZ           scaled141
+	JZ           scaled146
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -3231,7 +3318,7 @@ done140:
 	VMOVUPD      64(R8), Y3
 	VFMADD231PS  Y0, Y3, Y9
 
-scaled141:
+scaled146:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x02, R9
@@ -3248,11 +3335,11 @@ scaled141:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop137
+	JGE     loop142
 
-done138:
+done143:
 	CMPQ   AX, $0x10
-	JLE    narrower142
+	JLE    narrower147
 	SUBQ   $0x10, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3271,9 +3358,9 @@ done138:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done144
+	JL     done149
 
-loop143:
+loop148:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -3290,9 +3377,9 @@ loop143:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop143
+	JGE          loop148
 
-done144:
+done149:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -3302,7 +3389,7 @@ done144:
 	VMULPS       Y0, Y9, Y9
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled145
+	JZ           scaled150
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3323,7 +3410,7 @@ done144:
 	VMASKMOVPS   64(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y9
 
-scaled145:
+scaled150:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3338,9 +3425,9 @@ scaled145:
 	VMASKMOVPS Y9, Y3, 64(CX)
 	JMP        end
 
-narrower142:
+narrower147:
 	CMPQ   AX, $0x08
-	JLE    narrower146
+	JLE    narrower151
 	SUBQ   $0x08, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3357,9 +3444,9 @@ narrower142:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done148
+	JL     done153
 
-loop147:
+loop152:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPS   32(CX), Y1, Y1
@@ -3373,9 +3460,9 @@ loop147:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop147
+	JGE          loop152
 
-done148:
+done153:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
@@ -3383,7 +3470,7 @@ done148:
 	VMULPS       Y0, Y8, Y8
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled149
+	JZ           scaled154
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3400,7 +3487,7 @@ done148:
 	VMASKMOVPS   32(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y8
 
-scaled149:
+scaled154:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3413,9 +3500,9 @@ scaled149:
 	VMASKMOVPS Y8, Y3, 32(CX)
 	JMP        end
 
-narrower146:
+narrower151:
 	CMPQ   AX, $0x00
-	JLE    narrower150
+	JLE    narrower155
 	SUBQ   $0x00, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3430,9 +3517,9 @@ narrower146:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done152
+	JL     done157
 
-loop151:
+loop156:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPS   (CX), Y0, Y0
 	VBROADCASTSS (R9), Y3
@@ -3443,15 +3530,15 @@ loop151:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop151
+	JGE          loop156
 
-done152:
+done157:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y7, Y7
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled153
+	JZ           scaled158
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3464,7 +3551,7 @@ done152:
 	VMASKMOVPS   (CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y7
 
-scaled153:
+scaled158:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3475,16 +3562,16 @@ scaled153:
 	VMASKMOVPS Y7, Y3, (CX)
 	JMP        end
 
-narrower150:
+narrower155:
 	JMP end
 
-shorter136:
+shorter141:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter154
+	JNE  shorter159
 	CMPQ AX, $0x00000018
-	JL   done156
+	JL   done161
 
-loop155:
+loop160:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x02, BX
@@ -3495,9 +3582,9 @@ loop155:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done158
+	JL     done163
 
-loop157:
+loop162:
 	VMOVUPD      (R8), Y0
 	VMOVUPD      32(R8), Y1
 	VMOVUPD      64(R8), Y2
@@ -3509,16 +3596,16 @@ loop157:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop157
+	JGE          loop162
 
-done158:
+done163:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
 	VMULPS       Y0, Y6, Y6
 	MOVL         beta+92(FP), BX
 	SHLL         $0x01, BX
-	JZ           scaled159
+	JZ           scaled164
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -3530,7 +3617,7 @@ done158:
 	VMOVUPD      64(BX), Y3
 	VFMADD231PS  Y0, Y3, Y6
 
-scaled159:
+scaled164:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x02, R8
@@ -3543,11 +3630,11 @@ scaled159:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop155
+	JGE     loop160
 
-done156:
+done161:
 	CMPQ   AX, $0x10
-	JLE    narrower160
+	JLE    narrower165
 	SUBQ   $0x10, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3562,9 +3649,9 @@ done156:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done162
+	JL     done167
 
-loop161:
+loop166:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -3577,16 +3664,16 @@ loop161:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop161
+	JGE          loop166
 
-done162:
+done167:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
 	VMULPS       Y0, Y6, Y6
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled163
+	JZ           scaled168
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3599,7 +3686,7 @@ done162:
 	VMASKMOVPS   64(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y6
 
-scaled163:
+scaled168:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3609,9 +3696,9 @@ scaled163:
 	VMASKMOVPS Y6, Y3, 64(CX)
 	JMP        end
 
-narrower160:
+narrower165:
 	CMPQ   AX, $0x08
-	JLE    narrower164
+	JLE    narrower169
 	SUBQ   $0x08, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3625,9 +3712,9 @@ narrower160:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done166
+	JL     done171
 
-loop165:
+loop170:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPS   32(CX), Y1, Y1
@@ -3638,15 +3725,15 @@ loop165:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop165
+	JGE          loop170
 
-done166:
+done171:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled167
+	JZ           scaled172
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3657,7 +3744,7 @@ done166:
 	VMASKMOVPS   32(CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y5
 
-scaled167:
+scaled172:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3666,9 +3753,9 @@ scaled167:
 	VMASKMOVPS Y5, Y3, 32(CX)
 	JMP        end
 
-narrower164:
+narrower169:
 	CMPQ   AX, $0x00
-	JLE    narrower168
+	JLE    narrower173
 	SUBQ   $0x00, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3681,9 +3768,9 @@ narrower164:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done170
+	JL     done175
 
-loop169:
+loop174:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPS   (CX), Y0, Y0
 	VBROADCASTSS (R8), Y3
@@ -3692,14 +3779,14 @@ loop169:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop169
+	JGE          loop174
 
-done170:
+done175:
 	VBROADCASTSS alpha+88(FP), Y0
 	VMULPS       Y0, Y4, Y4
 	MOVL         beta+92(FP), CX
 	SHLL         $0x01, CX
-	JZ           scaled171
+	JZ           scaled176
 	VBROADCASTSS beta+92(FP), Y0
 	MOVQ         DX, CX
 	MOVQ         cRow+80(FP), BX
@@ -3708,7 +3795,7 @@ done170:
 	VMASKMOVPS   (CX), Y3, Y3
 	VFMADD231PS  Y0, Y3, Y4
 
-scaled171:
+scaled176:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x02, DX
@@ -3716,10 +3803,10 @@ scaled171:
 	VMASKMOVPS Y4, Y3, (CX)
 	JMP        end
 
-narrower168:
+narrower173:
 	JMP end
 
-shorter154:
+shorter159:
 end:
 	VZEROUPPER
 	RET
@@ -3738,11 +3825,11 @@ TEXT ·distancesAVX2(SB), NOSPLIT, $0-88
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter172
+	JNE  shorter177
 	CMPQ AX, $0x0000000c
-	JL   done174
+	JL   done179
 
-loop173:
+loop178:
 	MOVQ       DX, R8
 	MOVQ       cRow+80(FP), R9
 	SHLQ       $0x03, R9
@@ -3763,13 +3850,13 @@ loop173:
 	MOVQ       CX, R9
 	MOVQ       a+24(FP), R10
 	CMPQ       SI, $0x08
-	JNE        strided175
+	JNE        strided180
 	CMPQ       DI, $0x00000060
-	JNE        strided175
+	JNE        strided180
 	CMPQ       R8, $0x00000004
-	JL         done177
+	JL         done182
 
-loop176:
+loop181:
 	PREFETCHT0   768(R9)
 	PREFETCHT0   832(R9)
 	VMOVUPD      (R9), Y0
@@ -3850,14 +3937,14 @@ loop176:
 	ADDQ         $0x00000180, R9
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop176
+	JGE          loop181
 
-done177:
-strided175:
+done182:
+strided180:
 	CMPQ R8, $0x00000001
-	JL   done179
+	JL   done184
 
-loop178:
+loop183:
 	VMOVUPD      (R9), Y0
 	VMOVUPD      32(R9), Y1
 	VMOVUPD      64(R9), Y2
@@ -3879,9 +3966,9 @@ loop178:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop178
+	JGE          loop183
 
-done179:
+done184:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -3898,11 +3985,11 @@ done179:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop173
+	JGE     loop178
 
-done174:
+done179:
 	CMPQ   AX, $0x08
-	JLE    narrower180
+	JLE    narrower185
 	SUBQ   $0x08, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3921,9 +4008,9 @@ done174:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done182
+	JL     done187
 
-loop181:
+loop186:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -3946,9 +4033,9 @@ loop181:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop181
+	JGE          loop186
 
-done182:
+done187:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -3963,9 +4050,9 @@ done182:
 	VMASKMOVPD Y9, Y3, 64(CX)
 	JMP        end
 
-narrower180:
+narrower185:
 	CMPQ   AX, $0x04
-	JLE    narrower183
+	JLE    narrower188
 	SUBQ   $0x04, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -3982,9 +4069,9 @@ narrower180:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done185
+	JL     done190
 
-loop184:
+loop189:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -4002,9 +4089,9 @@ loop184:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop184
+	JGE          loop189
 
-done185:
+done190:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4017,9 +4104,9 @@ done185:
 	VMASKMOVPD Y8, Y3, 32(CX)
 	JMP        end
 
-narrower183:
+narrower188:
 	CMPQ   AX, $0x00
-	JLE    narrower186
+	JLE    narrower191
 	SUBQ   $0x00, AX
 	MOVQ   AX, R8
 	LEAQ   maskWindow<>+32(SB), AX
@@ -4034,9 +4121,9 @@ narrower183:
 	MOVQ   k+16(FP), R8
 	MOVQ   a+24(FP), R9
 	CMPQ   R8, $0x00000001
-	JL     done188
+	JL     done193
 
-loop187:
+loop192:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R9), Y3
@@ -4049,9 +4136,9 @@ loop187:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop187
+	JGE          loop192
 
-done188:
+done193:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4062,16 +4149,16 @@ done188:
 	VMASKMOVPD Y7, Y3, (CX)
 	JMP        end
 
-narrower186:
+narrower191:
 	JMP end
 
-shorter172:
+shorter177:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter189
+	JNE  shorter194
 	CMPQ AX, $0x0000000c
-	JL   done191
+	JL   done196
 
-loop190:
+loop195:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -4082,9 +4169,9 @@ loop190:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done193
+	JL     done198
 
-loop192:
+loop197:
 	VMOVUPD      (R8), Y0
 	VMOVUPD      32(R8), Y1
 	VMOVUPD      64(R8), Y2
@@ -4099,9 +4186,9 @@ loop192:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop192
+	JGE          loop197
 
-done193:
+done198:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -4114,11 +4201,11 @@ done193:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, AX
 	CMPQ    AX, $0x0000000c
-	JGE     loop190
+	JGE     loop195
 
-done191:
+done196:
 	CMPQ   AX, $0x08
-	JLE    narrower194
+	JLE    narrower199
 	SUBQ   $0x08, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -4133,9 +4220,9 @@ done191:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done196
+	JL     done201
 
-loop195:
+loop200:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      (AX), Y2
@@ -4151,9 +4238,9 @@ loop195:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop195
+	JGE          loop200
 
-done196:
+done201:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4163,9 +4250,9 @@ done196:
 	VMASKMOVPD Y6, Y3, 64(CX)
 	JMP        end
 
-narrower194:
+narrower199:
 	CMPQ   AX, $0x04
-	JLE    narrower197
+	JLE    narrower202
 	SUBQ   $0x04, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -4179,9 +4266,9 @@ narrower194:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done199
+	JL     done204
 
-loop198:
+loop203:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (AX), Y1
 	VMASKMOVPD   32(CX), Y1, Y1
@@ -4194,9 +4281,9 @@ loop198:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop198
+	JGE          loop203
 
-done199:
+done204:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4205,9 +4292,9 @@ done199:
 	VMASKMOVPD Y5, Y3, 32(CX)
 	JMP        end
 
-narrower197:
+narrower202:
 	CMPQ   AX, $0x00
-	JLE    narrower200
+	JLE    narrower205
 	SUBQ   $0x00, AX
 	MOVQ   AX, BX
 	LEAQ   maskWindow<>+32(SB), AX
@@ -4220,9 +4307,9 @@ narrower197:
 	MOVQ   k+16(FP), BX
 	MOVQ   a+24(FP), R8
 	CMPQ   BX, $0x00000001
-	JL     done202
+	JL     done207
 
-loop201:
+loop206:
 	VMOVUPD      (AX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
 	VBROADCASTSD (R8), Y3
@@ -4232,9 +4319,9 @@ loop201:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop201
+	JGE          loop206
 
-done202:
+done207:
 	MOVQ       DX, CX
 	MOVQ       cRow+80(FP), DX
 	SHLQ       $0x03, DX
@@ -4242,10 +4329,10 @@ done202:
 	VMASKMOVPD Y4, Y3, (CX)
 	JMP        end
 
-narrower200:
+narrower205:
 	JMP end
 
-shorter189:
+shorter194:
 end:
 	VZEROUPPER
 	RET
@@ -4264,16 +4351,16 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-40
 	NEGQ   DI
 	LEAQ   (SI)(DI*4), SI
 	CMPQ   DX, $0x00000001
-	JL     done204
+	JL     done209
 
-loop203:
+loop208:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ words+32(FP), R9
 	CMPQ R9, $0x00000018
-	JL   done206
+	JL   done211
 
-loop205:
+loop210:
 	VMOVUPD (R8), Y0
 	VMOVUPD Y0, (DI)
 	VMOVUPD 32(R8), Y0
@@ -4284,24 +4371,24 @@ loop205:
 	ADDQ    BX, DI
 	SUBQ    $0x00000018, R9
 	CMPQ    R9, $0x00000018
-	JGE     loop205
+	JGE     loop210
 
-done206:
+done211:
 	CMPQ R9, $0x00000008
-	JL   done208
+	JL   done213
 
-loop207:
+loop212:
 	VMOVUPD (R8), Y0
 	VMOVUPD Y0, (DI)
 	ADDQ    $0x00000020, R8
 	ADDQ    $0x20, DI
 	SUBQ    $0x00000008, R9
 	CMPQ    R9, $0x00000008
-	JGE     loop207
+	JGE     loop212
 
-done208:
+done213:
 	TESTQ      R9, R9
-	JZ         whole209
+	JZ         whole214
 	VMOVUPD    (SI), Y0
 	VMASKMOVPS (R8), Y0, Y0
 	VMOVUPD    (SI), Y1
@@ -4309,14 +4396,14 @@ done208:
 	ADDQ       $0x00000020, R8
 	ADDQ       $0x00, DI
 
-whole209:
+whole214:
 	ADDQ stride+16(FP), CX
 	ADDQ $0x00000060, AX
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop203
+	JGE  loop208
 
-done204:
+done209:
 	VZEROUPPER
 	RET
 
@@ -4329,9 +4416,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_len+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done211
+	JL           done216
 
-loop210:
+loop215:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMOVUPD     64(CX)(BX*8), Z2
 	VMOVUPD     128(CX)(BX*8), Z3
@@ -4351,13 +4438,13 @@ loop210:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop210
+	JGE         loop215
 
-done211:
+done216:
 	CMPQ DX, $0x00000008
-	JL   done213
+	JL   done218
 
-loop212:
+loop217:
 	VMOVUPD     (CX)(BX*8), Z1
 	VMOVUPD     (AX)(BX*8), Z2
 	VFMADD231PD Z0, Z2, Z1
@@ -4365,11 +4452,11 @@ loop212:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop212
+	JGE         loop217
 
-done213:
+done218:
 	TESTQ       DX, DX
-	JZ          done214
+	JZ          done219
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -4378,7 +4465,7 @@ done213:
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (CX)(BX*8)
 
-done214:
+done219:
 	VZEROUPPER
 	RET
 
@@ -4390,9 +4477,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-48
 	MOVQ x_len+32(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000020
-	JL   done216
+	JL   done221
 
-loop215:
+loop220:
 	VMOVUPD (AX)(BX*8), Z0
 	VMOVUPD 64(AX)(BX*8), Z1
 	VMOVUPD 128(AX)(BX*8), Z2
@@ -4412,13 +4499,13 @@ loop215:
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop215
+	JGE     loop220
 
-done216:
+done221:
 	CMPQ DX, $0x00000008
-	JL   done218
+	JL   done223
 
-loop217:
+loop222:
 	VMOVUPD (AX)(BX*8), Z0
 	VMOVUPD (CX)(BX*8), Z1
 	VMULPD  Z1, Z0, Z0
@@ -4426,11 +4513,11 @@ loop217:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop217
+	JGE     loop222
 
-done218:
+done223:
 	TESTQ     DX, DX
-	JZ        done219
+	JZ        done224
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
 	KMOVW     SI, K1
@@ -4439,7 +4526,7 @@ done218:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 
-done219:
+done224:
 	VZEROUPPER
 	RET
 
@@ -4450,9 +4537,9 @@ TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done221
+	JL   done226
 
-loop220:
+loop225:
 	VMOVUPD (AX)(DX*8), Z0
 	VMOVUPD 64(AX)(DX*8), Z1
 	VMOVUPD 128(AX)(DX*8), Z2
@@ -4468,24 +4555,24 @@ loop220:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop220
+	JGE     loop225
 
-done221:
+done226:
 	CMPQ CX, $0x00000008
-	JL   done223
+	JL   done228
 
-loop222:
+loop227:
 	VMOVUPD (AX)(DX*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (AX)(DX*8)
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop222
+	JGE     loop227
 
-done223:
+done228:
 	TESTQ     CX, CX
-	JZ        done224
+	JZ        done229
 	MOVQ      $-1, BX
 	BZHIQ     CX, BX, BX
 	KMOVW     BX, K1
@@ -4493,7 +4580,7 @@ done223:
 	VSQRTPD   Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(DX*8)
 
-done224:
+done229:
 	VZEROUPPER
 	RET
 
@@ -4509,9 +4596,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 	CMPQ   DX, $0x00000020
-	JL     done226
+	JL     done231
 
-loop225:
+loop230:
 	VMOVUPD     (CX)(BX*8), Z4
 	VMOVUPD     64(CX)(BX*8), Z5
 	VMOVUPD     128(CX)(BX*8), Z6
@@ -4527,24 +4614,24 @@ loop225:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop225
+	JGE         loop230
 
-done226:
+done231:
 	CMPQ DX, $0x00000008
-	JL   done228
+	JL   done233
 
-loop227:
+loop232:
 	VMOVUPD     (CX)(BX*8), Z4
 	VMOVUPD     (AX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop227
+	JGE         loop232
 
-done228:
+done233:
 	TESTQ       DX, DX
-	JZ          done229
+	JZ          done234
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -4552,7 +4639,7 @@ done228:
 	VMOVUPD.Z   (AX)(BX*8), K1, Z5
 	VFMADD231PD Z5, Z4, Z0
 
-done229:
+done234:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4577,9 +4664,9 @@ TEXT ·sumAVX512(SB), NOSPLIT, $0-32
 	MOVQ   x_len+8(FP), CX
 	XORQ   DX, DX
 	CMPQ   CX, $0x00000020
-	JL     done231
+	JL     done236
 
-loop230:
+loop235:
 	VMOVUPD (AX)(DX*8), Z4
 	VMOVUPD 64(AX)(DX*8), Z5
 	VMOVUPD 128(AX)(DX*8), Z6
@@ -4591,30 +4678,30 @@ loop230:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop230
+	JGE     loop235
 
-done231:
+done236:
 	CMPQ CX, $0x00000008
-	JL   done233
+	JL   done238
 
-loop232:
+loop237:
 	VMOVUPD (AX)(DX*8), Z4
 	VADDPD  Z4, Z0, Z0
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop232
+	JGE     loop237
 
-done233:
+done238:
 	TESTQ     CX, CX
-	JZ        done234
+	JZ        done239
 	MOVQ      $-1, BX
 	BZHIQ     CX, BX, BX
 	KMOVW     BX, K1
 	VMOVUPD.Z (AX)(DX*8), K1, Z4
 	VADDPD    Z4, Z0, Z0
 
-done234:
+done239:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -4652,9 +4739,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-56
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000018
-	JL           done236
+	JL           done241
 
-loop235:
+loop240:
 	VMOVUPD      (CX)(BX*8), Z16
 	VMOVUPD      64(CX)(BX*8), Z17
 	VMOVUPD      128(CX)(BX*8), Z18
@@ -4721,13 +4808,13 @@ loop235:
 	ADDQ         $0x00000018, BX
 	SUBQ         $0x00000018, DX
 	CMPQ         DX, $0x00000018
-	JGE          loop235
+	JGE          loop240
 
-done236:
+done241:
 	CMPQ DX, $0x00000008
-	JL   done238
+	JL   done243
 
-loop237:
+loop242:
 	VMOVUPD      (CX)(BX*8), Z16
 	VMULPD       Z0, Z16, Z16
 	VCMPPD       $0x15, Z12, Z16, K1
@@ -4752,11 +4839,11 @@ loop237:
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop237
+	JGE          loop242
 
-done238:
+done243:
 	TESTQ        DX, DX
-	JZ           done239
+	JZ           done244
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, SI
 	KMOVW        SI, K1
@@ -4782,7 +4869,7 @@ done238:
 	VSCALEFPD.Z  Z1, Z2, K2, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
 
-done239:
+done244:
 	VZEROUPPER
 	RET
 
@@ -4842,9 +4929,9 @@ TEXT ·matern32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 	CMPQ         CX, $0x00000010
-	JL           done241
+	JL           done246
 
-loop240:
+loop245:
 	VMOVUPD      (AX)(DX*8), Z18
 	VMOVUPD      64(AX)(DX*8), Z19
 	VMULPD       Z0, Z18, Z18
@@ -4898,13 +4985,13 @@ loop240:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop240
+	JGE          loop245
 
-done241:
+done246:
 	CMPQ CX, $0x00000008
-	JL   done243
+	JL   done248
 
-loop242:
+loop247:
 	VMOVUPD      (AX)(DX*8), Z18
 	VMULPD       Z0, Z18, Z18
 	VMINPD       Z18, Z17, Z18
@@ -4933,11 +5020,11 @@ loop242:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop242
+	JGE          loop247
 
-done243:
+done248:
 	TESTQ        CX, CX
-	JZ           done244
+	JZ           done249
 	MOVQ         $-1, BX
 	BZHIQ        CX, BX, BX
 	KMOVW        BX, K1
@@ -4967,7 +5054,7 @@ done243:
 	VFMADD231PD  Z18, Z12, Z12
 	VMOVUPD      Z12, K1, (AX)(DX*8)
 
-done244:
+done249:
 	VZEROUPPER
 	RET
 
@@ -4994,9 +5081,9 @@ TEXT ·cosAVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done246
+	JL           done251
 
-loop245:
+loop250:
 	VMOVUPD      (AX)(BX*8), Z16
 	VMOVUPD      64(AX)(BX*8), Z17
 	VMOVUPD      128(AX)(BX*8), Z18
@@ -5101,13 +5188,13 @@ loop245:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000020, DX
 	CMPQ         DX, $0x00000020
-	JGE          loop245
+	JGE          loop250
 
-done246:
+done251:
 	CMPQ DX, $0x00000008
-	JL   done248
+	JL   done253
 
-loop247:
+loop252:
 	VMOVUPD      (AX)(BX*8), Z16
 	MOVQ         BX, CX
 	VMULPD       Z16, Z16, Z17
@@ -5137,11 +5224,11 @@ loop247:
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          loop247
+	JGE          loop252
 
-done248:
+done253:
 	TESTQ        DX, DX
-	JZ           done249
+	JZ           done254
 	MOVQ         $-1, CX
 	BZHIQ        DX, CX, CX
 	KMOVW        CX, K1
@@ -5172,7 +5259,7 @@ done248:
 	VXORPD       Z15, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
 
-done249:
+done254:
 	MOVQ x_len+8(FP), CX
 
 stop:
@@ -5205,9 +5292,9 @@ TEXT ·cosShiftedAVX512(SB), NOSPLIT, $0-64
 	MOVQ         x_len+8(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000020
-	JL           done251
+	JL           done256
 
-loop250:
+loop255:
 	VMOVUPD      (CX)(SI*8), Z17
 	VMOVUPD      64(CX)(SI*8), Z18
 	VMOVUPD      128(CX)(SI*8), Z19
@@ -5324,13 +5411,13 @@ loop250:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000020, BX
 	CMPQ         BX, $0x00000020
-	JGE          loop250
+	JGE          loop255
 
-done251:
+done256:
 	CMPQ BX, $0x00000008
-	JL   done253
+	JL   done258
 
-loop252:
+loop257:
 	VMOVUPD      (CX)(SI*8), Z17
 	VMOVUPD      (AX)(SI*8), Z18
 	VADDPD       Z18, Z17, Z17
@@ -5363,11 +5450,11 @@ loop252:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000008, BX
 	CMPQ         BX, $0x00000008
-	JGE          loop252
+	JGE          loop257
 
-done253:
+done258:
 	TESTQ        BX, BX
-	JZ           done254
+	JZ           done259
 	MOVQ         $-1, DX
 	BZHIQ        BX, DX, DX
 	KMOVW        DX, K1
@@ -5401,7 +5488,7 @@ done253:
 	VMULPD       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (CX)(SI*8)
 
-done254:
+done259:
 	MOVQ x_len+8(FP), DX
 
 stop:
@@ -5422,9 +5509,9 @@ TEXT ·finishAVX512(SB), NOSPLIT, $0-65
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done256
+	JL           done261
 
-loop255:
+loop260:
 	VMOVUPD (AX)(BX*8), Z3
 	VMOVUPD 64(AX)(BX*8), Z4
 	VMOVUPD 128(AX)(BX*8), Z5
@@ -5464,13 +5551,13 @@ loop255:
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop255
+	JGE     loop260
 
-done256:
+done261:
 	CMPQ DX, $0x00000008
-	JL   done258
+	JL   done263
 
-loop257:
+loop262:
 	VMOVUPD (AX)(BX*8), Z3
 	VMOVUPD (CX)(BX*8), Z4
 	VADDPD  Z0, Z4, Z4
@@ -5483,11 +5570,11 @@ loop257:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop257
+	JGE     loop262
 
-done258:
+done263:
 	TESTQ     DX, DX
-	JZ        done259
+	JZ        done264
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
 	KMOVW     SI, K2
@@ -5501,7 +5588,7 @@ done258:
 	KORW      K3, K1, K1
 	VMOVUPD   Z3, K2, (AX)(BX*8)
 
-done259:
+done264:
 	KORTESTW K1, K1
 	SETNE    AL
 	MOVB     AL, ret+64(FP)
@@ -5545,9 +5632,9 @@ TEXT ·sweepAVX512(SB), NOSPLIT, $0-56
 	ADDQ         R8, DI
 	XORQ         DI, DI
 	CMPQ         AX, $0x00000008
-	JL           done261
+	JL           done266
 
-loop260:
+loop265:
 	VMOVUPD      (CX)(DI*8), Z16
 	VMOVUPD      (DX)(DI*8), Z17
 	VMOVUPD      (BX)(DI*8), Z18
@@ -5580,9 +5667,9 @@ loop260:
 	ADDQ         $0x08, DI
 	SUBQ         $0x00000008, AX
 	CMPQ         AX, $0x00000008
-	JGE          loop260
+	JGE          loop265
 
-done261:
+done266:
 	VMOVUPD       (CX)(DI*8), Z3
 	VMOVUPD       (DX)(DI*8), Z7
 	VMOVUPD       (BX)(DI*8), Z11
@@ -5656,9 +5743,9 @@ TEXT ·polesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         poles_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000010
-	JL           done263
+	JL           done268
 
-loop262:
+loop267:
 	VMOVUPD     (CX)(BX*8), Z5
 	VMOVUPD     64(CX)(BX*8), Z6
 	VMOVUPD     (AX)(BX*8), Z7
@@ -5678,13 +5765,13 @@ loop262:
 	ADDQ        $0x00000010, BX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop262
+	JGE         loop267
 
-done263:
+done268:
 	CMPQ DX, $0x00000008
-	JL   done265
+	JL   done270
 
-loop264:
+loop269:
 	VMOVUPD     (CX)(BX*8), Z5
 	VMOVUPD     (AX)(BX*8), Z6
 	VSUBPD      Z0, Z6, Z6
@@ -5696,11 +5783,11 @@ loop264:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop264
+	JGE         loop269
 
-done265:
+done270:
 	TESTQ       DX, DX
-	JZ          done266
+	JZ          done271
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, SI
 	KMOVW       SI, K1
@@ -5713,7 +5800,7 @@ done265:
 	VADDPD      Z5, Z3, Z3
 	VFMADD231PD Z6, Z5, Z4
 
-done266:
+done271:
 	VEXTRACTF64X4 $0x01, Z3, Y0
 	VADDPD        Y0, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X0
@@ -5731,6 +5818,87 @@ done266:
 	MOVSD         X4, slope+72(FP)
 	RET
 
+// func gapsAVX512(dst []float64, products []float64, poles []float64, pole float64, origin float64, offset float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·gapsAVX512(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         products_base+24(FP), CX
+	MOVQ         poles_base+48(FP), DX
+	VBROADCASTSD pole+72(FP), Z0
+	VBROADCASTSD origin+80(FP), Z1
+	VBROADCASTSD offset+88(FP), Z2
+	MOVQ         poles_len+56(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x00000010
+	JL           done273
+
+loop272:
+	VMOVUPD (DX)(SI*8), Z3
+	VMOVUPD 64(DX)(SI*8), Z4
+	VMOVUPD (DX)(SI*8), Z5
+	VMOVUPD 64(DX)(SI*8), Z6
+	VMOVUPD (CX)(SI*8), Z7
+	VMOVUPD 64(CX)(SI*8), Z8
+	VSUBPD  Z1, Z3, Z3
+	VSUBPD  Z2, Z3, Z3
+	VSUBPD  Z0, Z5, Z5
+	VDIVPD  Z5, Z3, Z5
+	VMULPD  Z5, Z7, Z7
+	VSUBPD  Z1, Z4, Z4
+	VSUBPD  Z2, Z4, Z4
+	VSUBPD  Z0, Z6, Z6
+	VDIVPD  Z6, Z4, Z6
+	VMULPD  Z6, Z8, Z8
+	VMOVUPD Z3, (AX)(SI*8)
+	VMOVUPD Z4, 64(AX)(SI*8)
+	VMOVUPD Z7, (CX)(SI*8)
+	VMOVUPD Z8, 64(CX)(SI*8)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
+	JGE     loop272
+
+done273:
+	CMPQ BX, $0x00000008
+	JL   done275
+
+loop274:
+	VMOVUPD (DX)(SI*8), Z3
+	VMOVUPD (DX)(SI*8), Z4
+	VMOVUPD (CX)(SI*8), Z5
+	VSUBPD  Z1, Z3, Z3
+	VSUBPD  Z2, Z3, Z3
+	VSUBPD  Z0, Z4, Z4
+	VDIVPD  Z4, Z3, Z4
+	VMULPD  Z4, Z5, Z5
+	VMOVUPD Z3, (AX)(SI*8)
+	VMOVUPD Z5, (CX)(SI*8)
+	ADDQ    $0x00000008, SI
+	SUBQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JGE     loop274
+
+done275:
+	TESTQ     BX, BX
+	JZ        done276
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (DX)(SI*8), K1, Z3
+	VMOVUPD.Z (DX)(SI*8), K1, Z4
+	VMOVUPD.Z (CX)(SI*8), K1, Z5
+	VSUBPD    Z1, Z3, Z3
+	VSUBPD    Z2, Z3, Z3
+	VSUBPD    Z0, Z4, Z4
+	VDIVPD    Z4, Z3, Z4
+	VMULPD    Z4, Z5, Z5
+	VMOVUPD   Z3, K1, (AX)(SI*8)
+	VMOVUPD   Z5, K1, (CX)(SI*8)
+
+done276:
+	VZEROUPPER
+	RET
+
 // func product64AVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·product64AVX512(SB), NOSPLIT, $0-104
@@ -5745,11 +5913,11 @@ TEXT ·product64AVX512(SB), NOSPLIT, $0-104
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x08
-	JNE  shorter267
+	JNE  shorter277
 	CMPQ AX, $0x00000018
-	JL   done269
+	JL   done279
 
-loop268:
+loop278:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -5813,13 +5981,13 @@ loop268:
 	MOVQ       a+24(FP), R11
 	LEAQ       (R11)(BX*4), R12
 	CMPQ       SI, $0x08
-	JNE        strided270
+	JNE        strided280
 	CMPQ       DI, $0x000000c0
-	JNE        strided270
+	JNE        strided280
 	CMPQ       R9, $0x00000004
-	JL         done272
+	JL         done282
 
-loop271:
+loop281:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -5977,14 +6145,14 @@ loop271:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop271
+	JGE          loop281
 
-done272:
-strided270:
+done282:
+strided280:
 	CMPQ R9, $0x00000001
-	JL   done274
+	JL   done284
 
-loop273:
+loop283:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -6025,9 +6193,9 @@ loop273:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop273
+	JGE          loop283
 
-done274:
+done284:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6055,7 +6223,7 @@ done274:
 	VMULPD       Z0, Z27, Z27
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled275
+	JZ           scaled285
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -6116,7 +6284,7 @@ done274:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PD  Z0, Z3, Z27
 
-scaled275:
+scaled285:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -6157,11 +6325,11 @@ scaled275:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop268
+	JGE     loop278
 
-done269:
+done279:
 	CMPQ   AX, $0x10
-	JLE    narrower276
+	JLE    narrower286
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6204,9 +6372,9 @@ done269:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done278
+	JL     done288
 
-loop277:
+loop287:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -6247,9 +6415,9 @@ loop277:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop277
+	JGE          loop287
 
-done278:
+done288:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6277,7 +6445,7 @@ done278:
 	VMULPD       Z0, Z27, Z27
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled279
+	JZ           scaled289
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6338,7 +6506,7 @@ done278:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z27
 
-scaled279:
+scaled289:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6375,9 +6543,9 @@ scaled279:
 	VMOVUPD Z27, K1, 128(AX)
 	JMP     end
 
-narrower276:
+narrower286:
 	CMPQ   AX, $0x08
-	JLE    narrower280
+	JLE    narrower290
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6412,9 +6580,9 @@ narrower276:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done282
+	JL     done292
 
-loop281:
+loop291:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -6446,9 +6614,9 @@ loop281:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop281
+	JGE          loop291
 
-done282:
+done292:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6468,7 +6636,7 @@ done282:
 	VMULPD       Z0, Z26, Z26
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled283
+	JZ           scaled293
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6513,7 +6681,7 @@ done282:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z26
 
-scaled283:
+scaled293:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6542,9 +6710,9 @@ scaled283:
 	VMOVUPD Z26, K1, 64(AX)
 	JMP     end
 
-narrower280:
+narrower290:
 	CMPQ   AX, $0x00
-	JLE    narrower284
+	JLE    narrower294
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6571,9 +6739,9 @@ narrower280:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done286
+	JL     done296
 
-loop285:
+loop295:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -6596,9 +6764,9 @@ loop285:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop285
+	JGE          loop295
 
-done286:
+done296:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
@@ -6610,7 +6778,7 @@ done286:
 	VMULPD       Z0, Z25, Z25
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled287
+	JZ           scaled297
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6639,7 +6807,7 @@ done286:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z25
 
-scaled287:
+scaled297:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6660,16 +6828,16 @@ scaled287:
 	VMOVUPD Z25, K1, (AX)
 	JMP     end
 
-narrower284:
+narrower294:
 	JMP end
 
-shorter267:
+shorter277:
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter288
+	JNE  shorter298
 	CMPQ AX, $0x00000018
-	JL   done290
+	JL   done300
 
-loop289:
+loop299:
 	MOVQ   DX, R9
 	MOVQ   cRow+80(FP), R10
 	SHLQ   $0x03, R10
@@ -6692,9 +6860,9 @@ loop289:
 	MOVQ   CX, R10
 	MOVQ   a+24(FP), R11
 	CMPQ   R9, $0x00000001
-	JL     done292
+	JL     done302
 
-loop291:
+loop301:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -6718,9 +6886,9 @@ loop291:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop291
+	JGE          loop301
 
-done292:
+done302:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6736,7 +6904,7 @@ done292:
 	VMULPD       Z0, Z15, Z15
 	MOVQ         beta+96(FP), R9
 	SHLQ         $0x01, R9
-	JZ           scaled293
+	JZ           scaled303
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -6769,7 +6937,7 @@ done292:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PD  Z0, Z3, Z15
 
-scaled293:
+scaled303:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -6794,11 +6962,11 @@ scaled293:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop289
+	JGE     loop299
 
-done290:
+done300:
 	CMPQ   AX, $0x10
-	JLE    narrower294
+	JLE    narrower304
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6824,9 +6992,9 @@ done290:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done296
+	JL     done306
 
-loop295:
+loop305:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -6850,9 +7018,9 @@ loop295:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop295
+	JGE          loop305
 
-done296:
+done306:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6868,7 +7036,7 @@ done296:
 	VMULPD       Z0, Z15, Z15
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled297
+	JZ           scaled307
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -6901,7 +7069,7 @@ done296:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z15
 
-scaled297:
+scaled307:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -6922,9 +7090,9 @@ scaled297:
 	VMOVUPD Z15, K1, 128(AX)
 	JMP     end
 
-narrower294:
+narrower304:
 	CMPQ   AX, $0x08
-	JLE    narrower298
+	JLE    narrower308
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -6946,9 +7114,9 @@ narrower294:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done300
+	JL     done310
 
-loop299:
+loop309:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -6967,9 +7135,9 @@ loop299:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop299
+	JGE          loop309
 
-done300:
+done310:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -6981,7 +7149,7 @@ done300:
 	VMULPD       Z0, Z14, Z14
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled301
+	JZ           scaled311
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7006,7 +7174,7 @@ done300:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z14
 
-scaled301:
+scaled311:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7023,9 +7191,9 @@ scaled301:
 	VMOVUPD Z14, K1, 64(AX)
 	JMP     end
 
-narrower298:
+narrower308:
 	CMPQ   AX, $0x00
-	JLE    narrower302
+	JLE    narrower312
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -7043,9 +7211,9 @@ narrower298:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done304
+	JL     done314
 
-loop303:
+loop313:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -7059,9 +7227,9 @@ loop303:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop303
+	JGE          loop313
 
-done304:
+done314:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
@@ -7069,7 +7237,7 @@ done304:
 	VMULPD       Z0, Z13, Z13
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled305
+	JZ           scaled315
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7086,7 +7254,7 @@ done304:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z13
 
-scaled305:
+scaled315:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7099,16 +7267,16 @@ scaled305:
 	VMOVUPD Z13, K1, (AX)
 	JMP     end
 
-narrower302:
+narrower312:
 	JMP end
 
-shorter288:
+shorter298:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter306
+	JNE  shorter316
 	CMPQ AX, $0x00000018
-	JL   done308
+	JL   done318
 
-loop307:
+loop317:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -7123,9 +7291,9 @@ loop307:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done310
+	JL     done320
 
-loop309:
+loop319:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -7141,9 +7309,9 @@ loop309:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop309
+	JGE          loop319
 
-done310:
+done320:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -7153,7 +7321,7 @@ done310:
 	VMULPD       Z0, Z9, Z9
 	MOVQ         beta+96(FP), R8
 	SHLQ         $0x01, R8
-	JZ           scaled311
+	JZ           scaled321
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -7172,7 +7340,7 @@ done310:
 	VMOVUPD      128(R8), Z3
 	VFMADD231PD  Z0, Z3, Z9
 
-scaled311:
+scaled321:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -7189,11 +7357,11 @@ scaled311:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop307
+	JGE     loop317
 
-done308:
+done318:
 	CMPQ   AX, $0x10
-	JLE    narrower312
+	JLE    narrower322
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7211,9 +7379,9 @@ done308:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done314
+	JL     done324
 
-loop313:
+loop323:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -7229,9 +7397,9 @@ loop313:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop313
+	JGE          loop323
 
-done314:
+done324:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -7241,7 +7409,7 @@ done314:
 	VMULPD       Z0, Z9, Z9
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled315
+	JZ           scaled325
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7260,7 +7428,7 @@ done314:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z9
 
-scaled315:
+scaled325:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7273,9 +7441,9 @@ scaled315:
 	VMOVUPD Z9, K1, 128(AX)
 	JMP     end
 
-narrower312:
+narrower322:
 	CMPQ   AX, $0x08
-	JLE    narrower316
+	JLE    narrower326
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7291,9 +7459,9 @@ narrower312:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done318
+	JL     done328
 
-loop317:
+loop327:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R8), Z3
@@ -7306,9 +7474,9 @@ loop317:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop317
+	JGE          loop327
 
-done318:
+done328:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
@@ -7316,7 +7484,7 @@ done318:
 	VMULPD       Z0, Z8, Z8
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled319
+	JZ           scaled329
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7331,7 +7499,7 @@ done318:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z8
 
-scaled319:
+scaled329:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7342,9 +7510,9 @@ scaled319:
 	VMOVUPD Z8, K1, 64(AX)
 	JMP     end
 
-narrower316:
+narrower326:
 	CMPQ   AX, $0x00
-	JLE    narrower320
+	JLE    narrower330
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -7358,9 +7526,9 @@ narrower316:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done322
+	JL     done332
 
-loop321:
+loop331:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R8), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -7370,15 +7538,15 @@ loop321:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop321
+	JGE          loop331
 
-done322:
+done332:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z7, Z7
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled323
+	JZ           scaled333
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7389,7 +7557,7 @@ done322:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z7
 
-scaled323:
+scaled333:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7398,16 +7566,16 @@ scaled323:
 	VMOVUPD Z7, K1, (AX)
 	JMP     end
 
-narrower320:
+narrower330:
 	JMP end
 
-shorter306:
+shorter316:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter324
+	JNE  shorter334
 	CMPQ AX, $0x00000018
-	JL   done326
+	JL   done336
 
-loop325:
+loop335:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -7418,9 +7586,9 @@ loop325:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done328
+	JL     done338
 
-loop327:
+loop337:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -7432,16 +7600,16 @@ loop327:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop327
+	JGE          loop337
 
-done328:
+done338:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	VMULPD       Z0, Z6, Z6
 	MOVQ         beta+96(FP), BX
 	SHLQ         $0x01, BX
-	JZ           scaled329
+	JZ           scaled339
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -7453,7 +7621,7 @@ done328:
 	VMOVUPD      128(BX), Z3
 	VFMADD231PD  Z0, Z3, Z6
 
-scaled329:
+scaled339:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -7466,11 +7634,11 @@ scaled329:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop325
+	JGE     loop335
 
-done326:
+done336:
 	CMPQ   AX, $0x10
-	JLE    narrower330
+	JLE    narrower340
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7484,9 +7652,9 @@ done326:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done332
+	JL     done342
 
-loop331:
+loop341:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -7498,16 +7666,16 @@ loop331:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop331
+	JGE          loop341
 
-done332:
+done342:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	VMULPD       Z0, Z6, Z6
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled333
+	JZ           scaled343
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7519,7 +7687,7 @@ done332:
 	VMOVUPD.Z    128(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z6
 
-scaled333:
+scaled343:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7528,9 +7696,9 @@ scaled333:
 	VMOVUPD Z6, K1, 128(AX)
 	JMP     end
 
-narrower330:
+narrower340:
 	CMPQ   AX, $0x08
-	JLE    narrower334
+	JLE    narrower344
 	SUBQ   $0x08, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7543,9 +7711,9 @@ narrower330:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done336
+	JL     done346
 
-loop335:
+loop345:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (BX), Z3
@@ -7555,15 +7723,15 @@ loop335:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop335
+	JGE          loop345
 
-done336:
+done346:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	VMULPD       Z0, Z5, Z5
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled337
+	JZ           scaled347
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7573,7 +7741,7 @@ done336:
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z5
 
-scaled337:
+scaled347:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -7581,9 +7749,9 @@ scaled337:
 	VMOVUPD Z5, K1, 64(AX)
 	JMP     end
 
-narrower334:
+narrower344:
 	CMPQ   AX, $0x00
-	JLE    narrower338
+	JLE    narrower348
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -7595,9 +7763,9 @@ narrower334:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done340
+	JL     done350
 
-loop339:
+loop349:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (BX), Z3
 	VFMADD231PD  Z3, Z0, Z4
@@ -7605,14 +7773,14 @@ loop339:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop339
+	JGE          loop349
 
-done340:
+done350:
 	VBROADCASTSD alpha+88(FP), Z0
 	VMULPD       Z0, Z4, Z4
 	MOVQ         beta+96(FP), AX
 	SHLQ         $0x01, AX
-	JZ           scaled341
+	JZ           scaled351
 	VBROADCASTSD beta+96(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -7620,17 +7788,17 @@ done340:
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z0, Z3, Z4
 
-scaled341:
+scaled351:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMOVUPD Z4, K1, (AX)
 	JMP     end
 
-narrower338:
+narrower348:
 	JMP end
 
-shorter324:
+shorter334:
 end:
 	VZEROUPPER
 	RET
@@ -7649,11 +7817,11 @@ TEXT ·product32AVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x08
-	JNE  shorter342
+	JNE  shorter352
 	CMPQ AX, $0x00000030
-	JL   done344
+	JL   done354
 
-loop343:
+loop353:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x02, R10
@@ -7717,13 +7885,13 @@ loop343:
 	MOVQ       a+24(FP), R11
 	LEAQ       (R11)(BX*4), R12
 	CMPQ       SI, $0x04
-	JNE        strided345
+	JNE        strided355
 	CMPQ       DI, $0x000000c0
-	JNE        strided345
+	JNE        strided355
 	CMPQ       R9, $0x00000004
-	JL         done347
+	JL         done357
 
-loop346:
+loop356:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -7881,14 +8049,14 @@ loop346:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop346
+	JGE          loop356
 
-done347:
-strided345:
+done357:
+strided355:
 	CMPQ R9, $0x00000001
-	JL   done349
+	JL   done359
 
-loop348:
+loop358:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -7929,9 +8097,9 @@ loop348:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop348
+	JGE          loop358
 
-done349:
+done359:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -7959,7 +8127,7 @@ done349:
 	VMULPS       Z0, Z27, Z27
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled350
+	JZ           scaled360
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -8020,7 +8188,7 @@ done349:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PS  Z0, Z3, Z27
 
-scaled350:
+scaled360:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -8061,11 +8229,11 @@ scaled350:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop343
+	JGE     loop353
 
-done344:
+done354:
 	CMPQ   AX, $0x20
-	JLE    narrower351
+	JLE    narrower361
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8108,9 +8276,9 @@ done344:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done353
+	JL     done363
 
-loop352:
+loop362:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -8151,9 +8319,9 @@ loop352:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop352
+	JGE          loop362
 
-done353:
+done363:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8181,7 +8349,7 @@ done353:
 	VMULPS       Z0, Z27, Z27
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled354
+	JZ           scaled364
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8242,7 +8410,7 @@ done353:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z27
 
-scaled354:
+scaled364:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8279,9 +8447,9 @@ scaled354:
 	VMOVUPS Z27, K1, 128(AX)
 	JMP     end
 
-narrower351:
+narrower361:
 	CMPQ   AX, $0x10
-	JLE    narrower355
+	JLE    narrower365
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8316,9 +8484,9 @@ narrower351:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done357
+	JL     done367
 
-loop356:
+loop366:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R9), Z3
@@ -8350,9 +8518,9 @@ loop356:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop356
+	JGE          loop366
 
-done357:
+done367:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8372,7 +8540,7 @@ done357:
 	VMULPS       Z0, Z26, Z26
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled358
+	JZ           scaled368
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8417,7 +8585,7 @@ done357:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z26
 
-scaled358:
+scaled368:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8446,9 +8614,9 @@ scaled358:
 	VMOVUPS Z26, K1, 64(AX)
 	JMP     end
 
-narrower355:
+narrower365:
 	CMPQ   AX, $0x00
-	JLE    narrower359
+	JLE    narrower369
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8475,9 +8643,9 @@ narrower355:
 	MOVQ   a+24(FP), R9
 	LEAQ   (R9)(BX*4), R10
 	CMPQ   AX, $0x00000001
-	JL     done361
+	JL     done371
 
-loop360:
+loop370:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -8500,9 +8668,9 @@ loop360:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop360
+	JGE          loop370
 
-done361:
+done371:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
@@ -8514,7 +8682,7 @@ done361:
 	VMULPS       Z0, Z25, Z25
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled362
+	JZ           scaled372
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8543,7 +8711,7 @@ done361:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z25
 
-scaled362:
+scaled372:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8564,16 +8732,16 @@ scaled362:
 	VMOVUPS Z25, K1, (AX)
 	JMP     end
 
-narrower359:
+narrower369:
 	JMP end
 
-shorter342:
+shorter352:
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter363
+	JNE  shorter373
 	CMPQ AX, $0x00000030
-	JL   done365
+	JL   done375
 
-loop364:
+loop374:
 	MOVQ   DX, R9
 	MOVQ   cRow+80(FP), R10
 	SHLQ   $0x02, R10
@@ -8596,9 +8764,9 @@ loop364:
 	MOVQ   CX, R10
 	MOVQ   a+24(FP), R11
 	CMPQ   R9, $0x00000001
-	JL     done367
+	JL     done377
 
-loop366:
+loop376:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -8622,9 +8790,9 @@ loop366:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop366
+	JGE          loop376
 
-done367:
+done377:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8640,7 +8808,7 @@ done367:
 	VMULPS       Z0, Z15, Z15
 	MOVL         beta+92(FP), R9
 	SHLL         $0x01, R9
-	JZ           scaled368
+	JZ           scaled378
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R9
 	MOVQ         cRow+80(FP), R10
@@ -8673,7 +8841,7 @@ done367:
 	VMOVUPD      128(R9), Z3
 	VFMADD231PS  Z0, Z3, Z15
 
-scaled368:
+scaled378:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x02, R10
@@ -8698,11 +8866,11 @@ scaled368:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop364
+	JGE     loop374
 
-done365:
+done375:
 	CMPQ   AX, $0x20
-	JLE    narrower369
+	JLE    narrower379
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8728,9 +8896,9 @@ done365:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done371
+	JL     done381
 
-loop370:
+loop380:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -8754,9 +8922,9 @@ loop370:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop370
+	JGE          loop380
 
-done371:
+done381:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8772,7 +8940,7 @@ done371:
 	VMULPS       Z0, Z15, Z15
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled372
+	JZ           scaled382
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8805,7 +8973,7 @@ done371:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z15
 
-scaled372:
+scaled382:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8826,9 +8994,9 @@ scaled372:
 	VMOVUPS Z15, K1, 128(AX)
 	JMP     end
 
-narrower369:
+narrower379:
 	CMPQ   AX, $0x10
-	JLE    narrower373
+	JLE    narrower383
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8850,9 +9018,9 @@ narrower369:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done375
+	JL     done385
 
-loop374:
+loop384:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R9), Z3
@@ -8871,9 +9039,9 @@ loop374:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop374
+	JGE          loop384
 
-done375:
+done385:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -8885,7 +9053,7 @@ done375:
 	VMULPS       Z0, Z14, Z14
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled376
+	JZ           scaled386
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8910,7 +9078,7 @@ done375:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z14
 
-scaled376:
+scaled386:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -8927,9 +9095,9 @@ scaled376:
 	VMOVUPS Z14, K1, 64(AX)
 	JMP     end
 
-narrower373:
+narrower383:
 	CMPQ   AX, $0x00
-	JLE    narrower377
+	JLE    narrower387
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -8947,9 +9115,9 @@ narrower373:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done379
+	JL     done389
 
-loop378:
+loop388:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -8963,9 +9131,9 @@ loop378:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop378
+	JGE          loop388
 
-done379:
+done389:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
@@ -8973,7 +9141,7 @@ done379:
 	VMULPS       Z0, Z13, Z13
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled380
+	JZ           scaled390
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -8990,7 +9158,7 @@ done379:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z13
 
-scaled380:
+scaled390:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9003,16 +9171,16 @@ scaled380:
 	VMOVUPS Z13, K1, (AX)
 	JMP     end
 
-narrower377:
+narrower387:
 	JMP end
 
-shorter363:
+shorter373:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter381
+	JNE  shorter391
 	CMPQ AX, $0x00000030
-	JL   done383
+	JL   done393
 
-loop382:
+loop392:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x02, R9
@@ -9027,9 +9195,9 @@ loop382:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done385
+	JL     done395
 
-loop384:
+loop394:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -9045,9 +9213,9 @@ loop384:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop384
+	JGE          loop394
 
-done385:
+done395:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -9057,7 +9225,7 @@ done385:
 	VMULPS       Z0, Z9, Z9
 	MOVL         beta+92(FP), R8
 	SHLL         $0x01, R8
-	JZ           scaled386
+	JZ           scaled396
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, R8
 	MOVQ         cRow+80(FP), R9
@@ -9076,7 +9244,7 @@ done385:
 	VMOVUPD      128(R8), Z3
 	VFMADD231PS  Z0, Z3, Z9
 
-scaled386:
+scaled396:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x02, R9
@@ -9093,11 +9261,11 @@ scaled386:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop382
+	JGE     loop392
 
-done383:
+done393:
 	CMPQ   AX, $0x20
-	JLE    narrower387
+	JLE    narrower397
 	SUBQ   $0x20, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9115,9 +9283,9 @@ done383:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done389
+	JL     done399
 
-loop388:
+loop398:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -9133,9 +9301,9 @@ loop388:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop388
+	JGE          loop398
 
-done389:
+done399:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -9145,7 +9313,7 @@ done389:
 	VMULPS       Z0, Z9, Z9
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled390
+	JZ           scaled400
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9164,7 +9332,7 @@ done389:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z9
 
-scaled390:
+scaled400:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9177,9 +9345,9 @@ scaled390:
 	VMOVUPS Z9, K1, 128(AX)
 	JMP     end
 
-narrower387:
+narrower397:
 	CMPQ   AX, $0x10
-	JLE    narrower391
+	JLE    narrower401
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9195,9 +9363,9 @@ narrower387:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done393
+	JL     done403
 
-loop392:
+loop402:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (R8), Z3
@@ -9210,9 +9378,9 @@ loop392:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop392
+	JGE          loop402
 
-done393:
+done403:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
@@ -9220,7 +9388,7 @@ done393:
 	VMULPS       Z0, Z8, Z8
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled394
+	JZ           scaled404
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9235,7 +9403,7 @@ done393:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z8
 
-scaled394:
+scaled404:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9246,9 +9414,9 @@ scaled394:
 	VMOVUPS Z8, K1, 64(AX)
 	JMP     end
 
-narrower391:
+narrower401:
 	CMPQ   AX, $0x00
-	JLE    narrower395
+	JLE    narrower405
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -9262,9 +9430,9 @@ narrower391:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done397
+	JL     done407
 
-loop396:
+loop406:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (R8), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -9274,15 +9442,15 @@ loop396:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop396
+	JGE          loop406
 
-done397:
+done407:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z7, Z7
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled398
+	JZ           scaled408
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9293,7 +9461,7 @@ done397:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z7
 
-scaled398:
+scaled408:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9302,16 +9470,16 @@ scaled398:
 	VMOVUPS Z7, K1, (AX)
 	JMP     end
 
-narrower395:
+narrower405:
 	JMP end
 
-shorter381:
+shorter391:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter399
+	JNE  shorter409
 	CMPQ AX, $0x00000030
-	JL   done401
+	JL   done411
 
-loop400:
+loop410:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x02, BX
@@ -9322,9 +9490,9 @@ loop400:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done403
+	JL     done413
 
-loop402:
+loop412:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -9336,16 +9504,16 @@ loop402:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop402
+	JGE          loop412
 
-done403:
+done413:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	VMULPS       Z0, Z6, Z6
 	MOVL         beta+92(FP), BX
 	SHLL         $0x01, BX
-	JZ           scaled404
+	JZ           scaled414
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, BX
 	MOVQ         cRow+80(FP), R8
@@ -9357,7 +9525,7 @@ done403:
 	VMOVUPD      128(BX), Z3
 	VFMADD231PS  Z0, Z3, Z6
 
-scaled404:
+scaled414:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x02, R8
@@ -9370,11 +9538,11 @@ scaled404:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000030, AX
 	CMPQ    AX, $0x00000030
-	JGE     loop400
+	JGE     loop410
 
-done401:
+done411:
 	CMPQ   AX, $0x20
-	JLE    narrower405
+	JLE    narrower415
 	SUBQ   $0x20, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9388,9 +9556,9 @@ done401:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done407
+	JL     done417
 
-loop406:
+loop416:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPS.Z    128(CX), K1, Z2
@@ -9402,16 +9570,16 @@ loop406:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop406
+	JGE          loop416
 
-done407:
+done417:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	VMULPS       Z0, Z6, Z6
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled408
+	JZ           scaled418
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9423,7 +9591,7 @@ done407:
 	VMOVUPS.Z    128(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z6
 
-scaled408:
+scaled418:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9432,9 +9600,9 @@ scaled408:
 	VMOVUPS Z6, K1, 128(AX)
 	JMP     end
 
-narrower405:
+narrower415:
 	CMPQ   AX, $0x10
-	JLE    narrower409
+	JLE    narrower419
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9447,9 +9615,9 @@ narrower405:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done411
+	JL     done421
 
-loop410:
+loop420:
 	VMOVUPD      (CX), Z0
 	VMOVUPS.Z    64(CX), K1, Z1
 	VBROADCASTSS (BX), Z3
@@ -9459,15 +9627,15 @@ loop410:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop410
+	JGE          loop420
 
-done411:
+done421:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z0, Z5, Z5
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled412
+	JZ           scaled422
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9477,7 +9645,7 @@ done411:
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z5
 
-scaled412:
+scaled422:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
@@ -9485,9 +9653,9 @@ scaled412:
 	VMOVUPS Z5, K1, 64(AX)
 	JMP     end
 
-narrower409:
+narrower419:
 	CMPQ   AX, $0x00
-	JLE    narrower413
+	JLE    narrower423
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -9499,9 +9667,9 @@ narrower409:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done415
+	JL     done425
 
-loop414:
+loop424:
 	VMOVUPS.Z    (CX), K1, Z0
 	VBROADCASTSS (BX), Z3
 	VFMADD231PS  Z3, Z0, Z4
@@ -9509,14 +9677,14 @@ loop414:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop414
+	JGE          loop424
 
-done415:
+done425:
 	VBROADCASTSS alpha+88(FP), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVL         beta+92(FP), AX
 	SHLL         $0x01, AX
-	JZ           scaled416
+	JZ           scaled426
 	VBROADCASTSS beta+92(FP), Z0
 	MOVQ         DX, AX
 	MOVQ         cRow+80(FP), CX
@@ -9524,17 +9692,17 @@ done415:
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z0, Z3, Z4
 
-scaled416:
+scaled426:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS Z4, K1, (AX)
 	JMP     end
 
-narrower413:
+narrower423:
 	JMP end
 
-shorter399:
+shorter409:
 end:
 	VZEROUPPER
 	RET
@@ -9553,11 +9721,11 @@ TEXT ·distancesAVX512(SB), NOSPLIT, $0-88
 	SHLQ $0x03, DI
 	LEAQ (BX)(BX*2), R8
 	CMPQ rows+0(FP), $0x04
-	JNE  shorter417
+	JNE  shorter427
 	CMPQ AX, $0x00000018
-	JL   done419
+	JL   done429
 
-loop418:
+loop428:
 	MOVQ       DX, R9
 	MOVQ       cRow+80(FP), R10
 	SHLQ       $0x03, R10
@@ -9592,13 +9760,13 @@ loop418:
 	MOVQ       CX, R10
 	MOVQ       a+24(FP), R11
 	CMPQ       SI, $0x08
-	JNE        strided420
+	JNE        strided430
 	CMPQ       DI, $0x000000c0
-	JNE        strided420
+	JNE        strided430
 	CMPQ       R9, $0x00000004
-	JL         done422
+	JL         done432
 
-loop421:
+loop431:
 	PREFETCHT0   1536(R10)
 	PREFETCHT0   1600(R10)
 	PREFETCHT0   1664(R10)
@@ -9739,14 +9907,14 @@ loop421:
 	ADDQ         $0x00000300, R10
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop421
+	JGE          loop431
 
-done422:
-strided420:
+done432:
+strided430:
 	CMPQ R9, $0x00000001
-	JL   done424
+	JL   done434
 
-loop423:
+loop433:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      64(R10), Z1
 	VMOVUPD      128(R10), Z2
@@ -9782,9 +9950,9 @@ loop423:
 	ADDQ         DI, R10
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop423
+	JGE          loop433
 
-done424:
+done434:
 	MOVQ    DX, R9
 	MOVQ    cRow+80(FP), R10
 	SHLQ    $0x03, R10
@@ -9809,11 +9977,11 @@ done424:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop418
+	JGE     loop428
 
-done419:
+done429:
 	CMPQ   AX, $0x10
-	JLE    narrower425
+	JLE    narrower435
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9839,9 +10007,9 @@ done419:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done427
+	JL     done437
 
-loop426:
+loop436:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -9877,9 +10045,9 @@ loop426:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop426
+	JGE          loop436
 
-done427:
+done437:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9900,9 +10068,9 @@ done427:
 	VMOVUPD Z15, K1, 128(AX)
 	JMP     end
 
-narrower425:
+narrower435:
 	CMPQ   AX, $0x08
-	JLE    narrower428
+	JLE    narrower438
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9924,9 +10092,9 @@ narrower425:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done430
+	JL     done440
 
-loop429:
+loop439:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R9), Z3
@@ -9953,9 +10121,9 @@ loop429:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop429
+	JGE          loop439
 
-done430:
+done440:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -9972,9 +10140,9 @@ done430:
 	VMOVUPD Z14, K1, 64(AX)
 	JMP     end
 
-narrower428:
+narrower438:
 	CMPQ   AX, $0x00
-	JLE    narrower431
+	JLE    narrower441
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R9
 	BZHIQ  AX, R9, R9
@@ -9992,9 +10160,9 @@ narrower428:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R9
 	CMPQ   AX, $0x00000001
-	JL     done433
+	JL     done443
 
-loop432:
+loop442:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R9), Z3
 	VSUBPD       Z3, Z0, Z16
@@ -10012,9 +10180,9 @@ loop432:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop432
+	JGE          loop442
 
-done433:
+done443:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10027,16 +10195,16 @@ done433:
 	VMOVUPD Z13, K1, (AX)
 	JMP     end
 
-narrower431:
+narrower441:
 	JMP end
 
-shorter417:
+shorter427:
 	CMPQ rows+0(FP), $0x02
-	JNE  shorter434
+	JNE  shorter444
 	CMPQ AX, $0x00000018
-	JL   done436
+	JL   done446
 
-loop435:
+loop445:
 	MOVQ   DX, R8
 	MOVQ   cRow+80(FP), R9
 	SHLQ   $0x03, R9
@@ -10051,9 +10219,9 @@ loop435:
 	MOVQ   CX, R9
 	MOVQ   a+24(FP), R10
 	CMPQ   R8, $0x00000001
-	JL     done438
+	JL     done448
 
-loop437:
+loop447:
 	VMOVUPD      (R9), Z0
 	VMOVUPD      64(R9), Z1
 	VMOVUPD      128(R9), Z2
@@ -10075,9 +10243,9 @@ loop437:
 	ADDQ         DI, R9
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop437
+	JGE          loop447
 
-done438:
+done448:
 	MOVQ    DX, R8
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -10094,11 +10262,11 @@ done438:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop435
+	JGE     loop445
 
-done436:
+done446:
 	CMPQ   AX, $0x10
-	JLE    narrower439
+	JLE    narrower449
 	SUBQ   $0x10, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -10116,9 +10284,9 @@ done436:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done441
+	JL     done451
 
-loop440:
+loop450:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -10140,9 +10308,9 @@ loop440:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop440
+	JGE          loop450
 
-done441:
+done451:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10155,9 +10323,9 @@ done441:
 	VMOVUPD Z9, K1, 128(AX)
 	JMP     end
 
-narrower439:
+narrower449:
 	CMPQ   AX, $0x08
-	JLE    narrower442
+	JLE    narrower452
 	SUBQ   $0x08, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -10173,9 +10341,9 @@ narrower439:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done444
+	JL     done454
 
-loop443:
+loop453:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (R8), Z3
@@ -10192,9 +10360,9 @@ loop443:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop443
+	JGE          loop453
 
-done444:
+done454:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10205,9 +10373,9 @@ done444:
 	VMOVUPD Z8, K1, 64(AX)
 	JMP     end
 
-narrower442:
+narrower452:
 	CMPQ   AX, $0x00
-	JLE    narrower445
+	JLE    narrower455
 	SUBQ   $0x00, AX
 	MOVQ   $-1, R8
 	BZHIQ  AX, R8, R8
@@ -10221,9 +10389,9 @@ narrower442:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), R8
 	CMPQ   AX, $0x00000001
-	JL     done447
+	JL     done457
 
-loop446:
+loop456:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z0, Z10
@@ -10235,9 +10403,9 @@ loop446:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop446
+	JGE          loop456
 
-done447:
+done457:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10246,16 +10414,16 @@ done447:
 	VMOVUPD Z7, K1, (AX)
 	JMP     end
 
-narrower445:
+narrower455:
 	JMP end
 
-shorter434:
+shorter444:
 	CMPQ rows+0(FP), $0x01
-	JNE  shorter448
+	JNE  shorter458
 	CMPQ AX, $0x00000018
-	JL   done450
+	JL   done460
 
-loop449:
+loop459:
 	MOVQ   DX, BX
 	MOVQ   cRow+80(FP), BX
 	SHLQ   $0x03, BX
@@ -10266,9 +10434,9 @@ loop449:
 	MOVQ   CX, R8
 	MOVQ   a+24(FP), R9
 	CMPQ   BX, $0x00000001
-	JL     done452
+	JL     done462
 
-loop451:
+loop461:
 	VMOVUPD      (R8), Z0
 	VMOVUPD      64(R8), Z1
 	VMOVUPD      128(R8), Z2
@@ -10283,9 +10451,9 @@ loop451:
 	ADDQ         DI, R8
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop451
+	JGE          loop461
 
-done452:
+done462:
 	MOVQ    DX, BX
 	MOVQ    cRow+80(FP), R8
 	SHLQ    $0x03, R8
@@ -10298,11 +10466,11 @@ done452:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, AX
 	CMPQ    AX, $0x00000018
-	JGE     loop449
+	JGE     loop459
 
-done450:
+done460:
 	CMPQ   AX, $0x10
-	JLE    narrower453
+	JLE    narrower463
 	SUBQ   $0x10, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10316,9 +10484,9 @@ done450:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done455
+	JL     done465
 
-loop454:
+loop464:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD.Z    128(CX), K1, Z2
@@ -10333,9 +10501,9 @@ loop454:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop454
+	JGE          loop464
 
-done455:
+done465:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10344,9 +10512,9 @@ done455:
 	VMOVUPD Z6, K1, 128(AX)
 	JMP     end
 
-narrower453:
+narrower463:
 	CMPQ   AX, $0x08
-	JLE    narrower456
+	JLE    narrower466
 	SUBQ   $0x08, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10359,9 +10527,9 @@ narrower453:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done458
+	JL     done468
 
-loop457:
+loop467:
 	VMOVUPD      (CX), Z0
 	VMOVUPD.Z    64(CX), K1, Z1
 	VBROADCASTSD (BX), Z3
@@ -10373,9 +10541,9 @@ loop457:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop457
+	JGE          loop467
 
-done458:
+done468:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -10383,9 +10551,9 @@ done458:
 	VMOVUPD Z5, K1, 64(AX)
 	JMP     end
 
-narrower456:
+narrower466:
 	CMPQ   AX, $0x00
-	JLE    narrower459
+	JLE    narrower469
 	SUBQ   $0x00, AX
 	MOVQ   $-1, BX
 	BZHIQ  AX, BX, BX
@@ -10397,9 +10565,9 @@ narrower456:
 	MOVQ   k+16(FP), AX
 	MOVQ   a+24(FP), BX
 	CMPQ   AX, $0x00000001
-	JL     done461
+	JL     done471
 
-loop460:
+loop470:
 	VMOVUPD.Z    (CX), K1, Z0
 	VBROADCASTSD (BX), Z3
 	VSUBPD       Z3, Z0, Z7
@@ -10408,19 +10576,19 @@ loop460:
 	ADDQ         DI, CX
 	SUBQ         $0x00000001, AX
 	CMPQ         AX, $0x00000001
-	JGE          loop460
+	JGE          loop470
 
-done461:
+done471:
 	MOVQ    DX, AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMOVUPD Z4, K1, (AX)
 	JMP     end
 
-narrower459:
+narrower469:
 	JMP end
 
-shorter448:
+shorter458:
 end:
 	VZEROUPPER
 	RET
@@ -10438,16 +10606,16 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-40
 	BZHIQ  SI, DI, DI
 	KMOVW  DI, K1
 	CMPQ   DX, $0x00000001
-	JL     done463
+	JL     done473
 
-loop462:
+loop472:
 	MOVQ AX, SI
 	MOVQ CX, DI
 	MOVQ words+32(FP), R8
 	CMPQ R8, $0x00000030
-	JL   done465
+	JL   done475
 
-loop464:
+loop474:
 	VMOVUPD (DI), Z0
 	VMOVUPD Z0, (SI)
 	VMOVUPD 64(DI), Z0
@@ -10458,37 +10626,37 @@ loop464:
 	ADDQ    BX, SI
 	SUBQ    $0x00000030, R8
 	CMPQ    R8, $0x00000030
-	JGE     loop464
+	JGE     loop474
 
-done465:
+done475:
 	CMPQ R8, $0x00000010
-	JL   done467
+	JL   done477
 
-loop466:
+loop476:
 	VMOVUPD (DI), Z0
 	VMOVUPD Z0, (SI)
 	ADDQ    $0x00000040, DI
 	ADDQ    $0x40, SI
 	SUBQ    $0x00000010, R8
 	CMPQ    R8, $0x00000010
-	JGE     loop466
+	JGE     loop476
 
-done467:
+done477:
 	TESTQ     R8, R8
-	JZ        whole468
+	JZ        whole478
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS   Z0, K1, (SI)
 	ADDQ      $0x00000040, DI
 	ADDQ      $0x00, SI
 
-whole468:
+whole478:
 	ADDQ stride+16(FP), CX
 	ADDQ $0x000000c0, AX
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop462
+	JGE  loop472
 
-done463:
+done473:
 	VZEROUPPER
 	RET
 
@@ -10505,9 +10673,9 @@ TEXT ·transpose64AVX2(SB), NOSPLIT, $0-48
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+40(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done470
+	JL   done480
 
-loop469:
+loop479:
 	VMOVUPD     (BX), X0
 	VMOVUPD     (BX)(SI*1), X1
 	VINSERTF128 $0x01, (BX)(SI*2), Y0, Y0
@@ -10525,7 +10693,7 @@ loop469:
 	VUNPCKHPD   Y4, Y3, Y2
 	VMOVUPD     Y2, (AX)(DX*1)
 	CMPQ        rows+32(FP), $0x08
-	JNE         short471
+	JNE         short481
 	PREFETCHT1  128(AX)
 	PREFETCHT1  128(AX)(CX*1)
 	PREFETCHT1  128(AX)(CX*2)
@@ -10558,14 +10726,14 @@ loop469:
 	PREFETCHT0  (R9)(SI*2)
 	PREFETCHT0  (R9)(DI*1)
 
-short471:
+short481:
 	ADDQ $0x20, BX
 	LEAQ (AX)(CX*4), AX
 	SUBQ $0x00000004, R8
 	CMPQ R8, $0x00000004
-	JGE  loop469
+	JGE  loop479
 
-done470:
+done480:
 	VZEROUPPER
 	RET
 
@@ -10582,9 +10750,9 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-48
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+40(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done473
+	JL   done483
 
-loop472:
+loop482:
 	VMOVUPS    (BX), X0
 	VMOVUPS    (BX)(SI*2), X1
 	VUNPCKLPS  (BX)(SI*1), X0, X2
@@ -10600,7 +10768,7 @@ loop472:
 	VUNPCKHPD  X1, X0, X2
 	VMOVUPS    X2, (AX)(DX*1)
 	CMPQ       rows+32(FP), $0x08
-	JNE        short474
+	JNE        short484
 	PREFETCHT1 128(AX)
 	PREFETCHT1 128(AX)(CX*1)
 	PREFETCHT1 128(AX)(CX*2)
@@ -10631,14 +10799,14 @@ loop472:
 	PREFETCHT0 (R9)(SI*2)
 	PREFETCHT0 (R9)(DI*1)
 
-short474:
+short484:
 	ADDQ $0x10, BX
 	LEAQ (AX)(CX*4), AX
 	SUBQ $0x00000004, R8
 	CMPQ R8, $0x00000004
-	JGE  loop472
+	JGE  loop482
 
-done473:
+done483:
 	VZEROUPPER
 	RET
 
@@ -10655,9 +10823,9 @@ TEXT ·crossDotAVX2(SB), NOSPLIT, $0-44
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	CMPQ   SI, $0x00000004
-	JL     done476
+	JL     done486
 
-loop475:
+loop485:
 	MOVLQSX        (CX), DI
 	VBROADCASTF128 (AX)(DI*4), Y4
 	MOVLQSX        16(CX), DI
@@ -10722,9 +10890,9 @@ loop475:
 	ADDQ           $0x00000010, BX
 	SUBQ           $0x00000004, SI
 	CMPQ           SI, $0x00000004
-	JGE            loop475
+	JGE            loop485
 
-done476:
+done486:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y0, Y0
@@ -10749,9 +10917,9 @@ TEXT ·crossDotAVX512(SB), NOSPLIT, $0-44
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	CMPQ   SI, $0x00000008
-	JL     done478
+	JL     done488
 
-loop477:
+loop487:
 	MOVLQSX         (CX), DI
 	VBROADCASTF32X8 (AX)(DI*4), Z4
 	MOVLQSX         16(CX), DI
@@ -10828,9 +10996,9 @@ loop477:
 	ADDQ            $0x00000020, BX
 	SUBQ            $0x00000008, SI
 	CMPQ            SI, $0x00000008
-	JGE             loop477
+	JGE             loop487
 
-done478:
+done488:
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z3, Z2, Z2
 	VADDPS        Z2, Z0, Z0

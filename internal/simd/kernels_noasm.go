@@ -33,6 +33,8 @@ func polesAVX2(poles, weights []float64, origin, offset float64) (sum, slope flo
 	panic(noAssembly)
 }
 
+func gapsAVX2(dst, products, poles []float64, pole, origin, offset float64) { panic(noAssembly) }
+
 func product64AVX2(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int, alpha, beta float64) {
 	panic(noAssembly)
 }
@@ -72,6 +74,8 @@ func sweepAVX512(a *float64, stride, i int, v, w, u, p *float64) { panic(noAssem
 func polesAVX512(poles, weights []float64, origin, offset float64) (sum, slope float64) {
 	panic(noAssembly)
 }
+
+func gapsAVX512(dst, products, poles []float64, pole, origin, offset float64) { panic(noAssembly) }
 
 func product64AVX512(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int, alpha, beta float64) {
 	panic(noAssembly)

@@ -65,11 +65,12 @@ func pairs(be backend.Backend, x blas64.General, classes *Classes) blas64.Genera
 	const strip = 32
 	table := borrow(2, x.Rows*(x.Rows-1)/2)
 	squares, weights := dense.Row(table, 0)[:0], dense.Row(table, 1)[:0]
-	points, buf := pairwise.NewSet(be.WithThreads(1), x), make([]float64, strip*x.Rows)
+	points, buf := pairwise.NewSet(be.WithThreads(1), x), borrow(strip, x.Rows)
+	defer release(buf)
 	gamma := make([]float64, x.Rows)
 	for lo := 0; lo < x.Rows; lo += strip {
 		hi := min(x.Rows, lo+strip)
-		tile := dense.Of(hi-lo, hi, buf)
+		tile := dense.Of(hi-lo, hi, buf.Data)
 		points.SquaredDistances(tile, dense.Rows(x, lo, hi), 0)
 		classes.Runs(lo, hi, func(a, from, to int) {
 			classes.gamma(gamma[:hi], a, 0)

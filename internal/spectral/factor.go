@@ -25,7 +25,7 @@ type factor struct {
 
 	serial backend.Backend
 
-	z []float64
+	z, squares []float64
 }
 
 // trace returns the trace of A − ZᵀZ.
@@ -53,9 +53,9 @@ func (f *factor) add(i int) {
 	root := math.Sqrt(f.residual[i])
 	floats.Scale(1/root, row)
 	row[i] = root
-	for j, v := range row {
-		f.residual[j] -= v * v
-	}
+	f.squares = append(f.squares[:0], row...)
+	simd.Mul(f.squares, row)
+	simd.Axpy(-1, f.squares, f.residual)
 	f.residual[i] = 0
 	f.z, f.pivots = f.z[:len(f.z)+n], append(f.pivots, i)
 }
@@ -72,9 +72,9 @@ func (f *factor) draw(rng *rand.Rand) int {
 	return floats.MaxIdx(f.residual)
 }
 
-// triangle returns the Cholesky factor of A's pivot rows and columns.
+// triangle returns the Cholesky factor of A's pivot rows and columns, borrowed.
 func (f *factor) triangle() blas64.General {
-	z, l := f.matrix(), dense.New(len(f.pivots), len(f.pivots))
+	z, l := f.matrix(), borrow(len(f.pivots), len(f.pivots))
 	for i, pivot := range f.pivots {
 		for j := range i + 1 {
 			l.Data[i*l.Stride+j] = z.Data[j*z.Stride+pivot]

@@ -106,7 +106,7 @@ func (m *Moments) noise() float64 {
 
 // Alignment returns H* = ‖YcᵀFc‖² / (‖FcᵀFc‖·‖YcᵀYc‖), which is 0 for constant rows.
 func (m *Moments) Alignment() float64 {
-	spread := floats.Norm(m.scatter.Data, 2)
+	spread := math.Sqrt(simd.Dot(m.scatter.Data, m.scatter.Data))
 	if spread <= m.noise() {
 		return 0
 	}
@@ -134,7 +134,7 @@ func (m *Moments) CosineRatio() float64 {
 
 // principal returns, as rows, the principal directions that hold all but the
 // share tolerance of the variance, and the singular values along them. Pivoted
-// Cholesky first shrinks the eigenproblem to about the rank.
+// Cholesky first shrinks the eigenproblem to about the rank. The basis is borrowed.
 func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance float64) (basis blas64.General, singular []float64, err error) {
 	diagonal := make([]float64, m.scatter.Rows)
 	for i := range diagonal {
@@ -150,12 +150,13 @@ func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance f
 		return basis, nil, ctx.Err()
 	}
 	if len(f.pivots) == 0 { // constant rows: any direction will do
-		basis = dense.New(1, m.rows.Cols)
+		basis = borrow(1, m.rows.Cols)
 		basis.Data[0] = 1
 		return basis, []float64{0}, nil
 	}
 	z := f.matrix()
-	rotation, values := dense.New(z.Rows, z.Rows), make([]float64, z.Rows)
+	rotation, values := borrow(z.Rows, z.Rows), make([]float64, z.Rows)
+	defer release(rotation)
 	be.Gram(blas.NoTrans, 1, z, 0, rotation)
 	if err := be.EigenSym(rotation, values); err != nil {
 		return basis, nil, err
@@ -167,10 +168,15 @@ func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance f
 	rotation, singular = dense.Rows(rotation, 0, rank), slices.Clone(values[:rank])
 	simd.Sqrt(singular)
 
-	basis = dense.New(rank, m.rows.Cols)
+	basis = borrow(rank, m.rows.Cols)
 	if m.centred.Rows > 0 { // Zᵀ holds coordinates along the orthonormalised pivot rows
-		be.SolveTriangular(blas.Right, blas.NoTrans, f.triangle(), rotation)
-		be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, dense.Gather(m.centred, f.pivots), 0, basis)
+		l, pivots := f.triangle(), borrow(z.Rows, m.rows.Cols)
+		defer release(l, pivots)
+		for i, pivot := range f.pivots {
+			copy(dense.Row(pivots, i), dense.Row(m.centred, pivot))
+		}
+		be.SolveTriangular(blas.Right, blas.NoTrans, l, rotation)
+		be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, pivots, 0, basis)
 		return basis, singular, nil
 	}
 	be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, z, 0, basis)

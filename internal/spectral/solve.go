@@ -134,6 +134,7 @@ func (s *Solver) solve(ctx context.Context, m *Moments) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer release(basis)
 	rows, spare := m.rows.Project(be, basis), s.Spare
 	if s.Route == Exact || rows.N <= candidateRows { // Workspace allows for that many
 		spare = math.Inf(1)

@@ -68,6 +68,7 @@ func (s *stepper) at(ctx context.Context, w blas64.General) (out step, err error
 			p := s.project(s.candidates, w)
 			defer release(p)
 			if k := chooseLandmarks(ctx, s.be, p, limit, mayQuit, seed.Stream(s.seed, 1)); k != nil {
+				defer release(k.l)
 				out.residual = k.residual
 				out.q, out.degree, err = (&lowRankStep{k, s.be, s.be.WithThreads(1), s.rows, s.classes, w}).run(ctx)
 				return out, err

@@ -93,3 +93,24 @@ func poles(s isa) {
 	}
 	RET()
 }
+
+// gaps emits the kernel of simd.Gaps.
+func gaps(s isa) {
+	s.unroll = 2
+	s.function("gaps", "func(dst, products, poles []float64, pole, origin, offset float64)")
+	dst, products, poles := base("dst"), base("products"), base("poles")
+	pole, origin, offset := s.broadcast(argument("pole")), s.broadcast(argument("origin")), s.broadcast(argument("offset"))
+	s.over(length("poles"), func(p span) {
+		gaps, ratios, running := p.read(poles), p.read(poles), p.read(products)
+		for i, gap := range gaps {
+			VSUBPD(origin, gap, gap)
+			VSUBPD(offset, gap, gap)
+			VSUBPD(pole, ratios[i], ratios[i])
+			VDIVPD(ratios[i], gap, ratios[i])
+			VMULPD(ratios[i], running[i], running[i])
+		}
+		p.write(dst, gaps)
+		p.write(products, running)
+	})
+	leave()
+}

@@ -32,6 +32,7 @@ func main() {
 		finishDistances(s)
 		sweep(s)
 		poles(s)
+		gaps(s)
 		product(s)
 		product(s.inSingle())
 		distances(s)
