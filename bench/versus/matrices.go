@@ -129,7 +129,7 @@ func threadScaling(s *session) error {
 		return nil
 	}
 	wide := testkit.Normal(1, s.size(10_000, 200), 300)
-	x, labels := sets.Shells(s.size(8000, 200), 20)
+	x, labels := sets.Shells(s.size(30_000, 200), 20)
 	small, large := s.size(2000, 50), s.size(20_000, 100)
 	permuting := func(n int) func(backend.Backend) (func() []float64, error) {
 		u, v := testkit.Normal(1, n, 1), testkit.Normal(2, n, 1)
@@ -152,10 +152,15 @@ func threadScaling(s *session) error {
 	} {
 		for _, be := range s.backends {
 			var timings [2]timing
-			for i, side := range []string{"one thread", be.Name() + ", two threads"} {
-				var err error
-				if timings[i], err = s.time(side, func() (func() []float64, error) { return op.run(be.WithThreads(i + 1)) }); err != nil {
-					return err
+			for round := range 2 { // in turns, as the machine's speed drifts
+				for i, side := range []string{"one thread", be.Name() + ", two threads"} {
+					t, err := s.time(side, func() (func() []float64, error) { return op.run(be.WithThreads(i + 1)) })
+					if err != nil {
+						return err
+					}
+					if round == 0 || t.Seconds < timings[i].Seconds {
+						timings[i] = t
+					}
 				}
 			}
 			s.compare(op.name, timings[1:], timings[0], goal{atLeast: 1.7}, within(1e-10))

@@ -54,8 +54,9 @@ type timing struct {
 }
 
 // Every side, here and in Python, gives its best of several runs, but starts no
-// further run once it has spent the budget.
-const budgetSeconds = 2.0
+// further run once it has spent the budget. That leaves room to repeat a first run
+// which paid for fresh pages of memory.
+const budgetSeconds = 10.0
 
 // work is something to time. It returns a function that gives its answer, so that
 // checking is not timed.
