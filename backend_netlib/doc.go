@@ -1,6 +1,6 @@
 // Package backend_netlib is the backend on OpenBLAS and LAPACKE. It is empty
 // unless built with -tags netlib, which needs cgo; see build_tags.md.
 //
-// Using the backend sets OpenBLAS to one thread for the whole process. Threads
+// Importing the package sets OpenBLAS to one thread for the whole process. Threads
 // come from goroutines instead, so that many callers can share the cores.
 package backend_netlib

@@ -20,10 +20,7 @@ type openBLAS struct{ threads int }
 
 // New returns the OpenBLAS backend on GOMAXPROCS threads. It is also a
 // [backend.Float32].
-func New() backend.Backend {
-	useOneThread()
-	return openBLAS{}.WithThreads(0)
-}
+func New() backend.Backend { return openBLAS{}.WithThreads(0) }
 
 func (openBLAS) Name() string   { return "netlib" }
 func (o openBLAS) Threads() int { return o.threads }

@@ -7,12 +7,18 @@ package backend_netlib
 
 void openblas_set_num_threads(int);
 char *openblas_get_corename(void);
+
+#ifdef __linux__
+int blas_thread_shutdown_(void) __attribute__((weak)); // serial builds lack it
+static void stop_workers(void) { if (blas_thread_shutdown_) blas_thread_shutdown_(); }
+#else
+static void stop_workers(void) {}
+#endif
 */
 import "C"
 
 import (
 	"math"
-	"sync"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/netlib/blas/netlib"
@@ -24,7 +30,12 @@ import (
 // Core names the kernels that OpenBLAS chose for this processor, such as "Haswell".
 func Core() string { return C.GoString(C.openblas_get_corename()) }
 
-var useOneThread = sync.OnceFunc(func() { C.openblas_set_num_threads(1) })
+// Goroutines share out the work. OpenBLAS starts workers of its own when it is
+// loaded, and they would spin on our cores for the length of a short command.
+func init() {
+	C.openblas_set_num_threads(1)
+	C.stop_workers()
+}
 
 // callers bounds the goroutines inside OpenBLAS, which has a fixed table of
 // buffers (for 64 threads on Debian) and aborts when it runs out.
