@@ -200,7 +200,7 @@ func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target)
 	method, _ := m.find() // the options were checked
 	m.estimator, err = method.fit(ctx, p, j.opts)
 	if errors.Is(err, fault.ErrMemory) && (m.method == GP || m.method == Ridge && j.opts.Features == 0) {
-		return nil, fmt.Errorf("%w; for landmarks, choose the method %s and set Options.Features", err, Ridge)
+		return nil, fmt.Errorf("%w (to give the method %s landmarks, set Options.Features)", err, Ridge)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err

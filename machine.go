@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/memory"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/svm"
 )
@@ -24,6 +25,8 @@ func machineOptions(p *problem, o *Options) *svm.Options {
 func fitMachine(ctx context.Context, p *problem, o *Options) (_ estimator, err error) {
 	settings := machineOptions(p, o)
 	settings.Kernel = p.kernel.(kernelmat.Vector)
+	// The SVM's cache grows to its limit, which does not cover its input.
+	settings.MaxMemory = max(1, memory.Limit(o.MaxMemory)-int64(memory.Floats(p.rows.Dims())))
 	var m machine
 	if p.labels != nil {
 		m.Model, err = svm.Fit(ctx, p.rows, p.labels, settings)
