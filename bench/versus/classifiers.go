@@ -45,7 +45,7 @@ func fixedSVM(ctx context.Context, d *sets.Split, be backend.Backend) (classifie
 
 // classify times fitting and prediction on each backend. Both answer with the
 // labels of the test rows.
-func (s *session) classify(d *sets.Split, train trainer) (fits, predictions []timing, err error) {
+func (s *suite) classify(d *sets.Split, train trainer) (fits, predictions []timing, err error) {
 	models := map[string]classifier{}
 	fits, err = s.onBackends(func(be backend.Backend) (_ func() []float64, err error) {
 		models[be.Name()], err = train(s.ctx, d, be)
@@ -72,7 +72,7 @@ func problem(d *sets.Split) inputs {
 
 // paperKNet compares the published KNet with its NumPy form, on the first folds of
 // ten of each of the paper's sets. Depth varies with the seed, so each fold has its own.
-func paperKNet(s *session) error {
+func paperKNet(s *suite) error {
 	folds := s.size(3, 1)
 	var ours [][]timing // by set, then backend
 	var theirs []timing
@@ -110,7 +110,7 @@ func paperKNet(s *session) error {
 
 // paperSet returns mean times over the folds. The answers are the training and
 // the test accuracy.
-func (s *session) paperSet(t *dataset.Table, folds int) (ours []timing, theirs timing, err error) {
+func (s *suite) paperSet(t *dataset.Table, folds int) (ours []timing, theirs timing, err error) {
 	byBackend, peers := make([][]timing, len(s.backends)), []timing(nil)
 	for fold := range folds {
 		d, err := sets.Cyclic(t, 10, fold)
@@ -169,7 +169,7 @@ func similarAccuracy(ours, theirs []float64) (string, bool) {
 }
 
 // load returns a set, or under -small a few hundred evenly spaced rows of it.
-func (s *session) load(group, name string) (*dataset.Table, error) {
+func (s *suite) load(group, name string) (*dataset.Table, error) {
 	t, err := sets.Load(s.ctx, s.data, group, name)
 	if err != nil || !s.small {
 		return t, err
@@ -182,7 +182,7 @@ func (s *session) load(group, name string) (*dataset.Table, error) {
 }
 
 // againstSVC compares our SVM with scikit-learn's, and returns the latter's fit.
-func (s *session) againstSVC(name string, d *sets.Split, fitGoal, predictGoal float64) (timing, error) {
+func (s *suite) againstSVC(name string, d *sets.Split, fitGoal, predictGoal float64) (timing, error) {
 	fits, predictions, err := s.classify(d, fixedSVM)
 	if err != nil {
 		return timing{}, err
@@ -196,7 +196,7 @@ func (s *session) againstSVC(name string, d *sets.Split, fitGoal, predictGoal fl
 	return peer[0], nil
 }
 
-func letterSVM(s *session) error {
+func letterSVM(s *suite) error {
 	t, err := s.load("classes", "letter")
 	if err != nil {
 		return err
@@ -210,7 +210,7 @@ func letterSVM(s *session) error {
 }
 
 // letterFits returns four fifths of letter, and the default KNet's fits of it.
-func (s *session) letterFits() (*sets.Split, []timing, error) {
+func (s *suite) letterFits() (*sets.Split, []timing, error) {
 	t, err := s.load("classes", "letter")
 	if err != nil {
 		return nil, nil, err
@@ -222,7 +222,7 @@ func (s *session) letterFits() (*sets.Split, []timing, error) {
 	return d, s.letter, err
 }
 
-func letterKNet(s *session) error {
+func letterKNet(s *suite) error {
 	d, fits, err := s.letterFits()
 	if err == nil {
 		s.compareBuilds("`knet` fit, letter", fits, 0.5, accurate(d.TestLabels, 0.975))
@@ -230,7 +230,7 @@ func letterKNet(s *session) error {
 	return err
 }
 
-func letterGrid(s *session) error {
+func letterGrid(s *suite) error {
 	d, networks, err := s.letterFits()
 	if err != nil {
 		return err
@@ -249,7 +249,7 @@ func letterGrid(s *session) error {
 }
 
 // fashionMNIST sets both the SVM and the default KNet against one fit of SVC.
-func fashionMNIST(s *session) error {
+func fashionMNIST(s *suite) error {
 	d, err := sets.FashionMNIST(s.fashion, s.size(60_000, 300), s.size(10_000, 200))
 	if err != nil {
 		return err
@@ -266,7 +266,7 @@ func fashionMNIST(s *session) error {
 }
 
 // rowAllocations counts the allocations of one-row predictions from many goroutines.
-func rowAllocations(s *session) error {
+func rowAllocations(s *suite) error {
 	d, err := sets.Cyclic(dataset.Spiral(600, 0), 5, 0)
 	if err != nil {
 		return err

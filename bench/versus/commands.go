@@ -24,7 +24,7 @@ import (
 
 // prepare builds the program, and writes each input to NAME.csv with the columns
 // x1, x2, ….
-func (s *session) prepare(in inputs) error {
+func (s *suite) prepare(in inputs) error {
 	for name, m := range in {
 		header := make([]string, m.RawMatrix().Cols)
 		for j := range header {
@@ -38,7 +38,7 @@ func (s *session) prepare(in inputs) error {
 }
 
 // test times a command on each backend. It answers with the p-value and the statistic.
-func (s *session) test(command string) ([]timing, error) {
+func (s *suite) test(command string) ([]timing, error) {
 	return s.onBackends(func(be backend.Backend) (func() []float64, error) {
 		var result struct {
 			Statistic float64 `json:"statistic"`
@@ -66,7 +66,7 @@ const (
 	mmdCommand  = "mmd a.csv b.csv --no-scale"
 )
 
-func (s *session) againstPeerTest(work, command, peer string, in inputs, atLeast float64) error {
+func (s *suite) againstPeerTest(work, command, peer string, in inputs, atLeast float64) error {
 	if err := s.prepare(in); err != nil {
 		return err
 	}
@@ -81,16 +81,16 @@ func (s *session) againstPeerTest(work, command, peer string, in inputs, atLeast
 	return err
 }
 
-func (s *session) hsicAgainst(peer string, atLeast float64) error {
+func (s *suite) hsicAgainst(peer string, atLeast float64) error {
 	n := s.size(1000, 40)
 	return s.againstPeerTest(fmt.Sprintf("`knet hsic`, %d rows", n), hsicCommand, peer, inputs{"xy": testkit.Normal(1, n, 2)}, atLeast)
 }
 
-func hsicAgainstNumPy(s *session) error { return s.hsicAgainst("hsic_numpy", 20) }
+func hsicAgainstNumPy(s *suite) error { return s.hsicAgainst("hsic_numpy", 20) }
 
-func hsicAgainstHyppo(s *session) error { return s.hsicAgainst("hsic_hyppo", 300) }
+func hsicAgainstHyppo(s *suite) error { return s.hsicAgainst("hsic_hyppo", 300) }
 
-func mmdAgainstHyppo(s *session) error {
+func mmdAgainstHyppo(s *suite) error {
 	n := s.size(500, 30)
 	in := inputs{"a": testkit.Normal(1, n, 10), "b": testkit.Normal(2, n, 10)}
 	return s.againstPeerTest(fmt.Sprintf("`knet mmd`, %d+%d×10", n, n), mmdCommand, "mmd_hyppo", in, 300)
@@ -110,7 +110,7 @@ func peakVerdict(peak, limit float64) string {
 	return fmt.Sprintf("peak %s (≤ %s: %s)", memory.Format(peak), memory.Format(limit), met(peak <= limit))
 }
 
-func exactTestsInLittleMemory(s *session) error {
+func exactTestsInLittleMemory(s *suite) error {
 	n := s.size(60_000, 3000)
 	if err := s.prepare(testInputs(n)); err != nil {
 		return err
@@ -136,7 +136,7 @@ func exactTestsInLittleMemory(s *session) error {
 // growthGoal bounds the time of ten times the rows.
 var growthGoal = goal{atMost: 12}
 
-func linearTestGrowth(s *session) error {
+func linearTestGrowth(s *suite) error {
 	n := s.size(100_000, 500)
 	commands := []string{hsicCommand, mmdCommand}
 	timings := make([][2][]timing, len(commands))
@@ -160,7 +160,7 @@ func linearTestGrowth(s *session) error {
 }
 
 // compareGrowth prints each backend's time on n rows against its time on 10n.
-func (s *session) compareGrowth(work string, n int, timings [2][]timing, j judge) {
+func (s *suite) compareGrowth(work string, n int, timings [2][]timing, j judge) {
 	for b, many := range timings[1] {
 		many.Side = fmt.Sprint(10*n, " rows")
 		s.compare(fmt.Sprintf("%s, %d rows", work, n), timings[0][b:b+1], many, growthGoal, j)
@@ -170,7 +170,7 @@ func (s *session) compareGrowth(work string, n int, timings [2][]timing, j judge
 // fitGrowth fits n and 10n rows under a memory limit. It takes the command's own
 // time for training, and scores fresh rows. The relevant columns, if any are
 // given, should be ranked first.
-func (s *session) fitGrowth(name, method string, relevant []string, draw func(rows int, from uint64) *mat.Dense) error {
+func (s *suite) fitGrowth(name, method string, relevant []string, draw func(rows int, from uint64) *mat.Dense) error {
 	n := s.size(100_000, 50)
 	if err := s.build(); err != nil {
 		return err
@@ -223,7 +223,7 @@ func matrixOf(t *dataset.Table) *mat.Dense {
 	return m
 }
 
-func ringsGrowth(s *session) error {
+func ringsGrowth(s *suite) error {
 	return s.fitGrowth("rings", "knet", []string{"x3", "x11"}, func(rows int, from uint64) *mat.Dense {
 		return matrixOf(dataset.Rings(rows, from))
 	})
@@ -231,7 +231,7 @@ func ringsGrowth(s *session) error {
 
 // spiralGrowth resamples the paper's spiral, with a jitter of 1% of each column's
 // standard deviation.
-func spiralGrowth(s *session) error {
+func spiralGrowth(s *suite) error {
 	t, err := s.load("paper", "spiral")
 	if err != nil {
 		return err

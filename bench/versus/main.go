@@ -22,7 +22,7 @@ import (
 // A comparison prints one or more rows of the table.
 type comparison struct {
 	name string
-	run  func(*session) error
+	run  func(*suite) error
 }
 
 // The long comparisons take minutes each, and run only when -run matches them.
@@ -62,7 +62,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	s := &session{ctx: ctx}
+	s := &suite{ctx: ctx}
 	flag.StringVar(&s.data, "data", "", "`folder` of the sets that are not built in")
 	flag.StringVar(&s.fashion, "fashion", "/usr/share/datasets/fashion-mnist", "`folder` of Fashion-MNIST")
 	flag.StringVar(&s.python, "python", "python3", "`interpreter` that has the peers; see bench/peers/setup")

@@ -26,7 +26,7 @@ func lastRow(a blas64.General) func() []float64 {
 }
 
 // backendOperations compares the pure backend with OpenBLAS.
-func backendOperations(s *session) error {
+func backendOperations(s *suite) error {
 	n, order := s.size(1024, 64), s.size(2000, 100)
 	a, b, c := testkit.Normal(1, n, n).RawMatrix(), testkit.Normal(2, n, n).RawMatrix(), dense.New(n, n)
 	definite, err := sets.Definite(s.ctx, order)
@@ -66,7 +66,7 @@ func unitGamma(x *mat.Dense) kernelmat.Gaussian {
 	return kernelmat.Gaussian{Sigma: math.Sqrt(float64(x.RawMatrix().Cols) / 2)}
 }
 
-func (s *session) gram(x *mat.Dense, be backend.Backend) (func() []float64, error) {
+func (s *suite) gram(x *mat.Dense, be backend.Backend) (func() []float64, error) {
 	k, err := kernelmat.Gram(s.ctx, unitGamma(x), x, be)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (s *session) gram(x *mat.Dense, be backend.Backend) (func() []float64, erro
 	return lastRow(k.RawMatrix()), nil
 }
 
-func gaussianGram(s *session) error {
+func gaussianGram(s *suite) error {
 	n := s.size(10_000, 200)
 	for _, c := range []struct {
 		columns int
@@ -96,7 +96,7 @@ func gaussianGram(s *session) error {
 
 // randomFeatures answers with the mean estimated kernel value between consecutive
 // rows, since the two sides draw different features.
-func randomFeatures(s *session) error {
+func randomFeatures(s *suite) error {
 	n := s.size(100_000, 2000)
 	x := testkit.Normal(1, n, 16)
 	ours, err := s.onBackends(func(be backend.Backend) (func() []float64, error) {
@@ -124,7 +124,7 @@ func randomFeatures(s *session) error {
 }
 
 // threadScaling compares two threads with one.
-func threadScaling(s *session) error {
+func threadScaling(s *suite) error {
 	if s.threads < 2 {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 
 // regression compares a fit with a peer's on n×8 rows of a smooth, noisy function.
 // Both answer with their predictions on 100 fresh rows.
-func (s *session) regression(work, peer string, n int, g goal, j judge, fit func(x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error)) error {
+func (s *suite) regression(work, peer string, n int, g goal, j judge, fit func(x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error)) error {
 	x, y, test := testkit.Normal(1, n, 8), testkit.Normal(2, n, 1).RawMatrix().Data, testkit.Normal(3, 100, 8)
 	for i := range y {
 		y[i] /= 10
@@ -38,7 +38,7 @@ func (s *session) regression(work, peer string, n int, g goal, j judge, fit func
 	return err
 }
 
-func kernelRidge(s *session) error {
+func kernelRidge(s *suite) error {
 	return s.regression("exact kernel ridge", "ridge", s.size(5000, 200), goal{atLeast: 1.5}, within(1e-8),
 		func(x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error) {
 			return gp.FitRidge(s.ctx, x, y, &gp.RidgeOptions{Kernel: unitGamma(x), Lambda: 0.1, Backend: be})
@@ -46,7 +46,7 @@ func kernelRidge(s *session) error {
 }
 
 // gaussianProcess allows a fifth of the noise, as two optimisers stop apart.
-func gaussianProcess(s *session) error {
+func gaussianProcess(s *suite) error {
 	return s.regression("optimised GP, a length scale a column", "gp", s.size(1000, 150), goal{atLeast: 5}, within(0.02),
 		func(x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error) {
 			return gp.Fit(s.ctx, x, y, &gp.Options{Backend: be})

@@ -14,7 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
 )
 
-func (s *session) printHeading() {
+func (s *suite) printHeading() {
 	chosen := auto.Explain()
 	fmt.Printf("- machine: %s, %d threads\n", chosen.CPU, s.threads)
 	fmt.Printf("- kernelnet: %s, vector level %s, OpenBLAS kernel %s\n", runtime.Version(), chosen.SIMD, cmp.Or(chosen.BLASCore, "none"))
@@ -60,7 +60,7 @@ func met(ok bool) string {
 type judge func(ours, theirs []float64) (text string, agree bool)
 
 // compare prints a row for each of our timings against the other side's.
-func (s *session) compare(work string, ours []timing, other timing, g goal, j judge) {
+func (s *suite) compare(work string, ours []timing, other timing, g goal, j judge) {
 	for _, t := range ours {
 		text, agree := j(t.Answer, other.Answer)
 		if !agree {
@@ -73,7 +73,7 @@ func (s *session) compare(work string, ours []timing, other timing, g goal, j ju
 }
 
 // compareBuilds prints the pure backend against netlib, if both ran.
-func (s *session) compareBuilds(work string, ours []timing, atLeast float64, j judge) {
+func (s *suite) compareBuilds(work string, ours []timing, atLeast float64, j judge) {
 	if len(ours) == 2 {
 		s.compare(work, ours[:1], ours[1], goal{atLeast: atLeast, eitherBuild: true}, j)
 	}

@@ -24,8 +24,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/table"
 )
 
-// session is the settings of a run, and what its comparisons share.
-type session struct {
+// suite is the settings of a run, and what its comparisons share.
+type suite struct {
 	ctx                   context.Context
 	data, fashion, python string
 	threads, runs         int
@@ -39,7 +39,7 @@ type session struct {
 }
 
 // size is full, or tiny under -small.
-func (s *session) size(full, tiny int) int {
+func (s *suite) size(full, tiny int) int {
 	if s.small {
 		return tiny
 	}
@@ -62,7 +62,7 @@ const budgetSeconds = 10.0
 // checking is not timed.
 type work func() (answer func() []float64, err error)
 
-func (s *session) time(side string, w work) (timing, error) {
+func (s *suite) time(side string, w work) (timing, error) {
 	best := timing{Side: side, Seconds: math.Inf(1)}
 	for run, spent := 0, 0.0; run < s.runs && spent < budgetSeconds; run++ {
 		runtime.GC()
@@ -81,7 +81,7 @@ func (s *session) time(side string, w work) (timing, error) {
 }
 
 // onBackends times the work on each backend.
-func (s *session) onBackends(w func(be backend.Backend) (func() []float64, error)) ([]timing, error) {
+func (s *suite) onBackends(w func(be backend.Backend) (func() []float64, error)) ([]timing, error) {
 	var timings []timing
 	for _, be := range s.backends {
 		t, err := s.time(be.Name(), func() (func() []float64, error) { return w(be) })
@@ -93,7 +93,7 @@ func (s *session) onBackends(w func(be backend.Backend) (func() []float64, error
 	return timings, nil
 }
 
-func (s *session) output(cmd *exec.Cmd, started func(pid int)) ([]byte, error) {
+func (s *suite) output(cmd *exec.Cmd, started func(pid int)) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Start()
@@ -112,8 +112,8 @@ func (s *session) output(cmd *exec.Cmd, started func(pid int)) ([]byte, error) {
 // inputs are matrices by name.
 type inputs map[string]*mat.Dense
 
-// create writes a file in the session's folder.
-func (s *session) create(name string, write func(*os.File) error) error {
+// create writes a file in the suite's folder.
+func (s *suite) create(name string, write func(*os.File) error) error {
 	file, err := os.Create(filepath.Join(s.dir, name))
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func (s *session) create(name string, write func(*os.File) error) error {
 }
 
 // save writes each input to NAME.npy.
-func (s *session) save(in inputs) error {
+func (s *suite) save(in inputs) error {
 	for name, m := range in {
 		if err := s.create(name+".npy", func(file *os.File) error { return table.WriteNPY(file, m) }); err != nil {
 			return err
@@ -132,7 +132,7 @@ func (s *session) save(in inputs) error {
 }
 
 // peer runs a function of bench/peers/peers.py, whose arguments are the inputs.
-func (s *session) peer(function string, in inputs) ([]timing, error) {
+func (s *suite) peer(function string, in inputs) ([]timing, error) {
 	if err := s.save(in); err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func (s *session) peer(function string, in inputs) ([]timing, error) {
 }
 
 // build compiles the program knet with the tags of this one.
-func (s *session) build() error {
+func (s *suite) build() error {
 	if s.program != "" {
 		return nil
 	}
@@ -176,9 +176,9 @@ func (s *session) build() error {
 	return nil
 }
 
-// knet runs a command of the built program in the session's folder, and decodes
+// knet runs a command of the built program in the suite's folder, and decodes
 // its result. If peak is not nil it receives the peak resident bytes, or NaN.
-func (s *session) knet(be backend.Backend, command string, result any, peak *float64) error {
+func (s *suite) knet(be backend.Backend, command string, result any, peak *float64) error {
 	args := slices.Concat(strings.Fields(command), []string{"--json", "--quiet", "--backend", be.Name(), "--threads", strconv.Itoa(be.Threads())})
 	cmd := exec.CommandContext(s.ctx, s.program, args...)
 	cmd.Dir = s.dir
