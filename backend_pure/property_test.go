@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/dense"
 	"github.com/kernelnet/kernelnet/internal/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 var transposes = rapid.SampledFrom([]blas.Transpose{blas.NoTrans, blas.Trans})
@@ -34,7 +35,7 @@ func integers(t *rapid.T, op blas.Transpose, r, c int) blas64.General {
 }
 
 func TestGemmEqualsGonum(t *testing.T) {
-	atEachLevel(t, rapid.MakeCheck(func(t *rapid.T) {
+	atEachLevel(t, property.Test(100, func(t *rapid.T) {
 		sides := []int{0, 0, 0}
 		for i, limit := range rapid.Permutation([]int{20, 80, 3000}).Draw(t, "limits") {
 			sides[i] = rapid.IntRange(1, limit).Draw(t, "side")
@@ -96,7 +97,7 @@ func TestEigenSymOnClusters(t *testing.T) {
 		fine := rapid.Float64Range(-1, 1).Draw(t, "mantissa") * math.Pow10(-rapid.IntRange(0, 18).Draw(t, "digits"))
 		return rapid.SampledFrom([]float64{0, 0, 1, -1}).Draw(t, "cluster") + fine
 	})
-	atEachLevel(t, rapid.MakeCheck(func(t *rapid.T) {
+	atEachLevel(t, property.Test(100, func(t *rapid.T) {
 		n, bands := rapid.IntRange(1, 60).Draw(t, "n"), rapid.IntRange(1, 3).Draw(t, "bands")
 		elements := rapid.SliceOfN(element, 1, 60).Draw(t, "elements")
 		a, next := mat.NewSymDense(n, nil), 0

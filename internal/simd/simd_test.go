@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
 
 func atEachLevel(t *testing.T, test func(t *testing.T)) {
@@ -107,7 +109,7 @@ func TestMapsMatchFormulas(t *testing.T) {
 
 func TestMapsIgnorePositionAndStayInBounds(t *testing.T) {
 	element := rapid.OneOf(rapid.Float64Range(-50, 50), rapid.Float64())
-	atEachLevel(t, rapid.MakeCheck(func(t *rapid.T) {
+	atEachLevel(t, property.Test(100, func(t *rapid.T) {
 		x := rapid.SliceOfN(element, 70, 90).Draw(t, "x")
 		lo := rapid.IntRange(0, len(x)).Draw(t, "lo")
 		hi := rapid.IntRange(lo, len(x)).Draw(t, "hi")
@@ -141,8 +143,8 @@ func TestSumsOfIntegersAreExact(t *testing.T) {
 }
 
 func TestTranspose(t *testing.T) {
-	atEachLevel(t, rapid.MakeCheck(checkTranspose[float64]))
-	atEachLevel(t, rapid.MakeCheck(checkTranspose[float32]))
+	atEachLevel(t, property.Test(100, checkTranspose[float64]))
+	atEachLevel(t, property.Test(100, checkTranspose[float32]))
 }
 
 func checkTranspose[T Float](t *rapid.T) {

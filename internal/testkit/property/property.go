@@ -26,3 +26,8 @@ func Check(t *testing.T, few int, property func(*rapid.T)) {
 	}
 	rapid.Check(t, property)
 }
+
+// Test returns [Check] as a function for t.Run.
+func Test(few int, property func(*rapid.T)) func(*testing.T) {
+	return func(t *testing.T) { Check(t, few, property) }
+}
