@@ -1,6 +1,7 @@
 package backend_pure
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/kernelnet/kernelnet/internal/blocked"
+	"github.com/kernelnet/kernelnet/internal/parallel"
 	"github.com/kernelnet/kernelnet/internal/simd"
 )
 
@@ -79,11 +81,13 @@ func (s *eigensolver) divideHalves(diagonal, off []float64, z blocked.Dense, h i
 		defer eigensolvers.Put(other)
 	}
 	s.threads, other.threads = threads-threads/2, threads/2
-	second := make(chan bool, 1)
-	go func() { second <- other.divide(diagonal[h:], off[h:], z.Slice(h, n, h, n)) }()
-	first := s.divide(diagonal[:h], off[:h], z.Slice(0, h, 0, h))
+	solvers, ends, ok := [2]*eigensolver{s, other}, [3]int{0, h, n}, [2]bool{}
+	_ = parallel.Striped(context.Background(), 2, 2, func(_, i int) { // never cancelled
+		lo, hi := ends[i], ends[i+1]
+		ok[i] = solvers[i].divide(diagonal[lo:hi], off[lo:hi], z.Slice(lo, hi, lo, hi))
+	})
 	s.threads = threads
-	return <-second && first
+	return ok[0] && ok[1]
 }
 
 // deflate sorts the pairs of both halves into those that the link leaves as they
