@@ -138,7 +138,7 @@ func (f *paperFit) addLayer(ctx context.Context, rows *spectral.Rows, depth int)
 	f.input.Release()
 	f.solver.Discard = paperDiscard
 	features, err := rff.New(kernelmat.Gaussian{Sigma: found.Sigma}, found.Directions.Rows, &rff.Options{
-		Features: f.Features, Seed: seed.Derive(f.Seed, depth, 1), MaxMemory: f.MaxMemory, Backend: f.Backend,
+		Features: cmp.Or(f.Features, paperFeatures), Seed: seed.Derive(f.Seed, depth, 1), MaxMemory: f.MaxMemory, Backend: f.Backend,
 	})
 	if err != nil {
 		return nil, nil, err
