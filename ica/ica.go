@@ -27,6 +27,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/memory"
 	"github.com/kernelnet/kernelnet/internal/parallel"
 	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/internal/spectral"
 )
 
 const (
@@ -128,7 +129,7 @@ func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 		return nil, err
 	}
 	forward, back := pca.matrices(d)
-	white, err := project(ctx, o.Backend, rows, pca.mean, forward)
+	white, err := spectral.Transform(ctx, o.Backend, rows, pca.mean, blas.Trans, forward)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -15,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/container"
 	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/spectral"
 )
 
 // Summary is the record of a fit.
@@ -135,7 +137,7 @@ func (m *Model) apply(ctx context.Context, name string, x mat.Matrix, before []f
 	if rows.Cols != a.Cols {
 		return nil, check.Inputf("%s has %d columns but the model takes %d; pass that many, in the model's order", name, rows.Cols, a.Cols)
 	}
-	out, err := project(ctx, m.be, rows, before, a)
+	out, err := spectral.Transform(ctx, m.be, rows, before, blas.Trans, a)
 	if err != nil {
 		return nil, err
 	}

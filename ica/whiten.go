@@ -46,7 +46,7 @@ func newWhitening(ctx context.Context, be backend.Backend, x blas64.General) (*w
 	c, divisor := dense.New(x.Cols, x.Cols), reciprocals(w.scale)
 	var buf []float64
 	err := parallel.Blocks(ctx, 1, x.Rows, 4*blockRows, func(_, lo, hi int) {
-		block := centre(&buf, dense.Rows(x, lo, hi), w.mean)
+		block := dense.Centre(&buf, dense.Rows(x, lo, hi), w.mean)
 		scaleColumns(block, divisor)
 		be.Gram(blas.Trans, 1/float64(x.Rows), block, 1, c)
 	})
@@ -103,21 +103,4 @@ func scaleColumns(a blas64.General, by []float64) {
 	for i := range a.Rows {
 		simd.Mul(dense.Row(a, i), by)
 	}
-}
-
-// centre returns the rows of x less mean, held in *buf.
-func centre(buf *[]float64, x blas64.General, mean []float64) blas64.General {
-	out := dense.Resize(buf, x.Rows, x.Cols)
-	for i := range x.Rows {
-		floats.SubTo(dense.Row(out, i), dense.Row(x, i), mean)
-	}
-	return out
-}
-
-// project returns (x − mean)·directionsᵀ.
-func project(ctx context.Context, be backend.Backend, x blas64.General, mean []float64, directions blas64.General) (blas64.General, error) {
-	out, serial, buffers := dense.New(x.Rows, directions.Rows), be.WithThreads(1), make([][]float64, be.Threads())
-	return out, parallel.Blocks(ctx, len(buffers), x.Rows, blockRows, func(worker, lo, hi int) {
-		serial.Gemm(blas.NoTrans, blas.Trans, 1, centre(&buffers[worker], dense.Rows(x, lo, hi), mean), directions, 0, dense.Rows(out, lo, hi))
-	})
 }

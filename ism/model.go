@@ -15,7 +15,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/check"
 	"github.com/kernelnet/kernelnet/internal/container"
 	"github.com/kernelnet/kernelnet/internal/dense"
-	"github.com/kernelnet/kernelnet/internal/parallel"
 	"github.com/kernelnet/kernelnet/internal/simd"
 	"github.com/kernelnet/kernelnet/internal/spectral"
 )
@@ -90,15 +89,7 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 	if err := check.Columns(rows.Cols, len(m.mean)); err != nil {
 		return nil, err
 	}
-	out, serial := dense.New(rows.Rows, m.w.Cols), m.be.WithThreads(1)
-	buffers := make([][]float64, m.be.Threads())
-	err = parallel.Blocks(ctx, len(buffers), rows.Rows, spectral.BlockRows, func(worker, lo, hi int) {
-		centred := dense.Resize(&buffers[worker], hi-lo, rows.Cols)
-		for i := range centred.Rows {
-			floats.SubTo(dense.Row(centred, i), dense.Row(rows, lo+i), m.mean)
-		}
-		serial.Gemm(blas.NoTrans, blas.NoTrans, 1, centred, m.w, 0, dense.Rows(out, lo, hi))
-	})
+	out, err := spectral.Transform(ctx, m.be, rows, m.mean, blas.NoTrans, m.w)
 	if err != nil {
 		return nil, err
 	}

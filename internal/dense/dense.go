@@ -4,6 +4,7 @@ package dense
 
 import (
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -86,6 +87,15 @@ func ColumnMeans(a blas64.General) []float64 {
 		means[j] /= float64(a.Rows)
 	}
 	return means
+}
+
+// Centre returns x less mean in each row, held in *buf.
+func Centre(buf *[]float64, x blas64.General, mean []float64) blas64.General {
+	out := Resize(buf, x.Rows, x.Cols)
+	for i := range x.Rows {
+		floats.SubTo(Row(out, i), Row(x, i), mean)
+	}
+	return out
 }
 
 // Mat views a as a *mat.Dense.
