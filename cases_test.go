@@ -10,8 +10,8 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/graphs"
-	"github.com/kernelnet/kernelnet/internal/seed"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 

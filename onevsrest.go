@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/internal/container"
+	"github.com/kernelnet/kernelnet/internal/base/container"
 )
 
 // oneVsRest classifies by regressing on +1 for a class and −1 for the others.

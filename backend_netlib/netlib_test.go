@@ -7,7 +7,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend/backendtest"
 	"github.com/kernelnet/kernelnet/backend_netlib"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // The portable level is the one at which small matrices reach Dsyevd.

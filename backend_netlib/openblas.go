@@ -24,7 +24,7 @@ import (
 	"gonum.org/v1/netlib/blas/netlib"
 	"gonum.org/v1/netlib/lapack/lapacke"
 
-	"github.com/kernelnet/kernelnet/internal/blocked"
+	"github.com/kernelnet/kernelnet/internal/engine/blocked"
 )
 
 // Core names the kernels that OpenBLAS chose for this processor, such as "Haswell".

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/kernelnet/kernelnet/backend_pure"
-	"github.com/kernelnet/kernelnet/internal/dense"
-	"github.com/kernelnet/kernelnet/internal/pairwise"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
 

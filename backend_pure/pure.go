@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/internal/blocked"
+	"github.com/kernelnet/kernelnet/internal/engine/blocked"
 )
 
 type pure struct{ threads int }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend/backendtest"
 	"github.com/kernelnet/kernelnet/backend_pure"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 func atEachLevel(t *testing.T, test func(t *testing.T)) {

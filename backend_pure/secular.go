@@ -3,7 +3,7 @@ package backend_pure
 import (
 	"math"
 
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // secular is the equation constant + Σ squares[j]/(poles[j] − x) = 0. It has a

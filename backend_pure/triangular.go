@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
-	"github.com/kernelnet/kernelnet/internal/blocked"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/blocked"
 )
 
 const (

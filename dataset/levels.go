@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
 // canonical joins the spellings that programs give one value: 1, +1 and 1.0, or

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kernelnet/kernelnet/internal/cell"
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // maxClasses bounds the classes of a target.

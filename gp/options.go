@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 

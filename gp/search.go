@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/seed"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 

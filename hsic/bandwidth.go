@@ -8,7 +8,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
-	"github.com/kernelnet/kernelnet/internal/spectral"
+	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 )
 
 // BandwidthOptions are the settings of [BestBandwidth].

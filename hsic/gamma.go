@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/kernelnet/kernelnet/internal/crosscov"
+	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
 )
 
 // moments are the V-statistic and, for each kernel matrix, the means of its

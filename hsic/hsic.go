@@ -17,10 +17,10 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/crosscov"
-	"github.com/kernelnet/kernelnet/internal/permute"
-	"github.com/kernelnet/kernelnet/internal/sample"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
+	"github.com/kernelnet/kernelnet/internal/engine/permute"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
 // Estimates are the estimators of HSIC between two variables.

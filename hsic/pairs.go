@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kernelnet/kernelnet/internal/memory"
-	"github.com/kernelnet/kernelnet/internal/parallel"
-	"github.com/kernelnet/kernelnet/internal/permute"
-	"github.com/kernelnet/kernelnet/internal/sample"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/engine/permute"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
 // Correction is a way to adjust p-values for the number of tests.

@@ -6,10 +6,10 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
-	"github.com/kernelnet/kernelnet/internal/dense"
-	"github.com/kernelnet/kernelnet/internal/memory"
-	"github.com/kernelnet/kernelnet/internal/permute"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/permute"
 )
 
 // A route returns n² times the V-statistic of each arrangement, give or take a

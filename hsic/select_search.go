@@ -9,10 +9,10 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
-	"github.com/kernelnet/kernelnet/internal/dense"
-	"github.com/kernelnet/kernelnet/internal/parallel"
-	"github.com/kernelnet/kernelnet/internal/seed"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 const (

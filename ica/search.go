@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 const (

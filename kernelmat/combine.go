@@ -3,7 +3,7 @@ package kernelmat
 import (
 	"math"
 
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Sum adds the values of its kernels.

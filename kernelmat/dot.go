@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // Linear is a·b.

@@ -11,7 +11,7 @@ package kernelmat
 import (
 	"math"
 
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Kernel is a similarity between two samples of any type. Eval must be

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"unicode/utf8"
 
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
 // Spectrum counts the pairs of equal substrings of Length characters in two

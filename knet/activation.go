@@ -1,6 +1,6 @@
 package knet
 
-import "github.com/kernelnet/kernelnet/internal/simd"
+import "github.com/kernelnet/kernelnet/internal/base/simd"
 
 // activation names a layer's kernel, a function of the squared distance r².
 type activation string

@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 
-	"github.com/kernelnet/kernelnet/internal/dense"
-	"github.com/kernelnet/kernelnet/internal/parallel"
-	"github.com/kernelnet/kernelnet/internal/ridge"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
 
 // fitLayer fits a candidate to all the rows, and returns its held-out scores.

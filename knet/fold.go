@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/internal/dense"
-	"github.com/kernelnet/kernelnet/internal/pairwise"
-	"github.com/kernelnet/kernelnet/internal/ridge"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
+	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
 
 const tileRows = 64

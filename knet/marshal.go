@@ -3,8 +3,8 @@ package knet
 import (
 	"slices"
 
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/container"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/container"
 )
 
 const modelKind = "knet"

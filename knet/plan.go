@@ -3,8 +3,8 @@ package knet
 import (
 	"math"
 
-	"github.com/kernelnet/kernelnet/internal/memory"
-	"github.com/kernelnet/kernelnet/internal/ridge"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
 
 // plan is how much work a ridge-weighted fit may do.

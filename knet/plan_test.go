@@ -3,7 +3,7 @@ package knet
 import (
 	"testing"
 
-	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
 func TestPlanOfAWideTableYieldsToTheLimit(t *testing.T) {

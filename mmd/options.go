@@ -5,9 +5,9 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/permute"
-	"github.com/kernelnet/kernelnet/internal/sample"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/permute"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // sigmoid turns a decision value f into the probability 1/(1 + exp(a·f + b)) of

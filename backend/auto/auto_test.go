@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 func TestChoose(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // Run checks be against textbook formulas, on one thread and on several. The

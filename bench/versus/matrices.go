@@ -13,7 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
 	"github.com/kernelnet/kernelnet/hsic"
-	"github.com/kernelnet/kernelnet/internal/dense"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/kernelmat"

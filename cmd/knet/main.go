@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/kernelnet/kernelnet/internal/cli"
+	"github.com/kernelnet/kernelnet/cmd/knet/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
 // readText reads text as standard input, and returns the notes too.

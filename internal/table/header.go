@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelnet/kernelnet/internal/cell"
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // row is a sampled record, with its cells trimmed.

@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/memory"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
 // input is the bytes of a source, decompressed.

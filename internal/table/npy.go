@@ -11,7 +11,7 @@ import (
 
 	"codeberg.org/sbinet/npyio"
 
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // npy reads a NumPy array whose first axis is the rows. Package npyio parses the

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
 // reading says under which decimal marks a cell is a number.

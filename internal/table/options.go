@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Options settles what a file leaves ambiguous. Nil options and zero fields mean

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelnet/kernelnet/internal/cell"
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Positions in a record that feed no column.

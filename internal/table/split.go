@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/kernelnet/kernelnet/internal/check"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // record is a row of text cells, valid until the next is read.

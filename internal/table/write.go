@@ -8,7 +8,7 @@ import (
 	"codeberg.org/sbinet/npyio"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernelnet/kernelnet/internal/cell"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
 // Writer writes CSV cell by cell. After a failure it writes nothing more, and

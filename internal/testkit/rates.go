@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/kernelnet/kernelnet/internal/seed"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
 // Trials returns how often a study repeats: 1,000 times if KNET_LONG is set, and

@@ -15,8 +15,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/kernelnet/kernelnet/internal/check"
-	"github.com/kernelnet/kernelnet/internal/simd"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // Matrix is a symmetric kernel matrix whose rows are computed on demand.

@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+type cvFlags struct {
+	trainFlags
+	folds              count
+	split, group, time string
+	predictions        rowFlags
+	keep               []string
+}
+
+func (a *app) cvCommand() *cobra.Command {
+	var f cvFlags
+	cmd := &cobra.Command{
+		Use:     "cv DATA",
+		GroupID: groupModels,
+		Short:   "Cross-validate a method",
+		Long: `Estimate how well a method predicts new rows. Each fold learns its scaling and
+every automatic setting from its own training rows.
+
+  stratified  shuffles, and gives each fold its share of every class
+  cyclic      puts row i in fold i mod k
+  time        cuts the rows, in order, into k+1 blocks, and predicts each from those before it`,
+		Example: `  knet cv builtin:wine
+  knet cv builtin:spiral --method knet-paper --report spiral.html
+  knet cv visits.csv --group patient --predictions held-out.csv
+  knet cv sales.csv --split time --time date --folds 5`,
+		Args: operands("DATA"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.crossValidate(cmd.Context(), args[0], &f) },
+	}
+	flags := cmd.Flags()
+	flags.Var(&f.folds, "folds", "number of folds (default 10)")
+	choiceFlag(cmd, flags, &f.split, "split", "", "how rows are dealt (default: stratified)", "stratified", "cyclic", "time")
+	flags.StringVar(&f.group, "group", "", "keep rows with the same `COL` in one fold")
+	flags.StringVar(&f.time, "time", "", "order the rows by `COL` for --split time (default: the file's order)")
+	flags.StringVar(&f.predictions.path, "predictions", "", "save the out-of-fold predictions to `FILE`")
+	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as IDs, to the predictions")
+	f.predictions.addRaw(cmd)
+	f.add(cmd)
+	return cmd
+}
+
+func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) error {
+	if f.predictions.path == "-" {
+		return check.Optionf("--predictions needs a file, as standard output takes the table")
+	}
+	if err := checkOutputs([]string{source, f.read.file.Labels}, f.predictions.path, f.report); err != nil {
+		return err
+	}
+	f.read.keepSpelling(append([]string{f.group}, f.keep...)...)
+	t, o, err := a.readTraining(ctx, source, &f.trainFlags)
+	if err != nil {
+		return err
+	}
+	kept, err := cellsOf(t, f.keep)
+	if err != nil {
+		return err
+	}
+	v, err := kernelnet.CrossValidate(ctx, t, o, &kernelnet.CVOptions{
+		Folds: int(f.folds), Split: kernelnet.Split(f.split), Group: f.group, Time: f.time,
+	})
+	if err != nil {
+		return err
+	}
+	a.notes(v.Notes)
+	if f.predictions.path != "" {
+		if err := a.writeOutOfFold(ctx, f, v, kept); err != nil {
+			return err
+		}
+	}
+	columns := foldColumns(v)
+	if f.report != "" {
+		if err := a.reportValidation(ctx, f.report, source, v, t, columns); err != nil {
+			return err
+		}
+	}
+	return a.result(validationJSON(v, columns), func(w io.Writer) {
+		fmt.Fprintf(w, "%s on %s: %s\n\n", f.method, printable(source), describeValidation(v))
+		printFolds(w, columns, len(v.Folds))
+	})
+}
+
+func describeValidation(v *kernelnet.Validation) string {
+	return fmt.Sprintf("%d rows tested in %d folds (%s)", v.Pooled.Rows, len(v.Folds), v.Split)
+}
+
+// foldColumn is one figure in every fold that has it.
+type foldColumn struct {
+	figure   // whose value is the mean
+	sd       float64
+	inFold   map[int]float64
+	jsonOnly bool
+}
+
+func foldColumns(v *kernelnet.Validation) []*foldColumn {
+	var columns []*foldColumn
+	for fold, result := range v.Folds {
+		for _, f := range foldFigures(result) {
+			at := slices.IndexFunc(columns, func(c *foldColumn) bool { return c.key == f.key })
+			if at < 0 {
+				at, columns = len(columns), append(columns, &foldColumn{figure: f, inFold: map[int]float64{}, jsonOnly: f.name == ""})
+			}
+			columns[at].inFold[fold] = f.value
+		}
+	}
+	for _, c := range columns {
+		var values []float64
+		for fold := range v.Folds {
+			if value, ok := c.inFold[fold]; ok {
+				values = append(values, value)
+			}
+		}
+		if c.value = values[0]; slices.Min(values) < slices.Max(values) {
+			c.value, c.sd = stat.PopMeanStdDev(values, nil)
+		}
+	}
+	return columns
+}
+
+// foldFigures lists a fold's figures. Those without a name are not printed.
+func foldFigures(fold kernelnet.Fold) []figure {
+	train := scores(fold.Train)[0]
+	figures := []figure{{"train_" + train.key, "train " + train.name, train.format, train.value}}
+	for i, s := range scores(fold.Test) {
+		s.key, s.name = "test_"+s.key, "test "+s.name
+		if i > 0 && s.key != "test_r2" {
+			s.name = ""
+		}
+		figures = append(figures, s)
+	}
+	if layers := fold.Summary.Layers; layers != nil {
+		last := layers[len(layers)-1]
+		narrowest := slices.MinFunc(layers, func(a, b knet.Layer) int { return cmp.Compare(a.Sigma, b.Sigma) })
+		figures = append(figures,
+			figure{"layers", "layers", "%.3g", float64(len(layers))}, figure{"min_sigma", "min σ", "%.3g", narrowest.Sigma},
+			figure{"hsic", "H*", "%.3f", last.HSIC})
+		if fold.Test.Classes != nil {
+			figures = append(figures, figure{"cosine_ratio", "C", "%.3f", last.CosineRatio})
+		}
+	}
+	return append(figures, figure{"fit_seconds", "fit seconds", "%.3f", fold.FitTime.Seconds()})
+}
+
+func validationJSON(v *kernelnet.Validation, columns []*foldColumn) map[string]any {
+	perFold := make([]map[string]any, len(v.Folds))
+	for i, fold := range v.Folds {
+		perFold[i] = map[string]any{"train_rows": fold.Train.Rows, "test_rows": fold.Test.Rows}
+	}
+	result := map[string]any{
+		"method": v.Folds[0].Summary.Method, "rows": v.Pooled.Rows, "folds": len(v.Folds), "split": v.Split, "per_fold": perFold,
+	}
+	if v.Pooled.Classes != nil {
+		result["classes"], result["confusion"] = v.Pooled.Classes, v.Pooled.Confusion
+	}
+	for _, c := range columns {
+		result[c.key], result[c.key+"_sd"] = c.value, c.sd
+		for fold, value := range c.inFold {
+			perFold[fold][c.key] = value
+		}
+	}
+	return result
+}
+
+func printFolds(w io.Writer, columns []*foldColumn, folds int) {
+	row := func(heading any, text func(c *foldColumn) string) {
+		fmt.Fprint(w, heading)
+		for _, c := range columns {
+			if !c.jsonOnly {
+				fmt.Fprint(w, "\t", text(c))
+			}
+		}
+		fmt.Fprintln(w)
+	}
+	row("fold", func(c *foldColumn) string { return c.name })
+	for fold := range folds {
+		row(fold+1, func(c *foldColumn) string {
+			if value, ok := c.inFold[fold]; ok {
+				return fmt.Sprintf(c.format, value)
+			}
+			return "-"
+		})
+	}
+	row("mean", func(c *foldColumn) string { return fmt.Sprintf(c.format, c.value) })
+	row("sd", func(c *foldColumn) string { return fmt.Sprintf(c.format, c.sd) })
+}
+
+// writeOutOfFold writes a row for each row of the table, empty if no fold tested it.
+func (a *app) writeOutOfFold(ctx context.Context, f *cvFlags, v *kernelnet.Validation, kept [][]string) error {
+	p := v.Predictions
+	header := []string{"prediction"}
+	if p.Probabilities != nil {
+		header = append(header, p.Classes...)
+	}
+	if p.SD != nil {
+		header = append(header, "sd")
+	}
+	header = append(header, "actual", "fold")
+	blank := make([]string, len(header))
+	truth := &kernelnet.Predictions{Classes: v.Truth.Classes, Labels: v.Truth.Labels, Values: v.Truth.Values}
+	return a.writeRows(ctx, &f.predictions, append(header, f.keep...), func(w rowWriter) error {
+		tested := 0
+		for row, fold := range v.FoldOf {
+			if fold < 0 {
+				w.Text(blank...)
+			} else {
+				writePrediction(w, p, tested, p.Probabilities != nil)
+				writePrediction(w, truth, tested, false)
+				w.Numbers(float64(fold + 1))
+				tested++
+			}
+			for _, column := range kept {
+				w.Text(column[row])
+			}
+			if err := w.EndRow(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

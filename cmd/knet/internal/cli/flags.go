@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+)
+
+// operands accepts exactly the named arguments, such as "MODEL", "DATA".
+func operands(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing; the form is: knet %s", names[len(args)], cmd.Use)
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q; the form is: knet %s", args[len(names)], cmd.Use)
+		}
+		return nil
+	}
+}
+
+// choiceFlag adds a flag that takes one of a few words, with shell completion.
+func choiceFlag(cmd *cobra.Command, flags *pflag.FlagSet, value *string, name, initial, usage string, words ...string) {
+	*value = initial
+	flags.Var(&choice{value, words}, name, usage+": "+strings.Join(words, ", "))
+	// Registering fails only for a flag that was not added.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+type choice struct {
+	value *string
+	words []string
+}
+
+func (c *choice) Type() string   { return "NAME" }
+func (c *choice) String() string { return *c.value }
+
+func (c *choice) Set(s string) error {
+	if !slices.Contains(c.words, s) {
+		return fmt.Errorf("choose one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = s
+	return nil
+}
+
+// positive is a flag that is either above zero or, when not given, zero.
+type positive float64
+
+func (p *positive) Type() string   { return "X" }
+func (p *positive) String() string { return strconv.FormatFloat(float64(*p), 'g', -1, 64) }
+
+func (p *positive) Set(s string) error {
+	v, err := strconv.ParseFloat(s, 64)
+	if err != nil || !(v > 0) || math.IsInf(v, 0) {
+		return errors.New("give a number above 0")
+	}
+	*p = positive(v)
+	return nil
+}
+
+// count is the whole-number counterpart of positive.
+type count int
+
+func (c *count) Type() string   { return "N" }
+func (c *count) String() string { return strconv.Itoa(int(*c)) }
+
+func (c *count) Set(s string) error {
+	v, err := strconv.Atoi(s)
+	if err != nil || v < 1 {
+		return errors.New("give a whole number above 0")
+	}
+	*c = count(v)
+	return nil
+}
+
+// byteSize is a flag such as 512MiB, 2G or 1.5GB.
+type byteSize int64
+
+func (b *byteSize) Type() string { return "SIZE" }
+
+func (b *byteSize) String() string {
+	if *b == 0 {
+		return ""
+	}
+	return memory.Format(float64(*b))
+}
+
+func (b *byteSize) Set(s string) error {
+	size, err := memory.Parse(s)
+	*b = byteSize(size)
+	return err
+}
+
+// optionFlags gives the flag for each option that the library's messages name.
+var optionFlags = map[string]string{
+	"Balanced": "--balanced", "C": "--C", "ClassWeights": "--class-weights", "Depth": "--depth",
+	"Effort": "--effort", "Epsilon": "--epsilon", "Features": "--features", "Folds": "--folds",
+	"Kernel": "--kernel", "Lambda": "--lambda", "Landmarks": "--features", "MaxMemory": "--max-memory",
+	"NoScale": "--no-scale", "Permutations": "--permutations", "Probability": "--probability",
+	"FixKernel": "--fix-kernel", "Noise": "--lambda", "Noiseless": "--noiseless",
+	"Sigma": "--sigma", "Text": "--text", "Time": "--time", "Width": "--width",
+}
+
+// optionName matches quoted text too, which is the user's and must stay as it is.
+var optionName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\b(?:\w*Options\.\w+|MaxMemory|ClassWeights|NoScale)\b`)
+
+// inFlagTerms rewrites a message of the library for someone at the command line.
+func inFlagTerms(message string) string {
+	return optionName.ReplaceAllStringFunc(message, func(name string) string {
+		if flag, ok := optionFlags[name[strings.LastIndexByte(name, '.')+1:]]; ok {
+			return flag
+		}
+		return name
+	})
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/ica"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+type icaFlags struct {
+	read             readFlags
+	out              rowFlags
+	options          ica.Options
+	mixing, unmixing string
+}
+
+// icaResult is the JSON object of knet ica.
+type icaResult struct {
+	ica.Summary
+	Inputs   []string    `json:"inputs"`
+	Mean     []float64   `json:"mean"`
+	Mixing   [][]float64 `json:"mixing"`
+	Unmixing [][]float64 `json:"unmixing"`
+	Columns  []string    `json:"columns"`
+	Data     [][]float64 `json:"data,omitempty"`
+	Output   string      `json:"output,omitempty"`
+	Verdict  string      `json:"verdict"`
+}
+
+func (a *app) icaCommand() *cobra.Command {
+	var f icaFlags
+	cmd := &cobra.Command{
+		Use:     "ica DATA",
+		Short:   "Unmix the columns into independent sources",
+		GroupID: groupAnalysis,
+		Long: `Treats the columns as linear mixtures of independent sources, and writes the
+sources as CSV, one row per input row. They are the rotation of the whitened
+columns with the least HSIC between every two.
+
+At most one source may be Gaussian, unless the rows are in time order, the
+sources differ in their autocorrelation, and --lags is given.`,
+		Example: `  knet ica microphones.csv -o voices.csv --mixing mixing.csv
+  knet ica sensors.csv --ignore time --lags 2`,
+		Args: operands("DATA"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.runICA(cmd.Context(), args[0], &f) },
+	}
+	flags := cmd.Flags()
+	flags.Var((*count)(&f.options.Components), "components", "number of sources (default: the rank of the columns)")
+	flags.IntVar(&f.options.Lags, "lags", 0, "also make the sources independent across 1 to `N` rows")
+	flags.Var((*positive)(&f.options.Sigma), "sigma", "bandwidth, in standard deviations of a source (default 0.7)")
+	flags.Var((*count)(&f.options.Starts), "starts", "random rotations to search from (default 2)")
+	f.out.add(cmd)
+	flags.StringVar(&f.mixing, "mixing", "", "write the mixing matrix to `FILE`")
+	flags.StringVar(&f.unmixing, "unmixing", "", "write the unmixing matrix to `FILE`")
+	f.read.addColumns(cmd)
+	f.read.addFile(cmd)
+	return cmd
+}
+
+func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
+	if f.mixing == "-" || f.unmixing == "-" {
+		return check.Optionf("--mixing and --unmixing need a file; --json prints both matrices")
+	}
+	if err := checkOutputs([]string{source}, f.out.path, f.mixing, f.unmixing); err != nil {
+		return err
+	}
+	t, err := a.read(ctx, source, &f.read)
+	if err != nil {
+		return err
+	}
+	f.read.noScale = true // whitening standardises, and the matrices stay in the file's units
+	data, err := a.encode(t, a.encoderOptions(&f.read))
+	if err != nil {
+		return err
+	}
+	o := f.options
+	o.Seed, o.MaxMemory, o.Backend, o.Progress = a.seed, a.maxMemory, a.be, a.progress
+	model, err := ica.Fit(ctx, data.x, &o)
+	if err != nil {
+		return err
+	}
+	sources, err := model.Transform(ctx, data.x)
+	if err != nil {
+		return err
+	}
+	s := model.Summary()
+	r := icaResult{
+		Summary: s, Inputs: data.encoder.Names(), Columns: numbered("s", s.Components), Verdict: s.Meaning(),
+		Mean: model.Mean(), Mixing: rowSlices(model.Mixing()), Unmixing: rowSlices(model.Unmixing()),
+	}
+	if err := a.writeNamedRows(ctx, rowFlags{f.mixing, f.out.raw}, "column", r.Columns, r.Inputs, r.Mixing); err != nil {
+		return err
+	}
+	if err := a.writeNamedRows(ctx, rowFlags{f.unmixing, f.out.raw}, "source", r.Inputs, r.Columns, r.Unmixing); err != nil {
+		return err
+	}
+	if !isStdout(f.out.path) {
+		r.Output = f.out.path
+	}
+	if a.json && r.Output == "" {
+		r.Data = rowSlices(sources)
+	} else if err := a.writeMatrix(ctx, &f.out, r.Columns, sources); err != nil {
+		return err
+	}
+	if s.Rank < len(r.Inputs) {
+		a.notef("the %d columns have rank %d: some are constant or combinations of the others", len(r.Inputs), s.Rank)
+	}
+	a.notef("normalised HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Kernel, s.Sigma, s.Lags, s.Seed, s.Contrast, s.Iterations)
+	a.notef("%s", r.Verdict)
+	return a.result(r, func(io.Writer) {})
+}
+
+// writeNamedRows writes a matrix, with a name before each row, if to has a path.
+func (a *app) writeNamedRows(ctx context.Context, to rowFlags, corner string, header, names []string, rows [][]float64) error {
+	if to.path == "" {
+		return nil
+	}
+	return a.writeRows(ctx, &to, append([]string{corner}, header...), func(w rowWriter) error {
+		for i, row := range rows {
+			w.Text(names[i])
+			w.Numbers(row...)
+			if err := w.EndRow(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func rowSlices(m *mat.Dense) [][]float64 {
+	rows := make([][]float64, m.RawMatrix().Rows)
+	for i := range rows {
+		rows[i] = m.RawRowView(i)
+	}
+	return rows
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+)
+
+func (a *app) inspectCommand() *cobra.Command {
+	top := count(30)
+	cmd := &cobra.Command{
+		Use:     "inspect MODEL",
+		GroupID: groupModels,
+		Short:   "Show a model's layers, settings and column weights",
+		Long: `Show what a model learned. For a network: each layer's bandwidth σ, width and H*
+(the normalised HSIC with the label), and each column's share of the projection.`,
+		Example: `  knet inspect wine.knet
+  knet inspect wine.knet --json`,
+		Args: operands("MODEL"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			m, err := a.loadModel(args[0])
+			if err != nil {
+				return err
+			}
+			s := m.Summary()
+			return a.result(s, func(w io.Writer) {
+				printFacts(w, modelFacts(s))
+				printLayers(w, s)
+				printWeights(w, s.Weights, int(top))
+				if len(s.Notes) > 0 {
+					fmt.Fprintln(w, "\nnotes from training:")
+				}
+				for _, note := range s.Notes {
+					fmt.Fprintf(w, "  %s\n", printable(inFlagTerms(note)))
+				}
+			})
+		},
+	}
+	cmd.Flags().Var(&top, "top", "list this many column weights; --json lists them all")
+	return cmd
+}
+
+func modelFacts(s kernelnet.Summary) []report.Fact {
+	var facts []report.Fact
+	add := func(name, value string) { facts = append(facts, report.Fact{Name: name, Value: value}) }
+	add("method", string(s.Method))
+	if s.Classes != nil {
+		add("predicts", fmt.Sprintf("%s, of %d classes: %s", s.Label, len(s.Classes), cell.List(s.Classes)))
+	} else {
+		add("predicts", s.Label+", a number")
+	}
+	add("from", cell.Count(len(s.Columns), "column")+": "+cell.List(s.Columns))
+	if s.Rows > 0 {
+		add("trained on", cell.Count(s.Rows, "row"))
+	}
+	if s.Layers != nil {
+		add("layers", fmt.Sprintf("%d (stopped by: %s)", len(s.Layers), s.Stop))
+	}
+	if s.Kernel != "" {
+		add("kernel", longNumber.ReplaceAllStringFunc(s.Kernel, rounded))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Values)) {
+		add(strings.ReplaceAll(name, "_", " "), strconv.FormatFloat(s.Values[name], 'g', 7, 64))
+	}
+	return facts
+}
+
+var longNumber = regexp.MustCompile(`\d+\.\d{5,}(e[-+]\d+)?`)
+
+func rounded(number string) string {
+	v, _ := strconv.ParseFloat(number, 64) // it matched longNumber
+	return strconv.FormatFloat(v, 'g', 5, 64)
+}
+
+func printFacts(w io.Writer, facts []report.Fact) {
+	for _, fact := range facts {
+		fmt.Fprintf(w, "%s\t%s\n", fact.Name, printable(fact.Value))
+	}
+}
+
+// scoreName says what a layer's Score measures.
+func scoreName(s kernelnet.Summary) string {
+	switch {
+	case s.Method == kernelnet.KNetPaper:
+		return "training accuracy"
+	case s.Classes == nil:
+		return "held-out R²"
+	}
+	return "held-out accuracy"
+}
+
+func printLayers(w io.Writer, s kernelnet.Summary) {
+	if s.Layers == nil {
+		return
+	}
+	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\tC\t%s\n", scoreName(s))
+	for i, l := range s.Layers {
+		lambda := "-"
+		if l.Lambda > 0 {
+			lambda = fmt.Sprintf("%.3g", l.Lambda)
+		}
+		fmt.Fprintf(w, "%d\t%s\t%.3g\t%s\t%d\t%d\t%d\t%s\t%.3f\t%.3f\t%.4f\n", i+1, printable(l.Kernel), l.Sigma, lambda,
+			l.Width, l.Features, l.Iterations, printable(string(l.Stop)), l.HSIC, l.CosineRatio, l.Score)
+	}
+}
+
+func printWeights(w io.Writer, weights []kernelnet.Weight, top int) {
+	if weights == nil {
+		return
+	}
+	const barLength = 30
+	fmt.Fprint(w, "\ncolumn\tweight\n")
+	for _, weight := range weights[:min(top, len(weights))] {
+		bar := 0
+		if share := weight.Share / weights[0].Share; share > 0 && share <= 1 {
+			bar = int(barLength*share + 0.5)
+		}
+		fmt.Fprintf(w, "%s\t%s\n", printable(weight.Column), strings.TrimSpace(fmt.Sprintf("%.4f  %s", weight.Share, strings.Repeat("█", bar))))
+	}
+	if len(weights) > top {
+		fmt.Fprintf(w, "and %d more; --top lists them\n", len(weights)-top)
+	}
+}

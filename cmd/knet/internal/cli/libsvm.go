@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/svm"
+)
+
+type libsvmFlags struct {
+	output, scaling string
+	columns         int
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var f libsvmFlags
+	cmd := &cobra.Command{
+		Use:     "import LIBSVM-MODEL -o MODEL",
+		GroupID: groupModels,
+		Short:   "Convert a model that LIBSVM trained",
+		Long: `Convert a file that svm-train wrote into a model for predict, eval and inspect.
+Its columns are named x1, x2, … after their indices, as in a LIBSVM data file.`,
+		Example: `  knet import heart.model -o heart.knet
+  knet import heart.model --scaling heart.range -o heart.knet`,
+		Args: operands("LIBSVM-MODEL"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.importLIBSVM(cmd.Context(), args[0], &f) },
+	}
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "save the model to `MODEL`")
+	cmd.Flags().StringVar(&f.scaling, "scaling", "", "the `FILE` that svm-scale -s wrote, so that the model takes raw rows")
+	cmd.Flags().IntVar(&f.columns, "column-count", 0, "rows have `N` columns (default: up to the last that the model uses)")
+	return cmd
+}
+
+func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) error {
+	if isStdout(f.output) {
+		return check.Optionf("name the file to save the model in, as in: knet import %s -o model.knet", source)
+	}
+	if err := cmp.Or(check.NonNegative("--column-count", f.columns), checkOutputs([]string{source, f.scaling}, f.output)); err != nil {
+		return err
+	}
+	model, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	var scaling io.Reader
+	if f.scaling != "" {
+		file, err := os.Open(f.scaling)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		scaling = file
+	}
+	m, err := kernelnet.ReadLIBSVM(model, scaling, &svm.LIBSVMOptions{Columns: f.columns, MaxMemory: a.maxMemory})
+	if err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	if err := a.saveModel(ctx, f.output, m); err != nil {
+		return err
+	}
+	result := struct {
+		kernelnet.Summary
+		Output string `json:"output"`
+	}{m.Summary(), f.output}
+	return a.result(result, func(w io.Writer) {
+		printFacts(w, modelFacts(result.Summary))
+		fmt.Fprintf(w, "saved to\t%s\n", printable(f.output))
+	})
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var f libsvmFlags
+	cmd := &cobra.Command{
+		Use:     "export MODEL -o LIBSVM-MODEL",
+		GroupID: groupModels,
+		Short:   "Convert an SVM for LIBSVM",
+		Long: `Convert a model of --method svm into a file for svm-predict. A LIBSVM model does
+not scale its input, so unless it was fitted with --no-scale, rows must first pass
+through svm-scale -r with the file that --scaling names.`,
+		Example: `  knet export iris.knet -o iris.model --scaling iris.range`,
+		Args:    operands("MODEL"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.exportLIBSVM(cmd.Context(), args[0], &f) },
+	}
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the LIBSVM model to `FILE`")
+	cmd.Flags().StringVar(&f.scaling, "scaling", "", "write the scaling of the columns to `FILE`, for svm-scale -r")
+	return cmd
+}
+
+type exportResult struct {
+	Output     string   `json:"output"`
+	Scaling    string   `json:"scaling,omitempty"`
+	FirstIndex int      `json:"first_index"`
+	Columns    []string `json:"columns"`
+	Classes    []string `json:"classes,omitempty"`
+	Labels     []int    `json:"labels,omitempty"`
+}
+
+func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) error {
+	if isStdout(f.output) || f.scaling == "-" {
+		return check.Optionf("name the files to write, as in: knet export %s -o svm.model --scaling svm.range", source)
+	}
+	if err := checkOutputs([]string{source}, f.output, f.scaling); err != nil {
+		return err
+	}
+	m, err := a.loadModel(source)
+	if err != nil {
+		return err
+	}
+	files, err := m.LIBSVM()
+	if err != nil {
+		return err
+	}
+	switch {
+	case files.Scaling != nil && f.scaling == "":
+		return check.Optionf("the model standardises its columns, which a LIBSVM model cannot; add --scaling FILE for svm-scale -r, or refit with --no-scale")
+	case files.Scaling == nil && f.scaling != "":
+		return check.Optionf("the model takes its columns as they are; leave out --scaling")
+	}
+	write := func(path string, data []byte) error {
+		if data == nil {
+			return nil
+		}
+		return a.writeTo(ctx, path, func(w io.Writer) error {
+			_, err := w.Write(data)
+			return err
+		})
+	}
+	if err := write(f.scaling, files.Scaling); err != nil {
+		return err
+	}
+	if err := write(f.output, files.Model); err != nil {
+		return err
+	}
+	layout, label := m.Encoder().Layout()
+	if !slices.Equal(files.Columns, slices.DeleteFunc(layout, func(name string) bool { return name == label })) {
+		a.notef("the indices do not follow the training table, since columns were left out or split into categories; --json lists them all")
+	}
+	result := exportResult{f.output, f.scaling, files.FirstIndex, files.Columns, m.Classes(), files.Labels}
+	return a.result(result, result.print)
+}
+
+func (r exportResult) print(w io.Writer) {
+	fmt.Fprintf(w, "model\t%s\n", printable(r.Output))
+	if r.Scaling != "" {
+		fmt.Fprintf(w, "scaling\t%s\n", printable(r.Scaling))
+	}
+	fmt.Fprintf(w, "indices\t%s\n", listNumbered(r.Columns, func(i int) int { return r.FirstIndex + i }))
+	if r.Classes != nil {
+		fmt.Fprintf(w, "labels\t%s\n", listNumbered(r.Classes, func(i int) int { return r.Labels[i] }))
+	}
+}
+
+// listNumbered lists the first few names, each after its number.
+func listNumbered(names []string, number func(i int) int) string {
+	const shown = 12
+	var items []string
+	for i, name := range names[:min(len(names), shown)] {
+		items = append(items, strconv.Itoa(number(i))+"="+printable(name))
+	}
+	if len(names) > shown {
+		items = append(items, fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+)
+
+// programBytes is about what the process holds before it reads any data.
+const programBytes = 32 << 20
+
+// limitMemory divides --max-memory between the program and its data.
+func (a *app) limitMemory() {
+	// A limit too small for the program still holds for the data.
+	a.maxMemory = max(a.memoryLimit-programBytes, min(a.memoryLimit, programBytes))
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// Left alone, the collector lets the heap grow to twice what is live. The
+		// margin is for OpenBLAS, which Go does not count.
+		debug.SetMemoryLimit(max(memory.Limit(a.maxMemory)/10*9, programBytes) + 8<<20)
+	}
+}
+
+// memoryBeside returns the limit for a test, which does not count the data that
+// the command holds meanwhile.
+func (a *app) memoryBeside(held float64, rows int) (int64, error) {
+	err := memory.Check(held, a.maxMemory, fmt.Sprintf("holding %d rows for the test", rows), "use fewer rows or columns, or raise --max-memory")
+	return max(1, memory.Limit(a.maxMemory)-int64(held)), err
+}
+
+// explainMemory says why a refusal cites a lower limit than was given.
+func (a *app) explainMemory() {
+	if kept := a.memoryLimit - a.maxMemory; kept > 0 {
+		fmt.Fprintf(a.stderr, "Of the %s of --max-memory, the program itself takes %s.\n", memory.Format(float64(a.memoryLimit)), memory.Format(float64(kept)))
+	}
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/table"
+)
+
+// applyFlags are the flags of a command that turns each row in into a row out.
+type applyFlags struct {
+	read readFlags
+	rows rowFlags
+}
+
+func (f *applyFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&f.read.file.Keep, "keep", nil, "copy these `COLS`, such as IDs, to the end of each row")
+	f.rows.add(cmd)
+	f.read.addFile(cmd)
+}
+
+// open loads the model, once it is clear that the output can be written.
+func (f *applyFlags) open(a *app, model, source string) (*kernelnet.Model, error) {
+	if err := checkOutputs([]string{model, source}, f.rows.path); err != nil {
+		return nil, err
+	}
+	m, err := a.loadModel(model)
+	if err == nil {
+		f.read.forModel(m)
+	}
+	return m, err
+}
+
+// batchFunc works on a batch of rows, and returns what writes the cells of one of them.
+type batchFunc func(t *dataset.Table, warnings *dataset.Warnings) (cells func(w rowWriter, row int), err error)
+
+// stream applies a function to a source batch by batch, in constant memory.
+func (a *app) stream(ctx context.Context, source string, f *applyFlags, header []string, apply batchFunc) error {
+	var warnings dataset.Warnings
+	done, onScreen := 0, isStdout(f.rows.path) && isTerminal(a.stdout)
+	err := a.writeRows(ctx, &f.rows, slices.Concat(header, f.read.file.Keep), func(w rowWriter) error {
+		return a.readBatches(ctx, source, &f.read, func(batch table.Batch) error {
+			cells, err := apply(batch.Table, &warnings)
+			if err != nil {
+				return err
+			}
+			for row := range batch.Table.Len() {
+				cells(w, row)
+				for _, kept := range batch.Kept {
+					w.Text(kept[row])
+				}
+				if err := w.EndRow(); err != nil {
+					return err
+				}
+			}
+			if done += batch.Table.Len(); !onScreen {
+				a.progress("rows", done, 0)
+			}
+			return w.Flush()
+		})
+	})
+	if a.notes(warnings.Notes()); err != nil {
+		return err
+	}
+	return a.reportFile(&f.rows)
+}
+
+type predictFlags struct {
+	applyFlags
+	proba bool
+	sd    string
+}
+
+func (a *app) predictCommand() *cobra.Command {
+	var f predictFlags
+	cmd := &cobra.Command{
+		Use:     "predict MODEL DATA",
+		GroupID: groupModels,
+		Short:   "Predict each row of a table",
+		Long: `Write CSV with one row for each row of DATA; the first column is "prediction".
+Columns are matched by name and others are ignored. A missing cell or an unseen
+category takes the training mean. A Gaussian process adds the column "sd".`,
+		Example: `  knet predict wine.knet builtin:wine --proba
+  knet predict churn.knet customers.csv --keep id -o scores.csv
+  gunzip -c huge.csv.gz | knet predict churn.knet -`,
+		Args: operands("MODEL", "DATA"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.predict(cmd.Context(), args[0], args[1], &f) },
+	}
+	cmd.Flags().BoolVar(&f.proba, "proba", false, "add the probability of each class, in a column named after it")
+	choiceFlag(cmd, cmd.Flags(), &f.sd, "sd", "", "gp: whose standard deviation to add (default: observation)", "observation", "function", "none")
+	f.add(cmd)
+	return cmd
+}
+
+func (a *app) predict(ctx context.Context, model, source string, f *predictFlags) error {
+	m, err := f.open(a, model, source)
+	if err != nil {
+		return err
+	}
+	s := m.Summary()
+	header := []string{"prediction"}
+	if f.proba {
+		if err := needProbabilities(s); err != nil {
+			return err
+		}
+		header = append(header, s.Classes...)
+	}
+	spread := kernelnet.NoSpread
+	switch {
+	case f.sd == "function":
+		spread = kernelnet.WithoutNoise
+	case f.sd == "observation":
+		spread = kernelnet.WithNoise
+	case f.sd == "" && s.Method == kernelnet.GP:
+		spread = kernelnet.WithNoise
+		a.notef("sd is that of a new observation, noise included; --sd function leaves the noise out")
+	}
+	if spread != kernelnet.NoSpread {
+		header = append(header, "sd")
+	}
+	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (func(rowWriter, int), error) {
+		p, err := m.Predict(ctx, t, &kernelnet.PredictOptions{Spread: spread, Warnings: warnings, MaxMemory: a.maxMemory})
+		return func(w rowWriter, row int) { writePrediction(w, p, row, f.proba) }, err
+	})
+}
+
+func needProbabilities(s kernelnet.Summary) error {
+	switch {
+	case s.Probabilities:
+		return nil
+	case s.Classes == nil:
+		return check.Optionf("--proba needs classes, and this model predicts a number")
+	}
+	return check.Optionf("this %s model has no probabilities; refit with --method svm --probability, or with --method knet", s.Method)
+}
+
+func writePrediction(w rowWriter, p *kernelnet.Predictions, row int, proba bool) {
+	if p.Labels == nil {
+		w.Numbers(p.Values[row])
+	} else {
+		w.Text(p.Classes[p.Labels[row]])
+	}
+	if proba {
+		w.Numbers(p.Probabilities.RawRowView(row)...)
+	}
+	if p.SD != nil {
+		w.Numbers(p.SD[row])
+	}
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// trainFlags are the flags that fit and cv share.
+type trainFlags struct {
+	read   readFlags
+	kernel kernelFlags
+
+	method, text                   string
+	effort, width, depth, features count
+	lambda, c, epsilon             positive
+	probability, balanced          bool
+	fixKernel, noiseless           bool
+	classWeights                   []string
+	report                         string
+}
+
+func (f *trainFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.report, "report", "", "write a self-contained HTML report to `FILE`")
+	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
+		choiceFlag(cmd, flags, &f.method, "method", "knet", "the model", "knet", "knet-paper", "svm", "ridge", "gp")
+		flags.Var(&f.effort, "effort", "knet: trade time for accuracy, from 1 to 5 (default 3)")
+		flags.Var(&f.depth, "depth", "networks: number of layers (default: from the data)")
+		flags.Var(&f.width, "width", "networks: directions that a layer keeps (default: from the data)")
+		flags.Var(&f.features, "features", "knet, ridge: landmarks; knet-paper: random features")
+		flags.Var(&f.lambda, "lambda", "knet, ridge: penalty; gp: noise variance (default: from the data)")
+		flags.Var(&f.c, "C", "svm: cost of a margin violation (default: from the data)")
+		flags.Var(&f.epsilon, "epsilon", "svm: error that regression ignores (default: a tenth of the target's sd)")
+		flags.BoolVar(&f.probability, "probability", false, "svm: calibrate probabilities")
+		flags.BoolVar(&f.fixKernel, "fix-kernel", false, "gp: keep the kernel as given, instead of tuning it from there")
+		flags.BoolVar(&f.noiseless, "noiseless", false, "gp: interpolate the targets")
+		flags.StringSliceVar(&f.classWeights, "class-weights", nil, "knet, svm: `WEIGHTS` such as fraud=10,ok=1, or balanced")
+		flags.BoolVar(&f.balanced, "balanced", false, "knet, svm: give every class the same total weight")
+	})
+	f.kernel.add(cmd, "")
+	addTextFlag(cmd, &f.text)
+	f.read.addLabel(cmd)
+	f.read.addColumns(cmd)
+	f.read.addFile(cmd)
+}
+
+// readTraining reads a DATA argument, and returns it with the options of a fit.
+func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*dataset.Table, *kernelnet.Options, error) {
+	o := &kernelnet.Options{
+		Method: kernelnet.Method(f.method), Label: f.read.label, Task: f.read.labelTask(), Text: f.text,
+		Ignore: f.read.ignore, Categorical: f.read.categorical, Numeric: f.read.numeric, NoScale: f.read.noScale,
+		Lambda: float64(f.lambda), Effort: int(f.effort), Width: int(f.width), Depth: int(f.depth), Features: int(f.features),
+		C: float64(f.c), Epsilon: float64(f.epsilon), Probability: f.probability, Balanced: f.balanced,
+		FixKernel: f.fixKernel, Noiseless: f.noiseless,
+		Seed: a.seed, MaxMemory: a.maxMemory, Backend: a.be, Progress: a.progress,
+	}
+	o.Kernel, o.Sigma = f.kernel.resolved()
+	if err := setClassWeights(o, f.classWeights); err != nil {
+		return nil, nil, err
+	}
+	f.read.keepSpelling(f.text)
+	t, err := a.read(ctx, source, &f.read)
+	if err == nil && isFolder(source) && o.Kernel == "" {
+		err = check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
+	}
+	return t, o, err
+}
+
+// keepSpelling stops the reader from taking 007 for 7 in the named columns.
+func (r *readFlags) keepSpelling(names ...string) {
+	r.file.Categorical = append(r.file.Categorical, slices.DeleteFunc(names, func(name string) bool { return name == "" })...)
+}
+
+func setClassWeights(o *kernelnet.Options, entries []string) error {
+	o.ClassWeights = map[string]float64{}
+	for _, entry := range entries {
+		if entry == "balanced" {
+			o.Balanced = true
+			continue
+		}
+		cut := strings.LastIndexByte(entry, '=') // a class may be named >=50K
+		weight, err := strconv.ParseFloat(strings.TrimSpace(entry[cut+1:]), 64)
+		if cut < 1 || err != nil {
+			return check.Optionf("--class-weights has %q; write CLASS=WEIGHT, as in fraud=10,ok=1", entry)
+		}
+		o.ClassWeights[strings.TrimSpace(entry[:cut])] = weight
+	}
+	return nil
+}

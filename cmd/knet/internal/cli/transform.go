@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+type transformFlags struct {
+	applyFlags
+	layer count
+}
+
+func (a *app) transformCommand() *cobra.Command {
+	var f transformFlags
+	cmd := &cobra.Command{
+		Use:     "transform MODEL DATA",
+		GroupID: groupModels,
+		Short:   "Write a network's output for each row",
+		Long: `Use a network as a feature map. The output is the last layer's scores for the
+method knet, and its random Fourier features for knet-paper.`,
+		Example: `  knet transform wine.knet builtin:wine -o features.csv
+  knet transform wine.knet builtin:wine --layer 1`,
+		Args: operands("MODEL", "DATA"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.transform(cmd.Context(), args[0], args[1], &f) },
+	}
+	cmd.Flags().Var(&f.layer, "layer", "stop after this layer, counted from 1 (default: the last)")
+	f.add(cmd)
+	return cmd
+}
+
+func (a *app) transform(ctx context.Context, model, source string, f *transformFlags) error {
+	m, err := f.open(a, model, source)
+	if err != nil {
+		return err
+	}
+	network, ok := m.Estimator().(*knet.Model)
+	if !ok {
+		return check.Inputf("%s holds a model of the method %s, which has no layers; use knet predict, or fit a network", model, m.Summary().Method)
+	}
+	depth := len(network.Layers())
+	layer := cmp.Or(int(f.layer), depth)
+	if layer > depth {
+		return check.Optionf("--layer is %d, but the network has %d", layer, depth)
+	}
+	probe, err := network.TransformLayer(ctx, mat.NewDense(1, network.Columns(), nil), layer-1)
+	if err != nil {
+		return err
+	}
+	header := numbered("z", probe.RawMatrix().Cols)
+	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (func(rowWriter, int), error) {
+		x, err := m.Encoder().Encode(t, warnings)
+		if err != nil {
+			return nil, err
+		}
+		z, err := network.TransformLayer(ctx, x, layer-1)
+		return func(w rowWriter, row int) { w.Numbers(z.RawRowView(row)...) }, err
+	})
+}

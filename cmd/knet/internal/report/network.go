@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+// kernelRows is the side of a kernel image.
+const kernelRows = 240
+
+// AddNetwork adds the pictures of what a network does to the rows of x, which
+// must be in random order. Of truth it uses the classes and labels, or the targets.
+func (page *Page) AddNetwork(ctx context.Context, network *knet.Model, x *mat.Dense, truth Points, be backend.Backend) error {
+	order := make([]int, min(x.RawMatrix().Rows, kernelRows))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		if truth.Labels == nil {
+			return cmp.Compare(truth.Targets[i], truth.Targets[j])
+		}
+		return cmp.Compare(truth.Labels[i], truth.Labels[j])
+	})
+	sorted := dense.Mat(dense.Gather(x.RawMatrix(), order))
+
+	k, err := similarity(ctx, sorted, be)
+	if err != nil {
+		return err
+	}
+	page.Kernels = []KernelImage{{"input", k}}
+	for i, layer := range network.Layers() {
+		output, err := network.TransformLayer(ctx, sorted, i)
+		if err != nil {
+			return err
+		}
+		if network.Method() == knet.Paper {
+			k, err = kernelmat.Gram(ctx, kernelmat.Linear{}, output, be) // its outputs are a kernel's features
+		} else {
+			k, err = similarity(ctx, output, be)
+		}
+		if err != nil {
+			return err
+		}
+		page.Kernels = append(page.Kernels, KernelImage{fmt.Sprintf("layer %d: H* %.2f", i+1, layer.HSIC), k})
+	}
+
+	output, err := network.Transform(ctx, x)
+	if err != nil {
+		return err
+	}
+	page.View, err = view(output.RawMatrix(), truth, be)
+	return err
+}
+
+// similarity returns the Gaussian kernel matrix at half the median distance,
+// which spreads its values over the range from 0 to 1.
+func similarity(ctx context.Context, x *mat.Dense, be backend.Backend) (*mat.Dense, error) {
+	median, err := kernelmat.MedianBandwidth(x, 0, be)
+	if err != nil {
+		return nil, err
+	}
+	return kernelmat.Gram(ctx, kernelmat.Gaussian{Sigma: median / 2}, x, be)
+}
+
+// view projects the output, which it overwrites, on two principal components.
+// An output that varies along one line only is spread out by the rows' order.
+func view(output blas64.General, truth Points, be backend.Backend) (*View, error) {
+	mean := dense.ColumnMeans(output)
+	for i := range output.Rows {
+		floats.Sub(dense.Row(output, i), mean)
+	}
+	axes, variances := dense.New(output.Cols, output.Cols), make([]float64, output.Cols)
+	be.Gram(blas.Trans, 1, output, 0, axes)
+	if err := be.EigenSym(axes, variances); err != nil {
+		return nil, err
+	}
+	v := &View{Points: truth, XLabel: "first principal component", YLabel: "second principal component"}
+	flat := len(variances) < 2 || variances[1] <= 1e-9*variances[0]
+	if flat {
+		v.XLabel, v.YLabel = "output", "rows, shuffled"
+	}
+	for i := range output.Rows {
+		row, y := dense.Row(output, i), float64(i+1)
+		if !flat {
+			y = floats.Dot(row, dense.Row(axes, 1))
+		}
+		v.X, v.Y = append(v.X, floats.Dot(row, dense.Row(axes, 0))), append(v.Y, y)
+	}
+	return v, nil
+}

@@ -1,0 +1,68 @@
+// Package report draws the program's plots and its HTML report.
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// The size of a plot that is saved alone.
+const (
+	plotWidth  = 7.5 * vg.Inch
+	plotHeight = 5 * vg.Inch
+	plotDPI    = 144
+)
+
+// CheckName fails unless the file name asks for a format that [Write] knows.
+func CheckName(name string) error {
+	if ext := strings.ToLower(filepath.Ext(name)); ext != ".png" && ext != ".svg" {
+		return check.Optionf("cannot tell the format of the plot %q; end its name in .png or .svg", name)
+	}
+	return nil
+}
+
+// Write draws p as PNG or SVG, whichever the file name asks for.
+func Write(w io.Writer, name string, p *plot.Plot) error {
+	if err := CheckName(name); err != nil {
+		return err
+	}
+	if strings.EqualFold(filepath.Ext(name), ".svg") {
+		return renderSVG(w, vgsvg.New(plotWidth, plotHeight), p)
+	}
+	image := vgimg.NewWith(vgimg.UseWH(plotWidth, plotHeight), vgimg.UseDPI(plotDPI))
+	return render(w, vgimg.PngCanvas{Canvas: image}, p)
+}
+
+// renderSVG names stand-ins of the same metrics for a font that few systems have.
+func renderSVG(w io.Writer, canvas *vgsvg.Canvas, p *plot.Plot) error {
+	var svg bytes.Buffer
+	if err := render(&svg, canvas, p); err != nil {
+		return err
+	}
+	const family = "font-family:Liberation Sans"
+	_, err := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
+	return err
+}
+
+func render(w io.Writer, canvas vg.CanvasWriterTo, p *plot.Plot) error {
+	const margin = 8
+	whole := draw.New(canvas)
+	whole.SetColor(p.BackgroundColor)
+	whole.Fill(whole.Path())
+	p.Draw(draw.Crop(whole, margin, -margin, margin, -margin))
+	if _, err := canvas.WriteTo(w); err != nil {
+		return fmt.Errorf("writing the plot: %w", err)
+	}
+	return nil
+}

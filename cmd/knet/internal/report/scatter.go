@@ -1,0 +1,149 @@
+package report
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+)
+
+const (
+	maxPoints = 4000 // more only overprint each other
+	maxLegend = 15
+)
+
+// Points are rows in two dimensions, coloured by class or by a number, or by neither.
+type Points struct {
+	X, Y    []float64
+	Classes []string
+	Labels  []int // each row's index in Classes
+	Targets []float64
+}
+
+var glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.PlusGlyph{}}
+
+// Scatter plots the points, or a fixed sample of them if they are very many.
+func Scatter(title, xLabel, yLabel string, points Points) (*plot.Plot, error) {
+	p := New(title, xLabel, yLabel)
+	return p, addPoints(p, points)
+}
+
+func addPoints(p *plot.Plot, points Points) error {
+	rows := seed.Sample(seed.Stream(0), len(points.X), maxPoints)
+	xy := make(plotter.XYs, len(rows))
+	for i, row := range rows {
+		xy[i] = plotter.XY{X: points.X[row], Y: points.Y[row]}
+	}
+	dots, err := plotter.NewScatter(xy)
+	if err != nil {
+		return err
+	}
+	radius := vg.Length(max(1.5, min(3.2, 70/math.Sqrt(float64(len(rows))))))
+	dots.GlyphStyle = classStyle(0, radius)
+
+	var legend []string
+	switch {
+	case points.Labels != nil:
+		dots.GlyphStyleFunc = func(i int) draw.GlyphStyle { return classStyle(points.Labels[rows[i]], radius) }
+		for c, name := range points.Classes[:min(len(points.Classes), maxLegend)] {
+			legend = append(legend, label(name, 18))
+			p.Legend.Add(legend[c], &plotter.Scatter{GlyphStyle: classStyle(c, 3.5)})
+		}
+		if more := len(points.Classes) - maxLegend; more > 0 {
+			legend = append(legend, fmt.Sprintf("%d more", more))
+			p.Legend.Add(legend[maxLegend])
+		}
+	case points.Targets != nil:
+		low, high := slices.Min(points.Targets), slices.Max(points.Targets)
+		dots.GlyphStyleFunc = func(i int) draw.GlyphStyle {
+			return targetStyle((points.Targets[rows[i]]-low)/(high-low), radius)
+		}
+		for _, share := range []float64{1, 0.75, 0.5, 0.25, 0} {
+			legend = append(legend, fmt.Sprintf("%.4g", low+share*(high-low)))
+			p.Legend.Add(legend[len(legend)-1], &plotter.Scatter{GlyphStyle: targetStyle(share, 3.5)})
+		}
+	}
+	p.Add(dots)
+	pad(&p.X, 0.03, 0.03+legendShare(legend))
+	pad(&p.Y, 0.04, 0.04)
+	return nil
+}
+
+func classStyle(class int, radius vg.Length) draw.GlyphStyle {
+	c := Color(class)
+	c.A = 0xcc
+	return draw.GlyphStyle{Color: c, Radius: radius, Shape: glyphs[class/len(palette)%len(glyphs)]}
+}
+
+func targetStyle(share float64, radius vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: targetRamp.at(share), Radius: radius, Shape: draw.CircleGlyph{}}
+}
+
+// legendShare estimates the share of the x range to leave empty for a legend.
+func legendShare(entries []string) float64 {
+	share := 0.0
+	for _, entry := range entries {
+		share = max(share, 0.14+0.018*float64(len([]rune(entry))))
+	}
+	return share
+}
+
+// pad widens an axis by shares of its range.
+func pad(axis *plot.Axis, below, above float64) {
+	span := axis.Max - axis.Min
+	axis.Min, axis.Max = axis.Min-below*span, axis.Max+above*span
+}
+
+// Curve is a fit to one column: its mean along a grid and, if known, its
+// standard deviation.
+type Curve struct{ X, Mean, SD []float64 }
+
+// Band plots the data with a fitted curve and two standard deviations on each side.
+func Band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, error) {
+	p := New(title, xLabel, yLabel)
+	mean, err := line(fit.X, fit.Mean, Color(4))
+	if err != nil {
+		return nil, err
+	}
+	p.Legend.Add("mean", mean)
+	if n := len(fit.SD); n > 0 {
+		outline := make(plotter.XYs, 2*n)
+		for i, sd := range fit.SD {
+			outline[i] = plotter.XY{X: fit.X[i], Y: fit.Mean[i] + 2*sd}
+			outline[2*n-1-i] = plotter.XY{X: fit.X[i], Y: fit.Mean[i] - 2*sd}
+		}
+		band, err := plotter.NewPolygon(outline)
+		if err != nil {
+			return nil, err
+		}
+		band.Color, band.LineStyle.Color = color.NRGBA{0xe6, 0x9f, 0x00, 0x48}, color.Transparent
+		p.Add(band)
+		p.Legend.Add("± 2 sd", band)
+	}
+	if err := addPoints(p, Points{X: data.X, Y: data.Y}); err != nil {
+		return nil, err
+	}
+	p.Add(mean)
+	pad(&p.Y, 0, 0.1)
+	return p, nil
+}
+
+func line(x, y []float64, c color.Color) (*plotter.Line, error) {
+	xy := make(plotter.XYs, len(x))
+	for i := range xy {
+		xy[i] = plotter.XY{X: x[i], Y: y[i]}
+	}
+	l, err := plotter.NewLine(xy)
+	if err != nil {
+		return nil, err
+	}
+	l.Color, l.Width = c, 1.6
+	return l, nil
+}

@@ -1,0 +1,206 @@
+// Package blocked turns single-threaded kernels into the operations of a
+// backend. It checks the operands, settles empty cases and cuts large problems
+// into one panel for each thread.
+package blocked
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
+)
+
+// GemmFunc computes C = alpha·op(A)·op(B) + beta·C on the calling goroutine.
+type GemmFunc[T simd.Float] func(tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T])
+
+// Kernels are the single-threaded routines of a backend. Their operands have
+// matching shapes and are not empty.
+type Kernels struct {
+	Gemm GemmFunc[float64]
+	// Syrk computes the lower triangle of C = alpha·op(A)·op(A)ᵀ + beta·C, and
+	// may leave anything in the upper one.
+	Syrk func(t blas.Transpose, alpha float64, a Dense, beta float64, c Dense)
+	// Solve overwrites B with op(L)⁻¹·B or B·op(L)⁻¹. L has at most SolveSize
+	// rows, unless there are no more than FewSystems systems.
+	Solve                 func(side blas.Side, t blas.Transpose, l, b Dense)
+	SolveSize, FewSystems int
+	// Factor overwrites the lower triangle of A, of at most FactorSize rows,
+	// with its Cholesky factor, and reports whether there is one.
+	Factor     func(a Dense) bool
+	FactorSize int
+}
+
+const (
+	// minWork is the number of multiply-adds that repays waking a thread.
+	minWork = 1 << 21
+	// panelAlign keeps panel edges off the middle of micro-kernel tiles.
+	panelAlign = 24
+	// deepRatio is how much longer than the output's sides the inner dimension
+	// must be before threads share it instead.
+	deepRatio = 32
+)
+
+// workers returns how many threads a product of the given shape can use.
+func workers(threads, m, n, k int) int {
+	return int(max(1, min(float64(threads), float64(m)*float64(n)*float64(k)/minWork)))
+}
+
+// cut returns the aligned position that lies the given fraction along n.
+func cut(n int, fraction float64) int {
+	if fraction >= 1 {
+		return n
+	}
+	return min(n, int(math.Round(float64(n)*fraction/panelAlign))*panelAlign)
+}
+
+// each runs the tasks at once.
+func each(tasks int, task func(i int)) {
+	_ = parallel.Striped(context.Background(), tasks, tasks, func(_, i int) { task(i) }) // never cancelled
+}
+
+// panels cuts n into even parts, and runs those that are not empty at once.
+func panels(parts, n int, task func(part, lo, hi int)) {
+	each(parts, func(i int) {
+		if lo, hi := cut(n, float64(i)/float64(parts)), cut(n, float64(i+1)/float64(parts)); lo < hi {
+			task(i, lo, hi)
+		}
+	})
+}
+
+// Gemm computes C = alpha·op(A)·op(B) + beta·C.
+func Gemm[T simd.Float](gemm GemmFunc[T], threads int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
+	a.mustFit()
+	b.mustFit()
+	c.mustFit()
+	m, k := a.Dims(tA)
+	kb, n := b.Dims(tB)
+	mustMatch(m == c.Rows && n == c.Cols && k == kb)
+	switch parts := workers(threads, m, n, k); {
+	case c.empty() || k == 0 || alpha == 0:
+		c.Scale(beta)
+	case parts == 1:
+		gemm(tA, tB, alpha, a, b, beta, c)
+	default:
+		gemmPanels(gemm, parts, tA, tB, alpha, a, b, beta, c)
+	}
+}
+
+// gemmPanels stands apart from Gemm so that the serial path builds no closure.
+func gemmPanels[T simd.Float](gemm GemmFunc[T], parts int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
+	m, k := a.Dims(tA)
+	switch n := c.Cols; {
+	case k > deepRatio*max(m, n):
+		sumPanels(parts, k, beta, c, func(lo, hi int, beta T, c Matrix[T]) {
+			gemm(tA, tB, alpha, a.OpCols(tA, lo, hi), b.OpRows(tB, lo, hi), beta, c)
+		})
+	case m >= n:
+		panels(parts, m, func(_, lo, hi int) {
+			gemm(tA, tB, alpha, a.OpRows(tA, lo, hi), b, beta, c.Slice(lo, hi, 0, n))
+		})
+	default:
+		panels(parts, n, func(_, lo, hi int) {
+			gemm(tA, tB, alpha, a, b.OpCols(tB, lo, hi), beta, c.Slice(0, m, lo, hi))
+		})
+	}
+}
+
+// sumPanels shares the inner dimension k among threads, and adds their partial
+// products to beta·C in a fixed order.
+func sumPanels[T simd.Float](parts, k int, beta T, c Matrix[T], product func(lo, hi int, beta T, c Matrix[T])) {
+	partial := Matrix[T]{Rows: parts * c.Rows, Cols: c.Cols, Stride: c.Cols, Data: make([]T, parts*c.Rows*c.Cols)}
+	panels(parts, k, func(part, lo, hi int) {
+		product(lo, hi, 0, partial.Slice(part*c.Rows, (part+1)*c.Rows, 0, c.Cols))
+	})
+	c.Scale(beta)
+	for i := range partial.Rows {
+		sum := c.Row(i % c.Rows)
+		for j, v := range partial.Row(i) {
+			sum[j] += v
+		}
+	}
+}
+
+// Gram computes C = alpha·op(A)·op(A)ᵀ + beta·C from the lower triangle of C.
+func (ks *Kernels) Gram(threads int, t blas.Transpose, alpha float64, a Dense, beta float64, c Dense) {
+	a.mustFit()
+	c.mustFit()
+	n, k := a.Dims(t)
+	mustMatch(n == c.Rows && n == c.Cols)
+	if n == 0 || k == 0 || alpha == 0 {
+		c.Scale(beta)
+	} else {
+		ks.syrk(threads, t, alpha, a, beta, c)
+	}
+	mirror(threads, c)
+}
+
+func (ks *Kernels) syrk(threads int, t blas.Transpose, alpha float64, a Dense, beta float64, c Dense) {
+	n, k := a.Dims(t)
+	if parts := workers(threads, n, n/2, k); parts > 1 {
+		ks.syrkPanels(parts, t, alpha, a, beta, c)
+		return
+	}
+	ks.Syrk(t, alpha, a, beta, c)
+}
+
+func (ks *Kernels) syrkPanels(parts int, t blas.Transpose, alpha float64, a Dense, beta float64, c Dense) {
+	n, k := a.Dims(t)
+	if k > deepRatio*n {
+		sumPanels(parts, k, beta, c, func(lo, hi int, beta float64, c Dense) {
+			ks.Syrk(t, alpha, a.OpCols(t, lo, hi), beta, c)
+		})
+		return
+	}
+	triangleBands(parts, n, func(lo, hi int) {
+		band := a.OpRows(t, lo, hi)
+		if lo > 0 {
+			ks.Gemm(t, Flip(t), alpha, band, a.OpRows(t, 0, lo), beta, c.Slice(lo, hi, 0, lo))
+		}
+		ks.Syrk(t, alpha, band, beta, c.Slice(lo, hi, lo, hi))
+	})
+}
+
+// triangleBands cuts a lower triangle into bands of rows of equal area, and
+// runs those that are not empty at once.
+func triangleBands(parts, n int, task func(lo, hi int)) {
+	edge := func(i int) int { return cut(n, math.Sqrt(float64(i)/float64(parts))) }
+	each(parts, func(i int) {
+		if lo, hi := edge(i), edge(i+1); lo < hi {
+			task(lo, hi)
+		}
+	})
+}
+
+// mirror copies the lower triangle to the upper.
+func mirror(threads int, c Dense) {
+	const copyCost = 16 // in multiply-adds
+	if parts := workers(threads, c.Rows, c.Rows/2, copyCost); parts > 1 {
+		triangleBands(parts, c.Rows, func(lo, hi int) { mirrorRows(c, lo, hi) })
+		return
+	}
+	mirrorRows(c, 0, c.Rows)
+}
+
+func mirrorRows(c Dense, lo, hi int) {
+	if lo > 0 {
+		Transpose(c.Slice(0, lo, lo, hi), c.Slice(lo, hi, 0, lo))
+	}
+	mirrorSquare(c.Slice(lo, hi, lo, hi))
+}
+
+func mirrorSquare(c Dense) {
+	if n := c.Rows; n > 8 {
+		h := (n + 7) / 16 * 8
+		mirrorSquare(c.Slice(0, h, 0, h))
+		mirrorRows(c, h, n)
+		return
+	}
+	for i := range c.Rows {
+		for j, v := range c.Row(i)[:i] {
+			c.Data[j*c.Stride+i] = v
+		}
+	}
+}

@@ -1,0 +1,167 @@
+// Package permute is the engine of every permutation test.
+//
+// A test evaluates its statistic on numbered arrangements of the rows.
+// Arrangement 0 is the data as observed. The others are either all that exist
+// or random ones, each a function of the seed and its number alone, so that a
+// p-value never depends on the thread count.
+package permute
+
+import (
+	"context"
+	"math/bits"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+)
+
+const (
+	// Default is the number of random arrangements when none is requested.
+	Default = 999
+	// enumerable is how many arrangements are enumerated when none is requested.
+	enumerable = 10_000
+	// Limit keeps the statistics of all arrangements within 80 MB.
+	Limit = 10_000_000
+)
+
+// Check validates a requested number of permutations, where 0 means automatic.
+func Check(requested int) error {
+	if requested < 0 || requested > Limit {
+		return check.Optionf("the number of permutations is %d; give 1 to %d, or leave it unset", requested, Limit)
+	}
+	return nil
+}
+
+// Plan is the list of arrangements of one test.
+type Plan struct {
+	// Count is the number of arrangements, the observed one included.
+	Count int
+	// Exhaustive tells whether they are all the arrangements that exist.
+	Exhaustive bool
+
+	rows, chosen int // a subset has fewer chosen than rows
+	seed         uint64
+}
+
+// Orders plans to reorder the rows of each of some variables independently.
+func Orders(rows, variables, requested int, seed uint64) Plan {
+	total := 1.0
+	for range variables {
+		for i := 2; i <= rows && total <= Limit+1; i++ {
+			total *= float64(i)
+		}
+	}
+	return Plan{rows: rows, chosen: rows, seed: seed}.sized(total, requested)
+}
+
+// Subsets plans to choose some of the rows, at most half. The first rows are the
+// observed choice.
+func Subsets(rows, chosen, requested int, seed uint64) Plan {
+	return Plan{rows: rows, chosen: chosen, seed: seed}.sized(binomial(rows, chosen), requested)
+}
+
+func (p Plan) sized(total float64, requested int) Plan {
+	few := requested + 1
+	if requested == 0 {
+		requested, few = Default, enumerable
+	}
+	p.Count = requested + 1
+	if total <= float64(few) {
+		p.Count, p.Exhaustive = int(total), true
+	}
+	return p
+}
+
+// Permutations is the number to report: all the arrangements of an exhaustive
+// plan, and otherwise the random ones.
+func (p Plan) Permutations() int {
+	if p.Exhaustive {
+		return p.Count
+	}
+	return p.Count - 1
+}
+
+// Fill writes the given arrangement of a variable to order, which has an element
+// for each row. For a plan of subsets, the chosen rows are the first elements
+// and the rest mean nothing.
+func (p Plan) Fill(order []int32, arrangement, variable int) {
+	for i := range order {
+		order[i] = int32(i)
+	}
+	switch {
+	case arrangement == 0:
+	case !p.Exhaustive:
+		shuffle(order, p.chosen, seed.Derive(p.seed, arrangement, variable))
+	case p.chosen < p.rows:
+		unrankSubset(order[:p.chosen], p.rows, arrangement)
+	default:
+		// The number is read in a mixed radix, one digit for each swap.
+		for range variable {
+			for i := range order {
+				arrangement /= len(order) - i
+			}
+		}
+		for i := range order {
+			j := i + arrangement%(len(order)-i)
+			arrangement /= len(order) - i
+			order[i], order[j] = order[j], order[i]
+		}
+	}
+}
+
+// shuffle takes the given number of Fisher-Yates steps. Scaling 64 random bits
+// without rejection favours a position by at most 2⁻³³.
+func shuffle(order []int32, steps int, state uint64) {
+	source := rand.NewPCG(state, seed.Derive(state))
+	for i := range steps {
+		offset, _ := bits.Mul64(source.Uint64(), uint64(len(order)-i))
+		j := i + int(offset)
+		order[i], order[j] = order[j], order[i]
+	}
+}
+
+// unrankSubset writes the subset of the given lexicographic rank.
+func unrankSubset(subset []int32, rows, rank int) {
+	row := 0
+	for i := range subset {
+		for {
+			starting := int(binomial(rows-row-1, len(subset)-i-1))
+			if rank < starting {
+				break
+			}
+			rank -= starting
+			row++
+		}
+		subset[i] = int32(row)
+		row++
+	}
+}
+
+// binomial is exact while it is within the limit, and otherwise above the limit.
+func binomial(n, k int) float64 {
+	c := 1.0
+	for i := 1; i <= min(k, n-k) && c <= Limit+1; i++ {
+		c = c * float64(n-i+1) / float64(i)
+	}
+	return c
+}
+
+// Run calls task for batches of arrangements lo to hi-1, on at most the given
+// number of threads. Progress may be nil.
+func (p Plan) Run(ctx context.Context, threads, batch int, progress func(stage string, done, total int), task func(worker, lo, hi int) error) error {
+	var mu sync.Mutex
+	done := 0
+	return parallel.Try(ctx, threads, (p.Count+batch-1)/batch, func(worker, i int) error {
+		lo, hi := i*batch, min(p.Count, (i+1)*batch)
+		if err := task(worker, lo, hi); err != nil || progress == nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		done += hi - lo
+		progress("permuting", done, p.Count)
+		return nil
+	})
+}

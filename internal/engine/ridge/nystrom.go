@@ -1,0 +1,94 @@
+package ridge
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+)
+
+const (
+	tileRows     = 64
+	maxBatchRows = 2048
+	// batchFlops keeps one product short enough for cancellation to be prompt.
+	batchFlops = 3e10
+)
+
+// Nystrom minimises ‖Y − Z·A‖² + λ·tr(AᵀKA), where K is the kernel matrix of m
+// landmarks and Z holds the kernel between each row and them. It keeps only the
+// sums ZᵀZ and ZᵀY, so its memory does not depend on the number of rows.
+type Nystrom struct {
+	be           backend.Backend
+	k, zz, zy    blas64.General
+	work, target []float64
+}
+
+// NystromBytes returns the memory that a [Nystrom] needs, its K included.
+func NystromBytes(landmarks, targets int) float64 {
+	return 2*memory.Floats(landmarks, landmarks) +
+		memory.Floats(landmarks+targets, max(landmarks, batchRows(landmarks))+2*targets)
+}
+
+func batchRows(m int) int {
+	return max(tileRows, int(min(maxBatchRows, batchFlops/float64(m)/float64(m)))/tileRows*tileRows)
+}
+
+// NewNystrom starts a problem with the given number of targets. It keeps k, the
+// kernel matrix of the landmarks, and reads its lower triangle.
+func NewNystrom(be backend.Backend, k blas64.General, targets int) *Nystrom {
+	return &Nystrom{be: be, k: k, zz: dense.New(k.Rows, k.Rows), zy: dense.New(k.Rows, targets)}
+}
+
+// Add takes in n more rows. It calls fill concurrently to have rows lo, lo+1, …
+// of Z and Y stored in z and y. To weight a row, scale both by the weight's root.
+func (s *Nystrom) Add(ctx context.Context, n int, fill func(worker, lo int, z, y blas64.General)) error {
+	batch := batchRows(s.k.Rows)
+	for start := 0; start < n; start += batch {
+		rows := min(batch, n-start)
+		z, y := dense.Resize(&s.work, rows, s.k.Rows), dense.Resize(&s.target, rows, s.zy.Cols)
+		err := parallel.Blocks(ctx, s.be.Threads(), rows, tileRows, func(worker, lo, hi int) {
+			fill(worker, start+lo, dense.Rows(z, lo, hi), dense.Rows(y, lo, hi))
+			Lift(dense.Rows(z, lo, hi).Data, s.k.Data[0])
+		})
+		if err != nil {
+			return err
+		}
+		s.be.Gram(blas.Trans, 1, z, 1, s.zz)
+		s.be.Gemm(blas.Trans, blas.NoTrans, 1, z, y, 1, s.zy)
+	}
+	return nil
+}
+
+// Solve returns A for the rows added so far, using the first m landmarks only.
+func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef blas64.General, err error) {
+	var largest float64
+	for i := range m {
+		largest = max(largest, s.zz.Data[i*s.zz.Stride+i]+lambda*s.k.Data[i*s.k.Stride+i])
+	}
+	if largest < 1e-290 { // the kernel vanishes on every landmark, as a linear one does on rows of zeros
+		return dense.New(m, s.zy.Cols), nil
+	}
+	// Close landmarks make the system singular to rounding; the least jitter that works is used.
+	for jitter := 1e-14; jitter < 1e-3; jitter *= 100 {
+		system := dense.Resize(&s.work, m, m)
+		for i := range m {
+			row, k := dense.Row(system, i), dense.Row(s.k, i)
+			for j, v := range dense.Row(s.zz, i)[:i+1] {
+				row[j] = v + lambda*k[j]
+			}
+		}
+		if fit, err := SolveExact(ctx, s.be, system, dense.Rows(s.zy, 0, m), jitter*largest, nil); err == nil {
+			return fit.Coef, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return coef, err
+		}
+	}
+	return coef, check.Numericalf("the ridge system on %d landmarks is not positive definite; use a positive semidefinite kernel or a larger lambda", m)
+}

@@ -1,0 +1,111 @@
+package sample
+
+import (
+	"context"
+	"sync"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+const (
+	// PoolRows is the number of samples among which landmarks are chosen.
+	PoolRows = 2048
+	maxRank  = 1024
+	// exactResidual is the share of a matrix's trace that counts as rounding.
+	exactResidual = 1e-12
+)
+
+// CheckRank validates a requested number of features, where 0 means automatic.
+func CheckRank(rank int) error {
+	if rank < 0 || rank > maxRank {
+		return check.Optionf("the rank is %d; give 1 to %d, or leave it unset", rank, maxRank)
+	}
+	return nil
+}
+
+// Features are rows whose dot products are the kernel's values, or are near them.
+type Features struct {
+	Rows, Rank int
+	Exact      bool
+	// Block fills dst with the features of the samples from lo on. It is safe for
+	// concurrent use.
+	Block func(dst blas64.General, lo int)
+}
+
+// Held returns the rows of an exact factor as Features.
+func Held(factor blas64.General) Features {
+	return Features{factor.Rows, factor.Cols, true, func(dst blas64.General, lo int) {
+		dense.Copy(dst, dense.Rows(factor, lo, lo+dst.Rows))
+	}}
+}
+
+// ExactFactor returns the centred F for which F·Fᵀ is the centred kernel matrix,
+// to rounding. It returns an empty matrix if that takes more than the given rank.
+func ExactFactor(ctx context.Context, source *kernelmat.Source, rank int) (blas64.General, error) {
+	if rank < 1 {
+		return blas64.General{}, nil
+	}
+	low, err := kernelmat.PivotedCholesky(ctx, source, exactResidual, rank)
+	if err != nil || low.Residual > exactResidual {
+		return blas64.General{}, err
+	}
+	factor := low.Factor.RawMatrix()
+	means := dense.ColumnMeans(factor)
+	var spread float64
+	for i := range factor.Rows {
+		row := dense.Row(factor, i)
+		simd.Axpy(-1, means, row)
+		spread += simd.Dot(row, row)
+	}
+	// Centring leaves little of a very wide kernel, and the residual is then not small.
+	if low.Residual*simd.Dot(means, means)*float64(factor.Rows) > 100*exactResidual*spread {
+		return blas64.General{}, nil
+	}
+	return factor, nil
+}
+
+// Nystrom returns at most rank features that are computed as they are read. The
+// landmarks are the pivots of a Cholesky factor of a random pool of the samples.
+func Nystrom(ctx context.Context, s Set, rank int, from uint64, be backend.Backend) (Features, error) {
+	pool := s.Pick(seed.Sample(seed.Stream(from), s.Len(), max(PoolRows, 4*rank)))
+	source, err := pool.Source(nil, be)
+	if err != nil {
+		return Features{}, err
+	}
+	low, err := kernelmat.PivotedCholesky(ctx, source, 1e-8, rank)
+	if err != nil {
+		return Features{}, err
+	}
+	if rank = len(low.Pivots); rank == 0 {
+		zeros := Held(dense.New(s.Len(), 1))
+		zeros.Exact = false
+		return zeros, nil
+	}
+	toLandmarks, err := s.Source(pool.Pick(low.Pivots), be)
+	if err != nil {
+		return Features{}, err
+	}
+	// φ(x) = L⁻¹·k(landmarks, x). Multiplying by the inverse is faster than solving.
+	inverse := dense.New(rank, rank)
+	for i := range rank {
+		inverse.Data[i*rank+i] = 1
+	}
+	be.SolveTriangular(blas.Left, blas.NoTrans, dense.Gather(low.Factor.RawMatrix(), low.Pivots), inverse)
+	serial := be.WithThreads(1)
+	buffers := sync.Pool{New: func() any { return new([]float64) }}
+	return Features{Rows: s.Len(), Rank: rank, Block: func(dst blas64.General, lo int) {
+		buffer := buffers.Get().(*[]float64)
+		defer buffers.Put(buffer)
+		k := dense.Resize(buffer, dst.Rows, rank)
+		toLandmarks.Block(k, lo, 0)
+		serial.Gemm(blas.NoTrans, blas.Trans, 1, k, inverse, 0, dst)
+	}}, nil
+}

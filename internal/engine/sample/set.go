@@ -1,0 +1,176 @@
+// Package sample lets the statistical tests treat samples of any type alike.
+package sample
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// Set is samples with the kernel that compares them. A method that takes another
+// Set needs one of its own type and width, and ignores that one's kernel.
+type Set interface {
+	Len() int
+	Kernel() any
+	// Cost is the rough nanoseconds of one kernel value.
+	Cost() float64
+	Slice(lo, hi int) Set
+	Pick(rows []int) Set
+	Join(other Set) Set
+	// Source is the kernel matrix against other, or if that is nil, against itself.
+	Source(other Set, be backend.Backend) (*kernelmat.Source, error)
+}
+
+// Rows is a Set of rows of numbers.
+type Rows struct {
+	Data blas64.General
+	K    kernelmat.Vector
+}
+
+func (s Rows) Len() int             { return s.Data.Rows }
+func (s Rows) Kernel() any          { return s.K }
+func (s Rows) Cost() float64        { return 2 + float64(s.Data.Cols)/15 }
+func (s Rows) Slice(lo, hi int) Set { return Rows{dense.Rows(s.Data, lo, hi), s.K} }
+func (s Rows) Pick(rows []int) Set  { return Rows{dense.Gather(s.Data, rows), s.K} }
+
+func (s Rows) Join(other Set) Set {
+	both := dense.New(s.Len()+other.Len(), s.Data.Cols)
+	dense.Copy(both, s.Data)
+	dense.Copy(dense.Rows(both, s.Len(), both.Rows), other.(Rows).Data)
+	return Rows{both, s.K}
+}
+
+func (s Rows) Source(other Set, be backend.Backend) (*kernelmat.Source, error) {
+	var y mat.Matrix
+	if other != nil {
+		y = dense.Mat(other.(Rows).Data)
+	}
+	return kernelmat.NewSource(s.K, dense.Mat(s.Data), y, be)
+}
+
+// Centred removes the column means under the linear kernel. That changes neither
+// HSIC nor MMD, and keeps the digits of data far from the origin.
+func (s Rows) Centred() Rows {
+	if _, linear := s.K.(kernelmat.Linear); linear && s.Len() > 0 {
+		s.Data = dense.Clone(s.Data)
+		means := dense.ColumnMeans(s.Data)
+		for i := range s.Len() {
+			floats.Sub(dense.Row(s.Data, i), means)
+		}
+	}
+	return s
+}
+
+// Of is a Set of samples of any type.
+type Of[T any] struct {
+	Data []T
+	K    kernelmat.Kernel[T]
+}
+
+func (s Of[T]) Len() int             { return len(s.Data) }
+func (s Of[T]) Kernel() any          { return s.K }
+func (s Of[T]) Cost() float64        { return 200 }
+func (s Of[T]) Slice(lo, hi int) Set { return Of[T]{s.Data[lo:hi], s.K} }
+func (s Of[T]) Join(other Set) Set   { return Of[T]{slices.Concat(s.Data, other.(Of[T]).Data), s.K} }
+
+func (s Of[T]) Pick(rows []int) Set {
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = s.Data[row]
+	}
+	return Of[T]{picked, s.K}
+}
+
+func (s Of[T]) Source(other Set, be backend.Backend) (*kernelmat.Source, error) {
+	var y []T
+	if other != nil {
+		y = other.(Of[T]).Data
+	}
+	return kernelmat.NewSourceOf(s.K, s.Data, y, be)
+}
+
+// mercerRows is how many samples are examined for a negative eigenvalue.
+const mercerRows = 48
+
+// Prepare fills in the unset bandwidths of a set's kernel, and refuses a kernel
+// that is not positive semidefinite. The bandwidths, and so the statistics, do
+// not depend on a test's seed.
+func Prepare(ctx context.Context, s Set, be backend.Backend) (Set, *kernelmat.Source, error) {
+	if rows, ok := s.(Rows); ok && kernelmat.NeedsBandwidth(rows.K) {
+		k, err := kernelmat.ChooseBandwidth(rows.K, dense.Mat(rows.Data), 0, be)
+		if err != nil {
+			return nil, nil, err
+		}
+		s = Rows{rows.Data, k}
+	}
+	source, err := s.Source(nil, be)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch s.Kernel().(type) {
+	case kernelmat.Gaussian, kernelmat.Delta, kernelmat.Linear:
+		return s, source, ctx.Err()
+	}
+	spread := make([]int, min(s.Len(), mercerRows))
+	for i := range spread {
+		spread[i] = i * s.Len() / len(spread)
+	}
+	few, err := s.Pick(spread).Source(nil, be)
+	if err != nil {
+		return nil, nil, err
+	}
+	mercer, err := kernelmat.CheckMercer(ctx, few, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, source, mercer.Err()
+}
+
+// Constant reports whether the kernel sees all the samples as one point.
+func Constant(source *kernelmat.Source) bool {
+	diagonal := source.Diagonal()
+	differs := func(v float64) bool { return v != diagonal[0] }
+	if slices.ContainsFunc(diagonal, differs) {
+		return false
+	}
+	const step = 1024
+	for from := 0; from < len(diagonal); from += step {
+		row := dense.New(1, min(step, len(diagonal)-from))
+		source.Block(row, 0, from)
+		// Block and Eval may round differently.
+		if slices.ContainsFunc(row.Data, func(v float64) bool { return diagonal[0]-v > 1e-15*diagonal[0] }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Describe returns the name of a set's kernel, and its σ if it has one.
+func Describe(s Set) (name string, sigma float64) {
+	switch k := s.Kernel().(type) {
+	case kernelmat.Gaussian:
+		sigma = k.Sigma
+	case kernelmat.Laplacian:
+		sigma = k.Sigma
+	case kernelmat.Matern12:
+		sigma = k.Sigma
+	case kernelmat.Matern32:
+		sigma = k.Sigma
+	case kernelmat.Matern52:
+		sigma = k.Sigma
+	case kernelmat.RationalQuadratic:
+		sigma = k.Sigma
+	}
+	if k, ok := s.Kernel().(fmt.Stringer); ok {
+		return k.String(), sigma
+	}
+	return fmt.Sprintf("%T", s.Kernel()), sigma
+}

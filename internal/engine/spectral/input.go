@@ -1,0 +1,70 @@
+package spectral
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+)
+
+// Input is a user's labelled rows, checked and made ready for the solver.
+type Input struct {
+	// Rows holds the user's row Order[i], less Mean and divided by Unit, as row i.
+	Rows    *Rows
+	Classes *Classes
+	Order   []int
+	Mean    []float64
+	// Unit is a power of two near the largest deviation from Mean.
+	Unit float64
+	// Constant means that all rows are equal.
+	Constant bool
+}
+
+// NewInput prepares x and labels, and goes on reading x.
+func NewInput(x mat.Matrix, labels []int) (*Input, error) {
+	a, err := check.Matrix("x", x)
+	if err != nil {
+		return nil, err
+	}
+	names, class, err := check.Labels(labels, a.Rows)
+	if err != nil {
+		return nil, err
+	}
+	// Summing offsets from the first row gives a constant column its exact mean.
+	first, reach := dense.Row(a, 0), 0.0
+	in := &Input{Mean: make([]float64, a.Cols), Unit: 1}
+	for i := range a.Rows {
+		for j, v := range dense.Row(a, i) {
+			in.Mean[j] += v - first[j]
+			reach = max(reach, math.Abs(v-first[j]))
+		}
+	}
+	for j, sum := range in.Mean {
+		in.Mean[j] = first[j] + sum/float64(a.Rows)
+	}
+	if in.Constant = reach < 1e-290; !in.Constant {
+		in.Unit = math.Ldexp(1, math.Ilogb(reach))
+	}
+	in.Order, in.Classes = SortClasses(class, len(names))
+	in.Rows = NewRows(a.Rows, a.Cols, func(dst blas64.General, lo int) {
+		for i := range dst.Rows {
+			out := dense.Row(dst, i)
+			for j, v := range dense.Row(a, in.Order[lo+i]) {
+				out[j] = (v - in.Mean[j]) / in.Unit
+			}
+		}
+	})
+	return in, nil
+}
+
+// Unsort returns v, whose element i belongs to row order[i], in the order of the rows.
+func Unsort(v []float64, order []int) []float64 {
+	out := make([]float64, len(v))
+	for i, row := range order {
+		out[row] = v[i]
+	}
+	return out
+}

@@ -1,0 +1,187 @@
+package spectral
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
+)
+
+// scatterRows is the block of [Measure], long enough to pay for a pass over the scatter.
+const scatterRows = 4 * BlockRows
+
+// Moments holds the first and second moments of labelled rows F.
+type Moments struct {
+	// Centres has the mean of each class as a row.
+	Centres blas64.General
+
+	rows    *Rows
+	classes *Classes
+	mean    []float64
+	// scatter is the smaller of FcᵀFc and FcFcᵀ, Fc being F centred. They have the
+	// same nonzero eigenvalues. Only the latter comes with Fc, as centred.
+	scatter, centred blas64.General
+}
+
+// Measure takes the moments of rows in one pass. The mean of the rows must not
+// dwarf their spread.
+func Measure(ctx context.Context, be backend.Backend, rows *Rows, classes *Classes) (*Moments, error) {
+	m := &Moments{rows: rows, classes: classes, mean: make([]float64, rows.Cols)}
+	serial, wide := be.WithThreads(1), rows.N < rows.Cols
+	sums := newPartials(be.Threads(), rows.N, classes.Count(), rows.Cols)
+	var products partials
+	if wide {
+		m.centred = borrow(rows.N, rows.Cols)
+	} else {
+		products = newPartials(be.Threads(), rows.N, rows.Cols, rows.Cols)
+	}
+	err := rows.each(ctx, be.Threads(), 0, rows.N, scatterRows, func(worker, lo int, block blas64.General) {
+		classes.Runs(lo, lo+block.Rows, func(k, from, to int) {
+			addRows(dense.Row(sums[worker], k), dense.Rows(block, from, to))
+		})
+		if wide {
+			dense.Copy(dense.Rows(m.centred, lo, lo+block.Rows), block)
+		} else {
+			serial.Gram(blas.Trans, 1, block, 1, products[worker])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.Centres = sums.total()
+	for k, share := range classes.share {
+		floats.Scale(1/classes.size(k), dense.Row(m.Centres, k))
+		simd.Axpy(share, dense.Row(m.Centres, k), m.mean)
+	}
+	if !wide {
+		m.scatter = products.total()
+		release(products[1:]...)
+		be.Gram(blas.Trans, -float64(rows.N), dense.Of(1, rows.Cols, m.mean), 1, m.scatter)
+		return m, nil
+	}
+	for i := range rows.N {
+		floats.Sub(dense.Row(m.centred, i), m.mean)
+	}
+	m.scatter = borrow(rows.N, rows.N)
+	return m, parallel.Abandonable(ctx, func() error {
+		be.Gram(blas.NoTrans, 1, m.centred, 0, m.scatter)
+		return nil
+	})
+}
+
+// Release gives up the second moments, after which only Centres may be used.
+func (m *Moments) Release() {
+	release(m.scatter, m.centred)
+	m.scatter, m.centred = blas64.General{}, blas64.General{}
+}
+
+func addRows(sum []float64, a blas64.General) {
+	for i := range a.Rows {
+		simd.Axpy(1, dense.Row(a, i), sum)
+	}
+}
+
+// contrasts returns YcᵀF.
+func (m *Moments) contrasts() blas64.General {
+	b := dense.Clone(m.Centres)
+	for k := range b.Rows {
+		floats.Sub(dense.Row(b, k), m.mean)
+		floats.Scale(m.classes.size(k), dense.Row(b, k))
+	}
+	return b
+}
+
+// noise is the variation that rounding alone can leave in the scatter.
+func (m *Moments) noise() float64 {
+	return 1e-13 * float64(m.rows.N) * simd.Dot(m.mean, m.mean)
+}
+
+// Alignment returns H* = ‖YcᵀFc‖² / (‖FcᵀFc‖·‖YcᵀYc‖), which is 0 for constant rows.
+func (m *Moments) Alignment() float64 {
+	spread := math.Sqrt(simd.Dot(m.scatter.Data, m.scatter.Data))
+	if spread <= m.noise() {
+		return 0
+	}
+	// YcᵀYc is n·(Diag(π) − ππᵀ).
+	labels := m.classes.purity * (1 + m.classes.purity)
+	for _, share := range m.classes.share {
+		labels -= 2 * share * share * share
+	}
+	b := m.contrasts().Data
+	return min(1, simd.Dot(b, b)/spread/(float64(m.rows.N)*math.Sqrt(labels)))
+}
+
+// CosineRatio returns the sum of the rows' inner products between classes over
+// that within classes.
+func (m *Moments) CosineRatio() float64 {
+	var within float64
+	for k, share := range m.classes.share {
+		within += share * share * simd.Dot(dense.Row(m.Centres, k), dense.Row(m.Centres, k))
+	}
+	if within == 0 {
+		return 0
+	}
+	return simd.Dot(m.mean, m.mean)/within - 1
+}
+
+// principal returns, as rows, the principal directions that hold all but the
+// share tolerance of the variance, and the singular values along them. Pivoted
+// Cholesky first shrinks the eigenproblem to about the rank. The basis is borrowed.
+func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance float64) (basis blas64.General, singular []float64, err error) {
+	diagonal := make([]float64, m.scatter.Rows)
+	for i := range diagonal {
+		diagonal[i] = m.scatter.Data[i*m.scatter.Stride+i]
+	}
+	slack := max(tolerance*floats.Sum(diagonal), m.noise())
+	f := factor{serial: be.WithThreads(1), residual: diagonal, row: func(dst []float64, i int) { copy(dst, dense.Row(m.scatter, i)) }}
+	defer f.release()
+	for len(f.pivots) < len(diagonal) && f.trace() > slack/2 && ctx.Err() == nil {
+		f.add(floats.MaxIdx(f.residual))
+	}
+	if ctx.Err() != nil {
+		return basis, nil, ctx.Err()
+	}
+	if len(f.pivots) == 0 { // constant rows: any direction will do
+		basis = borrow(1, m.rows.Cols)
+		basis.Data[0] = 1
+		return basis, []float64{0}, nil
+	}
+	z := f.matrix()
+	rotation, values := borrow(z.Rows, z.Rows), make([]float64, z.Rows)
+	defer release(rotation)
+	be.Gram(blas.NoTrans, 1, z, 0, rotation)
+	if err := be.EigenSym(rotation, values); err != nil {
+		return basis, nil, err
+	}
+	rank := len(values)
+	for lost := f.trace(); rank > 1 && lost+values[rank-1] <= slack; rank-- {
+		lost += values[rank-1]
+	}
+	rotation, singular = dense.Rows(rotation, 0, rank), slices.Clone(values[:rank])
+	simd.Sqrt(singular)
+
+	basis = borrow(rank, m.rows.Cols)
+	if m.centred.Rows > 0 { // Zᵀ holds coordinates along the orthonormalised pivot rows
+		l, pivots := f.triangle(), borrow(z.Rows, m.rows.Cols)
+		defer release(l, pivots)
+		for i, pivot := range f.pivots {
+			copy(dense.Row(pivots, i), dense.Row(m.centred, pivot))
+		}
+		be.SolveTriangular(blas.Right, blas.NoTrans, l, rotation)
+		be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, pivots, 0, basis)
+		return basis, singular, nil
+	}
+	be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, z, 0, basis)
+	for i, s := range singular {
+		floats.Scale(1/s, dense.Row(basis, i))
+	}
+	return basis, singular, nil
+}

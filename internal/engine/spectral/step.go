@@ -1,0 +1,114 @@
+package spectral
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+)
+
+// Route is a way of computing a step.
+type Route int
+
+const (
+	// Cheapest picks a route at each step. Beyond exactRows it is always LowRank.
+	Cheapest Route = iota
+	// Exact visits every pair of rows, which must all be kept.
+	Exact
+	// LowRank approximates K through landmarks.
+	LowRank
+)
+
+const (
+	exactRows     = 8192 // the most rows for which Cheapest spends quadratic time
+	candidateRows = 2048 // the rows from which landmarks are drawn
+	maxLandmarks  = 512
+)
+
+// stepper computes Q for one set of rows and changing projections.
+type stepper struct {
+	be      backend.Backend
+	rows    *Rows
+	classes *Classes
+	sigma   float64
+	route   Route
+	seed    uint64
+	spare   float64 // the bytes that Cheapest may spend on the exact route
+
+	candidates blas64.General
+}
+
+// step is the state of the objective at one projection.
+type step struct {
+	q        blas64.General
+	degree   []float64 // Ψ1, whose sum is the objective
+	residual float64   // the mean error on the diagonal of K
+}
+
+// at returns the step for the directions in the rows of w.
+func (s *stepper) at(ctx context.Context, w blas64.General) (out step, err error) {
+	w = dense.Clone(w)
+	floats.Scale(1/s.sigma, w.Data)
+	if s.route != Exact {
+		limit, mayQuit := maxLandmarks, s.route == Cheapest && s.affordsExact()
+		if mayQuit {
+			limit = min(limit, s.rows.N/8) // where the routes cost about the same
+		}
+		if limit >= 8 {
+			if err := s.drawCandidates(ctx); err != nil {
+				return out, err
+			}
+			// The same draws at every step keep the approximation from jittering.
+			p := s.project(s.candidates, w)
+			defer release(p)
+			if k := chooseLandmarks(ctx, s.be, p, limit, mayQuit, seed.Stream(s.seed, 1)); k != nil {
+				defer release(k.l)
+				out.residual = k.residual
+				out.q, out.degree, err = (&lowRankStep{k, s.be, s.be.WithThreads(1), s.rows, s.classes, w}).run(ctx)
+				return out, err
+			}
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return out, err
+	}
+	p := s.project(s.rows.kept, w)
+	defer release(p)
+	out.q, out.degree, err = exact(ctx, s.be, s.rows.kept, p, s.classes.weigh)
+	return out, err
+}
+
+func (s *stepper) affordsExact() bool {
+	return s.rows.whole() && s.rows.N <= exactRows && (s.rows.N <= candidateRows || ExactCopies*s.rows.Bytes() <= s.spare)
+}
+
+func (s *stepper) drawCandidates(ctx context.Context) (err error) {
+	switch {
+	case s.candidates.Rows > 0:
+	case s.rows.whole() && s.rows.N <= candidateRows:
+		s.candidates = s.rows.kept
+	default:
+		s.candidates, err = s.rows.Gather(ctx, s.be.Threads(), seed.Sample(seed.Stream(s.seed, 0), s.rows.N, candidateRows))
+	}
+	return err
+}
+
+func (s *stepper) project(r, w blas64.General) blas64.General {
+	p := borrow(r.Rows, w.Rows)
+	s.be.Gemm(blas.NoTrans, blas.Trans, 1, r, w, 0, p)
+	return p
+}
+
+// Penalties returns D = Ψ1/σ² for the projected rows p.
+func Penalties(ctx context.Context, be backend.Backend, p blas64.General, classes *Classes, sigma float64) ([]float64, error) {
+	s := stepper{be: be, rows: Held(p), classes: classes, sigma: sigma, spare: math.Inf(1)}
+	at, err := s.at(ctx, identity(p.Cols))
+	floats.Scale(1/(sigma*sigma), at.degree)
+	return at.degree, err
+}
