@@ -1,11 +1,7 @@
 // Package memory sets the memory limit and refuses work that would pass it.
 package memory
 
-import (
-	"fmt"
-
-	"github.com/kernelnet/kernelnet/internal/base/check"
-)
+import "fmt"
 
 // Limit returns the limit in bytes for a MaxMemory option: the option itself if
 // it is set, and otherwise a share of what the machine or container has.
@@ -19,14 +15,9 @@ func Limit(option int64) int64 {
 // Floats returns the bytes in an r×c matrix of float64, free of integer overflow.
 func Floats(r, c int) float64 { return 8 * float64(r) * float64(c) }
 
-// Check fails if need bytes pass Limit(option). The message reads
-// "<what> needs 3 GiB, over the memory limit of 1 GiB; <remedy>".
-func Check(need float64, option int64, what, remedy string) error {
-	limit := float64(Limit(option))
-	if need <= limit {
-		return nil
-	}
-	return check.Memoryf("%s needs %s, over the memory limit of %s; %s", what, Format(need), Format(limit), remedy)
+// Check is [Budget.Check] for a call with one allocation, whose need includes its input.
+func Check(need float64, maxMemory int64, what, remedy string) error {
+	return NewBudget(maxMemory, 0).Check(need, what, remedy)
 }
 
 // Format writes a number of bytes in binary units.

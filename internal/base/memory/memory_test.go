@@ -54,3 +54,23 @@ func TestCheck(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestBudgetCountsInputAndReservations(t *testing.T) {
+	b := NewBudget(1000, 300)
+	if err := b.Reserve(500, "a copy", "use less"); err != nil {
+		t.Fatal(err)
+	}
+	err := b.Reserve(201, "a cache", "use less")
+	if !errors.Is(err, fault.ErrMemory) || !strings.Contains(err.Error(), "needs 1001 B, over the memory limit of 1000 B") {
+		t.Errorf("got %v", err)
+	}
+	if b.Free() != 200 || b.MaxMemory() != 200 || b.Share(4).Free() != 50 {
+		t.Errorf("free: %v, handed down: %v, a quarter: %v", b.Free(), b.MaxMemory(), b.Share(4).Free())
+	}
+	if b.Release(500); b.Free() != 700 {
+		t.Errorf("%v bytes are free after the release", b.Free())
+	}
+	if got := NewBudget(1000, 2000).MaxMemory(); got != 1 {
+		t.Errorf("a spent budget hands down %d", got)
+	}
+}
