@@ -19,6 +19,12 @@ func Derive(seed uint64, path ...int) uint64 {
 	return state
 }
 
+// Uniform returns the draw of one row, strictly between 0 and 1. It depends on
+// the row's number alone, not on which rows were read before it.
+func Uniform(seed uint64, row int) float64 {
+	return (float64(Derive(seed, row)>>12) + 0.5) / (1 << 52)
+}
+
 // Sample returns min(k, n) distinct integers below n, in random order, in O(k) memory.
 func Sample(rng *rand.Rand, n, k int) []int {
 	if 4*k >= n {
