@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -44,6 +45,8 @@ type Validation struct {
 	Last *Model
 	// Notes say what was guessed about the table, and what to beware of.
 	Notes []string
+	// Messages holds the notes with the options that they name as fields.
+	Messages []fault.Message
 }
 
 // A Fold is one round of training and testing.
@@ -92,7 +95,7 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 	if v.Last == nil {
 		return nil, check.Inputf("every fold would train on one class; add rows, or shuffle them if they are sorted by class")
 	}
-	v.Pooled, v.Notes = score(v.Predictions, v.Truth), j.notes
+	v.Pooled, v.Notes, v.Messages = score(v.Predictions, v.Truth), j.notes.Texts(), j.notes
 	v.FoldOf, err = foldOfEachRow(t, j.target.Name, plan.folds)
 	return v, err
 }
@@ -153,7 +156,7 @@ func (j *job) fixColumns() error {
 		j.note(in.notes(j.table)...)
 		return nil
 	}
-	j.note(whole.Notes()...)
+	j.notes.Add(whole.Messages()...)
 	j.columns.Categorical, j.columns.Numeric = nil, nil
 	for _, input := range whole.Inputs() {
 		j.columns.Use = append(j.columns.Use, input.Name)

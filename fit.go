@@ -28,7 +28,8 @@ func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.notes = append(j.notes, m.input.notes(j.table)...)
+	j.note(m.input.notes(j.table)...)
+	m.notes = j.notes
 	return m, nil
 }
 
@@ -42,7 +43,7 @@ type job struct {
 	kind     sampleKind
 	columns  dataset.EncoderOptions
 	ownUnits bool // the columns are centred only
-	notes    []string
+	notes    check.Notes
 }
 
 func newJob(t *dataset.Table, opts *Options) (*job, error) {
@@ -54,14 +55,16 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if j.kernel, j.kind, err = parseKernel(o); err != nil {
 		return nil, err
 	}
-	if j.table, j.notes, err = labelled(t, o.Label); err != nil {
+	var notes []string
+	if j.table, notes, err = labelled(t, o.Label); err != nil {
 		return nil, err
 	}
+	j.note(notes...)
 	if j.target, err = readTarget(j.table, o); err != nil {
 		return nil, err
 	}
 	if j.target.Note != "" {
-		j.notes = append(j.notes, j.target.Note)
+		j.notes.Add(j.target.Message)
 	}
 	if j.weights, err = classWeights(j.target, o); err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	return j, j.setAsideMemory(t)
 }
 
-func (j *job) note(notes ...string) { j.notes = withNew(j.notes, notes...) }
+func (j *job) note(notes ...string) { j.notes.Add(check.SavedNotes{Notes: notes}.Load()...) }
 
 // withNew appends those of the notes that the list lacks.
 func withNew(list []string, notes ...string) []string {

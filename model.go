@@ -6,6 +6,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/knet"
 )
@@ -17,7 +18,7 @@ type Model struct {
 	label     string
 	classes   []string // nil for a numeric target
 	rows      int
-	notes     []string
+	notes     check.Notes
 	input     input
 	estimator estimator
 }
@@ -76,6 +77,8 @@ type Summary struct {
 	// Notes say what was guessed, left out or filled in, and whether a solver
 	// stopped at its limit.
 	Notes []string `json:"notes,omitempty"`
+	// Messages holds the notes with the options that they name as fields.
+	Messages []fault.Message `json:"-"`
 }
 
 // Weight is the share of one input column. A text column has the sum of its categories.
@@ -90,11 +93,13 @@ func (m *Model) Summary() Summary {
 		return Summary{}
 	}
 	s := Summary{Method: m.method, Label: m.label, Classes: m.Classes(), Rows: m.rows}
-	s.Columns, s.Notes = m.input.columns(), slices.Clone(m.notes)
+	s.Columns, s.Messages = m.input.columns(), slices.Clone(m.notes)
 	if m.Encoder() != nil {
-		s.Notes = append(s.Notes, m.Encoder().Notes()...)
+		s.Messages = append(s.Messages, m.Encoder().Messages()...)
 	}
 	m.estimator.describe(&s)
+	s.Messages = append(s.Messages, check.SavedNotes{Notes: s.Notes}.Load()...)
+	s.Notes = check.Notes(s.Messages).Texts()
 	if n, ok := m.estimator.(network); ok {
 		s.Weights = inputWeights(s.Columns, m.Encoder().Sources(), n.ColumnWeights())
 	}

@@ -18,11 +18,11 @@ import (
 const modelKind = "kernelnet"
 
 type savedModel struct {
-	Method    Method         `json:"method"`
-	Label     string         `json:"label"`
-	Classes   []string       `json:"classes,omitempty"`
-	Rows      int            `json:"rows"`
-	Notes     []string       `json:"notes,omitempty"`
+	Method  Method   `json:"method"`
+	Label   string   `json:"label"`
+	Classes []string `json:"classes,omitempty"`
+	Rows    int      `json:"rows"`
+	check.SavedNotes
 	Samples   sampleKind     `json:"samples"`
 	Column    string         `json:"column,omitempty"` // of strings or graphs
 	Encoder   container.Blob `json:"encoder,omitzero"` // of rows
@@ -72,7 +72,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	}
 	var w container.Writer
 	saved := savedModel{
-		Method: m.method, Label: m.label, Classes: m.classes, Rows: m.rows, Notes: m.notes,
+		Method: m.method, Label: m.label, Classes: m.classes, Rows: m.rows, SavedNotes: m.notes.Save(),
 		Samples: m.input.kind, Column: m.input.column,
 	}
 	if m.input.encoder != nil {
@@ -101,7 +101,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err := r.Err(); err != nil {
 		return err
 	}
-	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.Notes}
+	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.Load()}
 	loaded.input = input{kind: saved.Samples, column: saved.Column}
 	if len(saved.Classes) > 0 {
 		loaded.classes = saved.Classes

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
@@ -46,7 +47,7 @@ type Encoder struct {
 	layout    []string // every column of the training table
 	label     string
 	width     int
-	notes     []string
+	notes     check.Notes
 	maxMemory int64
 }
 
@@ -102,7 +103,7 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 		if dates := found.columns[foundDates]; dates != nil {
 			reason = "dates are left out (" + cell.List(dates) + "); " + datesRemedy
 		} else if len(e.notes) > 0 {
-			reason = e.notes[0]
+			reason = e.notes[0].Text
 		} else if len(opts.Ignore) > 0 {
 			reason = "all are ignored; name fewer in --ignore"
 		}
@@ -300,8 +301,7 @@ func (f *findings) fill(column string, cells int) {
 	}
 }
 
-func (f *findings) notes() []string {
-	var notes []string
+func (f *findings) notes() (notes check.Notes) {
 	for kind, format := range []string{
 		foundDates:      "left out as dates: %s (--categorical keeps a column)",
 		foundID:         "left out as IDs, since nearly every value differs: %s (--categorical keeps a column)",
@@ -315,14 +315,17 @@ func (f *findings) notes() []string {
 		foundMissing:    "filled " + cell.Count(f.filled, "missing cell") + " with the training mean, in %s",
 	} {
 		if names := f.columns[finding(kind)]; names != nil {
-			notes = append(notes, fmt.Sprintf(format, cell.List(names)))
+			notes.Addf(format, cell.List(names))
 		}
 	}
 	return notes
 }
 
 // Notes says, a line each, what was guessed, left out or filled in training.
-func (e *Encoder) Notes() []string { return slices.Clone(e.notes) }
+func (e *Encoder) Notes() []string { return e.notes.Texts() }
+
+// Messages returns the notes with the options that they name as fields.
+func (e *Encoder) Messages() []fault.Message { return slices.Clone(e.notes) }
 
 // Width returns the number of encoded columns.
 func (e *Encoder) Width() int { return e.width }

@@ -15,7 +15,7 @@ type savedEncoder struct {
 	Layout []string     `json:"layout"`
 	Label  string       `json:"label,omitempty"`
 	Inputs []savedInput `json:"inputs"`
-	Notes  []string     `json:"notes,omitempty"`
+	check.SavedNotes
 	// Values holds, input by input, a number's shift, scale and fill or the
 	// share of each category.
 	Values container.Matrix `json:"values"`
@@ -28,7 +28,7 @@ type savedInput struct {
 
 // MarshalBinary saves the encoder in the format of docs/model-format.md.
 func (e *Encoder) MarshalBinary() ([]byte, error) {
-	saved := savedEncoder{Layout: e.layout, Label: e.label, Notes: e.notes}
+	saved := savedEncoder{Layout: e.layout, Label: e.label, SavedNotes: e.notes.Save()}
 	var values []float64
 	for _, in := range e.inputs {
 		// JSON would replace the invalid bytes, and the text would no longer match.
@@ -55,7 +55,7 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	loaded := Encoder{layout: saved.Layout, label: saved.Label, notes: saved.Notes}
+	loaded := Encoder{layout: saved.Layout, label: saved.Label, notes: saved.Load()}
 	values := r.Vector(saved.Values)
 	r.Require(len(saved.Inputs) > 0, "the encoder has no columns")
 	for _, s := range saved.Inputs {

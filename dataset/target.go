@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
@@ -29,8 +30,10 @@ const (
 type Target struct {
 	Name string
 	Task Task // Classify or Regress
-	// Note says what was guessed, if the task was Auto.
-	Note string
+	// Note says what was guessed, if the task was Auto. Message is the same with
+	// the option that it names as a field.
+	Note    string
+	Message fault.Message
 
 	// Classes holds the spelling of each class, sorted: numbers by value, then
 	// words. Labels holds each row's index into it.
@@ -73,6 +76,7 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 	target := &Target{Name: c.Name, Task: task}
 	if task == Auto {
 		target.Task, target.Note = guessTask(c, t.n)
+		target.Message = check.Notef("%s", target.Note)
 	}
 	if target.Task == Regress {
 		if i := firstWord(c); i >= 0 {
@@ -90,7 +94,8 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 		return nil, check.Inputf("the label column %s has %d classes, over the limit of %d; merge the rare ones, or choose another with --label", cell.Quote(c.Name), k, maxClasses)
 	}
 	if task == Auto {
-		target.Note = fmt.Sprintf("label %s: %d classes (%s)", cell.Quote(c.Name), len(target.Classes), target.Note)
+		target.Message = check.Notef("label %s: %d classes (%s)", check.Column(c.Name), len(target.Classes), target.Message)
+		target.Note = target.Message.Text
 	}
 	return target, nil
 }

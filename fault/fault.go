@@ -1,8 +1,8 @@
 // Package fault holds the kinds of error that every kernelnet package returns.
 //
 // An error's text names the place and the remedy. Its kind, tested with
-// [errors.Is], tells a program whose fault it was. A cancelled call returns the
-// context's error instead.
+// [errors.Is], tells a program whose fault it was, and [Error] has the place and
+// the options as fields. A cancelled call returns the context's error instead.
 package fault
 
 import "errors"

@@ -5,10 +5,12 @@ package check
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
@@ -31,7 +33,8 @@ func Matrix(name string, m mat.Matrix) (blas64.General, error) {
 	a := d.RawMatrix()
 	for i := range a.Rows {
 		if j := firstUnusable(dense.Row(a, i)); j >= 0 {
-			return blas64.General{}, Inputf("%s has %v in row %d, column %d; %s", name, d.At(i, j), i+1, j+1, remedy)
+			place := fault.Place{Row: i + 1, Column: strconv.Itoa(j + 1)}
+			return blas64.General{}, Inputf("%s has %v in %s, column %d; %s", name, d.At(i, j), place, j+1, remedy)
 		}
 	}
 	return a, nil
@@ -92,8 +95,9 @@ func Labels(labels []int, n int) (classes, index []int, err error) {
 	return classes, index, nil
 }
 
-// NonNegative checks a setting for which zero means automatic.
-func NonNegative[T int | int64 | float64](name string, v T) error {
+// NonNegative checks a setting for which zero means automatic. Its name is a
+// string or an [Option].
+func NonNegative[T int | int64 | float64](name any, v T) error {
 	if f := float64(v); !(f >= 0) || math.IsInf(f, 0) {
 		return Optionf("%s is %v; give a positive number, or leave it unset", name, v)
 	}

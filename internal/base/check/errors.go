@@ -1,41 +1,31 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/kernelnet/kernelnet/fault"
 )
 
-// kinded is an error of one of package fault's kinds that prints only its own text.
-type kinded struct{ kind, cause error }
-
-func (e *kinded) Error() string   { return e.cause.Error() }
-func (e *kinded) Unwrap() []error { return []error{e.kind, e.cause} }
-
 // ErrEmptyModel refuses the use of a model's zero value.
 var ErrEmptyModel = Inputf("the model is empty; fit or load one first")
 
-// Inputf formats an error that is [fault.ErrInput].
-func Inputf(format string, args ...any) error {
-	return &kinded{fault.ErrInput, fmt.Errorf(format, args...)}
-}
+// Inputf formats an error that is [fault.ErrInput]. It and the functions below
+// treat their arguments as [Notef] does, and wrap the one that has the verb %w.
+func Inputf(format string, args ...any) error { return errorf(fault.ErrInput, format, args...) }
 
 // Optionf formats an error that is [fault.ErrOption].
-func Optionf(format string, args ...any) error {
-	return &kinded{fault.ErrOption, fmt.Errorf(format, args...)}
-}
+func Optionf(format string, args ...any) error { return errorf(fault.ErrOption, format, args...) }
 
 // Memoryf formats an error that is [fault.ErrMemory].
-func Memoryf(format string, args ...any) error {
-	return &kinded{fault.ErrMemory, fmt.Errorf(format, args...)}
-}
+func Memoryf(format string, args ...any) error { return errorf(fault.ErrMemory, format, args...) }
 
 // Numericalf formats an error that is [fault.ErrNumerical].
-func Numericalf(format string, args ...any) error {
-	return &kinded{fault.ErrNumerical, fmt.Errorf(format, args...)}
-}
+func Numericalf(format string, args ...any) error { return errorf(fault.ErrNumerical, format, args...) }
 
 // ModelFilef formats an error that is [fault.ErrModelFile].
-func ModelFilef(format string, args ...any) error {
-	return &kinded{fault.ErrModelFile, fmt.Errorf(format, args...)}
+func ModelFilef(format string, args ...any) error { return errorf(fault.ErrModelFile, format, args...) }
+
+func errorf(kind error, format string, args ...any) error {
+	return &fault.Error{Kind: kind, Message: compose(format, args), Err: errors.Unwrap(fmt.Errorf(format, args...))}
 }

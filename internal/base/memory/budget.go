@@ -17,7 +17,8 @@ func NewBudget(maxMemory int64, input float64) Budget { return Budget{maxMemory,
 
 // Check fails if bytes more would pass the limit. The message gives the total:
 // "<what> needs 3 GiB, over the memory limit of 1 GiB; <remedy>".
-func (b Budget) Check(bytes float64, what, remedy string) error {
+// The remedy is a string or a [check.Notef].
+func (b Budget) Check(bytes float64, what string, remedy any) error {
 	need, limit := b.reserved+bytes, float64(Limit(b.maxMemory))
 	if need <= limit {
 		return nil
@@ -26,7 +27,7 @@ func (b Budget) Check(bytes float64, what, remedy string) error {
 }
 
 // Reserve is like [Budget.Check], and counts the bytes as held from then on.
-func (b *Budget) Reserve(bytes float64, what, remedy string) error {
+func (b *Budget) Reserve(bytes float64, what string, remedy any) error {
 	err := b.Check(bytes, what, remedy)
 	if err == nil {
 		b.reserved += bytes

@@ -16,7 +16,7 @@ func Limit(option int64) int64 {
 func Floats(r, c int) float64 { return 8 * float64(r) * float64(c) }
 
 // Check is [Budget.Check] for a call with one allocation, whose need includes its input.
-func Check(need float64, maxMemory int64, what, remedy string) error {
+func Check(need float64, maxMemory int64, what string, remedy any) error {
 	return NewBudget(maxMemory, 0).Check(need, what, remedy)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
@@ -137,7 +138,7 @@ func (a *app) notef(format string, args ...any) {
 		return
 	}
 	a.bar.clear()
-	fmt.Fprintf(a.stderr, "note: %s\n", printable(inFlagTerms(fmt.Sprintf(format, args...))))
+	fmt.Fprintf(a.stderr, "note: %s\n", printable(inFlagTerms(worded(check.Notef(format, args...)))))
 }
 
 // notes prints each text as a note.
@@ -146,6 +147,9 @@ func (a *app) notes(texts []string) {
 		a.notef("%s", text)
 	}
 }
+
+// messages prints each message as a note.
+func (a *app) messages(messages []fault.Message) { a.notes(allWorded(messages)) }
 
 // progress is the Progress option of every library call.
 func (a *app) progress(stage string, done, total int) { a.bar.update(stage, done, total) }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Exit statuses.
@@ -66,7 +67,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		fmt.Fprintln(a.stderr, "knet: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(inFlagTerms(err.Error())))
+	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(inFlagTerms(worded(check.MessageOf(err)))))
 	if errors.Is(err, fault.ErrMemory) {
 		a.explainMemory()
 	}

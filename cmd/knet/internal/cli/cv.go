@@ -76,7 +76,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	if err != nil {
 		return err
 	}
-	a.notes(v.Notes)
+	a.messages(v.Messages)
 	if f.predictions.path != "" {
 		if err := a.writeOutOfFold(ctx, f, v, kept); err != nil {
 			return err

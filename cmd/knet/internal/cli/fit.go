@@ -63,6 +63,7 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 		return err
 	}
 	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary(), Output: f.output}
+	result.Notes = allWorded(result.Messages)
 	a.notes(result.Notes)
 	if marks := f.read.file.Missing; marks != nil {
 		a.notef("the model does not keep --missing; give --missing=%s to predict and eval too", strings.Join(marks, ","))

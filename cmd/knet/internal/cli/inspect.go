@@ -33,6 +33,7 @@ func (a *app) inspectCommand() *cobra.Command {
 				return err
 			}
 			s := m.Summary()
+			s.Notes = allWorded(s.Messages)
 			return a.result(s, func(w io.Writer) {
 				printFacts(w, modelFacts(s))
 				printLayers(w, s)

@@ -62,7 +62,7 @@ func (a *app) observe(t *dataset.Table, r *readFlags, encode, asIs []string) (*o
 			return nil, err
 		}
 	}
-	a.notes(encoder.Notes())
+	a.messages(encoder.Messages())
 	if o.x, err = encoder.Encode(o.table, nil); err != nil {
 		return nil, err
 	}

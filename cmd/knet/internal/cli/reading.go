@@ -141,7 +141,7 @@ func (a *app) encode(t *dataset.Table, o *dataset.EncoderOptions) (*encoded, err
 	if err != nil {
 		return nil, err
 	}
-	a.notes(encoder.Notes())
+	a.messages(encoder.Messages())
 	x, err := encoder.Encode(t, nil)
 	return &encoded{x: x, encoder: encoder}, err
 }
@@ -173,7 +173,7 @@ func (a *app) labelled(all *dataset.Table, r *readFlags) (*dataset.Table, *datas
 	}
 	target, err := t.Target(r.label, r.labelTask())
 	if err == nil && target.Note != "" {
-		a.notef("%s", target.Note)
+		a.notef("%s", target.Message)
 	}
 	return t, target, err
 }

@@ -35,7 +35,7 @@ func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.M
 	}
 	page.Details = append(page.Details, report.Fact{Name: "fit seconds", Value: fmt.Sprintf("%.3g", seconds)})
 	page.ScoredOn, page.Classes, page.Confusion = "the training rows", metrics.Classes, metrics.Confusion
-	page.Notes = flagTerms(m.Summary().Notes)
+	page.Notes = flagTerms(allWorded(m.Summary().Messages))
 	if metrics.Classes == nil {
 		sample, target, err := a.sampleRows(t, m.Summary().Label, dataset.Regress)
 		if err != nil {
@@ -67,7 +67,7 @@ func (a *app) reportValidation(ctx context.Context, path, source string, v *kern
 		}
 	}
 	page.ScoredOn, page.Classes, page.Confusion = "out-of-fold predictions", v.Pooled.Classes, v.Pooled.Confusion
-	page.Actual, page.Predicted, page.Notes = v.Truth.Values, v.Predictions.Values, flagTerms(v.Notes)
+	page.Actual, page.Predicted, page.Notes = v.Truth.Values, v.Predictions.Values, flagTerms(allWorded(v.Messages))
 	return a.writeTo(ctx, path, page.Write)
 }
 

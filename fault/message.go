@@ -1,0 +1,83 @@
+package fault
+
+import (
+	"strconv"
+	"strings"
+)
+
+// An Error is the form of every error that has a kind. Find it with [errors.As].
+type Error struct {
+	// Kind is one of the errors of this package, such as [ErrInput].
+	Kind error
+	Message
+	// Err is the error that caused this one, if any.
+	Err error
+}
+
+func (e *Error) Error() string { return e.Text }
+
+// Is reports whether target is the kind of e.
+func (e *Error) Is(target error) bool { return target == e.Kind }
+
+// Unwrap returns the cause of e.
+func (e *Error) Unwrap() error { return e.Err }
+
+// A Message is the text of an error or a note, with what it names as fields.
+type Message struct {
+	// Text is worded for a Go caller.
+	Text  string
+	Place Place
+	// Options lists the settings that Text names, in order.
+	Options []Option
+}
+
+func (m Message) String() string { return m.Text }
+
+// Reword returns the text with each option as word gives it, which lets a program
+// speak of its own flags or form fields.
+func (m Message) Reword(word func(Option) string) string {
+	var text strings.Builder
+	done := 0
+	for _, o := range m.Options {
+		if done <= o.Start && o.Start <= o.End && o.End <= len(m.Text) {
+			text.WriteString(m.Text[done:o.Start] + word(o))
+			done = o.End
+		}
+	}
+	return text.String() + m.Text[done:]
+}
+
+// An Option is a setting that a message names.
+type Option struct {
+	// Name is the field of the options, such as "MaxMemory".
+	Name string `json:"name"`
+	// Value is what the message suggests for it, if anything.
+	Value string `json:"value,omitempty"`
+	// Text[Start:End] of the message stands for both.
+	Start int `json:"start"`
+	End   int `json:"end"`
+}
+
+// A Place locates data. What is not known is zero.
+type Place struct {
+	File string
+	// Line counts the lines of a text file from 1. Row does the same for the rows
+	// of other data.
+	Line, Row int
+	// Column is a column's name or, in a matrix, its number from 1.
+	Column string
+}
+
+// String gives the file and the line or row, as in "sales.csv, line 7".
+func (p Place) String() string {
+	var parts []string
+	if p.File != "" {
+		parts = append(parts, p.File)
+	}
+	if p.Line > 0 {
+		parts = append(parts, "line "+strconv.Itoa(p.Line))
+	} else if p.Row > 0 {
+		parts = append(parts, "row "+strconv.Itoa(p.Row))
+	}
+	return strings.Join(parts, ", ")
+}
