@@ -11,7 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -110,7 +110,7 @@ func shapes(from uint64, n int) records {
 		for node := 1; node < len(g.Labels); node++ {
 			g.Edges = append(g.Edges, [2]int{node, (node - 1) * (i % 2)})
 		}
-		r.rows = append(r.rows, []string{graphs.Format(g), []string{"star", "path"}[i%2]})
+		r.rows = append(r.rows, []string{structured.FormatGraph(g), []string{"star", "path"}[i%2]})
 	}
 	return r
 }

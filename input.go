@@ -6,7 +6,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/verbatim"
+	"github.com/kernelnet/kernelnet/internal/structured"
 )
 
 // sampleKind is what a model's kernel compares.
@@ -64,9 +64,9 @@ func (in *input) read(t *dataset.Table, warnings *dataset.Warnings) (s samples, 
 	case in.encoder != nil:
 		s.rows, err = in.encoder.Encode(t, warnings)
 	case in.kind == stringSamples:
-		s.objects, err = verbatim.Strings(t, in.column)
+		s.objects, err = structured.Strings(t, in.column)
 	default:
-		s.objects, err = verbatim.Graphs(t, in.column)
+		s.objects, err = structured.Graphs(t, in.column)
 	}
 	return s, err
 }
@@ -77,7 +77,7 @@ func textColumn(t *dataset.Table, named string, leaveOut []string) (string, erro
 		column, err := t.Column(named)
 		return column.Name, err
 	}
-	_, found, err := verbatim.Columns(t, leaveOut)
+	_, found, err := structured.Columns(t, leaveOut)
 	if err != nil {
 		return "", err
 	}

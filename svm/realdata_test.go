@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/internal/table"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -93,10 +94,8 @@ func TestPromoters(t *testing.T) {
 }
 
 func TestMUTAG(t *testing.T) {
-	graphs, data, err := table.ReadGraphs(t.Context(), testkit.External(t, "data/structured/MUTAG"), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	data := must(table.Read(t.Context(), testkit.External(t, "data/structured/MUTAG"), nil))
+	graphs := must(structured.Graphs(data, structured.GraphColumn))
 	if crossValidated(t, "wl(rounds=3)", graphs, must(data.Target("label", dataset.Classify)).Labels) < 0.8 {
 		t.Error("the accuracy is below 0.8")
 	}

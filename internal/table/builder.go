@@ -346,9 +346,9 @@ func (b *builder) noteDecimalComma() {
 	b.note("numbers such as 1,5 were read with a decimal comma (--decimal overrides)")
 }
 
-// take returns the finished rows and starts a new batch.
-func (b *builder) take() (columns []dataset.Column, kept map[string][]string, lines []int) {
-	kept = map[string][]string{}
+// take returns the finished rows and starts a new batch. It adds the raw text of
+// the columns of Options.Keep to kept.
+func (b *builder) take(kept map[string][]string) (columns []dataset.Column, lines []int) {
 	for j := range b.columns {
 		c := &b.columns[j]
 		taken := dataset.Column{Name: c.name}
@@ -358,14 +358,12 @@ func (b *builder) take() (columns []dataset.Column, kept map[string][]string, li
 		if c.hasNumber || c.texts == nil {
 			taken.Numbers = c.numbers[:b.rows]
 		}
-		if columns = append(columns, taken); c.keep {
-			kept[c.name] = c.raw
-		}
+		columns, kept[c.name] = append(columns, taken), c.raw
 		c.numbers, c.texts, c.raw, c.interned, c.hasNumber = nil, nil, nil, nil, false
 	}
 	lines = b.lines[:b.rows]
 	b.before += b.rows
 	b.expected = max(b.expected, float64(b.before+b.rows))
 	b.rows, b.capacity, b.text, b.lines = 0, 0, 0, nil
-	return columns, kept, lines
+	return columns, lines
 }

@@ -10,32 +10,36 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// ReadGraphs reads a folder in the format of the TU Dortmund collection: NAME_A.txt,
+// HoldsGraphs reports whether a source is a folder of graphs.
+func HoldsGraphs(source string) bool {
+	info, err := os.Stat(source)
+	return err == nil && info.IsDir()
+}
+
+// readGraphs reads a folder in the format of the TU Dortmund collection: NAME_A.txt,
 // NAME_graph_indicator.txt and, if present, NAME_node_labels.txt and
-// NAME_graph_labels.txt. The table has one column, "label", and is nil without the last.
-func ReadGraphs(ctx context.Context, folder string, opts *Options) ([]kernelmat.Graph, *dataset.Table, error) {
+// NAME_graph_labels.txt. The table has a column of graphs and, with the last, "label".
+func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Table, error) {
 	prefix, err := graphPrefix(folder)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	plain := &Options{Format: "csv", Delimiter: ",", Header: "no", Decimal: "point"}
-	if opts != nil {
-		plain.MaxMemory = opts.MaxMemory
-	}
+	plain := &Options{Format: "csv", Delimiter: ",", Header: "no", Decimal: "point", MaxMemory: opts.MaxMemory}
 	owners, err := readIntegers(ctx, prefix+"_graph_indicator.txt", 1, plain)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	nodes := owners.Len()
 	var nodeLabels integers
 	if path := prefix + "_node_labels.txt"; exists(path) {
 		if nodeLabels, err = readIntegers(ctx, path, 1, plain); err != nil {
-			return nil, nil, err
+			return nil, err
 		} else if nodeLabels.Len() != nodes {
-			return nil, nil, check.Inputf("%s has %s for %s; give one a node", path, cell.Count(nodeLabels.Len(), "label"), cell.Count(nodes, "node"))
+			return nil, check.Inputf("%s has %s for %s; give one a node", path, cell.Count(nodeLabels.Len(), "label"), cell.Count(nodes, "node"))
 		}
 	}
 	var graphs []kernelmat.Graph
@@ -43,7 +47,7 @@ func ReadGraphs(ctx context.Context, folder string, opts *Options) ([]kernelmat.
 	for node := range nodes {
 		id, label := owners.at(node, 0), 0
 		if id < 1 || id > nodes {
-			return nil, nil, check.Inputf("%s: there is no graph %d; number the graphs from 1", owners.Place(node), id)
+			return nil, check.Inputf("%s: there is no graph %d; number the graphs from 1", owners.Place(node), id)
 		}
 		if nodeLabels.Table != nil {
 			label = nodeLabels.at(node, 0)
@@ -54,21 +58,36 @@ func ReadGraphs(ctx context.Context, folder string, opts *Options) ([]kernelmat.
 	}
 	edges, err := readIntegers(ctx, prefix+"_A.txt", 2, plain)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for i := range edges.Len() {
 		u, v := edges.at(i, 0)-1, edges.at(i, 1)-1
 		if min(u, v) < 0 || max(u, v) >= nodes || owners.at(u, 0) != owners.at(v, 0) {
-			return nil, nil, check.Inputf("%s: nodes %d and %d are not in one graph; number the nodes from 1 to %d, as the graph indicator lists them", edges.Place(i), u+1, v+1, nodes)
+			return nil, check.Inputf("%s: nodes %d and %d are not in one graph; number the nodes from 1 to %d, as the graph indicator lists them", edges.Place(i), u+1, v+1, nodes)
 		}
 		g := &graphs[owners.at(u, 0)-1]
 		g.Edges = append(g.Edges, [2]int{position[u], position[v]})
 	}
-	labels, err := readGraphLabels(ctx, prefix+"_graph_labels.txt", len(graphs), plain)
-	if err != nil {
-		return nil, nil, err
+	columns := []dataset.Column{{Name: structured.GraphColumn}}
+	for _, g := range graphs {
+		columns[0].Texts = append(columns[0].Texts, structured.FormatGraph(g))
 	}
-	return graphs, labels, nil
+	if path := prefix + "_graph_labels.txt"; exists(path) {
+		labels, err := Read(ctx, path, plain)
+		if err != nil {
+			return nil, err
+		}
+		if columns = append(columns, labels.Columns()...); labels.Len() != len(graphs) || len(columns) != 2 {
+			return nil, check.Inputf("%s does not have one label for each of %s; give one a line",
+				path, cell.Count(len(graphs), "graph"))
+		}
+		columns[1].Name = "label"
+	}
+	t, err := dataset.New(columns...)
+	if err != nil {
+		return nil, err
+	}
+	return t.WithSource(folder, nil), nil
 }
 
 func graphPrefix(folder string) (string, error) {
@@ -91,25 +110,6 @@ func graphPrefix(folder string) (string, error) {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return !os.IsNotExist(err)
-}
-
-func readGraphLabels(ctx context.Context, path string, graphs int, opts *Options) (*dataset.Table, error) {
-	if !exists(path) {
-		return nil, nil
-	}
-	t, err := Read(ctx, path, opts)
-	if err != nil {
-		return nil, err
-	}
-	columns := t.Columns()
-	if t.Len() != graphs || len(columns) != 1 {
-		return nil, check.Inputf("%s does not have one label for each of %s; give one a line", path, cell.Count(graphs, "graph"))
-	}
-	columns[0].Name = "label"
-	if t, err = dataset.New(columns...); err != nil {
-		return nil, err
-	}
-	return t.WithSource(path, nil), nil
 }
 
 // integers is a table of whole numbers.

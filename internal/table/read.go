@@ -8,16 +8,16 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/structured"
 )
 
-// Read returns all the rows of a source: a path, "-" for standard input, or
-// builtin:NAME. There is at least one row.
+// Read returns all the rows of a source: a file, a folder, "-" for standard input,
+// or builtin:NAME. There is at least one row.
 func Read(ctx context.Context, source string, opts *Options) (*dataset.Table, error) {
 	var all *dataset.Table
 	err := run(ctx, source, opts, true, func(batch Batch) error {
@@ -49,8 +49,20 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 	if err != nil {
 		return err
 	}
-	if name, ok := strings.CutPrefix(source, "builtin:"); ok {
-		return visitBuiltin(name, opts, visit)
+	if name, builtin := strings.CutPrefix(source, "builtin:"); builtin || HoldsGraphs(source) {
+		read := readGraphs
+		if builtin {
+			read = readBuiltin
+		}
+		t, err := read(ctx, name, opts)
+		if err != nil {
+			return err
+		}
+		kept, err := structured.Cells(t, opts.Keep)
+		if err != nil {
+			return err
+		}
+		return visit(Batch{t, kept})
 	}
 	if source == "-" && opts.Labels == "-" {
 		return check.Optionf("the rows and --labels cannot both come from standard input; put one in a file")
@@ -273,66 +285,30 @@ func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
 }
 
 func takeBatch(rows, labels *reader) (Batch, error) {
-	columns, kept, lines := rows.take()
+	kept := map[string][]string{}
+	columns, lines := rows.take(kept)
 	if sparse, ok := rows.format.(*libsvm); ok {
 		columns = sparse.arrange(columns)
 	}
 	if labels != nil {
-		label, keptLabel, _ := labels.take()
+		label, _ := labels.take(kept)
 		columns = append(columns, label...)
-		for name, texts := range keptLabel {
-			kept[name] = texts
-		}
 	}
 	t, err := dataset.New(columns...)
 	if err != nil {
 		return Batch{}, check.Inputf("%s: %w", rows.name, err)
 	}
-	return newBatch(t.WithSource(rows.name, lines), rows.opts.Keep, kept)
-}
-
-func newBatch(t *dataset.Table, keep []string, kept map[string][]string) (Batch, error) {
-	batch := Batch{Table: t}
-	for _, name := range keep {
-		c, err := t.Column(name)
+	batch := Batch{Table: t.WithSource(rows.name, lines)}
+	for _, name := range rows.opts.Keep {
+		c, err := batch.Table.Column(name)
 		if err != nil {
 			return Batch{}, err
 		}
 		texts := kept[c.Name]
-		for i := len(texts); i < t.Len(); i++ {
+		for i := len(texts); i < t.Len(); i++ { // a LIBSVM file has no text to keep
 			texts = append(texts, c.Text(i))
 		}
 		batch.Kept = append(batch.Kept, texts)
 	}
 	return batch, nil
-}
-
-// visitBuiltin reads NAME, or NAME:ROWS for a generated set.
-func visitBuiltin(name string, opts *Options, visit func(Batch) error) error {
-	if opts.Labels != "" {
-		return check.Optionf("built-in data has its own labels; leave out --labels")
-	}
-	name, size, sized := strings.Cut(name, ":")
-	t, err := dataset.Builtin(name)
-	if err != nil {
-		return err
-	}
-	if sized {
-		generate := map[string]func(int, uint64) *dataset.Table{
-			"spiral": dataset.Spiral, "adversarial": dataset.Adversarial, "random": dataset.Random, "rings": dataset.Rings,
-		}[name]
-		n, err := strconv.Atoi(size)
-		if generate == nil || err != nil || n < 1 {
-			return check.Inputf("builtin:%s:%s is not understood; only spiral, adversarial, random and rings take a number of rows, as in builtin:rings:100000", name, size)
-		}
-		if err := memory.Check(memory.Floats(n, len(t.Names())), opts.MaxMemory, "generating "+size+" rows", "ask for fewer, or raise --max-memory"); err != nil {
-			return err
-		}
-		t = generate(n, 0)
-	}
-	batch, err := newBatch(t, opts.Keep, nil)
-	if err != nil {
-		return err
-	}
-	return visit(batch)
 }

@@ -10,7 +10,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +21,9 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/internal/testkit/property"
-	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 func must[T any](v T, err error) T {
@@ -263,23 +262,23 @@ func TestReadGraphs(t *testing.T) {
 	writeFile(t, dir, "G_node_labels.txt", "7\n8\n7\n7\n9\n")
 	writeFile(t, dir, "G_graph_labels.txt", "1\n-1\n")
 	writeFile(t, dir, "G_A.txt", "1, 2\n5, 3\n")
-	graphs, labels, err := ReadGraphs(t.Context(), dir, nil)
-	want := []kernelmat.Graph{{Labels: []int{7, 8}, Edges: [][2]int{{0, 1}}}, {Labels: []int{7, 7, 9}, Edges: [][2]int{{2, 0}}}}
-	if err != nil || !reflect.DeepEqual(graphs, want) || dump(labels) != "label=1 -1" {
-		t.Errorf("got %v, %v", graphs, err)
+	table, err := Read(t.Context(), dir, nil)
+	if got := dump(must(table, err)); got != "graph='7 8|0-1' '7 7 9|2-0'|label=1 -1" {
+		t.Errorf("got %s", got)
 	}
 	writeFile(t, dir, "G_A.txt", "1, 2\n2, 3\n")
-	_, _, err = ReadGraphs(t.Context(), dir, nil)
+	_, err = Read(t.Context(), dir, nil)
 	expectError(t, err, fault.ErrInput, "G_A.txt, line 2", "not in one graph")
 }
 
 func TestMUTAG(t *testing.T) {
-	graphs, labels, err := ReadGraphs(t.Context(), testkit.External(t, "data/structured/MUTAG"), nil)
+	table := must(Read(t.Context(), testkit.External(t, "data/structured/MUTAG"), nil))
+	graphs, err := structured.Graphs(table, structured.GraphColumn)
 	nodes, edges := 0, 0
 	for _, g := range must(graphs, err) {
 		nodes, edges = nodes+len(g.Labels), edges+len(g.Edges)
 	}
-	if len(graphs) != 188 || labels.Len() != 188 || nodes != 3371 || edges != 2*3721 {
+	if len(graphs) != 188 || nodes != 3371 || edges != 2*3721 {
 		t.Errorf("got %d graphs, %d nodes and %d edges", len(graphs), nodes, edges)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -66,7 +67,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	if err != nil {
 		return err
 	}
-	kept, err := cellsOf(t, f.keep)
+	kept, err := structured.Cells(t, f.keep)
 	if err != nil {
 		return err
 	}

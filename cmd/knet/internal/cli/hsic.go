@@ -13,7 +13,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/internal/structured"
+	"github.com/kernelnet/kernelnet/internal/table"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -77,8 +78,8 @@ func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
 		return check.Optionf("a kernel for one variable needs --x and --y")
 	case f.joint != nil && len(f.joint) < 2:
 		return check.Optionf("--joint needs at least two columns")
-	case f.joint == nil && isFolder(source) && f.plot == "":
-		groups = []group{{names: []string{graphs.Column}}, {names: []string{"label"}}}
+	case f.joint == nil && table.HoldsGraphs(source) && f.plot == "":
+		groups = []group{{names: []string{structured.GraphColumn}}, {names: []string{"label"}}}
 	}
 	for _, name := range f.joint {
 		groups = append(groups, group{names: []string{name}})

@@ -11,8 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/graphs"
-	"github.com/kernelnet/kernelnet/internal/verbatim"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -25,13 +24,13 @@ func addTextFlag(cmd *cobra.Command, column *string) {
 // kernelSource returns the kernel matrix of all rows of t, and the kernel with
 // what was left to the data filled in. The kernel may be nil, and text empty.
 func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFlags) (*kernelmat.Source, any, error) {
-	used, words, err := verbatim.Columns(t, r.ignore)
+	used, words, err := structured.Columns(t, r.ignore)
 	if err != nil {
 		return nil, nil, err
 	}
 	if kernel == nil && text != "" {
 		kernel = kernelmat.Normalized[string]{Kernel: kernelmat.Spectrum{Length: 3}}
-	} else if kernel == nil && len(used) > 0 && (len(used) == 1 || used[0] == graphs.Column) {
+	} else if kernel == nil && len(used) > 0 && (len(used) == 1 || used[0] == structured.GraphColumn) {
 		kernel = verbatimKernel(t, used[:1], r)
 	}
 	if !isVerbatim(kernel) {
@@ -45,8 +44,8 @@ func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFla
 	onGraphs, isGraphKernel := kernel.(kernelmat.Kernel[kernelmat.Graph])
 	switch {
 	case text != "":
-	case isGraphKernel && slices.Contains(words, graphs.Column):
-		text = graphs.Column
+	case isGraphKernel && slices.Contains(words, structured.GraphColumn):
+		text = structured.GraphColumn
 	case len(words) == 1:
 		text = words[0]
 	default:

@@ -8,7 +8,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/graphs"
+	"github.com/kernelnet/kernelnet/internal/structured"
+	"github.com/kernelnet/kernelnet/internal/table"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -65,8 +66,8 @@ func (a *app) readSamples(ctx context.Context, sources []string, kernel any, f *
 		return tables[i].Place(row)
 	}
 	named := f.columns
-	if named == nil && isFolder(sources[0]) {
-		named = []string{graphs.Column}
+	if named == nil && table.HoldsGraphs(sources[0]) {
+		named = []string{structured.GraphColumn}
 	}
 	names, err := comparedColumns(tables, sources, named, f)
 	if err != nil {

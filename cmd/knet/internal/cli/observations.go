@@ -12,8 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/graphs"
-	"github.com/kernelnet/kernelnet/internal/verbatim"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -155,10 +154,10 @@ func (o *observations) categorical(names []string) bool {
 	return len(names) == 1 && o.spans[names[0]].categorical
 }
 
-func (o *observations) texts(name string) ([]string, error) { return verbatim.Strings(o.table, name) }
+func (o *observations) texts(name string) ([]string, error) { return structured.Strings(o.table, name) }
 
 func (o *observations) graphs(name string) ([]kernelmat.Graph, error) {
-	return verbatim.Graphs(o.table, name)
+	return structured.Graphs(o.table, name)
 }
 
 // parse returns the kernel that the flags give, on rows, strings or graphs. It is
@@ -201,7 +200,7 @@ func verbatimKernel(t *dataset.Table, names []string, r *readFlags) any {
 		if text == "" {
 			continue
 		}
-		if cells++; cells == 1 && names[0] == graphs.Column && strings.Contains(text, "|") {
+		if cells++; cells == 1 && names[0] == structured.GraphColumn && strings.Contains(text, "|") {
 			return kernelmat.Normalized[kernelmat.Graph]{Kernel: kernelmat.WeisfeilerLehman{Rounds: 3}}
 		}
 		if math.IsNaN(column.Number(row)) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,9 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/graphs"
 	"github.com/kernelnet/kernelnet/internal/table"
-	"github.com/kernelnet/kernelnet/internal/verbatim"
 )
 
 // readFlags say how a file becomes a table, and a table a matrix. A command adds
@@ -75,57 +72,13 @@ func (a *app) tableOptions(r *readFlags) *table.Options {
 }
 
 // read reads the whole of a DATA argument. A folder of graphs gives a table with
-// the column graphs.Column.
+// the column structured.GraphColumn.
 func (a *app) read(ctx context.Context, source string, r *readFlags) (*dataset.Table, error) {
 	if source != "-" { // which someone may be typing
 		a.progress("reading", 0, 0)
 		defer a.bar.clear()
 	}
-	if !isFolder(source) {
-		return table.Read(ctx, source, a.tableOptions(r))
-	}
-	all, labels, err := table.ReadGraphs(ctx, source, a.tableOptions(r))
-	if err != nil {
-		return nil, err
-	}
-	t, err := graphs.Table(all, labels)
-	if err != nil {
-		return nil, err
-	}
-	return t.WithSource(source, nil), nil
-}
-
-// readBatches reads a DATA argument a batch of rows at a time.
-func (a *app) readBatches(ctx context.Context, source string, r *readFlags, visit func(table.Batch) error) error {
-	if !isFolder(source) {
-		return table.Stream(ctx, source, a.tableOptions(r), visit)
-	}
-	t, err := a.read(ctx, source, r)
-	if err != nil {
-		return err
-	}
-	kept, err := cellsOf(t, r.file.Keep)
-	if err != nil {
-		return err
-	}
-	return visit(table.Batch{Table: t, Kept: kept})
-}
-
-func isFolder(source string) bool {
-	info, err := os.Stat(source)
-	return err == nil && info.IsDir()
-}
-
-// cellsOf returns the text of each row of each named column.
-func cellsOf(t *dataset.Table, names []string) ([][]string, error) {
-	cells := make([][]string, len(names))
-	for i, name := range names {
-		var err error
-		if cells[i], err = verbatim.Strings(t, name); err != nil {
-			return nil, err
-		}
-	}
-	return cells, nil
+	return table.Read(ctx, source, a.tableOptions(r))
 }
 
 // encoderOptions returns the options for encoding a table that has no label.

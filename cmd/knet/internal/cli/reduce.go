@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/ism"
 )
 
@@ -70,7 +71,7 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 	if err != nil {
 		return err
 	}
-	kept, err := cellsOf(t, f.keep)
+	kept, err := structured.Cells(t, f.keep)
 	if err != nil {
 		return err
 	}

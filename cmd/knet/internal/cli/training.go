@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/table"
 )
 
 // trainFlags are the flags that fit and cv share.
@@ -68,7 +69,7 @@ func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*
 	}
 	f.read.keepSpelling(f.text)
 	t, err := a.read(ctx, source, &f.read)
-	if err == nil && isFolder(source) && o.Kernel == "" {
+	if err == nil && table.HoldsGraphs(source) && o.Kernel == "" {
 		err = check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
 	}
 	return t, o, err

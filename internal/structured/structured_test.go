@@ -1,4 +1,4 @@
-package verbatim
+package structured
 
 import (
 	"errors"

@@ -1,6 +1,6 @@
-// Package verbatim reads the columns that a string or graph kernel compares as
-// they are, without an encoder.
-package verbatim
+// Package structured reads the strings and graphs that a table holds, one to a
+// cell. Their kernels compare them whole, so they need no encoder.
+package structured
 
 import (
 	"math"
@@ -9,7 +9,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/graphs"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -37,10 +36,7 @@ func Columns(t *dataset.Table, ignore []string) (used, withWords []string, err e
 
 func hasWords(column dataset.Column) bool {
 	for row, text := range column.Texts {
-		if text == "" || !math.IsNaN(column.Number(row)) {
-			continue
-		}
-		if _, isNumber := cell.Number(strings.TrimSpace(text)); !isNumber {
+		if _, isNumber := cell.Number(strings.TrimSpace(text)); text != "" && !isNumber && math.IsNaN(column.Number(row)) {
 			return true
 		}
 	}
@@ -68,9 +64,18 @@ func Graphs(t *dataset.Table, name string) ([]kernelmat.Graph, error) {
 	}
 	parsed := make([]kernelmat.Graph, len(texts))
 	for row, text := range texts {
-		if parsed[row], err = graphs.Parse(text); err != nil {
+		if parsed[row], err = parseGraph(text); err != nil {
 			return nil, check.Inputf("%s, column %s: %w", t.Place(row), cell.Quote(name), err)
 		}
 	}
 	return parsed, nil
+}
+
+// Cells returns [Strings] of each named column.
+func Cells(t *dataset.Table, names []string) (cells [][]string, err error) {
+	cells = make([][]string, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		cells[i], err = Strings(t, names[i])
+	}
+	return cells, err
 }

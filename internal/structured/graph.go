@@ -1,5 +1,4 @@
-// Package graphs lets a table hold graphs, one to a cell of text.
-package graphs
+package structured
 
 import (
 	"errors"
@@ -7,28 +6,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// Column names the column of graphs in the table that [Table] returns.
-const Column = "graph"
+// GraphColumn names the column of a table that was read from a folder of graphs.
+const GraphColumn = "graph"
 
-// Table returns a row for each graph, followed by the columns of labels unless that is nil.
-func Table(graphs []kernelmat.Graph, labels *dataset.Table) (*dataset.Table, error) {
-	columns := []dataset.Column{{Name: Column, Texts: make([]string, len(graphs))}}
-	for i, g := range graphs {
-		columns[0].Texts[i] = Format(g)
-	}
-	if labels != nil {
-		columns = append(columns, labels.Columns()...)
-	}
-	return dataset.New(columns...)
-}
-
-// Format writes the node labels, a bar, and the edges between nodes numbered
+// FormatGraph writes the node labels, a bar, and the edges between nodes numbered
 // from 0. A path of three nodes is "7 7 8|0-1 1-2".
-func Format(g kernelmat.Graph) string {
+func FormatGraph(g kernelmat.Graph) string {
 	labels, edges := make([]string, len(g.Labels)), make([]string, len(g.Edges))
 	for i, label := range g.Labels {
 		labels[i] = strconv.Itoa(label)
@@ -39,8 +25,8 @@ func Format(g kernelmat.Graph) string {
 	return strings.Join(labels, " ") + "|" + strings.Join(edges, " ")
 }
 
-// Parse reads what [Format] writes.
-func Parse(text string) (kernelmat.Graph, error) {
+// parseGraph reads what [FormatGraph] writes.
+func parseGraph(text string) (kernelmat.Graph, error) {
 	var g kernelmat.Graph
 	labels, edges, ok := strings.Cut(text, "|")
 	if !ok {
