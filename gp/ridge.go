@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -141,11 +142,9 @@ func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], su
 	solver, n := ridge.NewNystrom(p.be, inner, 1), len(p.y)
 	for start := 0; start < n; start += step {
 		p.progress("solving", start, n)
-		err := solver.Add(ctx, min(step, n-start), func(_, lo int, z, y blas64.General) {
-			cross.Block(z, start+lo, 0)
-			dense.Copy(y, dense.Of(y.Rows, 1, p.y[start+lo:]))
-		})
-		if err != nil {
+		y := p.y[start:min(n, start+step)]
+		z := blocks.New(len(y), inner.Rows, func(dst blas64.General, lo int) { cross.Block(dst, start+lo, 0) })
+		if err := solver.Add(ctx, z, blocks.Held(dense.Of(len(y), 1, y)), nil); err != nil {
 			return nil, err
 		}
 	}

@@ -31,10 +31,10 @@ func (s *selector) setTarget(ctx context.Context, target Variable, n int) (Kerne
 	if err := s.approximate(ctx, []*prepared{v}); err != nil {
 		return Kernel{}, err
 	}
-	rank := v.features.Rank
+	rank := v.features.Cols
 	features := dense.New(n, rank)
 	err := parallel.Blocks(ctx, s.Backend.Threads(), n, scanRows, func(_, lo, hi int) {
-		v.features.Block(dense.Rows(features, lo, hi), lo)
+		v.features.Read(dense.Rows(features, lo, hi), lo)
 	})
 	if err != nil {
 		return Kernel{}, err

@@ -100,7 +100,7 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model
 	if err != nil {
 		return nil, err
 	}
-	pairs := float64(in.Rows.N-1) * float64(in.Rows.N-1)
+	pairs := float64(in.Rows.Rows-1) * float64(in.Rows.Rows-1)
 	floats.Scale(1/(pairs*found.Sigma*found.Sigma), found.Spectrum)
 	m := Model{mean: in.Mean, w: dense.Transpose(found.Directions), summary: Summary{
 		Sigma:       found.Sigma * in.Unit,
@@ -116,7 +116,7 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model
 
 // solver checks the settings against the data.
 func (o *Options) solver(in *spectral.Input) (*spectral.Solver, error) {
-	n, cols := in.Rows.N, in.Rows.Cols
+	n, cols := in.Rows.Rows, in.Rows.Cols
 	switch {
 	case in.Constant:
 		return nil, check.Inputf("every column is constant, so no direction tells the classes apart; pass columns that vary")
@@ -138,11 +138,13 @@ func (o *Options) solver(in *spectral.Input) (*spectral.Solver, error) {
 	if o.Progress != nil {
 		s.Stepped = func(steps int) { o.Progress("spectral steps", steps, 0) }
 	}
-	need := in.Rows.Bytes() + spectral.Workspace(n, cols, in.Classes.Count(), s.Backend.Threads())
+	need := spectral.Workspace(n, cols, in.Classes.Count(), s.Backend.Threads())
 	if o.Exact {
 		s.Route = spectral.Exact
 		need += spectral.ExactCopies * memory.Floats(n, min(n, cols))
 	}
-	s.Spare = spectral.Spare(need, o.MaxMemory)
-	return s, memory.Check(need, o.MaxMemory, "the spectral method", "raise the limit, or use fewer columns")
+	budget := memory.NewBudget(o.MaxMemory, in.Rows.Bytes())
+	err := budget.Reserve(need, "the spectral method", "raise the limit, or use fewer columns")
+	s.Spare = spectral.Spare(budget)
+	return s, err
 }

@@ -2,12 +2,11 @@ package knet
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
@@ -121,16 +120,18 @@ func (n *trainer) fitRound(ctx context.Context, l *layer, s setting, rows []int,
 
 func (r *round) add(ctx context.Context, rows []int) error {
 	rows, weights := r.thin(rows)
-	l, buffers := r.layer, make([]scratch, r.be.Threads())
-	return r.system.Add(ctx, len(rows), func(worker, lo int, z, y blas64.General) {
-		l.kernel(z, l.project(r.model.serial, r.inputs(rows[lo:lo+z.Rows], l.ranked), &buffers[worker]), 0, l.record.Sigma)
-		for i := range z.Rows {
-			r.targets.fill(dense.Row(y, i), rows[lo+i])
-			root := math.Sqrt(weights[lo+i])
-			floats.Scale(root, dense.Row(z, i))
-			floats.Scale(root, dense.Row(y, i))
+	l := r.layer
+	z := blocks.New(len(rows), l.landmarks.Rows, func(dst blas64.General, lo int) {
+		s := scratchPool.Get().(*scratch)
+		defer scratchPool.Put(s)
+		l.kernel(dst, l.project(r.model.serial, r.inputs(rows[lo:lo+dst.Rows], l.ranked), s), 0, l.record.Sigma)
+	})
+	y := blocks.New(len(rows), r.targets.columns(), func(dst blas64.General, lo int) {
+		for i := range dst.Rows {
+			r.targets.fill(dense.Row(dst, i), rows[lo+i])
 		}
 	})
+	return r.system.Add(ctx, z, y, weights)
 }
 
 // solve returns the coefficients of the first count landmarks, and their held-out scores.

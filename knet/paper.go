@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -58,7 +59,7 @@ func (m *Model) fitPaper(ctx context.Context, x blas64.General, class []int, o *
 	if err != nil {
 		return err
 	}
-	rows := spectral.NewRows(x.Rows, x.Cols, func(dst blas64.General, lo int) {
+	rows := blocks.New(x.Rows, x.Cols, func(dst blas64.General, lo int) {
 		for i, row := range order[lo : lo+dst.Rows] {
 			m.scaling.apply(dense.Rows(dst, i, i+1), dense.Rows(x, row, row+1))
 		}
@@ -98,7 +99,7 @@ func newPaperFit(x blas64.General, classes *spectral.Classes, o *Options) (*pape
 	if err := memory.Check(need, o.MaxMemory, "fitting "+string(Paper), "raise the limit, or use fewer columns or features"); err != nil {
 		return nil, err
 	}
-	spare := spectral.Spare(need, o.MaxMemory)
+	spare := spectral.Spare(memory.NewBudget(o.MaxMemory, need))
 	return &paperFit{Options: o, classes: classes, spare: spare / 12, solver: spectral.Solver{
 		Backend:   o.Backend,
 		Sigma:     o.Sigma,
@@ -129,7 +130,7 @@ func (f *paperFit) stop(depth int, hsic, before float64) Stop {
 }
 
 // addLayer trains the layer that reads rows, and returns it with its output.
-func (f *paperFit) addLayer(ctx context.Context, rows *spectral.Rows, depth int) (*layer, *spectral.Rows, error) {
+func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int) (*layer, *blocks.Source, error) {
 	f.solver.Seed = seed.Derive(f.Seed, depth, 0)
 	found, err := f.solver.Solve(ctx, f.input)
 	if err != nil {
@@ -144,7 +145,7 @@ func (f *paperFit) addLayer(ctx context.Context, rows *spectral.Rows, depth int)
 		return nil, nil, err
 	}
 	l := &layer{projection: projection{w: dense.Transpose(found.Directions)}, omega: features.Frequencies().RawMatrix(), phase: features.Phases()}
-	if rows, err = f.output(ctx, l, rows.Project(f.Backend, found.Directions)); err != nil {
+	if rows, err = f.output(ctx, l, spectral.Project(f.Backend, rows, found.Directions)); err != nil {
 		return nil, nil, err
 	}
 	if f.input, err = spectral.Measure(ctx, f.Backend, rows, f.classes); err != nil {
@@ -167,7 +168,7 @@ func (f *paperFit) addLayer(ctx context.Context, rows *spectral.Rows, depth int)
 // output returns the features of the projected rows. Those are few, and keeping
 // them makes the features cheap to recompute. If even they do not fit, each
 // block is recomputed from the last layer that did.
-func (f *paperFit) output(ctx context.Context, l *layer, projected *spectral.Rows) (*spectral.Rows, error) {
+func (f *paperFit) output(ctx context.Context, l *layer, projected *blocks.Source) (*blocks.Source, error) {
 	serial, scale := f.Backend.WithThreads(1), math.Sqrt(2/float64(len(l.phase)))
 	features := projected.Map(len(l.phase), func(dst, p blas64.General) {
 		serial.Gemm(blas.NoTrans, blas.NoTrans, 1, p, l.omega, 0, dst)
@@ -192,19 +193,19 @@ type scoreSample struct {
 
 // fitCentres makes l, whose output is rows, score each class by the nearness of
 // its centre c: −‖f − c‖² is 2f·c − ‖c‖² but for a term that all classes share.
-func (f *paperFit) fitCentres(ctx context.Context, l *layer, rows *spectral.Rows) (scoreSample, error) {
+func (f *paperFit) fitCentres(ctx context.Context, l *layer, rows *blocks.Source) (scoreSample, error) {
 	centres := f.input.Centres
 	l.coef, l.bias = dense.Transpose(centres), make([]float64, centres.Rows)
 	floats.Scale(2, l.coef.Data)
 	for c := range l.bias {
 		l.bias[c] = -simd.Dot(dense.Row(centres, c), dense.Row(centres, c))
 	}
-	stride := (rows.N + paperCalibrationRows - 1) / paperCalibrationRows
-	size := (rows.N + stride - 1) / stride
+	stride := (rows.Rows + paperCalibrationRows - 1) / paperCalibrationRows
+	size := (rows.Rows + stride - 1) / stride
 	sample := scoreSample{dense.New(size, centres.Rows), make([]int, size)}
 	serial, threads := f.Backend.WithThreads(1), f.Backend.Threads()
 	right, buffers := make([]float64, threads), make([][]float64, threads)
-	err := rows.Each(ctx, threads, func(worker, lo int, block blas64.General) {
+	err := rows.Each(ctx, threads, blocks.Size, func(worker, lo int, block blas64.General) {
 		scores := dense.Resize(&buffers[worker], block.Rows, centres.Rows)
 		serial.Gemm(blas.NoTrans, blas.Trans, 2, block, centres, 0, scores)
 		f.classes.Runs(lo, lo+block.Rows, func(c, from, to int) {
@@ -220,7 +221,7 @@ func (f *paperFit) fitCentres(ctx context.Context, l *layer, rows *spectral.Rows
 			}
 		})
 	})
-	l.record.Score = floats.Sum(right) / float64(rows.N)
+	l.record.Score = floats.Sum(right) / float64(rows.Rows)
 	return sample, err
 }
 

@@ -95,7 +95,7 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 	var pValues []float64
 	for _, p := range c.pools {
 		features := sample.Held(p.factor)
-		if features.Rank == 0 {
+		if features.Cols == 0 {
 			if features, err = sample.Nystrom(ctx, p.set, c.Rank, seed.Derive(c.Seed, landmarkStream), c.Backend); err != nil {
 				return nil, err
 			}

@@ -27,8 +27,8 @@ func OfFeatures(ctx context.Context, be backend.Backend, x, y sample.Features) (
 	// Each row is extended to (φ, ‖φ‖², ψ, ‖ψ‖², 1). Centred features and centred
 	// diagonals are linear in that row, so its Gram matrix holds every sum.
 	features := [2]sample.Features{x, y}
-	start := [2]int{0, x.Rank + 1}
-	one := x.Rank + y.Rank + 2
+	start := [2]int{0, x.Cols + 1}
+	one := x.Cols + y.Cols + 2
 	gram, err := extendedGram(ctx, be, features, start, one+1)
 	if err != nil {
 		return nil, err
@@ -39,18 +39,18 @@ func OfFeatures(ctx context.Context, be backend.Backend, x, y sample.Features) (
 	var diagonal [2][]float64 // ‖φ − m‖² = ‖φ‖² − 2m·φ + ‖m‖²
 	for a, f := range features {
 		diagonal[a] = make([]float64, one+1)
-		for j := start[a]; j < start[a]+f.Rank; j++ {
+		for j := start[a]; j < start[a]+f.Cols; j++ {
 			mean := sums[j] / n
 			diagonal[a][j] = -2 * mean
 			diagonal[a][one] += mean * mean
 		}
-		diagonal[a][start[a]+f.Rank] = 1
+		diagonal[a][start[a]+f.Cols] = 1
 	}
 	c := &Covariance{Summary: Summary{Rows: n}}
 	for a := range 2 {
 		c.Trace[a] = simd.Dot(diagonal[a], sums)
 		for b := range 2 {
-			block := dense.Clone(dense.Slice(gram, start[a], start[a]+features[a].Rank, start[b], start[b]+features[b].Rank))
+			block := dense.Clone(dense.Slice(gram, start[a], start[a]+features[a].Cols, start[b], start[b]+features[b].Cols))
 			for i := range block.Rows {
 				simd.Axpy(-sums[start[a]+i]/n, sums[start[b]:start[b]+block.Cols], dense.Row(block, i))
 			}
@@ -79,8 +79,8 @@ func extendedGram(ctx context.Context, be backend.Backend, features [2]sample.Fe
 	// Features are taken about a rough mean, or centring them later would cancel.
 	var origin [2][]float64
 	for a, f := range features {
-		head := dense.New(min(n, 32), f.Rank)
-		f.Block(head, 0)
+		head := dense.New(min(n, 32), f.Cols)
+		f.Read(head, 0)
 		origin[a] = dense.ColumnMeans(head)
 	}
 	workers := parallel.Workers(be.Threads(), (n+blockRows-1)/blockRows)
@@ -92,12 +92,12 @@ func extendedGram(ctx context.Context, be backend.Backend, features [2]sample.Fe
 	err := parallel.Blocks(ctx, workers, n, blockRows, func(worker, lo, hi int) {
 		rows := dense.Resize(&buffers[worker], hi-lo, width)
 		for a, f := range features {
-			f.Block(dense.Slice(rows, 0, rows.Rows, start[a], start[a]+f.Rank), lo)
+			f.Read(dense.Slice(rows, 0, rows.Rows, start[a], start[a]+f.Cols), lo)
 			for i := range rows.Rows {
 				row := dense.Row(rows, i)
-				phi := row[start[a] : start[a]+f.Rank]
+				phi := row[start[a] : start[a]+f.Cols]
 				simd.Axpy(-1, origin[a], phi)
-				row[start[a]+f.Rank], row[width-1] = simd.Dot(phi, phi), 1
+				row[start[a]+f.Cols], row[width-1] = simd.Dot(phi, phi), 1
 			}
 		}
 		serial.Gram(blas.Trans, 1, rows, 1, grams[worker])

@@ -32,7 +32,9 @@ type Exact struct {
 // SolveExact solves with the noise lambda/weights[i] on row i, or lambda if
 // weights is nil. It reads the lower triangle of k and overwrites k with Root.
 // After a cancellation k must be left alone.
-func SolveExact(ctx context.Context, be backend.Backend, k, y blas64.General, lambda float64, weights []float64) (*Exact, error) {
+func SolveExact(ctx context.Context, be backend.Backend, k, y blas64.General, lambda float64,
+	weights []float64,
+) (*Exact, error) {
 	for i := range k.Rows {
 		Lift(dense.Row(k, i)[:i], k.Data[i*k.Stride+i])
 		if weights == nil {
@@ -76,11 +78,13 @@ func Invert(be backend.Backend, dst, root, work blas64.General) {
 		work.Data[i*work.Stride+i] = 1
 	}
 	for lo := 0; lo < n; lo += panel {
-		be.SolveTriangular(blas.Left, blas.NoTrans, dense.Slice(root, lo, n, lo, n), dense.Slice(work, lo, n, lo, min(n, lo+panel)))
+		columns := dense.Slice(work, lo, n, lo, min(n, lo+panel))
+		be.SolveTriangular(blas.Left, blas.NoTrans, dense.Slice(root, lo, n, lo, n), columns)
 	}
 	for lo := 0; lo < n; lo += panel {
 		hi := min(n, lo+panel)
-		be.Gemm(blas.Trans, blas.NoTrans, 1, dense.Slice(work, lo, n, lo, hi), dense.Slice(work, lo, n, 0, hi), 0, dense.Slice(dst, lo, hi, 0, hi))
+		columns, leading := dense.Slice(work, lo, n, lo, hi), dense.Slice(work, lo, n, 0, hi)
+		be.Gemm(blas.Trans, blas.NoTrans, 1, columns, leading, 0, dense.Slice(dst, lo, hi, 0, hi))
 		for j := range lo {
 			above := dense.Row(dst, j)
 			for i := lo; i < hi; i++ {

@@ -2,11 +2,14 @@ package ridge
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -45,24 +48,35 @@ func NewNystrom(be backend.Backend, k blas64.General, targets int) *Nystrom {
 	return &Nystrom{be: be, k: k, zz: dense.New(k.Rows, k.Rows), zy: dense.New(k.Rows, targets)}
 }
 
-// Add takes in n more rows. It calls fill concurrently to have rows lo, lo+1, …
-// of Z and Y stored in z and y. To weight a row, scale both by the weight's root.
-func (s *Nystrom) Add(ctx context.Context, n int, fill func(worker, lo int, z, y blas64.General)) error {
-	batch := batchRows(s.k.Rows)
-	for start := 0; start < n; start += batch {
-		rows := min(batch, n-start)
-		z, y := dense.Resize(&s.work, rows, s.k.Rows), dense.Resize(&s.target, rows, s.zy.Cols)
-		err := parallel.Blocks(ctx, s.be.Threads(), rows, tileRows, func(worker, lo, hi int) {
-			fill(worker, start+lo, dense.Rows(z, lo, hi), dense.Rows(y, lo, hi))
-			Lift(dense.Rows(z, lo, hi).Data, s.k.Data[0])
+// Add takes in more rows of Z and Y, with their weights, or nil for weights of 1.
+func (s *Nystrom) Add(ctx context.Context, z, y *blocks.Source, weights []float64) error {
+	size := batchRows(s.k.Rows)
+	for start := 0; start < z.Rows; start += size {
+		rows := min(size, z.Rows-start)
+		zBatch, yBatch := dense.Resize(&s.work, rows, z.Cols), dense.Resize(&s.target, rows, y.Cols)
+		err := parallel.Blocks(ctx, s.be.Threads(), rows, tileRows, func(_, lo, hi int) {
+			z.Read(dense.Rows(zBatch, lo, hi), start+lo)
+			y.Read(dense.Rows(yBatch, lo, hi), start+lo)
+			for i := lo; i < hi && weights != nil; i++ {
+				root := math.Sqrt(weights[start+i])
+				floats.Scale(root, dense.Row(zBatch, i))
+				floats.Scale(root, dense.Row(yBatch, i))
+			}
+			Lift(dense.Rows(zBatch, lo, hi).Data, s.k.Data[0])
 		})
 		if err != nil {
 			return err
 		}
-		s.be.Gram(blas.Trans, 1, z, 1, s.zz)
-		s.be.Gemm(blas.Trans, blas.NoTrans, 1, z, y, 1, s.zy)
+		s.be.Gram(blas.Trans, 1, zBatch, 1, s.zz)
+		s.be.Gemm(blas.Trans, blas.NoTrans, 1, zBatch, yBatch, 1, s.zy)
 	}
 	return nil
+}
+
+// Merge takes in the rows that were added to other, which has the same landmarks.
+func (s *Nystrom) Merge(other *Nystrom) {
+	floats.Add(s.zz.Data, other.zz.Data)
+	floats.Add(s.zy.Data, other.zy.Data)
 }
 
 // Solve returns A for the rows added so far, using the first m landmarks only.
@@ -90,5 +104,6 @@ func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef blas64
 			return coef, err
 		}
 	}
-	return coef, check.Numericalf("the ridge system on %d landmarks is not positive definite; use a positive semidefinite kernel or a larger lambda", m)
+	return coef, check.Numericalf("the ridge system on %d landmarks is not positive definite; "+
+		"use a positive semidefinite kernel or a larger lambda", m)
 }

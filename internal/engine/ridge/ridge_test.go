@@ -4,11 +4,11 @@ import (
 	"math"
 	"testing"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
@@ -73,17 +73,20 @@ func TestExactMatchesDirectSolves(t *testing.T) {
 func TestNystromSolvesTheNormalEquations(t *testing.T) {
 	const n, m = 200, 30
 	k, y := problem(n)
-	s := NewNystrom(auto.Default(), dense.Slice(k.RawMatrix(), 0, m, 0, m), 2)
-	for _, part := range [][2]int{{0, 130}, {130, n}} {
-		err := s.Add(t.Context(), part[1]-part[0], func(_, lo int, z, target blas64.General) {
-			lo += part[0]
-			dense.Copy(z, dense.Slice(k.RawMatrix(), lo, lo+z.Rows, 0, m))
-			dense.Copy(target, dense.Rows(y.RawMatrix(), lo, lo+z.Rows))
-		})
-		if err != nil {
+	weights := make([]float64, n)
+	for i := range weights {
+		weights[i] = float64(i % 4)
+	}
+	part := func(lo, hi int) *Nystrom {
+		s := NewNystrom(auto.Default(), dense.Slice(k.RawMatrix(), 0, m, 0, m), 2)
+		z, target := dense.Slice(k.RawMatrix(), lo, hi, 0, m), dense.Rows(y.RawMatrix(), lo, hi)
+		if err := s.Add(t.Context(), blocks.Held(z), blocks.Held(target), weights[lo:hi]); err != nil {
 			t.Fatal(err)
 		}
+		return s
 	}
+	s := part(0, 130)
+	s.Merge(part(130, n))
 	for _, used := range []int{m, m / 2} {
 		coef, err := s.Solve(t.Context(), lambda, used)
 		if err != nil {
@@ -91,10 +94,10 @@ func TestNystromSolvesTheNormalEquations(t *testing.T) {
 		}
 		z := k.Slice(0, n, 0, used)
 		var system, penalty, right mat.Dense
-		system.Mul(z.T(), z)
+		system.Product(z.T(), mat.NewDiagDense(n, weights), z)
 		penalty.Scale(lambda, k.Slice(0, used, 0, used))
 		system.Add(&system, &penalty)
-		right.Mul(z.T(), y)
+		right.Product(z.T(), mat.NewDiagDense(n, weights), y)
 		if !mat.EqualApprox(dense.Mat(coef), solve(t, &system, &right), 1e-8) {
 			t.Errorf("on %d landmarks the coefficients differ from an LU solve", used)
 		}

@@ -2,12 +2,12 @@ package sample
 
 import (
 	"context"
-	"sync"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
@@ -33,19 +33,12 @@ func CheckRank(rank int) error {
 
 // Features are rows whose dot products are the kernel's values, or are near them.
 type Features struct {
-	Rows, Rank int
-	Exact      bool
-	// Block fills dst with the features of the samples from lo on. It is safe for
-	// concurrent use.
-	Block func(dst blas64.General, lo int)
+	blocks.Source
+	Exact bool
 }
 
 // Held returns the rows of an exact factor as Features.
-func Held(factor blas64.General) Features {
-	return Features{factor.Rows, factor.Cols, true, func(dst blas64.General, lo int) {
-		dense.Copy(dst, dense.Rows(factor, lo, lo+dst.Rows))
-	}}
-}
+func Held(factor blas64.General) Features { return Features{*blocks.Held(factor), true} }
 
 // ExactFactor returns the centred F for which F·Fᵀ is the centred kernel matrix,
 // to rounding. It returns an empty matrix if that takes more than the given rank.
@@ -85,9 +78,7 @@ func Nystrom(ctx context.Context, s Set, rank int, from uint64, be backend.Backe
 		return Features{}, err
 	}
 	if rank = len(low.Pivots); rank == 0 {
-		zeros := Held(dense.New(s.Len(), 1))
-		zeros.Exact = false
-		return zeros, nil
+		return Features{Source: *blocks.Held(dense.New(s.Len(), 1))}, nil
 	}
 	toLandmarks, err := s.Source(pool.Pick(low.Pivots), be)
 	if err != nil {
@@ -99,13 +90,9 @@ func Nystrom(ctx context.Context, s Set, rank int, from uint64, be backend.Backe
 		inverse.Data[i*rank+i] = 1
 	}
 	be.SolveTriangular(blas.Left, blas.NoTrans, dense.Gather(low.Factor.RawMatrix(), low.Pivots), inverse)
+	kernel := blocks.New(s.Len(), rank, func(dst blas64.General, lo int) { toLandmarks.Block(dst, lo, 0) })
 	serial := be.WithThreads(1)
-	buffers := sync.Pool{New: func() any { return new([]float64) }}
-	return Features{Rows: s.Len(), Rank: rank, Block: func(dst blas64.General, lo int) {
-		buffer := buffers.Get().(*[]float64)
-		defer buffers.Put(buffer)
-		k := dense.Resize(buffer, dst.Rows, rank)
-		toLandmarks.Block(k, lo, 0)
+	return Features{Source: *kernel.Map(rank, func(dst, k blas64.General) {
 		serial.Gemm(blas.NoTrans, blas.Trans, 1, k, inverse, 0, dst)
-	}}, nil
+	})}, nil
 }

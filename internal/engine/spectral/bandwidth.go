@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
@@ -23,11 +24,13 @@ const flatShare = 0.01
 
 // Bandwidth returns the σ that maximises tr(ΓK) on a sample of the rows, to
 // about 1%. It is 1 if the sampled rows are all equal.
-func Bandwidth(ctx context.Context, be backend.Backend, rows *Rows, classes *Classes, from uint64) (float64, error) {
-	size := min(max(200, rows.N/16, 8*classes.Count()), 800)
-	picks := seed.Sample(seed.Stream(from), rows.N, size)
+func Bandwidth(ctx context.Context, be backend.Backend, rows *blocks.Source, classes *Classes,
+	from uint64,
+) (float64, error) {
+	size := min(max(200, rows.Rows/16, 8*classes.Count()), 800)
+	picks := seed.Sample(seed.Stream(from), rows.Rows, size)
 	slices.Sort(picks)
-	sample, err := rows.Gather(ctx, be.Threads(), picks)
+	sample, err := rows.Select(picks).Collect(ctx, be.Threads())
 	if err != nil {
 		return 0, err
 	}

@@ -28,13 +28,15 @@ type weigher func(tile blas64.General, i, j int, buf *[]float64)
 
 // exact returns Q and Ψ1 for the Gaussian kernel, with σ = 1, of the rows of p.
 // It takes time quadratic in the rows and holds no n×n matrix.
-func exact(ctx context.Context, be backend.Backend, r, p blas64.General, weigh weigher) (blas64.General, []float64, error) {
+func exact(ctx context.Context, be backend.Backend, r, p blas64.General, weigh weigher) (
+	q blas64.General, degree []float64, err error,
+) {
 	n, strips := r.Rows, (r.Rows+tileRows-1)/tileRows
 	serial := be.WithThreads(1)
 	points := pairwise.NewSet(serial, p)
 	workers := parallel.Workers(be.Threads(), strips)
 	form, diagonal := NewForm(r, workers), make([]float64, n)
-	err := parallel.Striped(ctx, workers, strips, func(worker, strip int) {
+	err = parallel.Striped(ctx, workers, strips, func(worker, strip int) {
 		s := scratchPool.Get().(*scratch)
 		defer scratchPool.Put(s)
 		lo, hi := strip*tileRows, min(n, (strip+1)*tileRows)
@@ -50,7 +52,7 @@ func exact(ctx context.Context, be backend.Backend, r, p blas64.General, weigh w
 		}
 	})
 	if err != nil {
-		return blas64.General{}, nil, err
+		return q, nil, err
 	}
 	floats.Add(diagonal, form.degree())
 	return form.Matrix(be), diagonal, nil

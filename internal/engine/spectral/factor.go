@@ -14,7 +14,8 @@ import (
 )
 
 // factor is a partial Cholesky factorisation A ≈ ZᵀZ whose caller picks each
-// pivot and decides when to stop.
+// pivot and decides when to stop. kernelmat's takes its pivots in batches, which
+// pays on a large kernel matrix but cannot draw them at random or quit early.
 type factor struct {
 	// row stores row i of A in dst.
 	row func(dst []float64, i int)

@@ -34,7 +34,8 @@ func (f *Form) Add(be backend.Backend, worker int, tile blas64.General, i, j int
 		degree[i+k] += simd.Sum(row)
 		simd.Axpy(1, row, degree[j:j+len(row)])
 	}
-	be.Gemm(blas.NoTrans, blas.NoTrans, 2, tile, dense.Rows(f.r, j, j+tile.Cols), 1, dense.Rows(f.pulled, i, i+tile.Rows))
+	pulled := dense.Rows(f.pulled, i, i+tile.Rows)
+	be.Gemm(blas.NoTrans, blas.NoTrans, 2, tile, dense.Rows(f.r, j, j+tile.Cols), 1, pulled)
 }
 
 // degree returns (Λ + Λᵀ)1.

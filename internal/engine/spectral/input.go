@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
@@ -13,7 +14,7 @@ import (
 // Input is a user's labelled rows, checked and made ready for the solver.
 type Input struct {
 	// Rows holds the user's row Order[i], less Mean and divided by Unit, as row i.
-	Rows    *Rows
+	Rows    *blocks.Source
 	Classes *Classes
 	Order   []int
 	Mean    []float64
@@ -49,7 +50,7 @@ func NewInput(x mat.Matrix, labels []int) (*Input, error) {
 		in.Unit = math.Ldexp(1, math.Ilogb(reach))
 	}
 	in.Order, in.Classes = SortClasses(class, len(names))
-	in.Rows = NewRows(a.Rows, a.Cols, func(dst blas64.General, lo int) {
+	in.Rows = blocks.New(a.Rows, a.Cols, func(dst blas64.General, lo int) {
 		for i := range dst.Rows {
 			out := dense.Row(dst, i)
 			for j, v := range dense.Row(a, in.Order[lo+i]) {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
@@ -28,7 +29,9 @@ type nystrom struct {
 
 // chooseLandmarks picks at most limit of the projected rows p. If mayQuit, it
 // returns nil as soon as the tolerance looks out of reach.
-func chooseLandmarks(ctx context.Context, be backend.Backend, p blas64.General, limit int, mayQuit bool, rng *rand.Rand) *nystrom {
+func chooseLandmarks(ctx context.Context, be backend.Backend, p blas64.General, limit int, mayQuit bool,
+	rng *rand.Rand,
+) *nystrom {
 	serial := be.WithThreads(1)
 	points := pairwise.NewSet(serial, p)
 	f := factor{serial: serial, residual: slices.Repeat([]float64{1}, p.Rows), row: func(dst []float64, i int) {
@@ -40,7 +43,8 @@ func chooseLandmarks(ctx context.Context, be backend.Backend, p blas64.General, 
 		f.add(f.draw(rng))
 		residual = max(0, f.trace()/float64(p.Rows))
 		// The residual seldom falls faster than geometrically.
-		if used := len(f.pivots); mayQuit && used >= min(limit, 12) && residual > math.Pow(kernelTolerance, float64(used)/float64(limit)) {
+		onCourse := math.Pow(kernelTolerance, float64(len(f.pivots))/float64(limit))
+		if mayQuit && len(f.pivots) >= min(limit, 12) && residual > onCourse {
 			return nil
 		}
 	}
@@ -54,7 +58,7 @@ func chooseLandmarks(ctx context.Context, be backend.Backend, p blas64.General, 
 type lowRankStep struct {
 	*nystrom
 	be, serial backend.Backend
-	rows       *Rows
+	rows       *blocks.Source
 	classes    *Classes
 	w          blas64.General // a direction per row, divided by σ
 }
@@ -85,10 +89,11 @@ func (s *lowRankStep) attraction(ctx context.Context) (q, sums blas64.General, e
 	r, p, threads := s.rows.Cols, s.l.Rows, s.be.Threads()
 	q, sums = dense.New(r, r), dense.New(s.classes.Count(), p)
 	plain, shared := borrow(r, p), borrow(r, p)
-	products, columns := newPartials(threads, s.rows.N, r, p), newPartials(threads, s.rows.N, 1, p)
+	products, columns := newPartials(threads, s.rows.Rows, r, p), newPartials(threads, s.rows.Rows, 1, p)
 	defer release(slices.Concat(products, columns, partials{plain, shared})...)
 	for c, share := range s.classes.share {
-		err := s.rows.each(ctx, threads, s.classes.start[c], s.classes.start[c+1], BlockRows, func(worker, _ int, block blas64.General) {
+		from, to := s.classes.start[c], s.classes.start[c+1]
+		err := s.rows.EachIn(ctx, threads, blocks.Size, from, to, func(worker, _ int, block blas64.General) {
 			buf := scratchPool.Get().(*scratch)
 			defer scratchPool.Put(buf)
 			k := s.kernel(block, buf)
@@ -132,10 +137,10 @@ func (s *lowRankStep) degreeWeights(sums blas64.General) blas64.General {
 
 // subtractDegrees takes Rᵀ·Diag(Ψ1)·R from q, and returns Ψ1.
 func (s *lowRankStep) subtractDegrees(ctx context.Context, q, weights blas64.General) ([]float64, error) {
-	degree := make([]float64, s.rows.N)
-	products := newPartials(s.be.Threads(), s.rows.N, q.Rows, q.Cols)
+	degree := make([]float64, s.rows.Rows)
+	products := newPartials(s.be.Threads(), s.rows.Rows, q.Rows, q.Cols)
 	defer release(products...)
-	err := s.rows.Each(ctx, s.be.Threads(), func(worker, lo int, block blas64.General) {
+	err := s.rows.Each(ctx, s.be.Threads(), blocks.Size, func(worker, lo int, block blas64.General) {
 		buf := scratchPool.Get().(*scratch)
 		defer scratchPool.Put(buf)
 		k := s.kernel(block, buf)

@@ -10,20 +10,21 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // scatterRows is the block of [Measure], long enough to pay for a pass over the scatter.
-const scatterRows = 4 * BlockRows
+const scatterRows = 4 * blocks.Size
 
 // Moments holds the first and second moments of labelled rows F.
 type Moments struct {
 	// Centres has the mean of each class as a row.
 	Centres blas64.General
 
-	rows    *Rows
+	rows    *blocks.Source
 	classes *Classes
 	mean    []float64
 	// scatter is the smaller of FcᵀFc and FcFcᵀ, Fc being F centred. They have the
@@ -31,46 +32,64 @@ type Moments struct {
 	scatter, centred blas64.General
 }
 
+// rawMoments sums the rows F of each class and, if products has room for it, FᵀF.
+type rawMoments struct {
+	serial         backend.Backend
+	classes        *Classes
+	sums, products blas64.General
+}
+
+func (r *rawMoments) Add(lo int, block blas64.General) {
+	r.classes.Runs(lo, lo+block.Rows, func(k, from, to int) {
+		addRows(dense.Row(r.sums, k), dense.Rows(block, from, to))
+	})
+	if r.products.Rows > 0 {
+		r.serial.Gram(blas.Trans, 1, block, 1, r.products)
+	}
+}
+
+func (r *rawMoments) Merge(other *rawMoments) {
+	floats.Add(r.sums.Data, other.sums.Data)
+	floats.Add(r.products.Data, other.products.Data)
+	release(other.sums, other.products)
+}
+
 // Measure takes the moments of rows in one pass. The mean of the rows must not
 // dwarf their spread.
-func Measure(ctx context.Context, be backend.Backend, rows *Rows, classes *Classes) (*Moments, error) {
+func Measure(ctx context.Context, be backend.Backend, rows *blocks.Source, classes *Classes) (*Moments, error) {
 	m := &Moments{rows: rows, classes: classes, mean: make([]float64, rows.Cols)}
-	serial, wide := be.WithThreads(1), rows.N < rows.Cols
-	sums := newPartials(be.Threads(), rows.N, classes.Count(), rows.Cols)
-	var products partials
+	wide := rows.Rows < rows.Cols
 	if wide {
-		m.centred = borrow(rows.N, rows.Cols)
-	} else {
-		products = newPartials(be.Threads(), rows.N, rows.Cols, rows.Cols)
-	}
-	err := rows.each(ctx, be.Threads(), 0, rows.N, scatterRows, func(worker, lo int, block blas64.General) {
-		classes.Runs(lo, lo+block.Rows, func(k, from, to int) {
-			addRows(dense.Row(sums[worker], k), dense.Rows(block, from, to))
-		})
-		if wide {
-			dense.Copy(dense.Rows(m.centred, lo, lo+block.Rows), block)
-		} else {
-			serial.Gram(blas.Trans, 1, block, 1, products[worker])
+		var err error
+		if m.centred, err = rows.Collect(ctx, be.Threads()); err != nil {
+			return nil, err
 		}
+		rows = blocks.Held(m.centred)
+	}
+	total, err := blocks.Reduce(ctx, rows, be.Threads(), scatterRows, func() *rawMoments {
+		zero := &rawMoments{serial: be.WithThreads(1), classes: classes, sums: borrow(classes.Count(), rows.Cols)}
+		if !wide {
+			zero.products = borrow(rows.Cols, rows.Cols)
+		}
+		return zero
 	})
 	if err != nil {
 		return nil, err
 	}
-	m.Centres = sums.total()
+	m.Centres = total.sums
 	for k, share := range classes.share {
 		floats.Scale(1/classes.size(k), dense.Row(m.Centres, k))
 		simd.Axpy(share, dense.Row(m.Centres, k), m.mean)
 	}
 	if !wide {
-		m.scatter = products.total()
-		release(products[1:]...)
-		be.Gram(blas.Trans, -float64(rows.N), dense.Of(1, rows.Cols, m.mean), 1, m.scatter)
+		m.scatter = total.products
+		be.Gram(blas.Trans, -float64(rows.Rows), dense.Of(1, rows.Cols, m.mean), 1, m.scatter)
 		return m, nil
 	}
-	for i := range rows.N {
+	for i := range rows.Rows {
 		floats.Sub(dense.Row(m.centred, i), m.mean)
 	}
-	m.scatter = borrow(rows.N, rows.N)
+	m.scatter = borrow(rows.Rows, rows.Rows)
 	return m, parallel.Abandonable(ctx, func() error {
 		be.Gram(blas.NoTrans, 1, m.centred, 0, m.scatter)
 		return nil
@@ -79,7 +98,7 @@ func Measure(ctx context.Context, be backend.Backend, rows *Rows, classes *Class
 
 // Release gives up the second moments, after which only Centres may be used.
 func (m *Moments) Release() {
-	release(m.scatter, m.centred)
+	release(m.scatter)
 	m.scatter, m.centred = blas64.General{}, blas64.General{}
 }
 
@@ -101,7 +120,7 @@ func (m *Moments) contrasts() blas64.General {
 
 // noise is the variation that rounding alone can leave in the scatter.
 func (m *Moments) noise() float64 {
-	return 1e-13 * float64(m.rows.N) * simd.Dot(m.mean, m.mean)
+	return 1e-13 * float64(m.rows.Rows) * simd.Dot(m.mean, m.mean)
 }
 
 // Alignment returns H* = ‖YcᵀFc‖² / (‖FcᵀFc‖·‖YcᵀYc‖), which is 0 for constant rows.
@@ -116,7 +135,7 @@ func (m *Moments) Alignment() float64 {
 		labels -= 2 * share * share * share
 	}
 	b := m.contrasts().Data
-	return min(1, simd.Dot(b, b)/spread/(float64(m.rows.N)*math.Sqrt(labels)))
+	return min(1, simd.Dot(b, b)/spread/(float64(m.rows.Rows)*math.Sqrt(labels)))
 }
 
 // CosineRatio returns the sum of the rows' inner products between classes over
@@ -135,13 +154,16 @@ func (m *Moments) CosineRatio() float64 {
 // principal returns, as rows, the principal directions that hold all but the
 // share tolerance of the variance, and the singular values along them. Pivoted
 // Cholesky first shrinks the eigenproblem to about the rank. The basis is borrowed.
-func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance float64) (basis blas64.General, singular []float64, err error) {
+func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance float64) (
+	basis blas64.General, singular []float64, err error,
+) {
 	diagonal := make([]float64, m.scatter.Rows)
 	for i := range diagonal {
 		diagonal[i] = m.scatter.Data[i*m.scatter.Stride+i]
 	}
 	slack := max(tolerance*floats.Sum(diagonal), m.noise())
-	f := factor{serial: be.WithThreads(1), residual: diagonal, row: func(dst []float64, i int) { copy(dst, dense.Row(m.scatter, i)) }}
+	f := factor{serial: be.WithThreads(1), residual: diagonal}
+	f.row = func(dst []float64, i int) { copy(dst, dense.Row(m.scatter, i)) }
 	defer f.release()
 	for len(f.pivots) < len(diagonal) && f.trace() > slack/2 && ctx.Err() == nil {
 		f.add(floats.MaxIdx(f.residual))

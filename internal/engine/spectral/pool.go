@@ -6,7 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // pools[k] holds buffers of 2ᵏ elements. A small fit takes hundreds of steps of
@@ -37,6 +39,26 @@ func release(matrices ...blas64.General) {
 }
 
 // scratch holds one task's buffers.
-type scratch struct{ rows, kernel, other []float64 }
+type scratch struct{ kernel, other []float64 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+
+// partials is one matrix of running sums per worker.
+type partials []blas64.General
+
+func newPartials(threads, n, rows, cols int) partials {
+	p := make(partials, blocks.Workers(threads, n))
+	for worker := range p {
+		p[worker] = borrow(rows, cols)
+	}
+	return p
+}
+
+// total moves every worker's sums into the first matrix, and returns it.
+func (p partials) total() blas64.General {
+	for _, part := range p[1:] {
+		simd.Axpy(1, part.Data, p[0].Data)
+		clear(part.Data)
+	}
+	return p[0]
+}

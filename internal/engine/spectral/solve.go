@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
@@ -79,8 +80,7 @@ type Solution struct {
 	Sigma      float64
 	// Spectrum holds the eigenvalues of Q within the span of the rows, largest first.
 	Spectrum []float64
-	// Degree is Ψ1, and Objective its sum, tr(ΓK).
-	Degree    []float64
+	// Objective is tr(ΓK).
 	Objective float64
 	// Residual is the mean error on the diagonal of K: 0 by the exact route.
 	Residual float64
@@ -92,23 +92,22 @@ type Solution struct {
 // apart from the rows that are kept.
 func Workspace(n, cols, classes, threads int) float64 {
 	rank, landmarks, sample := min(n, cols), min(n, maxLandmarks), min(n, candidateRows)
-	threads = workers(threads, n)
+	threads = blocks.Workers(threads, n)
+	perWorker := memory.Floats(min(n, scatterRows), 2*cols) +
+		memory.Floats(min(n, blocks.Size)+min(rank, landmarks), cols+landmarks)
 	return memory.Floats(n, 5) +
 		memory.Floats(rank, cols)*float64(6+threads) +
 		memory.Floats(classes, cols+landmarks)*float64(2+threads) +
 		memory.Floats(sample, ExactCopies*rank+2*landmarks) +
-		(memory.Floats(min(n, scatterRows), 2*cols)+memory.Floats(min(n, BlockRows)+min(rank, landmarks), cols+landmarks))*float64(threads)
+		perWorker*float64(threads)
 }
 
 // ExactCopies is how many matrices the size of its rows the exact route holds.
 const ExactCopies = 4
 
-// Spare returns the bytes in which rows may be kept once need is met. It is half
-// of what the limit leaves, as the heap grows to twice its live size between
-// garbage collections.
-func Spare(need float64, maxMemory int64) float64 {
-	return max(0, float64(memory.Limit(maxMemory))-need) / 2
-}
+// Spare returns the bytes in which rows may be kept. It is half of what is free,
+// as the heap grows to twice its live size between garbage collections.
+func Spare(budget memory.Budget) float64 { return budget.Free() / 2 }
 
 // Solve runs ISM on the rows that m describes. Q depends only on differences of
 // rows, so the iteration runs in the coordinates of their principal directions.
@@ -135,14 +134,17 @@ func (s *Solver) solve(ctx context.Context, m *Moments) (*Solution, error) {
 		return nil, err
 	}
 	defer release(basis)
-	rows, spare := m.rows.Project(be, basis), s.Spare
-	if s.Route == Exact || rows.N <= candidateRows { // Workspace allows for that many
+	rows, spare := Project(be, m.rows, basis), s.Spare
+	if s.Route == Exact || rows.Rows <= candidateRows { // Workspace allows for that many
 		spare = math.Inf(1)
 	}
 	if err := rows.Keep(ctx, be.Threads(), spare, &s.kept); err != nil {
 		return nil, err
 	}
-	steps := stepper{be: be, rows: rows, classes: m.classes, sigma: s.Sigma, route: s.Route, seed: s.Seed, spare: spare}
+	steps := stepper{
+		be: be, rows: rows, classes: m.classes,
+		sigma: s.Sigma, route: s.Route, seed: s.Seed, spare: spare,
+	}
 	if s.Sigma == 0 {
 		if steps.sigma, err = Bandwidth(ctx, be, rows, m.classes, seed.Derive(s.Seed, 2)); err != nil {
 			return nil, err
@@ -198,7 +200,10 @@ func (s *Solver) iterate(ctx context.Context, steps *stepper, w blas64.General, 
 			slack += s.Tolerance
 		}
 		if count == 1 || objective >= best.Objective-slack*math.Abs(best.Objective) {
-			best = Solution{Directions: w, Sigma: steps.sigma, Spectrum: values, Degree: at.degree, Objective: objective, Residual: at.residual, Steps: count}
+			best = Solution{
+				Directions: w, Sigma: steps.sigma, Spectrum: values,
+				Objective: objective, Residual: at.residual, Steps: count,
+			}
 		}
 		switch {
 		case converged && best.Steps == count:

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
@@ -34,7 +35,7 @@ const (
 // stepper computes Q for one set of rows and changing projections.
 type stepper struct {
 	be      backend.Backend
-	rows    *Rows
+	rows    *blocks.Source
 	classes *Classes
 	sigma   float64
 	route   Route
@@ -58,7 +59,7 @@ func (s *stepper) at(ctx context.Context, w blas64.General) (out step, err error
 	if s.route != Exact {
 		limit, mayQuit := maxLandmarks, s.route == Cheapest && s.affordsExact()
 		if mayQuit {
-			limit = min(limit, s.rows.N/8) // where the routes cost about the same
+			limit = min(limit, s.rows.Rows/8) // where the routes cost about the same
 		}
 		if limit >= 8 {
 			if err := s.drawCandidates(ctx); err != nil {
@@ -78,23 +79,26 @@ func (s *stepper) at(ctx context.Context, w blas64.General) (out step, err error
 	if err := ctx.Err(); err != nil {
 		return out, err
 	}
-	p := s.project(s.rows.kept, w)
+	all, _ := s.rows.Matrix()
+	p := s.project(all, w)
 	defer release(p)
-	out.q, out.degree, err = exact(ctx, s.be, s.rows.kept, p, s.classes.weigh)
+	out.q, out.degree, err = exact(ctx, s.be, all, p, s.classes.weigh)
 	return out, err
 }
 
 func (s *stepper) affordsExact() bool {
-	return s.rows.whole() && s.rows.N <= exactRows && (s.rows.N <= candidateRows || ExactCopies*s.rows.Bytes() <= s.spare)
+	all, whole := s.rows.Matrix()
+	return whole && all.Rows <= exactRows && (all.Rows <= candidateRows || ExactCopies*s.rows.Bytes() <= s.spare)
 }
 
 func (s *stepper) drawCandidates(ctx context.Context) (err error) {
-	switch {
+	switch all, whole := s.rows.Matrix(); {
 	case s.candidates.Rows > 0:
-	case s.rows.whole() && s.rows.N <= candidateRows:
-		s.candidates = s.rows.kept
+	case whole && all.Rows <= candidateRows:
+		s.candidates = all
 	default:
-		s.candidates, err = s.rows.Gather(ctx, s.be.Threads(), seed.Sample(seed.Stream(s.seed, 0), s.rows.N, candidateRows))
+		picks := seed.Sample(seed.Stream(s.seed, 0), s.rows.Rows, candidateRows)
+		s.candidates, err = s.rows.Select(picks).Collect(ctx, s.be.Threads())
 	}
 	return err
 }
@@ -106,8 +110,10 @@ func (s *stepper) project(r, w blas64.General) blas64.General {
 }
 
 // Penalties returns D = Ψ1/σ² for the projected rows p.
-func Penalties(ctx context.Context, be backend.Backend, p blas64.General, classes *Classes, sigma float64) ([]float64, error) {
-	s := stepper{be: be, rows: Held(p), classes: classes, sigma: sigma, spare: math.Inf(1)}
+func Penalties(ctx context.Context, be backend.Backend, p blas64.General, classes *Classes,
+	sigma float64,
+) ([]float64, error) {
+	s := stepper{be: be, rows: blocks.Held(p), classes: classes, sigma: sigma, spare: math.Inf(1)}
 	at, err := s.at(ctx, identity(p.Cols))
 	floats.Scale(1/(sigma*sigma), at.degree)
 	return at.degree, err

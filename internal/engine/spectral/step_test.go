@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
@@ -65,7 +66,7 @@ func relativeError(got, want []float64) float64 {
 
 func (p problem) step(t testing.TB, w blas64.General, sigma float64, route Route, threads int) step {
 	t.Helper()
-	s := stepper{be: auto.Default().WithThreads(threads), rows: Held(p.r.RawMatrix()), classes: p.classes, sigma: sigma, route: route}
+	s := stepper{be: auto.Default().WithThreads(threads), rows: blocks.Held(p.r.RawMatrix()), classes: p.classes, sigma: sigma, route: route}
 	at, err := s.at(t.Context(), w)
 	if err != nil {
 		t.Fatal(err)
@@ -157,7 +158,7 @@ func TestTheorem2(t *testing.T) {
 func TestMoments(t *testing.T) {
 	for _, shape := range [][2]int{{600, 7}, {20, 45}} {
 		p := newProblem(shape[0], shape[1])
-		m, err := Measure(t.Context(), auto.Default().WithThreads(2), Held(p.r.RawMatrix()), p.classes)
+		m, err := Measure(t.Context(), auto.Default().WithThreads(2), blocks.Held(p.r.RawMatrix()), p.classes)
 		if err != nil {
 			t.Fatal(err)
 		}
