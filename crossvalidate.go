@@ -1,6 +1,7 @@
 package kernelnet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,23 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/folds"
+)
+
+// A Split is a way of dealing rows into folds.
+type Split string
+
+const (
+	// Stratified shuffles the rows and gives each fold its share of every class.
+	// It is the default. For a numeric target it only shuffles.
+	Stratified Split = "stratified"
+	// Cyclic puts row i in fold i mod k.
+	Cyclic Split = "cyclic"
+	// Time cuts the rows, in order, into k+1 blocks, and predicts each block but
+	// the first from those before it.
+	Time Split = "time"
 )
 
 // CVOptions say how [CrossValidate] deals the rows. Nil options work.
@@ -66,26 +83,31 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 	if err != nil {
 		return nil, err
 	}
-	plan, err := j.plan(cv)
-	if err != nil {
+	cv = cmp.Or(cv, new(CVOptions))
+	plan := folds.Plan{Count: cv.Folds, Split: string(cv.Split), Group: cv.Group, Time: cv.Time}
+	if err := plan.Deal(j.table, j.target, j.opts.Seed); err != nil {
 		return nil, err
+	}
+	j.notes.Add(plan.Notes...)
+	if cv.Group != "" {
+		j.columns.Ignore = append(slices.Clip(j.columns.Ignore), cv.Group)
 	}
 	if err := j.fixColumns(); err != nil {
 		return nil, err
 	}
 	classes := len(j.target.Classes)
 	results := 2 * memory.Floats(t.Len()+classes, classes) // probabilities and confusion, of a fold and of all
-	if err := memory.Check(results, j.opts.MaxMemory, "holding the results", "use fewer rows or classes, or raise Options.MaxMemory"); err != nil {
+	if err := j.budget.Check(results, "holding the results", orMoreMemory("use fewer rows or classes")); err != nil {
 		return nil, err
 	}
-	tested := rowsWhere(len(plan.folds), func(row int) bool { return plan.folds[row] != untested })
-	v := &Validation{Split: plan.split, Truth: subset(j.target, tested), Predictions: blankPredictions(j.target, len(tested))}
+	tested := rowsWhere(len(plan.Of), func(row int) bool { return plan.Of[row] != folds.Untested })
+	v := &Validation{Split: Split(plan.Split), Truth: folds.Subset(j.target, tested), Predictions: blankPredictions(j.target, len(tested))}
 	progress := j.opts.Progress
-	for fold := range plan.count {
+	for fold := range plan.Count {
 		j.opts.Progress = func(stage string, done, total int) {
-			progress(fmt.Sprintf("fold %d/%d: %s", fold+1, plan.count, stage), done, total)
+			progress(fmt.Sprintf("fold %d/%d: %s", fold+1, plan.Count, stage), done, total)
 		}
-		train, test := foldRows(plan.folds, fold, plan.split)
+		train, test := plan.Rows(fold)
 		p, err := j.runFold(ctx, v, train, test)
 		if err != nil {
 			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
@@ -95,19 +117,19 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 	if v.Last == nil {
 		return nil, check.Inputf("every fold would train on one class; add rows, or shuffle them if they are sorted by class")
 	}
-	v.Pooled, v.Notes, v.Messages = score(v.Predictions, v.Truth), j.notes.Texts(), j.notes
-	v.FoldOf, err = foldOfEachRow(t, j.target.Name, plan.folds)
+	v.Pooled, v.Notes, v.Messages = newMetrics(v.Predictions, v.Truth), j.notes.Texts(), j.notes
+	v.FoldOf, err = foldOfEachRow(t, j.target.Name, plan.Of)
 	return v, err
 }
 
 // runFold trains and scores one model, adds it to v, and returns its predictions
 // of the test rows.
 func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*Predictions, error) {
-	seen := withoutEmptyClasses(subset(j.target, train))
+	seen := folds.WithoutEmptyClasses(folds.Subset(j.target, train))
 	fold := Fold{Summary: Summary{Method: j.opts.Method}}
 	predict := func(rows []int, _ Spread) (*Predictions, error) { return onlyClass(seen.Classes, len(rows)), nil }
 	if len(seen.Classes) == 1 {
-		j.note(fmt.Sprintf("a fold trains on the one class %s, and predicts it for every row", cell.Quote(seen.Classes[0])))
+		j.notes.Addf("a fold trains on the one class %s, and predicts it for every row", cell.Quote(seen.Classes[0]))
 	} else {
 		start := time.Now()
 		m, err := j.fit(ctx, j.table.Rows(train), seen)
@@ -115,9 +137,7 @@ func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*P
 			return nil, err
 		}
 		fold.FitTime, fold.Summary, v.Last = time.Since(start), m.Summary(), m
-		var solver Summary
-		m.estimator.describe(&solver)
-		j.note(solver.Notes...)
+		j.notes.Add(m.estimator.Describe().Notes...)
 		predict = func(rows []int, spread Spread) (*Predictions, error) {
 			return m.Predict(ctx, j.table.Rows(rows), &PredictOptions{Spread: spread})
 		}
@@ -136,13 +156,13 @@ func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*P
 	if err != nil {
 		return nil, err
 	}
-	fold.Train, fold.Test = score(onTrain, seen), score(onTest, subset(j.target, test))
+	fold.Train, fold.Test = newMetrics(onTrain, seen), newMetrics(onTest, folds.Subset(j.target, test))
 	fold.Train.Confusion, fold.Test.Confusion = nil, nil
 	v.Folds = append(v.Folds, fold)
 	return onTest, nil
 }
 
-// fixColumns settles on the whole table which columns are inputs and which of
+// fixColumns decides on the whole table which columns are inputs and which of
 // them are categories. Among a fold's scattered rows, a running ID would pass
 // for a measurement.
 func (j *job) fixColumns() error {
@@ -150,10 +170,9 @@ func (j *job) fixColumns() error {
 	if err != nil {
 		return err
 	}
-	whole := in.encoder
+	whole := in.Encoder
 	if whole == nil {
-		j.opts.Text = in.column
-		j.note(in.notes(j.table)...)
+		j.opts.Text = in.Column
 		return nil
 	}
 	j.notes.Add(whole.Messages()...)
@@ -165,42 +184,6 @@ func (j *job) fixColumns() error {
 		}
 	}
 	return nil
-}
-
-func subset(t *dataset.Target, rows []int) *dataset.Target {
-	part := &dataset.Target{Name: t.Name, Task: t.Task, Classes: t.Classes}
-	for _, row := range rows {
-		if t.Task == dataset.Regress {
-			part.Values = append(part.Values, t.Values[row])
-		} else {
-			part.Labels = append(part.Labels, t.Labels[row])
-		}
-	}
-	return part
-}
-
-// withoutEmptyClasses renumbers the labels of t in place, and returns t.
-func withoutEmptyClasses(t *dataset.Target) *dataset.Target {
-	var classes []string
-	renumbered := classSizes(t)
-	for class, size := range renumbered {
-		if renumbered[class] = len(classes); size > 0 {
-			classes = append(classes, t.Classes[class])
-		}
-	}
-	for row, class := range t.Labels {
-		t.Labels[row] = renumbered[class]
-	}
-	t.Classes = classes
-	return t
-}
-
-func classSizes(t *dataset.Target) []int {
-	sizes := make([]int, len(t.Classes))
-	for _, class := range t.Labels {
-		sizes[class]++
-	}
-	return sizes
 }
 
 func blankPredictions(target *dataset.Target, n int) *Predictions {
@@ -217,7 +200,7 @@ func onlyClass(classes []string, n int) *Predictions {
 // place copies a fold's predictions of some rows into p, which is for all the
 // sorted rows in tested. The fold may know fewer classes.
 func (p *Predictions) place(fold *Predictions, rows, tested []int) {
-	known := dataset.Target{Classes: fold.Classes, Labels: span(0, len(fold.Classes))}
+	known := dataset.Target{Classes: fold.Classes, Labels: dense.Span(0, len(fold.Classes))}
 	_, class := known.Match(p.Classes)
 	if fold.Probabilities == nil {
 		p.Probabilities = nil
@@ -242,21 +225,21 @@ func (p *Predictions) place(fold *Predictions, rows, tested []int) {
 }
 
 // foldOfEachRow spreads the folds of the labelled rows over all the rows of t.
-func foldOfEachRow(t *dataset.Table, label string, folds []int) ([]int, error) {
-	if len(folds) == t.Len() {
-		return folds, nil
+func foldOfEachRow(t *dataset.Table, label string, ofLabelled []int) ([]int, error) {
+	if len(ofLabelled) == t.Len() {
+		return ofLabelled, nil
 	}
 	column, err := t.Column(label)
 	if err != nil {
 		return nil, err
 	}
-	all := slices.Repeat([]int{untested}, t.Len())
+	all := slices.Repeat([]int{folds.Untested}, t.Len())
 	for i, row := range rowsWhere(t.Len(), func(row int) bool { return column.Text(row) != "" }) {
-		all[row] = folds[i]
+		all[row] = ofLabelled[i]
 	}
 	return all, nil
 }
 
 func rowsWhere(n int, keep func(row int) bool) []int {
-	return slices.DeleteFunc(span(0, n), func(row int) bool { return !keep(row) })
+	return slices.DeleteFunc(dense.Span(0, n), func(row int) bool { return !keep(row) })
 }

@@ -3,13 +3,11 @@ package kernelnet
 import (
 	"cmp"
 	"context"
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/score"
 )
 
 // Metrics score predictions against the truth. Those of the other task are zero.
@@ -36,8 +34,6 @@ type Metrics struct {
 	Notes []string
 }
 
-const leastProbability = 1e-15
-
 // Evaluate scores m on the rows of t that have a label. An empty name for the
 // label's column means the one that m was trained to predict.
 func (m *Model) Evaluate(ctx context.Context, t *dataset.Table, label string) (*Metrics, error) {
@@ -45,7 +41,8 @@ func (m *Model) Evaluate(ctx context.Context, t *dataset.Table, label string) (*
 		return nil, errNotFitted
 	}
 	label = cmp.Or(label, m.label)
-	t, notes, err := labelled(t, label)
+	var notes check.Notes
+	t, err := labelled(t, label, &notes)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +54,8 @@ func (m *Model) Evaluate(ctx context.Context, t *dataset.Table, label string) (*
 	if err != nil {
 		return nil, err
 	}
-	metrics := score(p, truth)
-	metrics.Notes = append(notes, p.Notes...)
+	metrics := newMetrics(p, truth)
+	metrics.Notes = append(notes.Texts(), p.Notes...)
 	if unknown := metrics.Classes[len(m.classes):]; len(unknown) > 0 {
 		metrics.Notes = append(metrics.Notes, "classes unseen in training count as errors: "+cell.List(unknown))
 	}
@@ -72,46 +69,17 @@ func (m *Model) truth(t *dataset.Table, label string) (*dataset.Target, error) {
 	return t.TargetAmong(label, m.classes)
 }
 
-func score(p *Predictions, truth *dataset.Target) *Metrics {
+func newMetrics(p *Predictions, truth *dataset.Target) *Metrics {
+	m := &Metrics{Rows: max(len(truth.Labels), len(truth.Values))}
 	if truth.Task == dataset.Regress {
-		return scoreNumbers(p.Values, truth.Values)
+		m.RMSE, m.MAE, m.R2 = score.Errors(truth.Values, p.Values)
+		return m
 	}
 	classes, actual := truth.Match(p.Classes)
-	m := &Metrics{Rows: len(actual), Classes: classes, Confusion: make([][]int, len(classes)), HasLogLoss: p.Probabilities != nil}
-	for i := range m.Confusion {
-		m.Confusion[i] = make([]int, len(classes))
-	}
-	sizes := make([]float64, len(classes))
-	for row, class := range actual {
-		m.Confusion[class][p.Labels[row]]++
-		sizes[class]++
-		if m.HasLogLoss {
-			probability := leastProbability
-			if class < len(p.Classes) {
-				probability = max(probability, p.Probabilities.At(row, class))
-			}
-			m.LogLoss -= math.Log(probability) / float64(m.Rows)
-		}
-	}
-	var right float64
-	var recalls []float64
-	for class, size := range sizes {
-		if hits := float64(m.Confusion[class][class]); size > 0 {
-			right, recalls = right+hits, append(recalls, hits/size)
-		}
-	}
-	m.Accuracy, m.BalancedAccuracy = right/float64(m.Rows), stat.Mean(recalls, nil)
-	return m
-}
-
-func scoreNumbers(predicted, actual []float64) *Metrics {
-	n := float64(len(actual))
-	m := &Metrics{Rows: len(actual), RMSE: floats.Distance(predicted, actual, 2) / math.Sqrt(n), MAE: floats.Distance(predicted, actual, 1) / n}
-	switch sd := stat.PopStdDev(actual, nil); {
-	case floats.Min(actual) < floats.Max(actual) && sd > 0:
-		m.R2 = max(1-(m.RMSE/sd)*(m.RMSE/sd), -math.MaxFloat64)
-	case m.RMSE <= 1e-12*math.Abs(actual[0]):
-		m.R2 = 1
+	m.Classes, m.Confusion = classes, score.Confusion(actual, p.Labels, len(classes))
+	m.Accuracy, m.BalancedAccuracy = score.Accuracy(actual, p.Labels, len(classes))
+	if m.HasLogLoss = p.Probabilities != nil; m.HasLogLoss {
+		m.LogLoss = score.LogLoss(actual, p.Probabilities)
 	}
 	return m
 }

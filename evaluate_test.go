@@ -17,7 +17,7 @@ func TestScoreClasses(t *testing.T) {
 		Probabilities: mat.NewDense(5, 3, []float64{.5, .3, .2, .8, .1, .1, .25, .7, .05, .1, .9, 0, 1, 0, 0}),
 	}
 	// The class 3 never occurs, and the model does not know the class 9.
-	m := score(p, &dataset.Target{Task: dataset.Classify, Classes: []string{"+1", "2.0", "9"}, Labels: []int{0, 0, 0, 1, 2}})
+	m := newMetrics(p, &dataset.Target{Task: dataset.Classify, Classes: []string{"+1", "2.0", "9"}, Labels: []int{0, 0, 0, 1, 2}})
 	got := []float64{m.Accuracy, m.BalancedAccuracy, m.LogLoss}
 	if want := []float64{3.0 / 5, (2.0/3 + 1 + 0) / 3, -math.Log(.5*.8*.25*.9*1e-15) / 5}; !floats.EqualApprox(got, want, 1e-12) {
 		t.Errorf("got %v, want %v", got, want)
@@ -33,7 +33,7 @@ func TestScoreNumbers(t *testing.T) {
 		{[]float64{.1, .1, .1}, []float64{.1, .1, .1}, []float64{0, 0, 1}},
 		{[]float64{3}, []float64{1}, []float64{2, 2, 0}},
 	} {
-		m := scoreNumbers(c.predicted, c.actual)
+		m := newMetrics(&Predictions{Values: c.predicted}, &dataset.Target{Task: dataset.Regress, Values: c.actual})
 		if got := []float64{m.RMSE, m.MAE, m.R2}; !floats.EqualApprox(got, c.want, 1e-12) {
 			t.Errorf("%v against %v gives %v, want %v", c.predicted, c.actual, got, c.want)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/estimator"
 )
 
 // Fit trains a model that predicts one column of t from the others. Rows without
@@ -28,79 +28,74 @@ func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.note(m.input.notes(j.table)...)
 	m.notes = j.notes
 	return m, nil
 }
 
 // job is a table and options that have been checked against each other.
 type job struct {
-	opts     *Options
-	table    *dataset.Table // the labelled rows
-	target   *dataset.Target
-	weights  map[string]float64 // by the target's spelling of each class
-	kernel   any
-	kind     sampleKind
-	columns  dataset.EncoderOptions
-	ownUnits bool // the columns are centred only
-	notes    check.Notes
+	opts         *Options
+	table        *dataset.Table // the labelled rows
+	target       *dataset.Target
+	classWeights map[string]float64 // by the target's spelling of each class
+	kernel       any                // nil for the method's default
+	columns      dataset.EncoderOptions
+	ownUnits     bool          // the columns are centred only
+	budget       memory.Budget // in which the caller's table is reserved
+	notes        check.Notes
 }
 
 func newJob(t *dataset.Table, opts *Options) (*job, error) {
-	o, err := opts.resolved()
+	o, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
 	}
 	j := &job{opts: o}
-	if j.kernel, j.kind, err = parseKernel(o); err != nil {
+	if j.kernel, err = estimator.ParseKernel(o.Kernel, o.Sigma); err != nil {
 		return nil, err
 	}
-	var notes []string
-	if j.table, notes, err = labelled(t, o.Label); err != nil {
+	if o.Text != "" && estimator.KindOf(j.kernel) == estimator.Rows {
+		return nil, check.Optionf("%s needs a string kernel, such as normalized(spectrum(length=3)), and the method svm or ridge",
+			check.Option("Text"))
+	}
+	if j.table, err = labelled(t, o.Label, &j.notes); err != nil {
 		return nil, err
 	}
-	j.note(notes...)
 	if j.target, err = readTarget(j.table, o); err != nil {
 		return nil, err
 	}
 	if j.target.Note != "" {
 		j.notes.Add(j.target.Message)
 	}
-	if j.weights, err = classWeights(j.target, o); err != nil {
+	if j.classWeights, err = classWeights(j.target, o); err != nil {
 		return nil, err
 	}
 	if j.ownUnits = strings.Contains(o.Kernel, "periodic") && !o.NoScale; j.ownUnits {
-		j.note("the columns are centred but not scaled, so that the period, and any σ, are in their own units")
+		j.notes.Addf("the columns are centred but not scaled, so that the period, and any σ, are in their own units")
 	}
 	j.columns = dataset.EncoderOptions{
 		Label: j.target.Name, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
 		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
-	return j, j.setAsideMemory(t)
+	size := memory.Floats(t.Len(), len(t.Names()))
+	j.budget = memory.NewBudget(o.MaxMemory, size)
+	return j, j.budget.Check(size, "holding the table and its encoding", orMoreMemory("use fewer rows or columns"))
 }
 
-func (j *job) note(notes ...string) { j.notes.Add(check.SavedNotes{Notes: notes}.Load()...) }
-
-// withNew appends those of the notes that the list lacks.
-func withNew(list []string, notes ...string) []string {
-	for _, note := range notes {
-		if !slices.Contains(list, note) {
-			list = append(list, note)
-		}
-	}
-	return list
+func orMoreMemory(remedy string) fault.Message {
+	return check.Notef("%s, or raise %s", remedy, check.Option("MaxMemory"))
 }
 
-// labelled returns the rows of t that have a label, and a note of any others.
-func labelled(t *dataset.Table, label string) (*dataset.Table, []string, error) {
+// labelled returns the rows of t that have a label, and notes any others.
+func labelled(t *dataset.Table, label string, notes *check.Notes) (*dataset.Table, error) {
 	if t == nil || t.Len() == 0 {
-		return nil, nil, errNoRows
+		return nil, errNoRows
 	}
 	kept, err := t.Labelled(label)
-	if err != nil || kept.Len() == t.Len() {
-		return kept, nil, err
+	if err == nil && kept.Len() < t.Len() {
+		notes.Addf("left out %s without a label", cell.Count(t.Len()-kept.Len(), "row"))
 	}
-	return kept, []string{"left out " + cell.Count(t.Len()-kept.Len(), "row") + " without a label"}, nil
+	return kept, err
 }
 
 var errNoRows = check.Inputf("the table has no rows; give it at least one")
@@ -120,7 +115,8 @@ func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
 	target, err := t.Target(o.Label, task)
 	if err != nil && o.Method == GP {
 		if guess, guessErr := t.Target(o.Label, dataset.Auto); guessErr == nil && guess.Task == dataset.Classify {
-			return nil, check.Inputf("the label %s holds classes, and the method %s only predicts numbers; choose the method %s", cell.Quote(guess.Name), GP, KNet)
+			return nil, check.Inputf("the label %s holds classes, and the method %s only predicts numbers; choose the method %s",
+				check.Column(guess.Name), GP, KNet)
 		}
 	}
 	if err != nil || len(target.Classes) != 1 {
@@ -132,12 +128,13 @@ func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
 		}
 	}
 	return nil, check.Inputf("the label %s has only one class, %s; classification needs at least two, so add rows of another or choose another label",
-		cell.Quote(target.Name), cell.Quote(target.Classes[0]))
+		check.Column(target.Name), cell.Quote(target.Classes[0]))
 }
 
 func classWeights(target *dataset.Target, o *Options) (map[string]float64, error) {
 	if target.Task == dataset.Regress && (o.Balanced || o.Probability || len(o.ClassWeights) > 0) {
-		return nil, check.Optionf("class weights and probabilities need classes, but the label %s is a number to predict; leave them out", cell.Quote(target.Name))
+		return nil, check.Optionf("class weights and probabilities need classes, but the label %s is a number to predict; leave them out",
+			check.Column(target.Name))
 	}
 	weights := map[string]float64{}
 	for _, name := range slices.Sorted(maps.Keys(o.ClassWeights)) {
@@ -146,7 +143,8 @@ func classWeights(target *dataset.Target, o *Options) (map[string]float64, error
 		weight := o.ClassWeights[name]
 		switch {
 		case at[0] >= len(target.Classes):
-			return nil, check.Optionf("Options.ClassWeights names %s, which is not a class; the classes are %s", cell.Quote(name), cell.List(target.Classes))
+			return nil, check.Optionf("%s names %s, which is not a class; the classes are %s",
+				check.Option("ClassWeights"), cell.Quote(name), cell.List(target.Classes))
 		case !(weight > 0) || math.IsInf(weight, 0):
 			return nil, check.Optionf("the class %s has the weight %v; give a number above 0", cell.Quote(name), weight)
 		}
@@ -155,55 +153,40 @@ func classWeights(target *dataset.Target, o *Options) (map[string]float64, error
 	return weights, nil
 }
 
-// setAsideMemory takes a large table, which the caller still holds, out of the
-// memory that the method may use.
-func (j *job) setAsideMemory(t *dataset.Table) error {
-	limit, size := memory.Limit(j.opts.MaxMemory), memory.Floats(t.Len(), len(t.Names()))
-	if size < float64(limit)/32 {
-		return nil
-	}
-	if err := memory.Check(2*size, limit, "holding the table and its encoding", "use fewer rows or columns, or raise Options.MaxMemory"); err != nil {
-		return err
-	}
-	j.opts.MaxMemory = limit - int64(size)
-	return nil
-}
-
-func (j *job) learnInput(t *dataset.Table) (in input, err error) {
-	if in.kind = j.kind; in.kind == rowSamples {
-		if in.encoder, err = dataset.NewEncoder(t, &j.columns); err == nil && j.ownUnits {
-			in.encoder = in.encoder.Unscaled()
-		}
-	} else {
-		in.column, err = textColumn(t, j.opts.Text, append([]string{j.target.Name}, j.columns.Ignore...))
+func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
+	in, err := estimator.NewInput(t, estimator.KindOf(j.kernel), j.opts.Text, &j.columns)
+	switch {
+	case err != nil:
+	case j.ownUnits:
+		in.Encoder = in.Encoder.Unscaled()
+	case in.Encoder == nil && len(t.Names()) > 2:
+		j.notes.Addf("the kernel reads the column %s and no other", check.Column(in.Column))
 	}
 	return in, err
 }
 
 // fit trains on some of the job's rows, whose target must have no empty class.
-func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target) (*Model, error) {
-	m := &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len()}
-	p := &problem{kernel: j.kernel, labels: target.Labels, classes: len(target.Classes), values: target.Values}
+func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target) (m *Model, err error) {
+	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len()}
+	weights := map[int]float64{}
 	for label, class := range target.Classes {
-		if weight, ok := j.weights[class]; ok {
-			if p.classWeights == nil {
-				p.classWeights = map[int]float64{}
-			}
-			p.classWeights[label] = weight
+		if weight, ok := j.classWeights[class]; ok {
+			weights[label] = weight
 		}
 	}
+	p := j.opts.problem(weights, j.budget.MaxMemory())
+	p.Kernel, p.Labels, p.Values = j.kernel, target.Labels, target.Values
 	j.opts.Progress("fitting", 0, 0)
-	var err error
 	if m.input, err = j.learnInput(t); err != nil {
 		return nil, err
 	}
-	if p.samples, err = m.input.read(t, nil); err != nil {
+	if p.Samples, err = m.input.Read(t, nil); err != nil {
 		return nil, err
 	}
-	method, _ := m.find() // the options were checked
-	m.estimator, err = method.fit(ctx, p, j.opts)
+	method, _ := m.findMethod() // the options were checked
+	m.estimator, err = method.Fit(ctx, p)
 	if errors.Is(err, fault.ErrMemory) && (m.method == GP || m.method == Ridge && j.opts.Features == 0) {
-		return nil, fmt.Errorf("%w (to give the method %s landmarks, set Options.Features)", err, Ridge)
+		return nil, check.Memoryf("%w (to give the method %s landmarks, set %s)", err, Ridge, check.Option("Features"))
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err

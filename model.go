@@ -1,3 +1,13 @@
+// Package kernelnet trains kernel models on tables, and saves and serves them.
+//
+// A [Model] joins a method (a Kernel Dependence Network, an SVM, kernel ridge or
+// a Gaussian process) to the encoding of its columns, so it predicts from raw
+// cells matched by name. It reads and writes the same files as the program knet.
+//
+// To work on gonum matrices directly, use the packages knet, svm and gp. The
+// packages hsic, mmd and ica test and unmix data.
+//
+// Errors are of the kinds in package fault, or the context's error.
 package kernelnet
 
 import (
@@ -8,6 +18,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/estimator"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -19,8 +30,12 @@ type Model struct {
 	classes   []string // nil for a numeric target
 	rows      int
 	notes     check.Notes
-	input     input
-	estimator estimator
+	input     estimator.Input
+	estimator estimator.Estimator
+}
+
+func (m *Model) findMethod() (estimator.Method, bool) {
+	return estimator.Find(string(m.method), m.input.Kind, m.classes != nil)
 }
 
 var errNotFitted = check.Inputf("the model is empty; get one from Fit or Load")
@@ -31,7 +46,7 @@ func (m *Model) Classes() []string { return slices.Clone(m.classes) }
 
 // Encoder returns the encoding of the input columns, or nil if the kernel
 // compares strings or graphs.
-func (m *Model) Encoder() *dataset.Encoder { return m.input.encoder }
+func (m *Model) Encoder() *dataset.Encoder { return m.input.Encoder }
 
 // Estimator returns the method's own model, such as a *knet.Model or an
 // *svm.Model. It takes the rows that [Model.Encoder] gives, and its labels are
@@ -40,14 +55,14 @@ func (m *Model) Estimator() any {
 	if m.estimator == nil {
 		return nil
 	}
-	return m.estimator.unwrap()
+	return m.estimator.Unwrap()
 }
 
 // WithBackend returns a copy of m that predicts on be, or on the default if be is nil.
 func (m *Model) WithBackend(be backend.Backend) *Model {
 	c := *m
 	if m.estimator != nil {
-		c.estimator = m.estimator.withBackend(be)
+		c.estimator = m.estimator.WithBackend(be)
 	}
 	return &c
 }
@@ -92,26 +107,20 @@ func (m *Model) Summary() Summary {
 	if m.estimator == nil {
 		return Summary{}
 	}
-	s := Summary{Method: m.method, Label: m.label, Classes: m.Classes(), Rows: m.rows}
-	s.Columns, s.Messages = m.input.columns(), slices.Clone(m.notes)
+	notes, d := slices.Clone(m.notes), m.estimator.Describe()
 	if m.Encoder() != nil {
-		s.Messages = append(s.Messages, m.Encoder().Messages()...)
+		notes.Add(m.Encoder().Messages()...)
 	}
-	m.estimator.describe(&s)
-	s.Messages = append(s.Messages, check.SavedNotes{Notes: s.Notes}.Load()...)
-	s.Notes = check.Notes(s.Messages).Texts()
-	if n, ok := m.estimator.(network); ok {
-		s.Weights = inputWeights(s.Columns, m.Encoder().Sources(), n.ColumnWeights())
+	notes.Add(d.Notes...)
+	s := Summary{
+		Method: m.method, Label: m.label, Classes: m.Classes(), Probabilities: d.Probabilities,
+		Rows: m.rows, Columns: m.input.Columns(), Layers: d.Layers, Stop: d.Stop, Kernel: d.Kernel, Values: d.Values,
+		Notes: notes.Texts(), Messages: notes,
+	}
+	if d.Layers != nil {
+		s.Weights = inputWeights(s.Columns, m.Encoder().Sources(), d.ColumnWeights)
 	}
 	return s
-}
-
-func addNonZero(values, more map[string]float64) {
-	for name, v := range more {
-		if v != 0 {
-			values[name] = v
-		}
-	}
 }
 
 func inputWeights(columns []string, sources []int, shares []float64) []Weight {

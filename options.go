@@ -7,8 +7,11 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/internal/estimator"
+	"github.com/kernelnet/kernelnet/knet"
+	"github.com/kernelnet/kernelnet/svm"
 )
 
 // A Method is a kind of model.
@@ -86,21 +89,18 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// resolved returns a checked copy of o with Method, Backend and Progress set.
-func (o *Options) resolved() (*Options, error) {
-	var r Options
-	if o != nil {
-		r = *o
-	}
+// withDefaults returns a checked copy of o with Method, Backend and Progress set.
+func (o *Options) withDefaults() (*Options, error) {
+	r := *cmp.Or(o, new(Options))
 	r.Method, r.Backend = cmp.Or(r.Method, KNet), auto.Or(r.Backend)
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
 	}
-	if _, ok := methods[r.Method]; !ok {
+	if _, ok := estimator.Find(string(r.Method), estimator.Rows, false); !ok {
 		return nil, check.Optionf("the method %q is unknown; choose knet, knet-paper, svm, ridge or gp", r.Method)
 	}
-	return &r, cmp.Or(r.checkApplicable(), check.NonNegative("Options.Sigma", r.Sigma),
-		check.NonNegative("Options.Lambda", r.Lambda), check.NonNegative("Options.MaxMemory", r.MaxMemory))
+	return &r, cmp.Or(r.checkApplicable(), check.NonNegative(check.Option("Sigma"), r.Sigma),
+		check.NonNegative(check.Option("Lambda"), r.Lambda), check.NonNegative(check.Option("MaxMemory"), r.MaxMemory))
 }
 
 func (o *Options) checkApplicable() error {
@@ -124,33 +124,33 @@ func (o *Options) checkApplicable() error {
 		{"Balanced", o.Balanced, []Method{KNet, SVM}},
 	} {
 		if setting.given && !slices.Contains(setting.usedBy, o.Method) {
-			return check.Optionf("Options.%s does not apply to the method %s; leave it out, or choose the method %s", setting.name, o.Method, setting.usedBy[0])
+			return check.Optionf("%s does not apply to the method %s; leave it out, or choose the method %s",
+				check.Option(setting.name), o.Method, setting.usedBy[0])
 		}
 	}
 	return nil
 }
 
-// parseKernel returns the kernel that the options describe, and what it compares.
-// A bandwidth that is still zero is left for the method to choose.
-func parseKernel(o *Options) (kernel any, kind sampleKind, err error) {
-	kernel = kernelmat.Gaussian{}
-	if o.Kernel != "" {
-		if kernel, err = kernelmat.ParseAny(o.Kernel); err != nil {
-			return nil, "", err
-		}
+// problem returns the settings of every method, for classes with the given weights.
+func (o *Options) problem(classWeights map[int]float64, maxMemory int64) *estimator.Problem {
+	return &estimator.Problem{
+		Network: knet.Options{
+			Method: knet.Method(o.Method), Effort: o.Effort, Sigma: o.Sigma, Lambda: o.Lambda,
+			Width: o.Width, Depth: o.Depth, Features: o.Features,
+			ClassWeights: classWeights, Balanced: o.Balanced, NoScale: o.NoScale,
+			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
+		},
+		SVM: svm.Options{
+			C: o.C, Epsilon: o.Epsilon, Probability: o.Probability, ClassWeights: classWeights, Balanced: o.Balanced,
+			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
+		},
+		Ridge: gp.RidgeOptions{
+			Lambda: o.Lambda, Landmarks: o.Features,
+			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
+		},
+		GP: gp.Options{
+			FixKernel: o.FixKernel, Noise: o.Lambda, Noiseless: o.Noiseless,
+			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
+		},
 	}
-	vector, onRows := kernel.(kernelmat.Vector)
-	takesSigma := onRows && kernelmat.NeedsBandwidth(vector)
-	switch {
-	case o.Sigma != 0 && !takesSigma:
-		return nil, "", check.Optionf("the kernel %s has no bandwidth left to set; give it in one place only, if the kernel has one", o.Kernel)
-	case onRows && o.Text != "":
-		return nil, "", check.Optionf("Options.Text needs a string kernel, such as normalized(spectrum(length=3)), and the method svm or ridge")
-	case onRows:
-		return kernelmat.WithBandwidth(vector, o.Sigma), rowSamples, nil
-	}
-	if _, ok := kernel.(kernelmat.Kernel[string]); ok {
-		return kernel, stringSamples, nil
-	}
-	return kernel, graphSamples, nil
 }

@@ -1,6 +1,7 @@
 package kernelnet
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -8,9 +9,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/estimator"
 )
 
 // Spread chooses which standard deviation a Gaussian process predicts.
@@ -62,21 +64,13 @@ type Prediction struct {
 	Notes []string
 }
 
-// factorer is an estimator whose standard deviations need a large matrix.
-type factorer interface {
-	Factor(ctx context.Context, maxMemory int64) error
-}
-
 // blockCells bounds the encoded rows that Predict holds at once.
 const blockCells = 1 << 21
 
 // Predict predicts every row of t. Columns are matched by name, and others are
 // ignored. A missing cell or an unseen category takes the training mean.
 func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOptions) (*Predictions, error) {
-	var o PredictOptions
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, new(PredictOptions))
 	switch {
 	case m.estimator == nil:
 		return nil, errNotFitted
@@ -91,64 +85,63 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 	if err := memory.Check(memory.Floats(n, len(m.classes)), o.MaxMemory, "holding the probabilities", "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
-	if process, ok := m.estimator.(factorer); ok && o.Spread != NoSpread {
-		if err := process.Factor(ctx, o.MaxMemory); err != nil {
-			return nil, err
-		}
-	}
-	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.width(), len(m.classes), 1))
+	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.Width(), len(m.classes), 1))
 	for lo := 0; lo < n; lo += size {
 		block := t
 		if n > size {
-			block = t.Rows(span(lo, min(n, lo+size)))
+			block = t.Rows(dense.Span(lo, min(n, lo+size)))
 		}
-		x, err := m.input.read(block, o.Warnings)
-		if err != nil {
+		if err := m.predictBlock(ctx, block, &o, all, n); err != nil {
 			return nil, err
 		}
-		p, err := m.estimator.predict(ctx, x, o.Spread)
-		if err != nil {
-			return nil, err
+	}
+	// Inputs or saved weights of a huge size can overflow.
+	for row := range n {
+		if !all.row(row).isFinite() || all.SD != nil && !isFinite(all.SD[row]) {
+			return nil, errOverflow(t.Place(row))
 		}
-		if err := p.checkFinite(block.Place); err != nil {
-			return nil, err
-		}
-		all.extend(p, n)
 	}
 	all.Notes = o.Warnings.Notes()
 	return all, nil
 }
 
-// checkFinite catches an overflow, from inputs or saved weights of a huge size.
-func (p *Predictions) checkFinite(place func(row int) string) error {
-	for row := range max(len(p.Labels), len(p.Values)) {
-		if !p.row(row).isFinite() || p.SD != nil && !isFinite(p.SD[row]) {
-			return errOverflow(place(row))
-		}
+// predictBlock appends the predictions of t to all, which will have n rows.
+func (m *Model) predictBlock(ctx context.Context, t *dataset.Table, o *PredictOptions, all *Predictions, n int) error {
+	x, err := m.input.Read(t, o.Warnings)
+	if err != nil {
+		return err
 	}
+	if o.Spread != NoSpread {
+		posterior, err := estimator.Posterior(ctx, m.estimator, x, o.MaxMemory)
+		if err != nil {
+			return err
+		}
+		sd := posterior.NoisySD
+		if o.Spread == WithoutNoise {
+			sd = posterior.SD
+		}
+		all.Values, all.SD = append(all.Values, posterior.Mean...), append(all.SD, sd...)
+		return nil
+	}
+	out, err := m.estimator.Predict(ctx, x)
+	if err != nil {
+		return err
+	}
+	if out.Probabilities != nil {
+		if all.Probabilities == nil {
+			all.Probabilities = mat.NewDense(n, len(m.classes), nil)
+		}
+		dense.Copy(dense.Rows(all.Probabilities.RawMatrix(), len(all.Labels), len(all.Labels)+t.Len()), out.Probabilities.RawMatrix())
+	}
+	all.Labels, all.Values = append(all.Labels, out.Labels...), append(all.Values, out.Values...)
 	return nil
 }
 
 func (p Prediction) isFinite() bool { return isFinite(p.Value + floats.Sum(p.Probabilities)) }
 func isFinite(v float64) bool       { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
-func errOverflow(place string) error {
+func errOverflow(place any) error {
 	return check.Numericalf("%s: the prediction overflows; check that the values are in the units of the training rows", place)
-}
-
-// extend appends the next block of rows, out of n in all.
-func (p *Predictions) extend(block *Predictions, n int) {
-	if block.Probabilities != nil {
-		if p.Probabilities == nil {
-			p.Probabilities = mat.NewDense(n, len(p.Classes), nil)
-		}
-		for i := range block.Labels {
-			p.Probabilities.SetRow(len(p.Labels)+i, block.Probabilities.RawRowView(i))
-		}
-	}
-	p.Labels = append(p.Labels, block.Labels...)
-	p.Values = append(p.Values, block.Values...)
-	p.SD = append(p.SD, block.SD...)
 }
 
 // PredictRecord predicts one row of raw text, keyed by column name. Every input
@@ -157,32 +150,32 @@ func (m *Model) PredictRecord(record map[string]string) (Prediction, error) {
 	if m.estimator == nil {
 		return Prediction{}, errNotFitted
 	}
-	if m.input.encoder == nil {
+	if m.input.Encoder == nil {
 		return m.predictCell(record)
 	}
 	var warnings dataset.Warnings
-	row := make([]float64, m.input.width())
-	if err := m.input.encoder.EncodeRecord(row, record, &warnings); err != nil {
+	row := make([]float64, m.input.Width())
+	if err := m.input.Encoder.EncodeRecord(row, record, &warnings); err != nil {
 		return Prediction{}, err
 	}
-	p, err := predictRow(m.estimator, row)
+	value, probabilities, err := m.estimator.PredictRow(row)
 	if err != nil {
 		return Prediction{}, err
 	}
+	p := Prediction{Value: value, Probabilities: probabilities, Notes: warnings.Notes()}
 	if !p.isFinite() {
 		return Prediction{}, errOverflow("the record")
 	}
-	p.Notes = warnings.Notes()
 	return m.named(p), nil
 }
 
 // predictCell predicts from the one cell that a string or graph kernel reads.
 func (m *Model) predictCell(record map[string]string) (Prediction, error) {
-	text, ok := record[m.input.column]
+	text, ok := record[m.input.Column]
 	if !ok {
-		return Prediction{}, check.Inputf("the record lacks column %s; give it", cell.Quote(m.input.column))
+		return Prediction{}, check.Inputf("the record lacks column %s; give it", check.Column(m.input.Column))
 	}
-	t, err := dataset.FromRecords([]string{m.input.column}, [][]string{{text}})
+	t, err := dataset.FromRecords([]string{m.input.Column}, [][]string{{text}})
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -191,17 +184,6 @@ func (m *Model) predictCell(record map[string]string) (Prediction, error) {
 		return Prediction{}, err
 	}
 	return m.named(all.row(0)), nil
-}
-
-func predictRow(e estimator, row []float64) (Prediction, error) {
-	if quick, ok := e.(rowEstimator); ok {
-		return quick.predictRow(row)
-	}
-	all, err := e.predict(context.Background(), samples{rows: mat.NewDense(1, len(row), row)}, NoSpread)
-	if err != nil {
-		return Prediction{}, err
-	}
-	return all.row(0), nil
 }
 
 func (p *Predictions) row(i int) Prediction {
@@ -220,13 +202,4 @@ func (m *Model) named(p Prediction) Prediction {
 		p.Class = m.classes[int(p.Value)]
 	}
 	return p
-}
-
-// span returns lo, lo+1, …, hi-1.
-func span(lo, hi int) []int {
-	s := make([]int, hi-lo)
-	for i := range s {
-		s[i] = lo + i
-	}
-	return s
 }

@@ -2,17 +2,15 @@ package kernelnet
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/estimator"
 )
 
 const modelKind = "kernelnet"
@@ -23,39 +21,21 @@ type savedModel struct {
 	Classes []string `json:"classes,omitempty"`
 	Rows    int      `json:"rows"`
 	check.SavedNotes
-	Samples   sampleKind     `json:"samples"`
+	Samples   estimator.Kind `json:"samples"`
 	Column    string         `json:"column,omitempty"` // of strings or graphs
 	Encoder   container.Blob `json:"encoder,omitzero"` // of rows
 	Estimator container.Blob `json:"estimator"`
 }
 
 // Save writes m to a file. If it fails, an older file at that path stays whole.
-func (m *Model) Save(path string) error {
-	data, err := m.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(context.Background(), path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-}
+func (m *Model) Save(path string) error { return container.Save(context.Background(), path, m) }
 
 // Load reads a file that [Model.Save] or "knet fit" wrote. The model runs on the
 // default backend. For a model that is embedded or fetched, use [Model.UnmarshalBinary].
 func Load(path string) (*Model, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	m := new(Model)
-	data, err := container.Read(f, 0)
-	if err == nil {
-		err = m.UnmarshalBinary(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if err := container.Load(path, 0, m); err != nil {
+		return nil, err
 	}
 	return m, nil
 }
@@ -65,7 +45,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	if m.estimator == nil {
 		return nil, errNotFitted
 	}
-	for _, text := range append([]string{m.label, m.input.column}, m.classes...) {
+	for _, text := range append([]string{m.label, m.input.Column}, m.classes...) {
 		if !utf8.ValidString(text) { // JSON would replace the invalid bytes
 			return nil, check.Inputf("the name %s is not UTF-8 and cannot be saved; convert the table's text", cell.Quote(text))
 		}
@@ -73,20 +53,20 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	var w container.Writer
 	saved := savedModel{
 		Method: m.method, Label: m.label, Classes: m.classes, Rows: m.rows, SavedNotes: m.notes.Save(),
-		Samples: m.input.kind, Column: m.input.column,
+		Samples: m.input.Kind, Column: m.input.Column,
 	}
-	if m.input.encoder != nil {
-		encoder, err := m.input.encoder.MarshalBinary()
+	if m.input.Encoder != nil {
+		encoder, err := m.input.Encoder.MarshalBinary()
 		if err != nil {
 			return nil, err
 		}
 		saved.Encoder = w.Blob(encoder)
 	}
-	estimator, err := m.estimator.MarshalBinary()
+	fitted, err := m.estimator.MarshalBinary()
 	if err != nil {
 		return nil, err
 	}
-	saved.Estimator = w.Blob(estimator)
+	saved.Estimator = w.Blob(fitted)
 	return w.Finish(modelKind, saved)
 }
 
@@ -97,31 +77,32 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	encoder, estimator := r.Blob(saved.Encoder), r.Blob(saved.Estimator)
+	encoder, fitted := r.Blob(saved.Encoder), r.Blob(saved.Estimator)
 	if err := r.Err(); err != nil {
 		return err
 	}
 	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.Load()}
-	loaded.input = input{kind: saved.Samples, column: saved.Column}
+	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column}
 	if len(saved.Classes) > 0 {
 		loaded.classes = saved.Classes
 	}
-	method, ok := loaded.find()
+	method, ok := loaded.findMethod()
 	if !ok {
-		return check.ModelFilef("the model's method, %.40q on %.40q, is unknown; if a newer release saved it, upgrade", saved.Method, saved.Samples)
+		return check.ModelFilef("the model's method, %.40q on %.40q, is unknown; if a newer release saved it, upgrade",
+			saved.Method, saved.Samples)
 	}
-	if saved.Samples == rowSamples {
-		loaded.input.encoder = new(dataset.Encoder)
-		if err := loaded.input.encoder.UnmarshalBinary(encoder); err != nil {
+	if saved.Samples == estimator.Rows {
+		loaded.input.Encoder = new(dataset.Encoder)
+		if err := loaded.input.Encoder.UnmarshalBinary(encoder); err != nil {
 			return err
 		}
 	}
-	if loaded.estimator, err = method.load(estimator); err != nil {
+	if loaded.estimator, err = method.Load(fitted); err != nil {
 		return err
 	}
-	columns, classes := loaded.estimator.shape()
-	r.Require(columns == loaded.input.width(), "its encoder and its method differ in their columns")
-	r.Require(slices.Equal(classes, span(0, len(loaded.classes))), "its classes do not match its method's")
+	columns, classes := loaded.estimator.Shape()
+	r.Require(columns == loaded.input.Width(), "its encoder and its method differ in their columns")
+	r.Require(slices.Equal(classes, dense.Span(0, len(loaded.classes))), "its classes do not match its method's")
 	if err := r.Err(); err != nil {
 		return err
 	}

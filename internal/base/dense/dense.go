@@ -104,3 +104,12 @@ func Mat(a blas64.General) *mat.Dense {
 	m.SetRawMatrix(a)
 	return &m
 }
+
+// Span returns the indices lo, lo+1, …, hi-1.
+func Span(lo, hi int) []int {
+	s := make([]int, hi-lo)
+	for i := range s {
+		s[i] = lo + i
+	}
+	return s
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/container"
 )
 
 type fitFlags struct {
@@ -68,7 +69,7 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 	if marks := f.read.file.Missing; marks != nil {
 		a.notef("the model does not keep --missing; give --missing=%s to predict and eval too", strings.Join(marks, ","))
 	}
-	if err := a.saveModel(ctx, f.output, m); err != nil {
+	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
 	}
 	if f.report != "" {

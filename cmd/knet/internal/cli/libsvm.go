@@ -13,7 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/svm"
 )
 
@@ -66,7 +68,7 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	if err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
-	if err := a.saveModel(ctx, f.output, m); err != nil {
+	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
 	}
 	result := struct {
@@ -127,19 +129,12 @@ func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	case files.Scaling == nil && f.scaling != "":
 		return check.Optionf("the model takes its columns as they are; leave out --scaling")
 	}
-	write := func(path string, data []byte) error {
-		if data == nil {
-			return nil
-		}
-		return a.writeTo(ctx, path, func(w io.Writer) error {
-			_, err := w.Write(data)
+	if files.Scaling != nil {
+		if err := atomicfile.WriteBytes(ctx, f.scaling, files.Scaling); err != nil {
 			return err
-		})
+		}
 	}
-	if err := write(f.scaling, files.Scaling); err != nil {
-		return err
-	}
-	if err := write(f.output, files.Model); err != nil {
+	if err := atomicfile.WriteBytes(ctx, f.output, files.Model); err != nil {
 		return err
 	}
 	layout, label := m.Encoder().Layout()

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/folds"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -118,13 +119,5 @@ func (a *app) sampleRows(t *dataset.Table, label string, task dataset.Task) (*da
 		return nil, nil, err
 	}
 	rows := seed.Sample(seed.Stream(a.seed), t.Len(), maxReportRows)
-	target := &dataset.Target{Classes: all.Classes}
-	for _, row := range rows {
-		if task == dataset.Regress {
-			target.Values = append(target.Values, all.Values[row])
-		} else {
-			target.Labels = append(target.Labels, all.Labels[row])
-		}
-	}
-	return t.Rows(rows), target, nil
+	return t.Rows(rows), folds.Subset(all, rows), nil
 }

@@ -1,4 +1,4 @@
-package kernelnet
+package folds
 
 import (
 	"cmp"
@@ -6,23 +6,7 @@ import (
 	"slices"
 )
 
-// A Split is a way of dealing rows into folds.
-type Split string
-
-const (
-	// Stratified shuffles the rows and gives each fold its share of every class.
-	// It is the default. For a numeric target it only shuffles.
-	Stratified Split = "stratified"
-	// Cyclic puts row i in fold i mod k.
-	Cyclic Split = "cyclic"
-	// Time cuts the rows, in order, into k+1 blocks, and predicts each block but
-	// the first from those before it.
-	Time Split = "time"
-)
-
-// The functions below return each row's fold, from 0, or untested. Classes,
-// groups and moments are numbered from 0.
-const untested = -1
+// The functions below return each row's fold. Folds, classes and groups are numbered from 0.
 
 func cyclicFolds(n, k int) []int {
 	folds := make([]int, n)
@@ -77,33 +61,4 @@ func groupFolds(groups, classes []int, k int, rng *rand.Rand) []int {
 		foldSize[best] += len(rows)
 	}
 	return folds
-}
-
-// timeFolds cuts the moments into k+1 blocks, so rows of one moment stay
-// together. The first block takes the remainder, as in scikit-learn.
-func timeFolds(moments []int, k int) []int {
-	count := slices.Max(moments) + 1
-	size := count / (k + 1)
-	first := count - k*size
-	folds := make([]int, len(moments))
-	for row, moment := range moments {
-		folds[row] = untested
-		if moment >= first {
-			folds[row] = (moment - first) / size
-		}
-	}
-	return folds
-}
-
-// foldRows returns the rows that train and test one fold.
-func foldRows(folds []int, fold int, split Split) (train, test []int) {
-	for row, f := range folds {
-		switch {
-		case f == fold:
-			test = append(test, row)
-		case f < fold || split != Time:
-			train = append(train, row)
-		}
-	}
-	return train, test
 }

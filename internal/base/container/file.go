@@ -2,11 +2,42 @@ package container
 
 import (
 	"bytes"
+	"context"
+	"encoding"
+	"fmt"
 	"io"
 	"io/fs"
+	"os"
 
+	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
+
+// Save writes a model to a file. If it fails, an older file at that path stays whole.
+func Save(ctx context.Context, path string, model encoding.BinaryMarshaler) error {
+	data, err := model.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(ctx, path, data)
+}
+
+// Load reads a file into a model.
+func Load(path string, maxMemory int64, model encoding.BinaryUnmarshaler) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	data, err := Read(f, maxMemory)
+	if err == nil {
+		err = model.UnmarshalBinary(data)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
 
 // Read returns the bytes of a container. It gives up at once on another kind of
 // file, however large, and on one that would not fit in maxMemory when decoded.

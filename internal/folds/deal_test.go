@@ -1,4 +1,4 @@
-package kernelnet
+package folds
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
@@ -30,7 +31,7 @@ func TestStratifiedFoldsShareEveryClass(t *testing.T) {
 func TestGroupFoldsAreWholeAndNotEmpty(t *testing.T) {
 	property.Check(t, 100, func(t *rapid.T) {
 		k := rapid.IntRange(2, 6).Draw(t, "folds")
-		groups := append(span(0, 6), rapid.SliceOf(rapid.IntRange(0, 5)).Draw(t, "groups")...)
+		groups := append(dense.Span(0, 6), rapid.SliceOf(rapid.IntRange(0, 5)).Draw(t, "groups")...)
 		classes := rapid.SliceOfN(rapid.IntRange(0, 2), len(groups), len(groups)).Draw(t, "classes")
 		folds := groupFolds(groups, classes, k, seed.Stream(1))
 		for row, group := range groups {
@@ -46,7 +47,7 @@ func TestGroupFoldsAreWholeAndNotEmpty(t *testing.T) {
 
 func TestGroupFoldsSpreadTheClasses(t *testing.T) {
 	for from := range uint64(20) {
-		folds := groupFolds(span(0, 6), []int{0, 0, 0, 1, 1, 1}, 3, seed.Stream(from))
+		folds := groupFolds(dense.Span(0, 6), []int{0, 0, 0, 1, 1, 1}, 3, seed.Stream(from))
 		if slices.Sort(folds[:3]); !slices.Equal(folds[:3], []int{0, 1, 2}) {
 			t.Errorf("the first class lies in the folds %v", folds[:3])
 		}
@@ -55,10 +56,10 @@ func TestGroupFoldsSpreadTheClasses(t *testing.T) {
 
 func TestTimeFolds(t *testing.T) {
 	// scikit-learn's TimeSeriesSplit(3) on 11 rows.
-	if got, want := timeFolds(span(0, 11), 3), []int{-1, -1, -1, -1, -1, 0, 0, 1, 1, 2, 2}; !slices.Equal(got, want) {
+	if got, want := timeFolds(dense.Span(0, 11), 3), []int{-1, -1, -1, -1, -1, 0, 0, 1, 1, 2, 2}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if got, want := joinOverlapping(span(0, 7), []int{0, 1, 0, 1, 2, 3, 3}), []int{0, 0, 0, 0, 1, 2, 2}; !slices.Equal(got, want) {
+	if got, want := joinOverlapping(dense.Span(0, 7), []int{0, 1, 0, 1, 2, 3, 3}), []int{0, 0, 0, 0, 1, 2, 2}; !slices.Equal(got, want) {
 		t.Errorf("the periods are %v, want %v", got, want)
 	}
 }

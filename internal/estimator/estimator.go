@@ -1,0 +1,97 @@
+// Package estimator shows every method through one interface, whether it takes
+// rows of numbers, strings or graphs.
+package estimator
+
+import (
+	"context"
+	"encoding"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/gp"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/knet"
+	"github.com/kernelnet/kernelnet/svm"
+)
+
+// An Estimator is a fitted method. Its classes are numbered from 0 without gaps.
+type Estimator interface {
+	encoding.BinaryMarshaler
+	// Predict takes the samples that an [Input] gives.
+	Predict(ctx context.Context, samples any) (*Output, error)
+	// PredictRow is a quicker path for one row of numbers. The value is a number or
+	// a class's index. The probabilities are nil if the method has none.
+	PredictRow(row []float64) (value float64, probabilities []float64, err error)
+	// Shape returns the width of a row, and the labels, which are nil for numbers.
+	Shape() (columns int, classes []int)
+	Describe() Description
+	WithBackend(be backend.Backend) Estimator
+	// Unwrap returns the method's own model.
+	Unwrap() any
+}
+
+// Output holds Labels and perhaps Probabilities, or else Values.
+type Output struct {
+	Labels        []int
+	Probabilities *mat.Dense
+	Values        []float64
+}
+
+// A Description is a method's part of a model's summary.
+type Description struct {
+	Probabilities bool
+	Layers        []knet.Layer
+	Stop          knet.Stop
+	ColumnWeights []float64 // of the encoded columns
+	Kernel        string
+	Values        map[string]float64
+	Notes         check.Notes
+}
+
+// addNonZero adds the values that apply.
+func (d *Description) addNonZero(values map[string]float64) {
+	for name, v := range values {
+		if v != 0 {
+			d.Values[name] = v
+		}
+	}
+}
+
+// A Problem is what a method learns from, with the settings of every method.
+type Problem struct {
+	Samples any
+	Kernel  any // a kernelmat.Kernel of the samples, or nil for the method's default
+	// Labels hold every class from 0 up. For numbers they are nil, and Values is set.
+	Labels []int
+	Values []float64
+
+	Network knet.Options
+	SVM     svm.Options
+	Ridge   gp.RidgeOptions
+	GP      gp.Options
+}
+
+// A Method fits and loads one kind of estimator.
+type Method struct {
+	Fit  func(ctx context.Context, p *Problem) (Estimator, error)
+	Load func(data []byte) (Estimator, error)
+}
+
+var methods = map[string]map[Kind]Method{
+	"knet":       {Rows: network},
+	"knet-paper": {Rows: network},
+	"svm":        {Rows: svmOnRows, Strings: svmOn[string](), Graphs: svmOn[kernelmat.Graph]()},
+	"ridge":      {Rows: ridgeOnRows, Strings: ridgeOn[string](), Graphs: ridgeOn[kernelmat.Graph]()},
+	"gp":         {Rows: processOnRows, Strings: processOn[string](), Graphs: processOn[kernelmat.Graph]()},
+}
+
+// Find returns the named method for a kind of sample, if there is one.
+func Find(name string, kind Kind, classify bool) (Method, bool) {
+	found, ok := methods[name][kind]
+	if name == "ridge" && classify {
+		found = forClasses(found)
+	}
+	return found, ok
+}

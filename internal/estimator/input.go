@@ -1,0 +1,110 @@
+package estimator
+
+import (
+	"cmp"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/structured"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// Kind is what a kernel compares.
+type Kind string
+
+// The kinds of sample, which are a *mat.Dense, a []string and a []kernelmat.Graph.
+const (
+	Rows    Kind = "rows"
+	Strings Kind = "strings"
+	Graphs  Kind = "graphs"
+)
+
+// KindOf returns what a kernel compares. A nil kernel is a default one, on rows.
+func KindOf(kernel any) Kind {
+	switch kernel.(type) {
+	case kernelmat.Kernel[string]:
+		return Strings
+	case kernelmat.Kernel[kernelmat.Graph]:
+		return Graphs
+	}
+	return Rows
+}
+
+// Input turns a table into samples: all its columns through an encoder, or the
+// cells of one column as strings or graphs.
+type Input struct {
+	Kind    Kind
+	Encoder *dataset.Encoder
+	Column  string
+}
+
+// NewInput learns how to read t. For strings and graphs it uses the column named
+// text or, if that is empty, the only one with words besides the label.
+func NewInput(t *dataset.Table, kind Kind, text string, o *dataset.EncoderOptions) (in Input, err error) {
+	if in.Kind = kind; kind == Rows {
+		in.Encoder, err = dataset.NewEncoder(t, o)
+		return in, err
+	}
+	if text == "" {
+		_, found, err := structured.Columns(t, append([]string{o.Label}, o.Ignore...))
+		if err != nil {
+			return in, err
+		}
+		if len(found) != 1 {
+			return in, check.Inputf("the kernel reads one text column, and the table has %d besides the label; name one of %s with %s",
+				len(found), cell.List(t.Names()), check.Option("Text"))
+		}
+		text = found[0]
+	}
+	column, err := t.Column(text)
+	in.Column = column.Name
+	return in, err
+}
+
+// Columns names the columns that are read.
+func (in *Input) Columns() (names []string) {
+	if in.Encoder == nil {
+		return []string{in.Column}
+	}
+	for _, column := range in.Encoder.Inputs() {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+// Width is the number of encoded columns, which is 0 for strings and graphs.
+func (in *Input) Width() int {
+	if in.Encoder == nil {
+		return 0
+	}
+	return in.Encoder.Width()
+}
+
+// Read returns the samples of t.
+func (in *Input) Read(t *dataset.Table, warnings *dataset.Warnings) (any, error) {
+	switch in.Kind {
+	case Strings:
+		return structured.Strings(t, in.Column)
+	case Graphs:
+		return structured.Graphs(t, in.Column)
+	}
+	return in.Encoder.Encode(t, warnings)
+}
+
+// ParseKernel returns the kernel of an expression, with sigma as its bandwidth. It
+// is nil if neither is given, and a bandwidth of zero is left to be chosen.
+func ParseKernel(expression string, sigma float64) (any, error) {
+	if expression == "" && sigma == 0 {
+		return nil, nil
+	}
+	kernel, err := kernelmat.ParseAny(cmp.Or(expression, "gaussian"))
+	if err != nil || sigma == 0 {
+		return kernel, err
+	}
+	vector, ok := kernel.(kernelmat.Vector)
+	if !ok || !kernelmat.NeedsBandwidth(vector) {
+		return nil, check.Optionf("the kernel %s has no bandwidth left to set; give it in one place only, if the kernel has one", expression)
+	}
+	return kernelmat.WithBandwidth(vector, sigma), nil
+}

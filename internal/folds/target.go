@@ -1,0 +1,40 @@
+package folds
+
+import "github.com/kernelnet/kernelnet/dataset"
+
+// Subset returns the given rows of t, with all its classes.
+func Subset(t *dataset.Target, rows []int) *dataset.Target {
+	part := &dataset.Target{Name: t.Name, Task: t.Task, Classes: t.Classes}
+	for _, row := range rows {
+		if t.Task == dataset.Regress {
+			part.Values = append(part.Values, t.Values[row])
+		} else {
+			part.Labels = append(part.Labels, t.Labels[row])
+		}
+	}
+	return part
+}
+
+// WithoutEmptyClasses renumbers the labels of t in place, and returns t.
+func WithoutEmptyClasses(t *dataset.Target) *dataset.Target {
+	var classes []string
+	renumbered := classSizes(t)
+	for class, size := range renumbered {
+		if renumbered[class] = len(classes); size > 0 {
+			classes = append(classes, t.Classes[class])
+		}
+	}
+	for row, class := range t.Labels {
+		t.Labels[row] = renumbered[class]
+	}
+	t.Classes = classes
+	return t
+}
+
+func classSizes(t *dataset.Target) []int {
+	sizes := make([]int, len(t.Classes))
+	for _, class := range t.Labels {
+		sizes[class]++
+	}
+	return sizes
+}
