@@ -25,10 +25,10 @@ func (e *Error) Unwrap() error { return e.Err }
 // A Message is the text of an error or a note, with what it names as fields.
 type Message struct {
 	// Text is worded for a Go caller.
-	Text  string
-	Place Place
+	Text  string `json:"text,omitempty"`
+	Place Place  `json:"place,omitzero"`
 	// Options lists the settings that Text names, in order.
-	Options []Option
+	Options []Option `json:"options,omitempty"`
 }
 
 func (m Message) String() string { return m.Text }
@@ -60,12 +60,13 @@ type Option struct {
 
 // A Place locates data. What is not known is zero.
 type Place struct {
-	File string
+	File string `json:"file,omitempty"`
 	// Line counts the lines of a text file from 1. Row does the same for the rows
 	// of other data.
-	Line, Row int
+	Line int `json:"line,omitempty"`
+	Row  int `json:"row,omitempty"`
 	// Column is a column's name or, in a matrix, its number from 1.
-	Column string
+	Column string `json:"column,omitempty"`
 }
 
 // String gives the file and the line or row, as in "sales.csv, line 7".

@@ -34,7 +34,7 @@ func TestNotesAreSavedWithTheirOptions(t *testing.T) {
 	var notes Notes
 	for range 2 {
 		notes.Addf("plain")
-		notes.Addf("set %s", Option("CVOptions.Time"))
+		notes.Addf("set %s to %s", Option("CVOptions.Time"), Column("t"))
 	}
 	if loaded := notes.Save().Load(); len(loaded) != 2 || !reflect.DeepEqual(loaded, notes) {
 		t.Errorf("loaded %#v", loaded)

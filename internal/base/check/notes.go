@@ -31,16 +31,16 @@ func (n Notes) Texts() (texts []string) {
 
 // SavedNotes is embedded in the header of a model file.
 type SavedNotes struct {
-	Notes   []string               `json:"notes,omitempty"`
-	Options map[int][]fault.Option `json:"note_options,omitempty"` // by the index of the note
+	Notes  []string              `json:"notes,omitempty"`
+	Fields map[int]fault.Message `json:"note_fields,omitempty"` // by the note's index, without its text
 }
 
 // Save returns n in the form that is saved.
 func (n Notes) Save() SavedNotes {
-	saved := SavedNotes{n.Texts(), map[int][]fault.Option{}}
+	saved := SavedNotes{n.Texts(), map[int]fault.Message{}}
 	for i, m := range n {
-		if m.Options != nil {
-			saved.Options[i] = m.Options
+		if m.Text = ""; m.Options != nil || m.Place != (fault.Place{}) {
+			saved.Fields[i] = m
 		}
 	}
 	return saved
@@ -49,7 +49,8 @@ func (n Notes) Save() SavedNotes {
 // Load is the inverse of [Notes.Save].
 func (s SavedNotes) Load() (n Notes) {
 	for i, text := range s.Notes {
-		n = append(n, fault.Message{Text: text, Options: s.Options[i]})
+		n = append(n, s.Fields[i])
+		n[i].Text = text
 	}
 	return n
 }
