@@ -160,7 +160,7 @@ func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
 	case j.ownUnits:
 		in.Encoder = in.Encoder.Unscaled()
 	case in.Encoder == nil && len(t.Names()) > 2:
-		j.notes.Addf("the kernel reads the column %s and no other", check.Column(in.Column))
+		j.notes.Add(in.Notes()...)
 	}
 	return in, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/structured"
@@ -47,12 +48,16 @@ func NewInput(t *dataset.Table, kind Kind, text string, o *dataset.EncoderOption
 		return in, err
 	}
 	if text == "" {
-		_, found, err := structured.Columns(t, append([]string{o.Label}, o.Ignore...))
+		leftOut := o.Ignore
+		if o.Label != "" {
+			leftOut = append([]string{o.Label}, leftOut...)
+		}
+		_, found, err := structured.Columns(t, leftOut)
 		if err != nil {
 			return in, err
 		}
 		if len(found) != 1 {
-			return in, check.Inputf("the kernel reads one text column, and the table has %d besides the label; name one of %s with %s",
+			return in, check.Inputf("the kernel reads one text column, and the table has %d among its inputs; name one of %s with %s",
 				len(found), cell.List(t.Names()), check.Option("Text"))
 		}
 		text = found[0]
@@ -60,6 +65,14 @@ func NewInput(t *dataset.Table, kind Kind, text string, o *dataset.EncoderOption
 	column, err := t.Column(text)
 	in.Column = column.Name
 	return in, err
+}
+
+// Notes says what was guessed about the columns.
+func (in *Input) Notes() []fault.Message {
+	if in.Encoder == nil {
+		return []fault.Message{check.Notef("the kernel reads the column %s and no other", check.Column(in.Column))}
+	}
+	return in.Encoder.Messages()
 }
 
 // Columns names the columns that are read.

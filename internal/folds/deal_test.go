@@ -63,3 +63,9 @@ func TestTimeFolds(t *testing.T) {
 		t.Errorf("the periods are %v, want %v", got, want)
 	}
 }
+
+func TestQuantileClassesKeepTiesTogether(t *testing.T) {
+	if got := QuantileClasses([]float64{9, 1, 5, 5, 5, 7}); !slices.Equal(got, []int{1, 0, 0, 0, 0, 1}) {
+		t.Errorf("got %v", got)
+	}
+}

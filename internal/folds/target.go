@@ -1,6 +1,10 @@
 package folds
 
-import "github.com/kernelnet/kernelnet/dataset"
+import (
+	"slices"
+
+	"github.com/kernelnet/kernelnet/dataset"
+)
 
 // Subset returns the given rows of t, with all its classes.
 func Subset(t *dataset.Target, rows []int) *dataset.Target {
@@ -37,4 +41,20 @@ func classSizes(t *dataset.Target) []int {
 		sizes[class]++
 	}
 	return sizes
+}
+
+// QuantileClasses cuts numbers into at most ten classes of about equal size.
+func QuantileClasses(values []float64) []int {
+	sorted := slices.Sorted(slices.Values(values))
+	classes := max(2, min(10, len(values)/20))
+	var ends []float64 // the largest value of each class
+	for c := 1; c <= classes; c++ {
+		ends = append(ends, sorted[max(0, c*len(sorted)/classes-1)])
+	}
+	ends = slices.Compact(ends)
+	labels := make([]int, len(values))
+	for i, v := range values {
+		labels[i], _ = slices.BinarySearch(ends, v)
+	}
+	return labels
 }

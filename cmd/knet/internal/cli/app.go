@@ -138,7 +138,7 @@ func (a *app) notef(format string, args ...any) {
 		return
 	}
 	a.bar.clear()
-	fmt.Fprintf(a.stderr, "note: %s\n", printable(inFlagTerms(worded(check.Notef(format, args...)))))
+	fmt.Fprintf(a.stderr, "note: %s\n", printable(worded(check.Notef(format, args...))))
 }
 
 // notes prints each text as a note.

@@ -67,7 +67,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		fmt.Fprintln(a.stderr, "knet: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(inFlagTerms(worded(check.MessageOf(err)))))
+	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(worded(check.MessageOf(err))))
 	if errors.Is(err, fault.ErrMemory) {
 		a.explainMemory()
 	}

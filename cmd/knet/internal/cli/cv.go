@@ -101,10 +101,9 @@ func describeValidation(v *kernelnet.Validation) string {
 
 // foldColumn is one figure in every fold that has it.
 type foldColumn struct {
-	figure   // whose value is the mean
-	sd       float64
-	inFold   map[int]float64
-	jsonOnly bool
+	figure // whose value is the mean
+	sd     float64
+	inFold map[int]float64
 }
 
 func foldColumns(v *kernelnet.Validation) []*foldColumn {
@@ -113,7 +112,7 @@ func foldColumns(v *kernelnet.Validation) []*foldColumn {
 		for _, f := range foldFigures(result) {
 			at := slices.IndexFunc(columns, func(c *foldColumn) bool { return c.key == f.key })
 			if at < 0 {
-				at, columns = len(columns), append(columns, &foldColumn{figure: f, inFold: map[int]float64{}, jsonOnly: f.name == ""})
+				at, columns = len(columns), append(columns, &foldColumn{figure: f, inFold: map[int]float64{}})
 			}
 			columns[at].inFold[fold] = f.value
 		}
@@ -180,7 +179,7 @@ func printFolds(w io.Writer, columns []*foldColumn, folds int) {
 	row := func(heading any, text func(c *foldColumn) string) {
 		fmt.Fprint(w, heading)
 		for _, c := range columns {
-			if !c.jsonOnly {
+			if c.name != "" {
 				fmt.Fprint(w, "\t", text(c))
 			}
 		}
@@ -212,24 +211,15 @@ func (a *app) writeOutOfFold(ctx context.Context, f *cvFlags, v *kernelnet.Valid
 	header = append(header, "actual", "fold")
 	blank := make([]string, len(header))
 	truth := &kernelnet.Predictions{Classes: v.Truth.Classes, Labels: v.Truth.Labels, Values: v.Truth.Values}
-	return a.writeRows(ctx, &f.predictions, append(header, f.keep...), func(w rowWriter) error {
-		tested := 0
-		for row, fold := range v.FoldOf {
-			if fold < 0 {
-				w.Text(blank...)
-			} else {
-				writePrediction(w, p, tested, p.Probabilities != nil)
-				writePrediction(w, truth, tested, false)
-				w.Numbers(float64(fold + 1))
-				tested++
-			}
-			for _, column := range kept {
-				w.Text(column[row])
-			}
-			if err := w.EndRow(); err != nil {
-				return err
-			}
+	tested := 0
+	return a.writeEach(ctx, &f.predictions, append(header, f.keep...), len(v.FoldOf), func(w rowWriter, row int) {
+		if v.FoldOf[row] < 0 {
+			w.Text(blank...)
+			return
 		}
-		return nil
-	})
+		writePrediction(w, p, tested, p.Probabilities != nil)
+		writePrediction(w, truth, tested, false)
+		w.Numbers(float64(v.FoldOf[row] + 1))
+		tested++
+	}, kept...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 )
@@ -78,7 +79,11 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 		}
 	}
 	if f.plot != "" {
-		if err := a.plotFit(ctx, f.plot, m, t); err != nil {
+		p, err := report.Fit(ctx, m, t)
+		if err == nil {
+			err = a.savePlot(ctx, f.plot, p)
+		}
+		if err != nil {
 			return fmt.Errorf("the model is saved, but not its plot: %w", err)
 		}
 	}

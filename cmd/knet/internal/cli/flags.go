@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,27 +97,4 @@ func (b *byteSize) Set(s string) error {
 	size, err := memory.Parse(s)
 	*b = byteSize(size)
 	return err
-}
-
-// optionFlags gives the flag for each option that the library's messages name.
-var optionFlags = map[string]string{
-	"Balanced": "--balanced", "C": "--C", "ClassWeights": "--class-weights", "Depth": "--depth",
-	"Effort": "--effort", "Epsilon": "--epsilon", "Features": "--features", "Folds": "--folds",
-	"Kernel": "--kernel", "Lambda": "--lambda", "Landmarks": "--features", "MaxMemory": "--max-memory",
-	"NoScale": "--no-scale", "Permutations": "--permutations", "Probability": "--probability",
-	"FixKernel": "--fix-kernel", "Noise": "--lambda", "Noiseless": "--noiseless",
-	"Sigma": "--sigma", "Text": "--text", "Time": "--time", "Width": "--width",
-}
-
-// optionName matches quoted text too, which is the user's and must stay as it is.
-var optionName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\b(?:\w*Options\.\w+|MaxMemory|ClassWeights|NoScale)\b`)
-
-// inFlagTerms rewrites a message of the library for someone at the command line.
-func inFlagTerms(message string) string {
-	return optionName.ReplaceAllStringFunc(message, func(name string) string {
-		if flag, ok := optionFlags[name[strings.LastIndexByte(name, '.')+1:]]; ok {
-			return flag
-		}
-		return name
-	})
 }

@@ -1,14 +1,16 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-func TestInFlagTermsLeavesUsersTextAlone(t *testing.T) {
-	got := inFlagTerms(`column "Options.C": lower Options.C, or raise MaxMemory`)
-	if want := `column "Options.C": lower --C, or raise --max-memory`; got != want {
+func TestWordingLeavesUsersTextAlone(t *testing.T) {
+	got := worded(check.Notef("Options.C.csv, column %s: lower %s, raise %s or give %s",
+		check.Column("Options.C"), check.Option("C"), check.Option("MaxMemory"), check.Worded("Regress", "Task", "regress")))
+	if want := `Options.C.csv, column "Options.C": lower --C, raise --max-memory or give --task regress`; got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -16,12 +18,6 @@ func TestInFlagTermsLeavesUsersTextAlone(t *testing.T) {
 func TestPrintable(t *testing.T) {
 	if got := printable("é\t\x1b[2J"); got != `é\t\x1b[2J` {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestQuantileClassesKeepTiesTogether(t *testing.T) {
-	if got := quantileClasses([]float64{9, 1, 5, 5, 5, 7}); !slices.Equal(got, []int{1, 0, 0, 0, 0, 1}) {
-		t.Errorf("got %v", got)
 	}
 }
 

@@ -63,9 +63,7 @@ func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 	if err := cmp.Or(err, checkOutputs([]string{source}, f.out.path)); err != nil {
 		return err
 	}
-	if f.text != "" {
-		f.read.keepSpelling(f.text)
-	}
+	f.read.keepSpelling(f.text)
 	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
 		return err
@@ -108,5 +106,6 @@ func (a *app) writeGram(ctx context.Context, src *kernelmat.Source, to *rowFlags
 	if strings.EqualFold(filepath.Ext(to.path), ".npy") {
 		return a.writeTo(ctx, to.path, func(w io.Writer) error { return table.WriteNPY(w, k) })
 	}
-	return a.writeMatrix(ctx, to, numbered("k", k.RawMatrix().Cols), k)
+	n, _ := k.Dims()
+	return a.writeEach(ctx, to, numbered("k", n), n, numbersOf(k))
 }

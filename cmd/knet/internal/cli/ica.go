@@ -103,7 +103,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	}
 	if a.json && r.Output == "" {
 		r.Data = rowSlices(sources)
-	} else if err := a.writeMatrix(ctx, &f.out, r.Columns, sources); err != nil {
+	} else if err := a.writeEach(ctx, &f.out, r.Columns, t.Len(), numbersOf(sources)); err != nil {
 		return err
 	}
 	if s.Rank < len(r.Inputs) {
@@ -119,15 +119,9 @@ func (a *app) writeNamedRows(ctx context.Context, to rowFlags, corner string, he
 	if to.path == "" {
 		return nil
 	}
-	return a.writeRows(ctx, &to, append([]string{corner}, header...), func(w rowWriter) error {
-		for i, row := range rows {
-			w.Text(names[i])
-			w.Numbers(row...)
-			if err := w.EndRow(); err != nil {
-				return err
-			}
-		}
-		return nil
+	return a.writeEach(ctx, &to, append([]string{corner}, header...), len(rows), func(w rowWriter, i int) {
+		w.Text(names[i])
+		w.Numbers(rows[i]...)
 	})
 }
 

@@ -42,7 +42,7 @@ func (a *app) inspectCommand() *cobra.Command {
 					fmt.Fprintln(w, "\nnotes from training:")
 				}
 				for _, note := range s.Notes {
-					fmt.Fprintf(w, "  %s\n", printable(inFlagTerms(note)))
+					fmt.Fprintf(w, "  %s\n", printable(note))
 				}
 			})
 		},

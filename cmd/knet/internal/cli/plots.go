@@ -3,17 +3,10 @@ package cli
 import (
 	"context"
 	"io"
-	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 
-	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
-	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 func checkPlotName(path string) error {
@@ -25,77 +18,4 @@ func checkPlotName(path string) error {
 
 func (a *app) savePlot(ctx context.Context, path string, p *plot.Plot) error {
 	return a.writeTo(ctx, path, func(w io.Writer) error { return report.Write(w, path, p) })
-}
-
-// plotReduction draws z, which has a row for each row of t. If there is a target,
-// it draws the labelled rows in its colours.
-func (a *app) plotReduction(ctx context.Context, path, title string, z *mat.Dense, t *dataset.Table, target *dataset.Target) error {
-	var points report.Points
-	drawn := func(int) bool { return true }
-	if target != nil {
-		label, err := t.Column(target.Name)
-		if err != nil {
-			return err
-		}
-		points = report.Points{Classes: target.Classes, Labels: target.Labels, Targets: target.Values}
-		drawn = func(row int) bool { return label.Text(row) != "" }
-	}
-	yLabel := "row"
-	for row := range t.Len() {
-		if !drawn(row) {
-			continue
-		}
-		coordinates, y := z.RawRowView(row), float64(row+1)
-		if len(coordinates) > 1 {
-			y, yLabel = coordinates[1], "z2"
-		}
-		points.X, points.Y = append(points.X, coordinates[0]), append(points.Y, y)
-	}
-	p, err := report.Scatter(title, "z1", yLabel, points)
-	if err != nil {
-		return err
-	}
-	return a.savePlot(ctx, path, p)
-}
-
-// plotFit draws a regression on one column, a little way past the data.
-func (a *app) plotFit(ctx context.Context, path string, m *kernelnet.Model, t *dataset.Table) error {
-	const gridSize, overhang = 800, 0.1
-	s := m.Summary()
-	if e := m.Encoder(); s.Classes != nil || e == nil || len(s.Columns) != 1 || e.Inputs()[0].Categories != nil {
-		return check.Optionf("--plot draws a number against one numeric column; leave the others out with --ignore, or use --report")
-	}
-	x, err := t.Column(s.Columns[0])
-	if err != nil {
-		return err
-	}
-	y, err := t.Column(s.Label)
-	if err != nil {
-		return err
-	}
-	var data report.Points
-	for row := range t.Len() {
-		if !math.IsNaN(x.Number(row) + y.Number(row)) {
-			data.X, data.Y = append(data.X, x.Number(row)), append(data.Y, y.Number(row))
-		}
-	}
-	low, high := slices.Min(data.X), slices.Max(data.X)
-	grid := floats.Span(make([]float64, gridSize), low-overhang*(high-low), high+overhang*(high-low))
-	gridTable, err := dataset.New(dataset.Column{Name: x.Name, Numbers: grid})
-	if err != nil {
-		return err
-	}
-	var o kernelnet.PredictOptions
-	if s.Method == kernelnet.GP {
-		o.Spread = kernelnet.WithNoise
-	}
-	fit, err := m.Predict(ctx, gridTable, &o)
-	if err != nil {
-		return err
-	}
-	p, err := report.Band(y.Name+" by "+x.Name+" ("+string(s.Method)+")", x.Name, y.Name, data, report.Curve{X: grid, Mean: fit.Values, SD: fit.SD})
-	if err != nil {
-		return err
-	}
-	return a.savePlot(ctx, path, p)
 }

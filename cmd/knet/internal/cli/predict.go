@@ -37,7 +37,7 @@ func (f *applyFlags) open(a *app, model, source string) (*kernelnet.Model, error
 }
 
 // batchFunc works on a batch of rows, and returns what writes the cells of one of them.
-type batchFunc func(t *dataset.Table, warnings *dataset.Warnings) (cells func(w rowWriter, row int), err error)
+type batchFunc func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error)
 
 // stream applies a function to a source batch by batch, in constant memory.
 func (a *app) stream(ctx context.Context, source string, f *applyFlags, header []string, apply batchFunc) error {
@@ -49,14 +49,8 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 			if err != nil {
 				return err
 			}
-			for row := range batch.Table.Len() {
-				cells(w, row)
-				for _, kept := range batch.Kept {
-					w.Text(kept[row])
-				}
-				if err := w.EndRow(); err != nil {
-					return err
-				}
+			if err := cells.write(w, batch.Table.Len(), batch.Kept); err != nil {
+				return err
 			}
 			if done += batch.Table.Len(); !onScreen {
 				a.progress("rows", done, 0)
@@ -123,7 +117,7 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 	if spread != kernelnet.NoSpread {
 		header = append(header, "sd")
 	}
-	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (func(rowWriter, int), error) {
+	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		p, err := m.Predict(ctx, t, &kernelnet.PredictOptions{Spread: spread, Warnings: warnings, MaxMemory: a.maxMemory})
 		return func(w rowWriter, row int) { writePrediction(w, p, row, f.proba) }, err
 	})

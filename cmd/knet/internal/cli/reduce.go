@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/pflag"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/folds"
 	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/ism"
 )
@@ -84,22 +86,15 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 		return err
 	}
 	if f.plot != "" {
-		if err := a.plotReduction(ctx, f.plot, f.method+" of "+source, z, t, target); err != nil {
+		p, err := report.Reduction(f.method+" of "+source, z, t, target)
+		if err == nil {
+			err = a.savePlot(ctx, f.plot, p)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	err = a.writeRows(ctx, &f.rows, append(numbered("z", z.RawMatrix().Cols), f.keep...), func(w rowWriter) error {
-		for row := range t.Len() {
-			w.Numbers(z.RawRowView(row)...)
-			for _, column := range kept {
-				w.Text(column[row])
-			}
-			if err := w.EndRow(); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err = a.writeEach(ctx, &f.rows, append(numbered("z", z.RawMatrix().Cols), f.keep...), t.Len(), numbersOf(z), kept...)
 	if err != nil {
 		return err
 	}
@@ -129,7 +124,7 @@ func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags)
 	}
 	labels := target.Labels
 	if labels == nil {
-		labels = quantileClasses(target.Values)
+		labels = folds.QuantileClasses(target.Values)
 		a.notef("the method ism needs classes, so the label is cut at its quantiles into %d", slices.Max(labels)+1)
 	}
 	m, err := ism.Fit(ctx, data.x, labels, &ism.Options{
@@ -148,20 +143,4 @@ func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags)
 	}
 	z, err := m.Transform(ctx, data.x)
 	return z, target, err
-}
-
-// quantileClasses cuts numbers into at most ten classes of about equal size.
-func quantileClasses(values []float64) []int {
-	sorted := slices.Sorted(slices.Values(values))
-	classes := max(2, min(10, len(values)/20))
-	var ends []float64 // the largest value of each class
-	for c := 1; c <= classes; c++ {
-		ends = append(ends, sorted[max(0, c*len(sorted)/classes-1)])
-	}
-	ends = slices.Compact(ends)
-	labels := make([]int, len(values))
-	for i, v := range values {
-		labels[i], _ = slices.BinarySearch(ends, v)
-	}
-	return labels
 }

@@ -9,13 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/folds"
-	"github.com/kernelnet/kernelnet/knet"
 )
-
-// maxReportRows bounds the rows that a report passes through every layer.
-const maxReportRows = 2000
 
 func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.Model, t *dataset.Table, seconds float64) error {
 	page, err := a.modelPage(ctx, source, m, t)
@@ -36,18 +30,6 @@ func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.M
 	}
 	page.Details = append(page.Details, report.Fact{Name: "fit seconds", Value: fmt.Sprintf("%.3g", seconds)})
 	page.ScoredOn, page.Classes, page.Confusion = "the training rows", metrics.Classes, metrics.Confusion
-	page.Notes = flagTerms(allWorded(m.Summary().Messages))
-	if metrics.Classes == nil {
-		sample, target, err := a.sampleRows(t, m.Summary().Label, dataset.Regress)
-		if err != nil {
-			return err
-		}
-		p, err := m.Predict(ctx, sample, nil)
-		if err != nil {
-			return err
-		}
-		page.Actual, page.Predicted = target.Values, p.Values
-	}
 	return a.writeTo(ctx, path, page.Write)
 }
 
@@ -60,7 +42,7 @@ func (a *app) reportValidation(ctx context.Context, path, source string, v *kern
 	for _, c := range columns {
 		fact := report.Fact{Name: c.name, Value: fmt.Sprintf(c.format+" ± "+c.format, c.value, c.sd)}
 		switch {
-		case c.jsonOnly:
+		case c.name == "":
 		case slices.Contains([]string{"min_sigma", "cosine_ratio", "fit_seconds"}, c.key):
 			page.Details = append(page.Details, fact)
 		default:
@@ -68,15 +50,8 @@ func (a *app) reportValidation(ctx context.Context, path, source string, v *kern
 		}
 	}
 	page.ScoredOn, page.Classes, page.Confusion = "out-of-fold predictions", v.Pooled.Classes, v.Pooled.Confusion
-	page.Actual, page.Predicted, page.Notes = v.Truth.Values, v.Predictions.Values, flagTerms(allWorded(v.Messages))
+	page.Actual, page.Predicted, page.Notes = v.Truth.Values, v.Predictions.Values, allWorded(v.Messages)
 	return a.writeTo(ctx, path, page.Write)
-}
-
-func flagTerms(notes []string) (reworded []string) {
-	for _, note := range notes {
-		reworded = append(reworded, inFlagTerms(note))
-	}
-	return reworded
 }
 
 // modelPage starts a report with what it shows of the model itself.
@@ -84,40 +59,7 @@ func (a *app) modelPage(ctx context.Context, source string, m *kernelnet.Model, 
 	s := m.Summary()
 	page := &report.Page{
 		Title:   fmt.Sprintf("%s on %s", s.Method, filepath.Base(source)),
-		Details: modelFacts(s), Layers: s.Layers, ScoreName: scoreName(s),
+		Details: modelFacts(s), Notes: allWorded(s.Messages), Layers: s.Layers, Weights: s.Weights, ScoreName: scoreName(s),
 	}
-	for _, w := range s.Weights {
-		page.Weights = append(page.Weights, report.Weight(w))
-	}
-	network, ok := m.Estimator().(*knet.Model)
-	if !ok {
-		return page, nil
-	}
-	task := dataset.Classify
-	if s.Classes == nil {
-		task = dataset.Regress
-	}
-	sample, target, err := a.sampleRows(t, s.Label, task)
-	if err != nil {
-		return nil, err
-	}
-	x, err := m.Encoder().Encode(sample, nil)
-	if err != nil {
-		return nil, err
-	}
-	return page, page.AddNetwork(ctx, network, x, report.Points{Classes: target.Classes, Labels: target.Labels, Targets: target.Values}, a.be)
-}
-
-// sampleRows returns some labelled rows of t in random order, with their labels.
-func (a *app) sampleRows(t *dataset.Table, label string, task dataset.Task) (*dataset.Table, *dataset.Target, error) {
-	t, err := t.Labelled(label)
-	if err != nil {
-		return nil, nil, err
-	}
-	all, err := t.Target(label, task)
-	if err != nil {
-		return nil, nil, err
-	}
-	rows := seed.Sample(seed.Stream(a.seed), t.Len(), maxReportRows)
-	return t.Rows(rows), folds.Subset(all, rows), nil
+	return page, page.AddModel(ctx, m, t, a.seed, a.be)
 }

@@ -60,17 +60,29 @@ func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produ
 	})
 }
 
-// writeMatrix is writeRows for a table of numbers.
-func (a *app) writeMatrix(ctx context.Context, f *rowFlags, header []string, m *mat.Dense) error {
-	return a.writeRows(ctx, f, header, func(w rowWriter) error {
-		for i := range m.RawMatrix().Rows {
-			w.Numbers(m.RawRowView(i)...)
-			if err := w.EndRow(); err != nil {
-				return err
-			}
+// writeEach is writeRows for n rows, whose own cells come before those of the kept columns.
+func (a *app) writeEach(ctx context.Context, f *rowFlags, header []string, n int, cells cellsFunc, kept ...[]string) error {
+	return a.writeRows(ctx, f, header, func(w rowWriter) error { return cells.write(w, n, kept) })
+}
+
+// cellsFunc writes the cells of one row.
+type cellsFunc func(w rowWriter, row int)
+
+func numbersOf(m *mat.Dense) cellsFunc {
+	return func(w rowWriter, row int) { w.Numbers(m.RawRowView(row)...) }
+}
+
+func (cells cellsFunc) write(w rowWriter, n int, kept [][]string) error {
+	for row := range n {
+		cells(w, row)
+		for _, column := range kept {
+			w.Text(column[row])
 		}
-		return nil
-	})
+		if err := w.EndRow(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reportFile prints the one object of --json for a command whose rows went to a file.

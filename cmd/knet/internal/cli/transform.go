@@ -54,12 +54,12 @@ func (a *app) transform(ctx context.Context, model, source string, f *transformF
 		return err
 	}
 	header := numbered("z", probe.RawMatrix().Cols)
-	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (func(rowWriter, int), error) {
+	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		x, err := m.Encoder().Encode(t, warnings)
 		if err != nil {
 			return nil, err
 		}
 		z, err := network.TransformLayer(ctx, x, layer-1)
-		return func(w rowWriter, row int) { w.Numbers(z.RawRowView(row)...) }, err
+		return numbersOf(z), err
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -18,7 +19,7 @@ const (
 )
 
 // depthChart plots H* and the score against the layer.
-func depthChart(layers []knet.Layer, scoreName string) (*plot.Plot, error) {
+func depthChart(layers []knet.Layer, scoreName string) *plot.Plot {
 	p := New("", "layer", "")
 	var depth, hsic, score []float64
 	for i, l := range layers {
@@ -28,10 +29,7 @@ func depthChart(layers []knet.Layer, scoreName string) (*plot.Plot, error) {
 		name   string
 		values []float64
 	}{{"H*", hsic}, {scoreName, score}} {
-		l, err := line(depth, series.values, Color(i))
-		if err != nil {
-			return nil, err
-		}
+		l := line(depth, series.values, Color(i))
 		dots := &plotter.Scatter{XYs: l.XYs, GlyphStyle: draw.GlyphStyle{Color: Color(i), Radius: 3.5, Shape: glyphs[i]}}
 		p.Add(l, dots)
 		p.Legend.Add(series.name, l, dots)
@@ -40,12 +38,12 @@ func depthChart(layers []knet.Layer, scoreName string) (*plot.Plot, error) {
 	p.X.Min, p.X.Max, p.X.Tick.Marker = 0.6, float64(len(layers))+0.4, roundTicks{whole: true}
 	p.Y.Min, p.Y.Max = min(p.Y.Min, 0.9), 1
 	pad(&p.Y, 0.25, 0.03)
-	return p, nil
+	return p
 }
 
 // spectrumChart plots a layer's eigenvalues as shares of the largest, with those
 // of the directions kept in colour.
-func spectrumChart(number int, l knet.Layer) (*plot.Plot, error) {
+func spectrumChart(number int, l knet.Layer) *plot.Plot {
 	p := New(fmt.Sprintf("layer %d: width %d", number, l.Width), "", "")
 	p.Title.TextStyle.Font = sans(11)
 	values := l.Spectrum[:min(len(l.Spectrum), maxEigenvalues)]
@@ -59,19 +57,16 @@ func spectrumChart(number int, l knet.Layer) (*plot.Plot, error) {
 			c = Color(0)
 		}
 		x := float64(i + 1)
-		stem, err := line([]float64{x, x}, []float64{0, v / largest}, c)
-		if err != nil {
-			return nil, err
-		}
+		stem := line([]float64{x, x}, []float64{0, v / largest}, c)
 		stem.Width = 1
 		p.Add(stem, &plotter.Scatter{XYs: stem.XYs[1:], GlyphStyle: draw.GlyphStyle{Color: c, Radius: 1.8, Shape: glyphs[0]}})
 	}
 	p.X.Min, p.X.Max, p.X.Tick.Marker = 0.5, float64(len(values))+0.5, roundTicks{whole: true}
-	return p, nil
+	return p
 }
 
 // weightChart plots the first few weights, which must be in falling order.
-func weightChart(weights []Weight) (*plot.Plot, error) {
+func weightChart(weights []kernelnet.Weight) (*plot.Plot, error) {
 	p := New("", "share of the projection", "")
 	var values plotter.Values
 	var names []string
@@ -97,10 +92,6 @@ func agreementChart(actual, predicted []float64) (*plot.Plot, error) {
 		return nil, err
 	}
 	ends := []float64{slices.Min(actual), slices.Max(actual)}
-	diagonal, err := line(ends, ends, muted)
-	if err != nil {
-		return nil, err
-	}
-	p.Add(diagonal)
+	p.Add(line(ends, ends, muted))
 	return p, nil
 }

@@ -106,10 +106,7 @@ func Witness(xLabel string, points Points) (*plot.Plot, error) {
 	if err != nil {
 		return nil, err
 	}
-	zero, err := line([]float64{slices.Min(points.X), slices.Max(points.X)}, []float64{0, 0}, muted)
-	if err != nil {
-		return nil, err
-	}
+	zero := line([]float64{slices.Min(points.X), slices.Max(points.X)}, []float64{0, 0}, muted)
 	zero.Width = 0.8
 	p.Add(zero)
 	return p, nil

@@ -11,22 +11,59 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/folds"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
-// kernelRows is the side of a kernel image.
-const kernelRows = 240
+const (
+	sampleRows = 2000 // pass through every layer
+	kernelRows = 240  // is the side of a kernel image
+)
 
-// AddNetwork adds the pictures of what a network does to the rows of x, which
-// must be in random order. Of truth it uses the classes and labels, or the targets.
-func (page *Page) AddNetwork(ctx context.Context, network *knet.Model, x *mat.Dense, truth Points, be backend.Backend) error {
-	order := make([]int, min(x.RawMatrix().Rows, kernelRows))
-	for i := range order {
-		order[i] = i
+// AddModel adds the pictures of what m does to some of the labelled rows of t.
+func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.Table, from uint64, be backend.Backend) error {
+	s, task := m.Summary(), dataset.Classify
+	if s.Classes == nil {
+		task = dataset.Regress
 	}
+	t, err := t.Labelled(s.Label)
+	if err != nil {
+		return err
+	}
+	target, err := t.Target(s.Label, task)
+	if err != nil {
+		return err
+	}
+	rows := seed.Sample(seed.Stream(from), t.Len(), sampleRows)
+	t, target = t.Rows(rows), folds.Subset(target, rows)
+	if task == dataset.Regress {
+		p, err := m.Predict(ctx, t, nil)
+		if err != nil {
+			return err
+		}
+		page.Actual, page.Predicted = target.Values, p.Values
+	}
+	network, ok := m.Estimator().(*knet.Model)
+	if !ok {
+		return nil
+	}
+	x, err := m.Encoder().Encode(t, nil)
+	if err != nil {
+		return err
+	}
+	return page.addNetwork(ctx, network, x, coloured(target), be)
+}
+
+// addNetwork adds the pictures of what a network does to the rows of x, which
+// must be in random order. Of truth it uses the classes and labels, or the targets.
+func (page *Page) addNetwork(ctx context.Context, network *knet.Model, x *mat.Dense, truth Points, be backend.Backend) error {
+	order := dense.Span(0, min(x.RawMatrix().Rows, kernelRows))
 	slices.SortStableFunc(order, func(i, j int) int {
 		if truth.Labels == nil {
 			return cmp.Compare(truth.Targets[i], truth.Targets[j])
@@ -74,13 +111,10 @@ func similarity(ctx context.Context, x *mat.Dense, be backend.Backend) (*mat.Den
 	return kernelmat.Gram(ctx, kernelmat.Gaussian{Sigma: median / 2}, x, be)
 }
 
-// view projects the output, which it overwrites, on two principal components.
+// view projects the output on two principal components.
 // An output that varies along one line only is spread out by the rows' order.
 func view(output blas64.General, truth Points, be backend.Backend) (*View, error) {
-	mean := dense.ColumnMeans(output)
-	for i := range output.Rows {
-		floats.Sub(dense.Row(output, i), mean)
-	}
+	output = dense.Centre(new([]float64), output, dense.ColumnMeans(output))
 	axes, variances := dense.New(output.Cols, output.Cols), make([]float64, output.Cols)
 	be.Gram(blas.Trans, 1, output, 0, axes)
 	if err := be.EigenSym(axes, variances); err != nil {

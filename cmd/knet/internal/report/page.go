@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -30,7 +31,7 @@ type Page struct {
 	ScoreName string // what knet.Layer.Score measures
 	Kernels   []KernelImage
 	View      *View
-	Weights   []Weight // largest first
+	Weights   []kernelnet.Weight // largest first
 
 	ScoredOn          string // which rows the parts below describe
 	Classes           []string
@@ -40,12 +41,6 @@ type Page struct {
 
 // Fact is a named figure.
 type Fact struct{ Name, Value string }
-
-// Weight is one column's share of a projection.
-type Weight struct {
-	Column string
-	Share  float64
-}
 
 // KernelImage is a kernel matrix with entries from 0 to 1.
 type KernelImage struct {
@@ -73,7 +68,7 @@ func (page *Page) Write(w io.Writer) error {
 		"kernelImage": kernelImage,
 		"shade":       shade,
 		"readable":    func(classes []string) bool { return len(classes) <= maxConfusion },
-		"depthChart":  func() (template.URL, error) { return wide(depthChart(page.Layers, page.ScoreName)) },
+		"depthChart":  func() (template.URL, error) { return wide(depthChart(page.Layers, page.ScoreName), nil) },
 		"weightChart": func() (template.URL, error) { return wide(weightChart(page.Weights)) },
 		"agreementChart": func() (template.URL, error) {
 			return wide(agreementChart(page.Actual, page.Predicted))
@@ -81,7 +76,7 @@ func (page *Page) Write(w io.Writer) error {
 		"viewChart": func() (template.URL, error) {
 			return wide(Scatter("", page.View.XLabel, page.View.YLabel, page.View.Points))
 		},
-		"spectrumChart": func(i int) (template.URL, error) { return small(spectrumChart(i+1, page.Layers[i])) },
+		"spectrumChart": func(i int) (template.URL, error) { return small(spectrumChart(i+1, page.Layers[i]), nil) },
 	}).Parse(pageSource)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/knet"
 )
@@ -40,7 +41,7 @@ func svgText(t *testing.T, svg []byte) string {
 
 func TestWriteFollowsTheName(t *testing.T) {
 	x := []float64{0, 1, 2}
-	p, err := Band(markup, "x", "y", Points{X: x, Y: x}, Curve{x, x, x})
+	p, err := band(markup, "x", "y", Points{X: x, Y: x}, Curve{x, x, x})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +79,7 @@ func TestPageKeepsTextAsText(t *testing.T) {
 		Layers:  []knet.Layer{{Kernel: markup, Width: 1, HSIC: 0.9, Score: 1, Spectrum: []float64{2, -1}}},
 		Kernels: []KernelImage{{markup, mat.NewDiagDense(2, []float64{1, 1})}},
 		View:    &View{Points: Points{X: []float64{0, 1}, Y: []float64{1, 0}, Classes: classes, Labels: []int{0, 1}}},
-		Weights: []Weight{{markup, 1}}, Classes: classes, Confusion: [][]int{{1, 0}, {2, 3}},
+		Weights: []kernelnet.Weight{{Column: markup, Share: 1}}, Classes: classes, Confusion: [][]int{{1, 0}, {2, 3}},
 	}
 	var out bytes.Buffer
 	if err := page.Write(&out); err != nil {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
@@ -25,6 +26,11 @@ type Points struct {
 	Classes []string
 	Labels  []int // each row's index in Classes
 	Targets []float64
+}
+
+// coloured returns points without positions, in the colours of a target.
+func coloured(t *dataset.Target) Points {
+	return Points{Classes: t.Classes, Labels: t.Labels, Targets: t.Values}
 }
 
 var glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.PlusGlyph{}}
@@ -105,13 +111,10 @@ func pad(axis *plot.Axis, below, above float64) {
 // standard deviation.
 type Curve struct{ X, Mean, SD []float64 }
 
-// Band plots the data with a fitted curve and two standard deviations on each side.
-func Band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, error) {
+// band plots the data with a fitted curve and two standard deviations on each side.
+func band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, error) {
 	p := New(title, xLabel, yLabel)
-	mean, err := line(fit.X, fit.Mean, Color(4))
-	if err != nil {
-		return nil, err
-	}
+	mean := line(fit.X, fit.Mean, Color(4))
 	p.Legend.Add("mean", mean)
 	if n := len(fit.SD); n > 0 {
 		outline := make(plotter.XYs, 2*n)
@@ -135,15 +138,10 @@ func Band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, err
 	return p, nil
 }
 
-func line(x, y []float64, c color.Color) (*plotter.Line, error) {
+func line(x, y []float64, c color.Color) *plotter.Line {
 	xy := make(plotter.XYs, len(x))
 	for i := range xy {
 		xy[i] = plotter.XY{X: x[i], Y: y[i]}
 	}
-	l, err := plotter.NewLine(xy)
-	if err != nil {
-		return nil, err
-	}
-	l.Color, l.Width = c, 1.6
-	return l, nil
+	return &plotter.Line{XYs: xy, LineStyle: draw.LineStyle{Color: c, Width: 1.6}}
 }
