@@ -174,7 +174,7 @@ func TestEncoderRefuses(t *testing.T) {
 	_, err = NewEncoder(many, &EncoderOptions{Categorical: []string{"who"}})
 	expectError(t, err, fault.ErrInput, "over the limit")
 	_, err = must(NewEncoder(many, &EncoderOptions{MaxMemory: 1000})).Encode(many, nil)
-	expectError(t, err, fault.ErrMemory, "--max-memory")
+	expectError(t, err, fault.ErrMemory, "Options.MaxMemory")
 	_, err = New(Column{Name: "a", Numbers: []float64{1}}, Column{Name: "b"})
 	expectError(t, err, fault.ErrInput, `"b"`)
 }
@@ -212,5 +212,33 @@ func TestEncodeRecordDoesNotAllocate(t *testing.T) {
 	row, record := make([]float64, e.Width()), map[string]string{"mass": "1.5", "tree": "oak", "flat": ""}
 	if n := testing.AllocsPerRun(10, func() { must(0, e.EncodeRecord(row, record, nil)) }); n > 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+// learnInParts deals the rows to two learners, in blocks of several sizes, and merges them.
+func learnInParts(table *Table, opts *EncoderOptions) *Encoder {
+	parts := []*learner{must(newLearner(table, opts)), must(newLearner(table, opts))}
+	for lo, size := 0, 1; lo < table.Len(); lo, size = lo+size, size+1 {
+		var rows []int
+		for i := lo; i < min(lo+size, table.Len()); i++ {
+			rows = append(rows, i)
+		}
+		must(0, parts[size%2].add(table.Rows(rows)))
+	}
+	parts[0].merge(parts[1])
+	return must(parts[0].encoder())
+}
+
+func TestLearningInPartsGivesTheSameEncoder(t *testing.T) {
+	text := "far,gaps,tree,flat"
+	for i := range 200 {
+		text += fmt.Sprintf(";%v,%s,%s,7", 1e6+math.Sin(float64(i)), []string{"", "1e-200", "5e-200"}[i%3],
+			[]string{"oak", "TRUE", "", "true", "elm"}[i*i%7%5])
+	}
+	table := tableOf(text)
+	whole, merged := must(NewEncoder(table, nil)), learnInParts(table, nil)
+	if !slices.Equal(whole.Names(), merged.Names()) || !slices.Equal(whole.Notes(), merged.Notes()) ||
+		!mat.EqualApprox(must(whole.Encode(table, nil)), must(merged.Encode(table, nil)), 1e-8) {
+		t.Errorf("in parts, got %q with the notes %q", merged.Names(), merged.Notes())
 	}
 }

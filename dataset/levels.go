@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -30,76 +31,80 @@ func canonical(text string) string {
 	return strings.TrimPrefix(text, "+")
 }
 
-// levelsOf returns the distinct values of c, numbers by value and then words, and
-// each cell's index among them, which is -1 if it is missing. If exact, every
-// spelling is a value of its own.
-func levelsOf(c Column, n int, exact bool) (names []string, index []int) {
-	type level struct {
-		name   string
-		number float64 // +Inf for a word
-		id     int
+// levels counts the cells of each distinct value of a column.
+type levels struct {
+	exact   bool // every spelling is a value of its own
+	byKey   map[string]*level
+	missing int
+}
+
+type level struct {
+	name   string
+	number float64 // +Inf for a word
+	cells  float64
+	rank   int // set by sorted
+}
+
+func newLevels(exact bool) *levels { return &levels{exact: exact, byKey: map[string]*level{}} }
+
+// level returns the level that a spelling belongs to, which it adds if need be.
+func (s *levels) level(name string, number float64) *level {
+	key := name
+	if !s.exact {
+		key = canonical(name)
 	}
-	type spelling struct {
-		text   string
-		number float64
+	l := s.byKey[key]
+	if l == nil {
+		l = &level{name: name, number: number}
+		s.byKey[key] = l
 	}
-	var levels []level
-	byKey, bySpelling := map[string]int{}, map[spelling]int{}
-	index = make([]int, n)
-	for i := range index {
+	// The shortest spelling wins, whatever the order of the rows.
+	if cmp.Or(cmp.Compare(len(name), len(l.name)), cmp.Compare(name, l.name)) < 0 {
+		l.name = name
+	}
+	return l
+}
+
+// count takes in the n cells of c, and returns the level of each, or nil if it is missing.
+func (s *levels) count(c Column, n int) []*level {
+	found, seen := make([]*level, n), map[value]*level{}
+	for i := range n {
 		if c.isMissing(i) {
-			index[i] = -1
+			s.missing++
 			continue
 		}
-		s := spelling{number: c.Number(i)}
-		if c.Texts != nil {
-			s.text = c.Texts[i]
+		v := c.value(i)
+		if math.IsNaN(v.number) {
+			v.number = math.Inf(1)
 		}
-		if math.IsNaN(s.number) {
-			s.number = math.Inf(1)
+		if found[i] = seen[v]; found[i] == nil {
+			found[i] = s.level(v.String(), v.number)
+			seen[v] = found[i]
 		}
-		id, seen := bySpelling[s]
-		if !seen {
-			name := c.Text(i)
-			key := name
-			if !exact {
-				key = canonical(name)
-			}
-			if id, seen = byKey[key]; !seen {
-				id = len(levels)
-				levels = append(levels, level{name, s.number, id})
-			}
-			// The shortest spelling wins, whatever the order of the rows.
-			if old := levels[id].name; cmp.Or(cmp.Compare(len(name), len(old)), cmp.Compare(name, old)) < 0 {
-				levels[id].name = name
-			}
-			byKey[key], bySpelling[s] = id, id
-		}
-		index[i] = id
+		found[i].cells++
 	}
-	slices.SortFunc(levels, func(a, b level) int {
+	return found
+}
+
+// sorted ranks the levels, numbers by value and then words, and returns their names and sizes.
+func (s *levels) sorted() (names []string, cells []float64) {
+	for rank, l := range slices.SortedFunc(maps.Values(s.byKey), func(a, b *level) int {
 		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.name, b.name))
-	})
-	rank := make([]int, len(levels))
-	for k, l := range levels {
-		rank[l.id], names = k, append(names, l.name)
+	}) {
+		l.rank, names, cells = rank, append(names, l.name), append(cells, l.cells)
 	}
-	for i, id := range index {
-		if id >= 0 {
-			index[i] = rank[id]
-		}
-	}
-	return names, index
+	return names, cells
 }
 
 // levelIndex finds a value among known ones: by spelling, or else by value.
 type levelIndex struct {
+	names    []string
 	byText   map[string]int
 	byNumber map[float64]int
 }
 
 func indexLevels(names []string) levelIndex {
-	x := levelIndex{make(map[string]int, len(names)), map[float64]int{}}
+	x := levelIndex{names, make(map[string]int, len(names)), map[float64]int{}}
 	for k, name := range names {
 		x.byText[canonical(name)] = k
 		// Past 2⁵³, distinct codes round to one float64.
@@ -113,20 +118,23 @@ func indexLevels(names []string) levelIndex {
 	return x
 }
 
-func (x levelIndex) find(text string) (int, bool) {
-	if k, ok := x.byText[text]; ok {
-		return k, true
+// find returns the index of v, if it is known.
+func (x *levelIndex) find(v value) (int, outcome) {
+	text := v.String()
+	k, ok := x.byText[text]
+	if !ok {
+		k, ok = x.byText[canonical(text)]
 	}
-	if k, ok := x.byText[canonical(text)]; ok {
-		return k, true
+	if !ok {
+		if number, plain := cell.Number(text); plain {
+			v.number = number
+		}
+		k, ok = x.byNumber[v.number]
 	}
-	if v, ok := cell.Number(text); ok {
-		return x.findNumber(v)
+	if ok {
+		return k, known
+	} else if cell.IsMissing(text) {
+		return 0, missing
 	}
-	return 0, false
-}
-
-func (x levelIndex) findNumber(v float64) (int, bool) {
-	k, ok := x.byNumber[v]
-	return k, ok
+	return 0, unseen
 }

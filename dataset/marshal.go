@@ -32,16 +32,15 @@ func (e *Encoder) MarshalBinary() ([]byte, error) {
 	var values []float64
 	for _, in := range e.inputs {
 		// JSON would replace the invalid bytes, and the text would no longer match.
-		for _, text := range append([]string{in.name}, in.categories...) {
+		for _, text := range append([]string{in.Name}, in.Categories...) {
 			if !utf8.ValidString(text) {
-				return nil, check.Inputf("%s in column %s is not UTF-8 and cannot be saved; convert the table's text", cell.Quote(text), cell.Quote(in.name))
+				return nil, check.Inputf("%s in column %s is not UTF-8 and cannot be saved; convert the table's text",
+					cell.Quote(text), check.Column(in.Name))
 			}
 		}
-		saved.Inputs = append(saved.Inputs, savedInput{in.name, in.categories})
-		if in.categories == nil {
-			values = append(values, in.shift, in.scale, in.fill)
-		}
-		values = append(values, in.shares...)
+		s := savedInput{Name: in.Name, Categories: in.Categories}
+		values = append(values, in.save(&s)...)
+		saved.Inputs = append(saved.Inputs, s)
 	}
 	var w container.Writer
 	saved.Values = w.Vector(values)
@@ -58,22 +57,15 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 	loaded := Encoder{layout: saved.Layout, label: saved.Label, notes: saved.Load()}
 	values := r.Vector(saved.Values)
 	r.Require(len(saved.Inputs) > 0, "the encoder has no columns")
+	take := func(n int) []float64 {
+		r.Require(len(values) >= n, "the encoder has too few values")
+		taken := make([]float64, n)
+		values = values[copy(taken, values):]
+		return taken
+	}
 	for _, s := range saved.Inputs {
-		size := len(s.Categories)
-		if size == 0 {
-			size = 3
-		}
-		r.Require(len(values) >= size, "the encoder has too few values")
 		r.Require(!slices.Contains(s.Categories, ""), "a category has no name")
-		if r.Err() != nil {
-			break
-		}
-		if len(s.Categories) == 0 {
-			loaded.add(input{name: s.Name, shift: values[0], scale: values[1], fill: values[2]})
-		} else {
-			loaded.add(input{name: s.Name, categories: s.Categories, shares: values[:size]})
-		}
-		values = values[size:]
+		loaded.add(s.Name, s.load(take))
 	}
 	r.Require(len(values) == 0, "the encoder has too many values")
 	if err := r.Err(); err != nil {
@@ -81,4 +73,13 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 	}
 	*e = loaded
 	return nil
+}
+
+// load returns the encoding of s, whose numbers take supplies in order.
+func (s savedInput) load(take func(n int) []float64) encoding {
+	if len(s.Categories) > 0 {
+		return &category{indexLevels(s.Categories), take(len(s.Categories))}
+	}
+	v := take(3)
+	return number{v[0], v[1], v[2]}
 }

@@ -6,7 +6,7 @@
 package dataset
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
@@ -36,14 +37,13 @@ func (c Column) Number(i int) float64 {
 }
 
 // Text returns cell i as it was spelled, or "" if it is missing.
-func (c Column) Text(i int) string {
-	if c.Texts != nil && c.Texts[i] != "" {
-		return c.Texts[i]
+func (c Column) Text(i int) string { return c.value(i).String() }
+
+func (c Column) value(i int) value {
+	if c.Texts == nil {
+		return value{number: c.Number(i)}
 	}
-	if v := c.Number(i); !math.IsNaN(v) {
-		return cell.Format(v)
-	}
-	return ""
+	return value{text: c.Texts[i], number: c.Number(i)}
 }
 
 func (c Column) isWord(i int) bool {
@@ -71,11 +71,14 @@ func New(columns ...Column) (*Table, error) {
 	t.n = max(len(columns[0].Numbers), len(columns[0].Texts))
 	for j, c := range columns {
 		if first, ok := t.byName[c.Name]; ok {
-			return nil, check.Inputf("columns %d and %d are both named %s; rename one", first+1, j+1, cell.Quote(c.Name))
+			return nil, check.Inputf("columns %d and %d are both named %s; rename one",
+				first+1, j+1, cell.Quote(c.Name))
 		}
 		t.byName[c.Name] = j
-		if max(len(c.Numbers), len(c.Texts)) != t.n || c.Numbers != nil && c.Texts != nil && len(c.Numbers) != len(c.Texts) {
-			return nil, check.Inputf("column %s does not have %s like the first; give every column one cell a row", cell.Quote(c.Name), cell.Count(t.n, "cell"))
+		uneven := c.Numbers != nil && c.Texts != nil && len(c.Numbers) != len(c.Texts)
+		if uneven || max(len(c.Numbers), len(c.Texts)) != t.n {
+			return nil, check.Inputf("column %s does not have %s like the first; give every column one cell a row",
+				check.Column(c.Name), cell.Count(t.n, "cell"))
 		}
 	}
 	return t, nil
@@ -101,10 +104,9 @@ func FromMatrix(x mat.Matrix, names []string) (*Table, error) {
 	return New(columns...)
 }
 
-func numberedNames(n int) []string {
-	names := make([]string, n)
-	for j := range names {
-		names[j] = "x" + strconv.Itoa(j+1)
+func numberedNames(n int) (names []string) {
+	for j := range n {
+		names = append(names, "x"+strconv.Itoa(j+1))
 	}
 	return names
 }
@@ -118,7 +120,8 @@ func FromRecords(names []string, records [][]string) (*Table, error) {
 	}
 	for i, record := range records {
 		if len(record) != len(names) {
-			return nil, check.Inputf("row %d has %s but there are %d names; give one cell per column", i+1, cell.Count(len(record), "cell"), len(names))
+			return nil, check.Inputf("row %d has %s but there are %d names; give one cell per column",
+				i+1, cell.Count(len(record), "cell"), len(names))
 		}
 		for j, text := range record {
 			columns[j].Numbers[i], columns[j].Texts[i] = parseCell(text)
@@ -153,23 +156,19 @@ func (t *Table) WithSource(name string, lines []int) *Table {
 }
 
 // Place says where row i came from, such as "sales.csv, line 12".
-func (t *Table) Place(i int) string {
-	place := fmt.Sprintf("row %d", t.at(i)+1)
-	if t.lines != nil {
-		place = fmt.Sprintf("line %d", t.lines[t.at(i)])
+func (t *Table) Place(i int) string { return t.Locate(i).String() }
+
+// Locate is like [Table.Place], with the parts as fields.
+func (t *Table) Locate(i int) fault.Place {
+	if t.lines == nil {
+		return fault.Place{File: t.source, Row: t.at(i) + 1}
 	}
-	if t.source == "" {
-		return place
-	}
-	return t.source + ", " + place
+	return fault.Place{File: t.source, Line: t.lines[t.at(i)]}
 }
 
-func (t *Table) title() string {
-	if t.source == "" {
-		return "the table"
-	}
-	return t.source
-}
+func (t *Table) title() string { return cmp.Or(t.source, "the table") }
+
+var errNoRows = check.Inputf("the table has no rows; give it at least one")
 
 // at maps a row of the table to its position in the columns' storage.
 func (t *Table) at(i int) int {
@@ -238,7 +237,8 @@ func (t *Table) find(name string) (int, error) {
 	if j := slices.IndexFunc(t.columns, alike); j >= 0 && !slices.ContainsFunc(t.columns[j+1:], alike) {
 		return j, nil
 	}
-	return 0, check.Inputf("%s has no column %s; its columns are %s", t.title(), cell.Quote(name), cell.List(t.Names()))
+	return 0, check.Inputf("%s has no column %s; its columns are %s",
+		t.title(), check.Column(name), cell.List(t.Names()))
 }
 
 // Rows returns a view of the given rows, in that order. It panics if one is out
@@ -272,7 +272,8 @@ func (t *Table) Labelled(name string) (*Table, error) {
 	case t.n:
 		return t, nil
 	case 0:
-		return nil, check.Inputf("the label column %s of %s is empty; choose another with --label", cell.Quote(c.Name), t.title())
+		return nil, check.Inputf("the label column %s of %s is empty; choose another with %s",
+			check.Column(c.Name), t.title(), optionLabel)
 	}
 	return t.Rows(rows), nil
 }

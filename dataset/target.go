@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -67,56 +66,62 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 	}
 	for i := range t.n {
 		if c.isMissing(i) {
-			return nil, check.Inputf("%s, column %s: the label is missing; fill it in or drop the row", t.Place(i), cell.Quote(c.Name))
+			return nil, check.Inputf("%s, column %s: the label is missing; fill it in or drop the row",
+				t.Locate(i), check.Column(c.Name))
 		}
 		if v := c.Number(i); math.Abs(v) > check.MaxMagnitude {
-			return nil, unusable(t.Place(i), c.Name, v)
+			return nil, unusable(t.Locate(i), c.Name, cell.Format(v))
 		}
 	}
-	target := &Target{Name: c.Name, Task: task}
+	target, label := &Target{Name: c.Name, Task: task}, check.Column(c.Name)
+	var why any
 	if task == Auto {
-		target.Task, target.Note = guessTask(c, t.n)
-		target.Message = check.Notef("%s", target.Note)
+		target.Task, why = guessTask(c, t.n)
 	}
 	if target.Task == Regress {
-		if i := firstWord(c); i >= 0 {
-			return nil, strayWord(t.Place(i), c.Name, c.Texts[i], "correct the cell, or use --task classify if the column holds classes")
+		for i := range c.Texts {
+			if c.isWord(i) {
+				return nil, strayWord(t.Locate(i), c.Name, c.Texts[i],
+					check.Notef("correct the cell, or use %s if the column holds classes", optionClassify))
+			}
 		}
 		target.Values = slices.Clone(c.Numbers)
-		return target, nil
+		if task == Auto {
+			target.Message = check.Notef("label %s: a number to predict (%s takes it for classes)", label, optionClassify)
+		}
+	} else {
+		target.readClasses(c, t.n)
+		all, _ := target.Match(known)
+		switch k, unknown := len(target.Classes), len(all)-len(known); {
+		case unknown > 20 && 2*unknown > t.n:
+			return nil, check.Inputf("the label column %s has %d distinct values in %d rows, so it looks like an ID or a "+
+				"measurement, not a class; choose the label with %s, or use %s", label, k, t.n, optionLabel, optionRegress)
+		case k > maxClasses:
+			return nil, check.Inputf("the label column %s has %d classes, over the limit of %d; "+
+				"merge the rare ones, or choose another with %s", label, k, maxClasses, optionLabel)
+		case task == Auto:
+			target.Message = check.Notef("label %s: %d classes (%s)", label, k, why)
+		}
 	}
-	target.Classes, target.Labels = levelsOf(c, t.n, false)
-	all, _ := target.Match(known)
-	switch k, unknown := len(target.Classes), len(all)-len(known); {
-	case unknown > 20 && 2*unknown > t.n:
-		return nil, check.Inputf("the label column %s has %d distinct values in %d rows, so it looks like an ID or a measurement, not a class; choose the label with --label, or use --task regress", cell.Quote(c.Name), k, t.n)
-	case k > maxClasses:
-		return nil, check.Inputf("the label column %s has %d classes, over the limit of %d; merge the rare ones, or choose another with --label", cell.Quote(c.Name), k, maxClasses)
-	}
-	if task == Auto {
-		target.Message = check.Notef("label %s: %d classes (%s)", check.Column(c.Name), len(target.Classes), target.Message)
-		target.Note = target.Message.Text
-	}
+	target.Note = target.Message.Text
 	return target, nil
 }
 
-func firstWord(c Column) int {
-	for i := range c.Texts {
-		if c.isWord(i) {
-			return i
-		}
+func (t *Target) readClasses(c Column, n int) {
+	classes := newLevels(false)
+	rows := classes.count(c, n)
+	t.Classes, _ = classes.sorted()
+	t.Labels = make([]int, n)
+	for i, class := range rows {
+		t.Labels[i] = class.rank
 	}
-	return -1
 }
 
-func guessTask(c Column, n int) (Task, string) {
-	regress := fmt.Sprintf("label %s: a number to predict (--task classify takes it for classes)", cell.Quote(c.Name))
-	switch p := profileOf(c, n); {
-	case p.numbers == 0:
-		return Classify, "it holds text"
-	case p.hasStrayWords(c):
-		return Regress, regress
-	case p.words > 0:
+// guessTask gives the reason if it takes the column for classes.
+func guessTask(c Column, n int) (task Task, why any) {
+	if p := profileOf(c, n); p.hasStrayWords(c) {
+		return Regress, nil
+	} else if p.words > 0 {
 		return Classify, "it holds text"
 	}
 	counts := map[float64]int{}
@@ -125,29 +130,30 @@ func guessTask(c Column, n int) (Task, string) {
 			continue
 		}
 		if counts[v]++; v != math.Trunc(v) || len(counts) > maxClasses {
-			return Regress, regress
+			return Regress, nil
 		}
 	}
 	k, sizes := len(counts), slices.Sorted(maps.Values(counts))
 	values := slices.Sorted(maps.Keys(counts))
 	few := k <= 2 || k <= 20 && n >= 2*k
 	// Many classes are numbered without gaps and alike in size, unlike a count.
-	numbered := values[0] >= 0 && values[0] <= 1 && values[k-1]-values[0] == float64(k-1) && sizes[0] >= 5 && sizes[k-1] <= 3*sizes[0]
+	numbered := values[0] >= 0 && values[0] <= 1 && values[k-1]-values[0] == float64(k-1) &&
+		sizes[0] >= 5 && sizes[k-1] <= 3*sizes[0]
 	if few || numbered {
-		return Classify, "it holds few whole numbers; --task regress predicts a number"
+		return Classify, check.Notef("it holds few whole numbers; %s predicts a number", optionRegress)
 	}
-	return Regress, regress
+	return Regress, nil
 }
 
 // Match numbers the rows' classes as a model does that knows the given classes,
 // with "+1" and "1.0" equal to "1". It returns those classes, followed by any
 // that only the target has, and each row's index among them.
-func (t *Target) Match(known []string) (classes []string, labels []int) {
-	classes = slices.Clone(known)
-	index, renumbered := indexLevels(known), make([]int, len(t.Classes))
+func (t *Target) Match(given []string) (classes []string, labels []int) {
+	classes = slices.Clone(given)
+	index, renumbered := indexLevels(given), make([]int, len(t.Classes))
 	for k, class := range t.Classes {
-		var ok bool
-		if renumbered[k], ok = index.find(class); !ok {
+		var result outcome
+		if renumbered[k], result = index.find(value{text: class, number: math.NaN()}); result != known {
 			renumbered[k] = len(classes)
 			classes = append(classes, class)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -26,11 +27,18 @@ import (
 // x1, x2, ….
 func (s *suite) prepare(in inputs) error {
 	for name, m := range in {
-		header := make([]string, m.RawMatrix().Cols)
-		for j := range header {
-			header[j] = fmt.Sprint("x", j+1)
-		}
-		if err := s.create(name+".csv", func(file *os.File) error { return table.WriteCSV(file, header, m, true) }); err != nil {
+		err := s.create(name+".csv", func(file *os.File) error {
+			w := table.NewWriter(file, true)
+			for j := range m.RawMatrix().Cols {
+				w.Text(fmt.Sprint("x", j+1))
+			}
+			for i := range m.RawMatrix().Rows {
+				_ = w.EndRow() // Flush returns any error
+				w.Numbers(m.RawRowView(i)...)
+			}
+			return cmp.Or(w.EndRow(), w.Flush())
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package folds
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -50,17 +49,10 @@ func moments(t *dataset.Table, name string) ([]int, error) {
 	return ranks, nil
 }
 
-var timeLayouts = []string{
-	time.DateOnly, time.DateTime, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
-	"2006-01-02 15:04", "2006-01-02T15:04", "2006-01", "2006/01/02",
-}
-
 // secondsOf returns the Unix time of a date, or NaN.
 func secondsOf(text string) float64 {
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return float64(t.UnixMicro()) / 1e6
-		}
+	if d, ok := cell.ParseDate(text); ok && d.HasDay {
+		return d.Clock - d.Offset
 	}
 	return math.NaN()
 }

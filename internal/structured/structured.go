@@ -65,7 +65,7 @@ func Graphs(t *dataset.Table, name string) ([]kernelmat.Graph, error) {
 	parsed := make([]kernelmat.Graph, len(texts))
 	for row, text := range texts {
 		if parsed[row], err = parseGraph(text); err != nil {
-			return nil, check.Inputf("%s, column %s: %w", t.Place(row), cell.Quote(name), err)
+			return nil, check.Inputf("%s, column %s: %w", t.Locate(row), check.Column(name), err)
 		}
 	}
 	return parsed, nil

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -65,6 +66,8 @@ func (b *builder) note(format string, args ...any) {
 	}
 }
 
+func (b *builder) at(line int) fault.Place { return fault.Place{File: b.name, Line: line} }
+
 func hasName(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
@@ -83,7 +86,7 @@ func (b *builder) setColumns(names []string) error {
 	label := b.opts.Label
 	if like := b.opts.Like; like != nil {
 		for _, in := range like.Inputs() {
-			if in.Categories != nil {
+			if in.Kind == dataset.Category {
 				codes[strings.ToLower(in.Name)] = true
 			}
 		}
@@ -92,18 +95,15 @@ func (b *builder) setColumns(names []string) error {
 		}
 	}
 	b.columns = make([]column, len(names))
-	uses := make(map[string]int, len(names))
-	for j, name := range names {
-		if uses[name]++; uses[name] > 1 {
-			first := name
-			for uses[name] > 0 {
-				name = first + "." + strconv.Itoa(uses[first]-1)
-				if uses[name] > 0 {
-					uses[first]++
-				}
-			}
-			uses[name]++
-			b.note("column name %s repeats, so a later one is called %s", cell.Quote(first), cell.Quote(name))
+	taken, copies := map[string]bool{}, map[string]int{}
+	for j, given := range names {
+		name := given
+		for taken[name] {
+			copies[given]++
+			name = given + "." + strconv.Itoa(copies[given])
+		}
+		if taken[name] = true; name != given {
+			b.note("column name %s repeats, so a later one is called %s", cell.Quote(given), cell.Quote(name))
 		}
 		c := &b.columns[j]
 		c.name, c.mark, c.keep = name, b.decimal, hasName(b.opts.Keep, name)
@@ -212,17 +212,13 @@ func (b *builder) endRow(line int) {
 
 // setNumber stores a cell of a binary format, where NaN is missing.
 func (b *builder) setNumber(c *column, v float64) {
-	if c.slow {
-		text := ""
-		if !math.IsNaN(v) && c.keep {
-			text = cell.Format(v)
-		}
-		if c.keep {
-			c.raw = append(c.raw, text)
-		}
-		if slices.Contains(b.opts.missingNumbers, v) {
-			v = math.NaN()
-		}
+	if c.keep && math.IsNaN(v) {
+		c.raw = append(c.raw, "")
+	} else if c.keep {
+		c.raw = append(c.raw, cell.Format(v))
+	}
+	if slices.Contains(b.opts.missingNumbers, v) {
+		v = math.NaN()
 	}
 	c.numbers[b.rows], c.hasNumber = v, true
 }
@@ -323,8 +319,8 @@ func (b *builder) parse(c *column, text string, line int) (v float64, ok bool, e
 			if c.mark == 0 && c.codes {
 				return 0, false, nil
 			} else if c.mark == 0 {
-				return 0, false, check.Inputf("%s, line %d, column %s: %s could hold a decimal mark or a thousands separator; give --decimal point or --decimal comma",
-					b.name, line, cell.Quote(c.name), cell.Quote(text))
+				return 0, false, check.Inputf("%s, column %s: %s could hold a decimal mark or a thousands separator; give --decimal point or --decimal comma",
+					b.at(line), check.Column(c.name), cell.Quote(text))
 			}
 		}
 	}

@@ -50,11 +50,11 @@ func parseDelimiter(name string) (byte, error) {
 
 // trial is the outcome of splitting a sample at one delimiter.
 type trial struct {
-	rows, agreeing int // all rows, and those of the usual width
-	split          int // rows of two cells or more
-	width          int
-	cutsNames      bool // whether a word of the first such row holds a comma
-	cells, numbers int  // in the agreeing rows below the first
+	delimiter byte
+	rows      int
+	width     int   // the usual one
+	split     int   // rows of two cells or more
+	agreeing  []row // those that have the usual width
 }
 
 func try(sample [][]byte, delimiter byte) trial {
@@ -66,61 +66,68 @@ func try(sample [][]byte, delimiter byte) trial {
 			rows = append(rows, copied)
 		}
 	}
-	t := trial{rows: len(rows), width: usualWidth(rows)}
-	for _, r := range rows {
-		if len(r.cells) > 1 {
-			t.split++
-		}
-		if t.width < 2 || len(r.cells) != t.width {
-			continue
-		}
-		if t.agreeing++; t.agreeing == 1 {
-			t.cutsNames = slices.ContainsFunc(r.cells, func(c string) bool { return strings.Contains(c, ",") && !isNumber(c) })
-		}
-		if t.agreeing == 1 && len(rows) > 1 || delimiter != ' ' {
-			continue
-		}
+	t := trial{delimiter: delimiter, rows: len(rows), width: usualWidth(rows)}
+	rows = slices.DeleteFunc(rows, func(r row) bool { return len(r.cells) < 2 })
+	t.split = len(rows)
+	t.agreeing = slices.DeleteFunc(rows, func(r row) bool { return len(r.cells) != t.width })
+	return t
+}
+
+// numericShare returns the share of numbers among the cells below the header.
+func (t trial) numericShare() float64 {
+	numbers, cells := 0.0, 0.0
+	for _, r := range t.agreeing[min(1, t.rows-1):] {
 		for _, c := range r.cells {
-			if t.cells++; isNumber(c) {
-				t.numbers++
+			if cells++; isNumber(c) {
+				numbers++
 			}
 		}
 	}
-	return t
+	return numbers / cells
 }
 
 // sniffDelimiter returns the delimiter that gives the most rows one width. A tie
 // goes to the one less likely to occur inside a cell.
 func sniffDelimiter(sample [][]byte, decimalComma bool) byte {
 	has := outsideQuotes(sample)
-	var best trial
-	delimiter := byte(noDelimiter)
-	for _, d := range []byte{'\t', ';', ',', '|'} {
+	best := trial{delimiter: noDelimiter}
+	for _, d := range []byte("\t;,|") {
 		if !has[d] {
 			continue
 		}
 		t := try(sample, d)
-		if d == ',' && decimalComma && t.width == 2 && !has['"'] {
-			continue
-		}
+		oneNumber := d == ',' && decimalComma && t.width == 2 && !has['"']
 		// A few rows may hold the character by chance, but not most of them.
-		if t.agreeing > best.agreeing && (2*t.split >= t.rows || t.width > 2 && t.agreeing > 1) {
-			best, delimiter = t, d
+		byChance := 2*t.split < t.rows && (t.width <= 2 || len(t.agreeing) <= 1)
+		if len(t.agreeing) > len(best.agreeing) && !oneNumber && !byChance {
+			best = t
 		}
 	}
-	if !has[' '] || delimiter == ';' || delimiter == '|' {
-		return delimiter
-	}
-	spaces := try(sample, ' ')
-	switch numeric := spaces.cells > 0 && spaces.numbers == spaces.cells; {
-	case delimiter == noDelimiter && (spaces.agreeing == spaces.rows || spaces.numbers > 0 && 2*spaces.agreeing > spaces.rows):
+	if has[' '] && spacesBeat(try(sample, ' '), best) {
 		return ' '
-	case delimiter == ',' && !spaces.cutsNames && spaces.agreeing >= best.agreeing && (numeric || spaces.agreeing == spaces.rows && best.agreeing < best.rows && spaces.numbers*2 > spaces.cells):
-		return ' ' // decimal commas between spaces
-	case delimiter == '\t' && spaces.agreeing > best.agreeing && spaces.agreeing == spaces.rows:
-		return ' ' // columns aligned with tabs and spaces
 	}
-	return delimiter
+	return best.delimiter
+}
+
+// spacesBeat reports whether runs of spaces split a sample better than the best
+// other delimiter. They occur inside cells so often that they need more evidence.
+func spacesBeat(spaces, other trial) bool {
+	agreeing, rivals := len(spaces.agreeing), len(other.agreeing)
+	if agreeing == 0 || agreeing < rivals {
+		return false
+	}
+	all, numeric := agreeing == spaces.rows, spaces.numericShare()
+	switch other.delimiter {
+	case noDelimiter:
+		return all || numeric > 0 && 2*agreeing > spaces.rows
+	case '\t': // columns aligned with tabs and spaces
+		return all && agreeing > rivals
+	case ',': // decimal commas between spaces, unless commas part the names
+		joinsNames := func(c string) bool { return strings.Contains(c, ",") && !isNumber(c) }
+		return !slices.ContainsFunc(spaces.agreeing[0].cells, joinsNames) &&
+			(numeric == 1 || numeric > 0.5 && all && rivals < other.rows)
+	}
+	return false
 }
 
 // outsideQuotes marks the bytes that occur outside quoted cells, under any delimiter.

@@ -47,7 +47,7 @@ func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Tab
 	for node := range nodes {
 		id, label := owners.at(node, 0), 0
 		if id < 1 || id > nodes {
-			return nil, check.Inputf("%s: there is no graph %d; number the graphs from 1", owners.Place(node), id)
+			return nil, check.Inputf("%s: there is no graph %d; number the graphs from 1", owners.Locate(node), id)
 		}
 		if nodeLabels.Table != nil {
 			label = nodeLabels.at(node, 0)
@@ -63,7 +63,7 @@ func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Tab
 	for i := range edges.Len() {
 		u, v := edges.at(i, 0)-1, edges.at(i, 1)-1
 		if min(u, v) < 0 || max(u, v) >= nodes || owners.at(u, 0) != owners.at(v, 0) {
-			return nil, check.Inputf("%s: nodes %d and %d are not in one graph; number the nodes from 1 to %d, as the graph indicator lists them", edges.Place(i), u+1, v+1, nodes)
+			return nil, check.Inputf("%s: nodes %d and %d are not in one graph; number the nodes from 1 to %d, as the graph indicator lists them", edges.Locate(i), u+1, v+1, nodes)
 		}
 		g := &graphs[owners.at(u, 0)-1]
 		g.Edges = append(g.Edges, [2]int{position[u], position[v]})
@@ -132,7 +132,7 @@ func readIntegers(ctx context.Context, path string, width int, opts *Options) (i
 	for _, c := range columns {
 		for i := range t.Len() {
 			if v := c.Number(i); v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
-				return integers{}, check.Inputf("%s: %s is not a whole number below 2³¹; correct it", t.Place(i), cell.Quote(c.Text(i)))
+				return integers{}, check.Inputf("%s: %s is not a whole number below 2³¹; correct it", t.Locate(i), cell.Quote(c.Text(i)))
 			}
 		}
 	}

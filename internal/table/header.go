@@ -164,19 +164,23 @@ func findHeader(sample []row, delimiter byte, b *builder) (header row, body []ro
 		return row{}, nil, err
 	}
 	first := sample[top]
-	isHeader, err := s.isHeader(first, sample[top+1:], b.opts.Header == "yes" && top == comments && top > 0)
-	if err != nil {
-		return row{}, nil, err
+	// With --header yes, the header may yet be the last comment.
+	belowComments := top == comments && top > 0
+	kind := map[string]verdict{"yes": isNames, "no": isData}[b.opts.Header]
+	if b.opts.Header == "" || kind == isNames && belowComments {
+		kind = s.judge(first, sample[top+1:])
 	}
 	body = sample[top:]
 	switch {
-	case isHeader:
+	case kind == isNames:
 		header, body = first, body[1:]
+	case kind == isEither && b.opts.Header == "":
+		return row{}, nil, check.Inputf("%s could be a header or a row of data; give --header yes or --header no", b.at(first.line))
 	case top > comments && b.opts.Header == "":
 		above := sample[top-1]
-		return row{}, nil, check.Inputf("%s, line %d has %s but line %d has %d; if it is a title give --skip %d, if it is the header complete it, and if the commas are decimal marks give --decimal comma",
-			b.name, above.line, cell.Count(above.filled(), "cell"), first.line, s.used, above.line)
-	case top == comments && top > 0 && b.opts.Header != "no":
+		return row{}, nil, check.Inputf("%s has %s but line %d has %d; if it is a title give --skip %d, if it is the header complete it, and if the commas are decimal marks give --decimal comma",
+			b.at(above.line), cell.Count(above.filled(), "cell"), first.line, s.used, above.line)
+	case belowComments && b.opts.Header != "no":
 		if header = s.commentedHeader(sample[top-1], delimiter); header.cells != nil {
 			top--
 		} else if b.opts.Header == "yes" {
@@ -243,45 +247,55 @@ func (s survey) couldBeNeeded(r row) bool {
 	return !strings.HasSuffix(r.cells[0], ":") && (s.namesAll(r) || len(numbers) > 0 && r.filled() > 2)
 }
 
-// isHeader decides whether first names the columns of body. With guess set, it
-// decides by the cells even though --header is given.
-func (s survey) isHeader(first row, body []row, guess bool) (bool, error) {
-	if s.opts.Header != "" && !guess {
-		return s.opts.Header == "yes", nil
-	}
-	if s.namesKnownColumn(first) {
-		return true, nil
-	}
-	unsure := check.Inputf("%s, line %d could be a header or a row of data; give --header yes or --header no", s.name, first.line)
-	if guess {
-		unsure = nil
-	}
+// verdict is what the cells of a first row say that it is.
+type verdict int
+
+const (
+	isData verdict = iota
+	isNames
+	isEither
+)
+
+// judge decides whether first names the columns of body.
+func (s survey) judge(first row, body []row) verdict {
 	numbers, words := s.tally(first)
-	if len(numbers) == 0 && words > 0 {
-		return true, nil
-	} else if len(numbers) == 0 {
-		return s.isTextHeader(first, body, unsure)
-	}
-	counting, rising, falling := true, true, true
-	for k, v := range numbers {
-		counting = counting && v == float64(k)
-		rising = rising && (k == 0 || v > numbers[k-1])
-		falling = falling && (k == 0 || v < numbers[k-1])
-	}
-	// pandas names columns 0, 1, 2, …; years and wavelengths are names too.
-	counting = counting && len(numbers) > 1 && len(body) > 0 && slices.Contains(first.cells, "1") &&
-		!slices.ContainsFunc(first.cells, func(c string) bool { return readingOf(c) > eitherMark })
-	fractions := counting && hasFractions(body, slices.Index(first.cells, "1"))
 	switch {
-	case words > 0 && (words > len(numbers) || counting || rising && len(numbers) > 2):
-		return true, nil
-	case counting && (len(numbers) > 3 || fractions && (len(numbers) > 2 || first.cells[0] == "")):
-		s.note("line %d numbers the columns, so it was read as the header (--header no overrides)", first.line)
-		return true, nil
-	case words > 0, fractions, counting && len(numbers) > 2, (rising || falling) && len(numbers) > 1 && s.standsApart(first, body):
-		return false, unsure
+	case s.namesKnownColumn(first), words > len(numbers):
+		return isNames
+	case len(numbers) == 0:
+		return s.judgeText(first, body)
 	}
-	return false, nil
+	// Numbers may be names too: years and wavelengths, which are in order, or
+	// the 0, 1, 2, … of pandas.
+	rising, falling := true, true
+	for k, v := range numbers[1:] {
+		rising, falling = rising && v > numbers[k], falling && v < numbers[k]
+	}
+	counting := len(body) > 0 && countsColumns(first, numbers)
+	aboveFractions := counting && hasFractions(body, slices.Index(first.cells, "1"))
+	several := len(numbers) > 2
+	switch {
+	case words > 0 && (counting || rising && several):
+		return isNames
+	case counting && len(numbers) > 3, aboveFractions && (several || first.cells[0] == ""):
+		s.note("line %d numbers the columns, so it was read as the header (--header no overrides)", first.line)
+		return isNames
+	case words > 0, aboveFractions, counting && several:
+		return isEither
+	case (rising || falling) && len(numbers) > 1 && s.standsApart(first, body):
+		return isEither
+	}
+	return isData
+}
+
+// countsColumns reports whether the numbers of r are 0, 1, 2, …, written without fractions.
+func countsColumns(r row, numbers []float64) bool {
+	for k, v := range numbers {
+		if v != float64(k) {
+			return false
+		}
+	}
+	return len(numbers) > 1 && slices.Contains(r.cells, "1") && !slices.ContainsFunc(r.cells, isFraction)
 }
 
 func (s survey) namesKnownColumn(first row) bool {
@@ -305,8 +319,8 @@ func (s survey) namesKnownColumn(first row) bool {
 	return len(layout) > 0 && len(matches) >= max(2, len(layout)-1)
 }
 
-// isTextHeader decides for a row without numbers: names do not recur as values.
-func (s survey) isTextHeader(first row, body []row, unsure error) (bool, error) {
+// judgeText decides for a row without numbers: names do not recur as values.
+func (s survey) judgeText(first row, body []row) verdict {
 	var categories []string
 	if s.opts.Like != nil {
 		for _, in := range s.opts.Like.Inputs() {
@@ -322,14 +336,17 @@ func (s survey) isTextHeader(first row, body []row, unsure error) (bool, error) 
 		recurs := func(r row) bool {
 			return r.at(j) == name && (len(r.cells) == 1 || !slices.Equal(r.cells, first.cells))
 		}
-		if slices.ContainsFunc(body, recurs) || slices.Contains(categories, name) || isNumber(name) || cell.IsDate(name) || cell.IsMissing(name) {
+		if slices.ContainsFunc(body, recurs) || slices.Contains(categories, name) ||
+			isNumber(name) || cell.IsDate(name) || cell.IsMissing(name) {
 			values++
 		}
 	}
-	if values > 0 && 2*values < words {
-		return false, unsure
+	if values == 0 {
+		return isNames
+	} else if 2*values < words {
+		return isEither
 	}
-	return values == 0, nil
+	return isData
 }
 
 // standsApart reports whether most of first's numbers lie far outside their columns.

@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -32,6 +33,9 @@ func openInput(ctx context.Context, source string, stdin io.Reader) (*input, err
 			raw = os.Stdin
 		}
 	} else {
+		if HoldsGraphs(source) {
+			return nil, check.Inputf("%s is a folder; give a file", source)
+		}
 		file, err := os.Open(source)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, check.Inputf("%w; give a file, - for standard input, or builtin:NAME", err)
@@ -40,24 +44,21 @@ func openInput(ctx context.Context, source string, stdin io.Reader) (*input, err
 		}
 		in.closers = append(in.closers, func() { file.Close() })
 		raw = file
-		if info, err := file.Stat(); err == nil && info.IsDir() {
-			in.close()
-			return nil, check.Inputf("%s is a folder; give a file", source)
-		} else if err == nil && info.Mode().IsRegular() {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			in.file, in.size = file, info.Size()
 		}
 	}
 	if in.file == nil {
 		raw = in.interruptible(ctx, raw)
 	}
-	in.Reader = bufio.NewReaderSize(&guard{ctx: ctx, from: raw, name: in.name, left: -1}, 64<<10)
+	in.Reader = bufio.NewReaderSize(&guard{ctx: ctx, from: raw, name: in.name}, 64<<10)
 	if in.startsWith("\x1f\x8b") {
 		unzipped, err := gzip.NewReader(in.Reader)
 		if err != nil {
 			in.close()
 			return nil, damaged(in.name, "gzip", err)
 		}
-		in.Reader = bufio.NewReaderSize(&guard{ctx: ctx, from: unzipped, name: in.name, left: maxDecompressed}, 64<<10)
+		in.Reader = bufio.NewReaderSize(&guard{ctx: ctx, from: unzipped, name: in.name, zipped: true}, 64<<10)
 		in.file, in.size = nil, 0
 	}
 	return in, nil
@@ -102,33 +103,23 @@ func (in *input) randomAccess(maxMemory int64) (*io.SectionReader, error) {
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }
 
-// guard stops reading when ctx ends or the size limit is passed. Its errors
-// repeat, so that none is lost to a Peek.
+// guard stops reading when ctx ends, or a gzip file unpacks to too much.
 type guard struct {
-	ctx  context.Context
-	from io.Reader
-	name string
-	left int64 // negative for no limit
-	err  error
+	ctx    context.Context
+	from   io.Reader
+	name   string
+	zipped bool
+	read   int64
 }
 
-func (g *guard) Read(p []byte) (n int, err error) {
-	if g.err == nil {
-		g.err = g.ctx.Err()
+func (g *guard) Read(p []byte) (int, error) {
+	n, err := g.from.Read(p)
+	if g.read += int64(n); g.zipped && g.read > maxDecompressed {
+		err = check.Inputf("%s unpacks to over the limit of %s; decompress it first", g.name, memory.Format(maxDecompressed))
+	} else if g.zipped && unlessEOF(err) != nil {
+		err = damaged(g.name, "gzip", err)
 	}
-	if g.err != nil {
-		return 0, g.err
-	}
-	n, g.err = g.from.Read(p)
-	if g.left < 0 {
-		return n, g.err
-	}
-	if g.left -= int64(n); g.left < 0 {
-		g.err = check.Inputf("%s unpacks to over the limit of %s; decompress it first", g.name, memory.Format(maxDecompressed))
-	} else if g.err != nil && !errors.Is(g.err, io.EOF) {
-		g.err = damaged(g.name, "gzip", g.err)
-	}
-	return n, g.err
+	return n, cmp.Or(g.ctx.Err(), err)
 }
 
 func damaged(name, format string, cause any) error {

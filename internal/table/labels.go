@@ -14,16 +14,15 @@ var labelNames = []string{"label", "labels", "class", "classes", "target", "y", 
 
 // openLabels opens the file of --labels. The header is "yes", "no" or to be guessed.
 func openLabels(ctx context.Context, opts *Options, header string) (*reader, error) {
-	labels, err := open(ctx, opts.Labels, &Options{
-		Decimal: opts.Decimal, Encoding: opts.Encoding, Missing: opts.Missing, Label: opts.Label, Header: header,
-		Keep: opts.Keep, MaxMemory: opts.MaxMemory, Stdin: opts.Stdin, Note: opts.Note,
-		missingNumbers: opts.missingNumbers, oneColumn: true,
-	})
+	own := *opts
+	own.Format, own.Delimiter, own.Header, own.Skip, own.Sheet = "", "", header, 0, ""
+	own.Categorical, own.Like, own.oneColumn = nil, nil, true
+	labels, err := open(ctx, opts.Labels, &own)
 	if err != nil {
 		return nil, err
 	}
 	if len(labels.columns) != 1 || labels.widens {
-		labels.close()
+		labels.in.close()
 		return nil, check.Inputf("%s has more than one column; --labels takes a file with one label a row, in the order of the rows", labels.name)
 	}
 	if c := &labels.columns[0]; opts.Like != nil {
@@ -50,7 +49,7 @@ func (r *reader) fillBeside(ctx context.Context, rows *reader, last bool) error 
 		if err != nil {
 			return err
 		}
-		defer again.close()
+		defer again.in.close()
 		if n, err = again.fill(ctx, want); err != nil || n == rows.rows {
 			r.builder = again.builder
 			r.note("the first line was read as %s, which gives one label for each row", role)
@@ -69,7 +68,7 @@ func (r *reader) fillBeside(ctx context.Context, rows *reader, last bool) error 
 // a label, if the labels are off by just that line and can be read again.
 func (r *reader) headerByCount(rows *reader) (header, role string) {
 	text, ok := r.format.(*records)
-	if !ok || r.file == nil || r.before > 0 || r.rows == 0 {
+	if !ok || r.in.file == nil || r.before > 0 || r.rows == 0 {
 		return "", ""
 	}
 	c, name := &r.columns[0], text.header.at(0)

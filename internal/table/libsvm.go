@@ -124,11 +124,11 @@ func (f *libsvm) setPair(b *builder, field []byte, line int) error {
 		v, ok = cell.Number(string(value))
 	}
 	if err != nil || index < 0 || !ok {
-		return check.Inputf("%s, line %d: %s is not an index:value pair; correct it, or give --format csv", b.name, line, cell.Quote(string(field)))
+		return check.Inputf("%s: %s is not an index:value pair; correct it, or give --format csv", b.at(line), cell.Quote(string(field)))
 	}
 	f.hasZero = f.hasZero || index == 0
 	if index < f.base {
-		return check.Inputf("%s, line %d has index 0, but the indices were taken to start at 1; give --format libsvm0 if the first column is 0", b.name, line)
+		return check.Inputf("%s has index 0, but the indices were taken to start at 1; give --format libsvm0 if the first column is 0", b.at(line))
 	}
 	if index-f.base >= len(b.columns)-1 {
 		if f.fixed {
@@ -141,7 +141,7 @@ func (f *libsvm) setPair(b *builder, field []byte, line int) error {
 	}
 	j := index - f.base + 1
 	if f.seenOn[j] == line {
-		return check.Inputf("%s, line %d gives index %d twice; keep one", b.name, line, index)
+		return check.Inputf("%s gives index %d twice; keep one", b.at(line), index)
 	}
 	f.seenOn[j], b.columns[j].numbers[b.rows] = line, v
 	return nil

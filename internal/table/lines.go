@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 
@@ -12,136 +13,116 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-const byteOrderMark = "\ufeff"
-
 // decode returns the input as UTF-8, except that bytes of Windows-1252 pass
 // through, to be converted in the cells where they turn up.
 func decode(in *input, name string) (io.Reader, error) {
-	var enc encoding.Encoding
+	enc := encoding.Nop
 	head, _ := in.Peek(512)
-	var zeros [2]int
-	for i, c := range head {
-		if c == 0 {
-			zeros[i%2]++
-		}
-	}
-	mostly := func(side int) bool { return 8*zeros[side] > len(head) && zeros[side] > 4*zeros[1-side] }
-	switch {
-	case in.startsWith(byteOrderMark):
-	case in.startsWith("\xff\xfe\x00\x00"), in.startsWith("\x00\x00\xfe\xff"):
-		enc = utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case in.startsWith("\xff\xfe"), in.startsWith("\xfe\xff"):
-		enc = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	switch wide := 8*bytes.Count(head, []byte{0}) > len(head); {
+	case in.startsWith("\xff\xfe\x00\x00"), in.startsWith("\x00\x00\xfe\xff"): // unknown to BOMOverride
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder().Reader(in), nil
 	case name != "":
-		var err error
-		if enc, err = htmlindex.Get(name); err != nil {
+		named, err := htmlindex.Get(name)
+		if err != nil {
 			return nil, check.Optionf("--encoding %q is unknown; give a name such as utf-8, utf-16, windows-1252 or shift_jis", name)
+		} else if named != unicode.UTF8 {
+			enc = named
 		}
-	case mostly(1):
-		enc = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case mostly(0):
-		enc = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 8*(zeros[0]+zeros[1]) > len(head):
+	case wide && bytes.Contains(head, []byte{0, 0, 0}):
 		return nil, check.Inputf("%s holds binary data of an unknown kind; export it as CSV, or give --encoding if it is text", in.name)
+	case wide: // UTF-16 without a mark, which is little-endian if its zeros come second
+		enc = unicode.UTF16(bytes.IndexByte(head, 0)%2 == 1, unicode.IgnoreBOM)
 	}
-	if enc == nil || enc == unicode.UTF8 {
-		return in, nil
-	}
-	return transform.NewReader(in, enc.NewDecoder()), nil
-}
-
-// newlines rewrites CR LF and a lone CR as LF.
-type newlines struct {
-	from    io.Reader
-	afterCR bool
-}
-
-func (r *newlines) Read(p []byte) (int, error) {
-	n, err := r.from.Read(p)
-	kept := 0
-	for rest := p[:n]; len(rest) > 0; {
-		if r.afterCR && rest[0] == '\n' {
-			rest = rest[1:]
-		}
-		var line []byte
-		line, rest, r.afterCR = bytes.Cut(rest, []byte{'\r'})
-		kept += copy(p[kept:], line)
-		if r.afterCR {
-			p[kept] = '\n'
-			kept++
-		}
-	}
-	return kept, err
+	return transform.NewReader(in, unicode.BOMOverride(enc.NewDecoder())), nil
 }
 
 // lines reads text a line at a time.
 type lines struct {
-	from   *bufio.Reader
-	name   string
-	number int      // of the line last returned
-	ahead  [][]byte // lines already sampled
-	long   []byte
-	empty  int // consecutive empty rows
+	from     *bufio.Scanner
+	name     string
+	number   int      // of the line last returned
+	ahead    [][]byte // lines already sampled
+	searched int      // bytes of the next line that are known not to end it
+	empty    int      // consecutive empty rows
 }
 
 func openLines(in *input, opts *Options) (*lines, error) {
 	text, err := decode(in, opts.Encoding)
-	if err != nil {
-		return nil, err
+	l := &lines{from: bufio.NewScanner(text), name: in.name}
+	l.from.Buffer(nil, maxLineBytes)
+	l.from.Split(l.split)
+	for l.number < opts.Skip && err == nil {
+		_, err = l.next()
 	}
-	l := &lines{from: bufio.NewReaderSize(&newlines{from: text}, 256<<10), name: in.name}
-	for range opts.Skip {
-		if _, err := l.next(); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
+	return l, unlessEOF(err)
+}
+
+// split is like bufio.ScanLines, but a lone CR ends a line too.
+func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	line, _, _ = bytes.Cut(data[l.searched:], []byte{'\n'})
+	line, _, _ = bytes.Cut(line, []byte{'\r'})
+	l.searched += len(line)
+	line, rest := data[:l.searched], data[l.searched:]
+	if len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "\r") {
+		return 0, nil, nil
 	}
-	return l, nil
+	l.searched = 0
+	if bytes.HasPrefix(rest, []byte("\r\n")) {
+		return len(line) + 2, line, nil
+	}
+	return min(len(line)+1, len(data)), line, nil
+}
+
+func (l *lines) at(line int) fault.Place { return fault.Place{File: l.name, Line: line} }
+
+func unlessEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // next returns a line without its end, valid until the next call, or io.EOF.
 func (l *lines) next() (line []byte, err error) {
 	if len(l.ahead) > 0 {
 		line, l.ahead = l.ahead[0], l.ahead[1:]
-	} else if line, err = l.read(l.number + 1); err != nil {
+	} else if line, err = l.read(); err != nil {
 		return nil, err
 	}
 	l.number++
 	return line, nil
 }
 
-func (l *lines) read(number int) ([]byte, error) {
-	if l.from == nil {
+// read returns the line after those that are ahead.
+func (l *lines) read() ([]byte, error) {
+	switch {
+	case l.from == nil:
 		return nil, io.EOF
+	case l.from.Scan() && l.from.Err() == nil:
+		// Files joined end to end have a byte order mark at each join.
+		return bytes.TrimPrefix(l.from.Bytes(), []byte("\ufeff")), nil
+	case errors.Is(l.from.Err(), bufio.ErrTooLong):
+		return nil, check.Inputf("%s is longer than the limit of %s; check that the file is a table with one row a line",
+			l.at(l.number+len(l.ahead)+1), memory.Format(maxLineBytes))
 	}
-	line, err := l.from.ReadSlice('\n')
-	if err != nil {
-		l.long = append(l.long[:0], line...)
-		for errors.Is(err, bufio.ErrBufferFull) && len(l.long) <= maxLineBytes {
-			line, err = l.from.ReadSlice('\n')
-			l.long = append(l.long, line...)
-		}
-		if line = l.long; len(line) > maxLineBytes {
-			return nil, check.Inputf("%s, line %d is longer than the limit of %s; check that the file is a table with one row a line", l.name, number, memory.Format(maxLineBytes))
-		}
-		if err != nil && (len(line) == 0 || !errors.Is(err, io.EOF)) {
-			return nil, err
-		}
-	}
-	// Files joined end to end have a byte order mark at each join.
-	return bytes.TrimPrefix(bytes.TrimSuffix(line, []byte{'\n'}), []byte(byteOrderMark)), nil
+	return nil, cmp.Or(l.from.Err(), io.EOF)
+}
+
+// wantsMore reports whether a sample of so many rows and bytes is too small to judge a file by.
+func wantsMore(rows, size int) bool {
+	return rows < 2 || rows < sampleMinRows && size < 32*sampleBytes || rows < sampleRows && size < sampleBytes
 }
 
 // sample returns the first lines, which next then returns again, and their mean size.
 func (l *lines) sample() (sample [][]byte, meanSize float64, err error) {
 	size, filled := 0, 0
-	for filled < sampleRows && (size < sampleBytes || filled < sampleMinRows && size < 32*sampleBytes || filled < 2) && len(l.ahead) < 100*sampleRows {
-		line, err := l.read(l.number + len(l.ahead) + 1)
+	for wantsMore(filled, size) && len(l.ahead) < 100*sampleRows {
+		line, err := l.read()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -162,7 +143,7 @@ func (l *lines) sample() (sample [][]byte, meanSize float64, err error) {
 // skipEmpty counts a row with nothing in it, of which there may not be an endless run.
 func (l *lines) skipEmpty() error {
 	if l.empty++; l.empty > maxEmptyRows {
-		return check.Inputf("%s, line %d: over the limit of %d empty rows in a row; remove them", l.name, l.number, maxEmptyRows)
+		return check.Inputf("%s: over the limit of %d empty rows in a row; remove them", l.at(l.number), maxEmptyRows)
 	}
 	return nil
 }

@@ -165,19 +165,12 @@ func (f *npy) set(b *builder, c *column, element []byte) error {
 	return nil
 }
 
+// float16 widens a half-precision number: its fields, moved to their places in a
+// float32, need only the difference between the two biases, 2¹¹².
 func float16(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
-	v := math.Ldexp(1024+fraction, exponent-25)
-	switch {
-	case exponent == 0:
-		v = math.Ldexp(fraction, -24)
-	case exponent == 31 && fraction == 0:
-		v = math.Inf(1)
-	case exponent == 31:
-		v = math.NaN()
+	wide := uint32(bits>>15)<<31 | uint32(bits&0x7fff)<<13
+	if bits>>10&31 == 31 { // an infinity or NaN
+		wide |= 0xff << 23
 	}
-	if bits>>15 == 1 {
-		return -v
-	}
-	return v
+	return float64(math.Float32frombits(wide)) * 0x1p112
 }

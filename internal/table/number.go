@@ -53,3 +53,6 @@ func roughValue(s string) float64 {
 	}
 	return math.NaN()
 }
+
+// isFraction reports whether s is a number with a decimal mark or a separator.
+func isFraction(s string) bool { return readingOf(s) > eitherMark }

@@ -3,7 +3,9 @@
 package table
 
 import (
+	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -50,33 +52,35 @@ type Batch struct {
 	Kept [][]string
 }
 
-// normalised checks the options, and returns a copy with one spelling for each choice.
-func (o *Options) normalised() (*Options, error) {
-	var opts Options
-	if o != nil {
-		opts = *o
-	}
-	for _, choice := range []struct {
-		flag, valid string
-		value       *string
-		spellings   map[string]string
-	}{
-		{"--format", "csv, libsvm, libsvm0, libsvm1, npy, parquet or xlsx", &opts.Format, map[string]string{
-			"csv": "csv", "tsv": "csv", "libsvm": "libsvm", "libsvm0": "libsvm0", "libsvm1": "libsvm1", "npy": "npy", "parquet": "parquet", "xlsx": "xlsx"}},
-		{"--decimal", "point or comma", &opts.Decimal, map[string]string{"point": ".", ".": ".", "comma": ",", ",": ","}},
-		{"--header", "yes or no", &opts.Header, map[string]string{"yes": "yes", "true": "yes", "no": "no", "false": "no"}},
-	} {
-		given := strings.ToLower(*choice.value)
-		spelling, ok := choice.spellings[given]
-		if !ok && given != "" && given != "auto" {
-			return nil, check.Optionf("%s %q is not understood; give %s", choice.flag, *choice.value, choice.valid)
-		}
-		*choice.value = spelling
-	}
+// withDefaults checks the options, and returns a copy with one spelling for each choice.
+func (o *Options) withDefaults() (*Options, error) {
+	opts := *cmp.Or(o, &Options{})
+	err := cmp.Or(
+		choose("--format", &opts.Format, "csv tsv", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx"),
+		choose("--decimal", &opts.Decimal, "point .", "comma ,"),
+		choose("--header", &opts.Header, "yes true", "no false"),
+		check.NonNegative("--skip", opts.Skip))
 	for _, mark := range opts.Missing {
 		if isNumber(mark) {
 			opts.missingNumbers = append(opts.missingNumbers, roughValue(mark))
 		}
 	}
-	return &opts, check.NonNegative("--skip", opts.Skip)
+	return &opts, err
+}
+
+// choose sets value to the first spelling of the choice that it names.
+func choose(flag string, value *string, choices ...string) error {
+	given := strings.ToLower(*value)
+	for i, choice := range choices {
+		spellings := strings.Fields(choice)
+		if choices[i] = spellings[0]; slices.Contains(spellings, given) {
+			*value = spellings[0]
+			return nil
+		}
+	}
+	if given != "" && given != "auto" {
+		return check.Optionf("%s %q is not understood; give %s", flag, *value, strings.Join(choices, " or "))
+	}
+	*value = ""
+	return nil
 }

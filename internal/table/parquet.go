@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"io"
 	"math"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -31,7 +31,7 @@ type parquetColumn struct {
 	index   int
 	set     valueSetter
 	values  parquet.ColumnChunkValueReader
-	buffer  []parquet.Value
+	buffer  [128]parquet.Value
 	pending []parquet.Value
 }
 
@@ -124,10 +124,7 @@ func (f *parquetFile) readRow(b *builder) error {
 
 func (c *parquetColumn) next() (v parquet.Value, err error) {
 	if len(c.pending) == 0 {
-		if c.buffer == nil {
-			c.buffer = make([]parquet.Value, 128)
-		}
-		n, err := c.values.ReadValues(c.buffer)
+		n, err := c.values.ReadValues(c.buffer[:])
 		if n == 0 || err != nil && !errors.Is(err, io.EOF) {
 			return v, cmp.Or(err, io.ErrUnexpectedEOF)
 		}
@@ -169,10 +166,7 @@ func setterFor(t parquet.Type) valueSetter {
 	case *meta.TimeType:
 		return text(func(v parquet.Value) string { return instant(integer(v), logical.Unit).Format("15:04:05.999999999") })
 	case *meta.UUIDType:
-		return text(func(v parquet.Value) string {
-			h := hex.EncodeToString(v.ByteArray())
-			return strings.Join([]string{h[:8], h[8:12], h[12:16], h[16:20], h[20:]}, "-")
-		})
+		return text(func(v parquet.Value) string { return uuid.UUID(v.ByteArray()).String() })
 	case *meta.Float16Type:
 		return number(func(v parquet.Value) float64 { return float16(binary.LittleEndian.Uint16(v.ByteArray())) })
 	case *meta.IntType:

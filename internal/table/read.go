@@ -2,8 +2,6 @@ package table
 
 import (
 	"context"
-	"errors"
-	"io"
 	"math"
 	"path/filepath"
 	"runtime/debug"
@@ -45,7 +43,7 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 			err = ctx.Err() // a library may have taken it for damage
 		}
 	}()
-	opts, err := given.normalised()
+	opts, err := given.withDefaults()
 	if err != nil {
 		return err
 	}
@@ -71,13 +69,13 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 	if err != nil {
 		return err
 	}
-	defer rows.close()
+	defer rows.in.close()
 	var labels *reader
 	if opts.Labels != "" {
 		if labels, err = openLabels(ctx, opts, ""); err != nil {
 			return err
 		}
-		defer labels.close()
+		defer labels.in.close()
 	}
 	size := math.MaxInt
 	if !whole && !rows.widens {
@@ -122,8 +120,8 @@ type format interface {
 // reader is an open source.
 type reader struct {
 	*builder
-	*input
-	name   string
+	in     *input
+	kind   string // as Options.Format names it; empty for text of no stated format
 	format format
 	widens bool // whether columns turn up as rows are read, which rules out batches
 }
@@ -139,19 +137,17 @@ func open(ctx context.Context, source string, opts *Options) (_ *reader, err err
 		}
 	}()
 	b := &builder{name: in.name, opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), noted: map[string]bool{}}
-	if opts.Decimal != "" {
-		b.decimal = opts.Decimal[0]
-	}
-	r := &reader{builder: b, input: in, name: in.name}
-	kind := opts.Format
-	if kind == "" {
-		if kind, err = detect(in); err != nil {
+	b.decimal = map[string]byte{"point": '.', "comma": ','}[opts.Decimal]
+	r := &reader{builder: b, in: in, kind: opts.Format}
+	defer r.rescue(&err)
+	if r.kind == "" {
+		if r.kind, err = detect(in); err != nil {
 			return nil, err
 		}
 	}
-	if openBinary, ok := binaryFormats[kind]; ok {
+	if openBinary, ok := binaryFormats[r.kind]; ok {
 		b.decimal = '.'
-		r.format, err = openGuarded(kind, b, func() (format, error) { return openBinary(in, b) })
+		r.format, err = openBinary(in, b)
 		return r, err
 	}
 	l, err := openLines(in, opts)
@@ -165,10 +161,10 @@ func open(ctx context.Context, source string, opts *Options) (_ *reader, err err
 	if lineSize > 0 {
 		b.expected = float64(in.size) / lineSize
 	}
-	if strings.HasPrefix(kind, "libsvm") || kind == "" && opts.Delimiter == "" && looksLikeLIBSVM(sample) {
+	if strings.HasPrefix(r.kind, "libsvm") || r.kind == "" && opts.Delimiter == "" && looksLikeLIBSVM(sample) {
 		r.widens = opts.Like == nil
-		r.format, err = openLIBSVM(l, sample, kind, b)
-	} else if err = refuseMarkup(in.name, sample, kind); err == nil {
+		r.format, err = openLIBSVM(l, sample, r.kind, b)
+	} else if err = refuseMarkup(in.name, sample, r.kind); err == nil {
 		r.format, err = openDelimited(l, sample, b)
 	}
 	return r, err
@@ -234,27 +230,13 @@ func isARFFAttribute(line []byte) bool {
 	return len(line) > len(keyword) && strings.EqualFold(string(line[:len(keyword)]), keyword)
 }
 
-// guarded turns the panics of a library that reads a damaged file into errors.
-type guarded struct {
-	format
-	kind string
-}
-
-func openGuarded(kind string, b *builder, open func() (format, error)) (_ format, err error) {
-	g := guarded{kind: kind}
-	defer g.rescue(b, &err)
-	g.format, err = open()
-	return g, err
-}
-
-func (g guarded) readRow(b *builder) (err error) {
-	defer g.rescue(b, &err)
-	return g.format.readRow(b)
-}
-
-func (g guarded) rescue(b *builder, err *error) {
+// rescue turns the panic of a library that reads a damaged file into an error.
+func (r *reader) rescue(err *error) {
+	if binaryFormats[r.kind] == nil {
+		return
+	}
 	if cause := recover(); cause != nil {
-		*err = damaged(b.name, g.kind, cause)
+		*err = damaged(r.name, r.kind, cause)
 	}
 }
 
@@ -270,6 +252,7 @@ func (r *reader) batchRows() int {
 
 // fill reads until the batch has so many rows or the source ends.
 func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
+	defer r.rescue(&err)
 	for r.rows < most && err == nil {
 		if r.rows%64 == 0 && ctx.Err() != nil {
 			return 0, ctx.Err()
@@ -278,10 +261,7 @@ func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
 			err = r.format.readRow(r.builder)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return r.rows, err
+	return r.rows, unlessEOF(err)
 }
 
 func takeBatch(rows, labels *reader) (Batch, error) {

@@ -220,7 +220,7 @@ func TestLimitsEndEndlessInput(t *testing.T) {
 	}
 	_, _, err := readText(t, strings.Repeat("1,", maxColumns+5), Options{Delimiter: ","})
 	expectError(t, err, fault.ErrInput, "limit of 1000000 columns")
-	_, err = io.ReadAll(&guard{ctx: t.Context(), from: endless("a"), left: 1000})
+	_, err = io.ReadAll(&guard{ctx: t.Context(), from: endless("a"), zipped: true, read: maxDecompressed - 1000})
 	expectError(t, err, fault.ErrInput, "unpacks to over")
 }
 

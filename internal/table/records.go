@@ -37,7 +37,7 @@ type records struct {
 func openRecords(source recordSource, delimiter byte, b *builder) (format, error) {
 	f := &records{source: source, delimiter: delimiter}
 	var sample []row
-	for size := 0; len(sample) < sampleRows && (size < sampleBytes || len(sample) < sampleMinRows && size < 32*sampleBytes || len(sample) < 2); {
+	for size := 0; wantsMore(len(sample), size); {
 		r, err := source.next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -151,7 +151,7 @@ func (b *builder) asksFor(name string) bool {
 }
 
 func hasFractions(body []row, j int) bool {
-	return slices.ContainsFunc(body, func(r row) bool { return readingOf(r.at(j)) > eitherMark })
+	return slices.ContainsFunc(body, func(r row) bool { return isFraction(r.at(j)) })
 }
 
 // hasRowNames recognises R's write.table, whose header omits the first column.
@@ -235,7 +235,7 @@ func (f *records) readRow(b *builder) error {
 	if len(r.cells) < f.needed && f.delimiter != 0 {
 		return f.wrongWidth(r, b)
 	}
-	for position, text := range r.cells {
+	for position, text := range append(r.cells, make([][]byte, max(0, len(f.slots)-len(r.cells)))...) {
 		j := slotEmpty
 		if position < len(f.slots) {
 			j = f.slots[position]
@@ -246,13 +246,6 @@ func (f *records) readRow(b *builder) error {
 			}
 		} else if j == slotEmpty && len(trim(text)) > 0 {
 			return f.wrongWidth(r, b)
-		}
-	}
-	for _, j := range f.slots[min(len(r.cells), len(f.slots)):] {
-		if j >= 0 {
-			if err := b.setText(&b.columns[j], nil, r.line); err != nil {
-				return err
-			}
 		}
 	}
 	b.endRow(r.line)
@@ -291,10 +284,10 @@ func (f *records) walk(r record, b *builder) error {
 
 func (f *records) wrongWidth(r record, b *builder) error {
 	if len(r.cells) >= f.needed && len(r.cells) <= len(f.slots) {
-		return check.Inputf("%s, line %d has a value in a column that has no name; name the column in line %d", b.name, r.line, f.model)
+		return check.Inputf("%s has a value in a column that has no name; name the column in line %d", b.at(r.line), f.model)
 	}
-	return check.Inputf("%s, line %d has %s but line %d has %d; complete or remove the row, quote any cell that holds the delimiter, or give --delimiter or --skip",
-		b.name, r.line, cell.Count(len(r.cells), "cell"), f.model, f.needed)
+	return check.Inputf("%s has %s but line %d has %d; complete or remove the row, quote any cell that holds the delimiter, or give --delimiter or --skip",
+		b.at(r.line), cell.Count(len(r.cells), "cell"), f.model, f.needed)
 }
 
 var totals = []string{"total", "totals", "total:", "sum", "grand total"}

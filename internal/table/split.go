@@ -137,7 +137,8 @@ func (s *splitter) splitQuoted(line []byte) (firstQuoted bool, err error) {
 func (s *splitter) readQuoted(line []byte) (rest []byte, err error) {
 	opened := s.lines.number
 	unclosed := func() error {
-		return check.Inputf(`%s, line %d: a quoted cell is not closed; close it, and write a quote inside a cell as ""`, s.lines.name, opened)
+		return check.Inputf(`%s: a quoted cell is not closed; close it, and write a quote inside a cell as ""`,
+			s.lines.at(opened))
 	}
 	for {
 		text, after, found := bytes.Cut(line, []byte{'"'})

@@ -83,26 +83,6 @@ func (w *Writer) EndRow() error {
 // Flush writes out the finished rows.
 func (w *Writer) Flush() error { return w.out.Flush() }
 
-// WriteCSV writes m below a header, which is left out if nil.
-func WriteCSV(out io.Writer, header []string, m mat.Matrix, raw bool) error {
-	w := NewWriter(out, raw)
-	if header != nil {
-		w.Text(header...)
-		if err := w.EndRow(); err != nil {
-			return err
-		}
-	}
-	rows, cols := m.Dims()
-	row := make([]float64, cols)
-	for i := range rows {
-		w.Numbers(mat.Row(row, i, m)...)
-		if err := w.EndRow(); err != nil {
-			return err
-		}
-	}
-	return w.Flush()
-}
-
 // WriteNPY writes m as a NumPy array of float64.
 func WriteNPY(out io.Writer, m *mat.Dense) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)

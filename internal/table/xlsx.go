@@ -2,6 +2,7 @@ package table
 
 import (
 	"archive/zip"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -127,11 +128,8 @@ func chooseSheet(book *excelize.File, b *builder) (string, error) {
 
 func openSheet(book *excelize.File, sheet, name string) (*worksheet, error) {
 	stored, err := book.Rows(sheet)
-	if err != nil {
-		return nil, damaged(name, "xlsx", err)
-	}
-	shown, err := book.Rows(sheet)
-	if err != nil {
+	shown, again := book.Rows(sheet)
+	if err = cmp.Or(err, again); err != nil {
 		return nil, damaged(name, "xlsx", err)
 	}
 	return &worksheet{name: name, stored: stored, shown: shown}, nil

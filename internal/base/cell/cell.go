@@ -3,7 +3,6 @@ package cell
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -83,15 +82,3 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
-
-const (
-	monthPattern = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
-	dayPattern   = `(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d{4}-(0\d|1[012])` +
-		`|(\d\d?[-. ]+)?` + monthPattern + `[-, ]+(\d{4}|\d\d)|\d\d?-` + monthPattern + `|` + monthPattern + ` \d\d?(st|nd|rd|th)?,? \d{4})`
-	timePattern = `\d\d?:\d\d(:\d\d([.,]\d+)?)?\s?([ap]m)? ?(z|utc|gmt|[-+]\d\d(:?\d\d)?)?`
-)
-
-var datePattern = regexp.MustCompile(`(?i)^(([a-z]{3,9},? )?` + dayPattern + `((t|,? )` + timePattern + `)?|` + timePattern + `)$`)
-
-// IsDate reports whether s is written like a date or a time of day.
-func IsDate(s string) bool { return len(s) <= 64 && datePattern.MatchString(s) }

@@ -44,25 +44,27 @@ func Spelled(s string, mark byte) (v float64, currency rune, ok bool) {
 		s, exponent = s[:i], s[i:]
 	}
 	whole, fraction, hasMark := strings.Cut(s, string(mark))
-	digits, ok := ungroup(whole)
+	plain, ok := ungroup(whole)
 	// "(1)" and "5-" are as likely to be codes as negative numbers.
-	code := accounting && !hasMark && currency == 0 && digits == whole
+	code := accounting && !hasMark && currency == 0 && plain == whole
 	dangling := hasMark && mark == ',' && (whole == "" || fraction == "")
-	if !ok || code || dangling || !AllDigits(fraction) || exponent != "" && (percent || digits != whole) {
+	if !ok || code || dangling || !AllDigits(fraction) || exponent != "" && (percent || plain != whole) {
 		return 0, 0, false
 	}
 	if percent {
 		exponent = "e-2"
 	}
-	v, ok = Number(sign + digits + "." + fraction + exponent)
+	v, ok = Number(sign + plain + "." + fraction + exponent)
 	return v, currency, ok
 }
 
+const digits = "0123456789"
+
 // AllDigits reports whether s holds nothing but 0 to 9.
-func AllDigits(s string) bool { return strings.Trim(s, "0123456789") == "" }
+func AllDigits(s string) bool { return strings.Trim(s, digits) == "" }
 
 // ungroup removes thousands separators, which must be in their proper places.
-func ungroup(s string) (digits string, ok bool) {
+func ungroup(s string) (string, bool) {
 	i := strings.IndexFunc(s, func(r rune) bool { return r < '0' || r > '9' })
 	if i < 0 {
 		return s, true

@@ -6,11 +6,45 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
+
+const datesRemedy = "write them as numbers, such as days or years since a start"
+
+// guessKind returns empty sums of the kind that c is, or nil if c is left out.
+func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings) (sums, error) {
+	p := profileOf(c, t.n)
+	dates := p.words > 0 && looksLikeDates(c)
+	switch {
+	case p.numbers+p.words == 0:
+		found.note(foundEmpty, c.Name)
+		return nil, nil
+	case r == roleCategorical:
+	case dates && r != roleGuessed:
+		return nil, check.Inputf("column %s holds dates; %s, or name the column in %s",
+			check.Column(c.Name), datesRemedy, optionCategorical)
+	case p.words > 0 && (r == roleNumeric || p.hasStrayWords(c)):
+		return nil, strayWord(t.Locate(p.firstWord), c.Name, c.Text(p.firstWord), strayRemedy)
+	case p.words == 0 && r == roleGuessed && looksLikeSerial(c):
+		found.note(foundSerial, c.Name)
+		return nil, nil
+	case p.words == 0:
+		// Beside a label alone, such a column is the time of a series.
+		if r == roleGuessed && len(t.columns) > 2 && countsRows(c) {
+			found.note(foundCounter, c.Name)
+		}
+		return &numberSums{standardise: !opts.NoScale}, nil
+	case dates:
+		found.note(foundDates, c.Name)
+		return nil, nil
+	case looksLikeQuantities(c):
+		return nil, strayWord(t.Locate(p.firstWord), c.Name, c.Text(p.firstWord), check.Notef(
+			"write the column as plain numbers, without units or decimal commas, or name it in %s or %s",
+			optionCategorical, optionIgnore))
+	}
+	return &categorySums{role: r, levels: newLevels(r == roleCategorical)}, nil
+}
 
 // profile counts the kinds of cell in a column.
 type profile struct {
@@ -63,13 +97,8 @@ func (p profile) hasStrayWords(c Column) bool {
 	return len(numbers) > few && (len(words) <= few || slices.ContainsFunc(c.Numbers, fraction))
 }
 
-func strayWord(place, column, word, remedy string) error {
-	return check.Inputf("%s, column %s: %s is not a number; %s", place, cell.Quote(column), cell.Quote(word), remedy)
-}
-
-func unusable(place, column string, v float64) error {
-	return check.Inputf("%s, column %s: %v cannot be used; replace it with a finite number below 1e150 in size, or leave the cell empty", place, cell.Quote(column), v)
-}
+var strayRemedy = check.Notef("correct the cell, mark such cells with %s, or name the column in %s or %s",
+	check.Worded("an empty text", "Missing", ""), optionCategorical, optionIgnore)
 
 // looksLikeDates reports whether nearly all of a sample of the words are dates.
 func looksLikeDates(c Column) bool {
@@ -105,20 +134,6 @@ func looksLikeQuantities(c Column) bool {
 		cells++
 	}
 	return len(units) == 1 && (len(values) > few || len(values) > 3 && len(values) == cells)
-}
-
-// hasLookalikes reports whether two categories are probably one, typed two ways.
-func hasLookalikes(categories []string) bool {
-	folded := map[string]bool{}
-	for _, category := range categories {
-		folded[strings.ToLower(strings.TrimSuffix(norm.NFKC.String(category), "."))] = true
-	}
-	return len(folded) < len(categories)
-}
-
-// mostlyDistinct reports whether values repeat too seldom to be learned from.
-func mostlyDistinct(distinct, cells int) bool {
-	return distinct == cells && cells >= 8 || distinct > 20 && 2*distinct > cells
 }
 
 // looksLikeSerial reports whether a numeric column only numbers the rows. The
