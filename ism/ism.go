@@ -69,11 +69,11 @@ func (o *Options) check() error {
 		return check.Optionf("unknown width rule %q; use %q or %q", o.Rule, BySpectrum, ByVariance)
 	}
 	return cmp.Or(
-		check.NonNegative("the width", o.Width),
-		check.NonNegative("sigma", o.Sigma),
-		check.NonNegative("the tolerance", o.Tolerance),
-		check.NonNegative("the number of iterations", o.MaxIterations),
-		check.NonNegative("the memory limit", o.MaxMemory),
+		check.NonNegative(check.Option("Width"), o.Width),
+		check.NonNegative(check.Option("Sigma"), o.Sigma),
+		check.NonNegative(check.Option("Tolerance"), o.Tolerance),
+		check.NonNegative(check.Option("MaxIterations"), o.MaxIterations),
+		check.NonNegative(check.Option("MaxMemory"), o.MaxMemory),
 	)
 }
 
@@ -119,11 +119,14 @@ func (o *Options) solver(in *spectral.Input) (*spectral.Solver, error) {
 	n, cols := in.Rows.Rows, in.Rows.Cols
 	switch {
 	case in.Constant:
-		return nil, check.Inputf("every column is constant, so no direction tells the classes apart; pass columns that vary")
+		return nil, check.Inputf("every column is constant, so no direction tells the classes apart; " +
+			"pass columns that vary")
 	case o.Width > cols:
-		return nil, check.Optionf("the width is %d but there are only %d columns; ask for at most that many", o.Width, cols)
+		return nil, check.Optionf("the width is %d but there are only %d columns; ask for at most that many",
+			o.Width, cols)
 	case o.Sigma != 0 && math.Abs(math.Log10(o.Sigma/in.Unit)) > 50:
-		return nil, check.Optionf("sigma is %v but the rows are about %.1g apart; give a value of that order, or leave it unset", o.Sigma, in.Unit)
+		return nil, check.Optionf("%s is %v but the rows are about %.1g apart; "+
+			"give a value of that order, or leave it unset", check.Option("Sigma"), o.Sigma, in.Unit)
 	}
 	s := &spectral.Solver{
 		Backend:    auto.Or(o.Backend),

@@ -1,6 +1,7 @@
 package ism
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -83,10 +84,7 @@ func (m *Model) Projection() *mat.Dense { return dense.Mat(dense.Clone(m.w)) }
 // Transform returns the rows of x, less the training mean, times W.
 func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	rows, err := check.Matrix("x", x)
-	if err != nil {
-		return nil, err
-	}
-	if err := check.Columns(rows.Cols, len(m.mean)); err != nil {
+	if err := cmp.Or(err, check.Columns(rows.Cols, len(m.mean))); err != nil {
 		return nil, err
 	}
 	out, err := spectral.Transform(ctx, m.be, rows, m.mean, blas.NoTrans, m.w)
@@ -140,8 +138,10 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded := Model{mean: r.Vector(h.Mean), w: r.Matrix(h.Projection), summary: h.Summary, be: auto.Default()}
-	r.Require(len(loaded.w.Data) > 0 && loaded.w.Rows == len(loaded.mean) && loaded.w.Cols == h.Summary.Width, "its arrays do not agree")
-	r.Require(floats.Norm(loaded.w.Data, math.Inf(1)) < 2 && check.Vector("", loaded.mean) == nil, "its numbers are too large")
+	r.Require(len(loaded.w.Data) > 0 && loaded.w.Rows == len(loaded.mean) && loaded.w.Cols == h.Summary.Width,
+		"its arrays do not agree")
+	r.Require(floats.Norm(loaded.w.Data, math.Inf(1)) < 2 && check.Vector("", loaded.mean) == nil,
+		"its numbers are too large")
 	if err := r.Err(); err != nil {
 		return err
 	}

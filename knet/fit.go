@@ -7,65 +7,63 @@
 package knet
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Fit trains a classifier on the rows of x. Labels may be any integers.
 func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
-	o, err := opts.resolved()
-	if err != nil {
-		return nil, err
-	}
+	o, optionErr := opts.withDefaults()
 	rows, err := check.Matrix("x", x)
+	if err := cmp.Or(optionErr, err); err != nil {
+		return nil, err
+	}
+	classes, class, err := check.Labels(labels, rows.Rows)
 	if err != nil {
 		return nil, err
 	}
-	classes, index, err := check.Labels(labels, rows.Rows)
+	weights, err := o.rowWeights(classes, class)
 	if err != nil {
 		return nil, err
 	}
-	m, err := newModel(rows, o)
-	if err != nil {
-		return nil, err
-	}
-	m.classes = classes
+	var n *network
 	if o.Method == Paper {
-		err = m.fitPaper(ctx, rows, index, o)
+		n, err = fitPaper(ctx, blocks.Held(rows), class, len(classes), o)
 	} else {
-		err = m.fitClasses(ctx, rows, index, o)
+		n, err = fitWeighted(ctx, blocks.Held(rows), classTargets(class, len(classes), weights), o)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return m, nil
+	return newModel(n, classes, o), nil
 }
 
 // FitRegression trains a network that predicts the numbers y from the rows of x.
 func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model, error) {
-	o, err := opts.resolved()
-	if err != nil {
+	o, optionErr := opts.withDefaults()
+	rows, err := check.Matrix("x", x)
+	if err := cmp.Or(optionErr, err, check.Targets(y, rows.Rows)); err != nil {
 		return nil, err
 	}
 	if o.Method == Paper || o.weighted() {
-		return nil, check.Optionf("%s and class weights need classes; for a numeric target use the method %s without weights", Paper, RidgeWeighted)
+		return nil, check.Optionf("%s and class weights need classes; "+
+			"for a numeric target use the method %s without weights", Paper, RidgeWeighted)
 	}
-	rows, err := check.Matrix("x", x)
+	if rows.Rows < 2 {
+		return nil, check.Inputf("there is only one row; a fit needs at least two")
+	}
+	t, err := numberTargets(ctx, y)
 	if err != nil {
 		return nil, err
 	}
-	if err := check.Targets(y, rows.Rows); err != nil {
-		return nil, err
-	}
-	m, err := newModel(rows, o)
+	n, err := fitWeighted(ctx, blocks.Held(rows), t, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.fitNumbers(ctx, rows, y, o); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return newModel(n, nil, o), nil
 }

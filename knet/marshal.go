@@ -3,6 +3,8 @@ package knet
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
+
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 )
@@ -23,6 +25,7 @@ type savedModel struct {
 	Stop          Stop             `json:"stop"`
 }
 
+// savedLayer has room for the arrays of every kind of layer. docs/model-format.md describes them.
 type savedLayer struct {
 	Record    Layer            `json:"record"`
 	W         container.Matrix `json:"w"`
@@ -43,19 +46,14 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	}
 	var w container.Writer
 	saved := savedModel{
-		Method: m.method, Classes: m.classes, Stop: m.depthStop,
+		Method: m.method, Classes: m.classes, Stop: m.stop,
 		Mean: w.Vector(m.scaling.mean), Factor: w.Vector(m.scaling.factor),
 		RankValues: w.Matrix(m.ranks.value), Ranks: w.Matrix(m.ranks.rank),
 		Gain: m.output.gain, Offset: w.Vector(m.output.offset),
 		ColumnWeights: w.Vector(m.columnWeights),
 	}
 	for _, l := range m.layers {
-		saved.Layers = append(saved.Layers, savedLayer{
-			Record: l.record, W: w.Matrix(l.w), Diagonal: w.Vector(l.diagonal),
-			Landmarks: w.Matrix(l.landmarks), Ranked: l.ranked, Carry: l.carry,
-			Omega: w.Matrix(l.omega), Phase: w.Vector(l.phase),
-			Coef: w.Matrix(l.coef), Bias: w.Vector(l.bias),
-		})
+		saved.Layers = append(saved.Layers, l.save(&w))
 	}
 	return w.Finish(modelKind, saved)
 }
@@ -67,20 +65,17 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	loaded := Model{
-		method: saved.Method, classes: saved.Classes, depthStop: saved.Stop,
-		scaling:       scaling{r.Vector(saved.Mean), r.Vector(saved.Factor)},
-		ranks:         ranks{r.Matrix(saved.RankValues), r.Matrix(saved.Ranks)},
+	loaded := Model{method: saved.Method, classes: saved.Classes, network: network{
+		inputs: inputs{
+			scaling{r.Vector(saved.Mean), r.Vector(saved.Factor)},
+			ranks{r.Matrix(saved.RankValues), r.Matrix(saved.Ranks)},
+		},
 		output:        output{saved.Gain, r.Vector(saved.Offset)},
 		columnWeights: r.Vector(saved.ColumnWeights),
-	}
+		stop:          saved.Stop,
+	}}
 	for _, l := range saved.Layers {
-		loaded.layers = append(loaded.layers, &layer{
-			record: l.Record, projection: projection{r.Matrix(l.W), r.Vector(l.Diagonal)},
-			landmarks: r.Matrix(l.Landmarks), ranked: l.Ranked, carry: l.Carry,
-			omega: r.Matrix(l.Omega), phase: r.Vector(l.Phase),
-			coef: r.Matrix(l.Coef), bias: r.Vector(l.Bias),
-		})
+		loaded.layers = append(loaded.layers, l.load(r))
 	}
 	loaded.checkShapes(r)
 	if r.Err() != nil {
@@ -90,27 +85,34 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
+// load returns the kind of layer whose arrays are present.
+func (saved savedLayer) load(r *container.Reader) layer {
+	if saved.Phase.Cols > 0 {
+		return saved.fourier(r)
+	}
+	return saved.landmark(r)
+}
+
 func (m *Model) checkShapes(r *container.Reader) {
-	inputs, targets := m.Columns(), max(1, len(m.classes))
-	r.Require(inputs > 0 && len(m.scaling.factor) == inputs && len(m.columnWeights) == inputs, "its columns do not agree")
-	r.Require(m.classes == nil || len(m.classes) > 1 && slices.IsSorted(m.classes), "its classes are too few or out of order")
-	r.Require(len(m.layers) > 0 && len(m.output.offset) == targets, "it has no output")
+	columns, knots := m.Columns(), m.ranks.value.Cols
+	at := place{
+		columns: columns, previous: columns, scores: max(1, len(m.classes)),
+		ranks: hasShape(m.ranks.value, columns, knots) && hasShape(m.ranks.rank, columns, knots),
+	}
+	r.Require(columns > 0 && len(m.scaling.factor) == columns && len(m.columnWeights) == columns,
+		"its columns do not agree")
+	r.Require(m.classes == nil || len(m.classes) > 1 && slices.IsSorted(m.classes),
+		"its classes are too few or out of order")
+	r.Require(len(m.layers) > 0 && len(m.output.offset) == at.scores, "it has no output")
 	r.Require(m.method == Paper && m.classes != nil || m.method == RidgeWeighted, "its method %q is unknown", m.method)
-	if m.method == RidgeWeighted {
-		value, rank := m.ranks.value, m.ranks.rank
-		r.Require(value.Rows == inputs && rank.Rows == inputs && value.Cols > 0 && value.Cols == rank.Cols, "its ranks do not agree")
-	}
 	for i, l := range m.layers {
-		ok := l.width() > 0 && max(l.w.Rows, len(l.diagonal)) == inputs && min(l.w.Rows, len(l.diagonal)) == 0
-		if m.method == Paper {
-			inputs = len(l.phase)
-			ok = ok && l.omega.Rows == l.width() && l.omega.Cols == inputs && inputs > 0 && l.landmarks.Rows == 0
-			ok = ok && (i < len(m.layers)-1 || l.coef.Rows == inputs && l.coef.Cols == targets && len(l.bias) == targets)
-		} else {
-			kernel := activation(l.record.Kernel)
-			r.Require((kernel == gaussian || kernel == matern32) && l.record.Sigma > 0, "the kernel of layer %d is unknown", i+1)
-			ok = ok && l.landmarks.Rows > 0 && l.landmarks.Cols == l.width() && l.coef.Rows == l.landmarks.Rows && l.coef.Cols == targets
-		}
-		r.Require(ok, "the arrays of layer %d do not agree", i+1)
+		at.last = i == len(m.layers)-1
+		r.Require(l.fits(at), "the arrays of layer %d do not agree", i+1)
+		at.previous = l.outputs()
 	}
+}
+
+// hasShape reports whether a is rows×cols and not empty.
+func hasShape(a blas64.General, rows, cols int) bool {
+	return a.Rows == rows && a.Cols == cols && len(a.Data) > 0
 }

@@ -3,7 +3,6 @@ package knet
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -13,16 +12,11 @@ import (
 
 // Model is a trained network. It is immutable and safe for concurrent use.
 type Model struct {
+	network
 	method  Method
 	classes []int // nil for a numeric target
-	scaling scaling
-	ranks   ranks // of the scaled columns; RidgeWeighted only
-	layers  []*layer
-	output  output
 
-	columnWeights []float64
-	depthStop     Stop
-
+	maxMemory  int64 // of the fit; it is not saved
 	be, serial backend.Backend
 }
 
@@ -66,25 +60,17 @@ type Layer struct {
 	Spectrum []float64 `json:"spectrum"`
 }
 
-func newModel(x blas64.General, o *Options) (*Model, error) {
-	m := &Model{method: o.Method, scaling: newScaling(x)}
-	m.setBackend(o.Backend)
-	if o.NoScale {
-		return m, m.scaling.keepUnits()
-	}
-	return m, nil
-}
-
-func (m *Model) setBackend(be backend.Backend) {
-	m.be = auto.Or(be)
-	m.serial = m.be.WithThreads(1)
+func newModel(n *network, classes []int, o *Options) *Model {
+	m := Model{network: *n, method: o.Method, classes: classes, maxMemory: o.MaxMemory}
+	return m.WithBackend(o.Backend)
 }
 
 // WithBackend returns a copy of m that predicts on be, or on the default if be is nil.
 func (m *Model) WithBackend(be backend.Backend) *Model {
 	c := *m
-	c.setBackend(be)
-	c.layers = make([]*layer, len(m.layers))
+	c.be = auto.Or(be)
+	c.serial = c.be.WithThreads(1)
+	c.layers = make([]layer, len(m.layers))
 	for i, l := range m.layers {
 		c.layers[i] = l.on(c.serial)
 	}
@@ -104,14 +90,14 @@ func (m *Model) Columns() int { return len(m.scaling.mean) }
 func (m *Model) Layers() []Layer {
 	records := make([]Layer, len(m.layers))
 	for i, l := range m.layers {
-		records[i] = l.record
-		records[i].Spectrum = slices.Clone(l.record.Spectrum)
+		records[i] = l.describe()
+		records[i].Spectrum = slices.Clone(records[i].Spectrum)
 	}
 	return records
 }
 
 // Stop says why no more layers were added.
-func (m *Model) Stop() Stop { return m.depthStop }
+func (m *Model) Stop() Stop { return m.stop }
 
 // ColumnWeights returns each input column's share of the learned projection.
 // The shares sum to 1, unless every column is constant.

@@ -1,7 +1,9 @@
 package knet
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
@@ -51,8 +53,9 @@ type Options struct {
 
 	// Seed fixes every random choice.
 	Seed uint64
-	// MaxMemory is the limit in bytes, the input included. The default is a
-	// share of the machine's memory.
+	// MaxMemory is the limit in bytes, the input included, on the fit and on
+	// the fitted model's calls that return a matrix. The default is a share of
+	// the machine's memory.
 	MaxMemory int64
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend
@@ -60,54 +63,65 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// resolved returns a checked copy of o with Method, Effort, Backend and Progress set.
-func (o *Options) resolved() (*Options, error) {
-	var r Options
-	if o != nil {
-		r = *o
-	}
-	if r.Method == "" {
-		r.Method = RidgeWeighted
-	}
-	if err := r.check(); err != nil {
-		return nil, err
-	}
-	if r.Effort == 0 {
-		r.Effort = defaultEffort
-	}
-	r.Backend = auto.Or(r.Backend)
+// withDefaults returns a copy of o with Method, Effort, Backend and Progress set,
+// and the first fault in o.
+func (o *Options) withDefaults() (*Options, error) {
+	r := *cmp.Or(o, &Options{})
+	r.Method = cmp.Or(r.Method, RidgeWeighted)
+	err := r.check()
+	r.Effort, r.Backend = cmp.Or(r.Effort, defaultEffort), auto.Or(r.Backend)
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
 	}
-	return &r, nil
+	return &r, err
 }
 
 func (o *Options) check() error {
-	for _, err := range []error{
-		check.NonNegative("sigma", o.Sigma),
-		check.NonNegative("lambda", o.Lambda),
-		check.NonNegative("the width", o.Width),
-		check.NonNegative("the depth", o.Depth),
-		check.NonNegative("the number of features", o.Features),
-		check.NonNegative("the memory limit", o.MaxMemory),
-	} {
-		if err != nil {
-			return err
-		}
-	}
+	err := cmp.Or(
+		check.NonNegative(check.Option("Sigma"), o.Sigma),
+		check.NonNegative(check.Option("Lambda"), o.Lambda),
+		check.NonNegative(check.Option("Width"), o.Width),
+		check.NonNegative(check.Option("Depth"), o.Depth),
+		check.NonNegative(check.Option("Features"), o.Features),
+		check.NonNegative(check.Option("MaxMemory"), o.MaxMemory),
+	)
 	switch {
+	case err != nil:
+		return err
 	case o.Method != RidgeWeighted && o.Method != Paper:
 		return check.Optionf("unknown method %q; use %q or %q", o.Method, RidgeWeighted, Paper)
 	case o.Effort < 0 || o.Effort > maxEffort:
-		return check.Optionf("the effort is %d; give 1 to %d", o.Effort, maxEffort)
+		return check.Optionf("%s is %d; give 1 to %d", check.Option("Effort"), o.Effort, maxEffort)
 	case o.Sigma != 0 && math.Abs(math.Log10(o.Sigma)) > 50:
-		return check.Optionf("sigma is %v; give a value between 1e-50 and 1e50", o.Sigma)
+		return check.Optionf("%s is %v; give a value between 1e-50 and 1e50", check.Option("Sigma"), o.Sigma)
 	case o.Lambda > 1e50:
-		return check.Optionf("lambda is %v; give a value of at most 1e50", o.Lambda)
+		return check.Optionf("%s is %v; give a value of at most 1e50", check.Option("Lambda"), o.Lambda)
 	case o.Method == Paper && (o.Effort != 0 || o.Lambda != 0 || o.weighted()):
-		return check.Optionf("%s has no effort, lambda or class weights; leave them unset, or use the method %s", Paper, RidgeWeighted)
+		return check.Optionf("%s has no effort, lambda or class weights; leave them unset, or use the method %s",
+			Paper, RidgeWeighted)
 	}
 	return nil
 }
 
 func (o *Options) weighted() bool { return o.Balanced || len(o.ClassWeights) > 0 }
+
+// rowWeights turns the weights of the classes into a weight for each row, whose
+// class is an index into labels.
+func (o *Options) rowWeights(labels, class []int) ([]float64, error) {
+	for label, w := range o.ClassWeights {
+		if !slices.Contains(labels, label) {
+			return nil, check.Optionf("there is a weight for class %d, but no row has that label; remove it", label)
+		}
+		if !(w >= 1e-9 && w <= 1e9) {
+			return nil, check.Optionf("the weight of class %d is %v; give a number from 1e-9 to 1e9", label, w)
+		}
+	}
+	weights, counts := make([]float64, len(class)), classCounts(class, len(labels))
+	for i, c := range class {
+		weights[i] = cmp.Or(o.ClassWeights[labels[c]], 1)
+		if o.Balanced {
+			weights[i] /= counts[c]
+		}
+	}
+	return weights, nil
+}

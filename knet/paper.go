@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/optimize"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -19,21 +19,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/rff"
-)
-
-const (
-	paperGoal      = 0.99  // the H* at which the network is deep enough
-	paperLeastGain = 0.002 // the rise in H* below which it has reached a plateau
-	paperMaxDepth  = 30
-	paperFeatures  = 300
-
-	// paperDiscard is the share of the random features' variance that ISM ignores.
-	paperDiscard = 1e-4
-	// paperKeptFeatures bounds, in bytes, the features worth keeping: beyond the
-	// processor's cache, recomputing them costs little more than fetching them.
-	paperKeptFeatures = 16 << 20
-	// paperCalibrationRows bounds the rows on which probabilities are calibrated.
-	paperCalibrationRows = 256
 )
 
 // paperFit is the state of training by the published method. Rows are sorted by class.
@@ -49,57 +34,59 @@ type paperFit struct {
 	featureBuffer []float64
 }
 
-// fitPaper trains m on the raw rows x, whose classes are indices into m.classes.
-func (m *Model) fitPaper(ctx context.Context, x blas64.General, class []int, o *Options) error {
-	if floats.Max(m.scaling.factor) == 0 {
-		return check.Inputf("every column is constant, so nothing tells the classes apart; pass columns that vary")
+// fitPaper trains a network by the published method on the raw rows x, whose
+// classes run from 0 to count-1. docs/knet-paper.md describes it.
+func fitPaper(ctx context.Context, x *blocks.Source, class []int, count int, o *Options) (*network, error) {
+	var n network
+	var err error
+	if n.scaling, err = newScaling(ctx, x, o.NoScale); err != nil {
+		return nil, err
 	}
-	order, classes := spectral.SortClasses(class, len(m.classes))
+	if floats.Max(n.scaling.factor) == 0 {
+		return nil, check.Inputf("every column is constant, so nothing tells the classes apart; pass columns that vary")
+	}
+	order, classes := spectral.SortClasses(class, count)
 	f, err := newPaperFit(x, classes, o)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	rows := blocks.New(x.Rows, x.Cols, func(dst blas64.General, lo int) {
-		for i, row := range order[lo : lo+dst.Rows] {
-			m.scaling.apply(dense.Rows(dst, i, i+1), dense.Rows(x, row, row+1))
-		}
-	})
+	rows := n.inputs.of(x.Select(order), false)
 	if f.input, err = spectral.Measure(ctx, o.Backend, rows, classes); err != nil {
-		return err
+		return nil, err
 	}
+	var l *fourierLayer
 	var sample scoreSample
-	for reached := math.Inf(-1); m.depthStop == ""; {
-		var l *layer
-		if l, rows, err = f.addLayer(ctx, rows, len(m.layers)); err != nil {
-			return err
+	for reached := math.Inf(-1); n.stop == ""; reached = l.record.HSIC {
+		previous := l
+		if l, rows, err = f.addLayer(ctx, rows, len(n.layers)); err != nil {
+			return nil, err
 		}
 		if l.record.HSIC <= reached {
-			m.depthStop = NoGain
+			n.stop = NoGain
 			break
 		}
 		if sample, err = f.fitCentres(ctx, l, rows); err != nil {
-			return err
+			return nil, err
 		}
-		m.layers = append(m.layers, l)
-		m.depthStop = f.stop(len(m.layers), l.record.HSIC, reached)
-		reached = l.record.HSIC
-		o.Progress("layers", len(m.layers), o.Depth)
+		if previous == nil {
+			n.columnWeights = columnShares(l.projection, n.scaling)
+		} else { // only the last layer scores
+			previous.coef, previous.bias = blas64.General{}, nil
+		}
+		n.layers = append(n.layers, l)
+		n.stop = f.stop(len(n.layers), l.record.HSIC, reached)
+		o.Progress("layers", len(n.layers), o.Depth)
 	}
-	for _, l := range m.layers[:len(m.layers)-1] {
-		l.coef, l.bias = blas64.General{}, nil
-	}
-	m.output = calibrateGain(sample.scores, sample.class)
-	m.columnWeights = rowShares(m.layers[0].w, m.scaling.factor)
-	return nil
+	n.output = calibrateGain(sample.scores, sample.class)
+	return &n, nil
 }
 
-func newPaperFit(x blas64.General, classes *spectral.Classes, o *Options) (*paperFit, error) {
-	features, threads := cmp.Or(o.Features, paperFeatures), o.Backend.Threads()
-	need := memory.Floats(x.Rows, x.Cols) + spectral.Workspace(x.Rows, max(x.Cols, features), classes.Count(), threads)
-	if err := memory.Check(need, o.MaxMemory, "fitting "+string(Paper), "raise the limit, or use fewer columns or features"); err != nil {
-		return nil, err
-	}
-	spare := spectral.Spare(memory.NewBudget(o.MaxMemory, need))
+func newPaperFit(x *blocks.Source, classes *spectral.Classes, o *Options) (*paperFit, error) {
+	widest := max(x.Cols, cmp.Or(o.Features, paperFeatures))
+	need := spectral.Workspace(x.Rows, widest, classes.Count(), o.Backend.Threads())
+	budget := memory.NewBudget(o.MaxMemory, x.Bytes())
+	err := budget.Reserve(need, "fitting "+string(Paper), "raise the limit, or use fewer columns or features")
+	spare := spectral.Spare(budget)
 	return &paperFit{Options: o, classes: classes, spare: spare / 12, solver: spectral.Solver{
 		Backend:   o.Backend,
 		Sigma:     o.Sigma,
@@ -109,7 +96,7 @@ func newPaperFit(x blas64.General, classes *spectral.Classes, o *Options) (*pape
 		Tolerance: spectral.DefaultTolerance,
 		MaxSteps:  spectral.DefaultSteps,
 		Spare:     spare * 9 / 12, // the rest is for two layers' projected rows and one's features
-	}}, nil
+	}}, err
 }
 
 // stop says why the network is complete, or nothing if it is not.
@@ -130,7 +117,9 @@ func (f *paperFit) stop(depth int, hsic, before float64) Stop {
 }
 
 // addLayer trains the layer that reads rows, and returns it with its output.
-func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int) (*layer, *blocks.Source, error) {
+func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int) (
+	*fourierLayer, *blocks.Source, error,
+) {
 	f.solver.Seed = seed.Derive(f.Seed, depth, 0)
 	found, err := f.solver.Solve(ctx, f.input)
 	if err != nil {
@@ -139,12 +128,17 @@ func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int)
 	f.input.Release()
 	f.solver.Discard = paperDiscard
 	features, err := rff.New(kernelmat.Gaussian{Sigma: found.Sigma}, found.Directions.Rows, &rff.Options{
-		Features: cmp.Or(f.Features, paperFeatures), Seed: seed.Derive(f.Seed, depth, 1), MaxMemory: f.MaxMemory, Backend: f.Backend,
+		Features: cmp.Or(f.Features, paperFeatures), Seed: seed.Derive(f.Seed, depth, 1),
+		MaxMemory: f.MaxMemory, Backend: f.Backend,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	l := &layer{projection: projection{w: dense.Transpose(found.Directions)}, omega: features.Frequencies().RawMatrix(), phase: features.Phases()}
+	l := &fourierLayer{
+		projection: projection{w: dense.Transpose(found.Directions)},
+		omega:      features.Frequencies().RawMatrix(),
+		phase:      features.Phases(),
+	}
 	if rows, err = f.output(ctx, l, spectral.Project(f.Backend, rows, found.Directions)); err != nil {
 		return nil, nil, err
 	}
@@ -152,7 +146,7 @@ func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int)
 		return nil, nil, err
 	}
 	l.record = Layer{
-		Kernel:      "gaussian",
+		Kernel:      string(gaussian),
 		Sigma:       found.Sigma,
 		Width:       l.w.Cols,
 		Features:    len(l.phase),
@@ -168,14 +162,9 @@ func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int)
 // output returns the features of the projected rows. Those are few, and keeping
 // them makes the features cheap to recompute. If even they do not fit, each
 // block is recomputed from the last layer that did.
-func (f *paperFit) output(ctx context.Context, l *layer, projected *blocks.Source) (*blocks.Source, error) {
-	serial, scale := f.Backend.WithThreads(1), math.Sqrt(2/float64(len(l.phase)))
-	features := projected.Map(len(l.phase), func(dst, p blas64.General) {
-		serial.Gemm(blas.NoTrans, blas.NoTrans, 1, p, l.omega, 0, dst)
-		for i := range dst.Rows {
-			simd.CosShifted(dense.Row(dst, i), l.phase, scale)
-		}
-	})
+func (f *paperFit) output(ctx context.Context, l *fourierLayer, projected *blocks.Source) (*blocks.Source, error) {
+	serial := f.Backend.WithThreads(1)
+	features := projected.Map(l.outputs(), func(dst, p blas64.General) { l.features(serial, dst, p) })
 	if projected.Bytes() > f.spare {
 		return features, nil
 	}
@@ -193,7 +182,7 @@ type scoreSample struct {
 
 // fitCentres makes l, whose output is rows, score each class by the nearness of
 // its centre c: −‖f − c‖² is 2f·c − ‖c‖² but for a term that all classes share.
-func (f *paperFit) fitCentres(ctx context.Context, l *layer, rows *blocks.Source) (scoreSample, error) {
+func (f *paperFit) fitCentres(ctx context.Context, l *fourierLayer, rows *blocks.Source) (scoreSample, error) {
 	centres := f.input.Centres
 	l.coef, l.bias = dense.Transpose(centres), make([]float64, centres.Rows)
 	floats.Scale(2, l.coef.Data)
@@ -225,17 +214,43 @@ func (f *paperFit) fitCentres(ctx context.Context, l *layer, rows *blocks.Source
 	return sample, err
 }
 
-// rowShares returns each row's share of the squares of w. A constant column,
-// whose factor is 0, has none.
-func rowShares(w blas64.General, factor []float64) []float64 {
-	shares := make([]float64, w.Rows)
-	for j := range shares {
-		if factor[j] != 0 {
-			shares[j] = simd.Dot(dense.Row(w, j), dense.Row(w, j))
+// columnShares returns each column's share of the squares of W. A constant column has none.
+func columnShares(p projection, s scaling) []float64 {
+	shares := p.gains()
+	for j, factor := range s.factor {
+		if factor == 0 {
+			shares[j] = 0
 		}
 	}
-	if slices.Max(shares) > 0 {
-		floats.Scale(1/floats.Sum(shares), shares)
+	if total := floats.Sum(shares); total > 0 {
+		floats.Scale(1/total, shares)
 	}
 	return shares
+}
+
+// calibrateGain returns the output of least log loss that keeps the arg-max of
+// the scores, which have a row for each entry of class.
+func calibrateGain(scores blas64.General, class []int) output {
+	out := output{offset: make([]float64, scores.Cols)}
+	logits := make([]float64, scores.Cols)
+	// As in Platt scaling, one imagined miss keeps the gain finite on separable rows.
+	doubt := 1 / float64(len(class)+2)
+	loss := func(logGain []float64) (sum float64) {
+		out.gain = math.Exp(max(-5, min(logGain[0], 10)))
+		for i, c := range class {
+			copy(logits, dense.Row(scores, i))
+			out.apply(logits)
+			sum -= (1-doubt)*logits[c] + doubt*floats.Sum(logits)/float64(len(logits))
+			sum += softmax(logits)
+		}
+		return sum / float64(len(class))
+	}
+	best := []float64{1}
+	result, _ := optimize.Minimize(optimize.Problem{Func: loss}, best,
+		&optimize.Settings{FuncEvaluations: 24}, &optimize.NelderMead{SimplexSize: 1})
+	if result != nil {
+		best = result.X
+	}
+	loss(best)
+	return out
 }

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 )
 
@@ -20,15 +19,15 @@ import (
 // It is high for a row among its own class, and negative for one among others.
 // Only a model of the method Paper has penalties.
 func (m *Model) Penalties(ctx context.Context, x mat.Matrix, labels []int, i int) ([]float64, error) {
-	if m.method != Paper {
+	if err := m.checkLayer(i); err != nil {
+		return nil, err
+	}
+	l, ok := m.layers[i].(*fourierLayer)
+	if !ok {
 		return nil, check.Optionf("only the method %s has penalties; fit with it", Paper)
 	}
-	if i < 0 || i >= len(m.layers) {
-		return nil, check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers))
-	}
-	l := m.layers[i]
-	projected, err := m.mapRows(ctx, x, l.w.Cols, func(x blas64.General, s *scratch) blas64.General {
-		return l.project(m.serial, m.forward(x, i, s), s)
+	projected, err := m.mapRows(ctx, x, l.width(), func(x blas64.General, s *signals) blas64.General {
+		return l.apply(m.serial, m.forward(m.serial, x, i, s), &s.projected)
 	})
 	if err != nil {
 		return nil, err
@@ -38,10 +37,5 @@ func (m *Model) Penalties(ctx context.Context, x mat.Matrix, labels []int, i int
 	if err != nil {
 		return nil, err
 	}
-	order, classes := spectral.SortClasses(class, len(names))
-	penalties, err := spectral.Penalties(ctx, m.be, dense.Gather(p, order), classes, l.record.Sigma)
-	if err != nil {
-		return nil, err
-	}
-	return spectral.Unsort(penalties, order), nil
+	return spectral.Penalties(ctx, m.be, p, class, len(names), l.record.Sigma)
 }

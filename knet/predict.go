@@ -1,6 +1,7 @@
 package knet
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -19,11 +20,8 @@ const blockRows = 128
 
 // Classify returns the most probable class of each row of x.
 func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
-	if err := m.checkTask(true); err != nil {
-		return nil, err
-	}
 	rows, err := m.checkRows(x)
-	if err != nil {
+	if err := cmp.Or(m.checkTask(true), err); err != nil {
 		return nil, err
 	}
 	labels := make([]int, rows.Rows)
@@ -89,20 +87,18 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 
 // TransformLayer is like [Model.Transform] for layer i, counted from 0.
 func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.Dense, error) {
-	if len(m.layers) == 0 {
-		return nil, check.ErrEmptyModel
+	if err := m.checkLayer(i); err != nil {
+		return nil, err
 	}
-	if i < 0 || i >= len(m.layers) {
-		return nil, check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers))
-	}
-	return m.mapRows(ctx, x, m.outputs(i+1), func(x blas64.General, s *scratch) blas64.General {
-		return m.forward(x, i+1, s)
+	return m.mapRows(ctx, x, m.layers[i].outputs(), func(x blas64.General, s *signals) blas64.General {
+		return m.forward(m.serial, x, i+1, s)
 	})
 }
 
 // answers returns the probabilities, or the target, of the rows x, held in s.
-func (m *Model) answers(x blas64.General, s *scratch) blas64.General {
-	scores := m.scores(x, s)
+func (m *Model) answers(x blas64.General, s *signals) blas64.General {
+	m.forward(m.serial, x, len(m.layers), s)
+	scores := s.scores
 	for i := range scores.Rows {
 		m.output.apply(dense.Row(scores, i))
 		if m.classes != nil {
@@ -113,17 +109,12 @@ func (m *Model) answers(x blas64.General, s *scratch) blas64.General {
 }
 
 func (m *Model) answerRow(row []float64, classify bool, use func(answer []float64)) error {
-	if err := m.checkTask(classify); err != nil {
+	err := cmp.Or(m.checkTask(classify), check.Columns(len(row), m.Columns()), check.Vector("the row", row))
+	if err != nil {
 		return err
 	}
-	if err := check.Columns(len(row), m.Columns()); err != nil {
-		return err
-	}
-	if err := check.Vector("the row", row); err != nil {
-		return err
-	}
-	s := scratchPool.Get().(*scratch)
-	defer scratchPool.Put(s)
+	s := signalsPool.Get().(*signals)
+	defer signalsPool.Put(s)
 	answer := m.answers(dense.Of(1, len(row), row), s)
 	if err := requireFinite(answer, 0); err != nil {
 		return err
@@ -133,14 +124,15 @@ func (m *Model) answerRow(row []float64, classify bool, use func(answer []float6
 }
 
 // rowMap gives a row of output for each of the raw rows x, held in s.
-type rowMap func(x blas64.General, s *scratch) blas64.General
+type rowMap func(x blas64.General, s *signals) blas64.General
 
 func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (*mat.Dense, error) {
 	rows, err := m.checkRows(x)
 	if err != nil {
 		return nil, err
 	}
-	if err := memory.Check(memory.Floats(rows.Rows, cols), 0, "holding the network's output", "pass fewer rows at a time"); err != nil {
+	need := memory.Floats(rows.Rows, rows.Cols+cols)
+	if err := memory.Check(need, m.maxMemory, "holding the network's output", "pass fewer rows at a time"); err != nil {
 		return nil, err
 	}
 	out := dense.New(rows.Rows, cols)
@@ -156,8 +148,8 @@ func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (
 // pass calls use, concurrently, with f's output for the rows from lo on, a block at a time.
 func (m *Model) pass(ctx context.Context, rows blas64.General, f rowMap, use func(lo int, block blas64.General)) error {
 	return parallel.Try(ctx, m.be.Threads(), (rows.Rows+blockRows-1)/blockRows, func(_, i int) error {
-		s := scratchPool.Get().(*scratch)
-		defer scratchPool.Put(s)
+		s := signalsPool.Get().(*signals)
+		defer signalsPool.Put(s)
 		lo := i * blockRows
 		block := f(dense.Rows(rows, lo, min(rows.Rows, lo+blockRows)), s)
 		if err := requireFinite(block, lo); err != nil {
@@ -181,10 +173,17 @@ func requireFinite(output blas64.General, lo int) error {
 
 func (m *Model) checkRows(x mat.Matrix) (blas64.General, error) {
 	rows, err := check.Matrix("x", x)
-	if err != nil {
-		return rows, err
+	return rows, cmp.Or(err, check.Columns(rows.Cols, m.Columns()))
+}
+
+func (m *Model) checkLayer(i int) error {
+	switch {
+	case len(m.layers) == 0:
+		return check.ErrEmptyModel
+	case i < 0 || i >= len(m.layers):
+		return check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers))
 	}
-	return rows, check.Columns(rows.Cols, m.Columns())
+	return nil
 }
 
 func (m *Model) checkTask(classify bool) error {

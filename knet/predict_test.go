@@ -5,6 +5,8 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/kernelnet/kernelnet/fault"
 )
 
@@ -12,8 +14,15 @@ func TestOverflowInALoadedModelIsAnError(t *testing.T) {
 	x, labels := drawn(1, 40, 5, ringOf)
 	for _, method := range []Method{RidgeWeighted, Paper} {
 		altered := fitted(t, x, labels, &Options{Method: method, Depth: 1})
-		for i := range altered.layers[0].coef.Data {
-			altered.layers[0].coef.Data[i] = 1e300
+		var coef []float64
+		switch l := altered.layers[0].(type) {
+		case *fourierLayer:
+			coef = l.coef.Data
+		case *landmarkLayer:
+			coef = l.coef.Data
+		}
+		for i := range coef {
+			coef[i] = 1e300
 		}
 		altered.output.gain = math.MaxFloat64
 		saved, err := altered.MarshalBinary()
@@ -42,5 +51,13 @@ func TestEmptyModelIsRefused(t *testing.T) {
 		if !errors.Is(err, fault.ErrInput) {
 			t.Errorf("call %d: error = %v", i, err)
 		}
+	}
+}
+
+func TestOutputCountsAgainstTheLimitOfTheFit(t *testing.T) {
+	x, labels := drawn(1, 40, 5, ringOf)
+	m := fitted(t, x, labels, &Options{MaxMemory: 4 << 20})
+	if _, err := m.Probabilities(t.Context(), mat.NewDense(70_000, 5, nil)); !errors.Is(err, fault.ErrMemory) {
+		t.Errorf("4.3 MiB of rows and probabilities under a limit of 4 MiB: error = %v", err)
 	}
 }

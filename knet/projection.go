@@ -33,12 +33,22 @@ func (p projection) width() int {
 	return p.w.Cols
 }
 
+// reads reports whether p is a usable W, of one form only, for so many inputs.
+func (p projection) reads(inputs int) bool {
+	return p.width() > 0 && p.w.Rows+len(p.diagonal) == inputs && min(p.w.Rows, len(p.diagonal)) == 0
+}
+
 // apply returns r·W, held in *buf.
 func (p projection) apply(be backend.Backend, r blas64.General, buf *[]float64) blas64.General {
 	out := dense.Resize(buf, r.Rows, p.width())
+	p.applyTo(be, out, r)
+	return out
+}
+
+func (p projection) applyTo(be backend.Backend, out, r blas64.General) {
 	if !p.isDiagonal() {
 		be.Gemm(blas.NoTrans, blas.NoTrans, 1, r, p.w, 0, out)
-		return out
+		return
 	}
 	for i := range r.Rows {
 		row, to := dense.Row(r, i), dense.Row(out, i)[:0]
@@ -48,7 +58,6 @@ func (p projection) apply(be backend.Backend, r blas64.General, buf *[]float64) 
 			}
 		}
 	}
-	return out
 }
 
 // matrix returns a copy of W.
@@ -161,7 +170,9 @@ func meanProjection(be backend.Backend, all []projection) (projection, error) {
 // narrowed returns p without its weakest directions on the rows r, and the
 // variance along every direction, largest first. keep picks the width from those.
 // The result is full if p is, or if rotate is set.
-func (p projection) narrowed(be backend.Backend, r blas64.General, rotate bool, keep func(variances []float64) int) (projection, []float64, error) {
+func (p projection) narrowed(be backend.Backend, r blas64.General, rotate bool,
+	keep func(variances []float64) int,
+) (projection, []float64, error) {
 	projected := p.apply(be, r, new([]float64))
 	if p.isDiagonal() && !rotate {
 		variances := columnVariances(projected)

@@ -9,8 +9,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
-const rankKnots = 17
-
 // ranks maps each column to its approximate rank among the training rows, from
 // −½ to ½. It evens out heavy tails, and gives rare indicators little weight.
 // Row j of each matrix holds the knots of column j, in order.

@@ -1,10 +1,12 @@
 package knet
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
@@ -16,44 +18,23 @@ const farthest = 1e60
 // scaling maps column j to (x − mean[j])·factor[j]. A constant column has factor 0.
 type scaling struct{ mean, factor []float64 }
 
-func newScaling(x blas64.General) scaling {
-	s := scaling{dense.ColumnMeans(x), make([]float64, x.Cols)}
-	first, reach := dense.Row(x, 0), make([]float64, x.Cols)
-	for i := range x.Rows {
-		for j, v := range dense.Row(x, i) {
-			if d := math.Abs(v - first[j]); d > reach[j] {
-				reach[j] = d
-			}
+// newScaling standardises the columns of x or, with keepUnits, centres them and no more.
+func newScaling(ctx context.Context, x *blocks.Source, keepUnits bool) (scaling, error) {
+	mean, deviations, err := blocks.Scales(ctx, x)
+	s := scaling{mean, make([]float64, x.Cols)}
+	for j, deviation := range deviations {
+		switch {
+		case deviation == 0:
+		case !keepUnits:
+			s.factor[j] = 1 / deviation
+		case deviation > 1e50:
+			return s, check.Inputf("column %d varies by %.3g, too much to use unscaled; let it be standardised",
+				j+1, deviation)
+		default:
+			s.factor[j] = 1
 		}
 	}
-	// Deviations are measured in units of the reach, lest their squares underflow.
-	squares := make([]float64, x.Cols)
-	for i := range x.Rows {
-		for j, v := range dense.Row(x, i) {
-			d := (v - s.mean[j]) / reach[j]
-			squares[j] += d * d
-		}
-	}
-	for j, sum := range squares {
-		if reach[j] > 1e-290 {
-			s.factor[j] = 1 / (reach[j] * math.Sqrt(sum/float64(x.Rows)))
-		}
-	}
-	return s
-}
-
-// keepUnits makes s centre the columns and no more.
-func (s scaling) keepUnits() error {
-	for j, factor := range s.factor {
-		if factor == 0 {
-			continue
-		}
-		if factor < 1e-50 {
-			return check.Inputf("column %d varies by %.3g, too much to use unscaled; let it be standardised", j+1, 1/factor)
-		}
-		s.factor[j] = 1
-	}
-	return nil
+	return s, err
 }
 
 // apply stores the scaled rows of x in dst.
@@ -68,11 +49,4 @@ func (s scaling) apply(dst, x blas64.General) {
 			out[j] = v
 		}
 	}
-}
-
-// scaled returns a scaled copy of x.
-func (s scaling) scaled(x blas64.General) blas64.General {
-	dst := dense.New(x.Rows, x.Cols)
-	s.apply(dst, x)
-	return dst
 }

@@ -283,3 +283,21 @@ func TestWeightedRefusals(t *testing.T) {
 		t.Errorf("after cancelling, error = %v", err)
 	}
 }
+
+func TestWeightedDrawsIgnoreTheOrderOfRows(t *testing.T) {
+	_, labels := drawn(1, 3000, 5, ringOf)
+	d := newDifficulty(classTargets(labels, 3, slices.Repeat([]float64{1}, len(labels))))
+	rows := seed.Stream(2).Perm(len(labels))
+	sorted := slices.Sorted(slices.Values(rows))
+	if a, b := d.drawLandmarks(rows, 50, 7), d.drawLandmarks(sorted, 50, 7); !slices.Equal(a, b) {
+		t.Errorf("the landmarks are %v in one order and %v in another", a, b)
+	}
+	all, _ := d.thin(rows, 7)
+	first, _ := d.thin(sorted[:1000], 7)
+	rest, _ := d.thin(sorted[1000:], 7)
+	slices.Sort(all)
+	// Each of the three classes keeps about rareRows of its easy rows.
+	if !slices.Equal(all, slices.Concat(first, rest)) || math.Abs(float64(len(all))-3*rareRows) > 100 {
+		t.Errorf("thinning keeps %d rows at once, and %d and %d in two parts", len(all), len(first), len(rest))
+	}
+}

@@ -13,10 +13,9 @@ import (
 
 // Input is a user's labelled rows, checked and made ready for the solver.
 type Input struct {
-	// Rows holds the user's row Order[i], less Mean and divided by Unit, as row i.
+	// Rows holds the user's rows, sorted by class, less Mean and divided by Unit.
 	Rows    *blocks.Source
 	Classes *Classes
-	Order   []int
 	Mean    []float64
 	// Unit is a power of two near the largest deviation from Mean.
 	Unit float64
@@ -49,23 +48,15 @@ func NewInput(x mat.Matrix, labels []int) (*Input, error) {
 	if in.Constant = reach < 1e-290; !in.Constant {
 		in.Unit = math.Ldexp(1, math.Ilogb(reach))
 	}
-	in.Order, in.Classes = SortClasses(class, len(names))
+	order, classes := SortClasses(class, len(names))
+	in.Classes = classes
 	in.Rows = blocks.New(a.Rows, a.Cols, func(dst blas64.General, lo int) {
 		for i := range dst.Rows {
 			out := dense.Row(dst, i)
-			for j, v := range dense.Row(a, in.Order[lo+i]) {
+			for j, v := range dense.Row(a, order[lo+i]) {
 				out[j] = (v - in.Mean[j]) / in.Unit
 			}
 		}
 	})
 	return in, nil
-}
-
-// Unsort returns v, whose element i belongs to row order[i], in the order of the rows.
-func Unsort(v []float64, order []int) []float64 {
-	out := make([]float64, len(v))
-	for i, row := range order {
-		out[row] = v[i]
-	}
-	return out
 }

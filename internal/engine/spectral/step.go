@@ -109,12 +109,19 @@ func (s *stepper) project(r, w blas64.General) blas64.General {
 	return p
 }
 
-// Penalties returns D = Ψ1/σ² for the projected rows p.
-func Penalties(ctx context.Context, be backend.Backend, p blas64.General, classes *Classes,
+// Penalties returns D = Ψ1/σ² for the projected rows p, whose classes run from 0 to count-1.
+func Penalties(ctx context.Context, be backend.Backend, p blas64.General, class []int, count int,
 	sigma float64,
 ) ([]float64, error) {
-	s := stepper{be: be, rows: blocks.Held(p), classes: classes, sigma: sigma, spare: math.Inf(1)}
+	order, classes := SortClasses(class, count)
+	s := stepper{be: be, rows: blocks.Held(dense.Gather(p, order)), classes: classes, sigma: sigma, spare: math.Inf(1)}
 	at, err := s.at(ctx, identity(p.Cols))
-	floats.Scale(1/(sigma*sigma), at.degree)
-	return at.degree, err
+	if err != nil {
+		return nil, err
+	}
+	penalties := make([]float64, p.Rows)
+	for i, row := range order {
+		penalties[row] = at.degree[i] * (1 / (sigma * sigma))
+	}
+	return penalties, nil
 }

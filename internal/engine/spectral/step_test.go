@@ -17,6 +17,7 @@ import (
 // problem is rows of three unequal classes, sorted by class.
 type problem struct {
 	r, yc   *mat.Dense
+	class   []int
 	classes *Classes
 }
 
@@ -29,6 +30,7 @@ func newProblem(n, cols int) problem {
 		p.yc.Set(i, class[i], 1)
 	}
 	p.yc = centred(p.yc)
+	p.class = class
 	_, p.classes = SortClasses(class, 3)
 	return p
 }
@@ -135,7 +137,7 @@ func TestTheorem2(t *testing.T) {
 	p, w := newProblem(50, 4), testkit.Normal(2, 2, 4)
 	const sigma = 2.5
 	projected, gamma := product(p.r, w.T()), product(p.yc, p.yc.T())
-	penalties, err := Penalties(t.Context(), auto.Default(), projected.RawMatrix(), p.classes, sigma)
+	penalties, err := Penalties(t.Context(), auto.Default(), projected.RawMatrix(), p.class, 3, sigma)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,15 +1,17 @@
 package knet
 
 import (
-	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
@@ -17,84 +19,78 @@ import (
 // targets is what a ridge-weighted network learns to predict: one-hot classes
 // or a standardised number. Scores estimate them less their mean.
 type targets struct {
-	class  []int     // of each row; nil for numbers
-	counts []int     // rows of each class
-	weight []float64 // of a row of each class; the mean over the rows is 1
-	values []float64 // of each row; nil for classes
-	mean   []float64 // the weighted class shares, or 0
+	class   []int     // of each row; nil for numbers
+	counts  []float64 // rows of each class
+	values  []float64 // of each row; nil for classes
+	units   output    // takes scores back to the units of the values
+	weights []float64 // of each row; their mean is 1
+	mean    []float64 // the weighted class shares, or 0
 }
 
-func classTargets(class, labels []int, o *Options) (*targets, error) {
-	t := &targets{class: class, counts: make([]int, len(labels)), weight: make([]float64, len(labels)), mean: make([]float64, len(labels))}
+// classTargets keeps the weights, and scales them. The classes run from 0 to count-1.
+func classTargets(class []int, count int, weights []float64) *targets {
+	t := &targets{class: class, counts: classCounts(class, count), weights: weights, mean: make([]float64, count)}
+	for i, c := range class {
+		t.mean[c] += weights[i]
+	}
+	total := floats.Sum(t.mean)
+	floats.Scale(1/total, t.mean)
+	floats.Scale(float64(len(class))/total, weights)
+	return t
+}
+
+func classCounts(class []int, count int) []float64 {
+	counts := make([]float64, count)
 	for _, c := range class {
-		t.counts[c]++
+		counts[c]++
 	}
-	for label, w := range o.ClassWeights {
-		if !slices.Contains(labels, label) {
-			return nil, check.Optionf("there is a weight for class %d, but no row has that label; remove it", label)
-		}
-		if !(w >= 1e-9 && w <= 1e9) {
-			return nil, check.Optionf("the weight of class %d is %v; give a number from 1e-9 to 1e9", label, w)
-		}
+	return counts
+}
+
+func numberTargets(ctx context.Context, y []float64) (*targets, error) {
+	column := dense.Of(len(y), 1, slices.Clone(y))
+	s, err := newScaling(ctx, blocks.Held(column), false)
+	if err != nil {
+		return nil, err
 	}
-	for c, label := range labels {
-		t.mean[c] = cmp.Or(o.ClassWeights[label], 1)
-		if !o.Balanced {
-			t.mean[c] *= float64(t.counts[c])
-		}
-	}
-	floats.Scale(1/floats.Sum(t.mean), t.mean)
-	for c, share := range t.mean {
-		t.weight[c] = share * float64(len(class)) / float64(t.counts[c])
+	s.apply(column, column)
+	t := &targets{values: column.Data, weights: slices.Repeat([]float64{1}, len(y)), mean: []float64{0}}
+	if t.units.offset = s.mean; s.factor[0] != 0 {
+		t.units.gain = 1 / s.factor[0]
 	}
 	return t, nil
 }
 
-// numberTargets also returns the output that takes scores back to the units of y.
-func numberTargets(y []float64) (*targets, output) {
-	column := dense.Of(len(y), 1, y)
-	s := newScaling(column)
-	out := output{offset: s.mean}
-	if s.factor[0] != 0 {
-		out.gain = 1 / s.factor[0]
-	}
-	return &targets{values: s.scaled(column).Data, mean: []float64{0}}, out
-}
-
 func (t *targets) columns() int { return len(t.mean) }
 
-func (t *targets) weightOf(row int) float64 {
-	if t.class == nil {
-		return 1
-	}
-	return t.weight[t.class[row]]
-}
-
-// fill stores the centred target of a row in dst.
-func (t *targets) fill(dst []float64, row int) {
-	if t.class == nil {
-		dst[0] = t.values[row]
-		return
-	}
-	floats.ScaleTo(dst, -1, t.mean)
-	dst[t.class[row]]++
+// of returns the centred targets of the rows.
+func (t *targets) of(rows []int) *blocks.Source {
+	return blocks.New(len(rows), t.columns(), func(dst blas64.General, lo int) {
+		for i, row := range rows[lo : lo+dst.Rows] {
+			if y := dense.Row(dst, i); t.class == nil {
+				y[0] = t.values[row]
+			} else {
+				floats.ScaleTo(y, -1, t.mean)
+				y[t.class[row]]++
+			}
+		}
+	})
 }
 
 // gather returns the centred targets of the rows, and their weights. A sample
 // that over-represents a heavy class has the excess taken off its weights.
 func (t *targets) gather(rows []int) (y blas64.General, weights []float64) {
-	y, weights = dense.New(len(rows), t.columns()), make([]float64, len(rows))
-	sampled := make([]float64, t.columns())
-	for i, row := range rows {
-		t.fill(dense.Row(y, i), row)
-		weights[i] = t.weightOf(row)
-		if t.class != nil {
-			sampled[t.class[row]]++
-		}
+	y, weights = dense.New(len(rows), t.columns()), pick(t.weights, rows)
+	t.of(rows).Read(y, 0)
+	if t.class == nil {
+		return y, weights
 	}
-	for i := 0; i < len(rows) && t.class != nil; i++ {
-		c := t.class[rows[i]]
-		weights[i] = min(weights[i], max(1, t.mean[c]*float64(len(rows))/sampled[c]))
+	class := pick(t.class, rows)
+	sampled := classCounts(class, t.columns())
+	for i, c := range class {
+		usual := t.mean[c] * float64(len(t.class)) / t.counts[c] // the mean weight in the class
+		due := t.mean[c] * float64(len(rows)) / sampled[c]       // that which gives it its share of the sample
+		weights[i] *= min(1, max(1, due)/usual)
 	}
 	return y, weights
 }
@@ -121,8 +117,8 @@ func (t *targets) rowLoss(scores []float64, row int) (loss float64) {
 func (t *targets) loss(scores blas64.General, rows []int) float64 {
 	var sum, total float64
 	for i, row := range rows {
-		sum += t.weightOf(row) * t.rowLoss(dense.Row(scores, i), row)
-		total += t.weightOf(row)
+		sum += t.weights[row] * t.rowLoss(dense.Row(scores, i), row)
+		total += t.weights[row]
 	}
 	return sum / total
 }
@@ -130,12 +126,6 @@ func (t *targets) loss(scores blas64.General, rows []int) float64 {
 // gain is how far a loss must fall for more work to be worth it: by a share of
 // itself, and by a share of the targets' variance.
 type gain struct{ ofLoss, ofVariance float64 }
-
-var (
-	stepGain   = gain{0.01, 5e-4}
-	layerGain  = gain{0.002, 1e-4}
-	growthGain = gain{0.02, 8e-3}
-)
 
 func (t *targets) improves(before, after float64, g gain) bool {
 	variance := 1 - floats.Dot(t.mean, t.mean)
@@ -154,7 +144,7 @@ func (t *targets) shuffled(rng *rand.Rand, rows []int, floor float64) []int {
 	keys, seen := make([]float64, len(rows)), make([]float64, t.columns())
 	for i, row := range rows {
 		c := t.class[row]
-		keys[i] = (seen[c] + rng.Float64()) / max(float64(t.counts[c])/float64(len(t.class)), floor)
+		keys[i] = (seen[c] + rng.Float64()) / max(t.counts[c]/float64(len(t.class)), floor)
 		seen[c]++
 	}
 	return pick(rows, ascending(keys))
@@ -167,23 +157,25 @@ func ascending(keys []float64) []int {
 	return order
 }
 
-func pick(rows, positions []int) []int {
-	picked := make([]int, len(positions))
+func pick[T any](all []T, positions []int) []T {
+	picked := make([]T, len(positions))
 	for i, p := range positions {
-		picked[i] = rows[p]
+		picked[i] = all[p]
 	}
 	return picked
 }
 
 // describe fills in a record's measures of the held-out scores of the rows.
-func (n *trainer) describe(record *Layer, scores blas64.General, rows []int) {
-	t := n.targets
+func (t *targets) describe(be backend.Backend, record *Layer, scores blas64.General, rows []int) {
+	crossNorm := func(a, b blas64.General) float64 { // the Frobenius norm of AᵀB
+		return floats.Norm(product(be, blas.Trans, blas.NoTrans, a, b).Data, 2)
+	}
 	y, _ := t.gather(rows)
 	centred := dense.Clone(scores)
 	centreColumns(centred)
 	centreColumns(y)
-	if norms := n.crossNorm(centred, centred) * n.crossNorm(y, y); norms > 0 {
-		record.HSIC = math.Pow(n.crossNorm(centred, y), 2) / norms
+	if norms := crossNorm(centred, centred) * crossNorm(y, y); norms > 0 {
+		record.HSIC = math.Pow(crossNorm(centred, y), 2) / norms
 	}
 	if t.class == nil {
 		if variance := columnVariances(y)[0]; variance > 0 {
@@ -191,7 +183,7 @@ func (n *trainer) describe(record *Layer, scores blas64.General, rows []int) {
 		}
 		return
 	}
-	sums, all, uncentred := dense.New(t.columns(), t.columns()), make([]float64, t.columns()), make([]float64, t.columns())
+	sums, all, uncentred := dense.New(y.Cols, y.Cols), make([]float64, y.Cols), make([]float64, y.Cols)
 	for i, row := range rows {
 		floats.AddTo(uncentred, dense.Row(scores, i), t.mean)
 		floats.Add(dense.Row(sums, t.class[row]), uncentred)

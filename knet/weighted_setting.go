@@ -6,14 +6,6 @@ import "math"
 // mean squared distance between the projected rows.
 type setting struct{ sigma, lambda float64 }
 
-const (
-	minSigma, maxSigma   = 1.0 / 128, 4
-	minLambda, maxLambda = 1e-7, 100
-	lambdaRatio          = 5
-	// worthwhile is the factor by which a loss must fall to count as a gain.
-	worthwhile = 0.998
-)
-
 // move changes a setting by one step, up for +1 and down for −1.
 type move func(s setting, direction float64) setting
 
@@ -22,9 +14,9 @@ func moveSigma(s setting, direction float64) setting {
 	return setting{s.sigma * math.Exp2(direction), s.lambda * math.Pow(4, -direction)}
 }
 
-// narrowSigma is a half step that keeps the penalty, for a fit to more rows.
+// narrowSigma is a short step that keeps the penalty, for a fit to more rows.
 func narrowSigma(s setting, direction float64) setting {
-	return setting{s.sigma * math.Exp2(direction*0.75), s.lambda}
+	return setting{s.sigma * math.Exp2(direction*narrowingOctaves), s.lambda}
 }
 
 func moveLambda(s setting, direction float64) setting {

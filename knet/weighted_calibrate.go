@@ -32,7 +32,7 @@ func (t *targets) calibrate(ctx context.Context, scores blas64.General, rows []i
 		sum := doubt * (at[1] - 1) * (at[1] - 1) / 20
 		gradient[0], gradient[1] = 0, doubt*(at[1]-1)/10
 		for i, row := range rows {
-			weight, s := t.weightOf(row)/float64(len(rows)), dense.Row(scores, i)
+			weight, s := t.weights[row]/float64(len(rows)), dense.Row(scores, i)
 			copy(p, s)
 			out.apply(p)
 			sum -= weight * ((1-doubt)*p[t.class[row]] + doubt*floats.Dot(p, t.mean))
@@ -51,7 +51,8 @@ func (t *targets) calibrate(ctx context.Context, scores blas64.General, rows []i
 	}
 	best := []float64{3, 0.5}
 	// A line search that stalls at the minimum reports an error along with the best point.
-	if result, _ := optimize.Minimize(problem, best, &optimize.Settings{GradientThreshold: 1e-7, MajorIterations: 50}, &optimize.BFGS{}); result != nil {
+	settings := &optimize.Settings{GradientThreshold: 1e-7, MajorIterations: 50}
+	if result, _ := optimize.Minimize(problem, best, settings, &optimize.BFGS{}); result != nil {
 		best = result.X
 	}
 	if best[0] <= 0 {

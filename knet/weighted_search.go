@@ -6,12 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 )
-
-// patience is how many steps in a row may fail to help before a path ends.
-const patience = 2
 
 // candidate is a possible layer: one step of the spectral iteration, with the
 // scores that it gave on held-out rows.
@@ -29,7 +27,12 @@ type candidate struct {
 
 // search runs the spectral iteration on several folds in step.
 type search struct {
-	*trainer
+	be      backend.Backend
+	targets *targets
+	options *Options
+	plan    plan
+	fixed   setting
+
 	folds      []*fold
 	held       []int // the folds' held-out rows, joined
 	candidates []*candidate
@@ -37,7 +40,7 @@ type search struct {
 
 // newSearch deals the rows into folds, each of which trains on a sample of the others' rows.
 func (n *trainer) newSearch(rows []int) *search {
-	s := &search{trainer: n}
+	s := &search{be: n.be, targets: n.targets, options: n.options, plan: n.plan, fixed: n.fixed}
 	rows = n.targets.shuffled(n.rng, rows, 0)
 	if n.targets.class != nil { // dealing class by class spreads rare ones over the folds
 		slices.SortStableFunc(rows, func(a, b int) int { return n.targets.class[a] - n.targets.class[b] })
@@ -52,7 +55,7 @@ func (n *trainer) newSearch(rows []int) *search {
 				f.train = append(f.train, row)
 			}
 		}
-		f.train = n.covering(f.train, n.plan.foldRows)
+		f.train = n.stratified(f.train, n.plan.foldRows)
 		f.held = n.targets.shuffled(n.rng, f.held, 0)[:min(len(f.held), n.plan.foldRows)]
 		f.y, f.weights = n.targets.gather(f.train)
 		s.folds, s.held = append(s.folds, f), append(s.held, f.held...)
@@ -62,19 +65,19 @@ func (n *trainer) newSearch(rows []int) *search {
 
 // run gathers candidates along up to four paths: for the standardised columns
 // and for their ranks, it stretches the columns and then rotates the best result.
-func (s *search) run(ctx context.Context) error {
+func (s *search) run(ctx context.Context, gather func(rows []int, ranked bool) blas64.General) error {
 	families := []candidate{{kernel: gaussian}, {kernel: matern32, ranked: !s.options.NoScale}}
 	for i, family := range families {
 		for _, f := range s.folds {
-			f.input = s.inputs(slices.Concat(f.train, f.held), family.ranked)
-			family.projections = append(family.projections, identity(s.x.Cols))
+			f.input = gather(slices.Concat(f.train, f.held), family.ranked)
+			family.projections = append(family.projections, identity(f.input.Cols))
 		}
 		best, err := s.path(ctx, family)
 		if err != nil {
 			return err
 		}
 		s.options.Progress("searching", 2*i+1, 2*len(families))
-		if s.x.Cols > 1 && i < s.plan.rotations {
+		if s.folds[0].input.Cols > 1 && i < s.plan.rotations {
 			rotated, err := s.narrowed(ctx, *best, true, s.plan.rotatedWidth)
 			if err != nil {
 				return err
@@ -97,13 +100,15 @@ func (s *search) path(ctx context.Context, start candidate) (*candidate, error) 
 	}
 	visited, stop := []*candidate{best}, AtLimit
 	for last, idle := best, 0; len(visited) <= s.plan.steps; visited = append(visited, last) {
-		if idle == patience || s.x.Cols == 1 {
+		if idle == patience || s.folds[0].input.Cols == 1 {
 			stop = NoGain
 			break
 		}
 		next := *last
 		next.steps++
-		next.projections, err = s.eachFold(ctx, func(_ int, f *fold) (projection, error) { return f.step(last.kernel, last.setting) })
+		next.projections, err = s.eachFold(ctx, func(_ int, f *fold) (projection, error) {
+			return f.step(last.kernel, last.setting)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -155,12 +160,11 @@ func (s *search) tuned(ctx context.Context, c candidate, moves ...move) (*candid
 		}, err
 	}}
 	if c.setting == (setting{}) {
-		// Interleaved classes come apart only at a small bandwidth, which a local walk would miss.
-		if _, err = climb.visit(setting{1, 0.1}); err == nil {
-			err = climb.climb(setting{1.0 / 8, 0.3}, 6, moveLambda, moveSigma, moveLambda)
+		if _, err = climb.visit(wideStart); err == nil {
+			err = climb.climb(narrowStart, firstMoves, moveLambda, moveSigma, moveLambda)
 		}
 	} else {
-		err = climb.climb(c.setting, 2, moves...)
+		err = climb.climb(c.setting, stepMoves, moves...)
 	}
 	c.setting, c.loss = climb.best, climb.loss
 	return &c, err
@@ -179,10 +183,10 @@ func (s *search) try(ctx context.Context, kernel activation, trial setting) (bla
 
 // narrowed returns c with each fold's projection cut to at most width directions.
 func (s *search) narrowed(ctx context.Context, c candidate, rotate bool, width int) (candidate, error) {
-	before := c.projections
+	before, keep := c.projections, func(variances []float64) int { return min(width, len(variances)) }
 	var err error
 	c.projections, err = s.eachFold(ctx, func(k int, f *fold) (projection, error) {
-		p, _, err := before[k].narrowed(f.be, dense.Rows(f.input, 0, len(f.train)), rotate, func(v []float64) int { return min(width, len(v)) })
+		p, _, err := before[k].narrowed(f.be, dense.Rows(f.input, 0, len(f.train)), rotate, keep)
 		return p, err
 	})
 	return c, err

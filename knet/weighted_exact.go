@@ -8,11 +8,12 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
 
 // fitLayer fits a candidate to all the rows, and returns its held-out scores.
-func (n *trainer) fitLayer(ctx context.Context, c *candidate) (*layer, blas64.General, error) {
+func (n *trainer) fitLayer(ctx context.Context, c *candidate) (*landmarkLayer, blas64.General, error) {
 	l, err := n.newLayer(c)
 	if err != nil {
 		return nil, blas64.General{}, err
@@ -32,7 +33,9 @@ func (n *trainer) fitLayer(ctx context.Context, c *candidate) (*layer, blas64.Ge
 // fitExact fits l with each row of train and held a landmark. The held rows come
 // last, so the same factorisation forecasts each from the rows before it. Those
 // scores tune the setting, and are returned with it.
-func (n *trainer) fitExact(ctx context.Context, l *layer, start setting, train, held []int) (setting, blas64.General, error) {
+func (n *trainer) fitExact(ctx context.Context, l *landmarkLayer, start setting, train, held []int) (
+	setting, blas64.General, error,
+) {
 	rows := slices.Concat(train, held)
 	y, weights := n.targets.gather(rows)
 	n.setLandmarks(l, rows)
@@ -53,17 +56,17 @@ func (n *trainer) fitExact(ctx context.Context, l *layer, start setting, train, 
 		_, err := climb.visit(start)
 		return climb.best, best, err
 	}
-	err := climb.descend(start, 3, narrowSigma, moveLambda)
+	err := climb.descend(start, refitMoves, narrowSigma, moveLambda)
 	return climb.best, best, err
 }
 
-func (n *trainer) setLandmarks(l *layer, rows []int) {
-	l.landmarks = l.apply(n.be, n.inputs(rows, l.ranked), new([]float64))
+func (n *trainer) setLandmarks(l *landmarkLayer, rows []int) {
+	l.landmarks = l.apply(n.be, n.gather(rows, l.ranked), new([]float64))
 	l.record.Features = len(rows)
-	*l = *l.on(n.model.serial)
+	l.points = pairwise.NewSet(n.be.WithThreads(1), l.landmarks)
 }
 
-func (n *trainer) setFit(l *layer, s setting, coef blas64.General) {
+func (n *trainer) setFit(l *landmarkLayer, s setting, coef blas64.General) {
 	l.coef, l.record.Sigma, l.record.Lambda = coef, s.sigma*n.spread, s.lambda
 	if n.options.Sigma > 0 {
 		l.record.Sigma = n.options.Sigma
@@ -71,7 +74,7 @@ func (n *trainer) setFit(l *layer, s setting, coef blas64.General) {
 }
 
 // landmarkKernel fills the lower triangle of k with the kernel among l's landmarks.
-func (n *trainer) landmarkKernel(ctx context.Context, k blas64.General, l *layer, sigma float64) error {
+func (n *trainer) landmarkKernel(ctx context.Context, k blas64.General, l *landmarkLayer, sigma float64) error {
 	return parallel.Blocks(ctx, n.be.Threads(), k.Rows, tileRows, func(_, lo, hi int) {
 		l.kernel(dense.Slice(k, lo, hi, 0, hi), dense.Rows(l.landmarks, lo, hi), 0, sigma)
 	})

@@ -1,8 +1,6 @@
 package knet
 
 import (
-	"math"
-
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
@@ -20,23 +18,6 @@ type plan struct {
 	sampleRows   int // that serve to estimate ranks and variances
 	heldRows     int // kept from the search to judge the layers; 0 if its folds do that
 }
-
-var efforts = [maxEffort + 1]plan{
-	1: {folds: 2, foldRows: 400, steps: 10, rotations: 0, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000},
-	2: {folds: 4, foldRows: 500, steps: 12, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500},
-	3: {folds: 4, foldRows: 800, steps: 16, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000},
-	4: {folds: 6, foldRows: 1200, steps: 20, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000},
-	5: {folds: 10, foldRows: 1800, steps: 24, rotations: 2, rotatedWidth: 400, layers: 8, exactRows: 10000, landmarks: 10000},
-}
-
-const (
-	// Up to smallRows, rows are too precious to keep any from the search.
-	smallRows     = 2000
-	maxHeldRows   = 6000
-	maxSampleRows = 4000
-	// leastRows is the smallest fold or set of landmarks worth fitting.
-	leastRows = 100
-)
 
 func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 	p := efforts[o.Effort]
@@ -56,20 +37,24 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 
 	// Beside the input, a fit keeps about a dozen numbers a row. A third of what
 	// is left is room for the garbage collector.
-	base := memory.Floats(rows, columns+12) + memory.Floats(min(rows, maxHeldRows), targets)*float64(4*p.steps)
-	spare := (float64(memory.Limit(o.MaxMemory)) - base) * 2 / 3
+	heldScores := memory.Floats(min(rows, maxHeldRows), targets) * float64(4*p.steps)
+	budget := memory.NewBudget(o.MaxMemory, memory.Floats(rows, columns+12)+heldScores)
+	spare := budget.Free() * 2 / 3
 	searchBytes := func(r int) float64 { return memory.Floats(2*r, 4*r+3*columns+4*targets) * float64(p.folds) }
 	layerBytes := func(m int) float64 {
 		return ridge.NystromBytes(m, targets) + memory.Floats(m, 2*columns+targets)*(float64(p.layers)+1)
 	}
 	least := min(leastRows, rows)
-	need := base + 1.5*max(searchBytes(least), layerBytes(max(least, min(o.Features, rows))))
-	if err := memory.Check(need, o.MaxMemory, "this network", "raise the limit, or use fewer rows, columns, features or layers"); err != nil {
+	need := 1.5 * max(searchBytes(least), layerBytes(max(least, min(o.Features, rows))))
+	err := budget.Check(need, "this network", "raise the limit, or use fewer rows, columns, features or layers")
+	if err != nil {
 		return p, err
 	}
 	p.foldRows = largest(least, p.foldRows, func(r int) bool { return searchBytes(r) <= spare })
 	// On a wide table, copies of the sample and the full W of each step outweigh the rest.
-	p.sampleRows = largest(least, min(rows, maxSampleRows), func(r int) bool { return 4*memory.Floats(r, columns) <= spare })
+	p.sampleRows = largest(least, min(rows, maxSampleRows), func(r int) bool {
+		return 4*memory.Floats(r, columns) <= spare
+	})
 	p.rotatedWidth = largest(max(o.Width, 1), p.rotatedWidth, func(w int) bool {
 		return memory.Floats(columns, min(w, columns))*float64(p.rotations*p.folds*(p.steps+3)) <= spare/2
 	})
@@ -81,7 +66,7 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 		p.exactRows, p.landmarks = min(p.exactRows, rows-1), o.Features
 	}
 	if rows > min(smallRows, p.exactRows) {
-		p.heldRows = min(maxHeldRows, rows/5)
+		p.heldRows = min(maxHeldRows, rows/heldOneIn)
 	}
 	// Held rows cannot be landmarks. If the options leave too few, the folds judge instead.
 	if left := rows - o.Features; left > 0 && left < p.heldRows {
@@ -96,7 +81,7 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 // largest shrinks most, but not below least, until it fits.
 func largest(least, most int, fits func(int) bool) int {
 	for most > least && !fits(most) {
-		most = max(least, int(math.Floor(0.9*float64(most))))
+		most = max(least, most*9/10)
 	}
 	return most
 }

@@ -20,14 +20,14 @@ type blend struct {
 	loss    float64
 	// The best of many candidates on few rows is partly lucky, so averaging helps
 	// more than those rows show. Its gain, α(1−α)·disagreement, counts this much extra.
-	credit float64
+	bonus float64
 }
 
 // newBlend starts a blend on the search's own held-out rows.
 func (s *search) newBlend() *blend {
 	b := &blend{targets: s.targets, rows: s.held}
 	if s.plan.heldRows == 0 {
-		b.credit = min(0.7, 12/math.Sqrt(float64(len(s.held))))
+		b.bonus = min(maxBonus, bonusScale/math.Sqrt(float64(len(s.held))))
 	}
 	return b
 }
@@ -39,9 +39,9 @@ func (b *blend) bestShare(scores blas64.General) (share, loss float64) {
 	}
 	loss = math.Inf(1)
 	disagreement := math.Pow(floats.Distance(scores.Data, b.scores.Data, 2), 2) / float64(scores.Rows)
-	// The loss is convex in the share. The choices are few so as not to fit noise.
-	for _, s := range []float64{0.2, 0.35, 0.5, 0.7} {
-		trial := b.targets.loss(b.mixed(scores, s), b.rows) - b.credit*s*(1-s)*disagreement
+	// The loss is convex in the share.
+	for _, s := range layerShares {
+		trial := b.targets.loss(b.mixed(scores, s), b.rows) - b.bonus*s*(1-s)*disagreement
 		if trial > loss {
 			break
 		}

@@ -13,13 +13,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 )
 
-const (
-	// stepSize bounds the spread of one step's log stretches, weighted by variance.
-	stepSize = 0.3
-	// maxLogStretch bounds the step along any one direction.
-	maxLogStretch = 1.5
-)
-
 // step returns the fold's next projection. It forms ISM's matrix Q twice: for
 // Γ = A·Aᵀ, the ridge-weighted labels, and for Γ = (K + λI)⁻¹, which is what
 // A·Aᵀ would average if the kernel were already right. Each generalised
@@ -42,12 +35,13 @@ func (f *fold) step(kernel activation, s setting) (projection, error) {
 	if err := f.be.EigenSym(vectors, values); err != nil {
 		return projection{}, err
 	}
-	damping := max(1e-3*floats.Sum(values)/float64(p.Cols), 1e-200)
+	damping := max(stepDamping*floats.Sum(values)/float64(p.Cols), 1e-200)
 	for k, v := range values {
 		values[k] = 1 / math.Sqrt(max(v, 0)+damping)
 	}
 	whiten := matrixFunction(f.be, vectors, values)
-	vectors = product(f.be, blas.NoTrans, blas.NoTrans, whiten, product(f.be, blas.NoTrans, blas.NoTrans, found.Matrix(f.be), whiten))
+	vectors = product(f.be, blas.NoTrans, blas.NoTrans, found.Matrix(f.be), whiten)
+	vectors = product(f.be, blas.NoTrans, blas.NoTrans, whiten, vectors)
 	if err := f.be.EigenSym(vectors, values); err != nil {
 		return projection{}, err
 	}
@@ -57,7 +51,7 @@ func (f *fold) step(kernel activation, s setting) (projection, error) {
 
 // stretches turns the eigenvalues into the factor of each direction, in place.
 func stretches(ratios, variances []float64) []float64 {
-	floor, total := max(0.01*floats.Max(ratios), 1e-300), max(floats.Sum(variances), 1e-300)
+	floor, total := max(leastRatio*floats.Max(ratios), 1e-300), max(floats.Sum(variances), 1e-300)
 	var mean, spread float64
 	for k, v := range ratios {
 		ratios[k] = math.Log(max(v, floor))
@@ -66,7 +60,7 @@ func stretches(ratios, variances []float64) []float64 {
 	for k, v := range ratios {
 		spread += (v - mean) * (v - mean) * variances[k] / total
 	}
-	power := min(stepSize/math.Sqrt(spread), 0.5)
+	power := min(stepSize/math.Sqrt(spread), maxPower)
 	for k, v := range ratios {
 		ratios[k] = math.Exp(max(-maxLogStretch, min(power*(v-mean), maxLogStretch)))
 	}

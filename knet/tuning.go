@@ -1,0 +1,102 @@
+package knet
+
+// This file holds the numbers that trade accuracy against time. Guards against
+// rounding and sizes of tiles are not such numbers, and stay where they are used.
+
+// The method Paper.
+const (
+	paperGoal      = 0.99  // the H* at which the network is deep enough
+	paperLeastGain = 0.002 // the rise in H* below which it has reached a plateau
+	paperMaxDepth  = 30
+	paperFeatures  = 300
+
+	// paperDiscard is the share of the random features' variance that ISM ignores.
+	paperDiscard = 1e-4
+	// paperKeptFeatures bounds, in bytes, the features worth keeping: beyond the
+	// processor's cache, recomputing them costs little more than fetching them.
+	paperKeptFeatures = 16 << 20
+	// paperCalibrationRows bounds the rows on which probabilities are calibrated.
+	paperCalibrationRows = 256
+)
+
+// The rest is for the method RidgeWeighted. First, the work allowed at each effort.
+var efforts = [maxEffort + 1]plan{
+	1: {folds: 2, foldRows: 400, steps: 10, rotations: 0, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000},
+	2: {folds: 4, foldRows: 500, steps: 12, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500},
+	3: {folds: 4, foldRows: 800, steps: 16, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000},
+	4: {folds: 6, foldRows: 1200, steps: 20, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000},
+	5: {
+		folds: 10, foldRows: 1800, steps: 24, rotations: 2, rotatedWidth: 400,
+		layers: 8, exactRows: 10000, landmarks: 10000,
+	},
+}
+
+// Samples of the rows.
+const (
+	smallRows     = 2000 // up to here, rows are too precious to keep any from the search
+	maxHeldRows   = 6000 // kept from the search to judge the layers
+	heldOneIn     = 5    // and no more than one row in so many
+	maxSampleRows = 4000 // that serve to estimate ranks and variances
+	leastRows     = 100  // the smallest fold or set of landmarks worth fitting
+	rareShare     = 0.25 // of an even share, which a rare class gets in a sample to fit on
+	rankKnots     = 17   // quantiles of a column between which its ranks are interpolated
+)
+
+// The walk over bandwidths and penalties.
+const (
+	minSigma, maxSigma   = 1.0 / 128, 4
+	minLambda, maxLambda = 1e-7, 100
+	lambdaRatio          = 5     // of one step of the penalty
+	narrowingOctaves     = 0.75  // of one step of the bandwidth, for a fit to more rows
+	worthwhile           = 0.998 // the factor by which a loss must fall to count as a gain
+
+	// How often a move may repeat: from the start, after a spectral step, and in a fit to more rows.
+	firstMoves, stepMoves, refitMoves = 6, 2, 3
+)
+
+// The walk starts from the better of these. Interleaved classes come apart only
+// at a small bandwidth, which a walk from the wide one would miss.
+var wideStart, narrowStart = setting{1, 0.1}, setting{1.0 / 8, 0.3}
+
+// The spectral steps.
+const (
+	patience      = 2    // steps in a row that may fail to help before a path ends
+	stepSize      = 0.3  // bounds the spread of one step's log stretches, weighted by variance
+	maxPower      = 0.5  // of an eigenvalue, that gives its direction's stretch
+	maxLogStretch = 1.5  // bounds the step along any one direction
+	leastRatio    = 0.01 // of the top eigenvalue; smaller ones count as this
+	stepDamping   = 1e-3 // of the mean eigenvalue of the expected Q, added to each before whitening
+
+	// negligibleVariance, times the squared bandwidth, is what a layer may drop
+	// with its weakest directions: it adds next to nothing to any distance.
+	negligibleVariance = 2e-3
+)
+
+// What another spectral step, another layer and twice the landmarks must gain.
+var (
+	stepGain   = gain{0.01, 5e-4}
+	layerGain  = gain{0.002, 1e-4}
+	growthGain = gain{0.02, 8e-3}
+)
+
+// layerShares are the shares of the scores that a new layer may take. They are
+// few so as not to fit noise.
+var layerShares = []float64{0.2, 0.35, 0.5, 0.7}
+
+// On n held-out rows, the bonus for averaging layers is bonusScale/√n, up to maxBonus.
+const bonusScale, maxBonus = 12, 0.7
+
+// Fits on landmarks.
+const (
+	pilotRows       = 2400 // of the exact fit that tunes the bandwidth
+	firstRound      = 1000 // bounds the landmarks of the first round
+	rowsPerLandmark = 40   // bounds the rows of a fit that only tests whether to grow
+	evenShare       = 0.3  // landmarks drawn evenly for each one drawn by loss
+
+	// A row's focus is 1 up to closeMargin, and falls in a line towards 0 at
+	// clearMargin, but not below leastFocus.
+	closeMargin, clearMargin, leastFocus = 0.3, 0.9, 0.1
+
+	// Thinning keeps every row with a loss of hardLoss, or in a class of up to rareRows.
+	hardLoss, rareRows = 0.5, 300.0
+)
