@@ -60,7 +60,7 @@ func (r *run) hold(ctx context.Context, all []*prepared) (*heldMatrices, error) 
 	n := all[0].set.Len()
 	var held heldMatrices
 	for _, v := range all {
-		k, err := v.source.Dense(ctx, r.MaxMemory)
+		k, err := v.source.Dense(ctx, r.budget.MaxMemory())
 		if err != nil {
 			return nil, err
 		}

@@ -99,7 +99,8 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 	n, pair := all[0].set.Len(), len(all) == 2
 	switch {
 	case r.Null == Linear && !pair:
-		return nil, check.Optionf("the linear null is for two variables; test %d jointly with the gamma or the permutation null", len(all))
+		return nil, check.Optionf("the linear null is for two variables; "+
+			"test %d jointly with the gamma or the permutation null", len(all))
 	case r.Null == "" && pair && n > maxExactRows:
 		r.Null = Linear
 	}
@@ -110,7 +111,7 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 	}
 	if r.Null == "" {
 		r.Null = Gamma
-		if _, cost := r.cheapestRoute(all); cost*permute.Default <= affordable {
+		if _, cost := r.cheapestRoute(all); cost*permute.Default <= permute.Affordable {
 			r.Null = Permutation
 		}
 	}
@@ -122,16 +123,11 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 	return r.test(ctx, all)
 }
 
-const (
-	// affordable is the estimated work, in nanoseconds of one core, up to which
-	// permutation is the default. No choice depends on the thread count.
-	affordable = 15e9
-	// maxExactRows is the most rows for which the default statistic is exact.
-	maxExactRows = 100_000
-)
+// maxExactRows is the most rows for which the default statistic is exact.
+const maxExactRows = 100_000
 
 func begin(ctx context.Context, variables []Variable, opts *Options) (*run, []*prepared, error) {
-	r, err := newRun(opts)
+	r, err := opts.withDefaults()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -156,7 +152,8 @@ func (r *run) test(ctx context.Context, all []*prepared) (*Result, error) {
 		}
 	}
 	if least := 4*len(all) - 2; r.Null == Gamma && res.Rows < least {
-		return nil, check.Inputf("%d rows are too few for the gamma null, which needs %d for %d variables; use the permutation null", res.Rows, least, len(all))
+		return nil, check.Inputf("%d rows are too few for the gamma null, which needs %d for %d variables; "+
+			"use the permutation null", res.Rows, least, len(all))
 	}
 	var err error
 	switch {

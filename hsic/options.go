@@ -6,6 +6,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
@@ -42,40 +43,26 @@ type Options struct {
 	Seed uint64
 	// Backend does the linear algebra, and sets the number of threads.
 	Backend backend.Backend
-	// MaxMemory is the limit in bytes. Under a tight one, a slower route is taken.
+	// MaxMemory is the limit in bytes, the data included. Under a tight one, a
+	// slower route is taken.
 	MaxMemory int64
 	// Progress, if set, is told of the work done. It is never called concurrently.
 	Progress func(stage string, done, total int)
 }
 
-// run is checked options with their defaults filled in.
-type run struct{ Options }
+// run is one call's options, with their defaults filled in, and its memory.
+type run struct {
+	Options
+	budget memory.Budget
+}
 
-func newRun(opts *Options) (*run, error) {
-	r := &run{}
-	if opts != nil {
-		r.Options = *opts
-	}
-	err := cmp.Or(permute.Check(r.Permutations), sample.CheckRank(r.Rank), check.NonNegative("the memory limit", r.MaxMemory))
-	if err != nil {
-		return nil, err
-	}
-	switch r.Null {
-	case "", Permutation:
-		if r.Permutations > 0 {
-			r.Null = Permutation
-		}
-	case Gamma, Linear:
-		if r.Permutations > 0 {
-			return nil, check.Optionf("the %s null uses no permutations; leave their number unset, or use the permutation null", r.Null)
-		}
-	default:
-		return nil, check.Optionf("there is no null %q; use permutation, gamma or linear", r.Null)
-	}
-	r.Correction = cmp.Or(r.Correction, Holm)
+func (opts *Options) withDefaults() (r *run, err error) {
+	r = &run{Options: *cmp.Or(opts, &Options{})}
+	r.Rank, r.Correction, r.Backend = cmp.Or(r.Rank, 64), cmp.Or(r.Correction, Holm), auto.Or(r.Backend)
 	if r.Correction != Holm && r.Correction != BenjaminiHochberg {
 		return nil, check.Optionf("there is no correction %q; use holm or bh", r.Correction)
 	}
-	r.Rank, r.Backend = cmp.Or(r.Rank, 64), auto.Or(r.Backend)
-	return r, nil
+	r.budget = memory.NewBudget(r.MaxMemory, 0)
+	r.Null, err = permute.ChooseNull(r.Null, r.Permutations, Permutation, Gamma, Linear)
+	return r, cmp.Or(err, sample.CheckRank(r.Rank), check.NonNegative("the memory limit", r.MaxMemory))
 }

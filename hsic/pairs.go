@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
@@ -43,7 +42,8 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 	}
 	count := len(all) * (len(all) - 1) / 2
 	const pairBytes = 400
-	if err := memory.Check(pairBytes*float64(count), r.MaxMemory, fmt.Sprintf("testing %d pairs", count), "test fewer variables"); err != nil {
+	what := fmt.Sprintf("testing %d pairs", count)
+	if err := r.budget.Reserve(pairBytes*float64(count), what, "test fewer variables"); err != nil {
 		return nil, err
 	}
 	pairs := make([]Pair, 0, count)
@@ -61,7 +61,7 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 	each, threads := *r, 1
 	if len(pairs) >= 2*r.Backend.Threads() {
 		threads = r.Backend.Threads()
-		each.Backend, each.MaxMemory = r.Backend.WithThreads(1), max(1, memory.Limit(r.MaxMemory)/int64(threads))
+		each.Backend, each.budget = r.Backend.WithThreads(1), r.budget.Share(threads)
 	}
 	each.Progress = nil
 	var mu sync.Mutex
@@ -104,7 +104,7 @@ func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []
 	}
 	slices.SortStableFunc(doubtful, func(a, b *Pair) int { return cmp.Compare(b.PValue, a.PValue) })
 	count := 0
-	for budget := affordable / 10; count < len(doubtful); count++ {
+	for budget := permute.Affordable / 10; count < len(doubtful); count++ {
 		_, cost := r.cheapestRoute([]*prepared{all[doubtful[count].I], all[doubtful[count].J]})
 		if budget -= (cost + 300) * float64(r.Permutations); budget < 0 {
 			break
@@ -142,7 +142,7 @@ func (r *run) settlePairs(ctx context.Context, all []*prepared, pairs []Pair) er
 			}
 		}
 		r.Null = Linear
-		if total <= affordable/3 {
+		if total <= permute.Affordable/3 {
 			r.Null = Permutation
 		}
 	}

@@ -27,7 +27,7 @@ func (r *run) cheapestRoute(all []*prepared) (best route, cost float64) {
 			best, cost = other, otherCost
 		}
 	}
-	room := 0.8 * float64(memory.Limit(r.MaxMemory)) / memory.Floats(rows, rows) // in matrices
+	room := 0.8 * r.budget.Free() / memory.Floats(rows, rows) // in matrices
 	if room >= d {
 		consider(r.byGathering, 0.8*(d-1)*n*n)
 	}
@@ -135,7 +135,7 @@ func (r *run) byForms(ctx context.Context, plan permute.Plan, pair []*prepared) 
 				}
 			}
 		},
-		Backend: r.Backend, MaxMemory: r.MaxMemory, Progress: r.Progress,
+		Backend: r.Backend, Budget: r.budget, Progress: r.Progress,
 	}.Evaluate(ctx, plan)
 }
 

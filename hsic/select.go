@@ -23,7 +23,7 @@ type SelectOptions struct {
 	Seed uint64
 	// Backend does the linear algebra, and sets the number of threads.
 	Backend backend.Backend
-	// MaxMemory is the limit in bytes.
+	// MaxMemory is the limit in bytes, the data included.
 	MaxMemory int64
 	// Progress, if set, is told of the work done. It is never called concurrently.
 	Progress func(stage string, done, total int)
@@ -64,7 +64,7 @@ type Selection struct {
 // Columns are compared by rank, so their scale and outliers do not matter.
 func Select(ctx context.Context, x mat.Matrix, target Variable, k int, opts *SelectOptions) (*Selection, error) {
 	o := cmp.Or(opts, &SelectOptions{})
-	r, err := newRun(&Options{Seed: o.Seed, Backend: o.Backend, MaxMemory: o.MaxMemory, Progress: o.Progress})
+	r, err := (&Options{Seed: o.Seed, Backend: o.Backend, MaxMemory: o.MaxMemory, Progress: o.Progress}).withDefaults()
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +76,8 @@ func Select(ctx context.Context, x mat.Matrix, target Variable, k int, opts *Sel
 		return nil, check.Optionf("cannot select %d of %d columns; ask for 1 to %d", k, data.Cols, data.Cols)
 	}
 	vectors := min(data.Rows/2, k*(rankFeatures+leadFeatures*leadFeatures)) + 3*r.Rank + maxPartners*leadFeatures*leadResiduals
-	need := memory.Floats(data.Rows, vectors) + float64(data.Cols)*float64(data.Rows+8*rankFeatures*rankLevels)
-	if err := memory.Check(need, r.MaxMemory, "the selection", "select on a random part of the rows"); err != nil {
+	need := memory.Floats(data.Rows, data.Cols+vectors) + float64(data.Cols)*float64(data.Rows+8*rankFeatures*rankLevels)
+	if err := r.budget.Reserve(need, "the selection", "select on a random part of the rows"); err != nil {
 		return nil, err
 	}
 	s := &selector{run: r}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
@@ -32,17 +31,11 @@ func (s *selector) setTarget(ctx context.Context, target Variable, n int) (Kerne
 		return Kernel{}, err
 	}
 	rank := v.features.Cols
-	features := dense.New(n, rank)
-	err := parallel.Blocks(ctx, s.Backend.Threads(), n, scanRows, func(_, lo, hi int) {
-		v.features.Read(dense.Rows(features, lo, hi), lo)
-	})
+	features, err := v.features.Collect(ctx, s.Backend.Threads())
 	if err != nil {
 		return Kernel{}, err
 	}
-	means := dense.ColumnMeans(features)
-	for i := range n {
-		simd.Axpy(-1, means, dense.Row(features, i))
-	}
+	features = dense.Centre(&features.Data, features, dense.ColumnMeans(features))
 	axes, variances := dense.New(rank, rank), make([]float64, rank)
 	s.Backend.Gram(blas.Trans, 1, features, 0, axes)
 	if s.Backend.EigenSym(axes, variances) != nil {

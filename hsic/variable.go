@@ -95,7 +95,8 @@ func (r *run) open(ctx context.Context, variables []Variable) ([]*prepared, erro
 			return nil, err
 		}
 		if n, first := v.set.Len(), all[0].set.Len(); n != first {
-			return nil, check.Inputf("%s has %d rows but %s has %d; pass observations that are paired row by row", all[0].name, first, v.name, n)
+			return nil, check.Inputf("%s has %d rows but %s has %d; pass observations that are paired row by row",
+				all[0].name, first, v.name, n)
 		}
 	}
 	return all, nil
@@ -111,6 +112,9 @@ func (r *run) openOne(ctx context.Context, v *prepared, variable Variable) (err 
 	if n := v.set.Len(); n < minRows {
 		return check.Inputf("%s has too few rows (%d); HSIC needs at least %d", v.name, n, minRows)
 	}
+	if err := sample.Reserve(&r.budget, v.set.Len(), v.set.Bytes()); err != nil {
+		return err
+	}
 	if v.set, v.source, err = sample.Prepare(ctx, v.set, r.Backend); err != nil {
 		return fmt.Errorf("%s: %w", v.name, err)
 	}
@@ -121,7 +125,7 @@ func (r *run) openOne(ctx context.Context, v *prepared, variable Variable) (err 
 // factorise looks for exact factors, up to the rank at which they stop paying.
 func (r *run) factorise(ctx context.Context, all []*prepared) (err error) {
 	n := all[0].set.Len()
-	room := float64(memory.Limit(r.MaxMemory)) / 4 / memory.Floats(n, len(all))
+	room := r.budget.Free() / 4 / memory.Floats(n, len(all))
 	rank := int(min(2.5*math.Sqrt(float64(n))+4, 128, room))
 	for _, v := range all {
 		if v.constant {
@@ -143,7 +147,8 @@ func (r *run) approximate(ctx context.Context, all []*prepared) (err error) {
 			v.features = sample.Held(v.factor)
 		default:
 			// Landmarks shared between variables would make their features dependent.
-			if v.features, err = sample.Nystrom(ctx, v.set, r.Rank, seed.Derive(r.Seed, landmarkStream, i), r.Backend); err != nil {
+			from := seed.Derive(r.Seed, landmarkStream, i)
+			if v.features, err = sample.Nystrom(ctx, v.set, r.Rank, from, r.Backend); err != nil {
 				return err
 			}
 		}

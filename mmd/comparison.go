@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
@@ -14,9 +15,6 @@ import (
 )
 
 const (
-	// affordable is the estimated work, in nanoseconds of one core, up to which
-	// permutation is the default. No choice depends on the thread count.
-	affordable = 15e9
 	// maxExactRows is the most rows for which the default statistic is exact.
 	maxExactRows = 150_000
 	// landmarkStream is apart from the streams of the permutations, which count from 0.
@@ -26,8 +24,15 @@ const (
 // comparison is a first sample of m rows and a second of n, under each kernel to be tried.
 type comparison struct {
 	*Options
-	m, n  int
-	pools []*pool
+	m, n   int
+	pools  []*pool
+	budget memory.Budget
+}
+
+// newComparison counts the samples and their pooled copy.
+func newComparison(o *Options, x, y sample.Set) (*comparison, error) {
+	c := &comparison{Options: o, m: x.Len(), n: y.Len(), budget: memory.NewBudget(o.MaxMemory, 0)}
+	return c, sample.Reserve(&c.budget, c.m+c.n, 2*(x.Bytes()+y.Bytes()))
 }
 
 func (c *comparison) measureOnly(ctx context.Context) (Estimates, error) {
@@ -60,7 +65,7 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 	slices.Sort(res.Bandwidths)
 	if res.Null == "" {
 		res.Null = Linear
-		if exact && cost <= affordable {
+		if exact && cost <= permute.Affordable {
 			res.Null = Permutation
 		}
 	}
@@ -96,7 +101,8 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 	for _, p := range c.pools {
 		features := sample.Held(p.factor)
 		if features.Cols == 0 {
-			if features, err = sample.Nystrom(ctx, p.set, c.Rank, seed.Derive(c.Seed, landmarkStream), c.Backend); err != nil {
+			features, err = sample.Nystrom(ctx, p.set, c.Rank, seed.Derive(c.Seed, landmarkStream), c.Backend)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -12,6 +12,7 @@
 package mmd
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -118,26 +119,21 @@ func compareRows(ctx context.Context, x, y mat.Matrix, opts *Options) (*comparis
 func rowsOf(name string, m mat.Matrix, width int, opts *Options) (sample.Rows, error) {
 	data, err := check.Matrix(name, m)
 	if err == nil && width > 0 && data.Cols != width {
-		err = check.Inputf("%s has %d columns but the first sample has %d; pass the same columns in the same order", name, data.Cols, width)
+		err = check.Inputf("%s has %d columns but the first sample has %d; pass the same columns in the same order",
+			name, data.Cols, width)
 	}
-	rows := sample.Rows{Data: data}
-	if opts != nil {
-		rows.K = opts.Kernel
-	}
-	return rows, err
+	return sample.Rows{Data: data, K: cmp.Or(opts, &Options{}).Kernel}, err
 }
 
 // compare takes the bandwidth from both samples, blind to which a row is in, so
 // that the permutation test is exact.
 func compare(ctx context.Context, x, y sample.Set, opts *Options) (*comparison, error) {
-	o, err := settle(opts)
+	o, err := opts.withDefaults()
+	if err := cmp.Or(err, enoughRows("the first sample", x), enoughRows("the second sample", y)); err != nil {
+		return nil, err
+	}
+	c, err := newComparison(o, x, y)
 	if err != nil {
-		return nil, err
-	}
-	if err := enoughRows("the first sample", x); err != nil {
-		return nil, err
-	}
-	if err := enoughRows("the second sample", y); err != nil {
 		return nil, err
 	}
 	both := x.Join(y)
@@ -145,14 +141,10 @@ func compare(ctx context.Context, x, y sample.Set, opts *Options) (*comparison, 
 		both = rows.Centred()
 	}
 	sets, err := candidates(ctx, both, o)
-	if err != nil {
-		return nil, err
-	}
-	c := &comparison{Options: o, m: x.Len(), n: y.Len()}
 	for _, set := range sets {
 		c.pools = append(c.pools, &pool{set: set, first: &rowSumCache{}})
 	}
-	return c, nil
+	return c, err
 }
 
 func enoughRows(name string, s sample.Set) error {
@@ -171,7 +163,8 @@ func candidates(ctx context.Context, s sample.Set, o *Options) ([]sample.Set, er
 	rows, numeric := s.(sample.Rows)
 	name, median := sample.Describe(chosen)
 	if !numeric || !kernelmat.NeedsBandwidth(rows.K) || median == 0 {
-		return nil, check.Optionf("the adaptive test chooses a bandwidth, which %s does not leave open; use a kernel such as gaussian, without sigma or gamma", name)
+		return nil, check.Optionf("the adaptive test chooses a bandwidth, which %s does not leave open; "+
+			"use a kernel such as gaussian, without sigma or gamma", name)
 	}
 	var sets []sample.Set
 	for _, factor := range []float64{1, 2, 0.5, 0.25, 0.125} {

@@ -46,37 +46,24 @@ type Options struct {
 	Seed uint64
 	// Backend does the linear algebra, and sets the number of threads.
 	Backend backend.Backend
-	// MaxMemory is the limit in bytes. No route holds a kernel matrix.
+	// MaxMemory is the limit in bytes, the samples included. No route holds a kernel matrix.
 	MaxMemory int64
 	// Progress, if set, is told of the work done. One test never calls it concurrently.
 	Progress func(stage string, done, total int)
 }
 
-// settle returns checked options with their defaults filled in.
-func settle(opts *Options) (*Options, error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
-	err := cmp.Or(permute.Check(o.Permutations), sample.CheckRank(o.Rank), check.NonNegative("the memory limit", o.MaxMemory))
-	switch {
-	case err != nil:
-		return nil, err
-	case o.Null != "" && o.Null != Permutation && o.Null != Linear:
-		return nil, check.Optionf("there is no null %q; use permutation or linear", o.Null)
-	case o.Permutations > 0 && o.Null == Linear:
-		return nil, check.Optionf("the linear null uses no permutations; leave their number unset, or use the permutation null")
-	case o.Permutations > 0:
-		o.Null = Permutation
-	}
+func (opts *Options) withDefaults() (_ *Options, err error) {
+	o := *cmp.Or(opts, &Options{})
 	o.Rank, o.Backend = cmp.Or(o.Rank, 128), auto.Or(o.Backend)
-	return &o, nil
+	o.Null, err = permute.ChooseNull(o.Null, o.Permutations, Permutation, Linear)
+	return &o, cmp.Or(err, sample.CheckRank(o.Rank), check.NonNegative("the memory limit", o.MaxMemory))
 }
 
 // checkKernelUnset is for the functions that take their kernel as an argument.
 func checkKernelUnset(opts *Options) error {
 	if opts != nil && opts.Kernel != nil {
-		return check.Optionf("Options.Kernel is for rows of numbers; leave it unset, and pass the kernel as the argument")
+		return check.Optionf("%s is for rows of numbers; leave it unset, and pass the kernel as the argument",
+			check.Option("Kernel"))
 	}
 	return nil
 }

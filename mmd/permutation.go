@@ -70,7 +70,9 @@ func (c *comparison) chosen(order []int32) []int32 {
 
 // eachChoice returns MMD² for each arrangement, given a function for the sum of
 // the kernel over all pairs of its chosen rows.
-func (c *comparison) eachChoice(ctx context.Context, plan permute.Plan, p *pool, progress func(string, int, int), within func(arrangement int, rows []int32) (float64, error)) ([]float64, error) {
+func (c *comparison) eachChoice(ctx context.Context, plan permute.Plan, p *pool, progress func(string, int, int),
+	within func(arrangement int, rows []int32) (float64, error),
+) ([]float64, error) {
 	total := floats.SumCompensated(p.rowSums) - floats.SumCompensated(p.diagonal)
 	orders := make([][]int32, c.Backend.Threads())
 	statistics := make([]float64, plan.Count)
@@ -109,7 +111,7 @@ func (c *comparison) byForms(ctx context.Context, plan permute.Plan, p *pool) ([
 				w.Data[row] = 1
 			}
 		},
-		Backend: c.Backend, MaxMemory: c.MaxMemory, Progress: c.Progress,
+		Backend: c.Backend, Budget: c.budget, Progress: c.Progress,
 	}.Evaluate(ctx, plan)
 	if err != nil {
 		return nil, err

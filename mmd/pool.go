@@ -46,7 +46,7 @@ func (c *comparison) open(ctx context.Context, p *pool, factorise bool) (err err
 	}
 	p.constant = sample.Constant(p.source)
 	if rows := c.m + c.n; factorise && !p.constant && rows >= factorRows {
-		room := float64(memory.Limit(c.MaxMemory)) / 4 / memory.Floats(rows, len(c.pools))
+		room := c.budget.Free() / 4 / memory.Floats(rows, len(c.pools))
 		p.factor, err = sample.ExactFactor(ctx, p.source, int(min(128, float64(min(c.m, c.n)), room)))
 	}
 	return err

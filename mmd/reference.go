@@ -1,6 +1,7 @@
 package mmd
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -51,12 +52,11 @@ func NewReferenceOf[T any](ctx context.Context, k kernelmat.Kernel[T], x []T, op
 	})
 }
 
-func newReference[S any](ctx context.Context, x sample.Set, opts *Options, open func(string, S) (sample.Set, error)) (*Reference[S], error) {
-	o, err := settle(opts)
-	if err != nil {
-		return nil, err
-	}
-	if err := enoughRows("the reference", x); err != nil {
+func newReference[S any](ctx context.Context, x sample.Set, opts *Options,
+	open func(string, S) (sample.Set, error),
+) (*Reference[S], error) {
+	o, err := opts.withDefaults()
+	if err := cmp.Or(err, enoughRows("the reference", x)); err != nil {
 		return nil, err
 	}
 	sets, err := candidates(ctx, x, o)
@@ -84,7 +84,10 @@ func (r *Reference[S]) Test(ctx context.Context, batch S) (*Result, error) {
 	if err := enoughRows("the batch", y); err != nil {
 		return nil, err
 	}
-	c := &comparison{Options: r.options, m: r.sets[0].Len(), n: y.Len()}
+	c, err := newComparison(r.options, r.sets[0], y)
+	if err != nil {
+		return nil, err
+	}
 	for i, x := range r.sets {
 		c.pools = append(c.pools, &pool{set: x.Join(y), first: &r.sums[i]})
 	}

@@ -32,19 +32,19 @@ type Forms struct {
 	// Fill writes the vectors of an arrangement to the rows of w.
 	Fill func(w blas64.General, order []int32)
 
-	Backend   backend.Backend
-	MaxMemory int64
-	Progress  func(stage string, done, total int)
+	Backend  backend.Backend
+	Budget   memory.Budget
+	Progress func(stage string, done, total int)
 }
 
 // Evaluate returns the statistic of each arrangement of the plan.
 func (f Forms) Evaluate(ctx context.Context, plan Plan) ([]float64, error) {
 	n, threads := plan.rows, f.Backend.Threads()
 	each := memory.Floats(f.Vectors, n)
-	if err := memory.Check(each, f.MaxMemory, "one permutation", "raise the limit"); err != nil {
+	if err := f.Budget.Check(each, "one permutation", "raise the limit"); err != nil {
 		return nil, err
 	}
-	room := min(float64(memory.Limit(f.MaxMemory))/4, 256<<20)
+	room := min(f.Budget.Free()/4, 256<<20)
 	batch := max(1, min(int(room/each), maxVectors/f.Vectors, plan.Count))
 
 	statistics := make([]float64, plan.Count)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -24,14 +25,25 @@ const (
 	enumerable = 10_000
 	// Limit keeps the statistics of all arrangements within 80 MB.
 	Limit = 10_000_000
+	// Affordable is the estimated work, in nanoseconds of one core, up to which
+	// permutation is a test's default. No choice depends on the thread count.
+	Affordable = 15e9
 )
 
-// Check validates a requested number of permutations, where 0 means automatic.
-func Check(requested int) error {
-	if requested < 0 || requested > Limit {
-		return check.Optionf("the number of permutations is %d; give 1 to %d, or leave it unset", requested, Limit)
+// ChooseNull checks a test's null and its number of permutations, where zero means
+// automatic. A number implies the first of the known nulls, which is permutation.
+func ChooseNull[Null ~string](null Null, permutations int, known ...Null) (Null, error) {
+	switch {
+	case permutations < 0 || permutations > Limit:
+		return "", check.Optionf("the number of permutations is %d; give 1 to %d, or leave it unset", permutations, Limit)
+	case null != "" && !slices.Contains(known, null):
+		return "", check.Optionf("there is no null %q; use one of %v", null, known)
+	case permutations == 0:
+		return null, nil
+	case null != "" && null != known[0]:
+		return "", check.Optionf("the %s null uses no permutations; leave their number unset, or use the permutation null", null)
 	}
-	return nil
+	return known[0], nil
 }
 
 // Plan is the list of arrangements of one test.
@@ -150,7 +162,9 @@ func binomial(n, k int) float64 {
 
 // Run calls task for batches of arrangements lo to hi-1, on at most the given
 // number of threads. Progress may be nil.
-func (p Plan) Run(ctx context.Context, threads, batch int, progress func(stage string, done, total int), task func(worker, lo, hi int) error) error {
+func (p Plan) Run(ctx context.Context, threads, batch int, progress func(stage string, done, total int),
+	task func(worker, lo, hi int) error,
+) error {
 	var mu sync.Mutex
 	done := 0
 	return parallel.Try(ctx, threads, (p.Count+batch-1)/batch, func(worker, i int) error {

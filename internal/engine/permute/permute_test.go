@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
 
@@ -99,7 +100,7 @@ func TestFormsMatchTheDefinition(t *testing.T) {
 		Block: func(dst blas64.General, i, j int) {
 			dense.Copy(dst, dense.Slice(k.RawMatrix(), i, i+dst.Rows, j, j+dst.Cols))
 		},
-		Vectors: 2, Fill: fill, Backend: auto.Default().WithThreads(3), MaxMemory: 200 << 10,
+		Vectors: 2, Fill: fill, Backend: auto.Default().WithThreads(3), Budget: memory.NewBudget(200<<10, 0),
 	}.Evaluate(t.Context(), plan)
 	if err != nil {
 		t.Fatal(err)

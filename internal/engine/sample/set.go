@@ -11,7 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -22,11 +24,23 @@ type Set interface {
 	Kernel() any
 	// Cost is the rough nanoseconds of one kernel value.
 	Cost() float64
+	// Bytes is about what the samples take, with what a kernel keeps of them.
+	Bytes() float64
 	Slice(lo, hi int) Set
 	Pick(rows []int) Set
 	Join(other Set) Set
 	// Source is the kernel matrix against other, or if that is nil, against itself.
 	Source(other Set, be backend.Backend) (*kernelmat.Source, error)
+}
+
+// Reserve counts the bytes that a test holds of so many rows. Like the tiles that
+// every route needs, a few are not counted, so that any limit lets a small test run.
+func Reserve(b *memory.Budget, rows int, bytes float64) error {
+	if bytes < 16<<10 {
+		return nil
+	}
+	remedy := check.Notef("use fewer rows or columns, or raise %s", check.Option("MaxMemory"))
+	return b.Reserve(bytes, fmt.Sprintf("holding %d rows for the test", rows), remedy)
 }
 
 // Rows is a Set of rows of numbers.
@@ -38,6 +52,7 @@ type Rows struct {
 func (s Rows) Len() int             { return s.Data.Rows }
 func (s Rows) Kernel() any          { return s.K }
 func (s Rows) Cost() float64        { return 2 + float64(s.Data.Cols)/15 }
+func (s Rows) Bytes() float64       { return memory.Floats(s.Len(), 2*s.Data.Cols+1) }
 func (s Rows) Slice(lo, hi int) Set { return Rows{dense.Rows(s.Data, lo, hi), s.K} }
 func (s Rows) Pick(rows []int) Set  { return Rows{dense.Gather(s.Data, rows), s.K} }
 
@@ -78,6 +93,7 @@ type Of[T any] struct {
 func (s Of[T]) Len() int             { return len(s.Data) }
 func (s Of[T]) Kernel() any          { return s.K }
 func (s Of[T]) Cost() float64        { return 200 }
+func (s Of[T]) Bytes() float64       { return memory.Floats(s.Len(), 4) }
 func (s Of[T]) Slice(lo, hi int) Set { return Of[T]{s.Data[lo:hi], s.K} }
 func (s Of[T]) Join(other Set) Set   { return Of[T]{slices.Concat(s.Data, other.(Of[T]).Data), s.K} }
 

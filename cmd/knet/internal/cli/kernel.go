@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/kernelnet/kernelnet/internal/estimator"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // kernelFlags choose a kernel.
@@ -54,4 +58,21 @@ func (k *kernelFlags) resolved() (expression string, sigma float64) {
 		parts[2] += ", "
 	}
 	return fmt.Sprintf("%s(%sgamma=%v)", parts[1], parts[2], float64(k.gamma)), 0
+}
+
+// parse returns the kernel that the flags give, on rows, strings or graphs. It is
+// nil if no flag was given.
+func (k *kernelFlags) parse() (any, error) { return estimator.ParseKernel(k.resolved()) }
+
+// over is parse for the flags of one variable. A lone --sigma-x keeps the shared
+// kernel, and a lone --kernel-x the shared bandwidth.
+func (k kernelFlags) over(shared kernelFlags) (any, error) {
+	if k != (kernelFlags{}) {
+		k.expression = cmp.Or(k.expression, shared.expression)
+	}
+	kernel, err := k.parse()
+	if vector, ok := kernel.(kernelmat.Vector); ok {
+		kernel = kernelmat.WithBandwidth(vector, shared.bandwidth())
+	}
+	return kernel, err
 }

@@ -32,7 +32,7 @@ func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFla
 	if kernel == nil && text != "" {
 		kernel = kernelmat.Normalized[string]{Kernel: kernelmat.Spectrum{Length: 3}}
 	} else if kernel == nil && len(used) > 0 && (len(used) == 1 || used[0] == structured.GraphColumn) {
-		kernel = verbatimKernel(t, used[:1], r)
+		kernel = structured.DefaultKernel(t, used[:1], slices.Concat(r.categorical, r.numeric))
 	}
 	kind, columns := estimator.KindOf(kernel), a.encoderOptions(r)
 	switch {

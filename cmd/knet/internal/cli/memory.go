@@ -22,13 +22,6 @@ func (a *app) limitMemory() {
 	}
 }
 
-// memoryBeside returns the limit for a test, which does not count the data that
-// the command holds meanwhile.
-func (a *app) memoryBeside(held float64, rows int) (int64, error) {
-	err := memory.Check(held, a.maxMemory, fmt.Sprintf("holding %d rows for the test", rows), "use fewer rows or columns, or raise --max-memory")
-	return max(1, memory.Limit(a.maxMemory)-int64(held)), err
-}
-
 // explainMemory says why a refusal cites a lower limit than was given.
 func (a *app) explainMemory() {
 	if kept := a.memoryLimit - a.maxMemory; kept > 0 {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"math"
@@ -12,20 +13,17 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/kernelnet/kernelnet/hsic"
+	"github.com/kernelnet/kernelnet/tablestat"
 )
 
-// PairCell is the dependence between columns I and J, from 0 to 1.
-type PairCell struct {
-	I, J        int
-	Strength    float64
-	Significant bool
-}
-
-// PairMatrix draws the dependence of each pair of the named columns.
-func PairMatrix(title string, names []string, cells []PairCell) *plot.Plot {
+// PairMatrix draws the dependence of each pair of columns, tested at the level alpha.
+func PairMatrix(all *tablestat.AllPairs, alpha float64) *plot.Plot {
 	const maxLabels = 40
-	p := New(title, "", "")
+	p := New(fmt.Sprintf("Normalised HSIC; in colour where the corrected p ≤ %v", alpha), "", "")
+	var names []string
+	for _, v := range all.Variables {
+		names = append(names, v.Columns[0])
+	}
 	d := len(names)
 	var across, down plot.ConstantTicks
 	for i := 0; i < d; i += (d + maxLabels - 1) / maxLabels {
@@ -39,13 +37,13 @@ func PairMatrix(title string, names []string, cells []PairCell) *plot.Plot {
 		axis.Tick.Label.Font = sans(vg.Length(min(10, 210/float64(len(across)))))
 	}
 	p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/4, draw.XRight, draw.YTop
-	p.Add(pairGrid{cells, d})
+	p.Add(pairGrid{all.Pairs, names})
 	return p
 }
 
 type pairGrid struct {
-	cells   []PairCell
-	columns int
+	pairs []tablestat.Pair
+	names []string
 }
 
 // Plot implements plot.Plotter.
@@ -54,33 +52,35 @@ func (g pairGrid) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
 	c.SetColor(color.White) // hides the grid lines
 	c.Fill(c.Path())
-	style := text.Style{Font: sans(vg.Length(min(10, 125/float64(g.columns)))), XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: p.TextHandler}
-	for _, cell := range g.cells {
+	style := text.Style{Font: sans(vg.Length(min(10, 125/float64(len(g.names))))), XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: p.TextHandler}
+	for _, pair := range g.pairs {
 		fill := color.NRGBA{0xf1, 0xf1, 0xf1, 0xff}
 		style.Color = muted
-		if cell.Significant {
-			shade := 0.12 + 0.88*cell.Strength
+		if pair.Dependent {
+			shade := 0.12 + 0.88*pair.Normalized
 			if fill, style.Color = kernelRamp.at(shade), ink; shade > 0.55 {
 				style.Color = color.White
 			}
 		}
-		for _, at := range [][2]float64{{float64(cell.I), float64(-cell.J)}, {float64(cell.J), float64(-cell.I)}} {
+		i, j := float64(slices.Index(g.names, pair.X)), float64(slices.Index(g.names, pair.Y))
+		for _, at := range [][2]float64{{i, -j}, {j, -i}} {
 			const half = 0.48
 			box := vg.Rectangle{Min: vg.Point{X: x(at[0] - half), Y: y(at[1] - half)}, Max: vg.Point{X: x(at[0] + half), Y: y(at[1] + half)}}
 			c.SetColor(fill)
 			c.Fill(box.Path())
-			if g.columns <= maxNumbered {
-				c.FillText(style, vg.Point{X: x(at[0]), Y: y(at[1])}, fmt.Sprintf("%.2f", cell.Strength))
+			if len(g.names) <= maxNumbered {
+				c.FillText(style, vg.Point{X: x(at[0]), Y: y(at[1])}, fmt.Sprintf("%.2f", pair.Normalized))
 			}
 		}
 	}
 }
 
 // Selection draws how much of the target the first selected columns explain.
-func Selection(target string, names []string, features []hsic.Feature) (*plot.Plot, error) {
+func Selection(s *tablestat.Selection) (*plot.Plot, error) {
 	const maxRows = 25
-	p := New("Columns that explain "+target+"; in grey, those that add no more than chance", "share explained, with the columns above", "")
-	features = features[:min(len(features), maxRows)]
+	p := New("Columns that explain "+s.Label+"; in grey, those that add no more than chance",
+		"share explained, with the columns above", "")
+	features := s.Ranking[:min(len(s.Ranking), maxRows)]
 	var labels []string
 	for i, f := range slices.Backward(features) {
 		bar, err := plotter.NewBarChart(plotter.Values{max(f.Explained, 0)}, vg.Length(min(22, 200/float64(len(features)))))
@@ -92,7 +92,7 @@ func Selection(target string, names []string, features []hsic.Feature) (*plot.Pl
 			bar.Color = Color(0)
 		}
 		p.Add(bar)
-		labels = append(labels, label(names[f.Column], 26))
+		labels = append(labels, label(f.Column, 26))
 	}
 	p.NominalY(labels...)
 	p.X.Min, p.X.Max, p.Y.Padding, p.Y.Min, p.Y.Max = 0, 1, 4, -0.5, float64(len(features))-0.5
@@ -100,9 +100,10 @@ func Selection(target string, names []string, features []hsic.Feature) (*plot.Pl
 }
 
 // Witness draws the witness function at the rows of two samples.
-func Witness(xLabel string, points Points) (*plot.Plot, error) {
+func Witness(c *tablestat.Comparison) (*plot.Plot, error) {
+	points := Points{X: c.Curve.X, Y: c.Curve.Y, Labels: c.Curve.Sample, Classes: c.Samples[:]}
 	title := fmt.Sprintf("Above zero %s is denser; below it, %s", label(points.Classes[0], 28), label(points.Classes[1], 28))
-	p, err := Scatter(title, xLabel, "witness function", points)
+	p, err := Scatter(title, cmp.Or(c.Curve.Column, "rows, by falling witness"), "witness function", points)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/tablestat"
+)
+
+const defaultAlpha = 0.05
+
+// testFlags are what the commands hsic, mmd and select share.
+type testFlags struct {
+	read    readFlags
+	kernel  kernelFlags
+	plot    string
+	options tablestat.Options
+}
+
+func (f *testFlags) add(cmd *cobra.Command, plotUsage string, nulls ...string) {
+	o := &f.options
+	cmd.Flags().StringVar(&f.plot, "plot", "", "draw "+plotUsage+" in a .png or .svg `FILE`")
+	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
+		choiceFlag(cmd, flags, &o.Null, "null", "", "source of the p-value (default: by size)", nulls...)
+		flags.Var((*count)(&o.Permutations), "permutations", "number of random permutations (default 999)")
+		flags.Var((*count)(&o.Rank), "rank", "most features of a kernel under --null linear")
+		flags.Float64Var(&o.Alpha, "alpha", defaultAlpha, "level `P` of the verdict")
+	})
+	f.kernel.add(cmd, "")
+	f.read.addColumns(cmd)
+	f.read.addFile(cmd)
+}
+
+// testOptions checks the flags before any input is read, and completes the options.
+func (a *app) testOptions(f *testFlags, inputs ...string) (o *tablestat.Options, err error) {
+	o, r := &f.options, &f.read
+	o.Ignore, o.Categorical, o.Numeric, o.NoScale = r.ignore, r.categorical, r.numeric, r.noScale
+	o.Seed, o.Backend, o.MaxMemory, o.Progress = a.seed, a.be, a.maxMemory, a.progress
+	o.Note = func(m fault.Message) { a.notef("%s", m) }
+	if o.Alpha == 0 { // which the library would take for its default
+		return nil, check.Optionf("--alpha is 0; give a level between 0 and 1")
+	}
+	o.Kernel, err = f.kernel.parse()
+	return o, cmp.Or(err, checkPlotName(f.plot), checkOutputs(inputs, f.plot))
+}
+
+func printNull(w io.Writer, n tablestat.Null) {
+	switch {
+	case n.Exhaustive:
+		n.Name += fmt.Sprintf(", all %d arrangements", n.Permutations)
+	case n.Permutations > 0:
+		n.Name += fmt.Sprintf(", %d random", n.Permutations)
+	case n.Approximate:
+		n.Name += "; the statistic is a low-rank approximation"
+	}
+	fmt.Fprintf(w, "null\t%s\nseed\t%d\n", n.Name, n.Seed)
+}

@@ -1,0 +1,219 @@
+package tablestat
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/structured"
+	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/mmd"
+)
+
+// Comparison is the test of one sample against the reference. Its figures are as
+// in [mmd.Result].
+type Comparison struct {
+	Statistic float64 `json:"statistic"`
+	Estimator string  `json:"estimator"`
+	Biased    float64 `json:"biased"`
+	PValue    float64 `json:"p_value"`
+	Null
+	Kernel
+	Bandwidths []float64 `json:"sigmas,omitempty"`
+	// Samples names the reference and the other sample, and Rows counts their rows.
+	Samples [2]string `json:"samples"`
+	Rows    [2]int    `json:"sample_rows"`
+	// Dropped counts the rows, of all samples, that were left out for a missing cell.
+	Dropped int `json:"rows_dropped"`
+	// Columns holds each column's own test, the most different first.
+	Columns []ColumnTest `json:"by_column,omitempty"`
+	// Witness holds each sample's rows that are least like the other sample. It and
+	// Curve are set only if there are just two samples.
+	Witness   []WitnessRow `json:"witness,omitempty"`
+	Curve     *Curve       `json:"-"`
+	Seconds   float64      `json:"seconds"`
+	Different bool         `json:"different"`
+	Verdict   string       `json:"verdict"`
+}
+
+// Comparisons is the outcome of [Compare].
+type Comparisons struct {
+	// Batches holds the test of each sample but the reference.
+	Batches []*Comparison `json:"batches"`
+	Seconds float64       `json:"seconds"`
+	Verdict string        `json:"verdict"`
+}
+
+// Compare tests whether each further sample comes from the distribution of the
+// first, the reference. Columns are matched by name.
+func Compare(ctx context.Context, all []Sample, opts *Options) (*Comparisons, error) {
+	var s samples
+	var sampleOf []int
+	for i, each := range all {
+		s.names, s.tables = append(s.names, each.Name), append(s.tables, each.Table)
+		sampleOf = append(sampleOf, slices.Repeat([]int{i}, each.Table.Len())...)
+	}
+	return s.compare(ctx, opts, sampleOf, "")
+}
+
+// CompareBy is [Compare] for the samples into which a column of classes splits t.
+func CompareBy(ctx context.Context, t *dataset.Table, by *dataset.Target, opts *Options) (*Comparisons, error) {
+	if len(by.Classes) < 2 {
+		return nil, check.Inputf("column %s has one value, so it gives one sample; name a column with two or more",
+			check.Column(by.Name))
+	}
+	s := samples{tables: []*dataset.Table{t}}
+	for _, class := range by.Classes {
+		s.names = append(s.names, by.Name+"="+class)
+	}
+	return s.compare(ctx, opts, by.Labels, by.Name)
+}
+
+func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by string) (*Comparisons, error) {
+	o, err := opts.withDefaults()
+	if err == nil {
+		err = s.open(o, sampleOf, by)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch k := o.Kernel.(type) {
+	case kernelmat.Kernel[string]:
+		return compareCells(ctx, s, k, structured.Strings)
+	case kernelmat.Kernel[kernelmat.Graph]:
+		return compareCells(ctx, s, k, structured.Graphs)
+	}
+	pick := func(rows []int) mat.Matrix { return dense.Mat(dense.Gather(s.x, rows)) }
+	return comparer[mat.Matrix]{s, pick, mmd.Test, mmd.NewReference}.run(ctx)
+}
+
+// comparer runs package mmd on lists of rows, where S is the type of a sample.
+type comparer[S any] struct {
+	*samples
+	pick      func(rows []int) S
+	pair      func(ctx context.Context, x, y S, o *mmd.Options) (*mmd.Result, error)
+	reference func(ctx context.Context, x S, o *mmd.Options) (*mmd.Reference[S], error)
+}
+
+func compareCells[T any](ctx context.Context, s *samples, k kernelmat.Kernel[T],
+	read func(*dataset.Table, string) ([]T, error),
+) (*Comparisons, error) {
+	cells, err := read(s.table, s.table.Names()[0])
+	if err != nil {
+		return nil, err
+	}
+	return comparer[[]T]{
+		s, func(rows []int) []T { return elementsAt(cells, rows) },
+		func(ctx context.Context, x, y []T, o *mmd.Options) (*mmd.Result, error) {
+			return mmd.TestOf(ctx, k, x, y, o)
+		},
+		func(ctx context.Context, x []T, o *mmd.Options) (*mmd.Reference[[]T], error) {
+			return mmd.NewReferenceOf(ctx, k, x, o)
+		},
+	}.run(ctx)
+}
+
+func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
+	o := &mmd.Options{
+		Adaptive: c.Adaptive, Null: mmd.Null(c.Null), Permutations: c.Permutations, Rank: c.Rank,
+		Seed: c.Seed, Backend: c.Backend, MaxMemory: c.budget.MaxMemory(), Progress: c.Progress,
+	}
+	o.Kernel, _ = c.Kernel.(kernelmat.Vector)
+	start := time.Now()
+	results, err := c.test(ctx, o)
+	if err == nil && sharpen(o, results, c.FailBelow) {
+		results, err = c.test(ctx, o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	all, different := &Comparisons{Seconds: time.Since(start).Seconds()}, 0
+	for i, res := range results {
+		names := [2]string{c.names[0], c.names[i+1]}
+		b := &Comparison{
+			Statistic: res.Statistic, Estimator: "unbiased", Biased: res.Estimates.Biased, PValue: res.PValue,
+			Null:   Null{string(res.Null), res.Permutations, res.Exhaustive, res.Approximate, res.Seed},
+			Kernel: Kernel{res.Kernel, res.Bandwidth}, Bandwidths: res.Bandwidths,
+			Samples: names, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: c.dropped,
+			Seconds: all.Seconds / float64(len(results)), Different: res.PValue <= c.Alpha,
+			Verdict: c.verdict(res.PValue, inProse(names[:])+" come from different distributions"),
+		}
+		if all.Batches = append(all.Batches, b); b.Different {
+			different++
+		}
+		noteAll(c.Options, res.Notes)
+		if b.Columns, err = c.testColumns(ctx, i+1); err != nil {
+			return nil, err
+		}
+	}
+	all.Verdict = fmt.Sprintf("A difference from %s shows in %d of %d batches (each at level %v, uncorrected).",
+		c.names[0], different, len(results), c.Alpha)
+	first := all.Batches[0]
+	c.noteFloor(first.Null, first.fewestHits())
+	if len(results) == 1 {
+		err = c.findWitness(ctx, first)
+	}
+	return all, err
+}
+
+func (c comparer[S]) test(ctx context.Context, o *mmd.Options) ([]*mmd.Result, error) {
+	first := c.pick(c.rows[0])
+	if len(c.rows) == 2 {
+		res, err := c.pair(ctx, first, c.pick(c.rows[1]), o)
+		return []*mmd.Result{res}, err
+	}
+	reference, err := c.reference(ctx, first, o)
+	results := make([]*mmd.Result, len(c.rows)-1)
+	for i := 0; i < len(results) && err == nil; i++ {
+		results[i], err = reference.Test(ctx, c.pick(c.rows[i+1]))
+	}
+	return results, err
+}
+
+// sharpen changes the defaults if they are too coarse for a small threshold and
+// some p-value may lie below it. It reports whether to test again.
+func sharpen(o *mmd.Options, results []*mmd.Result, threshold float64) bool {
+	const coarse, finest = 0.01, 1e-4
+	small := func(r *mmd.Result) bool { return r.Permutations > 0 && !r.Exhaustive && r.PValue < coarse }
+	if threshold == 0 || threshold >= coarse || o.Permutations > 0 || !slices.ContainsFunc(results, small) {
+		return false
+	}
+	if threshold >= finest {
+		o.Permutations = int(10/threshold) - 1
+	} else {
+		o.Null = cmp.Or(o.Null, mmd.Linear)
+	}
+	return true
+}
+
+// fewestHits is 2 when every split of equal samples is met with its mirror image.
+func (c *Comparison) fewestHits() int {
+	if c.Exhaustive && c.Rows[0] == c.Rows[1] {
+		return 2
+	}
+	return 1
+}
+
+// Below returns the first batch whose p-value is below the threshold, or nil. It
+// fails if a p-value is held above it only by the number of arrangements, since a
+// check that cannot fire would pass for a healthy one.
+func (all *Comparisons) Below(threshold float64) (_ *Comparison, err error) {
+	for _, c := range all.Batches {
+		if c.PValue < threshold {
+			return c, nil
+		}
+		if floor := c.floor(c.fewestHits()); threshold > 0 && floor >= threshold && c.PValue < 10*floor {
+			err = check.Optionf("%s %v can never be met, as %d arrangements give no p-value below %.3g; "+
+				"raise it or %s, or use %s", check.Option("FailBelow"), threshold, c.arrangements(), floor,
+				check.Option("Permutations"), check.Worded("the linear null", "Null", "linear"))
+		}
+	}
+	return nil, err
+}
