@@ -19,17 +19,17 @@ func draw(n, columns int, value func() float64) Variable {
 func TestLevel(t *testing.T) {
 	for _, c := range []struct {
 		name      string
-		tied      bool
+		least     float64
 		variables func(r *rand.Rand) []Variable
 	}{
-		{"skewed", false, func(r *rand.Rand) []Variable {
+		{"skewed", 1, func(r *rand.Rand) []Variable {
 			return []Variable{draw(75, 1, r.NormFloat64), draw(75, 1, r.ExpFloat64)}
 		}},
-		{"columns", false, func(r *rand.Rand) []Variable { return []Variable{draw(100, 3, r.NormFloat64), draw(100, 3, r.Float64)} }},
-		{"tied", true, func(r *rand.Rand) []Variable {
+		{"columns", 1, func(r *rand.Rand) []Variable { return []Variable{draw(100, 3, r.NormFloat64), draw(100, 3, r.Float64)} }},
+		{"tied", 0.7, func(r *rand.Rand) []Variable {
 			return []Variable{draw(60, 1, func() float64 { return float64(r.IntN(3)) }), draw(60, 1, func() float64 { return float64(r.IntN(5) / 4) })}
 		}},
-		{"three", false, func(r *rand.Rand) []Variable {
+		{"three", 1, func(r *rand.Rand) []Variable {
 			return []Variable{draw(100, 1, r.NormFloat64), draw(100, 1, r.NormFloat64), draw(100, 1, r.Float64)}
 		}},
 	} {
@@ -38,7 +38,7 @@ func TestLevel(t *testing.T) {
 				continue
 			}
 			t.Run(c.name+"/"+string(o.Null), func(t *testing.T) {
-				testkit.Level(t, testkit.Trials(100), c.tied, func(r *rand.Rand) float64 {
+				testkit.Level(t, testkit.Trials(120), c.least, func(r *rand.Rand) float64 {
 					o.Seed = r.Uint64()
 					return must(TestJoint(t.Context(), c.variables(r), &o)).PValue
 				})
@@ -49,7 +49,7 @@ func TestLevel(t *testing.T) {
 
 // Twenty-five variables have too many pairs to permute them all.
 func TestLevelOverAllPairsOfRareCategories(t *testing.T) {
-	testkit.Level(t, testkit.Trials(200)/10, true, func(r *rand.Rand) float64 {
+	testkit.Level(t, testkit.Trials(300)/5, 0.1, func(r *rand.Rand) float64 {
 		variables := make([]Variable, 25)
 		for i := range variables {
 			variables[i] = draw(100, 1, func() float64 { return float64(r.IntN(10) / 9) })

@@ -26,7 +26,11 @@ func TestLevel(t *testing.T) {
 			"linear": {Null: Linear}, "adaptive-linear": {Null: Linear, Adaptive: true}, "reference": {Permutations: 99},
 		} {
 			t.Run(data+"/"+name, func(t *testing.T) {
-				testkit.Level(t, testkit.Trials(60), data == "tied", func(r *rand.Rand) float64 {
+				least := 1.0
+				if data == "tied" {
+					least = 0.7
+				}
+				testkit.Level(t, testkit.Trials(100), least, func(r *rand.Rand) float64 {
 					x, y := sample(r, 60), sample(r, 15)
 					if o.Seed = r.Uint64(); name == "reference" {
 						return must(must(NewReference(t.Context(), x, &o)).Test(t.Context(), y)).PValue

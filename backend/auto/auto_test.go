@@ -2,6 +2,7 @@ package auto
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 
@@ -30,6 +31,13 @@ func TestChoose(t *testing.T) {
 		if got, reason := choose(c.wish, c.core, c.level); got != c.want || !strings.Contains(reason, c.reason) {
 			t.Errorf("choose(%q, %q, %v) = %s, %q", c.wish, c.core, c.level, got, reason)
 		}
+	}
+}
+
+// A run of the tests that asks for a backend must not quietly get the other.
+func TestTheBackendAskedForRuns(t *testing.T) {
+	if wish := os.Getenv("KNET_BACKEND"); (wish == "pure" || wish == "netlib") && Default().Name() != wish {
+		t.Errorf("KNET_BACKEND is %s, but got %+v", wish, Explain())
 	}
 }
 

@@ -1,10 +1,15 @@
 package testkit
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
+	"sort"
 	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
@@ -18,15 +23,23 @@ func Trials(few int) int {
 	return few
 }
 
+// PValues returns the sorted p-values of seeded trials.
+func PValues(trials int, pValue func(rng *rand.Rand) float64) []float64 {
+	all := make([]float64, trials)
+	for i := range all {
+		all[i] = pValue(seed.Stream(0, i))
+	}
+	slices.Sort(all)
+	return all
+}
+
+func atMost(sorted []float64, level float64) float64 {
+	return float64(sort.SearchFloat64s(sorted, level+1e-12))
+}
+
 // Rejections returns the share of seeded trials whose p-value is at most 0.05.
 func Rejections(trials int, pValue func(rng *rand.Rand) float64) float64 {
-	rejected := 0
-	for i := range trials {
-		if pValue(seed.Stream(0, i)) <= 0.05 {
-			rejected++
-		}
-	}
-	return float64(rejected) / float64(trials)
+	return atMost(PValues(trials, pValue), 0.05) / float64(trials)
 }
 
 // Power checks that a test's rate of rejection is not below a peer's by more than
@@ -39,13 +52,28 @@ func Power(t *testing.T, name string, trials int, rate, peer float64) {
 	}
 }
 
-// Level checks the share of true nulls that a test rejects at 0.05. Of 1,000 it must
-// be 3% to 7%, or less if the data are tied; fewer trials get a wider margin.
-func Level(t *testing.T, trials int, tied bool, pValue func(rng *rand.Rand) float64) {
+// Level checks that the p-values of true nulls are uniform, as [Uniform] does.
+func Level(t *testing.T, trials int, least float64, pValue func(rng *rand.Rand) float64) {
 	t.Helper()
-	rate, margin := Rejections(trials, pValue), 0.02*math.Sqrt(1000/float64(trials))+1e-9
-	t.Logf("rejected %.1f%% of %d", 100*rate, trials)
-	if rate > 0.05+margin || !tied && rate < 0.05-margin {
-		t.Errorf("the level is not within %.1f points of 5%%", 100*margin)
+	all := PValues(trials, pValue)
+	t.Logf("rejected %.1f%% of %d", 100*atMost(all, 0.05)/float64(trials), trials)
+	if err := Uniform(all, least); err != nil {
+		t.Error(err)
 	}
+}
+
+// Uniform checks how many sorted p-values reach each of three levels. The count
+// must be within the binomial's 0.1% tails, about a rate from least times the level
+// to the level itself. A least below 1 allows for ties. The higher levels let a
+// hundred trials expose what 0.05 alone would need thousands for.
+func Uniform(sorted []float64, least float64) error {
+	n := float64(len(sorted))
+	for _, level := range []float64{0.05, 0.2, 0.5} {
+		hits := atMost(sorted, level)
+		if (distuv.Binomial{N: n, P: level}).Survival(hits-1) < 1e-3 ||
+			(distuv.Binomial{N: n, P: least * level}).CDF(hits) < 1e-3 {
+			return fmt.Errorf("%v of %v true nulls are rejected at %v", hits, n, level)
+		}
+	}
+	return nil
 }

@@ -22,6 +22,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command lingers for a second
+			env.Setenv("KNET_BACKEND", os.Getenv("KNET_BACKEND"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
