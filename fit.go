@@ -7,13 +7,13 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/estimator"
 )
 
@@ -70,7 +70,7 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if j.classWeights, err = classWeights(j.target, o); err != nil {
 		return nil, err
 	}
-	if j.ownUnits = strings.Contains(o.Kernel, "periodic") && !o.NoScale; j.ownUnits {
+	if j.ownUnits = traits.NeedsOwnUnits(j.kernel) && !o.NoScale; j.ownUnits {
 		j.notes.Addf("the columns are centred but not scaled, so that the period, and any σ, are in their own units")
 	}
 	j.columns = dataset.EncoderOptions{

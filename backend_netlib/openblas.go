@@ -56,13 +56,6 @@ func leave() { <-callers }
 
 var cblas netlib.Implementation
 
-// Dtrsm and Dpotrf are much slower than Dgemm, so they get only small blocks.
-var kernels = blocked.Kernels{
-	Gemm: dgemm, Syrk: dsyrk,
-	Solve: dtrsm, SolveSize: 32, FewSystems: 1,
-	Factor: dpotrf, FactorSize: 48,
-}
-
 func dgemm(tA, tB blas.Transpose, alpha float64, a, b blocked.Dense, beta float64, c blocked.Dense) {
 	_, k := a.Dims(tA)
 	enter(c.Rows, k, a.Stride, b.Stride, c.Stride)

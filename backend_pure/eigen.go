@@ -35,13 +35,13 @@ const pooledSize = 512
 
 var eigensolvers = sync.Pool{New: func() any { return new(eigensolver) }}
 
-func (p pure) eigenSym(a blocked.Dense, values []float64) bool {
+func eigenSym(threads int, a blocked.Dense, values []float64) bool {
 	n := a.Rows
 	s := eigensolvers.Get().(*eigensolver)
 	if n <= pooledSize {
 		defer eigensolvers.Put(s)
 	}
-	s.threads = p.threads
+	s.threads = threads
 	exponent := s.load(a)
 	s.tridiagonalise(n)
 	a.Scale(0)

@@ -15,7 +15,9 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -42,17 +44,25 @@ func letterCounts(from uint64, n int) (words []string, counts []float64) {
 	return words, counts
 }
 
+func mapSlice[T, U any](s []T, f func(T) U) []U {
+	out := make([]U, len(s))
+	for i, v := range s {
+		out[i] = f(v)
+	}
+	return out
+}
+
 type userKernel struct{ kernelmat.Gaussian }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	check := func(k kernelmat.Vector, rows int) {
 		x, y := wave(1, rows, 2, 0.3)
 		x.SetRow(5, x.RawRowView(2))
-		l := newLikelihood(must(newProblem(split(x.RawMatrix()), y, false, nil, 0, nil)))
-		logs := mapSlice(append(parameters(k), parameter{value: 0.3}), func(p parameter) float64 { return math.Log(p.value) })
+		l := newLikelihood(must(newProblem(data[[]float64]{samples: dense.Split(x.RawMatrix()), y: y}, false, run{}, 0)))
+		logs := mapSlice(append(valuesOf(traits.Parameters(k)), 0.3), math.Log)
 		value := func(logs []float64) float64 {
 			values := mapSlice(logs, math.Exp)
-			return must(l.value(t.Context(), withValues(k, values), values[len(values)-1]))
+			return must(l.value(t.Context(), traits.WithValues(k, values), values[len(values)-1]))
 		}
 		want := fd.Gradient(nil, value, logs, &fd.Settings{Formula: fd.Central, Step: 1e-5})
 		value(logs)
@@ -175,7 +185,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	}
 	wantError(t, failure(Fit(ctx, x, y, &Options{Kernel: kernelmat.Sigmoid{}})), fault.ErrOption, "eigenvalue of -0.0908")
 	wantError(t, failure(FitRidge(ctx, x, y, &RidgeOptions{Kernel: kernelmat.Sigmoid{}, Lambda: 10})), fault.ErrOption, "eigenvalue of -0.0908")
-	wantError(t, failure(Fit(ctx, x, y, &Options{Noise: -1})), fault.ErrOption, "noise")
+	wantError(t, failure(Fit(ctx, x, y, &Options{Noise: -1})), fault.ErrOption, "Options.Noise")
 	wantError(t, failure(new(Model).Predict(ctx, x)), fault.ErrInput, "fit or load")
 	wantError(t, new(Model).Factor(ctx, 0), fault.ErrInput, "fit or load")
 

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -50,11 +51,7 @@ func (l *likelihood[T]) value(ctx context.Context, k kernelmat.Kernel[T], noise 
 // gradient returns the slope of the last value in the logarithm of each of the
 // kernel's parameters, and last of the noise: ½·Σ (a·aᵀ − A⁻¹)ᵢⱼ·∂Aᵢⱼ.
 func (l *likelihood[T]) gradient(ctx context.Context) ([]float64, error) {
-	d := &differentiator{be: l.be.WithThreads(1)}
-	pull := differentiate(d, l.kernel, l.samples, nil)
-	if d.err != nil {
-		return nil, d.err
-	}
+	pull, count := traits.Differentiate(l.kernel, l.samples, l.be), len(traits.Parameters(l.kernel))
 	err := parallel.Abandonable(ctx, func() error {
 		ridge.Invert(l.be, l.inverse, l.root, l.work)
 		return nil
@@ -62,22 +59,22 @@ func (l *likelihood[T]) gradient(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	sums := dense.New(l.be.Threads(), d.next+1)
+	sums := dense.New(l.be.Threads(), count+1)
 	err = l.src.Tiles(ctx, func(worker, i, j int, values blas64.General) {
-		weights, release := borrow(values.Rows, values.Cols)
-		defer scratch.Put(release)
+		weights := dense.Borrow(values.Rows, values.Cols)
+		defer weights.Release()
 		share := 1.0 // a tile below the diagonal stands for its mirror image too
 		if i == j {
 			share = 0.5
 		}
 		for r := range weights.Rows {
-			row := dense.Row(weights, r)
+			row := dense.Row(weights.General, r)
 			floats.ScaleTo(row, share*l.coef[i+r], l.coef[j:j+len(row)])
 			simd.Axpy(-share, dense.Row(l.inverse, i+r)[j:j+len(row)], row)
 		}
-		gradient := make([]float64, d.next)
-		pull(gradient, tile{i, j, weights, values})
-		floats.Add(dense.Row(sums, worker)[:d.next], gradient)
+		gradient := make([]float64, count)
+		pull(gradient, traits.Tile{I: i, J: j, Weights: weights.General, Values: values})
+		floats.Add(dense.Row(sums, worker)[:count], gradient)
 	})
 	if err != nil {
 		return nil, err
@@ -87,7 +84,7 @@ func (l *likelihood[T]) gradient(ctx context.Context) ([]float64, error) {
 		floats.Add(gradient, dense.Row(sums, worker))
 	}
 	for i, a := range l.coef {
-		gradient[d.next] += l.noise * (a*a - l.inverse.Data[i*l.inverse.Stride+i]) / 2
+		gradient[count] += l.noise * (a*a - l.inverse.Data[i*l.inverse.Stride+i]) / 2
 	}
 	return gradient, nil
 }

@@ -11,27 +11,21 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Model is a Gaussian process or ridge regression on rows of numbers. It is safe
 // for concurrent use.
-type Model struct {
-	expansion[[]float64]
-	basis *kernelmat.Basis
-}
+type Model struct{ expansion[[]float64] }
 
 // ModelOf is a [Model] on samples of any type.
-type ModelOf[T any] struct {
-	expansion[T]
-	basis *kernelmat.BasisOf[T]
-}
+type ModelOf[T any] struct{ expansion[T] }
 
 // Posterior is what a Gaussian process believes at each of some samples.
 type Posterior struct {
@@ -46,12 +40,15 @@ type Posterior struct {
 
 // expansion is the function Mean + Σ coef[i]·kernel(samples[i], ·).
 type expansion[T any] struct {
-	kernel  kernelmat.Kernel[T]
-	samples []T
+	support support.Set[T]
 	coef    []float64
 	summary Summary
 	root    *lazyRoot
-	be      backend.Backend
+}
+
+func (e expansion[T]) on(be backend.Backend) expansion[T] {
+	e.support = e.support.WithBackend(be)
+	return e
 }
 
 // lazyRoot is the Cholesky factor of a process. It would dwarf the rest of a
@@ -63,10 +60,10 @@ type lazyRoot struct {
 
 // Kernel returns the fitted kernel. That of a process is its prior covariance,
 // in the target's units.
-func (m *Model) Kernel() kernelmat.Vector { return m.kernel }
+func (m *Model) Kernel() kernelmat.Vector { return m.support.Kernel }
 
 // Kernel is [Model.Kernel] for samples.
-func (m *ModelOf[T]) Kernel() kernelmat.Kernel[T] { return m.kernel }
+func (m *ModelOf[T]) Kernel() kernelmat.Kernel[T] { return m.support.Kernel }
 
 // Summary describes the fit.
 func (m *Model) Summary() Summary { return m.summary }
@@ -74,162 +71,52 @@ func (m *Model) Summary() Summary { return m.summary }
 // Summary describes the fit.
 func (m *ModelOf[T]) Summary() Summary { return m.summary }
 
-func newModel(e *expansion[[]float64], be backend.Backend) (*Model, error) {
-	rows := stack(e.samples)
-	m := &Model{expansion: *e}
-	m.samples, m.be = split(rows), auto.Or(be)
-	var err error
-	if m.basis, err = kernelmat.NewBasis(m.kernel, dense.Mat(rows), m.be); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
-func newModelOf[T any](e *expansion[T], be backend.Backend) (*ModelOf[T], error) {
-	m := &ModelOf[T]{expansion: *e}
-	m.be = auto.Or(be)
-	var err error
-	if m.basis, err = kernelmat.NewBasisOf(m.kernel, m.samples, m.be); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
+// WithBackend returns a copy that predicts on be. Nil means the default.
+func (m *Model) WithBackend(be backend.Backend) *Model { return &Model{m.on(be)} }
 
 // WithBackend returns a copy that predicts on be. Nil means the default.
-func (m *Model) WithBackend(be backend.Backend) *Model {
-	if m.basis == nil {
-		return &Model{}
-	}
-	copied, _ := newModel(&m.expansion, be) // these samples and this kernel have passed before
-	return copied
-}
-
-// WithBackend returns a copy that predicts on be. Nil means the default.
-func (m *ModelOf[T]) WithBackend(be backend.Backend) *ModelOf[T] {
-	if m.basis == nil {
-		return &ModelOf[T]{}
-	}
-	copied, _ := newModelOf(&m.expansion, be) // these samples and this kernel have passed before
-	return copied
-}
+func (m *ModelOf[T]) WithBackend(be backend.Backend) *ModelOf[T] { return &ModelOf[T]{m.on(be)} }
 
 // Columns returns the width of the rows that m takes.
-func (m *Model) Columns() int {
-	if m.basis == nil {
-		return 0
-	}
-	return len(m.samples[0])
-}
-
-// query is some samples to predict.
-type query struct {
-	rows int
-	// block fills dst with the kernel between rows from lo on and all the model's samples.
-	block func(dst blas64.General, lo int)
-	prior func(i int) float64
-}
-
-func (m *Model) query(x mat.Matrix) (query, error) {
-	if m.basis == nil {
-		return query{}, check.ErrEmptyModel
-	}
-	rows, err := check.Matrix("the data", x)
-	if err != nil {
-		return query{}, err
-	}
-	return query{
-		rows:  rows.Rows,
-		block: func(dst blas64.General, lo int) { m.basis.Block(dst, dense.Rows(rows, lo, lo+dst.Rows), 0) },
-		prior: func(i int) float64 { return m.kernel.Eval(dense.Row(rows, i), dense.Row(rows, i)) },
-	}, check.Columns(rows.Cols, m.Columns())
-}
-
-func (m *ModelOf[T]) query(ctx context.Context, samples []T) (query, error) {
-	if m.basis == nil {
-		return query{}, check.ErrEmptyModel
-	}
-	src, err := m.basis.Source(samples)
-	if err != nil {
-		return query{}, err
-	}
-	priors := src.Diagonal()
-	return query{
-		rows:  len(samples),
-		prior: func(i int) float64 { return priors[i] },
-		block: func(dst blas64.General, lo int) {
-			for r := 0; r < dst.Rows && ctx.Err() == nil; r++ {
-				src.Block(dense.Rows(dst, r, r+1), lo+r, 0)
-			}
-		},
-	}, nil
-}
+func (m *Model) Columns() int { return m.support.Columns }
 
 // Predict returns the prediction for each row of x.
 func (m *Model) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
-	q, err := m.query(x)
-	if err != nil {
-		return nil, err
-	}
-	return m.predict(ctx, q, meanRows, nil)
+	return m.predict(ctx, m.support.Matrix(x), meanRows, nil)
 }
 
 // Predict returns the prediction for each sample.
 func (m *ModelOf[T]) Predict(ctx context.Context, samples []T) ([]float64, error) {
-	q, err := m.query(ctx, samples)
-	if err != nil {
-		return nil, err
-	}
-	return m.predict(ctx, q, meanRows, nil)
+	return m.predict(ctx, m.support.Query(samples), meanRows, nil)
 }
 
 // Posterior returns the predictions of a Gaussian process with their standard
 // deviations. On a loaded model, the first call does the work of Factor under the
 // default memory limit.
 func (m *Model) Posterior(ctx context.Context, x mat.Matrix) (*Posterior, error) {
-	q, err := m.query(x)
-	if err != nil {
-		return nil, err
-	}
-	return m.posterior(ctx, q)
+	return m.posterior(ctx, m.support.Matrix(x))
 }
 
 // Posterior is [Model.Posterior] for samples.
 func (m *ModelOf[T]) Posterior(ctx context.Context, samples []T) (*Posterior, error) {
-	q, err := m.query(ctx, samples)
-	if err != nil {
-		return nil, err
-	}
-	return m.posterior(ctx, q)
+	return m.posterior(ctx, m.support.Query(samples))
 }
 
 // PredictRow returns the prediction for one row. It does not allocate once warm.
 func (m *Model) PredictRow(row []float64) (float64, error) {
-	if m.basis == nil {
-		return 0, check.ErrEmptyModel
-	}
-	if err := check.Columns(len(row), m.Columns()); err != nil {
+	values := dense.Borrow(1, len(m.coef))
+	defer values.Release()
+	if err := m.support.Row(values.Data, row); err != nil {
 		return 0, err
 	}
-	if err := check.Vector("the row", row); err != nil {
-		return 0, err
-	}
-	values, release := borrow(1, len(m.coef))
-	defer scratch.Put(release)
-	m.basis.Row(values.Data, row)
 	prediction := m.summary.Mean + simd.Dot(values.Data, m.coef)
 	return prediction, requireFinite(prediction, 0)
 }
 
-var scratch = sync.Pool{New: func() any { return new([]float64) }}
-
-// borrow returns an r×c matrix of arbitrary contents, and what to put back in scratch.
-func borrow(r, c int) (blas64.General, *[]float64) {
-	buf := scratch.Get().(*[]float64)
-	return dense.Resize(buf, r, c), buf
-}
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func requireFinite(v float64, row int) error {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
+	if !isFinite(v) {
 		return check.Inputf("the kernel overflows on row %d; scale it as the training rows were scaled", row+1)
 	}
 	return nil
@@ -242,12 +129,23 @@ const (
 )
 
 // predict returns the means, and hands each block of kernel values on to also.
-func (e *expansion[T]) predict(ctx context.Context, q query, blockRows int, also func(block blas64.General, lo int)) ([]float64, error) {
-	means := make([]float64, q.rows)
-	err := parallel.Blocks(ctx, e.be.Threads(), q.rows, blockRows, func(_, lo, hi int) {
-		block, release := borrow(hi-lo, len(e.coef))
-		defer scratch.Put(release)
-		q.block(block, lo)
+func (e *expansion[T]) predict(ctx context.Context, q support.Query, blockRows int,
+	also func(block blas64.General, lo int)) ([]float64, error) {
+	if q.Err != nil {
+		return nil, q.Err
+	}
+	means := make([]float64, q.Rows)
+	err := parallel.Blocks(ctx, q.Backend.Threads(), q.Rows, blockRows, func(_, lo, hi int) {
+		buf := dense.Borrow(hi-lo, len(e.coef))
+		defer buf.Release()
+		block := buf.General
+		step := block.Rows
+		if q.Slow {
+			step = 1
+		}
+		for r := 0; r < block.Rows && ctx.Err() == nil; r += step {
+			q.Block(dense.Rows(block, r, r+step), lo+r, 0)
+		}
 		for r := range block.Rows {
 			means[lo+r] = e.summary.Mean + simd.Dot(dense.Row(block, r), e.coef)
 		}
@@ -275,20 +173,23 @@ func (e *expansion[T]) Factor(ctx context.Context, maxMemory int64) error {
 	return err
 }
 
-func (e *expansion[T]) posterior(ctx context.Context, q query) (*Posterior, error) {
+func (e *expansion[T]) posterior(ctx context.Context, q support.Query) (*Posterior, error) {
+	if q.Err != nil {
+		return nil, q.Err
+	}
 	root, err := e.cholesky(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
-	p, serial := &Posterior{SD: make([]float64, q.rows), NoisySD: make([]float64, q.rows)}, e.be.WithThreads(1)
+	p, serial := &Posterior{SD: make([]float64, q.Rows), NoisySD: make([]float64, q.Rows)}, q.Backend.WithThreads(1)
 	p.Mean, err = e.predict(ctx, q, spreadRows, func(block blas64.General, lo int) {
 		serial.SolveTriangular(blas.Right, blas.Trans, root, block)
 		for r := range block.Rows {
-			variance := max(0, q.prior(lo+r)-simd.Dot(dense.Row(block, r), dense.Row(block, r)))
+			variance := max(0, q.Self(lo+r)-simd.Dot(dense.Row(block, r), dense.Row(block, r)))
 			p.SD[lo+r], p.NoisySD[lo+r] = math.Sqrt(variance), math.Sqrt(variance+e.summary.Noise)
 		}
 	})
-	for i := 0; i < q.rows && err == nil; i++ {
+	for i := 0; i < q.Rows && err == nil; i++ {
 		err = requireFinite(p.NoisySD[i], i)
 	}
 	if err != nil {
@@ -298,7 +199,7 @@ func (e *expansion[T]) posterior(ctx context.Context, q query) (*Posterior, erro
 }
 
 func (e *expansion[T]) cholesky(ctx context.Context, maxMemory int64) (blas64.General, error) {
-	if len(e.samples) == 0 {
+	if len(e.coef) == 0 {
 		return blas64.General{}, check.ErrEmptyModel
 	}
 	if e.summary.Ridge {
@@ -306,16 +207,13 @@ func (e *expansion[T]) cholesky(ctx context.Context, maxMemory int64) (blas64.Ge
 	}
 	e.root.Lock()
 	defer e.root.Unlock()
-	if n := len(e.samples); e.root.root.Data == nil {
+	if n := len(e.coef); e.root.root.Data == nil {
 		what := fmt.Sprintf("the standard deviation of a Gaussian process on %d rows", n)
 		if err := memory.Check(exactBytes(n), maxMemory, what, "raise the limit, or predict the mean alone"); err != nil {
 			return blas64.General{}, err
 		}
-		p, err := newProblem(e.samples, make([]float64, n), true, e.be, 0, nil)
-		if err != nil {
-			return blas64.General{}, err
-		}
-		fit, err := p.solve(ctx, e.kernel, &Summary{Noise: e.summary.Noise + e.summary.Jitter})
+		p, _ := newProblem(data[T]{samples: e.support.Samples, y: make([]float64, n)}, true, run{be: e.support.Backend}, 0)
+		fit, err := p.solve(ctx, e.support.Kernel, &Summary{Noise: e.summary.Noise + e.summary.Jitter})
 		if err != nil {
 			return blas64.General{}, err
 		}

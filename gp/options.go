@@ -37,22 +37,20 @@ type Options struct {
 	Backend backend.Backend
 	// Seed fixes every random choice.
 	Seed uint64
-	// MaxMemory limits the memory, in bytes.
+	// MaxMemory is the limit in bytes, the input included.
 	MaxMemory int64
 	// Progress is told of each step, with a total of 0 where that is unknown.
 	Progress func(stage string, done, total int)
 }
 
-func (o *Options) validate() error {
+func (o *Options) withDefaults() (*Options, error) {
+	o, err := check.Options(o)
 	if o.Noiseless && o.Noise != 0 {
-		return check.Optionf("Noiseless is set and Noise is %v; give one of them", o.Noise)
+		err = check.Optionf("%s is set and %s is %v; give one of them",
+			check.Option("Noiseless"), check.Option("Noise"), o.Noise)
 	}
-	return cmp.Or(
-		check.NonNegative("the noise", o.Noise),
-		check.NonNegative("the number of starts", o.Starts),
-		check.NonNegative("the iteration limit", o.MaxIterations),
-		check.NonNegative("the number of tuning rows", o.TuningRows),
-		check.NonNegative("the memory limit", o.MaxMemory))
+	o.MaxIterations = cmp.Or(o.MaxIterations, usualIterations)
+	return o, err
 }
 
 // RidgeOptions tunes [FitRidge] and [FitRidgeOf]. A zero field means automatic.
@@ -76,18 +74,10 @@ type RidgeOptions struct {
 	Backend backend.Backend
 	// Seed fixes every random choice.
 	Seed uint64
-	// MaxMemory limits the memory, in bytes.
+	// MaxMemory is the limit in bytes, the input included.
 	MaxMemory int64
 	// Progress is told of each step, with a total of 0 where that is unknown.
 	Progress func(stage string, done, total int)
-}
-
-func (o *RidgeOptions) validate() error {
-	return cmp.Or(
-		check.NonNegative("lambda", o.Lambda),
-		check.NonNegative("the number of landmarks", o.Landmarks),
-		check.NonNegative("the number of tuning rows", o.TuningRows),
-		check.NonNegative("the memory limit", o.MaxMemory))
 }
 
 // Summary describes a fit.

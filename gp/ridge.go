@@ -14,9 +14,10 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -27,79 +28,64 @@ const (
 
 // FitRidge fits kernel ridge regression to the rows of x and their targets y.
 func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions) (*Model, error) {
-	o := *cmp.Or(opts, &RidgeOptions{})
 	rows, err := check.Matrix("the data", x)
+	o, optionErr := check.Options(opts)
+	if err := cmp.Or(err, optionErr); err != nil {
+		return nil, err
+	}
+	given := kernelmat.WithBandwidth(o.Kernel, 0)
+	k, err := kernelmat.ChooseBandwidth(given, dense.Mat(rows), o.Seed, o.Backend)
 	if err != nil {
 		return nil, err
 	}
-	if o.Kernel == nil {
-		o.Kernel = kernelmat.Gaussian{}
-	}
-	k, err := kernelmat.ChooseBandwidth(o.Kernel, dense.Mat(rows), o.Seed, o.Backend)
-	if err != nil {
-		return nil, err
-	}
-	fit, err := fitRidge(ctx, k, widener(o.Kernel, k), split(rows), y, &o)
-	if err != nil {
-		return nil, err
-	}
-	return newModel(fit, o.Backend)
+	return asModel(fitRidge(ctx, k, widener(given, k), data[[]float64]{dense.Split(rows), rows.Cols, y}, o))
 }
 
 // FitRidgeOf fits kernel ridge regression to samples of any type. The model
 // refers to the samples, so they must not change.
-func FitRidgeOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []float64, opts *RidgeOptions) (*ModelOf[T], error) {
-	o := cmp.Or(opts, &RidgeOptions{})
-	if o.Kernel != nil {
-		return nil, errTwoKernels
-	}
-	fit, err := fitRidge(ctx, k, nil, samples, y, o)
-	if err != nil {
+func FitRidgeOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []float64,
+	opts *RidgeOptions) (*ModelOf[T], error) {
+	o, err := check.Options(opts)
+	if err := cmp.Or(err, support.Check(k, samples, o.Kernel != nil)); err != nil {
 		return nil, err
 	}
-	return newModelOf(fit, o.Backend)
+	return fitRidge(ctx, k, nil, data[T]{samples, 0, y}, o)
 }
 
 // widener returns a function that multiplies those bandwidths of chosen that
 // were unset in given, or nil if none was.
 func widener(given, chosen kernelmat.Vector) func(factor float64) kernelmat.Vector {
-	var unset []bool
-	for _, p := range parameters(given) {
-		if p.role == bandwidth {
-			unset = append(unset, p.value == 0)
-		}
-	}
+	var unset []bool // for each kernel in turn
+	traits.Edit(given, func(t traits.Traits) { unset = append(unset, t.Unset && t.Parts == nil) })
 	if !slices.Contains(unset, true) {
 		return nil
 	}
 	return func(factor float64) kernelmat.Vector {
-		seen := 0
-		return mapParameters(chosen, func(p parameter) float64 {
-			if p.role == bandwidth {
-				if seen++; unset[seen-1] {
-					return clamp(p.value * factor)
-				}
+		rest := unset
+		return traits.Edit(chosen, func(t traits.Traits) {
+			if rest[0] {
+				*t.Settings[0].Value = traits.Clamp(t.Sigma() * factor)
 			}
-			return p.value
+			rest = rest[1:]
 		})
 	}
 }
 
-func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T], samples []T, y []float64, o *RidgeOptions) (*expansion[T], error) {
-	if err := o.validate(); err != nil {
-		return nil, err
-	}
-	p, err := newProblem(samples, y, o.ZeroMean, o.Backend, o.Seed, o.Progress)
+func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T], d data[T],
+	o *RidgeOptions) (*ModelOf[T], error) {
+	p, err := newProblem(d, o.ZeroMean, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
 	if err != nil {
 		return nil, err
 	}
-	n := len(samples)
+	n := len(p.y)
 	summary := Summary{Ridge: true, Rows: n, Mean: p.mean, Noise: o.Lambda, Converged: true}
 	if m := o.Landmarks; m > 0 && m < n {
 		summary.Landmarks = m
-		err = memory.Check(ridge.NystromBytes(m, 1), o.MaxMemory, fmt.Sprintf("ridge regression on %d landmarks", m), "use fewer landmarks or a higher limit")
+		err = p.budget.Check(ridge.NystromBytes(m, 1), fmt.Sprintf("ridge regression on %d landmarks", m),
+			"use fewer landmarks or a higher limit")
 	} else {
-		err = memory.Check(exactBytes(n), o.MaxMemory, fmt.Sprintf("exact ridge regression on %d rows", n), "set a number of landmarks (the Nyström method), such as 1000, or raise the limit")
+		err = p.budget.Check(exactBytes(n), fmt.Sprintf("exact ridge regression on %d rows", n),
+			"set a number of landmarks (the Nyström method), such as 1000, or raise the limit")
 	}
 	if err != nil {
 		return nil, err
@@ -108,7 +94,7 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(floa
 		return nil, err
 	}
 	if widen != nil || o.Lambda == 0 {
-		subset, err := p.tuningSubset(o.TuningRows, ridgeTuningRows, eigenCopies, o.MaxMemory)
+		subset, err := p.tuningSubset(o.TuningRows, ridgeTuningRows, eigenCopies)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +102,8 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(floa
 		if err != nil {
 			return nil, err
 		}
-		k, summary.Noise, summary.LeaveOneOutRMSE, summary.TuningRows = best.kernel, best.lambda, best.rmse, len(subset.y)
+		k, summary.Noise = best.kernel, best.lambda
+		summary.LeaveOneOutRMSE, summary.TuningRows = best.rmse, len(subset.y)
 	}
 	if summary.Landmarks > 0 {
 		return p.solveNystrom(ctx, k, summary)
@@ -125,10 +112,10 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(floa
 	if err != nil {
 		return nil, err
 	}
-	return &expansion[T]{kernel: k, samples: slices.Clone(samples), coef: fit.Coef.Data, summary: summary}, nil
+	return p.model(k, fit.Coef.Data, summary, blas64.General{})
 }
 
-func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], summary Summary) (*expansion[T], error) {
+func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], summary Summary) (*ModelOf[T], error) {
 	const step = 1 << 14 // rows between reports of progress
 	landmarks := p.subset(summary.Landmarks, landmarkStream)
 	inner, err := landmarks.dense(ctx, k)
@@ -156,7 +143,7 @@ func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], su
 		return nil, check.Numericalf("the solution on landmarks overflows; scale the data and the targets")
 	}
 	p.progress("solving", n, n)
-	return &expansion[T]{kernel: k, samples: landmarks.samples, coef: coef.Data, summary: summary}, nil
+	return landmarks.model(k, coef.Data, summary, blas64.General{})
 }
 
 // dense returns the kernel matrix, whose memory the caller has checked.
@@ -180,7 +167,8 @@ type trial[T any] struct {
 
 // tuneRidge halves or doubles the bandwidth for as long as that clearly lowers
 // the error, and then tries half a step.
-func (p *problem[T]) tuneRidge(ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T], lambda float64) (trial[T], error) {
+func (p *problem[T]) tuneRidge(ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T],
+	lambda float64) (trial[T], error) {
 	const farthest, clearGain = 12, 0.999
 	best, err := p.bestPenalty(ctx, k, lambda)
 	if widen == nil {

@@ -1,9 +1,10 @@
 package gp
 
 import (
-	"github.com/kernelnet/kernelnet/internal/base/check"
+	"encoding/json"
+
 	"github.com/kernelnet/kernelnet/internal/base/container"
-	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
 )
 
 const (
@@ -11,92 +12,49 @@ const (
 	kindSamples = "gp-samples"
 )
 
-// saved is the header of a model whose samples are found at an S.
-type saved[S any] struct {
+// saved is the header of a model.
+type saved struct {
 	Kernel  string           `json:"kernel"`
-	Samples S                `json:"samples"`
+	Samples json.RawMessage  `json:"samples"`
 	Coef    container.Matrix `json:"coef"`
 	Summary Summary          `json:"summary"`
 }
 
-func save[T, S any](w *container.Writer, kind string, e *expansion[T], samples S) ([]byte, error) {
-	kernel, err := kernelmat.Format(e.kernel)
+func (e *expansion[T]) save(kind string) ([]byte, error) {
+	var w container.Writer
+	kernel, samples, err := e.support.Save(&w)
 	if err != nil {
 		return nil, err
 	}
-	return w.Finish(kind, saved[S]{kernel, samples, w.Vector(e.coef), e.summary})
+	return w.Finish(kind, saved{kernel, samples, w.Vector(e.coef), e.summary})
 }
 
-func load[T, S any](r *container.Reader, s *saved[S], samples []T) (*expansion[T], error) {
-	e := &expansion[T]{samples: samples, coef: r.Vector(s.Coef), summary: s.Summary, root: new(lazyRoot)}
-	r.Require(len(samples) > 0 && len(e.coef) == len(samples), "it has %d coefficients for %d samples", len(e.coef), len(samples))
-	r.Require(e.summary.Noise >= 0 && e.summary.Jitter >= 0, "its noise is negative")
-	var err error
-	e.kernel, err = kernelmat.ParseOf[T](s.Kernel)
-	r.Require(err == nil, "its kernel is not understood for this type of sample (%v)", err)
-	return e, r.Err()
+func (e *expansion[T]) load(data []byte, kind string) error {
+	var s saved
+	r, err := container.Open(data, kind, &s)
+	if err != nil {
+		return err
+	}
+	set, coef := support.Load[T](r, s.Kernel, s.Samples, kind == kindRows), r.Vector(s.Coef)
+	n := len(set.Samples)
+	r.Require(n > 0 && len(coef) == n, "it has %d coefficients for %d samples", len(coef), n)
+	if r.Require(s.Summary.Noise >= 0 && s.Summary.Jitter >= 0, "its noise is negative"); r.Err() == nil {
+		*e = expansion[T]{set, coef, s.Summary, new(lazyRoot)}
+	}
+	return r.Err()
 }
 
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel
 // is not one of package kernelmat's.
-func (m *Model) MarshalBinary() ([]byte, error) {
-	if m.basis == nil {
-		return nil, check.ErrEmptyModel
-	}
-	var w container.Writer
-	return save(&w, kindRows, &m.expansion, w.Matrix(stack(m.samples)))
-}
+func (m *Model) MarshalBinary() ([]byte, error) { return m.save(kindRows) }
 
 // UnmarshalBinary replaces m with a saved model, which runs on the default backend.
-func (m *Model) UnmarshalBinary(data []byte) error {
-	var s saved[container.Matrix]
-	r, err := container.Open(data, kindRows, &s)
-	if err != nil {
-		return err
-	}
-	r.Require(s.Samples.Cols > 0, "it takes no columns")
-	e, err := load(r, &s, split(r.Matrix(s.Samples)))
-	if err != nil {
-		return err
-	}
-	loaded, err := newModel(e, nil)
-	if r.Require(err == nil, "%v", err); err != nil {
-		return r.Err()
-	}
-	*m = *loaded
-	return nil
-}
+func (m *Model) UnmarshalBinary(data []byte) error { return m.load(data, kindRows) }
 
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel
 // is precomputed, or is not one of package kernelmat's.
-func (m *ModelOf[T]) MarshalBinary() ([]byte, error) {
-	if m.basis == nil {
-		return nil, check.ErrEmptyModel
-	}
-	var w container.Writer
-	samples, err := container.WriteSamples(&w, m.samples)
-	if err != nil {
-		return nil, check.Inputf("the samples cannot be saved: %w", err)
-	}
-	return save(&w, kindSamples, &m.expansion, samples)
-}
+func (m *ModelOf[T]) MarshalBinary() ([]byte, error) { return m.save(kindSamples) }
 
 // UnmarshalBinary replaces m with a saved model on samples of the same type,
 // which runs on the default backend.
-func (m *ModelOf[T]) UnmarshalBinary(data []byte) error {
-	var s saved[container.Blob]
-	r, err := container.Open(data, kindSamples, &s)
-	if err != nil {
-		return err
-	}
-	e, err := load(r, &s, container.ReadSamples[T](r, s.Samples))
-	if err != nil {
-		return err
-	}
-	loaded, err := newModelOf(e, nil)
-	if r.Require(err == nil, "%v", err); err != nil {
-		return r.Err()
-	}
-	*m = *loaded
-	return nil
-}
+func (m *ModelOf[T]) UnmarshalBinary(data []byte) error { return m.load(data, kindSamples) }

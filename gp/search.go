@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -44,14 +45,13 @@ func maximizeLikelihood[T any](ctx context.Context, p *problem[T], k kernelmat.K
 			return nil, err
 		}
 	}
-	var best outcome
-	if tableCount(k) == 0 {
-		best, err = newSearch(p, k, spread, o).run(ctx)
-	} else if numbered, tables, tableErr := p.tabulate(ctx, k); tableErr == nil {
-		best, err = newSearch(numbered, tables, spread, o).run(ctx)
-	} else {
-		err = tableErr
+	form := k
+	if tableCount(k) > 0 {
+		if form, err = p.tabulate(ctx, k); err != nil {
+			return nil, err
+		}
 	}
+	best, err := newSearch(p, form, spread, o).run(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func maximizeLikelihood[T any](ctx context.Context, p *problem[T], k kernelmat.K
 	if o.FixKernel {
 		return k, nil
 	}
-	return foldBandwidths(withValues(k, best.values)), nil
+	return foldBandwidths(traits.WithValues(k, best.values)), nil
 }
 
 // search maximises the likelihood over the parameters of a kernel and the noise,
@@ -71,7 +71,7 @@ func maximizeLikelihood[T any](ctx context.Context, p *problem[T], k kernelmat.K
 type search[T any] struct {
 	*likelihood[T]
 	form       kernelmat.Kernel[T]
-	origin     []parameter
+	origin     []traits.Setting
 	step       []float64 // 0 holds a parameter
 	options    *Options
 	iterations int // over all starts
@@ -85,9 +85,9 @@ type outcome struct {
 }
 
 func newSearch[T any](p *problem[T], k kernelmat.Kernel[T], spread float64, o *Options) *search[T] {
-	s := &search[T]{likelihood: newLikelihood(p), form: k, origin: parameters(k), options: o}
+	s := &search[T]{likelihood: newLikelihood(p), form: k, origin: traits.Parameters(k), options: o}
 	for _, p := range s.origin {
-		if o.FixKernel || p.role == period {
+		if o.FixKernel || p.Role == traits.Period {
 			s.step = append(s.step, 0)
 		} else {
 			s.step = append(s.step, 1)
@@ -97,7 +97,7 @@ func newSearch[T any](p *problem[T], k kernelmat.Kernel[T], spread float64, o *O
 	if o.Noiseless || o.Noise > 0 {
 		noise, step = cmp.Or(o.Noise, leastNoise*spread), 0
 	}
-	s.origin, s.step = append(s.origin, parameter{noise, variance}), append(s.step, step)
+	s.origin, s.step = append(s.origin, traits.Setting{Value: &noise}), append(s.step, step)
 	return s
 }
 
@@ -115,7 +115,7 @@ func (s *search[T]) run(ctx context.Context) (outcome, error) {
 	// Periods are set free last, when the rest already explains the cycle.
 	released := false
 	for i, p := range s.origin {
-		if p.role == period && !s.options.FixKernel {
+		if p.Role == traits.Period && !s.options.FixKernel {
 			s.step[i], released = periodStep, true
 		}
 	}
@@ -145,7 +145,7 @@ func (s *search[T]) starts(ctx context.Context) ([]outcome, error) {
 			case s.step[j] == 0:
 			case i >= len(factors):
 				x[j] = 1.5 * rng.NormFloat64()
-			case p.role == bandwidth:
+			case p.Role == traits.Bandwidth:
 				x[j] = math.Log(factors[i][0])
 			case j == len(x)-1:
 				x[j] = math.Log(factors[i][1])
@@ -171,10 +171,10 @@ func (s *search[T]) starts(ctx context.Context) ([]outcome, error) {
 }
 
 func (s *search[T]) values(x []float64) []float64 {
-	values := make([]float64, len(x))
-	for i, p := range s.origin {
-		if values[i] = p.value; s.step[i] != 0 {
-			values[i] = clamp(p.value * math.Exp(s.step[i]*x[i]))
+	values := valuesOf(s.origin)
+	for i, step := range s.step {
+		if step != 0 {
+			values[i] = traits.Clamp(values[i] * math.Exp(step*x[i]))
 		}
 	}
 	return values
@@ -189,7 +189,7 @@ func (s *search[T]) stiffness() float64 { return float64(len(s.y)) }
 // loss is the negative log likelihood plus the penalty, and +Inf with an error.
 func (s *search[T]) loss(ctx context.Context, x []float64) (float64, error) {
 	values := s.values(x)
-	likelihood, err := s.value(ctx, withValues(s.form, values), values[len(values)-1])
+	likelihood, err := s.value(ctx, traits.WithValues(s.form, values), values[len(values)-1])
 	loss := -likelihood
 	for i, v := range x {
 		over := excess(s.step[i] * v)
@@ -243,7 +243,7 @@ func (s *search[T]) descend(ctx context.Context, start outcome) outcome {
 	// rounding has stalled, which is as far as the search can go.
 	result, _ := optimize.Minimize(optimize.Problem{Func: loss, Grad: gradient, Status: status}, start.x, &optimize.Settings{
 		GradientThreshold: flatGradient,
-		MajorIterations:   cmp.Or(s.options.MaxIterations, usualIterations),
+		MajorIterations:   s.options.MaxIterations,
 		Converger:         &optimize.FunctionConverge{Absolute: leastGain, Iterations: 2},
 	}, &optimize.LBFGS{Store: 30})
 	if result != nil {

@@ -70,23 +70,14 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// resolved returns a copy of o, checked against n rows, with its defaults filled in.
-func (o *Options) resolved(n int) (*Options, error) {
-	var r Options
-	if o != nil {
-		r = *o
-	}
-	if err := cmp.Or(
-		check.NonNegative("the number of components", r.Components),
-		check.NonNegative("the number of lags", r.Lags),
-		check.NonNegative("the number of starts", r.Starts),
-		check.NonNegative("the number of iterations", r.MaxIterations),
-		check.NonNegative("the memory limit", r.MaxMemory),
-	); err != nil {
+// withDefaults returns a copy of o, checked against n rows, with its defaults filled in.
+func (o *Options) withDefaults(n int) (*Options, error) {
+	r, err := check.Options(o)
+	if err != nil {
 		return nil, err
 	}
-	r.Sigma, r.Starts, r.MaxIterations = cmp.Or(r.Sigma, defaultSigma), cmp.Or(r.Starts, defaultStarts), cmp.Or(r.MaxIterations, defaultSteps)
-	r.Backend = auto.Or(r.Backend)
+	r.Sigma, r.Starts = cmp.Or(r.Sigma, defaultSigma), cmp.Or(r.Starts, defaultStarts)
+	r.MaxIterations, r.Backend = cmp.Or(r.MaxIterations, defaultSteps), auto.Or(r.Backend)
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
 	}
@@ -98,7 +89,7 @@ func (o *Options) resolved(n int) (*Options, error) {
 	case !(minSigma <= r.Sigma && r.Sigma <= maxSigma):
 		return nil, check.Optionf("sigma is %v; give %v to %v standard deviations", r.Sigma, minSigma, maxSigma)
 	}
-	return &r, nil
+	return r, nil
 }
 
 // Fit finds the independent sources of which the columns of x are mixtures.
@@ -107,12 +98,12 @@ func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := opts.resolved(rows.Rows)
+	o, err := opts.withDefaults(rows.Rows)
 	if err != nil {
 		return nil, err
 	}
-	need := memory.Floats(rows.Rows, rows.Cols) + 4*memory.Floats(rows.Cols, rows.Cols)
-	if err := memory.Check(need, o.MaxMemory, "whitening", "use fewer columns"); err != nil {
+	budget := memory.NewBudget(o.MaxMemory, memory.Floats(rows.Rows, rows.Cols))
+	if err := budget.Reserve(4*memory.Floats(rows.Cols, rows.Cols), "whitening", "use fewer columns"); err != nil {
 		return nil, err
 	}
 	pca, err := newWhitening(ctx, o.Backend, rows)
@@ -124,8 +115,9 @@ func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 	if d > rank {
 		return nil, check.Optionf("%d components were asked for but the columns have rank %d; ask for at most that many", d, rank)
 	}
-	need += memory.Floats(rows.Rows, d+1) + contrastBytes(d, newFactor(min(o.Sigma, searchSigma)).rank(), o.Lags, o.Backend.Threads())
-	if err := memory.Check(need, o.MaxMemory, "the contrast", "ask for fewer components or lags"); err != nil {
+	features := newFactor(min(o.Sigma, searchSigma)).rank()
+	need := memory.Floats(rows.Rows, d+1) + contrastBytes(d, features, o.Lags, o.Backend.Threads())
+	if err := budget.Check(need, "the contrast", "ask for fewer components or lags"); err != nil {
 		return nil, err
 	}
 	forward, back := pca.matrices(d)

@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
@@ -15,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
 const medianRows = 1000
@@ -35,10 +35,8 @@ func medianEuclidean(x blas64.General, from uint64, be backend.Backend) float64 
 		return pairwise.NewSet(auto.Or(be).WithThreads(1), y).SquaredDistances
 	}
 	lower, upper := middleDistances(x, from, squared)
-	return clampParameter((math.Sqrt(lower) + math.Sqrt(upper)) / 2)
+	return traits.Clamp((math.Sqrt(lower) + math.Sqrt(upper)) / 2)
 }
-
-func clampParameter(v float64) float64 { return min(max(v, minParameter), maxParameter) }
 
 // middleDistances returns the middle two of the non-zero distances between rows,
 // which are the same if their number is odd, and 1 if there are none.
@@ -49,10 +47,10 @@ func middleDistances(x blas64.General, from uint64, metric func(y blas64.General
 		sample = dense.Gather(x, seed.Sample(seed.Stream(from), x.Rows, medianRows))
 	}
 	n, block := sample.Rows, metric(sample)
-	buf, kept := getScratch(), getScratch()
-	defer buf.release()
-	defer kept.release()
-	distances := kept.matrix(1, n*(n-1)/2).Data[:0]
+	buf, kept := dense.Borrow(blockRows, n), dense.Borrow(1, n*(n-1)/2)
+	defer buf.Release()
+	defer kept.Release()
+	distances := kept.Data[:0]
 	keep := func(row []float64) {
 		for _, d := range row {
 			if d > 0 {
@@ -62,7 +60,7 @@ func middleDistances(x blas64.General, from uint64, metric func(y blas64.General
 	}
 	for lo := 0; lo < n; lo += blockRows {
 		hi := min(n, lo+blockRows)
-		tile := buf.matrix(hi-lo, hi)
+		tile := dense.Of(hi-lo, hi, buf.Data)
 		block(tile, dense.Rows(sample, lo, hi), 0)
 		for i := lo; i < hi; i++ {
 			keep(dense.Row(tile, i-lo)[:i])
@@ -70,7 +68,7 @@ func middleDistances(x blas64.General, from uint64, metric func(y blas64.General
 	}
 	if len(distances) == 0 && n < x.Rows {
 		// The sample met only the commonest row, so measure the rare ones from it.
-		column := buf.matrix(x.Rows, 1)
+		column := dense.New(x.Rows, 1)
 		block(column, x, 0)
 		keep(column.Data)
 	}
@@ -130,14 +128,7 @@ func partition(v []float64, pivot float64) (below int) {
 // NeedsBandwidth reports whether k has a Sigma of zero, or an [ARD] without
 // scales, which [ChooseBandwidth] would fill in.
 func NeedsBandwidth(k Vector) bool {
-	return k == nil || contains(k, func(k Vector) bool {
-		if ard, ok := k.(ARD); ok {
-			return len(ard.Scales) == 0
-		}
-		unset := false
-		fillSigma(k, func() float64 { unset = true; return 1 })
-		return unset
-	})
+	return k == nil || traits.Any(k, func(t traits.Traits) bool { return t.Unset })
 }
 
 // WithBandwidth returns k with sigma wherever a Sigma is zero. A nil k means
@@ -146,7 +137,7 @@ func WithBandwidth(k Vector, sigma float64) Vector {
 	if k == nil {
 		return Gaussian{sigma}
 	}
-	return mapParts(fillSigma(k, func() float64 { return sigma }), func(part Vector) Vector { return WithBandwidth(part, sigma) })
+	return traits.Edit(k, func(t traits.Traits) { fillSigma(t, sigma) })
 }
 
 // ChooseBandwidth returns k with its unset widths taken from the rows of x. A
@@ -162,96 +153,33 @@ func ChooseBandwidth(k Vector, x mat.Matrix, seed uint64, be backend.Backend) (V
 		k = Gaussian{}
 	}
 	k = choose(k, rows, seed, be)
-	if err := validateWidth(k, rows.Cols); err != nil {
+	if err := validate(k, rows.Cols); err != nil {
 		return nil, err
 	}
 	return k, nil
 }
 
+// chooser is a kernel that takes its widths from rows in a way of its own.
+type chooser interface {
+	choose(x blas64.General, from uint64, be backend.Backend) Vector
+}
+
 func choose(k Vector, x blas64.General, from uint64, be backend.Backend) Vector {
-	if k == nil || !NeedsBandwidth(k) {
-		return k
+	t := describe(k)
+	if own, ok := t.Self.(chooser); ok && NeedsBandwidth(k) {
+		return own.choose(x, from, be)
 	}
-	switch k := k.(type) {
-	case ARD:
-		return chooseScales(k, x, from, be)
-	case Laplacian:
-		lower, upper := middleDistances(x, from, manhattan)
-		return Laplacian{clampParameter((lower + upper) / 2)}
+	if t.Unset {
+		fillSigma(t, medianEuclidean(x, from, be))
 	}
-	k = fillSigma(k, func() float64 { return medianEuclidean(x, from, be) })
-	return mapParts(k, func(part Vector) Vector { return choose(part, x, from, be) })
+	return traits.MapParts(t, func(part Vector) Vector { return choose(part, x, from, be) })
 }
 
-func chooseScales(k ARD, x blas64.General, from uint64, be backend.Backend) ARD {
-	if len(k.Scales) == 0 {
-		columns := dense.Transpose(x)
-		k.Scales = make([]float64, x.Cols)
-		for c := range k.Scales {
-			column := dense.Row(columns, c)
-			k.Scales[c] = 1
-			if slices.Min(column) < slices.Max(column) {
-				k.Scales[c] = clampParameter(stat.PopStdDev(column, nil))
-			}
+// fillSigma sets the kernel's own bandwidth, if it is zero.
+func fillSigma(t traits.Traits, sigma float64) {
+	for _, s := range t.Settings {
+		if s.Role == traits.Bandwidth {
+			*s.Value = cmp.Or(*s.Value, sigma)
 		}
 	}
-	if len(k.Scales) != x.Cols || k.validate() != nil {
-		return k // for validation to report
-	}
-	scaled := dense.New(x.Rows, x.Cols)
-	for i := range x.Rows {
-		k.divide(dense.Row(scaled, i), dense.Row(x, i))
-	}
-	k.Kernel = choose(k.Kernel, scaled, from, be)
-	return k
-}
-
-// fillSigma sets the Sigma of k itself if it is zero and is a distance, as that of
-// a periodic kernel is not.
-func fillSigma(k Vector, sigma func() float64) Vector {
-	switch k := k.(type) {
-	case Gaussian:
-		return Gaussian{orElse(k.Sigma, sigma)}
-	case Laplacian:
-		return Laplacian{orElse(k.Sigma, sigma)}
-	case Matern12:
-		return Matern12{orElse(k.Sigma, sigma)}
-	case Matern32:
-		return Matern32{orElse(k.Sigma, sigma)}
-	case Matern52:
-		return Matern52{orElse(k.Sigma, sigma)}
-	case RationalQuadratic:
-		return RationalQuadratic{orElse(k.Sigma, sigma), k.Alpha}
-	}
-	return k
-}
-
-func orElse(v float64, fallback func() float64) float64 {
-	if v == 0 {
-		return fallback()
-	}
-	return v
-}
-
-// mapParts returns a copy of k with f applied to the kernels directly inside it.
-func mapParts(k Vector, f func(Vector) Vector) Vector {
-	inner := slices.Clone(parts(k))
-	for i, part := range inner {
-		if part != nil {
-			inner[i] = f(part)
-		}
-	}
-	switch k := k.(type) {
-	case Sum[[]float64]:
-		return Sum[[]float64](inner)
-	case Product[[]float64]:
-		return Product[[]float64](inner)
-	case Scaled[[]float64]:
-		return Scaled[[]float64]{k.Factor, inner[0]}
-	case Normalized[[]float64]:
-		return Normalized[[]float64]{inner[0]}
-	case ARD:
-		return ARD{inner[0], k.Scales}
-	}
-	return k
 }

@@ -24,7 +24,7 @@ func NewBasis(k Vector, y mat.Matrix, be backend.Backend) (*Basis, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := validateWidth(k, rows.Cols); err != nil {
+	if err := validate(k, rows.Cols); err != nil {
 		return nil, err
 	}
 	return &Basis{bindRows(k, rows, auto.Or(be).WithThreads(1))}, nil
@@ -69,17 +69,4 @@ func (b *BasisOf[T]) Source(x []T) (*Source, error) {
 		return NewSourceOf(b.kernel, x, b.samples, b.be)
 	}
 	return b.source(x, false)
-}
-
-// validateWidth is [Validate] for rows of a known width.
-func validateWidth(k Vector, columns int) error {
-	if err := Validate(k); err != nil {
-		return err
-	}
-	return walk(k, func(k Vector) error {
-		if ard, ok := k.(ARD); ok && len(ard.Scales) != columns {
-			return check.Optionf("the kernel has %d length scales but the data have %d columns; give one for each column", len(ard.Scales), columns)
-		}
-		return nil
-	})
 }

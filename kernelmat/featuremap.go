@@ -20,7 +20,7 @@ import (
 // is to do without them.
 func (k Polynomial) Features(x mat.Matrix) (*mat.Dense, error) {
 	rows, err := check.Matrix("the data", x)
-	if err := cmp.Or(err, k.validate()); err != nil {
+	if err := cmp.Or(err, validateOwn(k.describe(), anyWidth)); err != nil {
 		return nil, err
 	}
 	if k.Coef0 < 0 {

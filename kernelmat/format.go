@@ -1,23 +1,24 @@
 package kernelmat
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
 // Format returns the saved form of k: an expression from which [ParseOf] makes
 // a kernel with exactly the same values. It is the text of k's String method.
 // A [Precomputed] kernel, or one from outside this package, is an error.
 func Format[T any](k Kernel[T]) (string, error) {
-	if k == nil {
+	if isNil(k) {
 		return "", Validate(k)
 	}
-	err := walk(k, func(k Kernel[T]) error {
-		if _, table := any(k).(Precomputed); table || foreign(k) {
-			return check.Optionf("a kernel of type %T cannot be saved; build the kernel from those that kernelmat.Parse knows, or refit when the program starts", k)
+	err := walk(k, func(t traits.Traits) error {
+		if _, table := t.Self.(*Precomputed); table || foreign(t) {
+			return check.Optionf("a kernel of type %T cannot be saved; build the kernel from those that "+
+				"kernelmat.Parse knows, or refit when the program starts", t.Kernel())
 		}
 		return nil
 	})
@@ -27,90 +28,43 @@ func Format[T any](k Kernel[T]) (string, error) {
 	return fmt.Sprint(k), nil
 }
 
-func withSigma(name string, sigma float64, others ...string) string {
-	if sigma != 0 {
-		others = append([]string{fmt.Sprint("sigma=", sigma)}, others...)
+// format writes a kernel that holds no other. It leaves out an unset sigma.
+func format(k describer) string {
+	t := k.describe()
+	var settings []string
+	if t.Count.Value != nil {
+		settings = append(settings, fmt.Sprint(t.Count.Name, "=", *t.Count.Value))
 	}
-	if len(others) == 0 {
-		return name
+	for _, s := range t.Settings {
+		if s.Name != "sigma" || s.Get() != 0 {
+			settings = append(settings, fmt.Sprint(s.Name, "=", s.Get()))
+		}
 	}
-	return name + "(" + strings.Join(others, ", ") + ")"
-}
-
-func (k Gaussian) String() string  { return withSigma("gaussian", k.Sigma) }
-func (k Laplacian) String() string { return withSigma("laplacian", k.Sigma) }
-func (k Matern12) String() string  { return withSigma("matern12", k.Sigma) }
-func (k Matern32) String() string  { return withSigma("matern32", k.Sigma) }
-func (k Matern52) String() string  { return withSigma("matern52", k.Sigma) }
-func (Delta) String() string       { return "delta" }
-func (Linear) String() string      { return "linear" }
-func (Precomputed) String() string { return "precomputed" }
-
-func (k RationalQuadratic) String() string {
-	return withSigma("rq", k.Sigma, fmt.Sprint("alpha=", k.Alpha))
-}
-
-func (k Periodic) String() string {
-	return withSigma("periodic", k.Sigma, fmt.Sprint("period=", k.Period))
-}
-
-func (k Polynomial) String() string {
-	return fmt.Sprintf("polynomial(degree=%d, gamma=%v, coef0=%v)", k.Degree, cmp.Or(k.Gamma, 1), k.Coef0)
-}
-
-func (k Sigmoid) String() string {
-	return fmt.Sprintf("sigmoid(gamma=%v, coef0=%v)", cmp.Or(k.Gamma, 1), k.Coef0)
-}
-
-func (k Spectrum) String() string { return fmt.Sprintf("spectrum(length=%d)", k.Length) }
-
-func (k Subsequence) String() string {
-	return fmt.Sprintf("subsequence(length=%d, decay=%v)", k.Length, k.Decay)
-}
-
-func (k WeisfeilerLehman) String() string { return fmt.Sprintf("wl(rounds=%d)", k.Rounds) }
-func (k Constant[T]) String() string      { return fmt.Sprintf("constant(value=%v)", k.Value) }
-func (k Normalized[T]) String() string    { return fmt.Sprintf("normalized(%v)", k.Kernel) }
-
-func (k ARD) String() string {
-	if len(k.Scales) == 0 {
-		return fmt.Sprintf("ard(%v)", k.Kernel)
+	if settings == nil {
+		return t.Name
 	}
-	return fmt.Sprintf("ard(%v, scales=%s)", k.Kernel, strings.ReplaceAll(fmt.Sprint(k.Scales), " ", ", "))
+	return t.Name + "(" + strings.Join(settings, ", ") + ")"
 }
 
-func (k Sum[T]) String() string     { return joined(k, " + ", sumLevel) }
-func (k Product[T]) String() string { return joined(k, "*", productLevel) }
+// operator is a combination of kernels that is written between them.
+type operator interface{ level() int }
 
-func (k Scaled[T]) String() string {
-	return fmt.Sprintf("%v*%s", k.Factor, joined([]Kernel[T]{k.Kernel}, "", scaledLevel))
-}
-
-// How tightly each combination binds.
+// How tightly each operator binds.
 const (
 	sumLevel = iota
 	scaledLevel
 	productLevel
-	atomLevel
 )
 
-// joined brackets each operand that binds no tighter than the operator. That
+// joined brackets each operand that binds no tighter than the symbol. That
 // keeps the order of the arithmetic, and with it the last bit of every value.
-func joined[T any](operands []Kernel[T], operator string, level int) string {
+func joined[T any](operands []Kernel[T], symbol string, level int) string {
 	texts := make([]string, len(operands))
 	for i, k := range operands {
-		inner := atomLevel
-		switch k.(type) {
-		case Sum[T]:
-			inner = sumLevel
-		case Scaled[T]:
-			inner = scaledLevel
-		case Product[T]:
-			inner = productLevel
-		}
-		if texts[i] = fmt.Sprint(k); inner <= level {
+		texts[i] = fmt.Sprint(k)
+		if inner, ok := describe(k).Self.(operator); ok && inner.level() <= level {
 			texts[i] = "(" + texts[i] + ")"
 		}
 	}
-	return strings.Join(texts, operator)
+	return strings.Join(texts, symbol)
 }

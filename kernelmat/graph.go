@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
 // Graph is an undirected graph with labelled nodes.
@@ -19,7 +20,8 @@ type Graph struct {
 func (g Graph) validate() error {
 	for _, edge := range g.Edges {
 		if min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= len(g.Labels) {
-			return fmt.Errorf("has the edge %v but %d nodes; number the nodes from 0, and give each a label", edge, len(g.Labels))
+			return fmt.Errorf("has the edge %v but %d nodes; number the nodes from 0, and give each a label",
+				edge, len(g.Labels))
 		}
 	}
 	return nil
@@ -67,4 +69,14 @@ func (k WeisfeilerLehman) features(g Graph) features {
 	return countKeys(keys)
 }
 
-func (k WeisfeilerLehman) validate() error { return between("wl", "rounds", k.Rounds, 0, maxLength) }
+func (k WeisfeilerLehman) String() string { return format(k) }
+
+func init() { register(WeisfeilerLehman{Rounds: 3}) }
+
+func (k WeisfeilerLehman) describe() traits.Traits {
+	return traits.Traits{Self: &k, Name: "wl", Count: traits.Count{Name: "rounds", Value: &k.Rounds}}
+}
+
+func (k WeisfeilerLehman) bindSamples(y []Graph) boundSamples[Graph] {
+	return bindFeatures(k.features, y)
+}

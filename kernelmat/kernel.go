@@ -9,9 +9,10 @@
 package kernelmat
 
 import (
-	"math"
+	"cmp"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
 // Kernel is a similarity between two samples of any type. Eval must be
@@ -25,40 +26,48 @@ type Vector = Kernel[[]float64]
 
 // Validate checks that the parameters of k, and of the kernels inside it, are
 // set and in range. A kernel from outside this package always passes.
-func Validate[T any](k Kernel[T]) error {
-	if k == nil {
+func Validate[T any](k Kernel[T]) error { return validate(k, anyWidth) }
+
+const anyWidth = 0
+
+// validate is [Validate] for rows of the given width.
+func validate[T any](k Kernel[T], columns int) error {
+	if isNil(k) {
 		return check.Optionf("the kernel is nil; pass one such as kernelmat.Gaussian{Sigma: 1}")
 	}
-	return walk(k, func(k Kernel[T]) error {
-		if v, ok := k.(validator); ok {
-			return v.validate()
-		}
-		return nil
-	})
+	return walk(k, func(t traits.Traits) error { return validateOwn(t, columns) })
 }
 
-type validator interface{ validate() error }
+// validator is a kernel with rules beyond the ranges of its settings.
+type validator interface{ validate(columns int) error }
 
 // The squares and inverse squares of parameters in this range are finite.
 const minParameter, maxParameter = 1 / check.MaxMagnitude, check.MaxMagnitude
+
+const maxCount = 100
+
+// validateOwn checks one kernel, but not those inside it.
+func validateOwn(t traits.Traits, columns int) (err error) {
+	if c := t.Count; c.Value != nil && (*c.Value < c.Least || *c.Value > maxCount) {
+		return check.Optionf("the %s kernel has %s = %d; give a whole number from %d to %d",
+			t.Name, c.Name, *c.Value, c.Least, maxCount)
+	}
+	if v, ok := t.Self.(validator); ok {
+		err = v.validate(columns)
+	}
+	for _, s := range t.Settings {
+		if !s.Signed {
+			err = cmp.Or(err, positive(t.Name, s.Name, s.Get()))
+		} else if err == nil && !usable(s.Get()) {
+			err = check.Optionf("the %s kernel has %s = %v; give a finite number", t.Name, s.Name, s.Get())
+		}
+	}
+	return err
+}
 
 func positive(kernel, name string, v float64) error {
 	if v >= minParameter && v <= maxParameter {
 		return nil
 	}
 	return check.Optionf("the %s kernel has %s = %v; give a positive number from 1e-150 to 1e150", kernel, name, v)
-}
-
-func finite(kernel, name string, v float64) error {
-	if math.Abs(v) <= maxParameter {
-		return nil
-	}
-	return check.Optionf("the %s kernel has %s = %v; give a finite number", kernel, name, v)
-}
-
-func between(kernel, name string, v, lo, hi int) error {
-	if lo <= v && v <= hi {
-		return nil
-	}
-	return check.Optionf("the %s kernel has %s = %d; give a whole number from %d to %d", kernel, name, v, lo, hi)
 }

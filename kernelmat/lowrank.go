@@ -177,7 +177,8 @@ func (f *factorization) extend(ctx context.Context, pivots []int, triangle blas6
 	n, rank, count := f.src.rows, len(f.pivots), len(pivots)
 	if need := (rank + count) * n; need > cap(f.lt.Data) {
 		what := fmt.Sprintf("a factor of rank %d for %d samples", rank+count, n)
-		if err := memory.Check(2*memory.Floats(rank+count, n), 0, what, "lower the rank or raise the tolerance"); err != nil {
+		total := f.src.input + 2*memory.Floats(rank+count, n)
+		if err := memory.Check(total, f.src.maxMemory, what, "lower the rank or raise the tolerance"); err != nil {
 			return blas64.General{}, err
 		}
 		f.lt.Data = append(make([]float64, 0, min(max(2*need, 16*n), f.maxRank*n)), f.lt.Data...)

@@ -46,7 +46,8 @@ func CheckMercer(ctx context.Context, src *Source, maxMemory int64) (Mercer, err
 		return Mercer{}, err
 	}
 	what := fmt.Sprintf("the spectrum of %d samples", src.rows)
-	if err := memory.Check(eigenCopies*memory.Floats(src.rows, src.rows), maxMemory, what, "check a subset, or raise the limit"); err != nil {
+	need := src.input + eigenCopies*memory.Floats(src.rows, src.rows)
+	if err := memory.Check(need, maxMemory, what, "check a subset, or raise the limit"); err != nil {
 		return Mercer{}, err
 	}
 	k, err := src.Dense(ctx, maxMemory)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
 // Parse returns the kernel on rows that an expression describes, such as
@@ -56,7 +58,7 @@ func ParseAny(expr string) (any, error) {
 // firstKernel returns a kernel of the type that n names first, or nil.
 func firstKernel(n *node) any {
 	if leaf, ok := leaves[n.name]; ok {
-		return leaf(&call{parser: &parser{}, node: &node{}})
+		return leaf
 	}
 	for _, operand := range n.operands {
 		if k := firstKernel(operand); k != nil {
@@ -66,29 +68,15 @@ func firstKernel(n *node) any {
 	return nil
 }
 
-// leaves makes each kernel that holds no other.
-var leaves = map[string]func(*call) any{
-	"gaussian":  gaussianCall,
-	"rbf":       gaussianCall,
-	"laplacian": func(c *call) any { return Laplacian{c.sigmaOrGamma(func(g float64) float64 { return 1 / g })} },
-	"matern12":  func(c *call) any { return Matern12{c.sigma()} },
-	"matern32":  func(c *call) any { return Matern32{c.sigma()} },
-	"matern52":  func(c *call) any { return Matern52{c.sigma()} },
-	"rq":        func(c *call) any { return RationalQuadratic{c.sigma(), c.positive("alpha", 1)} },
-	"periodic":  func(c *call) any { return Periodic{c.positive("sigma", 1), c.required("period")} },
-	"delta":     func(*call) any { return Delta{} },
-	"linear":    func(*call) any { return Linear{} },
-	"polynomial": func(c *call) any {
-		return Polynomial{c.whole("degree", 3), c.positive("gamma", 1), c.real("coef0", 1)}
-	},
-	"sigmoid":     func(c *call) any { return Sigmoid{c.positive("gamma", 1), c.real("coef0", 0)} },
-	"spectrum":    func(c *call) any { return Spectrum{c.whole("length", 3)} },
-	"subsequence": func(c *call) any { return Subsequence{c.whole("length", 3), c.positive("decay", 0.5)} },
-	"wl":          func(c *call) any { return WeisfeilerLehman{c.whole("rounds", 3)} },
-}
+// leaves holds, by name and with its default settings, each kernel that holds no other.
+var leaves = map[string]describer{}
 
-func gaussianCall(c *call) any {
-	return Gaussian{c.sigmaOrGamma(func(gamma float64) float64 { return math.Sqrt(0.5 / gamma) })}
+// register lets expressions name a kernel. A setting that is zero in defaults must
+// be given, unless it is a bandwidth or may be zero.
+func register(defaults describer, aliases ...string) {
+	for _, name := range append(aliases, defaults.describe().Name) {
+		leaves[name] = defaults
+	}
 }
 
 // build returns the kernel of n, or records an error in p.
@@ -169,7 +157,23 @@ func (c *call) leaf() any {
 		c.failAt(c.node.at, "there is no kernel %q; choose from %s", c.node.name, strings.Join(names, ", "))
 		return nil
 	}
-	k := leaf(c)
+	t := leaf.describe()
+	if count := t.Count; count.Value != nil {
+		*count.Value = c.whole(count.Name, *count.Value)
+	}
+	for _, s := range t.Settings {
+		switch {
+		case s.Role == traits.Bandwidth:
+			*s.Value = c.bandwidth(leaf)
+		case s.Signed:
+			*s.Value = c.real(s.Name, *s.Value)
+		case *s.Value == 0 && c.find(s.Name) == nil:
+			c.failAt(c.node.at, "%s needs a %s, as in %[1]s(%[2]s=1)", c.node.name, s.Name)
+		default:
+			*s.Value = c.positive(s.Name, *s.Value)
+		}
+	}
+	k := t.Kernel()
 	if c.scales != nil {
 		return ARD{k.(Vector), c.scales}
 	}
@@ -191,20 +195,8 @@ func (c *call) finish(made any) {
 			c.failAt(s.at, "%s has no setting %q; it takes %s", n.name, s.name, takes)
 		}
 	}
-	if c.err != nil {
-		return
-	}
-	if ard, ok := made.(ARD); ok {
-		made = ard.Kernel // the scales were checked as they were read
-	}
-	if k, ok := made.(Vector); ok {
-		made = WithBandwidth(k, 1)
-	}
-	if _, isARD := made.(ARD); isARD {
-		return
-	}
-	if v, ok := made.(validator); ok {
-		if err := v.validate(); err != nil {
+	if t := describe(made); !t.Unset { // which is allowed here, but not by validation
+		if err := validateOwn(t, anyWidth); err != nil {
 			c.failAt(n.at, "%v", err)
 		}
 	}
@@ -220,11 +212,11 @@ func (c *call) operand() *node {
 }
 
 // find returns the setting with the given name, or nil.
-func (c *call) find(name string) *setting {
+func (c *call) find(name string) *argument {
 	if !slices.Contains(c.known, name) {
 		c.known = append(c.known, name)
 	}
-	var found *setting
+	var found *argument
 	for i, s := range c.node.settings {
 		if s.name == name && found != nil {
 			c.failAt(s.at, "%s is given twice", name)
@@ -265,13 +257,6 @@ func (c *call) positive(name string, fallback float64) float64 {
 	return c.real(name, fallback)
 }
 
-func (c *call) required(name string) float64 {
-	if c.find(name) == nil {
-		c.failAt(c.node.at, "%s needs a %s, as in %[1]s(%[2]s=1)", c.node.name, name)
-	}
-	return c.positive(name, 0)
-}
-
 func (c *call) whole(name string, fallback int) int {
 	v := c.real(name, float64(fallback))
 	if v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
@@ -280,21 +265,21 @@ func (c *call) whole(name string, fallback int) int {
 	return int(v)
 }
 
-func (c *call) sigma() float64 {
+// bandwidth reads sigma, or gamma if the kernel can convert that.
+func (c *call) bandwidth(k any) float64 {
+	sigma := 1.0
 	if s := c.find("sigma"); s != nil && s.isList {
 		c.scales = c.list("sigma")
-		return 1
+	} else {
+		sigma = c.positive("sigma", 0)
 	}
-	return c.positive("sigma", 0)
-}
-
-func (c *call) sigmaOrGamma(sigmaOf func(gamma float64) float64) float64 {
-	sigma, gamma := c.sigma(), c.positive("gamma", 0)
-	if gamma == 0 {
+	converter, ok := k.(interface{ sigmaOf(gamma float64) float64 })
+	if !ok || c.find("gamma") == nil {
 		return sigma
 	}
+	gamma := c.positive("gamma", 0)
 	if sigma != 0 {
 		c.failAt(c.find("gamma").at, "sigma and gamma set the same width; give one of them")
 	}
-	return sigmaOf(gamma)
+	return converter.sigmaOf(gamma)
 }

@@ -24,7 +24,7 @@ type PCAOptions struct {
 	Components int
 	// Seed starts the iterative eigensolver.
 	Seed uint64
-	// MaxMemory limits the memory, in bytes.
+	// MaxMemory is the limit in bytes, the source's rows included.
 	MaxMemory int64
 }
 
@@ -54,10 +54,11 @@ func FitPCA(ctx context.Context, src *Source, opts *PCAOptions) (*PCA, error) {
 		solve, need = leadingByDense, eigenCopies*memory.Floats(n, n)
 	}
 	what := fmt.Sprintf("kernel PCA with %d components of %d samples", count, n)
-	if err := memory.Check(need, o.MaxMemory, what, "ask for fewer components, or raise the limit"); err != nil {
+	budget := memory.NewBudget(o.MaxMemory, src.input)
+	if err := budget.Reserve(need, what, "ask for fewer components, or raise the limit"); err != nil {
 		return nil, err
 	}
-	if costly := src.slow || src.tileSide == wideTile; costly && need+memory.Floats(n, n) <= float64(memory.Limit(o.MaxMemory)) {
+	if costly := src.slow || src.tileSide == wideTile; costly && memory.Floats(n, n) <= budget.Free() {
 		var err error
 		if src, err = src.stored(ctx, o.MaxMemory); err != nil {
 			return nil, err
@@ -147,11 +148,9 @@ func (s *Source) stored(ctx context.Context, maxMemory int64) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, values := *s, k.RawMatrix()
+	stored := *s
 	stored.tileSide, stored.slow, stored.bounded = narrowTile, false, true
-	stored.block = func(dst blas64.General, i, j int) {
-		dense.Copy(dst, dense.Slice(values, i, i+dst.Rows, j, j+dst.Cols))
-	}
+	stored.block = storedView(k.RawMatrix()).block
 	return &stored, nil
 }
 

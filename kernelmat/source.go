@@ -13,6 +13,8 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
 // Source is the matrix k(xᵢ, yⱼ), computed as it is read. It takes memory in
@@ -23,6 +25,8 @@ type Source struct {
 	symmetric  bool
 	diagonal   []float64
 	be         backend.Backend
+	input      float64 // the bytes of the rows
+	maxMemory  int64
 
 	block  func(dst blas64.General, i, j int)
 	gather func(dst blas64.General, rows []int, j int) // block for scattered rows
@@ -49,27 +53,27 @@ func NewSource(k Vector, x, y mat.Matrix, be backend.Backend) (*Source, error) {
 			return nil, check.Inputf("one set of rows has %d columns and the other %d; a kernel compares rows of one width", a.Cols, b.Cols)
 		}
 	}
-	if err := validateWidth(k, a.Cols); err != nil {
+	if err := validate(k, a.Cols); err != nil {
 		return nil, err
 	}
 	be = auto.Or(be)
-	block := bindRows(k, b, be.WithThreads(1))
+	matrix, block := rowView(k, a, b, be.WithThreads(1))
 	s := &Source{
 		rows: a.Rows, cols: b.Rows, symmetric: y == nil, be: be,
 		tileSide: narrowTile,
-		bounded:  !contains(k, unbounded),
-		slow:     contains(k, foreign),
-		block:    func(dst blas64.General, i, j int) { block(dst, dense.Rows(a, i, i+dst.Rows), j) },
+		bounded:  !traits.Any(k, func(t traits.Traits) bool { return t.Unbounded }),
+		slow:     traits.Any(k, foreign),
+		block:    matrix.block,
 		gather:   func(dst blas64.General, rows []int, j int) { block(dst, dense.Gather(a, rows), j) },
 		at:       func(i, j int) float64 { return k.Eval(dense.Row(a, i), dense.Row(b, j)) },
+	}
+	if s.input = memory.Floats(a.Rows, a.Cols); y != nil {
+		s.input += memory.Floats(b.Rows, b.Cols)
 	}
 	if a.Cols >= wideRow {
 		s.tileSide = wideTile
 	}
-	self := func(m blas64.General) func(int) float64 {
-		return func(i int) float64 { return k.Eval(dense.Row(m, i), dense.Row(m, i)) }
-	}
-	return s.withDiagonal(self(a), self(b))
+	return s.withDiagonal(matrix.self, selfOf(k, b))
 }
 
 // NewSourceOf is [NewSource] for samples of any type.
@@ -93,12 +97,13 @@ func NewSourceOf[T any](k Kernel[T], x, y []T, be backend.Backend) (*Source, err
 
 // source returns the matrix between x and the samples of a basis that is not of rows.
 func (b *BasisOf[T]) source(x []T, symmetric bool) (*Source, error) {
-	view := b.bound.own
+	own := b.bound(nil)
+	view := own
 	if !symmetric {
 		if err := validateSamples(b.kernel, x); err != nil {
 			return nil, err
 		}
-		view = b.bound.against(x)
+		view = b.bound(x)
 	}
 	s := &Source{
 		rows: len(x), cols: len(b.samples), symmetric: symmetric, be: b.be,
@@ -112,7 +117,7 @@ func (b *BasisOf[T]) source(x []T, symmetric bool) (*Source, error) {
 			s.block(dense.Rows(dst, r, r+1), i, j)
 		}
 	}
-	return s.withDiagonal(view.self, b.bound.own.self)
+	return s.withDiagonal(view.self, own.self)
 }
 
 func sourceOfRows(k Vector, x, y [][]float64, be backend.Backend) (*Source, error) {
@@ -130,14 +135,13 @@ func sourceOfRows(k Vector, x, y [][]float64, be backend.Backend) (*Source, erro
 }
 
 func stack(rows [][]float64) (mat.Matrix, error) {
-	a := dense.New(len(rows), len(rows[0]))
 	for i, row := range rows {
-		if len(row) != a.Cols {
-			return nil, check.Inputf("row %d has %d columns but row 1 has %d; pass rows of one width", i+1, len(row), a.Cols)
+		if width := len(rows[0]); len(row) != width {
+			return nil, check.Inputf("row %d has %d columns but row 1 has %d; pass rows of one width",
+				i+1, len(row), width)
 		}
-		copy(dense.Row(a, i), row)
 	}
-	return dense.Mat(a), nil
+	return dense.Mat(dense.Stack(rows)), nil
 }
 
 // withDiagonal records each sample's value with itself. By Cauchy-Schwarz, a
@@ -163,23 +167,12 @@ func badValue(v float64, place string) error {
 	return check.Inputf("the kernel is %v between %s; scale the data, or choose parameters that keep it finite and below 1e150", v, place)
 }
 
-// foreign reports whether k is defined outside this package.
-func foreign[T any](k Kernel[T]) bool {
-	switch any(k).(type) {
-	case Gaussian, Laplacian, Matern12, Matern32, Matern52, RationalQuadratic, Periodic, Delta,
-		Linear, Polynomial, Sigmoid, ARD, Spectrum, Subsequence, WeisfeilerLehman, Precomputed,
-		Sum[T], Product[T], Scaled[T], Constant[T], Normalized[T]:
-		return false
-	}
-	return true
-}
-
-func unbounded(k Vector) bool {
-	switch k.(type) {
-	case Polynomial, Sigmoid, ARD, Normalized[[]float64]:
-		return true
-	}
-	return foreign(k)
+// WithMaxMemory returns a copy that holds [PivotedCholesky] and [Nystrom] to the
+// given limit in bytes, its own rows included. Zero means the default limit.
+func (s *Source) WithMaxMemory(maxMemory int64) *Source {
+	limited := *s
+	limited.maxMemory = maxMemory
+	return &limited
 }
 
 // Dims returns the numbers of samples in x and in y.

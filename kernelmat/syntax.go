@@ -17,10 +17,10 @@ type node struct {
 	name     string // "+", "*", a kernel's name, or empty for a number
 	number   float64
 	operands []*node
-	settings []setting
+	settings []argument
 }
 
-type setting struct {
+type argument struct {
 	at     int
 	name   string
 	values []float64
@@ -157,8 +157,8 @@ func (p *parser) factor() *node {
 	return n
 }
 
-func (p *parser) setting() setting {
-	s := setting{at: p.at}
+func (p *parser) setting() argument {
+	s := argument{at: p.at}
 	s.name = strings.ToLower(p.match(namePattern))
 	p.accept("=")
 	s.isList = p.accept("[")

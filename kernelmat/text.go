@@ -1,11 +1,12 @@
 package kernelmat
 
 import (
-	"cmp"
 	"unicode/utf8"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
 // Spectrum counts the pairs of equal substrings of Length characters in two
@@ -45,10 +46,10 @@ func (k Subsequence) Eval(a, b string) float64 {
 	}
 	// prefix[p][j] weighs the common subsequences of length p in the part of s
 	// read so far and in t[:j], with their spans counted to the ends of both.
-	buf := getScratch()
-	defer buf.release()
 	width := len(t) + 1
-	prefix := buf.matrix(k.Length, width).Data
+	buf := dense.Borrow(k.Length, width)
+	defer buf.Release()
+	prefix := buf.Data
 	clear(prefix)
 	for j := range width {
 		prefix[j] = 1
@@ -91,14 +92,30 @@ func characters(s string) []int {
 	return chars
 }
 
-const maxLength = 100
+func (k Spectrum) String() string    { return format(k) }
+func (k Subsequence) String() string { return format(k) }
 
-func (k Spectrum) validate() error { return between("spectrum", "length", k.Length, 1, maxLength) }
+func init() {
+	register(Spectrum{Length: 3})
+	register(Subsequence{Length: 3, Decay: 0.5})
+}
 
-func (k Subsequence) validate() error {
-	var decay error
-	if !(k.Decay > 0 && k.Decay <= 1) {
-		decay = check.Optionf("the subsequence kernel has decay = %v; give a number above 0 and at most 1", k.Decay)
+func (k Spectrum) describe() traits.Traits {
+	return traits.Traits{Self: &k, Name: "spectrum", Count: traits.Count{Name: "length", Value: &k.Length, Least: 1}}
+}
+
+func (k Subsequence) describe() traits.Traits {
+	return traits.Traits{
+		Self: &k, Name: "subsequence", Count: traits.Count{Name: "length", Value: &k.Length, Least: 1},
+		Settings: []traits.Setting{{Name: "decay", Value: &k.Decay}},
 	}
-	return cmp.Or(between("subsequence", "length", k.Length, 1, maxLength), decay)
+}
+
+func (k Spectrum) bindSamples(y []string) boundSamples[string] { return bindFeatures(k.features, y) }
+
+func (k Subsequence) validate(int) error {
+	if k.Decay > 0 && k.Decay <= 1 {
+		return nil
+	}
+	return check.Optionf("the subsequence kernel has decay = %v; give a number above 0 and at most 1", k.Decay)
 }

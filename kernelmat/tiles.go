@@ -45,9 +45,9 @@ func (s *Source) Tiles(ctx context.Context, visit func(worker, i, j int, tile bl
 			i, j = triangleIndex(t)
 		}
 		i, j = i*side, j*side
-		buf := getScratch()
-		defer buf.release()
-		tile := buf.matrix(min(side, s.rows-i), min(side, s.cols-j))
+		buf := dense.Borrow(min(side, s.rows-i), min(side, s.cols-j))
+		defer buf.Release()
+		tile := buf.General
 		if err := s.fillTile(work, tile, i, j); err != nil {
 			stop(err)
 			return
@@ -111,7 +111,8 @@ func (s *Source) checkValues(block blas64.General, rowOf func(r int) int, j int)
 // default limit. The matrix of a symmetric source is exactly symmetric.
 func (s *Source) Dense(ctx context.Context, maxMemory int64) (*mat.Dense, error) {
 	what := fmt.Sprintf("a %d×%d kernel matrix", s.rows, s.cols)
-	if err := memory.Check(memory.Floats(s.rows, s.cols), maxMemory, what, "use fewer rows or a low-rank factor, or raise the limit"); err != nil {
+	need := s.input + memory.Floats(s.rows, s.cols)
+	if err := memory.Check(need, maxMemory, what, "use fewer rows or a low-rank factor, or raise the limit"); err != nil {
 		return nil, err
 	}
 	k := dense.NewLarge(s.rows, s.cols)

@@ -24,6 +24,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -43,7 +44,7 @@ type Options struct {
 	Orthogonal bool
 	// Seed fixes the draw.
 	Seed uint64
-	// MaxMemory is the limit, in bytes, on the map and on the result of a Transform.
+	// MaxMemory is the limit, in bytes, on the map, and on a Transform's input and result.
 	MaxMemory int64
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend
@@ -62,23 +63,21 @@ type Map struct {
 // The kernel is package kernelmat's Gaussian, Laplacian, Matern12, Matern32,
 // Matern52, RationalQuadratic or Periodic, or an ARD or Product of those.
 func New(kernel kernelmat.Vector, columns int, opts *Options) (*Map, error) {
-	o := cmp.Or(opts, &Options{})
 	if columns < 1 {
 		return nil, check.Inputf("the rows have %d columns; they need at least one", columns)
 	}
-	if err := cmp.Or(
-		kernelmat.Validate(kernel),
-		check.NonNegative("the number of features", o.Features),
-		check.NonNegative("the memory limit", o.MaxMemory),
-	); err != nil {
+	o, err := check.Options(opts)
+	if err := cmp.Or(kernelmat.Validate(kernel), err); err != nil {
 		return nil, err
 	}
 	features := cmp.Or(o.Features, defaultFeatures)
-	if err := memory.Check(2*memory.Floats(columns, features), o.MaxMemory, "drawing the frequencies", "use fewer features"); err != nil {
+	need := 2 * memory.Floats(columns, features)
+	if err := memory.Check(need, o.MaxMemory, "drawing the frequencies", "use fewer features"); err != nil {
 		return nil, err
 	}
 	rng := seed.Stream(o.Seed)
-	frequencies, err := spectrum{rng, features, columns, o.Orthogonal}.draw(kernel)
+	spectrum := traits.Spectrum{Rand: rng, Features: features, Columns: columns, Orthogonal: o.Orthogonal}
+	frequencies, err := spectrum.Of(kernel)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +117,8 @@ func (m *Map) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	if err := check.Columns(rows.Cols, m.omega.Rows); err != nil {
 		return nil, err
 	}
-	if err := memory.Check(memory.Floats(rows.Rows, len(m.phase)), m.maxMemory, "the matrix of features", "transform the rows in batches"); err != nil {
+	need := memory.Floats(rows.Rows, rows.Cols+len(m.phase))
+	if err := memory.Check(need, m.maxMemory, "the matrix of features", "transform the rows in batches"); err != nil {
 		return nil, err
 	}
 	out := dense.New(rows.Rows, len(m.phase))

@@ -17,11 +17,11 @@ import (
 // block path get narrower tiles, so that cancelling stays prompt. Tiles start at
 // multiples of their width, which is one of every panel width of the vector code.
 const (
-	tileRows, tileCols = 256, 480
-	slowTileCols       = 16
+	tileRows, fastTileCols = 256, 480
+	slowTileCols           = 16
 )
 
-func tileBytes(n int) float64 { return memory.Floats(min(n, tileRows), min(n, tileCols)) }
+func tileBytes(n int) float64 { return memory.Floats(min(n, tileRows), min(n, fastTileCols)) }
 
 // gram is the kernel matrix of a task's positions, computed on demand.
 type gram struct {
@@ -37,21 +37,22 @@ type gram struct {
 type scratch struct{ tile, samples []float64 }
 
 // vectorGram tabulates k on the given rows of x.
-func vectorGram(k kernelmat.Vector, x blas64.General, rows []int, opts *Options) (*gram, error) {
+func vectorGram(k kernelmat.Vector, x blas64.General, rows []int, be backend.Backend, budget memory.Budget) (*gram, error) {
 	// The basis keeps a packed copy beside the gathered one.
-	t := &gram{diagonal: make([]float64, len(rows)), bytes: memory.Floats(len(rows), 2*x.Cols+8), tileCols: tileCols}
-	if err := memory.Check(t.bytes, opts.MaxMemory, "the SVM's copy of the rows", remedyForMemory); err != nil {
+	t := &gram{diagonal: make([]float64, len(rows)), bytes: memory.Floats(len(rows), 2*x.Cols+8), tileCols: fastTileCols}
+	if err := budget.Check(t.bytes, "the SVM's copy of the rows", remedyForMemory); err != nil {
 		return nil, err
 	}
 	x = dense.Gather(x, rows)
-	basis, err := kernelmat.NewBasis(k, dense.Mat(x), opts.Backend)
+	basis, err := kernelmat.NewBasis(k, dense.Mat(x), be)
 	if err != nil {
 		return nil, err
 	}
 	for i, row := range rows {
 		t.diagonal[i] = k.Eval(dense.Row(x, i), dense.Row(x, i))
 		if check.Vector("", t.diagonal[i:i+1]) != nil {
-			return nil, check.Inputf("the kernel is %v between row %d and itself; scale the data, or choose parameters that keep it below 1e150", t.diagonal[i], row+1)
+			return nil, check.Inputf("the kernel is %v between row %d and itself; "+
+				"scale the data, or choose parameters that keep it below 1e150", t.diagonal[i], row+1)
 		}
 	}
 	t.block = func(dst blas64.General, rows []int, from int, s *scratch) {
@@ -66,7 +67,7 @@ func vectorGram(k kernelmat.Vector, x blas64.General, rows []int, opts *Options)
 
 // sampleGram tabulates k on the given samples.
 func sampleGram[T any](k kernelmat.Kernel[T], samples []T, rows []int, be backend.Backend) (*gram, error) {
-	source, err := kernelmat.NewSourceOf(k, pick(samples, rows), nil, be)
+	source, err := kernelmat.NewSourceOf(k, dense.Pick(samples, rows), nil, be)
 	if err != nil {
 		return nil, err
 	}
@@ -79,14 +80,6 @@ func sampleGram[T any](k kernelmat.Kernel[T], samples []T, rows []int, be backen
 			}
 		},
 	}, nil
-}
-
-func pick[T any](samples []T, rows []int) []T {
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = samples[row]
-	}
-	return picked
 }
 
 // partMatrix shows the solver the block of a gram that belongs to one part.

@@ -35,16 +35,13 @@ type LIBSVMOptions struct {
 // A file with probabilities gives a model whose label is the most probable
 // class, like svm-predict -b 1.
 func ReadLIBSVM(r io.Reader, opts *LIBSVMOptions) (m *Model, firstIndex int, err error) {
-	if opts == nil {
-		opts = new(LIBSVMOptions)
-	}
-	if err := cmp.Or(check.NonNegative("Columns", opts.Columns), check.NonNegative("MaxMemory", opts.MaxMemory)); err != nil {
+	if opts, err = check.Options(opts); err != nil {
 		return nil, 0, err
 	}
 	p := &libsvmParser{in: bufio.NewReader(r), header: map[string][]string{}}
 	p.readHeader()
 	kernel := p.kernel()
-	file := p.machine()
+	file := p.decider()
 	if p.err != nil {
 		return nil, 0, p.err
 	}
@@ -184,10 +181,10 @@ func (p *libsvmParser) kernel() kernelmat.Vector {
 	return k
 }
 
-// machine returns what the header says, with the classes in the file's order.
-func (p *libsvmParser) machine() *machine {
+// decider returns what the header says, with the classes in the file's order.
+func (p *libsvmParser) decider() *decider {
 	total := p.integer("total_sv", p.word("total_sv"), 0)
-	m := &machine{starts: []int{0}, summary: Summary{SupportVectors: total, Converged: true}}
+	m := &decider{starts: []int{0}, summary: Summary{SupportVectors: total, Converged: true}}
 	switch kind := p.word("svm_type"); kind {
 	case "c_svc", "nu_svc":
 		p.readClasses(m)
@@ -205,7 +202,7 @@ func (p *libsvmParser) machine() *machine {
 	return m
 }
 
-func (p *libsvmParser) readClasses(m *machine) {
+func (p *libsvmParser) readClasses(m *decider) {
 	k := p.integer("nr_class", p.word("nr_class"), 2)
 	for _, text := range p.values("label", k) {
 		m.classes = append(m.classes, p.integer("label", text, math.MinInt32))
@@ -232,7 +229,7 @@ type entry struct {
 }
 
 // readSupport reads the lines after SV, and sets m.coef.
-func (p *libsvmParser) readSupport(m *machine) (entries []entry) {
+func (p *libsvmParser) readSupport(m *decider) (entries []entry) {
 	var coef []float64
 	rivals, rows := m.rivals(), 0
 	for fields := p.next(); fields != nil; fields = p.next() {

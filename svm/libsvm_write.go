@@ -2,14 +2,15 @@ package svm
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -23,7 +24,7 @@ func (m *Model) WriteLIBSVM(w io.Writer, firstIndex int) error {
 	if firstIndex != 0 && firstIndex != 1 {
 		return check.Optionf("the first index is %d; LIBSVM files count columns from 0 or 1", firstIndex)
 	}
-	kernel, err := libsvmKernelLines(m.kernel)
+	kernel, err := libsvmKernelLines(m.support.Kernel)
 	if err != nil {
 		return err
 	}
@@ -32,22 +33,22 @@ func (m *Model) WriteLIBSVM(w io.Writer, firstIndex int) error {
 			return check.Inputf("the label %d does not fit LIBSVM's 32 bits; renumber the classes", label)
 		}
 	}
-	file, support := &m.machine, m.support
+	file, vectors := &m.decider, m.support.Samples
 	if m.precedence != nil { // LIBSVM gives a tie to the class listed first
 		var rows []int
 		file, rows = m.reordered(m.precedence)
-		support = dense.Gather(support, rows)
+		vectors = dense.Pick(vectors, rows)
 	}
 
 	out := bufio.NewWriter(w)
 	file.writeLIBSVMHeader(out, kernel)
 	var line []byte
-	for i := range support.Rows {
+	for i, vector := range vectors {
 		line = line[:0]
 		for r := range file.coef.Rows {
 			line = append(strconv.AppendFloat(line, dense.Row(file.coef, r)[i], 'g', -1, 64), ' ')
 		}
-		for j, v := range dense.Row(support, i) {
+		for j, v := range vector {
 			if v != 0 {
 				line = append(strconv.AppendInt(line, int64(firstIndex+j), 10), ':')
 				line = append(strconv.AppendFloat(line, v, 'g', -1, 64), ' ')
@@ -60,21 +61,20 @@ func (m *Model) WriteLIBSVM(w io.Writer, firstIndex int) error {
 	return out.Flush()
 }
 
+// libsvmKernelLines returns the kernel's type, and a line for each of its settings.
 func libsvmKernelLines(k kernelmat.Vector) (string, error) {
-	switch k := k.(type) {
-	case kernelmat.Linear:
-		return "linear", nil
-	case kernelmat.Gaussian:
-		return fmt.Sprintf("rbf\ngamma %v", 1/(2*k.Sigma*k.Sigma)), nil
-	case kernelmat.Polynomial:
-		return fmt.Sprintf("polynomial\ndegree %d\ngamma %v\ncoef0 %v", k.Degree, cmp.Or(k.Gamma, 1), k.Coef0), nil
-	case kernelmat.Sigmoid:
-		return fmt.Sprintf("sigmoid\ngamma %v\ncoef0 %v", cmp.Or(k.Gamma, 1), k.Coef0), nil
+	t := traits.Of(k)
+	switch t.Name {
+	case "gaussian":
+		return fmt.Sprintf("rbf\ngamma %v", 1/(2*t.Sigma()*t.Sigma())), nil
+	case "linear", "polynomial", "sigmoid": // whose settings have LIBSVM's names
+		return strings.NewReplacer("(", "\n", ", ", "\n", "=", " ", ")", "").Replace(fmt.Sprint(k)), nil
 	}
-	return "", check.Optionf("LIBSVM has no kernel like %T; refit with a Gaussian, linear, polynomial or sigmoid kernel", k)
+	return "", check.Optionf("LIBSVM has no kernel like %T; "+
+		"refit with a Gaussian, linear, polynomial or sigmoid kernel", t.Kernel())
 }
 
-func (m *machine) writeLIBSVMHeader(out *bufio.Writer, kernel string) {
+func (m *decider) writeLIBSVMHeader(out *bufio.Writer, kernel string) {
 	list := func(key string, n int, value func(i int) any) {
 		fmt.Fprint(out, key)
 		for i := range n {
@@ -101,9 +101,9 @@ func (m *machine) writeLIBSVMHeader(out *bufio.Writer, kernel string) {
 
 // reordered returns the same classifier with class order[i] in place i, and the
 // old index of each of its support vectors.
-func (m *machine) reordered(order []int) (*machine, []int) {
+func (m *decider) reordered(order []int) (*decider, []int) {
 	k := len(order)
-	to := &machine{starts: []int{0}, coef: dense.New(m.coef.Rows, m.coef.Cols), summary: m.summary}
+	to := &decider{starts: []int{0}, coef: dense.New(m.coef.Rows, m.coef.Cols), summary: m.summary}
 	var rows []int
 	for a, own := range order {
 		for b, rival := range order {

@@ -1,52 +1,41 @@
 package svm
 
 import (
+	"cmp"
 	"context"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Model is a support vector machine on rows of numbers. It is immutable and safe
 // for concurrent use, and its Row methods do not allocate once warm.
-type Model struct {
-	machine
-	kernel  kernelmat.Vector
-	support blas64.General
-	basis   *kernelmat.Basis // nil without support vectors
-	be      backend.Backend
+type Model struct{ fitted[[]float64] }
+
+// fitted is what a model holds, whatever the type of its samples.
+type fitted[T any] struct {
+	decider
+	support support.Set[T]
 }
 
-func newModel(m *machine, k kernelmat.Vector, support blas64.General, be backend.Backend) (*Model, error) {
-	model := &Model{machine: *m, kernel: k, support: support, be: auto.Or(be)}
-	if support.Rows > 0 {
-		var err error
-		if model.basis, err = kernelmat.NewBasis(k, dense.Mat(support), model.be); err != nil {
-			return nil, err
-		}
-	}
-	return model, nil
+func (m fitted[T]) on(be backend.Backend) fitted[T] {
+	return fitted[T]{m.decider, m.support.WithBackend(be)}
 }
 
 // Kernel returns the kernel, with the σ that was chosen if none was given.
-func (m *Model) Kernel() kernelmat.Vector { return m.kernel }
+func (m *Model) Kernel() kernelmat.Vector { return m.support.Kernel }
 
 // Columns returns the width of the rows that the model takes.
-func (m *Model) Columns() int { return m.support.Cols }
+func (m *Model) Columns() int { return m.support.Columns }
 
 // WithBackend returns a copy that predicts on be. Nil means the default.
 func (m *Model) WithBackend(be backend.Backend) *Model {
-	model, err := newModel(&m.machine, m.kernel, m.support, be)
-	if err != nil {
-		return m // the same arguments were accepted when m was made
-	}
-	return model
+	return &Model{m.on(be)}
 }
 
 // WithClasses returns a copy in which the labels, which must be rising, take the
@@ -69,75 +58,39 @@ func isRising(labels []int) bool {
 	return true
 }
 
-func (m *Model) query(x mat.Matrix, want output) (query, error) {
-	if err := m.gives(want); err != nil {
-		return query{}, err
-	}
-	a, err := check.Matrix("the data", x)
-	if err != nil {
-		return query{}, err
-	}
-	block := func(dst blas64.General, row, column int) {
-		m.basis.Block(dst, dense.Rows(a, row, row+dst.Rows), column)
-	}
-	return query{a.Rows, block, tileCols, m.be}, check.Columns(a.Cols, m.Columns())
-}
-
 // Classify returns the label of each row: the most probable class if the model
 // has probabilities, and otherwise the class that wins the most pairs.
 func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
-	q, err := m.query(x, wantLabels)
-	if err != nil {
-		return nil, err
-	}
-	return m.allLabels(ctx, q)
+	return m.allLabels(ctx, m.support.Matrix(x))
 }
 
 // Probabilities returns a row for each row of x, with a column for each of
 // [Model.Classes]. It needs a model fitted with [Options.Probability].
 func (m *Model) Probabilities(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	q, err := m.query(x, wantProbabilities)
-	if err != nil {
-		return nil, err
-	}
-	return m.allProbabilities(ctx, q)
+	return m.table(ctx, m.support.Matrix(x), wantProbabilities)
 }
 
 // Decisions returns a row for each row of x, with a column for each pair of
 // [Model.Classes] in the order (0,1), (0,2), …, (1,2), …. A positive value
 // favours the first of the pair. A regression has one column, its prediction.
 func (m *Model) Decisions(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	q, err := m.query(x, wantDecisions)
-	if err != nil {
-		return nil, err
-	}
-	return m.allDecisions(ctx, q)
+	return m.table(ctx, m.support.Matrix(x), wantDecisions)
 }
 
 // Predict returns a regression's value at each row.
 func (m *Model) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
-	q, err := m.query(x, wantNumbers)
-	if err != nil {
-		return nil, err
-	}
-	return m.allNumbers(ctx, q)
+	return m.allNumbers(ctx, m.support.Matrix(x))
 }
 
 func (m *Model) decisionsAt(row []float64, want output, w *workspace) ([]float64, error) {
-	if err := m.gives(want); err != nil {
+	kernel := dense.Resize(&w.kernel, 1, m.coef.Cols)
+	if err := cmp.Or(m.gives(want), m.support.Row(kernel.Data, row)); err != nil {
 		return nil, err
 	}
-	if err := check.Columns(len(row), m.Columns()); err != nil {
-		return nil, err
-	}
-	if err := check.Vector("the row", row); err != nil {
-		return nil, err
-	}
-	kernel := dense.Resize(&w.kernel, 1, m.support.Rows)
-	if m.basis != nil {
-		m.basis.Row(kernel.Data, row)
-	}
-	return m.decideRow(kernel, w)
+	sums := dense.Resize(&w.sums, 1, m.rivals()*(len(m.starts)-1))
+	clear(sums.Data)
+	m.accumulate(sums, kernel, 0, nil) // one row takes no matrix product
+	return m.decide(sums.Data, 0, w)
 }
 
 // ClassifyRow is [Model.Classify] for one row.
@@ -161,7 +114,8 @@ func (m *Model) ProbabilitiesRow(dst, row []float64) error {
 		return err
 	}
 	if len(dst) != len(m.classes) {
-		return check.Inputf("there is room for %d probabilities but the model has %d classes; pass one element per class", len(dst), len(m.classes))
+		return check.Inputf("there is room for %d probabilities but the model has %d classes; "+
+			"pass one element per class", len(dst), len(m.classes))
 	}
 	m.probabilities(dst, decisions, w)
 	return nil

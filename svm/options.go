@@ -50,7 +50,7 @@ type Options struct {
 	// Seed fixes the folds of the search and of the calibration.
 	Seed uint64
 
-	// MaxMemory limits, in bytes, the copy of the rows and the kernel cache.
+	// MaxMemory is the limit in bytes, on the input, its copy and the kernel cache.
 	MaxMemory int64
 
 	// Progress is told of the stages "search" and "fit". The total is 0 if it is
@@ -58,25 +58,14 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// resolve validates the options and returns a copy with the fixed defaults set.
-func (o *Options) resolve() (*Options, error) {
-	var r Options
-	if o != nil {
-		r = *o
+// withDefaults validates the options and returns a copy with the fixed defaults set.
+func (o *Options) withDefaults() (*Options, error) {
+	o, err := check.Options(o)
+	o.Tolerance, o.Backend = cmp.Or(o.Tolerance, 1e-3), auto.Or(o.Backend)
+	if o.Progress == nil {
+		o.Progress = func(string, int, int) {}
 	}
-	err := cmp.Or(
-		check.NonNegative("C", r.C),
-		check.NonNegative("Epsilon", r.Epsilon),
-		check.NonNegative("Tolerance", r.Tolerance),
-		check.NonNegative("MaxIterations", r.MaxIterations),
-		check.NonNegative("MaxMemory", r.MaxMemory),
-	)
-	r.Tolerance = cmp.Or(r.Tolerance, 1e-3)
-	r.Backend = auto.Or(r.Backend)
-	if r.Progress == nil {
-		r.Progress = func(string, int, int) {}
-	}
-	return &r, err
+	return o, err
 }
 
 // classWeights returns the factor on C for each class.

@@ -69,7 +69,7 @@ func fitSigmoid(positives, negatives []float64, positiveWeight, negativeWeight f
 	}
 	if s.a > 0 {
 		// With few rows, holding one out tips the fit against its class. A rising
-		// sigmoid would then reverse the machine, so claim no information instead.
+		// sigmoid would then reverse the classifier, so claim no information instead.
 		return prior
 	}
 	return s

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/internal/table"
 	"github.com/kernelnet/kernelnet/internal/testkit"
@@ -42,9 +43,9 @@ func splitTable(table *dataset.Table, task dataset.Task, fold int) (s split) {
 	encoder := must(dataset.NewEncoder(table.Rows(train), &dataset.EncoderOptions{Label: name}))
 	s.x, s.testX = must(encoder.Encode(table.Rows(train), nil)), must(encoder.Encode(table.Rows(test), nil))
 	if task == dataset.Regress {
-		s.y, s.testY = pick(target.Values, train), pick(target.Values, test)
+		s.y, s.testY = dense.Pick(target.Values, train), dense.Pick(target.Values, test)
 	} else {
-		s.labels, s.testLabels = pick(target.Labels, train), pick(target.Labels, test)
+		s.labels, s.testLabels = dense.Pick(target.Labels, train), dense.Pick(target.Labels, test)
 	}
 	return s
 }
@@ -75,8 +76,8 @@ func crossValidated[T any](t *testing.T, kernel string, samples []T, labels []in
 	var correct float64
 	for fold := range 10 {
 		train, test := cyclic(len(labels), 10, fold)
-		m := must(FitOf(t.Context(), must(kernelmat.ParseOf[T](kernel)), pick(samples, train), pick(labels, train), nil))
-		correct += agreement(must(m.Classify(t.Context(), pick(samples, test))), pick(labels, test)) * float64(len(test))
+		m := must(FitOf(t.Context(), must(kernelmat.ParseOf[T](kernel)), dense.Pick(samples, train), dense.Pick(labels, train), nil))
+		correct += agreement(must(m.Classify(t.Context(), dense.Pick(samples, test))), dense.Pick(labels, test)) * float64(len(test))
 	}
 	t.Logf("%s: accuracy %.4f", kernel, correct/float64(len(labels)))
 	return correct / float64(len(labels))

@@ -1,12 +1,11 @@
 package svm
 
 import (
+	"encoding/json"
 	"slices"
 
-	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
 )
 
 const (
@@ -14,12 +13,12 @@ const (
 	kindSamples = "svm-samples"
 )
 
-// saved is the header of a model whose support vectors are found at an S.
-type saved[S any] struct {
+// saved is the header of a model.
+type saved struct {
 	Kernel     string           `json:"kernel"`
 	Classes    []int            `json:"classes,omitempty"`
 	Starts     []int            `json:"starts"`
-	Support    S                `json:"support"`
+	Support    json.RawMessage  `json:"support"`
 	Coef       container.Matrix `json:"coef"`
 	Intercepts container.Matrix `json:"intercepts"`
 	Sigmoids   container.Matrix `json:"sigmoids"` // a and b of each pair in turn
@@ -27,11 +26,9 @@ type saved[S any] struct {
 	Summary    Summary          `json:"summary"`
 }
 
-func save[T, S any](w *container.Writer, kind string, m *machine, k kernelmat.Kernel[T], support S) ([]byte, error) {
-	if err := m.gives(wantDecisions); err != nil {
-		return nil, err
-	}
-	kernel, err := kernelmat.Format(k)
+func (m *fitted[T]) save(kind string) ([]byte, error) {
+	var w container.Writer
+	kernel, samples, err := m.support.Save(&w)
 	if err != nil {
 		return nil, err
 	}
@@ -39,25 +36,38 @@ func save[T, S any](w *container.Writer, kind string, m *machine, k kernelmat.Ke
 	for _, s := range m.sigmoids {
 		sigmoids = append(sigmoids, s.a, s.b)
 	}
-	return w.Finish(kind, saved[S]{
-		Kernel: kernel, Classes: m.classes, Starts: m.starts, Support: support,
+	return w.Finish(kind, saved{
+		Kernel: kernel, Classes: m.classes, Starts: m.starts, Support: samples,
 		Coef: w.Matrix(m.coef), Intercepts: w.Vector(m.intercepts), Sigmoids: w.Vector(sigmoids),
 		Precedence: m.precedence, Summary: m.summary,
 	})
 }
 
-// load returns the machine of a header and its kernel, checked against the
-// number of support vectors.
-func load[T, S any](r *container.Reader, s *saved[S], support int) (*machine, kernelmat.Kernel[T], error) {
-	m := &machine{starts: s.Starts, coef: r.Matrix(s.Coef), intercepts: r.Vector(s.Intercepts), summary: s.Summary}
+func (m *fitted[T]) load(data []byte, kind string) error {
+	var s saved
+	r, err := container.Open(data, kind, &s)
+	if err != nil {
+		return err
+	}
+	samples := support.Load[T](r, s.Kernel, s.Support, kind == kindRows)
+	if d := s.decider(r, len(samples.Samples)); r.Err() == nil {
+		*m = fitted[T]{d, samples}
+	}
+	return r.Err()
+}
+
+// decider reads the coefficients, and checks them against the count of support vectors.
+func (s *saved) decider(r *container.Reader, count int) decider {
+	m := decider{starts: s.Starts, coef: r.Matrix(s.Coef), intercepts: r.Vector(s.Intercepts), summary: s.Summary}
 	k := len(s.Classes)
 	if k > 0 {
 		m.classes = s.Classes
 		r.Require(k > 1 && isRising(s.Classes), "its classes are not sorted and distinct")
 	}
-	r.Require(len(m.starts) == max(k, 1)+1 && m.starts[0] == 0 && slices.IsSorted(m.starts) && m.starts[len(m.starts)-1] == support,
-		"its classes do not divide the support vectors")
-	r.Require(m.coef.Rows == m.rivals() && m.coef.Cols == support && len(m.intercepts) == m.pairs(), "its coefficients have the wrong shape")
+	r.Require(len(m.starts) == max(k, 1)+1 && m.starts[0] == 0 && slices.IsSorted(m.starts) &&
+		m.starts[len(m.starts)-1] == count, "its classes do not divide the support vectors")
+	r.Require(m.coef.Rows == m.rivals() && m.coef.Cols == count && len(m.intercepts) == m.pairs(),
+		"its coefficients have the wrong shape")
 
 	if sigmoids := r.Vector(s.Sigmoids); len(sigmoids) > 0 {
 		r.Require(k > 0 && len(sigmoids) == 2*m.pairs(), "its calibration has the wrong shape")
@@ -71,71 +81,20 @@ func load[T, S any](r *container.Reader, s *saved[S], support int) (*machine, ke
 			r.Require(len(s.Precedence) == k && c == rank, "its order of classes is no permutation")
 		}
 	}
-
-	kernel, err := kernelmat.ParseOf[T](s.Kernel)
-	r.Require(err == nil, "its kernel is not understood for this type of sample (%v)", err)
-	return m, kernel, r.Err()
+	return m
 }
 
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel
 // is not one of package kernelmat's.
-func (m *Model) MarshalBinary() ([]byte, error) {
-	var w container.Writer
-	return save(&w, kindRows, &m.machine, m.kernel, w.Matrix(m.support))
-}
+func (m *Model) MarshalBinary() ([]byte, error) { return m.save(kindRows) }
 
 // UnmarshalBinary replaces m with a saved model, which runs on the default backend.
-func (m *Model) UnmarshalBinary(data []byte) error {
-	var s saved[container.Matrix]
-	r, err := container.Open(data, kindRows, &s)
-	if err != nil {
-		return err
-	}
-	support := dense.New(0, max(s.Support.Cols, 0)) // without support vectors, only the width is kept
-	if s.Support.Rows != 0 {
-		support = r.Matrix(s.Support)
-	}
-	r.Require(support.Cols > 0, "it takes no columns")
-	machine, kernel, err := load[[]float64](r, &s, support.Rows)
-	if err != nil {
-		return err
-	}
-	loaded, err := newModel(machine, kernel, support, nil)
-	if r.Require(err == nil, "%v", err); err != nil {
-		return r.Err()
-	}
-	*m = *loaded
-	return nil
-}
+func (m *Model) UnmarshalBinary(data []byte) error { return m.load(data, kindRows) }
 
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel
 // is precomputed, or is not one of package kernelmat's.
-func (m *ModelOf[T]) MarshalBinary() ([]byte, error) {
-	var w container.Writer
-	support, err := container.WriteSamples(&w, m.support)
-	if err != nil {
-		return nil, check.Inputf("the samples cannot be saved: %w", err)
-	}
-	return save(&w, kindSamples, &m.machine, m.kernel, support)
-}
+func (m *ModelOf[T]) MarshalBinary() ([]byte, error) { return m.save(kindSamples) }
 
 // UnmarshalBinary replaces m with a saved model on samples of the same type,
 // which runs on the default backend.
-func (m *ModelOf[T]) UnmarshalBinary(data []byte) error {
-	var s saved[container.Blob]
-	r, err := container.Open(data, kindSamples, &s)
-	if err != nil {
-		return err
-	}
-	support := container.ReadSamples[T](r, s.Support)
-	machine, kernel, err := load[T](r, &s, len(support))
-	if err != nil {
-		return err
-	}
-	loaded, err := newModelOf(machine, kernel, support, nil)
-	if r.Require(err == nil, "%v", err); err != nil {
-		return r.Err()
-	}
-	*m = *loaded
-	return nil
-}
+func (m *ModelOf[T]) UnmarshalBinary(data []byte) error { return m.load(data, kindSamples) }

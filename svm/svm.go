@@ -15,74 +15,58 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Fit fits a classifier to the rows of x. Labels may be any integers.
 func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
-	a, err := check.Matrix("the data", x)
-	if err != nil {
-		return nil, err
-	}
-	t, err := newClassification(labels, a.Rows, opts)
-	if err != nil {
-		return nil, err
-	}
-	return fitRows(ctx, t, a)
+	return fitRows(ctx, x, opts, func(t *task, rows int) error { return t.classify(labels, rows) })
 }
 
 // FitRegression fits a regression of y on the rows of x.
 func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model, error) {
-	a, err := check.Matrix("the data", x)
-	if err != nil {
-		return nil, err
-	}
-	t, err := newRegression(y, a.Rows, opts)
-	if err != nil {
-		return nil, err
-	}
-	return fitRows(ctx, t, a)
+	return fitRows(ctx, x, opts, func(t *task, rows int) error { return t.regress(y, rows) })
 }
 
 // FitOf fits a classifier to samples of any type, under the kernel k.
-func FitOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, labels []int, opts *Options) (*ModelOf[T], error) {
-	if err := checkSamples(k, samples, opts); err != nil {
-		return nil, err
-	}
-	t, err := newClassification(labels, len(samples), opts)
-	if err != nil {
-		return nil, err
-	}
-	return fitSamples(ctx, t, k, samples)
+func FitOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, labels []int,
+	opts *Options) (*ModelOf[T], error) {
+	return fitSamples(ctx, k, samples, opts, func(t *task, rows int) error { return t.classify(labels, rows) })
 }
 
 // FitRegressionOf fits a regression of y on samples of any type, under the kernel k.
-func FitRegressionOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []float64, opts *Options) (*ModelOf[T], error) {
-	if err := checkSamples(k, samples, opts); err != nil {
-		return nil, err
-	}
-	t, err := newRegression(y, len(samples), opts)
+func FitRegressionOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []float64,
+	opts *Options) (*ModelOf[T], error) {
+	return fitSamples(ctx, k, samples, opts, func(t *task, rows int) error { return t.regress(y, rows) })
+}
+
+// goal gives a task its labels or targets.
+type goal func(t *task, rows int) error
+
+func newTask(opts *Options, rows, columns int, set goal) (*task, error) {
+	opts, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	return fitSamples(ctx, t, k, samples)
+	t := &task{Options: opts, budget: memory.NewBudget(opts.MaxMemory, memory.Floats(rows, columns)), scale: 1}
+	return t, set(t, rows)
 }
 
-func checkSamples[T any](k kernelmat.Kernel[T], samples []T, opts *Options) error {
-	switch {
-	case len(samples) == 0:
-		return check.Inputf("there are no samples; pass at least one")
-	case opts != nil && opts.Kernel != nil:
-		return check.Optionf("Options.Kernel is for rows of numbers; leave it unset, and pass the kernel as the argument")
+func fitRows(ctx context.Context, data mat.Matrix, opts *Options, set goal) (*Model, error) {
+	x, err := check.Matrix("the data", data)
+	if err != nil {
+		return nil, err
 	}
-	return kernelmat.Validate(k)
-}
-
-func fitRows(ctx context.Context, t *task, x blas64.General) (*Model, error) {
+	t, err := newTask(opts, x.Rows, x.Cols, set)
+	if err != nil {
+		return nil, err
+	}
 	var start float64
-	var err error
 	if kernelmat.NeedsBandwidth(t.Kernel) && !kernelmat.NeedsBandwidth(kernelmat.WithBandwidth(t.Kernel, 1)) {
 		start, err = kernelmat.MedianBandwidth(dense.Mat(x), t.Seed, t.Backend)
 		start /= 2 // about scikit-learn's default, and usually near the best
@@ -92,33 +76,42 @@ func fitRows(ctx context.Context, t *task, x blas64.General) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	kernel := func(sigma float64) kernelmat.Vector {
-		if sigma == 0 {
-			return t.Kernel
-		}
-		return kernelmat.WithBandwidth(t.Kernel, sigma)
-	}
-	m, support, sigma, err := t.fit(ctx, start, func(rows []int, sigma float64) (*gram, error) {
-		return vectorGram(kernel(sigma), x, rows, t.Options)
+	m, rows, sigma, err := t.fit(ctx, start, func(rows []int, sigma float64) (*gram, error) {
+		return vectorGram(kernelmat.WithBandwidth(t.Kernel, sigma), x, rows, t.Backend, t.budget)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return newModel(m, kernel(sigma), dense.Gather(x, support), t.Backend)
+	return newModel(m, kernelmat.WithBandwidth(t.Kernel, sigma), dense.Gather(x, rows), t.Backend)
 }
 
-func fitSamples[T any](ctx context.Context, t *task, k kernelmat.Kernel[T], samples []T) (*ModelOf[T], error) {
-	m, support, _, err := t.fit(ctx, 0, func(rows []int, _ float64) (*gram, error) {
+func newModel(m *decider, k kernelmat.Vector, vectors blas64.General, be backend.Backend) (*Model, error) {
+	set, err := support.New(k, dense.Split(vectors), vectors.Cols, be)
+	return &Model{fitted[[]float64]{*m, set}}, err
+}
+
+func fitSamples[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, opts *Options,
+	set goal) (*ModelOf[T], error) {
+	if err := support.Check(k, samples, opts != nil && opts.Kernel != nil); err != nil {
+		return nil, err
+	}
+	t, err := newTask(opts, len(samples), 0, set)
+	if err != nil {
+		return nil, err
+	}
+	m, rows, _, err := t.fit(ctx, 0, func(rows []int, _ float64) (*gram, error) {
 		return sampleGram(k, samples, rows, t.Backend)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return newModelOf(m, k, pick(samples, support), t.Backend)
+	vectors, err := support.New(k, dense.Pick(samples, rows), 0, t.Backend)
+	return &ModelOf[T]{fitted[T]{*m, vectors}}, err
 }
 
 // fit searches what is unset, from the σ start unless that is zero, and trains.
-func (t *task) fit(ctx context.Context, start float64, tabulate tabulator) (m *machine, support []int, sigma float64, err error) {
+func (t *task) fit(ctx context.Context, start float64, tabulate tabulator) (
+	m *decider, rows []int, sigma float64, err error) {
 	if sigma, err = t.search(ctx, tabulate, start); err != nil {
 		return nil, nil, 0, err
 	}
@@ -126,6 +119,6 @@ func (t *task) fit(ctx context.Context, start float64, tabulate tabulator) (m *m
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	m, support, err = t.train(ctx, k)
-	return m, support, sigma, err
+	m, rows, err = t.train(ctx, k)
+	return m, rows, sigma, err
 }

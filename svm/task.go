@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
@@ -16,6 +17,7 @@ import (
 // known by their position in order, where each class is one run.
 type task struct {
 	*Options
+	budget memory.Budget
 	order  []int // the caller's row at each position
 	starts []int // class c holds positions starts[c] to starts[c+1]-1
 
@@ -30,43 +32,36 @@ type task struct {
 // Above this many classes, labels that are nearly all distinct are taken for IDs.
 const maxSparseClasses = 100
 
-func newClassification(labels []int, rows int, opts *Options) (*task, error) {
-	opts, err := opts.resolve()
-	if err != nil {
-		return nil, err
-	}
-	if opts.Epsilon != 0 {
-		return nil, check.Optionf("Epsilon applies to regression only; leave it unset")
+func (t *task) classify(labels []int, rows int) error {
+	if t.Epsilon != 0 {
+		return check.Optionf("%s applies to regression only; leave it unset", check.Option("Epsilon"))
 	}
 	classes, index, err := check.Labels(labels, rows)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(classes) > maxSparseClasses && 2*len(classes) > rows {
-		return nil, check.Inputf("the %d rows have %d distinct labels, which look like IDs or measurements; choose another label, or regress", rows, len(classes))
+		return check.Inputf("the %d rows have %d distinct labels, which look like IDs or measurements; "+
+			"choose another label, or regress", rows, len(classes))
 	}
 	members := make([][]int, len(classes))
 	for row, c := range index {
 		members[c] = append(members[c], row)
 	}
-	t := &task{Options: opts, classes: classes, scale: 1}
+	t.classes = classes
 	t.arrange(members)
-	t.weights, err = opts.classWeights(classes, members, rows)
-	return t, err
+	t.weights, err = t.classWeights(classes, members, rows)
+	return err
 }
 
-func newRegression(y []float64, rows int, opts *Options) (*task, error) {
-	opts, err := opts.resolve()
-	if err != nil {
-		return nil, err
-	}
-	if opts.Probability || opts.Balanced || len(opts.ClassWeights) > 0 {
-		return nil, check.Optionf("probabilities and class weights apply to classification only; leave them unset")
+func (t *task) regress(y []float64, rows int) error {
+	if t.Probability || t.Balanced || len(t.ClassWeights) > 0 {
+		return check.Optionf("probabilities and class weights apply to classification only; leave them unset")
 	}
 	if err := check.Targets(y, rows); err != nil {
-		return nil, err
+		return err
 	}
-	t := &task{Options: opts, y: y, order: make([]int, rows), starts: []int{0, rows}}
+	t.y, t.order, t.starts = y, make([]int, rows), []int{0, rows}
 	for i := range t.order {
 		t.order[i] = i
 	}
@@ -75,7 +70,7 @@ func newRegression(y []float64, rows int, opts *Options) (*task, error) {
 		t.mean, t.scale = y[0], 1
 	}
 	t.Epsilon = cmp.Or(t.Epsilon, t.scale/10)
-	return t, nil
+	return nil
 }
 
 func (t *task) arrange(members [][]int) {

@@ -28,10 +28,10 @@ func (t *task) workers(jobs int, reserved float64) ([]worker, error) {
 	n, threads := t.largestPart(), t.Backend.Threads()
 	least := smo.MinBytes(n) + 3*memory.Floats(n, 1) + tileBytes(n)
 	what := fmt.Sprintf("an SVM on %d rows", len(t.order))
-	if err := memory.Check(reserved+least, t.MaxMemory, what, remedyForMemory); err != nil {
+	if err := t.budget.Check(reserved+least, what, remedyForMemory); err != nil {
 		return nil, err
 	}
-	free := float64(memory.Limit(t.MaxMemory)) - reserved
+	free := t.budget.Free() - reserved
 	workers := make([]worker, parallel.Workers(threads, int(min(float64(jobs), free/least))))
 	for i := range workers {
 		// The rest is left for the model and for garbage not yet collected.
@@ -64,9 +64,9 @@ type solution struct {
 	sigmoid   sigmoid
 }
 
-// train solves every part at the cost t.C. It returns the machine and the
+// train solves every part at the cost t.C. It returns the decider and the
 // caller's rows that are its support vectors.
-func (t *task) train(ctx context.Context, k *gram) (*machine, []int, error) {
+func (t *task) train(ctx context.Context, k *gram) (*decider, []int, error) {
 	parts := t.parts()
 	workers, err := t.workers(len(parts), k.bytes)
 	if err != nil {
@@ -128,15 +128,15 @@ func (t *task) solve(ctx context.Context, solver *smo.Solver, p part, folds []in
 	return s, nil
 }
 
-// assemble joins the parts into one machine, which holds each support vector once.
-func (t *task) assemble(parts []part, solutions []solution) (*machine, []int, error) {
+// assemble joins the parts into one decider, which holds each support vector once.
+func (t *task) assemble(parts []part, solutions []solution) (*decider, []int, error) {
 	isSupport := make([]bool, len(t.order))
 	for _, s := range solutions {
 		for _, position := range s.positions {
 			isSupport[position] = true
 		}
 	}
-	m := &machine{classes: t.classes, starts: []int{0}}
+	m := &decider{classes: t.classes, starts: []int{0}}
 	var support []int
 	column := make([]int, len(t.order))
 	for c := range len(t.starts) - 1 {
@@ -147,7 +147,8 @@ func (t *task) assemble(parts []part, solutions []solution) (*machine, []int, er
 		}
 		m.starts = append(m.starts, len(support))
 	}
-	if err := memory.Check(memory.Floats(m.rivals(), len(support)), t.MaxMemory, "the SVM's coefficients", remedyForMemory); err != nil {
+	need := memory.Floats(m.rivals(), len(support))
+	if err := t.budget.Check(need, "the SVM's coefficients", remedyForMemory); err != nil {
 		return nil, nil, err
 	}
 

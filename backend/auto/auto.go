@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -109,22 +110,19 @@ func choose(wish, core string, level simd.Level) (name, reason string) {
 		return wish, "KNET_BACKEND asks for it"
 	case core == "":
 		return "pure", "built without -tags netlib"
-	case coreLevel(core) < level:
-		return "pure", fmt.Sprintf("OpenBLAS chose its %s kernels, which do not use this processor's %v; OPENBLAS_CORETYPE overrides that", core, level)
+	case slices.Contains(coresWithout[level], strings.ToLower(core)):
+		return "pure", fmt.Sprintf("OpenBLAS chose its %s kernels, which do not use this processor's %v; "+
+			"OPENBLAS_CORETYPE overrides that", core, level)
 	}
 	return "netlib", "built with -tags netlib, and OpenBLAS suits this processor"
 }
 
-// coreLevel returns the instructions that a set of OpenBLAS kernels uses. Names
-// it does not know come from newer releases or other processors, and are trusted.
-func coreLevel(core string) simd.Level {
-	switch strings.ToLower(core) {
-	case "unknown", "generic", "katmai", "coppermine", "northwood", "prescott", "banias", "atom",
-		"core2", "penryn", "dunnington", "nehalem", "sandybridge", "athlon", "opteron", "opteron_sse3",
-		"barcelona", "nano", "bobcat", "bulldozer", "piledriver", "steamroller":
-		return simd.Portable
-	case "haswell", "zen", "excavator":
-		return simd.AVX2
-	}
-	return simd.AVX512
+// coresWithout lists, for each vector level, the OpenBLAS kernels that do not use
+// it. Other names come from newer releases or other processors, and are trusted.
+var coresWithout = map[simd.Level][]string{
+	simd.AVX2:   beforeAVX2,
+	simd.AVX512: append([]string{"haswell", "zen", "excavator"}, beforeAVX2...),
 }
+
+var beforeAVX2 = strings.Fields(`unknown generic katmai coppermine northwood prescott banias atom core2 penryn
+	dunnington nehalem sandybridge athlon opteron opteron_sse3 barcelona nano bobcat bulldozer piledriver steamroller`)

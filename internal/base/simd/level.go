@@ -3,36 +3,37 @@ package simd
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
 // Level is a set of vector instructions.
 type Level int
 
-// The levels, from narrowest to widest.
+// The levels of all architectures. They have no order: supported, which each
+// architecture defines, lists those that can run, from narrowest to widest.
 const (
 	Portable Level = iota // plain Go
 	AVX2                  // with FMA
 	AVX512                // F, DQ and VL
 )
 
-func (l Level) String() string { return [...]string{"portable", "avx2", "avx512"}[l] }
+var names = []string{"portable", "avx2", "avx512"}
+
+func (l Level) String() string { return names[l] }
 
 var level, note = choose(os.Getenv("KNET_SIMD"), supported())
 
-// choose applies the user's limit to the widest level that can run.
-func choose(limit string, widest Level) (_ Level, note string) {
-	if limit == "" || strings.EqualFold(limit, "auto") {
+// choose applies the user's limit to the levels that can run.
+func choose(limit string, available []Level) (_ Level, note string) {
+	widest, wanted := available[len(available)-1], Level(slices.Index(names, strings.ToLower(limit)))
+	switch {
+	case limit == "" || strings.EqualFold(limit, "auto"):
 		return widest, ""
-	}
-	for l := Portable; l <= AVX512; l++ {
-		if !strings.EqualFold(limit, l.String()) {
-			continue
-		}
-		if l > widest {
-			return widest, fmt.Sprintf("KNET_SIMD=%s is ignored: this processor and build go up to %v", limit, widest)
-		}
-		return l, fmt.Sprintf("KNET_SIMD sets the vector level to %v", l)
+	case slices.Contains(available, wanted):
+		return wanted, fmt.Sprintf("KNET_SIMD sets the vector level to %v", wanted)
+	case wanted >= 0:
+		return widest, fmt.Sprintf("KNET_SIMD=%s is ignored: this processor and build go up to %v", limit, widest)
 	}
 	return widest, fmt.Sprintf("KNET_SIMD=%s is ignored: use auto, portable, avx2 or avx512", limit)
 }
@@ -47,8 +48,7 @@ func Note() string { return note }
 // else may be using the package meanwhile.
 func EachLevel(f func(Level)) {
 	defer func(l Level) { level = l }(level)
-	for l := range supported() + 1 {
-		level = l
-		f(l)
+	for _, level = range supported() {
+		f(level)
 	}
 }

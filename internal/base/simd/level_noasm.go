@@ -2,4 +2,4 @@
 
 package simd
 
-func supported() Level { return Portable }
+func supported() []Level { return []Level{Portable} }

@@ -173,7 +173,7 @@ func TestChoose(t *testing.T) {
 		{"avx512", AVX2, AVX2, true},
 		{"neon", AVX2, AVX2, true},
 	} {
-		if got, note := choose(c.limit, c.widest); got != c.want || (note != "") != c.noted {
+		if got, note := choose(c.limit, []Level{Portable, AVX2, AVX512}[:c.widest+1]); got != c.want || (note != "") != c.noted {
 			t.Errorf("choose(%q, %v) = %v, %q", c.limit, c.widest, got, note)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-// SolveTriangular overwrites B with op(L)⁻¹·B or B·op(L)⁻¹.
-func (ks *Kernels) SolveTriangular(threads int, side blas.Side, t blas.Transpose, l, b Dense) {
+// solveTriangular overwrites B with op(L)⁻¹·B or B·op(L)⁻¹.
+func (ks *Kernels) solveTriangular(threads int, side blas.Side, t blas.Transpose, l, b Dense) {
 	l.mustFit()
 	b.mustFit()
 	tB, _ := Orient(side, t)
@@ -68,9 +68,9 @@ func Orient(side blas.Side, t blas.Transpose) (tB blas.Transpose, forward bool) 
 // half returns a place near the middle of n, aligned if n is large enough.
 func half(n int) int { return max(cut(n, 0.5), min(n/2, panelAlign)) }
 
-// Cholesky overwrites the matrix in the lower triangle of A with its factor,
+// cholesky overwrites the matrix in the lower triangle of A with its factor,
 // and zeroes the upper triangle.
-func (ks *Kernels) Cholesky(threads int, a Dense) error {
+func (ks *Kernels) cholesky(threads int, a Dense) error {
 	a.mustFit()
 	mustMatch(a.Rows == a.Cols)
 	if !a.empty() && !ks.factor(threads, a) {
@@ -94,7 +94,7 @@ func (ks *Kernels) factor(threads int, a Dense) bool {
 	if !ks.factor(threads, corner) {
 		return false
 	}
-	ks.SolveTriangular(threads, blas.Right, blas.Trans, corner, panel)
+	ks.solveTriangular(threads, blas.Right, blas.Trans, corner, panel)
 	ks.syrk(threads, blas.NoTrans, -1, panel, 1, rest)
 	return ks.factor(threads, rest)
 }

@@ -20,8 +20,8 @@ type Dense = Matrix[float64]
 // Single is a Matrix in single precision.
 type Single = Matrix[float32]
 
-// SingleOf views a as a Single.
-func SingleOf(a blas32.General) Single {
+// singleOf views a as a Single.
+func singleOf(a blas32.General) Single {
 	return Single{Rows: a.Rows, Cols: a.Cols, Data: a.Data, Stride: a.Stride}
 }
 

@@ -19,7 +19,12 @@ type GemmFunc[T simd.Float] func(tA, tB blas.Transpose, alpha T, a, b Matrix[T],
 // Kernels are the single-threaded routines of a backend. Their operands have
 // matching shapes and are not empty.
 type Kernels struct {
-	Gemm GemmFunc[float64]
+	Name string
+	// Library is set if the routines are those of a BLAS library.
+	Library bool
+
+	Gemm   GemmFunc[float64]
+	Gemm32 GemmFunc[float32]
 	// Syrk computes the lower triangle of C = alpha·op(A)·op(A)ᵀ + beta·C, and
 	// may leave anything in the upper one.
 	Syrk func(t blas.Transpose, alpha float64, a Dense, beta float64, c Dense)
@@ -31,6 +36,8 @@ type Kernels struct {
 	// with its Cholesky factor, and reports whether there is one.
 	Factor     func(a Dense) bool
 	FactorSize int
+	// EigenSym is the one routine that may use several threads. See [EigenSym].
+	EigenSym func(threads int, a Dense, values []float64) error
 }
 
 const (
@@ -71,7 +78,8 @@ func panels(parts, n int, task func(part, lo, hi int)) {
 }
 
 // Gemm computes C = alpha·op(A)·op(B) + beta·C.
-func Gemm[T simd.Float](gemm GemmFunc[T], threads int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
+func Gemm[T simd.Float](kernel GemmFunc[T], threads int,
+	tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 	a.mustFit()
 	b.mustFit()
 	c.mustFit()
@@ -82,27 +90,28 @@ func Gemm[T simd.Float](gemm GemmFunc[T], threads int, tA, tB blas.Transpose, al
 	case c.empty() || k == 0 || alpha == 0:
 		c.Scale(beta)
 	case parts == 1:
-		gemm(tA, tB, alpha, a, b, beta, c)
+		kernel(tA, tB, alpha, a, b, beta, c)
 	default:
-		gemmPanels(gemm, parts, tA, tB, alpha, a, b, beta, c)
+		gemmPanels(kernel, parts, tA, tB, alpha, a, b, beta, c)
 	}
 }
 
 // gemmPanels stands apart from Gemm so that the serial path builds no closure.
-func gemmPanels[T simd.Float](gemm GemmFunc[T], parts int, tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
+func gemmPanels[T simd.Float](kernel GemmFunc[T], parts int,
+	tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 	m, k := a.Dims(tA)
 	switch n := c.Cols; {
 	case k > deepRatio*max(m, n):
 		sumPanels(parts, k, beta, c, func(lo, hi int, beta T, c Matrix[T]) {
-			gemm(tA, tB, alpha, a.OpCols(tA, lo, hi), b.OpRows(tB, lo, hi), beta, c)
+			kernel(tA, tB, alpha, a.OpCols(tA, lo, hi), b.OpRows(tB, lo, hi), beta, c)
 		})
 	case m >= n:
 		panels(parts, m, func(_, lo, hi int) {
-			gemm(tA, tB, alpha, a.OpRows(tA, lo, hi), b, beta, c.Slice(lo, hi, 0, n))
+			kernel(tA, tB, alpha, a.OpRows(tA, lo, hi), b, beta, c.Slice(lo, hi, 0, n))
 		})
 	default:
 		panels(parts, n, func(_, lo, hi int) {
-			gemm(tA, tB, alpha, a, b.OpCols(tB, lo, hi), beta, c.Slice(0, m, lo, hi))
+			kernel(tA, tB, alpha, a, b.OpCols(tB, lo, hi), beta, c.Slice(0, m, lo, hi))
 		})
 	}
 }
@@ -123,8 +132,8 @@ func sumPanels[T simd.Float](parts, k int, beta T, c Matrix[T], product func(lo,
 	}
 }
 
-// Gram computes C = alpha·op(A)·op(A)ᵀ + beta·C from the lower triangle of C.
-func (ks *Kernels) Gram(threads int, t blas.Transpose, alpha float64, a Dense, beta float64, c Dense) {
+// gram computes C = alpha·op(A)·op(A)ᵀ + beta·C from the lower triangle of C.
+func (ks *Kernels) gram(threads int, t blas.Transpose, alpha float64, a Dense, beta float64, c Dense) {
 	a.mustFit()
 	c.mustFit()
 	n, k := a.Dims(t)

@@ -57,7 +57,8 @@ func NewSet(be backend.Backend, y blas64.General) *Set {
 	if s.n == 0 || s.d == 0 {
 		return s
 	}
-	if s.level == simd.Portable && be != nil && be.Name() != "pure" {
+	own, ok := be.(interface{ MultipliesInGo() bool })
+	if s.level == simd.Portable && be != nil && !(ok && own.MultipliesInGo()) {
 		s.blas = be.WithThreads(1)
 	}
 	if s.d > fewColumns && (s.level != simd.Portable || s.blas != nil) {

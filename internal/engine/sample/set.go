@@ -14,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -74,7 +75,7 @@ func (s Rows) Source(other Set, be backend.Backend) (*kernelmat.Source, error) {
 // Centred removes the column means under the linear kernel. That changes neither
 // HSIC nor MMD, and keeps the digits of data far from the origin.
 func (s Rows) Centred() Rows {
-	if _, linear := s.K.(kernelmat.Linear); linear && s.Len() > 0 {
+	if _, linear := traits.Of(s.K).Self.(*kernelmat.Linear); linear && s.Len() > 0 {
 		s.Data = dense.Clone(s.Data)
 		means := dense.ColumnMeans(s.Data)
 		for i := range s.Len() {
@@ -97,13 +98,7 @@ func (s Of[T]) Bytes() float64       { return memory.Floats(s.Len(), 4) }
 func (s Of[T]) Slice(lo, hi int) Set { return Of[T]{s.Data[lo:hi], s.K} }
 func (s Of[T]) Join(other Set) Set   { return Of[T]{slices.Concat(s.Data, other.(Of[T]).Data), s.K} }
 
-func (s Of[T]) Pick(rows []int) Set {
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = s.Data[row]
-	}
-	return Of[T]{picked, s.K}
-}
+func (s Of[T]) Pick(rows []int) Set { return Of[T]{dense.Pick(s.Data, rows), s.K} }
 
 func (s Of[T]) Source(other Set, be backend.Backend) (*kernelmat.Source, error) {
 	var y []T
@@ -131,8 +126,7 @@ func Prepare(ctx context.Context, s Set, be backend.Backend) (Set, *kernelmat.So
 	if err != nil {
 		return nil, nil, err
 	}
-	switch s.Kernel().(type) {
-	case kernelmat.Gaussian, kernelmat.Delta, kernelmat.Linear:
+	if traits.Of(s.Kernel()).Definite {
 		return s, source, ctx.Err()
 	}
 	spread := make([]int, min(s.Len(), mercerRows))
@@ -171,20 +165,7 @@ func Constant(source *kernelmat.Source) bool {
 
 // Describe returns the name of a set's kernel, and its σ if it has one.
 func Describe(s Set) (name string, sigma float64) {
-	switch k := s.Kernel().(type) {
-	case kernelmat.Gaussian:
-		sigma = k.Sigma
-	case kernelmat.Laplacian:
-		sigma = k.Sigma
-	case kernelmat.Matern12:
-		sigma = k.Sigma
-	case kernelmat.Matern32:
-		sigma = k.Sigma
-	case kernelmat.Matern52:
-		sigma = k.Sigma
-	case kernelmat.RationalQuadratic:
-		sigma = k.Sigma
-	}
+	sigma = traits.Of(s.Kernel()).Sigma()
 	if k, ok := s.Kernel().(fmt.Stringer); ok {
 		return k.String(), sigma
 	}

@@ -2,15 +2,14 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/estimator"
 	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -40,7 +39,7 @@ func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFla
 		return nil, nil, check.Optionf("--text needs a string kernel, such as normalized(spectrum(length=3))")
 	case kind == estimator.Graphs && slices.Contains(words, structured.GraphColumn):
 		text = cmp.Or(text, structured.GraphColumn)
-	case !r.noScale && strings.Contains(fmt.Sprint(kernel), "periodic"):
+	case !r.noScale && traits.NeedsOwnUnits(kernel):
 		columns.NoScale = true
 		a.notef("the columns keep their units, in which the period is measured")
 	}

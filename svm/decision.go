@@ -1,6 +1,7 @@
 package svm
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
 )
 
 // Summary describes a fit. Of a model read by [ReadLIBSVM], only SupportVectors
@@ -41,9 +43,9 @@ type Summary struct {
 	Indefinite bool `json:"indefinite"`
 }
 
-// machine is a model apart from its samples: it turns kernel values against the
-// support vectors into predictions. Regression is a machine of one class.
-type machine struct {
+// decider is a model apart from its samples: it turns kernel values against the
+// support vectors into predictions. Regression has one class.
+type decider struct {
 	classes []int // sorted; nil in regression
 	starts  []int // class c has support vectors starts[c] to starts[c+1]-1
 
@@ -68,18 +70,18 @@ func rivalRow(own, rival int) int {
 	return rival
 }
 
-func (m *machine) rivals() int { return max(1, len(m.classes)-1) }
+func (m *decider) rivals() int { return max(1, len(m.classes)-1) }
 
-func (m *machine) pairs() int { return m.rivals() * (m.rivals() + 1) / 2 }
+func (m *decider) pairs() int { return m.rivals() * (m.rivals() + 1) / 2 }
 
 // Classes returns the sorted labels, or nil for a regression.
-func (m *machine) Classes() []int { return slices.Clone(m.classes) }
+func (m *decider) Classes() []int { return slices.Clone(m.classes) }
 
 // HasProbabilities reports whether the model was fitted with [Options.Probability].
-func (m *machine) HasProbabilities() bool { return m.sigmoids != nil }
+func (m *decider) HasProbabilities() bool { return m.sigmoids != nil }
 
 // Summary describes the fit.
-func (m *machine) Summary() Summary { return m.summary }
+func (m *decider) Summary() Summary { return m.summary }
 
 // output is a kind of prediction.
 type output int
@@ -91,8 +93,8 @@ const (
 	wantNumbers
 )
 
-// gives checks that the machine can make a kind of prediction.
-func (m *machine) gives(want output) error {
+// gives checks that the model can make a kind of prediction.
+func (m *decider) gives(want output) error {
 	switch {
 	case m.starts == nil:
 		return check.ErrEmptyModel
@@ -111,35 +113,30 @@ type workspace struct{ kernel, sums, decisions, scores, coupling []float64 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-// blockFunc fills dst with the kernel between the samples from row on and the
-// support vectors from column on.
-type blockFunc func(dst blas64.General, row, column int)
-
-// query is samples to predict.
-type query struct {
-	rows     int
-	block    blockFunc
-	tileCols int
-	be       backend.Backend
-}
-
 // each passes the decision values of every row to visit, concurrently.
-func (m *machine) each(ctx context.Context, q query, visit func(row int, decisions []float64, w *workspace)) error {
+func (m *decider) each(ctx context.Context, q support.Query, want output, visit func(int, []float64, *workspace)) error {
+	if err := cmp.Or(m.gives(want), q.Err); err != nil {
+		return err
+	}
+	tileCols := fastTileCols
+	if q.Slow {
+		tileCols = slowTileCols
+	}
 	width := m.rivals() * (len(m.starts) - 1)
-	height := max(1, min(tileRows, tileRows*tileCols/width))
-	single := q.be.WithThreads(1)
-	return parallel.Try(ctx, q.be.Threads(), (q.rows+height-1)/height, func(_, block int) error {
+	height := max(1, min(tileRows, tileRows*fastTileCols/width))
+	single := q.Backend.WithThreads(1)
+	return parallel.Try(ctx, q.Backend.Threads(), (q.Rows+height-1)/height, func(_, block int) error {
 		w := workspaces.Get().(*workspace)
 		defer workspaces.Put(w)
 		top := block * height
-		sums := dense.Resize(&w.sums, min(height, q.rows-top), width)
+		sums := dense.Resize(&w.sums, min(height, q.Rows-top), width)
 		clear(sums.Data)
-		for lo := 0; lo < m.coef.Cols; lo += q.tileCols {
+		for lo := 0; lo < m.coef.Cols; lo += tileCols {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			tile := dense.Resize(&w.kernel, sums.Rows, min(q.tileCols, m.coef.Cols-lo))
-			q.block(tile, top, lo)
+			tile := dense.Resize(&w.kernel, sums.Rows, min(tileCols, m.coef.Cols-lo))
+			q.Block(tile, top, lo)
 			m.accumulate(sums, tile, lo, single)
 		}
 		for i := range sums.Rows {
@@ -155,7 +152,7 @@ func (m *machine) each(ctx context.Context, q query, visit func(row int, decisio
 
 // accumulate adds a tile of kernel values, against the support vectors from the
 // given one on, to each sample's sums by class and rival.
-func (m *machine) accumulate(sums, tile blas64.General, from int, be backend.Backend) {
+func (m *decider) accumulate(sums, tile blas64.General, from int, be backend.Backend) {
 	const minForGemm = 4
 	rivals := m.rivals()
 	for c := range len(m.starts) - 1 {
@@ -178,16 +175,8 @@ func (m *machine) accumulate(sums, tile blas64.General, from int, be backend.Bac
 	}
 }
 
-// decideRow returns the decision values for one sample's kernel values.
-func (m *machine) decideRow(kernel blas64.General, w *workspace) ([]float64, error) {
-	sums := dense.Resize(&w.sums, 1, m.rivals()*(len(m.starts)-1))
-	clear(sums.Data)
-	m.accumulate(sums, kernel, 0, nil) // one row takes no matrix product
-	return m.decide(sums.Data, 0, w)
-}
-
 // decide joins one sample's sums into a decision value for each pair.
-func (m *machine) decide(sums []float64, row int, w *workspace) ([]float64, error) {
+func (m *decider) decide(sums []float64, row int, w *workspace) ([]float64, error) {
 	w.decisions = append(w.decisions[:0], m.intercepts...)
 	if m.classes == nil {
 		w.decisions[0] += sums[0]
@@ -207,7 +196,7 @@ func (m *machine) decide(sums []float64, row int, w *workspace) ([]float64, erro
 
 // label returns the most probable class or, without probabilities, the winner of
 // the vote. It overwrites the decisions.
-func (m *machine) label(decisions []float64, w *workspace) int {
+func (m *decider) label(decisions []float64, w *workspace) int {
 	scores := dense.Resize(&w.scores, 1, len(m.classes)).Data
 	if m.sigmoids != nil {
 		m.probabilities(scores, decisions, w)
@@ -231,41 +220,43 @@ func (m *machine) label(decisions []float64, w *workspace) int {
 }
 
 // probabilities fills dst, and overwrites the decisions.
-func (m *machine) probabilities(dst, decisions []float64, w *workspace) {
+func (m *decider) probabilities(dst, decisions []float64, w *workspace) {
 	for pair, f := range decisions {
 		decisions[pair] = m.sigmoids[pair].at(f)
 	}
 	couple(dst, decisions, dense.Resize(&w.coupling, len(dst), len(dst)).Data)
 }
 
-func (m *machine) allLabels(ctx context.Context, q query) ([]int, error) {
-	labels := make([]int, q.rows)
-	err := m.each(ctx, q, func(row int, decisions []float64, w *workspace) { labels[row] = m.label(decisions, w) })
+func (m *decider) allLabels(ctx context.Context, q support.Query) ([]int, error) {
+	labels := make([]int, q.Rows)
+	err := m.each(ctx, q, wantLabels, func(row int, decisions []float64, w *workspace) {
+		labels[row] = m.label(decisions, w)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return labels, nil
 }
 
-func (m *machine) allProbabilities(ctx context.Context, q query) (*mat.Dense, error) {
-	p := mat.NewDense(q.rows, len(m.classes), nil)
-	err := m.each(ctx, q, func(row int, decisions []float64, w *workspace) { m.probabilities(p.RawRowView(row), decisions, w) })
+// table returns a row of probabilities, or else of decision values, for each sample.
+func (m *decider) table(ctx context.Context, q support.Query, want output) (*mat.Dense, error) {
+	width := len(m.intercepts)
+	fill := func(dst, decisions []float64, _ *workspace) { copy(dst, decisions) }
+	if want == wantProbabilities {
+		width, fill = len(m.classes), m.probabilities
+	}
+	out := dense.New(q.Rows, width)
+	err := m.each(ctx, q, want, func(row int, decisions []float64, w *workspace) {
+		fill(dense.Row(out, row), decisions, w)
+	})
 	if err != nil {
 		return nil, err
 	}
-	return p, nil
+	return dense.Mat(out), nil
 }
 
-func (m *machine) allDecisions(ctx context.Context, q query) (*mat.Dense, error) {
-	d := mat.NewDense(q.rows, len(m.intercepts), nil)
-	if err := m.each(ctx, q, func(row int, decisions []float64, _ *workspace) { d.SetRow(row, decisions) }); err != nil {
-		return nil, err
-	}
-	return d, nil
-}
-
-func (m *machine) allNumbers(ctx context.Context, q query) ([]float64, error) {
-	d, err := m.allDecisions(ctx, q)
+func (m *decider) allNumbers(ctx context.Context, q support.Query) ([]float64, error) {
+	d, err := m.table(ctx, q, wantNumbers)
 	if err != nil {
 		return nil, err
 	}

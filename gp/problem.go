@@ -1,0 +1,124 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/support"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// data is samples with their targets. Columns is 0 unless they came as a matrix.
+type data[T any] struct {
+	samples []T
+	columns int
+	y       []float64
+}
+
+// run is the options that every fit has.
+type run struct {
+	be       backend.Backend
+	seed     uint64
+	progress func(stage string, done, total int)
+}
+
+// problem is checked training data, with the mean taken from its targets.
+type problem[T any] struct {
+	data[T]
+	run
+	mean   float64
+	budget memory.Budget
+}
+
+// The random streams of a fit.
+const (
+	mercerStream = iota
+	tuningStream
+	landmarkStream
+	startStream
+)
+
+func newProblem[T any](d data[T], zeroMean bool, r run, maxMemory int64) (*problem[T], error) {
+	y := d.y
+	if err := check.Targets(y, len(d.samples)); err != nil {
+		return nil, err
+	}
+	if r.be = auto.Or(r.be); r.progress == nil {
+		r.progress = func(string, int, int) {}
+	}
+	d.y = slices.Clone(y)
+	p := &problem[T]{data: d, run: r, budget: memory.NewBudget(maxMemory, memory.Floats(len(y), d.columns))}
+	if !zeroMean {
+		// Averaging about one target makes the mean of equal targets exact.
+		floats.AddConst(-y[0], p.y)
+		shift := floats.Sum(p.y) / float64(len(y))
+		floats.AddConst(-shift, p.y)
+		p.mean = y[0] + shift
+	}
+	return p, nil
+}
+
+// subset returns at most n of the samples, in their order.
+func (p *problem[T]) subset(n, stream int) *problem[T] {
+	if n >= len(p.samples) {
+		return p
+	}
+	picks := seed.Sample(seed.Stream(p.seed, stream), len(p.samples), n)
+	slices.Sort(picks)
+	s := *p
+	s.samples, s.y = dense.Pick(p.samples, picks), dense.Pick(p.y, picks)
+	return &s
+}
+
+// tuningSubset returns the samples for a search that holds the given number of
+// kernel matrices. Unless the user has set their number, it yields to the limit.
+func (p *problem[T]) tuningSubset(asked, usual, copies int) (*problem[T], error) {
+	const fewest = 100
+	affordable := int(math.Sqrt(p.budget.Free() / memory.Floats(copies, 1)))
+	n := min(len(p.samples), cmp.Or(asked, min(usual, max(affordable, fewest))))
+	what := fmt.Sprintf("choosing the parameters on %d rows", n)
+	if err := p.budget.Check(memory.Floats(copies*n, n), what, "use fewer tuning rows or a higher limit"); err != nil {
+		return nil, err
+	}
+	return p.subset(n, tuningStream), nil
+}
+
+// requireMercer refuses a kernel that is plainly not a covariance. A failed
+// factorisation would not show that, as enough noise hides a negative eigenvalue.
+func (p *problem[T]) requireMercer(ctx context.Context, k kernelmat.Kernel[T]) error {
+	const rows = 128
+	if _, err := p.source(k); err != nil { // names a bad sample by its place among all
+		return err
+	}
+	src, err := p.subset(rows, mercerStream).source(k)
+	if err != nil {
+		return err
+	}
+	mercer, err := kernelmat.CheckMercer(ctx, src, 0)
+	if err != nil {
+		return err
+	}
+	return mercer.Err()
+}
+
+func (p *problem[T]) source(k kernelmat.Kernel[T]) (*kernelmat.Source, error) {
+	return kernelmat.NewSourceOf(k, p.samples, nil, p.be)
+}
+
+// model returns the expansion on the problem's samples. The root may be empty.
+func (p *problem[T]) model(k kernelmat.Kernel[T], coef []float64, s Summary, root blas64.General) (*ModelOf[T], error) {
+	set, err := support.New(k, slices.Clone(p.samples), p.columns, p.be)
+	return &ModelOf[T]{expansion[T]{set, coef, s, &lazyRoot{root: root}}}, err
+}

@@ -1,0 +1,30 @@
+package dense
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+)
+
+// Split returns views of the rows of a.
+func Split(a blas64.General) [][]float64 {
+	rows := make([][]float64, a.Rows)
+	for i := range rows {
+		rows[i] = Row(a, i)
+	}
+	return rows
+}
+
+// Stack returns a copy of one or more rows of equal length as a matrix.
+func Stack(rows [][]float64) blas64.General {
+	return Of(len(rows), len(rows[0]), slices.Concat(rows...))
+}
+
+// Pick is [Gather] for the elements of a slice.
+func Pick[T any](from []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = from[place]
+	}
+	return picked
+}

@@ -1,0 +1,169 @@
+// Package support holds the samples that a fitted SVM, Gaussian process or ridge
+// regression keeps, compares new samples with them, and saves them.
+package support
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// Set is a kernel prepared against fixed samples, of which there may be none. The
+// zero value is that of an empty model.
+type Set[T any] struct {
+	Kernel  kernelmat.Kernel[T]
+	Samples []T
+	// Columns is the width of the samples if they came as a matrix, and otherwise 0.
+	Columns int
+	Backend backend.Backend
+
+	rows   *kernelmat.Basis
+	others *kernelmat.BasisOf[T]
+}
+
+// New prepares k against the samples. If columns is not 0 they are rows of that
+// width, and are copied.
+func New[T any](k kernelmat.Kernel[T], samples []T, columns int, be backend.Backend) (s Set[T], err error) {
+	s = Set[T]{Kernel: k, Samples: samples, Columns: columns, Backend: auto.Or(be)}
+	switch {
+	case len(samples) == 0:
+	case columns == 0:
+		s.others, err = kernelmat.NewBasisOf(k, samples, be)
+	default:
+		rows := s.matrix()
+		s.Samples = any(dense.Split(rows)).([]T)
+		s.rows, err = kernelmat.NewBasis(k.(kernelmat.Vector), dense.Mat(rows), be)
+	}
+	return s, err
+}
+
+func (s Set[T]) matrix() blas64.General {
+	return dense.Of(len(s.Samples), s.Columns, slices.Concat(any(s.Samples).([][]float64)...))
+}
+
+// WithBackend returns a copy that runs on be.
+func (s Set[T]) WithBackend(be backend.Backend) Set[T] {
+	s, _ = New(s.Kernel, s.Samples, s.Columns, be) // these arguments have passed before
+	return s
+}
+
+// Query is some samples to predict, or the reason why they cannot be.
+type Query struct {
+	Rows int
+	// Block fills dst with the kernel between the samples from row on and those of
+	// the set from column on.
+	Block func(dst blas64.General, row, column int)
+	// Self returns a sample's kernel value with itself.
+	Self func(row int) float64
+	// Slow is set if a large block would delay cancellation.
+	Slow    bool
+	Backend backend.Backend
+	Err     error
+}
+
+// Matrix returns the query of the rows of x, for a set that came as a matrix.
+func (s Set[T]) Matrix(x mat.Matrix) Query {
+	a, err := check.Matrix("the data", x)
+	k, _ := s.Kernel.(kernelmat.Vector)
+	return Query{
+		Rows: a.Rows, Backend: s.Backend, Err: cmp.Or(s.Filled(), err, check.Columns(a.Cols, s.Columns)),
+		Block: func(dst blas64.General, row, column int) {
+			s.rows.Block(dst, dense.Rows(a, row, row+dst.Rows), column)
+		},
+		Self: func(row int) float64 { return k.Eval(dense.Row(a, row), dense.Row(a, row)) },
+	}
+}
+
+// Query returns the query of samples, for a set that did not come as a matrix.
+func (s Set[T]) Query(samples []T) Query {
+	q := Query{Rows: len(samples), Backend: s.Backend, Slow: true, Err: cmp.Or(s.Filled(), some(samples))}
+	if q.Err == nil && s.others != nil {
+		var source *kernelmat.Source
+		if source, q.Err = s.others.Source(samples); q.Err == nil {
+			self := source.Diagonal()
+			q.Block, q.Self = source.Block, func(row int) float64 { return self[row] }
+		}
+	}
+	return q
+}
+
+// Row stores the kernel between row and each sample in dst. It does not allocate.
+func (s *Set[T]) Row(dst, row []float64) error {
+	err := cmp.Or(check.Columns(len(row), s.Columns), check.Vector("the row", row))
+	if err == nil && s.rows != nil {
+		s.rows.Row(dst, row)
+	}
+	return err
+}
+
+// Filled refuses the set of an empty model.
+func (s Set[T]) Filled() error {
+	if s.Kernel == nil {
+		return check.ErrEmptyModel
+	}
+	return nil
+}
+
+// Check validates the arguments of a fit to samples that do not come as a matrix.
+func Check[T any](k kernelmat.Kernel[T], samples []T, kernelInOptions bool) error {
+	if kernelInOptions {
+		return check.Optionf("%s is for rows of numbers; leave it unset, and pass the kernel as the argument",
+			check.Option("Kernel"))
+	}
+	return cmp.Or(some(samples), kernelmat.Validate(k))
+}
+
+func some[T any](samples []T) error {
+	if len(samples) == 0 {
+		return check.Inputf("there are no samples; pass at least one")
+	}
+	return nil
+}
+
+// Save appends the samples to w. It returns the kernel's expression and the
+// samples' place, for the header.
+func (s Set[T]) Save(w *container.Writer) (kernel string, place json.RawMessage, err error) {
+	kernel, err = kernelmat.Format(s.Kernel)
+	if err = cmp.Or(s.Filled(), err); err != nil {
+		return "", nil, err
+	}
+	var ref any
+	if s.Columns > 0 {
+		ref = w.Matrix(s.matrix())
+	} else if ref, err = container.WriteSamples(w, s.Samples); err != nil {
+		return "", nil, check.Inputf("the samples cannot be saved: %w", err)
+	}
+	place, err = json.Marshal(ref)
+	return kernel, place, err
+}
+
+// Load undoes [Set.Save], on the default backend. It leaves any error in r.
+func Load[T any](r *container.Reader, kernel string, place json.RawMessage, asMatrix bool) (s Set[T]) {
+	var matrix container.Matrix
+	var blob container.Blob
+	if asMatrix {
+		r.Require(json.Unmarshal(place, &matrix) == nil && matrix.Cols > 0, "it takes no columns")
+		if matrix.Rows != 0 { // without samples, only the width is kept
+			s.Samples = any(dense.Split(r.Matrix(matrix))).([]T)
+		}
+	} else {
+		r.Require(json.Unmarshal(place, &blob) == nil, "its samples are missing")
+		s.Samples = container.ReadSamples[T](r, blob)
+	}
+	k, err := kernelmat.ParseOf[T](kernel)
+	if r.Require(err == nil, "its kernel is not understood for this type of sample (%v)", err); r.Err() == nil {
+		s, err = New(k, s.Samples, matrix.Cols, nil)
+		r.Require(err == nil, "%v", err)
+	}
+	return s
+}
