@@ -2,6 +2,7 @@ package kernelnet_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 )
 
 // Train on a table, save the model, load it, and predict one raw record.
@@ -76,4 +78,20 @@ func ExampleCrossValidate() {
 	}
 	fmt.Println(v.Pooled.Rows, v.Pooled.Accuracy > 0.95)
 	// Output: 178 true
+}
+
+// Find the place and the options of an error without reading its text.
+func Example_errors() {
+	wine, err := dataset.Builtin("wine")
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = kernelnet.Fit(context.Background(), wine, &kernelnet.Options{C: 10})
+	if e, ok := errors.AsType[*fault.Error](err); ok {
+		fmt.Println(e.Options[0].Name, e.Place.Line)
+		fmt.Println(e.Reword(func(o fault.Option) string { return "the box " + o.Name }))
+	}
+	// Output:
+	// C 0
+	// the box C does not apply to the method knet; leave it out, or choose the method svm
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -98,7 +99,7 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 	// Inputs or saved weights of a huge size can overflow.
 	for row := range n {
 		if !all.row(row).isFinite() || all.SD != nil && !isFinite(all.SD[row]) {
-			return nil, errOverflow(t.Place(row))
+			return nil, errOverflow(t.Locate(row))
 		}
 	}
 	all.Notes = o.Warnings.Notes()
@@ -140,7 +141,7 @@ func (m *Model) predictBlock(ctx context.Context, t *dataset.Table, o *PredictOp
 func (p Prediction) isFinite() bool { return isFinite(p.Value + floats.Sum(p.Probabilities)) }
 func isFinite(v float64) bool       { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
-func errOverflow(place any) error {
+func errOverflow(place fault.Place) error {
 	return check.Numericalf("%s: the prediction overflows; check that the values are in the units of the training rows", place)
 }
 
@@ -164,7 +165,7 @@ func (m *Model) PredictRecord(record map[string]string) (Prediction, error) {
 	}
 	p := Prediction{Value: value, Probabilities: probabilities, Notes: warnings.Notes()}
 	if !p.isFinite() {
-		return Prediction{}, errOverflow("the record")
+		return Prediction{}, errOverflow(fault.Place{File: "the record"})
 	}
 	return m.named(p), nil
 }

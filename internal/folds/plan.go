@@ -141,7 +141,7 @@ func groupsOf(t *dataset.Table, name string) ([]int, error) {
 	for row := range groups {
 		text := column.Text(row)
 		if text == "" {
-			return nil, check.Inputf("%s, column %s: the group is missing; fill it in or drop the row", t.Place(row), check.Column(name))
+			return nil, check.Inputf("%s, column %s: the group is missing; fill it in or drop the row", t.Locate(row), check.Column(name))
 		}
 		if _, ok := known[text]; !ok {
 			known[text] = len(known)

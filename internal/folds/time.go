@@ -38,7 +38,7 @@ func moments(t *dataset.Table, name string) ([]int, error) {
 		}
 		if math.IsNaN(times[row]) {
 			return nil, check.Inputf("%s, column %s: cannot place %s in time; write every time as a number, or every one like 2024-03-31 or 2024-03-31T14:05:00",
-				t.Place(row), check.Column(name), cell.Quote(column.Text(row)))
+				t.Locate(row), check.Column(name), cell.Quote(column.Text(row)))
 		}
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(times)))

@@ -73,23 +73,23 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 		return err
 	}
 	f.read.noScale = true // whitening standardises, and the matrices stay in the file's units
-	data, err := a.encode(t, a.encoderOptions(&f.read))
+	x, encoder, err := a.encode(t, a.encoderOptions(&f.read))
 	if err != nil {
 		return err
 	}
 	o := f.options
 	o.Seed, o.MaxMemory, o.Backend, o.Progress = a.seed, a.maxMemory, a.be, a.progress
-	model, err := ica.Fit(ctx, data.x, &o)
+	model, err := ica.Fit(ctx, x, &o)
 	if err != nil {
 		return err
 	}
-	sources, err := model.Transform(ctx, data.x)
+	sources, err := model.Transform(ctx, x)
 	if err != nil {
 		return err
 	}
 	s := model.Summary()
 	r := icaResult{
-		Summary: s, Inputs: data.encoder.Names(), Columns: numbered("s", s.Components), Verdict: s.Meaning(),
+		Summary: s, Inputs: encoder.Names(), Columns: numbered("s", s.Components), Verdict: s.Meaning(),
 		Mean: model.Mean(), Mixing: rowSlices(model.Mixing()), Unmixing: rowSlices(model.Unmixing()),
 	}
 	if err := a.writeNamedRows(ctx, rowFlags{f.mixing, f.out.raw}, "column", r.Columns, r.Inputs, r.Mixing); err != nil {

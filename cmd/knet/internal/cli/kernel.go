@@ -47,9 +47,9 @@ func (k *kernelFlags) bandwidth() float64 {
 // takesGamma matches a lone kernel whose γ is not 1/2σ².
 var takesGamma = regexp.MustCompile(`^\s*(laplacian|polynomial|sigmoid)\s*(?:\(([^()]*)\))?\s*$`)
 
-// resolved returns the kernel's expression, and the σ to fill in or 0. As in
+// specification returns the kernel's expression, and the σ to fill in or 0. As in
 // scikit-learn, --gamma is the kernel's own γ where it has one.
-func (k *kernelFlags) resolved() (expression string, sigma float64) {
+func (k *kernelFlags) specification() (expression string, sigma float64) {
 	parts := takesGamma.FindStringSubmatch(k.expression)
 	if k.gamma == 0 || parts == nil {
 		return k.expression, k.bandwidth()
@@ -62,7 +62,7 @@ func (k *kernelFlags) resolved() (expression string, sigma float64) {
 
 // parse returns the kernel that the flags give, on rows, strings or graphs. It is
 // nil if no flag was given.
-func (k *kernelFlags) parse() (any, error) { return estimator.ParseKernel(k.resolved()) }
+func (k *kernelFlags) parse() (any, error) { return estimator.ParseKernel(k.specification()) }
 
 // over is parse for the flags of one variable. A lone --sigma-x keeps the shared
 // kernel, and a lone --kernel-x the shared bandwidth.

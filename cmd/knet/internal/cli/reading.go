@@ -89,30 +89,14 @@ func (a *app) encoderOptions(r *readFlags) *dataset.EncoderOptions {
 }
 
 // encode learns an encoding of t, prints its notes and applies it.
-func (a *app) encode(t *dataset.Table, o *dataset.EncoderOptions) (*encoded, error) {
+func (a *app) encode(t *dataset.Table, o *dataset.EncoderOptions) (*mat.Dense, *dataset.Encoder, error) {
 	encoder, err := dataset.NewEncoder(t, o)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	a.messages(encoder.Messages())
 	x, err := encoder.Encode(t, nil)
-	return &encoded{x: x, encoder: encoder}, err
-}
-
-// readLabelled reads and encodes the rows of a DATA argument that have a label.
-func (a *app) readLabelled(ctx context.Context, source string, r *readFlags) (*encoded, *dataset.Target, error) {
-	all, err := a.read(ctx, source, r)
-	if err != nil {
-		return nil, nil, err
-	}
-	t, target, err := a.labelled(all, r)
-	if err != nil {
-		return nil, nil, err
-	}
-	o := a.encoderOptions(r)
-	o.Label = target.Name
-	data, err := a.encode(t, o)
-	return data, target, err
+	return x, encoder, err
 }
 
 // labelled returns the rows that have a label, and their labels.
@@ -139,10 +123,4 @@ func (r *readFlags) labelTask() dataset.Task {
 		return dataset.Regress
 	}
 	return dataset.Auto
-}
-
-// encoded is a table as numbers.
-type encoded struct {
-	x       *mat.Dense
-	encoder *dataset.Encoder
 }

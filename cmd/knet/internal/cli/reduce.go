@@ -115,11 +115,11 @@ func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags)
 	}
 	columns := a.encoderOptions(&f.read)
 	columns.Label = target.Name
-	data, err := a.encode(labelled, columns)
+	x, encoder, err := a.encode(labelled, columns)
 	if err != nil {
 		return nil, nil, err
 	}
-	if width := data.encoder.Width(); int(f.dims) > width {
+	if width := encoder.Width(); int(f.dims) > width {
 		return nil, nil, check.Optionf("--dims is %d, but there are only %d input columns", f.dims, width)
 	}
 	labels := target.Labels
@@ -127,7 +127,7 @@ func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags)
 		labels = folds.QuantileClasses(target.Values)
 		a.notef("the method ism needs classes, so the label is cut at its quantiles into %d", slices.Max(labels)+1)
 	}
-	m, err := ism.Fit(ctx, data.x, labels, &ism.Options{
+	m, err := ism.Fit(ctx, x, labels, &ism.Options{
 		Width: int(f.dims), Rule: ism.WidthRule(f.rule), Sigma: f.kernel.bandwidth(),
 		Seed: a.seed, MaxMemory: a.maxMemory, Backend: a.be, Progress: a.progress,
 	})
@@ -137,10 +137,10 @@ func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags)
 	s := m.Summary()
 	a.notef("ism: width %d, σ = %.3g, HSIC = %.3g, %d iterations (stopped by: %s)", s.Width, s.Sigma, s.HSIC, s.Iterations, s.Stop)
 	if labelled.Len() < t.Len() {
-		if data.x, err = data.encoder.Encode(t, nil); err != nil {
+		if x, err = encoder.Encode(t, nil); err != nil {
 			return nil, nil, err
 		}
 	}
-	z, err := m.Transform(ctx, data.x)
+	z, err := m.Transform(ctx, x)
 	return z, target, err
 }

@@ -63,7 +63,7 @@ func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*
 		FixKernel: f.fixKernel, Noiseless: f.noiseless,
 		Seed: a.seed, MaxMemory: a.maxMemory, Backend: a.be, Progress: a.progress,
 	}
-	o.Kernel, o.Sigma = f.kernel.resolved()
+	o.Kernel, o.Sigma = f.kernel.specification()
 	if err := setClassWeights(o, f.classWeights); err != nil {
 		return nil, nil, err
 	}
