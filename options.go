@@ -91,7 +91,7 @@ type Options struct {
 
 // withDefaults returns a checked copy of o with Method, Backend and Progress set.
 func (o *Options) withDefaults() (*Options, error) {
-	r := *cmp.Or(o, new(Options))
+	r, err := check.Options(o)
 	r.Method, r.Backend = cmp.Or(r.Method, KNet), auto.Or(r.Backend)
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
@@ -99,8 +99,7 @@ func (o *Options) withDefaults() (*Options, error) {
 	if _, ok := estimator.Find(string(r.Method), estimator.Rows, false); !ok {
 		return nil, check.Optionf("the method %q is unknown; choose knet, knet-paper, svm, ridge or gp", r.Method)
 	}
-	return &r, cmp.Or(r.checkApplicable(), check.NonNegative(check.Option("Sigma"), r.Sigma),
-		check.NonNegative(check.Option("Lambda"), r.Lambda), check.NonNegative(check.Option("MaxMemory"), r.MaxMemory))
+	return r, cmp.Or(r.checkApplicable(), err)
 }
 
 func (o *Options) checkApplicable() error {

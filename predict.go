@@ -113,7 +113,7 @@ func (m *Model) predictBlock(ctx context.Context, t *dataset.Table, o *PredictOp
 		return err
 	}
 	if o.Spread != NoSpread {
-		posterior, err := estimator.Posterior(ctx, m.estimator, x, o.MaxMemory)
+		posterior, err := m.estimator.(estimator.Process).Posterior(ctx, x, o.MaxMemory)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/gp"
 )
 
 // model is what the models of all methods have in common. M is the model's own
@@ -115,6 +116,17 @@ func (a adapter[X, M]) PredictRow(row []float64) (value float64, probabilities [
 		label = floats.MaxIdx(probabilities)
 	}
 	return float64(label), probabilities, err
+}
+
+func (a adapter[X, M]) Posterior(ctx context.Context, samples any, maxMemory int64) (*gp.Posterior, error) {
+	m := a.Unwrap().(interface {
+		Factor(context.Context, int64) error
+		Posterior(context.Context, X) (*gp.Posterior, error)
+	})
+	if err := m.Factor(ctx, maxMemory); err != nil {
+		return nil, err
+	}
+	return m.Posterior(ctx, samples.(X))
 }
 
 func argMax(scores *mat.Dense) []int {

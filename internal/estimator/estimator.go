@@ -32,6 +32,11 @@ type Estimator interface {
 	Unwrap() any
 }
 
+// A Process is an estimator that can give the standard deviations of a Gaussian process.
+type Process interface {
+	Posterior(ctx context.Context, samples any, maxMemory int64) (*gp.Posterior, error)
+}
+
 // Output holds Labels and perhaps Probabilities, or else Values.
 type Output struct {
 	Labels        []int

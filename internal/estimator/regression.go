@@ -37,29 +37,6 @@ func processOn[T any]() Method {
 	}, describeRegression)
 }
 
-// Posterior returns the predictions of a Gaussian process with their standard
-// deviations, which need a large matrix.
-func Posterior(ctx context.Context, e Estimator, samples any, maxMemory int64) (*gp.Posterior, error) {
-	switch m := e.Unwrap().(type) {
-	case *gp.ModelOf[string]:
-		return posterior(ctx, m, samples, maxMemory)
-	case *gp.ModelOf[kernelmat.Graph]:
-		return posterior(ctx, m, samples, maxMemory)
-	default:
-		return posterior(ctx, m.(*gp.Model), samples, maxMemory)
-	}
-}
-
-func posterior[X any](ctx context.Context, m interface {
-	Factor(context.Context, int64) error
-	Posterior(context.Context, X) (*gp.Posterior, error)
-}, samples any, maxMemory int64) (*gp.Posterior, error) {
-	if err := m.Factor(ctx, maxMemory); err != nil {
-		return nil, err
-	}
-	return m.Posterior(ctx, samples.(X))
-}
-
 func describeRegression[M interface {
 	Summary() gp.Summary
 	Kernel() K

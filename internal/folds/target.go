@@ -4,19 +4,14 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // Subset returns the given rows of t, with all its classes.
 func Subset(t *dataset.Target, rows []int) *dataset.Target {
-	part := &dataset.Target{Name: t.Name, Task: t.Task, Classes: t.Classes}
-	for _, row := range rows {
-		if t.Task == dataset.Regress {
-			part.Values = append(part.Values, t.Values[row])
-		} else {
-			part.Labels = append(part.Labels, t.Labels[row])
-		}
+	return &dataset.Target{
+		Name: t.Name, Task: t.Task, Classes: t.Classes, Labels: dense.Pick(t.Labels, rows), Values: dense.Pick(t.Values, rows),
 	}
-	return part
 }
 
 // WithoutEmptyClasses renumbers the labels of t in place, and returns t.

@@ -20,8 +20,11 @@ func Stack(rows [][]float64) blas64.General {
 	return Of(len(rows), len(rows[0]), slices.Concat(rows...))
 }
 
-// Pick is [Gather] for the elements of a slice.
+// Pick is [Gather] for the elements of a slice. A nil slice stays nil.
 func Pick[T any](from []T, places []int) []T {
+	if from == nil {
+		return nil
+	}
 	picked := make([]T, len(places))
 	for i, place := range places {
 		picked[i] = from[place]

@@ -18,10 +18,9 @@ import (
 
 type cvFlags struct {
 	trainFlags
-	folds              count
-	split, group, time string
-	predictions        rowFlags
-	keep               []string
+	cv          kernelnet.CVOptions
+	predictions rowFlags
+	keep        []string
 }
 
 func (a *app) cvCommand() *cobra.Command {
@@ -44,10 +43,10 @@ every automatic setting from its own training rows.
 		RunE: func(cmd *cobra.Command, args []string) error { return a.crossValidate(cmd.Context(), args[0], &f) },
 	}
 	flags := cmd.Flags()
-	flags.Var(&f.folds, "folds", "number of folds (default 10)")
-	choiceFlag(cmd, flags, &f.split, "split", "", "how rows are dealt (default: stratified)", "stratified", "cyclic", "time")
-	flags.StringVar(&f.group, "group", "", "keep rows with the same `COL` in one fold")
-	flags.StringVar(&f.time, "time", "", "order the rows by `COL` for --split time (default: the file's order)")
+	flags.Var((*count)(&f.cv.Folds), "folds", "number of folds (default 10)")
+	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: stratified)", "stratified", "cyclic", "time")
+	flags.StringVar(&f.cv.Group, "group", "", "keep rows with the same `COL` in one fold")
+	flags.StringVar(&f.cv.Time, "time", "", "order the rows by `COL` for --split time (default: the file's order)")
 	flags.StringVar(&f.predictions.path, "predictions", "", "save the out-of-fold predictions to `FILE`")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as IDs, to the predictions")
 	f.predictions.addRaw(cmd)
@@ -62,7 +61,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	if err := checkOutputs([]string{source, f.read.file.Labels}, f.predictions.path, f.report); err != nil {
 		return err
 	}
-	f.read.keepSpelling(append([]string{f.group}, f.keep...)...)
+	f.read.keepSpelling(append([]string{f.cv.Group}, f.keep...)...)
 	t, o, err := a.readTraining(ctx, source, &f.trainFlags)
 	if err != nil {
 		return err
@@ -71,9 +70,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	if err != nil {
 		return err
 	}
-	v, err := kernelnet.CrossValidate(ctx, t, o, &kernelnet.CVOptions{
-		Folds: int(f.folds), Split: kernelnet.Split(f.split), Group: f.group, Time: f.time,
-	})
+	v, err := kernelnet.CrossValidate(ctx, t, o, &f.cv)
 	if err != nil {
 		return err
 	}
@@ -90,7 +87,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 		}
 	}
 	return a.result(validationJSON(v, columns), func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s: %s\n\n", f.method, printable(source), describeValidation(v))
+		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), describeValidation(v))
 		printFolds(w, columns, len(v.Folds))
 	})
 }

@@ -52,7 +52,7 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 	if isStdout(f.output) {
 		return check.Optionf("name the file to save the model in, as in: knet fit %s -o model.knet", source)
 	}
-	if err := cmp.Or(checkPlotName(f.plot), checkOutputs([]string{source, f.read.file.Labels}, f.output, f.report, f.plot)); err != nil {
+	if err := cmp.Or(report.CheckName(f.plot), checkOutputs([]string{source, f.read.file.Labels}, f.output, f.report, f.plot)); err != nil {
 		return err
 	}
 	t, o, err := a.readTraining(ctx, source, &f.trainFlags)

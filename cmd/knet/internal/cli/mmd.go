@@ -108,11 +108,7 @@ func (a *app) compare(ctx context.Context, sources []string, f *mmdFlags) (*tabl
 func (a *app) showComparison(ctx context.Context, c *tablestat.Comparison, plot string) error {
 	const listedColumns = 5
 	if plot != "" {
-		p, err := report.Witness(c)
-		if err == nil {
-			err = a.savePlot(ctx, plot, p)
-		}
-		if err != nil {
+		if err := a.savePlot(ctx, plot, report.Witness(c)); err != nil {
 			return err
 		}
 	}

@@ -9,13 +9,6 @@ import (
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 )
 
-func checkPlotName(path string) error {
-	if path == "" {
-		return nil
-	}
-	return report.CheckName(path)
-}
-
 func (a *app) savePlot(ctx context.Context, path string, p *plot.Plot) error {
 	return a.writeTo(ctx, path, func(w io.Writer) error { return report.Write(w, path, p) })
 }

@@ -65,7 +65,7 @@ kpca finds the principal components in a kernel's feature space, without the lab
 }
 
 func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
-	if err := cmp.Or(checkPlotName(f.plot), checkOutputs([]string{source, f.read.file.Labels}, f.rows.path, f.plot)); err != nil {
+	if err := cmp.Or(report.CheckName(f.plot), checkOutputs([]string{source, f.read.file.Labels}, f.rows.path, f.plot)); err != nil {
 		return err
 	}
 	f.read.keepSpelling(append([]string{f.text}, f.keep...)...)

@@ -56,11 +56,7 @@ func (a *app) runSelect(ctx context.Context, source string, f *selectFlags) erro
 		return err
 	}
 	if f.plot != "" {
-		p, err := report.Selection(s)
-		if err == nil {
-			err = a.savePlot(ctx, f.plot, p)
-		}
-		if err != nil {
+		if err := a.savePlot(ctx, f.plot, report.Selection(s)); err != nil {
 			return err
 		}
 	}

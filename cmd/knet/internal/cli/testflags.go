@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/tablestat"
@@ -47,7 +48,7 @@ func (a *app) testOptions(f *testFlags, inputs ...string) (o *tablestat.Options,
 		return nil, check.Optionf("--alpha is 0; give a level between 0 and 1")
 	}
 	o.Kernel, err = f.kernel.parse()
-	return o, cmp.Or(err, checkPlotName(f.plot), checkOutputs(inputs, f.plot))
+	return o, cmp.Or(err, report.CheckName(f.plot), checkOutputs(inputs, f.plot))
 }
 
 func printNull(w io.Writer, n tablestat.Null) {

@@ -20,34 +20,31 @@ type trainFlags struct {
 	read   readFlags
 	kernel kernelFlags
 
-	method, text                   string
-	effort, width, depth, features count
-	lambda, c, epsilon             positive
-	probability, balanced          bool
-	fixKernel, noiseless           bool
-	classWeights                   []string
-	report                         string
+	options      kernelnet.Options // those that the other fields do not set
+	classWeights []string
+	report       string
 }
 
 func (f *trainFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.report, "report", "", "write a self-contained HTML report to `FILE`")
+	o := &f.options
 	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
-		choiceFlag(cmd, flags, &f.method, "method", "knet", "the model", "knet", "knet-paper", "svm", "ridge", "gp")
-		flags.Var(&f.effort, "effort", "knet: trade time for accuracy, from 1 to 5 (default 3)")
-		flags.Var(&f.depth, "depth", "networks: number of layers (default: from the data)")
-		flags.Var(&f.width, "width", "networks: directions that a layer keeps (default: from the data)")
-		flags.Var(&f.features, "features", "knet, ridge: landmarks; knet-paper: random features")
-		flags.Var(&f.lambda, "lambda", "knet, ridge: penalty; gp: noise variance (default: from the data)")
-		flags.Var(&f.c, "C", "svm: cost of a margin violation (default: from the data)")
-		flags.Var(&f.epsilon, "epsilon", "svm: error that regression ignores (default: a tenth of the target's sd)")
-		flags.BoolVar(&f.probability, "probability", false, "svm: calibrate probabilities")
-		flags.BoolVar(&f.fixKernel, "fix-kernel", false, "gp: keep the kernel as given, instead of tuning it from there")
-		flags.BoolVar(&f.noiseless, "noiseless", false, "gp: interpolate the targets")
+		choiceFlag(cmd, flags, (*string)(&o.Method), "method", "knet", "the model", "knet", "knet-paper", "svm", "ridge", "gp")
+		flags.Var((*count)(&o.Effort), "effort", "knet: trade time for accuracy, from 1 to 5 (default 3)")
+		flags.Var((*count)(&o.Depth), "depth", "networks: number of layers (default: from the data)")
+		flags.Var((*count)(&o.Width), "width", "networks: directions that a layer keeps (default: from the data)")
+		flags.Var((*count)(&o.Features), "features", "knet, ridge: landmarks; knet-paper: random features")
+		flags.Var((*positive)(&o.Lambda), "lambda", "knet, ridge: penalty; gp: noise variance (default: from the data)")
+		flags.Var((*positive)(&o.C), "C", "svm: cost of a margin violation (default: from the data)")
+		flags.Var((*positive)(&o.Epsilon), "epsilon", "svm: error that regression ignores (default: a tenth of the target's sd)")
+		flags.BoolVar(&o.Probability, "probability", false, "svm: calibrate probabilities")
+		flags.BoolVar(&o.FixKernel, "fix-kernel", false, "gp: keep the kernel as given, instead of tuning it from there")
+		flags.BoolVar(&o.Noiseless, "noiseless", false, "gp: interpolate the targets")
 		flags.StringSliceVar(&f.classWeights, "class-weights", nil, "knet, svm: `WEIGHTS` such as fraud=10,ok=1, or balanced")
-		flags.BoolVar(&f.balanced, "balanced", false, "knet, svm: give every class the same total weight")
+		flags.BoolVar(&o.Balanced, "balanced", false, "knet, svm: give every class the same total weight")
 	})
 	f.kernel.add(cmd, "")
-	addTextFlag(cmd, &f.text)
+	addTextFlag(cmd, &o.Text)
 	f.read.addLabel(cmd)
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)
@@ -55,19 +52,15 @@ func (f *trainFlags) add(cmd *cobra.Command) {
 
 // readTraining reads a DATA argument, and returns it with the options of a fit.
 func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*dataset.Table, *kernelnet.Options, error) {
-	o := &kernelnet.Options{
-		Method: kernelnet.Method(f.method), Label: f.read.label, Task: f.read.labelTask(), Text: f.text,
-		Ignore: f.read.ignore, Categorical: f.read.categorical, Numeric: f.read.numeric, NoScale: f.read.noScale,
-		Lambda: float64(f.lambda), Effort: int(f.effort), Width: int(f.width), Depth: int(f.depth), Features: int(f.features),
-		C: float64(f.c), Epsilon: float64(f.epsilon), Probability: f.probability, Balanced: f.balanced,
-		FixKernel: f.fixKernel, Noiseless: f.noiseless,
-		Seed: a.seed, MaxMemory: a.maxMemory, Backend: a.be, Progress: a.progress,
-	}
+	o, r := &f.options, &f.read
+	o.Label, o.Task, o.NoScale = r.label, r.labelTask(), r.noScale
+	o.Ignore, o.Categorical, o.Numeric = r.ignore, r.categorical, r.numeric
+	o.Seed, o.MaxMemory, o.Backend, o.Progress = a.seed, a.maxMemory, a.be, a.progress
 	o.Kernel, o.Sigma = f.kernel.specification()
 	if err := setClassWeights(o, f.classWeights); err != nil {
 		return nil, nil, err
 	}
-	f.read.keepSpelling(f.text)
+	f.read.keepSpelling(o.Text)
 	t, err := a.read(ctx, source, &f.read)
 	if err == nil && table.HoldsGraphs(source) && o.Kernel == "" {
 		err = check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)

@@ -2,11 +2,13 @@ package report
 
 import (
 	"fmt"
+	"image/color"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/kernelnet/kernelnet"
@@ -65,33 +67,42 @@ func spectrumChart(number int, l knet.Layer) *plot.Plot {
 	return p
 }
 
-// weightChart plots the first few weights, which must be in falling order.
-func weightChart(weights []kernelnet.Weight) (*plot.Plot, error) {
-	p := New("", "share of the projection", "")
-	var values plotter.Values
+// bar is one named value of a chart.
+type bar struct {
+	name  string
+	value float64
+	color color.Color
+}
+
+// barChart draws the bars from the top down.
+func barChart(title, xLabel string, bars []bar, thickness vg.Length) *plot.Plot {
+	p := New(title, xLabel, "")
 	var names []string
-	for _, w := range slices.Backward(weights[:min(len(weights), maxBars)]) {
-		values, names = append(values, w.Share), append(names, label(w.Column, 26))
+	for _, b := range slices.Backward(bars) {
+		p.Add(&plotter.BarChart{
+			Values: plotter.Values{b.value}, XMin: float64(len(names)), Width: thickness, Color: b.color, Horizontal: true,
+		})
+		names = append(names, label(b.name, 26))
 	}
-	bars, err := plotter.NewBarChart(values, 11)
-	if err != nil {
-		return nil, err
-	}
-	bars.Horizontal, bars.Color, bars.LineStyle.Width = true, Color(0), 0
-	p.Add(bars)
 	p.NominalY(names...)
-	p.Y.Padding, p.Y.Min, p.Y.Max = 4, -0.5, float64(len(values))-0.5
+	p.Y.Padding, p.Y.Min, p.Y.Max = 4, -0.5, float64(len(bars))-0.5
 	pad(&p.X, 0, 0.04)
-	return p, nil
+	return p
+}
+
+// weightChart plots the first few weights, which must be in falling order.
+func weightChart(weights []kernelnet.Weight) *plot.Plot {
+	var bars []bar
+	for _, w := range weights[:min(len(weights), maxBars)] {
+		bars = append(bars, bar{w.Column, w.Share, Color(0)})
+	}
+	return barChart("", "share of the projection", bars, 11)
 }
 
 // agreementChart plots predictions against the true values.
-func agreementChart(actual, predicted []float64) (*plot.Plot, error) {
-	p, err := Scatter("", "actual", "predicted", Points{X: actual, Y: predicted})
-	if err != nil {
-		return nil, err
-	}
+func agreementChart(actual, predicted []float64) *plot.Plot {
+	p := Scatter("", "actual", "predicted", Points{X: actual, Y: predicted})
 	ends := []float64{slices.Min(actual), slices.Max(actual)}
 	p.Add(line(ends, ends, muted))
-	return p, nil
+	return p
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -76,39 +75,27 @@ func (g pairGrid) Plot(c draw.Canvas, p *plot.Plot) {
 }
 
 // Selection draws how much of the target the first selected columns explain.
-func Selection(s *tablestat.Selection) (*plot.Plot, error) {
+func Selection(s *tablestat.Selection) *plot.Plot {
 	const maxRows = 25
-	p := New("Columns that explain "+s.Label+"; in grey, those that add no more than chance",
-		"share explained, with the columns above", "")
-	features := s.Ranking[:min(len(s.Ranking), maxRows)]
-	var labels []string
-	for i, f := range slices.Backward(features) {
-		bar, err := plotter.NewBarChart(plotter.Values{max(f.Explained, 0)}, vg.Length(min(22, 200/float64(len(features)))))
-		if err != nil {
-			return nil, err
+	var bars []bar
+	for i, f := range s.Ranking[:min(len(s.Ranking), maxRows)] {
+		if bars = append(bars, bar{f.Column, max(f.Explained, 0), muted}); f.Significant {
+			bars[i].color = Color(0)
 		}
-		bar.Horizontal, bar.XMin, bar.Color, bar.LineStyle.Width = true, float64(len(features)-1-i), muted, 0
-		if f.Significant {
-			bar.Color = Color(0)
-		}
-		p.Add(bar)
-		labels = append(labels, label(f.Column, 26))
 	}
-	p.NominalY(labels...)
-	p.X.Min, p.X.Max, p.Y.Padding, p.Y.Min, p.Y.Max = 0, 1, 4, -0.5, float64(len(features))-0.5
-	return p, nil
+	p := barChart("Columns that explain "+s.Label+"; in grey, those that add no more than chance",
+		"share explained, with the columns above", bars, vg.Length(min(22, 200/float64(len(bars)))))
+	p.X.Min, p.X.Max = 0, 1
+	return p
 }
 
 // Witness draws the witness function at the rows of two samples.
-func Witness(c *tablestat.Comparison) (*plot.Plot, error) {
+func Witness(c *tablestat.Comparison) *plot.Plot {
 	points := Points{X: c.Curve.X, Y: c.Curve.Y, Labels: c.Curve.Sample, Classes: c.Samples[:]}
 	title := fmt.Sprintf("Above zero %s is denser; below it, %s", label(points.Classes[0], 28), label(points.Classes[1], 28))
-	p, err := Scatter(title, cmp.Or(c.Curve.Column, "rows, by falling witness"), "witness function", points)
-	if err != nil {
-		return nil, err
-	}
+	p := Scatter(title, cmp.Or(c.Curve.Column, "rows, by falling witness"), "witness function", points)
 	zero := line([]float64{slices.Min(points.X), slices.Max(points.X)}, []float64{0, 0}, muted)
 	zero.Width = 0.8
 	p.Add(zero)
-	return p, nil
+	return p
 }

@@ -68,15 +68,8 @@ func (page *Page) Write(w io.Writer) error {
 		"kernelImage": kernelImage,
 		"shade":       shade,
 		"readable":    func(classes []string) bool { return len(classes) <= maxConfusion },
-		"depthChart":  func() (template.URL, error) { return wide(depthChart(page.Layers, page.ScoreName), nil) },
-		"weightChart": func() (template.URL, error) { return wide(weightChart(page.Weights)) },
-		"agreementChart": func() (template.URL, error) {
-			return wide(agreementChart(page.Actual, page.Predicted))
-		},
-		"viewChart": func() (template.URL, error) {
-			return wide(Scatter("", page.View.XLabel, page.View.YLabel, page.View.Points))
-		},
-		"spectrumChart": func(i int) (template.URL, error) { return small(spectrumChart(i+1, page.Layers[i]), nil) },
+		"depthChart":  depthChart, "weightChart": weightChart, "agreementChart": agreementChart,
+		"spectrumChart": spectrumChart, "scatter": Scatter, "svg": svgURL,
 	}).Parse(pageSource)
 	if err != nil {
 		return err
@@ -84,20 +77,11 @@ func (page *Page) Write(w io.Writer) error {
 	return t.Execute(w, page)
 }
 
-var (
-	wide  = svgOfSize(5.4*vg.Inch, 3.7*vg.Inch)
-	small = svgOfSize(2.9*vg.Inch, 2*vg.Inch)
-)
-
-func svgOfSize(width, height vg.Length) func(*plot.Plot, error) (template.URL, error) {
-	return func(p *plot.Plot, err error) (template.URL, error) {
-		if err != nil {
-			return "", err
-		}
-		var svg bytes.Buffer
-		err = renderSVG(&svg, vgsvg.New(width, height), p)
-		return dataURL("image/svg+xml", svg.Bytes()), err
-	}
+// svgURL draws p at a size in inches.
+func svgURL(width, height vg.Length, p *plot.Plot) (template.URL, error) {
+	var svg bytes.Buffer
+	err := renderSVG(&svg, vgsvg.New(width*vg.Inch, height*vg.Inch), p)
+	return dataURL("image/svg+xml", svg.Bytes()), err
 }
 
 func kernelImage(k mat.Matrix) (template.URL, error) {

@@ -41,10 +41,7 @@ func svgText(t *testing.T, svg []byte) string {
 
 func TestWriteFollowsTheName(t *testing.T) {
 	x := []float64{0, 1, 2}
-	p, err := band(markup, "x", "y", Points{X: x, Y: x}, Curve{x, x, x})
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := band(markup, "x", "y", Points{X: x, Y: x}, Curve{x, x, x})
 	var picture, svg bytes.Buffer
 	if err := errors.Join(Write(&picture, "a.PNG", p), Write(&svg, "a.svg", p)); err != nil {
 		t.Fatal(err)
@@ -55,17 +52,14 @@ func TestWriteFollowsTheName(t *testing.T) {
 	if text := svgText(t, svg.Bytes()); !strings.Contains(text, `<b>&"x`) || !strings.Contains(text, "± 2 sd") {
 		t.Errorf("the SVG shows %q", text)
 	}
-	if err := Write(io.Discard, "a.gif", p); !errors.Is(err, fault.ErrOption) {
+	if err := CheckName("a.gif"); !errors.Is(err, fault.ErrOption) {
 		t.Errorf("a.gif gave %v", err)
 	}
 }
 
 func TestScatterOfIdenticalPoints(t *testing.T) {
 	same := []float64{3, 3}
-	p, err := Scatter("", "", "", Points{X: same, Y: same, Targets: same})
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := Scatter("", "", "", Points{X: same, Y: same, Targets: same})
 	var svg bytes.Buffer
 	if err := Write(&svg, "a.svg", p); err != nil || strings.Contains(svg.String(), "NaN") {
 		t.Errorf("got %v, or NaN in\n%s", err, &svg)

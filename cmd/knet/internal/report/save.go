@@ -24,19 +24,16 @@ const (
 	plotDPI    = 144
 )
 
-// CheckName fails unless the file name asks for a format that [Write] knows.
+// CheckName fails unless the file name asks for a format that [Write] knows, or is empty.
 func CheckName(name string) error {
-	if ext := strings.ToLower(filepath.Ext(name)); ext != ".png" && ext != ".svg" {
+	if ext := strings.ToLower(filepath.Ext(name)); name != "" && ext != ".png" && ext != ".svg" {
 		return check.Optionf("cannot tell the format of the plot %q; end its name in .png or .svg", name)
 	}
 	return nil
 }
 
-// Write draws p as PNG or SVG, whichever the file name asks for.
+// Write draws p as PNG or SVG, whichever a name that passed [CheckName] asks for.
 func Write(w io.Writer, name string, p *plot.Plot) error {
-	if err := CheckName(name); err != nil {
-		return err
-	}
 	if strings.EqualFold(filepath.Ext(name), ".svg") {
 		return renderSVG(w, vgsvg.New(plotWidth, plotHeight), p)
 	}

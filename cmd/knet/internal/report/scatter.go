@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
@@ -36,23 +37,16 @@ func coloured(t *dataset.Target) Points {
 var glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.PlusGlyph{}}
 
 // Scatter plots the points, or a fixed sample of them if they are very many.
-func Scatter(title, xLabel, yLabel string, points Points) (*plot.Plot, error) {
+func Scatter(title, xLabel, yLabel string, points Points) *plot.Plot {
 	p := New(title, xLabel, yLabel)
-	return p, addPoints(p, points)
+	addPoints(p, points)
+	return p
 }
 
-func addPoints(p *plot.Plot, points Points) error {
+func addPoints(p *plot.Plot, points Points) {
 	rows := seed.Sample(seed.Stream(0), len(points.X), maxPoints)
-	xy := make(plotter.XYs, len(rows))
-	for i, row := range rows {
-		xy[i] = plotter.XY{X: points.X[row], Y: points.Y[row]}
-	}
-	dots, err := plotter.NewScatter(xy)
-	if err != nil {
-		return err
-	}
 	radius := vg.Length(max(1.5, min(3.2, 70/math.Sqrt(float64(len(rows))))))
-	dots.GlyphStyle = classStyle(0, radius)
+	dots := &plotter.Scatter{XYs: pairs(dense.Pick(points.X, rows), dense.Pick(points.Y, rows)), GlyphStyle: classStyle(0, radius)}
 
 	var legend []string
 	switch {
@@ -79,7 +73,6 @@ func addPoints(p *plot.Plot, points Points) error {
 	p.Add(dots)
 	pad(&p.X, 0.03, 0.03+legendShare(legend))
 	pad(&p.Y, 0.04, 0.04)
-	return nil
 }
 
 func classStyle(class int, radius vg.Length) draw.GlyphStyle {
@@ -112,7 +105,7 @@ func pad(axis *plot.Axis, below, above float64) {
 type Curve struct{ X, Mean, SD []float64 }
 
 // band plots the data with a fitted curve and two standard deviations on each side.
-func band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, error) {
+func band(title, xLabel, yLabel string, data Points, fit Curve) *plot.Plot {
 	p := New(title, xLabel, yLabel)
 	mean := line(fit.X, fit.Mean, Color(4))
 	p.Legend.Add("mean", mean)
@@ -122,26 +115,24 @@ func band(title, xLabel, yLabel string, data Points, fit Curve) (*plot.Plot, err
 			outline[i] = plotter.XY{X: fit.X[i], Y: fit.Mean[i] + 2*sd}
 			outline[2*n-1-i] = plotter.XY{X: fit.X[i], Y: fit.Mean[i] - 2*sd}
 		}
-		band, err := plotter.NewPolygon(outline)
-		if err != nil {
-			return nil, err
-		}
-		band.Color, band.LineStyle.Color = color.NRGBA{0xe6, 0x9f, 0x00, 0x48}, color.Transparent
+		band := &plotter.Polygon{XYs: []plotter.XYs{outline}, Color: color.NRGBA{0xe6, 0x9f, 0x00, 0x48}}
 		p.Add(band)
 		p.Legend.Add("± 2 sd", band)
 	}
-	if err := addPoints(p, Points{X: data.X, Y: data.Y}); err != nil {
-		return nil, err
-	}
+	addPoints(p, data)
 	p.Add(mean)
 	pad(&p.Y, 0, 0.1)
-	return p, nil
+	return p
 }
 
-func line(x, y []float64, c color.Color) *plotter.Line {
+func pairs(x, y []float64) plotter.XYs {
 	xy := make(plotter.XYs, len(x))
 	for i := range xy {
 		xy[i] = plotter.XY{X: x[i], Y: y[i]}
 	}
-	return &plotter.Line{XYs: xy, LineStyle: draw.LineStyle{Color: c, Width: 1.6}}
+	return xy
+}
+
+func line(x, y []float64, c color.Color) *plotter.Line {
+	return &plotter.Line{XYs: pairs(x, y), LineStyle: draw.LineStyle{Color: c, Width: 1.6}}
 }

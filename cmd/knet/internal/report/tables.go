@@ -39,7 +39,7 @@ func Reduction(title string, z *mat.Dense, t *dataset.Table, target *dataset.Tar
 		}
 		points.X, points.Y = append(points.X, coordinates[0]), append(points.Y, y)
 	}
-	return Scatter(title, "z1", yLabel, points)
+	return Scatter(title, "z1", yLabel, points), nil
 }
 
 // Fit draws a regression on one column, a little way past the data.
@@ -78,5 +78,5 @@ func Fit(ctx context.Context, m *kernelnet.Model, t *dataset.Table) (*plot.Plot,
 		return nil, err
 	}
 	title := fmt.Sprintf("%s by %s (%s)", y.Name, x.Name, s.Method)
-	return band(title, x.Name, y.Name, data, Curve{grid, fit.Values, fit.SD})
+	return band(title, x.Name, y.Name, data, Curve{grid, fit.Values, fit.SD}), nil
 }
