@@ -96,18 +96,14 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	n, pair := all[0].set.Len(), len(all) == 2
-	switch {
-	case r.Null == Linear && !pair:
-		return nil, check.Optionf("the linear null is for two variables; "+
+	if len(all) == 2 {
+		err = r.factoriseFor(ctx, all)
+	} else if r.Null == Linear {
+		err = check.Optionf("the linear null is for two variables; "+
 			"test %d jointly with the gamma or the permutation null", len(all))
-	case r.Null == "" && pair && n > maxExactRows:
-		r.Null = Linear
 	}
-	if pair && (r.Null != Linear || n <= sample.PoolRows) {
-		if err := r.factorise(ctx, all); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	if r.Null == "" {
 		r.Null = Gamma
@@ -125,6 +121,19 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 
 // maxExactRows is the most rows for which the default statistic is exact.
 const maxExactRows = 100_000
+
+// factoriseFor settles on the linear null if the rows are too many for any other, and
+// looks for exact factors unless that null has no use for them.
+func (r *run) factoriseFor(ctx context.Context, all []*prepared) error {
+	n := all[0].set.Len()
+	if r.Null == "" && n > maxExactRows {
+		r.Null = Linear
+	}
+	if r.Null == Linear && n > sample.PoolRows {
+		return nil
+	}
+	return r.factorise(ctx, all)
+}
 
 func begin(ctx context.Context, variables []Variable, opts *Options) (*run, []*prepared, error) {
 	r, err := opts.withDefaults()

@@ -62,6 +62,9 @@ func (opts *Options) withDefaults() (r *run, err error) {
 	if r.Correction != Holm && r.Correction != BenjaminiHochberg {
 		return nil, check.Optionf("there is no correction %q; use holm or bh", r.Correction)
 	}
+	if r.Progress == nil {
+		r.Progress = permute.Quiet
+	}
 	r.budget = memory.NewBudget(r.MaxMemory, 0)
 	r.Null, err = permute.ChooseNull(r.Null, r.Permutations, Permutation, Gamma, Linear)
 	return r, cmp.Or(err, sample.CheckRank(r.Rank), check.NonNegative("the memory limit", r.MaxMemory))

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
-	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
 // Correction is a way to adjust p-values for the number of tests.
@@ -29,6 +27,8 @@ type Pair struct {
 	// Adjusted is the p-value after the correction for the number of pairs.
 	Adjusted float64
 }
+
+func (p *Pair) of(all []*prepared) []*prepared { return []*prepared{all[p.I], all[p.J]} }
 
 // TestPairs tests every pair of the variables, in the order (0,1), (0,2), ….
 //
@@ -63,21 +63,14 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 		threads = r.Backend.Threads()
 		each.Backend, each.budget = r.Backend.WithThreads(1), r.budget.Share(threads)
 	}
-	each.Progress = nil
-	var mu sync.Mutex
-	done := 0
-	err = parallel.Try(ctx, threads, len(pairs), func(_, i int) error {
-		res, err := each.test(ctx, []*prepared{all[pairs[i].I], all[pairs[i].J]})
-		if err != nil {
-			return err
+	each.Progress = permute.Quiet
+	progress := func(_ string, done, total int) { r.Progress("testing pairs", done, total) }
+	err = permute.Plan{Count: count}.Run(ctx, threads, 1, progress, func(_, i, _ int) error {
+		res, err := each.test(ctx, pairs[i].of(all))
+		if err == nil {
+			pairs[i].Result = *res
 		}
-		pairs[i].Result = *res
-		mu.Lock()
-		defer mu.Unlock()
-		if done++; r.Progress != nil {
-			r.Progress("testing pairs", done, len(pairs))
-		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -105,14 +98,13 @@ func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []
 	slices.SortStableFunc(doubtful, func(a, b *Pair) int { return cmp.Compare(b.PValue, a.PValue) })
 	count := 0
 	for budget := permute.Affordable / 10; count < len(doubtful); count++ {
-		_, cost := r.cheapestRoute([]*prepared{all[doubtful[count].I], all[doubtful[count].J]})
-		if budget -= (cost + 300) * float64(r.Permutations); budget < 0 {
+		if budget -= r.pairCost(doubtful[count].of(all)) * float64(r.Permutations); budget < 0 {
 			break
 		}
 	}
 	return parallel.Try(ctx, threads, count, func(_, i int) error {
 		pair := doubtful[i]
-		res, err := r.test(ctx, []*prepared{all[pair.I], all[pair.J]})
+		res, err := r.test(ctx, pair.of(all))
 		// With no hit, the permutations say only that p is below their reach.
 		if err == nil && res.PValue > 1.5/float64(res.Permutations) {
 			pair.PValue = max(pair.PValue, res.PValue)
@@ -123,23 +115,14 @@ func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []
 
 // settlePairs picks one null for all the pairs, and prepares the variables for it.
 func (r *run) settlePairs(ctx context.Context, all []*prepared, pairs []Pair) error {
-	n := all[0].set.Len()
-	if r.Null == "" && n > maxExactRows {
-		r.Null = Linear
-	}
-	if r.Null != Linear || n <= sample.PoolRows {
-		if err := r.factorise(ctx, all); err != nil {
-			return err
-		}
+	if err := r.factoriseFor(ctx, all); err != nil {
+		return err
 	}
 	permutations := min(max(permute.Default, 100*len(pairs)-1), permute.Limit)
 	if r.Null == "" {
 		var total float64
 		for _, pair := range pairs {
-			if x, y := all[pair.I], all[pair.J]; !x.constant && !y.constant {
-				_, cost := r.cheapestRoute([]*prepared{x, y})
-				total += (cost + 300) * float64(permutations)
-			}
+			total += r.pairCost(pair.of(all)) * float64(permutations)
 		}
 		r.Null = Linear
 		if total <= permute.Affordable/3 {
@@ -153,6 +136,15 @@ func (r *run) settlePairs(ctx context.Context, all []*prepared, pairs []Pair) er
 		r.Permutations = permutations
 	}
 	return nil
+}
+
+// pairCost is the rough nanoseconds of one arrangement of a pair.
+func (r *run) pairCost(pair []*prepared) float64 {
+	if pair[0].constant || pair[1].constant {
+		return 0
+	}
+	_, cost := r.cheapestRoute(pair)
+	return cost + 300
 }
 
 func adjust(pairs []Pair, correction Correction) {

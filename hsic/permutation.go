@@ -143,7 +143,7 @@ func (r *run) byForms(ctx context.Context, plan permute.Plan, pair []*prepared) 
 func (r *run) byStreaming(ctx context.Context, plan permute.Plan, all []*prepared) ([]float64, error) {
 	n := all[0].set.Len()
 	quiet := *r
-	quiet.Progress = nil
+	quiet.Progress = permute.Quiet
 	order, rows := make([]int32, n), make([]int, n)
 	matrices := sources(all)
 	statistics := make([]float64, plan.Count)

@@ -129,7 +129,7 @@ type candidate struct {
 }
 
 func (s *selector) choose(ctx context.Context, k int) error {
-	s.taken = make([]bool, len(s.columns))
+	s.taken, s.alone = make([]bool, len(s.columns)), make([]float64, len(s.columns))
 	var constants []Feature
 	for c, col := range s.columns {
 		if s.taken[c] = len(col.weights) == 0; s.taken[c] {
@@ -138,9 +138,7 @@ func (s *selector) choose(ctx context.Context, k int) error {
 	}
 	screens, stale := 0, true
 	for len(s.chosen) < k && slices.Contains(s.taken, false) {
-		if s.Progress != nil {
-			s.Progress("selecting", len(s.chosen), k)
-		}
+		s.Progress("selecting", len(s.chosen), k)
 		singles, partnered, err := s.scan(ctx)
 		if err != nil {
 			return err
@@ -161,18 +159,11 @@ func (s *selector) choose(ctx context.Context, k int) error {
 	}
 	for _, f := range slices.Concat(s.leftovers, constants) {
 		if len(s.chosen) < k {
-			f.Alone, f.Explained = s.aloneOf(f.Column), s.explained()
+			f.Alone, f.Explained = s.alone[f.Column], s.explained()
 			s.chosen = append(s.chosen, f)
 		}
 	}
 	return ctx.Err()
-}
-
-func (s *selector) aloneOf(c int) float64 {
-	if s.alone == nil {
-		return 0 // every column is constant
-	}
-	return s.alone[c]
 }
 
 // best returns the candidate with the most evidence for the size of its family.

@@ -35,16 +35,12 @@ func (s *selector) scan(ctx context.Context) (singles, partnered []candidate, er
 	if err != nil {
 		return nil, nil, err
 	}
-	first := s.alone == nil
-	if first {
-		s.alone = make([]float64, len(s.columns))
-	}
 	for c := range s.columns {
 		if s.taken[c] {
 			continue
 		}
 		own, row := s.columns[c].spectrum(), dense.Row(statistics, c)
-		if first {
+		if s.chosen == nil {
 			s.alone[c] = row[0] / float64(n) / math.Sqrt(own.squares*spectra[0].squares)
 		}
 		singles = append(singles, candidate{c, -1, evidence(row[0], own, spectra[0])})

@@ -60,7 +60,7 @@ func (r *run) stream(ctx context.Context, matrices []*kernelmat.Source) (*kernel
 		for from := 0; from < lo && ctx.Err() == nil; from += tileColumns {
 			workers[worker].add(lo, hi, from, min(lo, from+tileColumns))
 		}
-		if worker == 0 && r.Progress != nil {
+		if worker == 0 {
 			r.Progress("measuring", hi*(hi/tileRows+1)/(strips+1), n)
 		}
 	})

@@ -116,24 +116,20 @@ func kernelSums(ctx context.Context, x, y sample.Set, be backend.Backend) (rows,
 	if y == nil {
 		columnStart = 0
 	}
-	sums := make([][]float64, be.Threads())
+	sums := dense.New(be.Threads(), columnStart+n) // a row for each worker
 	err = source.Tiles(ctx, func(worker, i, j int, tile blas64.General) {
-		if sums[worker] == nil {
-			sums[worker] = make([]float64, columnStart+n)
-		}
+		own := dense.Row(sums, worker)
 		for r := range tile.Rows {
 			row := dense.Row(tile, r)
-			sums[worker][i+r] += simd.Sum(row)
+			own[i+r] += simd.Sum(row)
 			if y != nil || i != j {
-				simd.Axpy(1, row, sums[worker][columnStart+j:][:len(row)])
+				simd.Axpy(1, row, own[columnStart+j:][:len(row)])
 			}
 		}
 	})
-	total := make([]float64, columnStart+n)
-	for _, part := range sums {
-		if part != nil {
-			floats.Add(total, part)
-		}
+	total := dense.Row(sums, 0)
+	for worker := 1; worker < sums.Rows; worker++ {
+		floats.Add(total, dense.Row(sums, worker))
 	}
 	return total[:m], total[m:], err
 }

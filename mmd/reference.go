@@ -66,11 +66,9 @@ func newReference[S any](ctx context.Context, x sample.Set, opts *Options,
 	return &Reference[S]{o, sets, make([]rowSumCache, len(sets)), open}, nil
 }
 
-var errEmptyReference = check.Inputf("the reference is empty; get one from NewReference")
-
 func (r *Reference[S]) read(name string, s S) (sample.Set, error) {
 	if r.open == nil {
-		return nil, errEmptyReference
+		return nil, check.Inputf("the reference is empty; get one from NewReference")
 	}
 	return r.open(name, s)
 }
@@ -97,10 +95,7 @@ func (r *Reference[S]) Test(ctx context.Context, batch S) (*Result, error) {
 // Embedding returns the reference's mean embedding, mean k(xᵢ, t), at each point t.
 // An adaptive reference uses the median bandwidth.
 func (r *Reference[S]) Embedding(ctx context.Context, points S) ([]float64, error) {
-	if r.open == nil {
-		return nil, errEmptyReference
-	}
-	return r.embed(ctx, r.sets[0], points)
+	return r.embed(ctx, nil, points)
 }
 
 // Witness returns the reference's mean embedding minus the batch's at each point.
@@ -115,8 +110,7 @@ func (r *Reference[S]) Witness(ctx context.Context, batch, points S) ([]float64,
 	if err != nil {
 		return nil, err
 	}
-	// Joining the batch to no rows of the reference gives it the reference's kernel.
-	other, err := r.embed(ctx, r.sets[0].Slice(0, 0).Join(y), points)
+	other, err := r.embed(ctx, y, points)
 	if err != nil {
 		return nil, err
 	}
@@ -124,15 +118,19 @@ func (r *Reference[S]) Witness(ctx context.Context, batch, points S) ([]float64,
 	return witness, nil
 }
 
-func (r *Reference[S]) embed(ctx context.Context, x sample.Set, points S) ([]float64, error) {
-	at, err := r.open("the set of points", points)
+// embed evaluates the mean embedding of a batch or, if that is nil, of the reference.
+func (r *Reference[S]) embed(ctx context.Context, batch sample.Set, points S) ([]float64, error) {
+	at, err := r.read("the set of points", points)
 	if err != nil {
 		return nil, err
+	}
+	x := r.sets[0]
+	if batch != nil {
+		x = x.Slice(0, 0).Join(batch) // which gives it the reference's kernel
 	}
 	_, sums, err := kernelSums(ctx, x, at, r.options.Backend)
 	if err != nil {
 		return nil, err
 	}
-	means := make([]float64, len(sums))
-	return floats.ScaleTo(means, 1/float64(x.Len()), sums), nil
+	return floats.ScaleTo(sums, 1/float64(x.Len()), sums), nil
 }

@@ -110,7 +110,7 @@ func compareCells[T any](ctx context.Context, s *samples, k kernelmat.Kernel[T],
 		return nil, err
 	}
 	return comparer[[]T]{
-		s, func(rows []int) []T { return elementsAt(cells, rows) },
+		s, func(rows []int) []T { return dense.Pick(cells, rows) },
 		func(ctx context.Context, x, y []T, o *mmd.Options) (*mmd.Result, error) {
 			return mmd.TestOf(ctx, k, x, y, o)
 		},

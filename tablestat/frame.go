@@ -113,8 +113,10 @@ func (f *frame) names() (names []string) {
 
 // input returns the place of an encoded column. Any other has a width of 0.
 func (f *frame) input(name string) dataset.Input {
-	if i := slices.IndexFunc(f.inputs, func(in dataset.Input) bool { return in.Name == name }); i >= 0 {
-		return f.inputs[i]
+	for _, in := range f.inputs {
+		if in.Name == name {
+			return in
+		}
 	}
 	return dataset.Input{}
 }

@@ -46,21 +46,13 @@ type Curve struct {
 	Sample []int // 0 for the reference, and 1 for the other
 }
 
-func elementsAt[T any](all []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = all[index]
-	}
-	return picked
-}
-
 // atMost returns the rows of a sample, or a seeded choice among them.
 func (s *samples) atMost(most, sample int) []int {
 	rows := s.rows[sample]
 	if len(rows) <= most {
 		return rows
 	}
-	return elementsAt(rows, seed.Sample(seed.Stream(s.Seed, len(rows)), len(rows), most))
+	return dense.Pick(rows, seed.Sample(seed.Stream(s.Seed, len(rows)), len(rows), most))
 }
 
 // testColumns tests each column alone, in linear time.
@@ -128,7 +120,7 @@ func (c comparer[S]) findWitness(ctx context.Context, out *Comparison) (err erro
 	for _, test := range out.Columns {
 		if c.input(test.Column).Kind == dataset.Number {
 			column, err := c.table.Column(test.Column)
-			curve.Column, curve.X = column.Name, elementsAt(column.Numbers, rows)
+			curve.Column, curve.X = column.Name, dense.Pick(column.Numbers, rows)
 			return err
 		}
 	}

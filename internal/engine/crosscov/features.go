@@ -2,9 +2,11 @@ package crosscov
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -63,7 +65,7 @@ func OfFeatures(ctx context.Context, be backend.Backend, x, y sample.Features) (
 			}
 		}
 	}
-	if !c.Finite() {
+	if sum := c.Inner[0][0] + c.Inner[1][1] + floats.Dot(c.Trace[:], c.Trace[:]); !(sum <= math.MaxFloat64) {
 		return nil, Overflow()
 	}
 	return c, nil

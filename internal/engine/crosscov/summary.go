@@ -46,9 +46,3 @@ func (s *Summary) Degenerate() bool {
 	mean, variance := s.NullMoments()
 	return !(mean > 0 && math.Sqrt(variance) > 1e-7*mean)
 }
-
-// Finite reports whether no sum overflowed.
-func (s *Summary) Finite() bool {
-	sum := s.Inner[0][0] + s.Inner[0][1] + s.Inner[1][1] + s.Trace[0]*s.Trace[0] + s.Trace[1]*s.Trace[1]
-	return math.Abs(sum) <= math.MaxFloat64
-}

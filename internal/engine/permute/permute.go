@@ -8,10 +8,13 @@ package permute
 
 import (
 	"context"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
@@ -59,19 +62,15 @@ type Plan struct {
 
 // Orders plans to reorder the rows of each of some variables independently.
 func Orders(rows, variables, requested int, seed uint64) Plan {
-	total := 1.0
-	for range variables {
-		for i := 2; i <= rows && total <= Limit+1; i++ {
-			total *= float64(i)
-		}
-	}
+	total := math.Pow(math.Gamma(float64(rows+1)), float64(variables))
 	return Plan{rows: rows, chosen: rows, seed: seed}.sized(total, requested)
 }
 
 // Subsets plans to choose some of the rows, at most half. The first rows are the
 // observed choice.
 func Subsets(rows, chosen, requested int, seed uint64) Plan {
-	return Plan{rows: rows, chosen: chosen, seed: seed}.sized(binomial(rows, chosen), requested)
+	total := combin.GeneralizedBinomial(float64(rows), float64(chosen))
+	return Plan{rows: rows, chosen: chosen, seed: seed}.sized(total, requested)
 }
 
 func (p Plan) sized(total float64, requested int) Plan {
@@ -80,7 +79,7 @@ func (p Plan) sized(total float64, requested int) Plan {
 		requested, few = Default, enumerable
 	}
 	p.Count = requested + 1
-	if total <= float64(few) {
+	if total = math.Round(total); total <= float64(few) {
 		p.Count, p.Exhaustive = int(total), true
 	}
 	return p
@@ -107,7 +106,9 @@ func (p Plan) Fill(order []int32, arrangement, variable int) {
 	case !p.Exhaustive:
 		shuffle(order, p.chosen, seed.Derive(p.seed, arrangement, variable))
 	case p.chosen < p.rows:
-		unrankSubset(order[:p.chosen], p.rows, arrangement)
+		for i, row := range combin.IndexToCombination(nil, arrangement, p.rows, p.chosen) {
+			order[i] = int32(row)
+		}
 	default:
 		// The number is read in a mixed radix, one digit for each swap.
 		for range variable {
@@ -134,31 +135,8 @@ func shuffle(order []int32, steps int, state uint64) {
 	}
 }
 
-// unrankSubset writes the subset of the given lexicographic rank.
-func unrankSubset(subset []int32, rows, rank int) {
-	row := 0
-	for i := range subset {
-		for {
-			starting := int(binomial(rows-row-1, len(subset)-i-1))
-			if rank < starting {
-				break
-			}
-			rank -= starting
-			row++
-		}
-		subset[i] = int32(row)
-		row++
-	}
-}
-
-// binomial is exact while it is within the limit, and otherwise above the limit.
-func binomial(n, k int) float64 {
-	c := 1.0
-	for i := 1; i <= min(k, n-k) && c <= Limit+1; i++ {
-		c = c * float64(n-i+1) / float64(i)
-	}
-	return c
-}
+// Quiet is the progress function that does nothing.
+func Quiet(string, int, int) {}
 
 // Run calls task for batches of arrangements lo to hi-1, on at most the given
 // number of threads. Progress may be nil.
