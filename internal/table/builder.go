@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"runtime"
@@ -34,6 +35,7 @@ type builder struct {
 	capacity int
 	text     float64 // bytes in this batch's texts
 	noted    map[string]bool
+	err      error // of the first cell that could not be stored
 
 	expected float64 // estimated rows in the source, or zero
 	exact    bool    // whether expected is declared by the file
@@ -224,29 +226,28 @@ func (b *builder) setNumber(c *column, v float64) {
 }
 
 // setInteger keeps the digits of an integer that a float64 would round.
-func setInteger[T int64 | uint64](b *builder, c *column, n T) error {
+func setInteger[T int64 | uint64](b *builder, c *column, n T) {
 	if v := float64(n); math.Abs(v) < 1<<53 {
 		b.setNumber(c, v)
-		return nil
+	} else {
+		b.setCode(c, fmt.Append(nil, n))
 	}
-	return b.setCode(c, fmt.Append(nil, n))
 }
 
 // setCode stores a string of a binary format, whose spelling always matters.
-func (b *builder) setCode(c *column, raw []byte) error {
+func (b *builder) setCode(c *column, raw []byte) {
 	c.codes, c.slow = true, true
-	return b.setText(c, raw, 0)
+	b.setText(c, raw, 0)
 }
 
 // setText stores a cell of text, which began on the given line.
-func (b *builder) setText(c *column, raw []byte, line int) error {
-	if !c.slow {
-		if v, ok := parsePlain(raw, c.mark); ok && math.Abs(v) < 1<<53 {
-			c.numbers[b.rows], c.hasNumber = v, true
-			return nil
-		}
-	}
+func (b *builder) setText(c *column, raw []byte, line int) {
 	raw = trim(raw)
+	v, ok := parsePlain(raw, c.mark)
+	if ok && !c.slow && math.Abs(v) < 1<<53 {
+		c.numbers[b.rows], c.hasNumber = v, true
+		return
+	}
 	text, known := c.interned[string(raw)]
 	if !known {
 		text = b.clean(raw)
@@ -257,21 +258,17 @@ func (b *builder) setText(c *column, raw []byte, line int) error {
 	}
 	c.numbers[b.rows] = math.NaN()
 	if cell.IsMissing(text) || slices.Contains(b.opts.Missing, text) {
-		return nil
+		return
 	}
-	v, ok := parsePlain(raw, c.mark)
 	if !ok {
-		var err error
-		if v, ok, err = b.parse(c, text, line); err != nil {
-			return err
-		}
+		v, ok = b.parse(c, text, line)
 	}
 	if ok && slices.Contains(b.opts.missingNumbers, v) {
-		return nil
+		return
 	} else if ok {
 		c.numbers[b.rows], c.hasNumber = v, true
 		if !c.codes && math.Abs(v) < 1<<53 && (!c.spelled || !known && len(c.interned) >= maxInterned) {
-			return nil
+			return
 		}
 	}
 	if c.texts == nil {
@@ -285,7 +282,6 @@ func (b *builder) setText(c *column, raw []byte, line int) error {
 		}
 	}
 	c.texts[b.rows] = text
-	return nil
 }
 
 // clean returns a cell as normalised UTF-8.
@@ -298,44 +294,31 @@ func (b *builder) clean(raw []byte) string {
 }
 
 // parse reads a number that is not plain, settling the column's decimal mark if need be.
-func (b *builder) parse(c *column, text string, line int) (v float64, ok bool, err error) {
+func (b *builder) parse(c *column, text string, line int) (float64, bool) {
 	if c.mark == 0 {
 		switch readingOf(text) {
-		case notNumber:
-			return 0, false, nil
 		case pointOnly:
 			c.mark = '.'
 		case commaOnly:
-			if c.mark = ','; b.decimal == '.' {
-				c.mark = '.'
-			} else {
+			if c.mark = cmp.Or(b.decimal, ','); c.mark == ',' {
 				b.noteDecimalComma()
 			}
 		case ambiguous:
-			c.mark = b.decimal
-			if c.mark == 0 && !b.semicolons && strings.Contains(text, ".") {
+			if c.mark = b.decimal; c.mark == 0 && !b.semicolons && strings.Contains(text, ".") {
 				c.mark = '.'
 			}
-			if c.mark == 0 && c.codes {
-				return 0, false, nil
-			} else if c.mark == 0 {
-				return 0, false, check.Inputf("%s, column %s: %s could hold a decimal mark or a thousands separator; give --decimal point or --decimal comma",
-					b.at(line), check.Column(c.name), cell.Quote(text))
+			if c.mark == 0 && !c.codes && b.err == nil {
+				b.err = check.Inputf("%s, column %s: %s could hold a decimal mark or a thousands separator; "+
+					"give --decimal point or --decimal comma", b.at(line), check.Column(c.name), cell.Quote(text))
+			}
+			if c.mark == 0 {
+				return 0, false
 			}
 		}
 	}
-	mark := c.mark
-	if mark == 0 {
-		mark = '.'
-	}
-	v, currency, ok := cell.Spelled(text, mark)
-	if !ok {
-		return 0, false, nil
-	}
-	if c.currency == 0 {
-		c.currency = currency
-	}
-	return v, currency == 0 || currency == c.currency, nil
+	v, currency, ok := cell.Spelled(text, cmp.Or(c.mark, '.'))
+	c.currency = cmp.Or(c.currency, currency)
+	return v, ok && (currency == 0 || currency == c.currency)
 }
 
 func (b *builder) noteDecimalComma() {

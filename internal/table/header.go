@@ -11,9 +11,8 @@ import (
 
 // row is a sampled record, with its cells trimmed.
 type row struct {
-	cells            []string
-	line             int
-	quoted, afterGap bool
+	cells []string
+	origin
 }
 
 func copyRecord(r record) row {
@@ -21,7 +20,7 @@ func copyRecord(r record) row {
 	for j, c := range r.cells {
 		cells[j] = string(trim(c))
 	}
-	return row{cells, r.line, r.quoted, r.afterGap}
+	return row{cells, r.origin}
 }
 
 func (r row) record() record {
@@ -29,7 +28,7 @@ func (r row) record() record {
 	for j, c := range r.cells {
 		cells[j] = []byte(c)
 	}
-	return record{cells: cells, line: r.line, quoted: r.quoted, afterGap: r.afterGap}
+	return record{cells: cells, origin: r.origin}
 }
 
 func (r row) at(j int) string {

@@ -2,9 +2,9 @@ package table
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -59,11 +59,9 @@ func openLIBSVM(l *lines, sample [][]byte, kind string, b *builder) (format, err
 			names[0] = label
 		}
 		names = append(names, features...)
+		text := bytes.Join(sample, []byte{'\n'})
 		has := func(index int) bool {
-			prefix := []byte(strconv.Itoa(index) + ":")
-			return slices.ContainsFunc(sample, func(line []byte) bool {
-				return slices.ContainsFunc(libsvmFields(line), func(field []byte) bool { return bytes.HasPrefix(field, prefix) })
-			})
+			return regexp.MustCompile(fmt.Sprintf(`(?m)^([^#\n]*\s)?%d:`, index)).Match(text)
 		}
 		switch first := append(features, "")[0]; {
 		case kind == "libsvm0" || kind == "libsvm1" || first == "x0":
@@ -99,9 +97,7 @@ func (f *libsvm) readRow(b *builder) error {
 	if !bytes.ContainsRune(fields[0], ':') {
 		label, fields = fields[0], fields[1:]
 	}
-	if err := b.setText(&b.columns[0], label, line); err != nil {
-		return err
-	}
+	b.setText(&b.columns[0], label, line)
 	for _, field := range fields {
 		if err := f.setPair(b, field, line); err != nil {
 			return err

@@ -1,11 +1,11 @@
 package table
 
 import (
-	"bytes"
 	"encoding/binary"
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -26,7 +26,6 @@ type npy struct {
 
 	block             []byte
 	blockRows, cursor int
-	text              []byte
 }
 
 var npyType = regexp.MustCompile(`^'?([<>|=])(f[248]|[iu][1248]|b1|[US][1-9]\d{0,3})'?$`)
@@ -120,9 +119,7 @@ func (f *npy) readRow(b *builder) error {
 		at, step = f.cursor*f.size, f.blockRows*f.size
 	}
 	for j := range b.columns {
-		if err := f.set(b, &b.columns[j], f.block[at+j*step:][:f.size]); err != nil {
-			return err
-		}
+		f.set(b, &b.columns[j], f.block[at+j*step:][:f.size])
 	}
 	f.cursor++
 	f.done++
@@ -130,17 +127,7 @@ func (f *npy) readRow(b *builder) error {
 	return nil
 }
 
-func (f *npy) set(b *builder, c *column, element []byte) error {
-	switch f.kind {
-	case 'S':
-		return b.setCode(c, bytes.TrimRight(element, "\x00"))
-	case 'U':
-		f.text = f.text[:0]
-		for ; len(element) > 0 && f.order.Uint32(element) != 0; element = element[4:] {
-			f.text = utf8.AppendRune(f.text, rune(f.order.Uint32(element)))
-		}
-		return b.setCode(c, f.text)
-	}
+func (f *npy) set(b *builder, c *column, element []byte) {
 	bits := uint64(element[0])
 	switch f.size {
 	case 2:
@@ -151,10 +138,18 @@ func (f *npy) set(b *builder, c *column, element []byte) error {
 		bits = f.order.Uint64(element)
 	}
 	switch unused := 64 - 8*f.size; {
+	case f.kind == 'S':
+		b.setCode(c, element)
+	case f.kind == 'U':
+		var text []byte
+		for letter := range slices.Chunk(element, 4) {
+			text = utf8.AppendRune(text, rune(f.order.Uint32(letter)))
+		}
+		b.setCode(c, text)
 	case f.kind == 'i':
-		return setInteger(b, c, int64(bits<<unused)>>unused)
+		setInteger(b, c, int64(bits<<unused)>>unused)
 	case f.kind != 'f':
-		return setInteger(b, c, bits)
+		setInteger(b, c, bits)
 	case f.size == 2:
 		b.setNumber(c, float16(uint16(bits)))
 	case f.size == 4:
@@ -162,7 +157,6 @@ func (f *npy) set(b *builder, c *column, element []byte) error {
 	default:
 		b.setNumber(c, math.Float64frombits(bits))
 	}
-	return nil
 }
 
 // float16 widens a half-precision number: its fields, moved to their places in a

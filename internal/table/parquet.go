@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"math/big"
@@ -29,13 +30,11 @@ type parquetFile struct {
 
 type parquetColumn struct {
 	index   int
-	set     valueSetter
+	logical meta.LogicalTypeValue // nil for a plain type
 	values  parquet.ColumnChunkValueReader
 	buffer  [128]parquet.Value
 	pending []parquet.Value
 }
-
-type valueSetter func(b *builder, c *column, v parquet.Value) error
 
 func openParquet(in *input, b *builder) (format, error) {
 	data, err := in.randomAccess(b.opts.MaxMemory)
@@ -66,7 +65,8 @@ func openParquet(in *input, b *builder) (format, error) {
 			b.note("left out %s, as a row index", c.Name())
 		default:
 			names = append(names, b.clean([]byte(c.Name())))
-			f.columns = append(f.columns, parquetColumn{index: c.Index(), set: setterFor(c.Type())})
+			logical := cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value
+			f.columns = append(f.columns, parquetColumn{index: c.Index(), logical: logical})
 		}
 	}
 	if nested != nil {
@@ -111,11 +111,7 @@ func (f *parquetFile) readRow(b *builder) error {
 		if err != nil {
 			return damaged(b.name, "parquet", err)
 		}
-		if v.IsNull() {
-			b.setNumber(&b.columns[j], math.NaN())
-		} else if err := f.columns[j].set(b, &b.columns[j], v); err != nil {
-			return err
-		}
+		setParquet(b, &b.columns[j], v, f.columns[j].logical)
 	}
 	f.left--
 	b.endRow(0)
@@ -134,65 +130,65 @@ func (c *parquetColumn) next() (v parquet.Value, err error) {
 	return v, nil
 }
 
-// setterFor returns the function that stores values of a Parquet type.
-func setterFor(t parquet.Type) valueSetter {
-	number := func(of func(parquet.Value) float64) valueSetter {
-		return func(b *builder, c *column, v parquet.Value) error {
-			b.setNumber(c, of(v))
-			return nil
-		}
-	}
-	text := func(of func(parquet.Value) string) valueSetter {
-		return func(b *builder, c *column, v parquet.Value) error { return b.setCode(c, []byte(of(v))) }
-	}
-	var logical meta.LogicalTypeValue
-	if t.LogicalType() != nil {
-		logical = t.LogicalType().Value
+// setParquet stores a value of the given logical type.
+func setParquet(b *builder, c *column, v parquet.Value, logical meta.LogicalTypeValue) {
+	if v.IsNull() {
+		b.setNumber(c, math.NaN())
+		return
 	}
 	switch logical := logical.(type) {
 	case *meta.DecimalType:
-		return func(b *builder, c *column, v parquet.Value) error {
-			if logical.Scale == 0 {
-				return b.setText(c, []byte(unscaled(v).String()), 0)
-			}
-			value, _ := cell.Number(unscaled(v).String() + "e" + strconv.Itoa(-int(logical.Scale)))
+		digits := unscaled(v).String()
+		if logical.Scale == 0 {
+			b.setText(c, []byte(digits), 0)
+		} else {
+			value, _ := cell.Number(fmt.Sprint(digits, "e", -logical.Scale))
 			b.setNumber(c, value)
-			return nil
 		}
 	case *meta.DateType:
-		return text(func(v parquet.Value) string { return time.Unix(86400*integer(v), 0).UTC().Format(time.DateOnly) })
+		b.setTime(c, time.Unix(86400*integer(v), 0), time.DateOnly)
 	case *meta.TimestampType:
-		return text(func(v parquet.Value) string { return instant(integer(v), logical.Unit).Format(timestampLayout) })
+		b.setTime(c, instant(integer(v), logical.Unit), timestampLayout)
 	case *meta.TimeType:
-		return text(func(v parquet.Value) string { return instant(integer(v), logical.Unit).Format("15:04:05.999999999") })
+		b.setTime(c, instant(integer(v), logical.Unit), "15:04:05.999999999")
 	case *meta.UUIDType:
-		return text(func(v parquet.Value) string { return uuid.UUID(v.ByteArray()).String() })
+		b.setCode(c, []byte(uuid.UUID(v.ByteArray()).String()))
 	case *meta.Float16Type:
-		return number(func(v parquet.Value) float64 { return float16(binary.LittleEndian.Uint16(v.ByteArray())) })
+		b.setNumber(c, float16(binary.LittleEndian.Uint16(v.ByteArray())))
 	case *meta.IntType:
-		if !logical.IsSigned && t.Kind() == parquet.Int32 {
-			return number(func(v parquet.Value) float64 { return float64(v.Uint32()) })
-		} else if !logical.IsSigned {
-			return func(b *builder, c *column, v parquet.Value) error { return setInteger(b, c, v.Uint64()) }
+		if logical.IsSigned {
+			setInteger(b, c, integer(v))
+		} else if v.Kind() == parquet.Int32 {
+			b.setNumber(c, float64(v.Uint32()))
+		} else {
+			setInteger(b, c, v.Uint64())
 		}
+	default:
+		setPhysical(b, c, v)
 	}
-	switch t.Kind() {
+}
+
+func setPhysical(b *builder, c *column, v parquet.Value) {
+	switch v.Kind() {
 	case parquet.Boolean:
-		return text(func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) })
+		b.setCode(c, strconv.AppendBool(nil, v.Boolean()))
 	case parquet.Int32, parquet.Int64:
-		return func(b *builder, c *column, v parquet.Value) error { return setInteger(b, c, integer(v)) }
+		setInteger(b, c, integer(v))
 	case parquet.Int96: // Spark's timestamp: nanoseconds of the day, then the Julian day
-		return text(func(v parquet.Value) string {
-			const unixEpoch = 2440588
-			words := v.Int96()
-			return time.Unix((int64(words[2])-unixEpoch)*86400, int64(words[1])<<32|int64(words[0])).UTC().Format(timestampLayout)
-		})
+		const unixEpoch = 2440588
+		words := v.Int96()
+		b.setTime(c, time.Unix((int64(words[2])-unixEpoch)*86400, int64(words[1])<<32|int64(words[0])), timestampLayout)
 	case parquet.Float:
-		return number(func(v parquet.Value) float64 { return float64(v.Float()) })
+		b.setNumber(c, float64(v.Float()))
 	case parquet.Double:
-		return number(parquet.Value.Double)
+		b.setNumber(c, v.Double())
+	default:
+		b.setCode(c, v.ByteArray())
 	}
-	return func(b *builder, c *column, v parquet.Value) error { return b.setCode(c, v.ByteArray()) }
+}
+
+func (b *builder) setTime(c *column, t time.Time, layout string) {
+	b.setCode(c, t.UTC().AppendFormat(nil, layout))
 }
 
 const timestampLayout = "2006-01-02 15:04:05.999999999"
@@ -220,9 +216,9 @@ func unscaled(v parquet.Value) *big.Int {
 func instant(ticks int64, unit meta.TimeUnit) time.Time {
 	switch unit.Value.(type) {
 	case *meta.MilliSeconds:
-		return time.UnixMilli(ticks).UTC()
+		return time.UnixMilli(ticks)
 	case *meta.MicroSeconds:
-		return time.UnixMicro(ticks).UTC()
+		return time.UnixMicro(ticks)
 	}
-	return time.Unix(0, ticks).UTC()
+	return time.Unix(0, ticks)
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"path/filepath"
@@ -258,7 +259,7 @@ func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
 			return 0, ctx.Err()
 		}
 		if err = r.makeRoom(most); err == nil {
-			err = r.format.readRow(r.builder)
+			err = cmp.Or(r.format.readRow(r.builder), r.err)
 		}
 	}
 	return r.rows, unlessEOF(err)

@@ -241,9 +241,7 @@ func (f *records) readRow(b *builder) error {
 			j = f.slots[position]
 		}
 		if j >= 0 {
-			if err := b.setText(&b.columns[j], text, r.line); err != nil {
-				return err
-			}
+			b.setText(&b.columns[j], text, r.line)
 		} else if j == slotEmpty && len(trim(text)) > 0 {
 			return f.wrongWidth(r, b)
 		}
@@ -273,9 +271,7 @@ func (f *records) walk(r record, b *builder) error {
 		}
 		var text []byte
 		if text, rest, _ = bytes.Cut(rest, []byte{f.delimiter}); j >= 0 {
-			if err := b.setText(&b.columns[j], text, r.line); err != nil {
-				return err
-			}
+			b.setText(&b.columns[j], text, r.line)
 		}
 	}
 	b.endRow(r.line)

@@ -10,11 +10,16 @@ import (
 
 // record is a row of text cells, valid until the next is read.
 type record struct {
-	cells    [][]byte
+	cells [][]byte
+	origin
+	whole []byte // set instead of cells for a line that is left unsplit
+}
+
+// origin is how a record stood in its file.
+type origin struct {
 	line     int
-	quoted   bool   // whether the first cell was
-	afterGap bool   // whether empty rows came just before
-	whole    []byte // set instead of cells for a line that is left unsplit
+	quoted   bool // whether the first cell was
+	afterGap bool // whether empty rows came just before
 }
 
 // splitter cuts lines into cells. A delimiter of ' ' stands for any run of
@@ -34,10 +39,11 @@ func (s *splitter) next() (record, error) {
 		if err != nil {
 			return record{}, err
 		}
-		if startsNumber(line) && s.passes(line) {
-			return record{line: s.lines.number, whole: line, afterGap: s.lines.endGap()}, nil
+		var r record
+		if r.line = s.lines.number; startsNumber(line) && s.passes(line) {
+			r.whole, r.afterGap = line, s.lines.endGap()
+			return r, nil
 		}
-		r := record{line: s.lines.number}
 		s.cells = s.cells[:0]
 		if s.delimiter != ' ' && bytes.IndexByte(line, '"') < 0 {
 			s.splitPlain(line)

@@ -145,7 +145,7 @@ func (w *worksheet) next() (record, error) {
 		if err != nil {
 			return record{}, damaged(w.name, "xlsx", err)
 		}
-		if r := (row{cells: values, line: w.line, afterGap: w.line > previous+1}).record(); w.line > w.skip && !blank(r.cells) {
+		if r := (row{values, origin{line: w.line, afterGap: w.line > previous+1}}).record(); w.line > w.skip && !blank(r.cells) {
 			return r, nil
 		}
 	}
