@@ -28,7 +28,7 @@ type BandwidthOptions struct {
 // test the same rows for independence.
 func BestBandwidth(ctx context.Context, x mat.Matrix, labels []int, opts *BandwidthOptions) (float64, error) {
 	o := cmp.Or(opts, &BandwidthOptions{})
-	in, err := spectral.NewInput(x, labels)
+	in, err := spectral.NewInput(ctx, x, labels)
 	if err != nil {
 		return 0, err
 	}

@@ -84,7 +84,7 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	in, err := spectral.NewInput(x, labels)
+	in, err := spectral.NewInput(ctx, x, labels)
 	if err != nil {
 		return nil, err
 	}

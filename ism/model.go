@@ -96,14 +96,11 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 
 // TransformRow stores the projection of one row in dst. It does not allocate.
 func (m *Model) TransformRow(dst, row []float64) error {
-	if err := check.Columns(len(row), len(m.mean)); err != nil {
+	if err := cmp.Or(check.Columns(len(row), len(m.mean)), check.Vector("the row", row)); err != nil {
 		return err
 	}
 	if len(dst) != m.w.Cols {
 		return check.Inputf("dst has length %d; make it as long as the width, %d", len(dst), m.w.Cols)
-	}
-	if err := check.Vector("the row", row); err != nil {
-		return err
 	}
 	clear(dst)
 	for j, v := range row {

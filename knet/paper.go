@@ -50,7 +50,7 @@ func fitPaper(ctx context.Context, x *blocks.Source, class []int, count int, o *
 	if err != nil {
 		return nil, err
 	}
-	rows := n.inputs.of(x.Select(order), false)
+	rows := n.of(x.Select(order), false)
 	if f.input, err = spectral.Measure(ctx, o.Backend, rows, classes); err != nil {
 		return nil, err
 	}

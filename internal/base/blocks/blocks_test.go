@@ -37,8 +37,8 @@ func TestReduceSeesEachRowOnce(t *testing.T) {
 	}
 }
 
-func TestSelectAndMap(t *testing.T) {
-	sums := counting(600).Select([]int{599, 0, 4}).Map(1, func(dst, src blas64.General) {
+func TestSelectSliceAndMap(t *testing.T) {
+	sums := counting(600).Select([]int{3, 599, 0, 4}).Slice(1, 4).Map(1, func(dst, src blas64.General) {
 		for i := range dst.Rows {
 			dense.Row(dst, i)[0] = floats.Sum(dense.Row(src, i))
 		}

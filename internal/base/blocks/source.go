@@ -68,16 +68,17 @@ func (s *Source) lend(lo, hi int, use func(block blas64.General)) {
 // Each lends use every block of at most size rows, with the number of its first
 // row. A worker gets the same blocks in every run.
 func (s *Source) Each(ctx context.Context, threads, size int, use func(worker, lo int, block blas64.General)) error {
-	return s.EachIn(ctx, threads, size, 0, s.Rows, use)
+	return split(ctx, threads, s.Rows, size, func(worker, lo, hi int) {
+		s.lend(lo, hi, func(block blas64.General) { use(worker, lo, block) })
+	})
 }
 
-// EachIn is like [Source.Each] for the rows from, …, to-1.
-func (s *Source) EachIn(ctx context.Context, threads, size, from, to int,
-	use func(worker, lo int, block blas64.General),
-) error {
-	return split(ctx, threads, to-from, size, func(worker, lo, hi int) {
-		s.lend(from+lo, from+hi, func(block blas64.General) { use(worker, from+lo, block) })
-	})
+// Slice returns rows from to to-1 of s.
+func (s *Source) Slice(from, to int) *Source {
+	if to <= s.kept.Rows {
+		return Held(dense.Rows(s.kept, from, to))
+	}
+	return New(to-from, s.Cols, func(dst blas64.General, lo int) { s.Read(dst, from+lo) })
 }
 
 // Workers returns how many workers a pass over n rows has.

@@ -33,8 +33,8 @@ func Reduce[T Sum[T]](ctx context.Context, s *Source, threads, size int, zero fu
 }
 
 // Scales returns each column's mean and standard deviation, in two passes over
-// at least one row. A constant column has a deviation of exactly 0. It uses one
-// thread, so that the bits do not depend on the machine.
+// at least one row. A constant column has its exact mean and a deviation of 0. It
+// uses one thread, so that the bits do not depend on the thread count.
 func Scales(ctx context.Context, s *Source) (mean, deviation []float64, err error) {
 	first := dense.New(1, s.Cols)
 	s.Read(first, 0)
@@ -55,6 +55,8 @@ func Scales(ctx context.Context, s *Source) (mean, deviation []float64, err erro
 	for j, reach := range totals.reach {
 		if reach > 1e-290 {
 			deviation[j] = reach * math.Sqrt(squares.sum[j]/n)
+		} else {
+			mean[j] = first.Data[j]
 		}
 	}
 	return mean, deviation, err

@@ -1,9 +1,12 @@
 package spectral
 
 import (
+	"cmp"
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
@@ -17,14 +20,14 @@ type Input struct {
 	Rows    *blocks.Source
 	Classes *Classes
 	Mean    []float64
-	// Unit is a power of two near the largest deviation from Mean.
+	// Unit is a power of two near the largest standard deviation of a column.
 	Unit float64
 	// Constant means that all rows are equal.
 	Constant bool
 }
 
 // NewInput prepares x and labels, and goes on reading x.
-func NewInput(x mat.Matrix, labels []int) (*Input, error) {
+func NewInput(ctx context.Context, x mat.Matrix, labels []int) (*Input, error) {
 	a, err := check.Matrix("x", x)
 	if err != nil {
 		return nil, err
@@ -33,21 +36,12 @@ func NewInput(x mat.Matrix, labels []int) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Summing offsets from the first row gives a constant column its exact mean.
-	first, reach := dense.Row(a, 0), 0.0
-	in := &Input{Mean: make([]float64, a.Cols), Unit: 1}
-	for i := range a.Rows {
-		for j, v := range dense.Row(a, i) {
-			in.Mean[j] += v - first[j]
-			reach = max(reach, math.Abs(v-first[j]))
-		}
+	mean, deviations, err := blocks.Scales(ctx, blocks.Held(a))
+	if err != nil {
+		return nil, err
 	}
-	for j, sum := range in.Mean {
-		in.Mean[j] = first[j] + sum/float64(a.Rows)
-	}
-	if in.Constant = reach < 1e-290; !in.Constant {
-		in.Unit = math.Ldexp(1, math.Ilogb(reach))
-	}
+	widest := floats.Max(deviations)
+	in := &Input{Mean: mean, Unit: math.Ldexp(1, math.Ilogb(cmp.Or(widest, 1))), Constant: widest == 0}
 	order, classes := SortClasses(class, len(names))
 	in.Classes = classes
 	in.Rows = blocks.New(a.Rows, a.Cols, func(dst blas64.General, lo int) {

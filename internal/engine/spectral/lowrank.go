@@ -89,28 +89,27 @@ func (s *lowRankStep) attraction(ctx context.Context) (q, sums blas64.General, e
 	r, p, threads := s.rows.Cols, s.l.Rows, s.be.Threads()
 	q, sums = dense.New(r, r), dense.New(s.classes.Count(), p)
 	plain, shared := borrow(r, p), borrow(r, p)
-	products, columns := newPartials(threads, s.rows.Rows, r, p), newPartials(threads, s.rows.Rows, 1, p)
-	defer release(slices.Concat(products, columns, partials{plain, shared})...)
+	defer release(plain, shared)
 	for c, share := range s.classes.share {
-		from, to := s.classes.start[c], s.classes.start[c+1]
-		err := s.rows.EachIn(ctx, threads, blocks.Size, from, to, func(worker, _ int, block blas64.General) {
-			buf := scratchPool.Get().(*scratch)
-			defer scratchPool.Put(buf)
-			k := s.kernel(block, buf)
-			s.serial.Gemm(blas.Trans, blas.NoTrans, 1, block, k, 1, products[worker])
-			addRows(columns[worker].Data, k)
-		})
+		rows := s.rows.Slice(s.classes.start[c], s.classes.start[c+1])
+		total, err := sumRows(ctx, threads, rows, blocks.Size, r+1, p,
+			func(total blas64.General, _ int, block blas64.General) {
+				buf := scratchPool.Get().(*scratch)
+				defer scratchPool.Put(buf)
+				k := s.kernel(block, buf)
+				s.serial.Gemm(blas.Trans, blas.NoTrans, 1, block, k, 1, dense.Rows(total, 0, r))
+				addRows(dense.Row(total, r), k)
+			})
 		if err != nil {
 			return q, sums, err
 		}
-		m, sum := products.total(), columns.total().Data
+		m := dense.Rows(total, 0, r)
 		s.be.SolveTriangular(blas.Right, blas.Trans, s.l, m)
 		s.be.Gram(blas.NoTrans, 1, m, 1, q)
 		simd.Axpy(1, m.Data, plain.Data)
 		simd.Axpy(share, m.Data, shared.Data)
-		copy(dense.Row(sums, c), sum)
-		clear(m.Data)
-		clear(sum)
+		copy(dense.Row(sums, c), dense.Row(total, r))
+		release(total)
 	}
 	simd.Axpy(-1/s.classes.purity, shared.Data, plain.Data)
 	s.be.Gram(blas.NoTrans, -1/s.classes.purity, shared, 1, q)
@@ -138,9 +137,7 @@ func (s *lowRankStep) degreeWeights(sums blas64.General) blas64.General {
 // subtractDegrees takes Rᵀ·Diag(Ψ1)·R from q, and returns Ψ1.
 func (s *lowRankStep) subtractDegrees(ctx context.Context, q, weights blas64.General) ([]float64, error) {
 	degree := make([]float64, s.rows.Rows)
-	products := newPartials(s.be.Threads(), s.rows.Rows, q.Rows, q.Cols)
-	defer release(products...)
-	err := s.rows.Each(ctx, s.be.Threads(), blocks.Size, func(worker, lo int, block blas64.General) {
+	add := func(total blas64.General, lo int, block blas64.General) {
 		buf := scratchPool.Get().(*scratch)
 		defer scratchPool.Put(buf)
 		k := s.kernel(block, buf)
@@ -151,9 +148,11 @@ func (s *lowRankStep) subtractDegrees(ctx context.Context, q, weights blas64.Gen
 				floats.ScaleTo(dense.Row(scaled, i), degree[lo+i], dense.Row(block, i))
 			}
 		})
-		s.serial.Gemm(blas.Trans, blas.NoTrans, 1, block, scaled, 1, products[worker])
-	})
-	simd.Axpy(-1, products.total().Data, q.Data)
+		s.serial.Gemm(blas.Trans, blas.NoTrans, 1, block, scaled, 1, total)
+	}
+	total, err := sumRows(ctx, s.be.Threads(), s.rows, blocks.Size, q.Rows, q.Cols, add)
+	defer release(total)
+	simd.Axpy(-1, total.Data, q.Data)
 	symmetrise(q)
 	return degree, err
 }

@@ -32,57 +32,38 @@ type Moments struct {
 	scatter, centred blas64.General
 }
 
-// rawMoments sums the rows F of each class and, if products has room for it, FᵀF.
-type rawMoments struct {
-	serial         backend.Backend
-	classes        *Classes
-	sums, products blas64.General
-}
-
-func (r *rawMoments) Add(lo int, block blas64.General) {
-	r.classes.Runs(lo, lo+block.Rows, func(k, from, to int) {
-		addRows(dense.Row(r.sums, k), dense.Rows(block, from, to))
-	})
-	if r.products.Rows > 0 {
-		r.serial.Gram(blas.Trans, 1, block, 1, r.products)
-	}
-}
-
-func (r *rawMoments) Merge(other *rawMoments) {
-	floats.Add(r.sums.Data, other.sums.Data)
-	floats.Add(r.products.Data, other.products.Data)
-	release(other.sums, other.products)
-}
-
 // Measure takes the moments of rows in one pass. The mean of the rows must not
 // dwarf their spread.
 func Measure(ctx context.Context, be backend.Backend, rows *blocks.Source, classes *Classes) (*Moments, error) {
 	m := &Moments{rows: rows, classes: classes, mean: make([]float64, rows.Cols)}
-	wide := rows.Rows < rows.Cols
+	serial, wide := be.WithThreads(1), rows.Rows < rows.Cols
+	split := rows.Cols // the sum has FᵀF above this row, and below it the sums of the classes
+	var err error
 	if wide {
-		var err error
 		if m.centred, err = rows.Collect(ctx, be.Threads()); err != nil {
 			return nil, err
 		}
-		rows = blocks.Held(m.centred)
+		rows, split = blocks.Held(m.centred), 0
 	}
-	total, err := blocks.Reduce(ctx, rows, be.Threads(), scatterRows, func() *rawMoments {
-		zero := &rawMoments{serial: be.WithThreads(1), classes: classes, sums: borrow(classes.Count(), rows.Cols)}
-		if !wide {
-			zero.products = borrow(rows.Cols, rows.Cols)
-		}
-		return zero
-	})
+	total, err := sumRows(ctx, be.Threads(), rows, scatterRows, split+classes.Count(), rows.Cols,
+		func(total blas64.General, lo int, block blas64.General) {
+			classes.Runs(lo, lo+block.Rows, func(k, from, to int) {
+				addRows(dense.Row(total, split+k), dense.Rows(block, from, to))
+			})
+			if !wide {
+				serial.Gram(blas.Trans, 1, block, 1, dense.Rows(total, 0, split))
+			}
+		})
 	if err != nil {
 		return nil, err
 	}
-	m.Centres = total.sums
+	m.Centres = dense.Clone(dense.Rows(total, split, total.Rows))
 	for k, share := range classes.share {
 		floats.Scale(1/classes.size(k), dense.Row(m.Centres, k))
 		simd.Axpy(share, dense.Row(m.Centres, k), m.mean)
 	}
 	if !wide {
-		m.scatter = total.products
+		m.scatter = dense.Rows(total, 0, split)
 		be.Gram(blas.Trans, -float64(rows.Rows), dense.Of(1, rows.Cols, m.mean), 1, m.scatter)
 		return m, nil
 	}

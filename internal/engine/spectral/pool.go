@@ -1,14 +1,15 @@
 package spectral
 
 import (
+	"context"
 	"math/bits"
 	"sync"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // pools[k] holds buffers of 2ᵏ elements. A small fit takes hundreds of steps of
@@ -43,22 +44,23 @@ type scratch struct{ kernel, other []float64 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 
-// partials is one matrix of running sums per worker.
-type partials []blas64.General
-
-func newPartials(threads, n, rows, cols int) partials {
-	p := make(partials, blocks.Workers(threads, n))
-	for worker := range p {
-		p[worker] = borrow(rows, cols)
-	}
-	return p
+// matrixSum is a sum over rows that is one matrix.
+type matrixSum struct {
+	total blas64.General
+	add   func(total blas64.General, lo int, block blas64.General)
 }
 
-// total moves every worker's sums into the first matrix, and returns it.
-func (p partials) total() blas64.General {
-	for _, part := range p[1:] {
-		simd.Axpy(1, part.Data, p[0].Data)
-		clear(part.Data)
-	}
-	return p[0]
+func (s matrixSum) Add(lo int, block blas64.General) { s.add(s.total, lo, block) }
+
+func (s matrixSum) Merge(other matrixSum) {
+	floats.Add(s.total.Data, other.total.Data)
+	release(other.total)
+}
+
+// sumRows returns, borrowed, the r×c matrix to which add has added each block of at most size rows.
+func sumRows(ctx context.Context, threads int, rows *blocks.Source, size, r, c int,
+	add func(total blas64.General, lo int, block blas64.General),
+) (blas64.General, error) {
+	sum, err := blocks.Reduce(ctx, rows, threads, size, func() matrixSum { return matrixSum{borrow(r, c), add} })
+	return sum.total, err
 }

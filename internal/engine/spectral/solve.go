@@ -41,8 +41,6 @@ const (
 	// cycleShare is the share of its last move within which the spectrum must
 	// come back for the iteration to count as swinging between two points.
 	cycleShare = 0.02
-	// promptRank is the size up to which a factorisation cannot delay a cancellation.
-	promptRank = 512
 )
 
 // Solver holds the settings of ISM, and a buffer that successive solves share.
@@ -113,9 +111,6 @@ func Spare(budget memory.Budget) float64 { return budget.Free() / 2 }
 // rows, so the iteration runs in the coordinates of their principal directions.
 // After an error neither s nor m may be used again.
 func (s *Solver) Solve(ctx context.Context, m *Moments) (*Solution, error) {
-	if m.scatter.Rows <= promptRank {
-		return s.solve(ctx, m)
-	}
 	var found *Solution
 	err := parallel.Abandonable(ctx, func() (err error) {
 		found, err = s.solve(ctx, m)
