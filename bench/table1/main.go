@@ -11,24 +11,21 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"os/signal"
 	"regexp"
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/bench/internal/command"
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/hsic"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -39,17 +36,10 @@ var (
 	epochs  = flag.Int("epochs", 100, "most epochs of an MLP")
 )
 
-func main() {
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	if err := run(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "table1:", err)
-		os.Exit(1)
-	}
-}
+func main() { command.Run("table1", run) }
 
 func run(ctx context.Context) error {
+	flag.Parse()
 	chosen, err := regexp.Compile(*pattern)
 	if err != nil {
 		return err
@@ -86,8 +76,8 @@ func run(ctx context.Context) error {
 
 // result is one network on one fold.
 type result struct {
-	objective                                              string
-	sigma, layers, train, test, seconds, hsic, cosineRatio float64
+	objective string
+	figures   []float64 // in the order of the table's columns
 }
 
 // runFold trains a KNet, and then an MLP of its shape on each loss.
@@ -112,61 +102,46 @@ func runFold(ctx context.Context, t *dataset.Table, fold int, be backend.Backend
 		sigma = min(sigma, l.Sigma)
 	}
 	depth := float64(len(layers))
-	results := []result{{"HSIC", sigma, depth, last.Score, sets.Accuracy(predicted, d.TestLabels), seconds, last.HSIC, last.CosineRatio}}
+	results := []result{{"HSIC", []float64{
+		sigma, depth, last.Score, sets.Accuracy(predicted, d.TestLabels), seconds, last.HSIC, last.CosineRatio,
+	}}}
 
 	x, classes := d.X.RawMatrix(), slices.Max(d.Labels)+1
+	order, sorted := spectral.SortClasses(d.Labels, classes)
 	for _, o := range []objective{crossEntropy, squaredError} {
 		rng, start := seed.Stream(uint64(fold)), time.Now()
 		m := newMLP(x.Cols, classes, layers, o, rng, be)
 		if err := m.train(ctx, x, d.Labels, *epochs, rng); err != nil {
 			return nil, err
 		}
-		r := result{objective: string(o), sigma: math.NaN(), layers: depth, seconds: time.Since(start).Seconds()}
-		r.train, r.test = sets.Accuracy(m.classify(x), d.Labels), sets.Accuracy(m.classify(d.TestX.RawMatrix()), d.TestLabels)
-		out := m.forward(x)
-		dependence, err := hsic.Measure(ctx, hsic.Numeric(dense.Mat(out), kernelmat.Linear{}), hsic.Categorical(d.Labels), &hsic.Options{Backend: be})
+		seconds := time.Since(start).Seconds()
+		train, test := sets.Accuracy(m.classify(x), d.Labels), sets.Accuracy(m.classify(d.TestX.RawMatrix()), d.TestLabels)
+		moments, err := spectral.Measure(ctx, be, blocks.Held(m.forward(x)).Select(order), sorted)
 		if err != nil {
 			return nil, err
 		}
-		r.hsic, r.cosineRatio = dependence.Normalized, cosineRatio(out, d.Labels)
-		results = append(results, r)
+		results = append(results, result{string(o), []float64{
+			math.NaN(), depth, train, test, seconds, moments.Alignment(), moments.CosineRatio(),
+		}})
 	}
 	return results, nil
-}
-
-// cosineRatio is C: the sum of the inner products between classes over that within.
-func cosineRatio(out blas64.General, labels []int) float64 {
-	sums, total := dense.New(slices.Max(labels)+1, out.Cols), make([]float64, out.Cols)
-	for r, label := range labels {
-		floats.Add(dense.Row(sums, label), dense.Row(out, r))
-		floats.Add(total, dense.Row(out, r))
-	}
-	within := floats.Dot(sums.Data, sums.Data)
-	return (floats.Dot(total, total) - within) / within
 }
 
 // printSet prints the mean and standard deviation over the folds.
 func printSet(name string, byFold [][]result) {
 	for i, first := range byFold[0] {
-		cell := func(decimals int, field func(result) float64) string {
+		fmt.Printf("| %s | %s |", name, first.objective)
+		for column, decimals := range []int{2, 1, 2, 2, 3, 2, 2} {
 			var values []float64
 			for _, results := range byFold {
-				values = append(values, field(results[i]))
+				values = append(values, results[i].figures[column])
 			}
-			mean, sd := stat.PopMeanStdDev(values, nil)
-			if math.IsNaN(mean) {
-				return " |"
+			if mean, sd := stat.PopMeanStdDev(values, nil); !math.IsNaN(mean) {
+				fmt.Printf(" %.*f ± %.*f", decimals, mean, decimals, sd)
 			}
-			return fmt.Sprintf(" %.*f ± %.*f |", decimals, mean, decimals, sd)
+			fmt.Print(" |")
 		}
-		fmt.Printf("| %s | %s |%s%s%s%s%s%s%s\n", name, first.objective,
-			cell(2, func(r result) float64 { return r.sigma }),
-			cell(1, func(r result) float64 { return r.layers }),
-			cell(2, func(r result) float64 { return r.train }),
-			cell(2, func(r result) float64 { return r.test }),
-			cell(3, func(r result) float64 { return r.seconds }),
-			cell(2, func(r result) float64 { return r.hsic }),
-			cell(2, func(r result) float64 { return r.cosineRatio }))
+		fmt.Println()
 		name = ""
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/knet"
 )
@@ -42,15 +41,8 @@ func TestAllThreeNetworksLearnWine(t *testing.T) {
 		t.Fatalf("%d results, error %v", len(results), err)
 	}
 	for _, r := range results {
-		if r.train < 0.98 || r.test < 0.85 || r.hsic < 0.9 {
+		if train, test, hsic := r.figures[2], r.figures[3], r.figures[5]; train < 0.98 || test < 0.85 || hsic < 0.9 {
 			t.Errorf("%+v", r)
 		}
-	}
-}
-
-func TestCosineRatio(t *testing.T) {
-	// Within: 1 + 2·1 + 2 and 4. Between: 2·(0 + 2).
-	if got := cosineRatio(dense.Of(3, 2, []float64{1, 0, 1, 1, 0, 2}), []int{0, 0, 1}); got != 4.0/9 {
-		t.Errorf("got %v, want 4/9", got)
 	}
 }

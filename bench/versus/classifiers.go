@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -47,14 +48,14 @@ func fixedSVM(ctx context.Context, d *sets.Split, be backend.Backend) (classifie
 // labels of the test rows.
 func (s *suite) classify(d *sets.Split, train trainer) (fits, predictions []timing, err error) {
 	models := map[string]classifier{}
-	fits, err = s.onBackends(func(be backend.Backend) (_ func() []float64, err error) {
+	fits, err = s.onBackends(func(be backend.Backend) (_ answer, err error) {
 		models[be.Name()], err = train(s.ctx, d, be)
-		return func() []float64 { return nil }, err
+		return answerOf(), err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	predictions, err = s.onBackends(func(be backend.Backend) (func() []float64, error) {
+	predictions, err = s.onBackends(func(be backend.Backend) (answer, error) {
 		labels, err := models[be.Name()].Classify(s.ctx, d.TestX)
 		return func() []float64 { return numbers(labels) }, err
 	})
@@ -73,9 +74,8 @@ func problem(d *sets.Split) inputs {
 // paperKNet compares the published KNet with its NumPy form, on the first folds of
 // ten of each of the paper's sets. Depth varies with the seed, so each fold has its own.
 func paperKNet(s *suite) error {
-	folds := s.size(3, 1)
-	var ours [][]timing // by set, then backend
-	var theirs []timing
+	var bySet [][]timing
+	peer := len(s.backends)
 	for _, name := range sets.Paper {
 		t, err := s.load("paper", name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -84,81 +84,67 @@ func paperKNet(s *suite) error {
 		} else if err != nil {
 			return err
 		}
-		mine, peer, err := s.paperSet(t, folds)
-		if err != nil {
-			return err
+		byFold := make([][]timing, s.size(3, 1))
+		for fold := range byFold {
+			if byFold[fold], err = s.paperFold(t, fold); err != nil {
+				return err
+			}
 		}
-		s.compare("`knet-paper` fit, "+name, mine, peer, goal{}, similarAccuracy)
-		ours, theirs = append(ours, mine), append(theirs, peer)
+		sides := average(byFold, stat.Mean)
+		s.compare("`knet-paper` fit, "+name, sides[:peer], sides[peer], goal{}, similarAccuracy)
+		bySet = append(bySet, sides)
 	}
-	if len(theirs) == 0 {
+	if len(bySet) == 0 {
 		return fmt.Errorf("the paper's sets: %w", fs.ErrNotExist)
 	}
-	means := make([]timing, len(s.backends))
-	for b := range means {
-		var bySet []timing
-		for _, mine := range ours {
-			bySet = append(bySet, mine[b])
-		}
-		means[b] = average(bySet, stat.GeometricMean)
-	}
-	work := fmt.Sprintf("`knet-paper` fit, geometric mean of %d sets", len(theirs))
-	s.compare(work, means, average(theirs, stat.GeometricMean), goal{atLeast: 20}, similarAccuracy)
-	s.compareBuilds(work, means, 0.5, similarAccuracy)
+	sides := average(bySet, stat.GeometricMean)
+	title := fmt.Sprintf("`knet-paper` fit, geometric mean of %d sets", len(bySet))
+	s.compare(title, sides[:peer], sides[peer], goal{atLeast: 20}, similarAccuracy)
+	s.compareBuilds(title, sides[:peer], 0.5, similarAccuracy)
 	return nil
 }
 
-// paperSet returns mean times over the folds. The answers are the training and
-// the test accuracy.
-func (s *suite) paperSet(t *dataset.Table, folds int) (ours []timing, theirs timing, err error) {
-	byBackend, peers := make([][]timing, len(s.backends)), []timing(nil)
-	for fold := range folds {
-		d, err := sets.Cyclic(t, 10, fold)
-		if err != nil {
-			return nil, theirs, err
-		}
-		var all mat.Dense
-		all.Stack(d.X, d.TestX)
-		d.TestX = &all
-		score := func(t timing) timing {
-			n := len(d.Labels)
-			t.Answer = []float64{sets.Accuracy(t.Answer[:n], numbers(d.Labels)), sets.Accuracy(t.Answer[n:], numbers(d.TestLabels))}
-			return t
-		}
-		fits, _, err := s.classify(d, network(knet.Options{Method: knet.Paper, Seed: uint64(fold)}))
-		if err != nil {
-			return nil, theirs, err
-		}
-		for b, fit := range fits {
-			byBackend[b] = append(byBackend[b], score(fit))
-		}
-		in := problem(d)
-		in["seed"] = column([]float64{float64(fold)})
-		peer, err := s.peer("knet", in)
-		if err != nil {
-			return nil, theirs, err
-		}
-		peers = append(peers, score(peer[0]))
+// paperFold times each backend and then the peer. They answer with the training
+// and the test accuracy.
+func (s *suite) paperFold(t *dataset.Table, fold int) ([]timing, error) {
+	d, err := sets.Cyclic(t, 10, fold)
+	if err != nil {
+		return nil, err
 	}
-	for _, timings := range byBackend {
-		ours = append(ours, average(timings, stat.Mean))
+	var all mat.Dense
+	all.Stack(d.X, d.TestX)
+	d.TestX = &all
+	sides, _, err := s.classify(d, network(knet.Options{Method: knet.Paper, Seed: uint64(fold)}))
+	if err != nil {
+		return nil, err
 	}
-	return ours, average(peers, stat.Mean), nil
+	in := problem(d)
+	in["seed"] = column([]float64{float64(fold)})
+	peer, err := s.peer("knet", in)
+	if err != nil {
+		return nil, err
+	}
+	sides = append(sides, peer[0])
+	for i, side := range sides {
+		train, test := side.Answer[:len(d.Labels)], side.Answer[len(d.Labels):]
+		sides[i].Answer = []float64{sets.Accuracy(train, numbers(d.Labels)), sets.Accuracy(test, numbers(d.TestLabels))}
+	}
+	return sides, nil
 }
 
-// average joins timings with the given mean of their seconds, and the arithmetic
-// mean of their answers.
-func average(timings []timing, mean func(x, weights []float64) float64) timing {
-	joined := timing{Side: timings[0].Side, Answer: make([]float64, len(timings[0].Answer))}
-	var seconds []float64
-	for _, t := range timings {
-		seconds = append(seconds, t.Seconds)
-		for i, v := range t.Answer {
-			joined.Answer[i] += v / float64(len(timings))
+// average joins each side's timings in several runs, with the given mean of their
+// seconds and the arithmetic mean of their answers.
+func average(runs [][]timing, mean func(x, weights []float64) float64) (sides []timing) {
+	for i, first := range runs[0] {
+		var seconds []float64
+		answers := make([]float64, len(first.Answer))
+		for _, run := range runs {
+			seconds = append(seconds, run[i].Seconds)
+			floats.AddScaled(answers, 1/float64(len(runs)), run[i].Answer)
 		}
+		sides = append(sides, timing{first.Side, mean(seconds, nil), answers})
 	}
-	joined.Seconds = mean(seconds, nil)
-	return joined
+	return sides
 }
 
 // similarAccuracy holds only the training accuracy to agreement: the two sides draw

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernelnet/kernelnet"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -45,16 +45,16 @@ func (s *suite) prepare(in inputs) error {
 	return s.build()
 }
 
-// test times a command on each backend. It answers with the p-value and the statistic.
-func (s *suite) test(command string) ([]timing, error) {
-	return s.onBackends(func(be backend.Backend) (func() []float64, error) {
+// test runs a command. It answers with the p-value and the statistic.
+func (s *suite) test(command string) work {
+	return func(be backend.Backend) (answer, error) {
 		var result struct {
 			Statistic float64 `json:"statistic"`
 			PValue    float64 `json:"p_value"`
 		}
 		err := s.knet(be, command, &result, nil)
-		return func() []float64 { return []float64{result.PValue, result.Statistic} }, err
-	})
+		return answerOf(result.PValue, result.Statistic), err
+	}
 }
 
 // samePValue allows for the error of 1,000 permutations on each side. The inputs
@@ -74,19 +74,12 @@ const (
 	mmdCommand  = "mmd a.csv b.csv --no-scale"
 )
 
-func (s *suite) againstPeerTest(work, command, peer string, in inputs, atLeast float64) error {
+func (s *suite) againstPeerTest(title, command, peer string, in inputs, atLeast float64) error {
 	if err := s.prepare(in); err != nil {
 		return err
 	}
-	ours, err := s.test(command + " --permutations 1000")
-	if err != nil {
-		return err
-	}
-	theirs, err := s.peer(peer, in)
-	if err == nil {
-		s.compare(work+", 1000 permutations", ours, theirs[0], goal{atLeast: atLeast}, samePValue)
-	}
-	return err
+	ours := s.test(command + " --permutations 1000")
+	return s.against(title+", 1000 permutations", ours, peer, in, goal{atLeast: atLeast}, samePValue)
 }
 
 func (s *suite) hsicAgainst(peer string, atLeast float64) error {
@@ -125,10 +118,10 @@ func exactTestsInLittleMemory(s *suite) error {
 	}
 	for _, command := range []string{hsicCommand + " --null gamma", mmdCommand} {
 		var result struct{ Approximate bool }
-		ours, err := s.onBackends(func(be backend.Backend) (func() []float64, error) {
+		ours, err := s.onBackends(func(be backend.Backend) (answer, error) {
 			var peak float64
 			err := s.knet(be, command+" --max-memory 512MiB", &result, &peak)
-			return func() []float64 { return []float64{peak} }, err
+			return answerOf(peak), err
 		})
 		if err != nil {
 			return err
@@ -154,7 +147,7 @@ func linearTestGrowth(s *suite) error {
 		}
 		for c, command := range commands {
 			var err error
-			if timings[c][size], err = s.test(command + " --null linear"); err != nil {
+			if timings[c][size], err = s.onBackends(s.test(command + " --null linear")); err != nil {
 				return err
 			}
 		}

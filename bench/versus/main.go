@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/signal"
 	"regexp"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/bench/internal/command"
 )
 
 // A comparison prints one or more rows of the table.
@@ -52,14 +52,7 @@ var (
 	}
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	if err := run(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "versus:", err)
-		os.Exit(1)
-	}
-}
+func main() { command.Run("versus", run) }
 
 func run(ctx context.Context) error {
 	s := &suite{ctx: ctx}

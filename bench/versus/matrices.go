@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -21,7 +22,7 @@ import (
 )
 
 // lastRow answers with the last row of a result.
-func lastRow(a blas64.General) func() []float64 {
+func lastRow(a blas64.General) answer {
 	return func() []float64 { return slices.Clone(dense.Row(a, a.Rows-1)) }
 }
 
@@ -37,17 +38,17 @@ func backendOperations(s *suite) error {
 	for _, op := range []struct {
 		name    string
 		atLeast float64
-		run     func(be backend.Backend) (func() []float64, error)
+		run     work
 	}{
-		{fmt.Sprintf("GEMM, %d³", n), 0.75, func(be backend.Backend) (func() []float64, error) {
+		{fmt.Sprintf("GEMM, %d³", n), 0.75, func(be backend.Backend) (answer, error) {
 			be.Gemm(blas.NoTrans, blas.NoTrans, 1, a, b, 0, c)
 			return lastRow(c), nil
 		}},
-		{fmt.Sprintf("Gram, %d³", n), 0.75, func(be backend.Backend) (func() []float64, error) {
+		{fmt.Sprintf("Gram, %d³", n), 0.75, func(be backend.Backend) (answer, error) {
 			be.Gram(blas.NoTrans, 1, a, 0, c)
 			return lastRow(c), nil
 		}},
-		{fmt.Sprintf("Cholesky, %d", order), 0.5, func(be backend.Backend) (func() []float64, error) {
+		{fmt.Sprintf("Cholesky, %d", order), 0.5, func(be backend.Backend) (answer, error) {
 			copy(factor.Data, definite.Data)
 			return lastRow(factor), be.Cholesky(factor)
 		}},
@@ -66,32 +67,24 @@ func unitGamma(x *mat.Dense) kernelmat.Gaussian {
 	return kernelmat.Gaussian{Sigma: math.Sqrt(float64(x.RawMatrix().Cols) / 2)}
 }
 
-func (s *suite) gram(x *mat.Dense, be backend.Backend) (func() []float64, error) {
-	k, err := kernelmat.Gram(s.ctx, unitGamma(x), x, be)
-	if err != nil {
-		return nil, err
+func (s *suite) gram(x *mat.Dense) work {
+	return func(be backend.Backend) (answer, error) {
+		k, err := kernelmat.Gram(s.ctx, unitGamma(x), x, be)
+		if err != nil {
+			return nil, err
+		}
+		return lastRow(k.RawMatrix()), nil
 	}
-	return lastRow(k.RawMatrix()), nil
 }
 
 func gaussianGram(s *suite) error {
 	n := s.size(10_000, 200)
-	for _, c := range []struct {
-		columns int
-		atLeast float64
-	}{{16, 5}, {300, 2}} {
-		x := testkit.Normal(1, n, c.columns)
-		ours, err := s.onBackends(func(be backend.Backend) (func() []float64, error) { return s.gram(x, be) })
-		if err != nil {
-			return err
-		}
-		peer, err := s.peer("gram", inputs{"x": x})
-		if err != nil {
-			return err
-		}
-		s.compare(fmt.Sprintf("Gaussian Gram, %d×%d", n, c.columns), ours, peer[0], goal{atLeast: c.atLeast, eitherBuild: true}, within(1e-12))
+	on := func(columns int, atLeast float64) error {
+		x := testkit.Normal(1, n, columns)
+		return s.against(fmt.Sprintf("Gaussian Gram, %d×%d", n, columns), s.gram(x),
+			"gram", inputs{"x": x}, goal{atLeast: atLeast, eitherBuild: true}, within(1e-12))
 	}
-	return nil
+	return cmp.Or(on(16, 5), on(300, 2))
 }
 
 // randomFeatures answers with the mean estimated kernel value between consecutive
@@ -99,7 +92,7 @@ func gaussianGram(s *suite) error {
 func randomFeatures(s *suite) error {
 	n := s.size(100_000, 2000)
 	x := testkit.Normal(1, n, 16)
-	ours, err := s.onBackends(func(be backend.Backend) (func() []float64, error) {
+	transform := func(be backend.Backend) (answer, error) {
 		features, err := rff.New(unitGamma(x), 16, &rff.Options{Features: 300, Backend: be})
 		if err != nil {
 			return nil, err
@@ -112,15 +105,9 @@ func randomFeatures(s *suite) error {
 			}
 			return []float64{sum / float64(n-1)}
 		}, err
-	})
-	if err != nil {
-		return err
 	}
-	peer, err := s.peer("rff", inputs{"x": x})
-	if err == nil {
-		s.compare(fmt.Sprintf("300 random features, %d×16", n), ours, peer[0], goal{atLeast: 5, eitherBuild: true}, within(0.05))
-	}
-	return err
+	return s.against(fmt.Sprintf("300 random features, %d×16", n), transform,
+		"rff", inputs{"x": x}, goal{atLeast: 5, eitherBuild: true}, within(0.05))
 }
 
 // threadScaling compares two threads with one.
@@ -131,19 +118,19 @@ func threadScaling(s *suite) error {
 	wide := testkit.Normal(1, s.size(10_000, 200), 300)
 	x, labels := sets.Shells(s.size(30_000, 200), 20)
 	small, large := s.size(2000, 50), s.size(20_000, 100)
-	permuting := func(n int) func(backend.Backend) (func() []float64, error) {
+	permuting := func(n int) work {
 		u, v := testkit.Normal(1, n, 1), testkit.Normal(2, n, 1)
-		return func(be backend.Backend) (func() []float64, error) {
+		return func(be backend.Backend) (answer, error) {
 			r, err := hsic.Test(s.ctx, hsic.Numeric(u, nil), hsic.Numeric(v, nil), &hsic.Options{Permutations: 1000, Backend: be})
 			return func() []float64 { return []float64{r.Statistic, r.PValue} }, err
 		}
 	}
 	for _, op := range []struct {
 		name string
-		run  func(be backend.Backend) (func() []float64, error)
+		run  work
 	}{
-		{fmt.Sprintf("Gaussian Gram, %d×300", wide.RawMatrix().Rows), func(be backend.Backend) (func() []float64, error) { return s.gram(wide, be) }},
-		{fmt.Sprintf("exact ISM step, %d×20", len(labels)), func(be backend.Backend) (func() []float64, error) {
+		{fmt.Sprintf("Gaussian Gram, %d×300", wide.RawMatrix().Rows), s.gram(wide)},
+		{fmt.Sprintf("exact ISM step, %d×20", len(labels)), func(be backend.Backend) (answer, error) {
 			m, err := ism.Fit(s.ctx, x, labels, &ism.Options{Width: 6, Sigma: 1, MaxIterations: 1, Exact: true, Backend: be})
 			return func() []float64 { return []float64{m.Summary().HSIC} }, err
 		}},
@@ -154,12 +141,12 @@ func threadScaling(s *suite) error {
 			var timings [2]timing
 			for round := range 2 { // in turns, as the machine's speed drifts
 				for i, side := range []string{"one thread", be.Name() + ", two threads"} {
-					t, err := s.time(side, func() (func() []float64, error) { return op.run(be.WithThreads(i + 1)) })
+					t, err := s.time(be.WithThreads(i+1), op.run)
 					if err != nil {
 						return err
 					}
 					if round == 0 || t.Seconds < timings[i].Seconds {
-						timings[i] = t
+						timings[i] = timing{side, t.Seconds, t.Answer}
 					}
 				}
 			}

@@ -13,7 +13,9 @@ import (
 
 // regression compares a fit with a peer's on n×8 rows of a smooth, noisy function.
 // Both answer with their predictions on 100 fresh rows.
-func (s *suite) regression(work, peer string, n int, g goal, j judge, fit func(x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error)) error {
+func (s *suite) regression(title, peer string, n int, g goal, j judge,
+	fit func(x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error),
+) error {
 	x, y, test := testkit.Normal(1, n, 8), testkit.Normal(2, n, 1).RawMatrix().Data, testkit.Normal(3, 100, 8)
 	for i := range y {
 		y[i] /= 10
@@ -21,21 +23,14 @@ func (s *suite) regression(work, peer string, n int, g goal, j judge, fit func(x
 			y[i] += math.Sin(v * 2 / float64(j+2))
 		}
 	}
-	ours, err := s.onBackends(func(be backend.Backend) (func() []float64, error) {
+	ours := func(be backend.Backend) (answer, error) {
 		m, err := fit(x, y, be)
 		return func() []float64 {
 			predictions, _ := m.Predict(s.ctx, test) // none, after an error, are judged wrong
 			return predictions
 		}, err
-	})
-	if err != nil {
-		return err
 	}
-	theirs, err := s.peer(peer, inputs{"x": x, "y": column(y), "test": test})
-	if err == nil {
-		s.compare(fmt.Sprintf("%s, %d×8", work, n), ours, theirs[0], g, j)
-	}
-	return err
+	return s.against(fmt.Sprintf("%s, %d×8", title, n), ours, peer, inputs{"x": x, "y": column(y), "test": test}, g, j)
 }
 
 func kernelRidge(s *suite) error {

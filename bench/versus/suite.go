@@ -58,19 +58,23 @@ type timing struct {
 // which paid for fresh pages of memory.
 const budgetSeconds = 10.0
 
-// work is something to time. It returns a function that gives its answer, so that
-// checking is not timed.
-type work func() (answer func() []float64, err error)
+// work is something to time.
+type work func(be backend.Backend) (answer, error)
 
-func (s *suite) time(side string, w work) (timing, error) {
-	best := timing{Side: side, Seconds: math.Inf(1)}
+// answer gives the result of some work afterwards, so that checking is not timed.
+type answer func() []float64
+
+func answerOf(values ...float64) answer { return func() []float64 { return values } }
+
+func (s *suite) time(be backend.Backend, w work) (timing, error) {
+	best := timing{Side: be.Name(), Seconds: math.Inf(1)}
 	for run, spent := 0, 0.0; run < s.runs && spent < budgetSeconds; run++ {
 		runtime.GC()
 		start := time.Now()
-		answer, err := w()
+		answer, err := w(be)
 		seconds := time.Since(start).Seconds()
 		if err != nil {
-			return best, fmt.Errorf("%s: %w", side, err)
+			return best, fmt.Errorf("%s: %w", best.Side, err)
 		}
 		if run == 0 {
 			best.Answer = answer()
@@ -81,10 +85,10 @@ func (s *suite) time(side string, w work) (timing, error) {
 }
 
 // onBackends times the work on each backend.
-func (s *suite) onBackends(w func(be backend.Backend) (func() []float64, error)) ([]timing, error) {
+func (s *suite) onBackends(w work) ([]timing, error) {
 	var timings []timing
 	for _, be := range s.backends {
-		t, err := s.time(be.Name(), func() (func() []float64, error) { return w(be) })
+		t, err := s.time(be, w)
 		if err != nil {
 			return nil, err
 		}
@@ -93,13 +97,27 @@ func (s *suite) onBackends(w func(be backend.Backend) (func() []float64, error))
 	return timings, nil
 }
 
-func (s *suite) output(cmd *exec.Cmd, started func(pid int)) ([]byte, error) {
+// against compares our work on each backend with a peer's on the same inputs.
+func (s *suite) against(title string, w work, peer string, in inputs, g goal, j judge) error {
+	ours, err := s.onBackends(w)
+	if err != nil {
+		return err
+	}
+	theirs, err := s.peer(peer, in)
+	if err == nil {
+		s.compare(title, ours, theirs[0], g, j)
+	}
+	return err
+}
+
+// output runs cmd. If peak is not nil it receives the peak resident bytes, or NaN.
+func output(cmd *exec.Cmd, peak *float64) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Start()
 	if err == nil {
-		if started != nil {
-			started(cmd.Process.Pid)
+		if peak != nil {
+			watchMemory(cmd.Process.Pid, peak)
 		}
 		err = cmd.Wait()
 	}
@@ -136,12 +154,10 @@ func (s *suite) peer(function string, in inputs) ([]timing, error) {
 	if err := s.save(in); err != nil {
 		return nil, err
 	}
-	module, err := s.output(exec.CommandContext(s.ctx, "go", "env", "GOMOD"), nil)
-	if err != nil {
-		return nil, err
+	args := []string{
+		"-B", "bench/peers/peers.py", function,
+		"--threads", strconv.Itoa(s.threads), "--runs", strconv.Itoa(s.runs), "--budget", fmt.Sprint(budgetSeconds),
 	}
-	script := filepath.Join(filepath.Dir(strings.TrimSpace(string(module))), "bench", "peers", "peers.py")
-	args := []string{"-B", script, function, "--threads", strconv.Itoa(s.threads), "--runs", strconv.Itoa(s.runs), "--budget", fmt.Sprint(budgetSeconds)}
 	for name := range in {
 		args = append(args, "--input", filepath.Join(s.dir, name+".npy"))
 	}
@@ -150,7 +166,7 @@ func (s *suite) peer(function string, in inputs) ([]timing, error) {
 	for _, name := range []string{"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"} {
 		cmd.Env = append(cmd.Env, name+"="+strconv.Itoa(s.threads))
 	}
-	out, err := s.output(cmd, nil)
+	out, err := output(cmd, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +185,7 @@ func (s *suite) build() error {
 	}
 	program := filepath.Join(s.dir, "knet.exe") // the suffix is for Windows, and harmless elsewhere
 	cmd := exec.CommandContext(s.ctx, "go", "build", "-tags="+tags, "-o", program, "github.com/kernelnet/kernelnet/cmd/knet")
-	if _, err := s.output(cmd, nil); err != nil {
+	if _, err := output(cmd, nil); err != nil {
 		return err
 	}
 	s.program = program
@@ -177,17 +193,12 @@ func (s *suite) build() error {
 }
 
 // knet runs a command of the built program in the suite's folder, and decodes
-// its result. If peak is not nil it receives the peak resident bytes, or NaN.
+// its result.
 func (s *suite) knet(be backend.Backend, command string, result any, peak *float64) error {
 	args := slices.Concat(strings.Fields(command), []string{"--json", "--quiet", "--backend", be.Name(), "--threads", strconv.Itoa(be.Threads())})
 	cmd := exec.CommandContext(s.ctx, s.program, args...)
 	cmd.Dir = s.dir
-	var started func(pid int)
-	if peak != nil {
-		*peak = math.NaN()
-		started = func(pid int) { watchMemory(pid, peak) }
-	}
-	out, err := s.output(cmd, started)
+	out, err := output(cmd, peak)
 	if err != nil {
 		return err
 	}
@@ -199,7 +210,7 @@ var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 // watchMemory follows a child's peak memory until it exits, on Linux. Its rusage
 // would not do: that starts from the peak of its parent.
 func watchMemory(pid int, peak *float64) {
-	for ; ; time.Sleep(5 * time.Millisecond) {
+	for *peak = math.NaN(); ; time.Sleep(5 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 		match := highWaterMark.FindSubmatch(status)
 		if match == nil {
