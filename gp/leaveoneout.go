@@ -29,8 +29,8 @@ func (p *problem[T]) leaveOneOut(ctx context.Context, k kernelmat.Kernel[T]) (*l
 		return nil, err
 	}
 	n := len(p.y)
-	l := &leaveOneOut{p.be, make([]float64, n), vectors, make([]float64, n)}
-	if err := parallel.Abandonable(ctx, func() error { return p.be.EigenSym(vectors, l.values) }); err != nil {
+	l := &leaveOneOut{p.be, nil, vectors, make([]float64, n)}
+	if l.values, err = parallel.EigenSym(ctx, p.be, vectors); err != nil {
 		return nil, err
 	}
 	if err := (kernelmat.Mercer{Smallest: l.values[n-1], Largest: l.values[0]}).Err(); err != nil {

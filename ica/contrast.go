@@ -223,11 +223,10 @@ func (c *contrast) normalise(ctx context.Context, rotation blas64.General, ridge
 	}
 	c.metric = nil
 	for k := 0; k < len(mean); k += r {
-		v, m := dense.Rows(moments, k, k+r), dense.New(r, r)
+		v, m := dense.Rows(moments, k, k+r), dense.Identity(r)
 		c.serial.Gram(blas.Trans, -1, dense.Of(1, r, mean[k:]), 1, v)
 		for i := range r {
 			v.Data[i*r+i] += ridge
-			m.Data[i*r+i] = 1
 		}
 		if err := c.serial.Cholesky(v); err != nil {
 			return err

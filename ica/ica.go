@@ -196,9 +196,7 @@ func sampleRuns(rng *rand.Rand, x blas64.General, lags int) blas64.General {
 	}
 	var rows []int
 	for _, run := range seed.Sample(rng, x.Rows/length, max(1, searchRows/length)) {
-		for i := range length {
-			rows = append(rows, run*length+i)
-		}
+		rows = append(rows, dense.Span(run*length, (run+1)*length)...)
 	}
 	return dense.Gather(x, rows)
 }

@@ -101,13 +101,7 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 
 // TransformRow stores the sources of one row in dst. It does not allocate.
 func (m *Model) TransformRow(dst, row []float64) error {
-	if err := check.Columns(len(row), m.Columns()); err != nil {
-		return err
-	}
-	if len(dst) != m.unmixing.Rows {
-		return check.Inputf("dst has length %d; make it as long as the %d sources", len(dst), m.unmixing.Rows)
-	}
-	if err := check.Vector("the row", row); err != nil {
+	if err := check.Row(dst, row, m.Columns(), m.unmixing.Rows); err != nil {
 		return err
 	}
 	for k := range dst {

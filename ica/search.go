@@ -26,9 +26,8 @@ const (
 
 // randomRotation turns every pair of d axes by a random angle.
 func randomRotation(rng *rand.Rand, d int) blas64.General {
-	r := dense.New(d, d)
+	r := dense.Identity(d)
 	for a := range d {
-		r.Data[a*d+a] = 1
 		for b := range a {
 			turn(dense.Row(r, a), dense.Row(r, b), 2*math.Pi*rng.Float64())
 		}
@@ -110,9 +109,8 @@ type chart struct {
 
 func (c *chart) move(point []float64) blas64.General {
 	d := c.origin.RawMatrix().Rows
-	m := mat.NewDense(d, d, nil)
+	m := dense.Mat(dense.Identity(d))
 	for a := range d {
-		m.Set(a, a, 1)
 		for b := range a {
 			m.Set(a, b, -point[0])
 			m.Set(b, a, point[0])

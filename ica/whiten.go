@@ -2,13 +2,13 @@ package ica
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
@@ -28,24 +28,22 @@ type whitening struct {
 }
 
 func newWhitening(ctx context.Context, be backend.Backend, x blas64.General) (*whitening, error) {
-	w := &whitening{mean: dense.ColumnMeans(x), scale: make([]float64, x.Cols)}
-	// The first scale is the range, so that no square overflows or underflows.
-	for i := range x.Rows {
-		for j, v := range dense.Row(x, i) {
-			w.scale[j] = max(w.scale[j], math.Abs(v-x.Data[j]))
+	mean, scale, err := blocks.Scales(ctx, blocks.Held(x))
+	if err != nil {
+		return nil, err
+	}
+	for j, deviation := range scale {
+		if deviation < 1/check.MaxMagnitude {
+			scale[j] = 0
 		}
 	}
-	for j, reach := range w.scale {
-		if reach < 1/check.MaxMagnitude {
-			w.scale[j] = 0
-		}
-	}
+	w := &whitening{mean: mean, scale: scale}
 	if floats.Max(w.scale) == 0 {
 		return nil, check.Inputf("every column is constant, so there is nothing to unmix; pass columns that vary")
 	}
 	c, divisor := dense.New(x.Cols, x.Cols), reciprocals(w.scale)
 	var buf []float64
-	err := parallel.Blocks(ctx, 1, x.Rows, 4*blockRows, func(_, lo, hi int) {
+	err = parallel.Blocks(ctx, 1, x.Rows, 4*blockRows, func(_, lo, hi int) {
 		block := dense.Centre(&buf, dense.Rows(x, lo, hi), w.mean)
 		scaleColumns(block, divisor)
 		be.Gram(blas.Trans, 1/float64(x.Rows), block, 1, c)
@@ -53,16 +51,8 @@ func newWhitening(ctx context.Context, be backend.Backend, x blas64.General) (*w
 	if err != nil {
 		return nil, err
 	}
-	spread := make([]float64, x.Cols)
-	for j := range spread {
-		spread[j] = math.Sqrt(c.Data[j*c.Stride+j])
-	}
-	floats.Mul(w.scale, spread)
-	divisor = reciprocals(spread)
-	scaleColumns(c, divisor)
-	scaleRows(c, divisor)
-	values := make([]float64, x.Cols)
-	if err := parallel.Abandonable(ctx, func() error { return be.EigenSym(c, values) }); err != nil {
+	values, err := parallel.EigenSym(ctx, be, c)
+	if err != nil {
 		return nil, err
 	}
 	rank := floats.Count(func(v float64) bool { return v > rankTolerance*values[0] }, values)

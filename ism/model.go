@@ -1,7 +1,6 @@
 package ism
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -83,8 +82,8 @@ func (m *Model) Projection() *mat.Dense { return dense.Mat(dense.Clone(m.w)) }
 
 // Transform returns the rows of x, less the training mean, times W.
 func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	rows, err := check.Matrix("x", x)
-	if err := cmp.Or(err, check.Columns(rows.Cols, len(m.mean))); err != nil {
+	rows, err := check.Rows("x", x, m.Columns())
+	if err != nil {
 		return nil, err
 	}
 	out, err := spectral.Transform(ctx, m.be, rows, m.mean, blas.NoTrans, m.w)
@@ -96,11 +95,8 @@ func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
 
 // TransformRow stores the projection of one row in dst. It does not allocate.
 func (m *Model) TransformRow(dst, row []float64) error {
-	if err := cmp.Or(check.Columns(len(row), len(m.mean)), check.Vector("the row", row)); err != nil {
+	if err := check.Row(dst, row, m.Columns(), m.w.Cols); err != nil {
 		return err
-	}
-	if len(dst) != m.w.Cols {
-		return check.Inputf("dst has length %d; make it as long as the width, %d", len(dst), m.w.Cols)
 	}
 	clear(dst)
 	for j, v := range row {

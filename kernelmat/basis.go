@@ -64,9 +64,4 @@ func NewBasisOf[T any](k Kernel[T], y []T, be backend.Backend) (*BasisOf[T], err
 }
 
 // Source returns the matrix k(xᵢ, yⱼ).
-func (b *BasisOf[T]) Source(x []T) (*Source, error) {
-	if _, isRows := any(b.kernel).(Vector); isRows {
-		return NewSourceOf(b.kernel, x, b.samples, b.be)
-	}
-	return b.source(x, false)
-}
+func (b *BasisOf[T]) Source(x []T) (*Source, error) { return b.source(x, false) }

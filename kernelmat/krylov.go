@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
@@ -43,7 +44,7 @@ func leadingByDense(ctx context.Context, src *Source, count int, _ uint64) (eige
 		return eigenpairs{}, err
 	}
 	Center(k)
-	values, err := eigenSym(ctx, src.be, k.RawMatrix())
+	values, err := parallel.EigenSym(ctx, src.be, k.RawMatrix())
 	if err != nil {
 		return eigenpairs{}, err
 	}
@@ -84,7 +85,7 @@ func leadingByKrylov(ctx context.Context, src *Source, count int, from uint64) (
 
 		projected := dense.New(size, size)
 		be.Gemm(blas.NoTrans, blas.Trans, 1, dense.Rows(basis, 0, size), dense.Rows(images, 0, size), 0, projected)
-		values, err := eigenSym(ctx, be, projected)
+		values, err := parallel.EigenSym(ctx, be, projected)
 		if err != nil {
 			return eigenpairs{}, err
 		}

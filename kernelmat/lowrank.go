@@ -47,7 +47,7 @@ func PivotedCholesky(ctx context.Context, src *Source, tolerance float64, maxRan
 	if maxRank == 0 {
 		maxRank = src.rows
 	}
-	return factorize(ctx, src, nil, tolerance, maxRank)
+	return factorize(ctx, src, dense.Span(0, src.rows), tolerance, maxRank)
 }
 
 // Nystrom returns the factor that reproduces the rows of the given landmarks.
@@ -121,34 +121,29 @@ func factorize(ctx context.Context, src *Source, allowed []int, tolerance float6
 // candidates returns the sample of largest residual from each of several runs
 // of the allowed samples. The best overall would often be near copies of one another.
 func (f *factorization) candidates(allowed []int) []int {
-	n := len(allowed)
-	if allowed == nil {
-		n = len(f.residual)
-	}
-	run := (n + candidateCount - 1) / candidateCount
 	var best []int
-	for lo := 0; lo < n; lo += run {
-		hi := min(n, lo+run)
-		if allowed == nil {
-			best = append(best, lo+floats.MaxIdx(f.residual[lo:hi]))
-			continue
-		}
-		best = append(best, slices.MaxFunc(allowed[lo:hi], func(a, b int) int { return cmp.Compare(f.residual[a], f.residual[b]) }))
+	for run := range slices.Chunk(allowed, (len(allowed)+candidateCount-1)/candidateCount) {
+		best = append(best, slices.MaxFunc(run, func(a, b int) int { return cmp.Compare(f.residual[a], f.residual[b]) }))
 	}
 	return best
+}
+
+// rowsOf returns the samples' rows of the factor so far, with room for spare more columns.
+func (f *factorization) rowsOf(samples []int, spare int) blas64.General {
+	rows := dense.New(len(samples), len(f.pivots)+spare)
+	for i, sample := range samples {
+		for r := range f.pivots {
+			rows.Data[i*rows.Stride+r] = f.lt.Data[r*f.lt.Stride+sample]
+		}
+	}
+	return rows
 }
 
 // choosePivots continues the factorisation on the candidates alone. It returns
 // the pivots and the Cholesky factor of their residual matrix.
 func (f *factorization) choosePivots(candidates []int, floor float64, most int) ([]int, blas64.General) {
 	rank := len(f.pivots)
-	rows, residual := dense.New(len(candidates), rank+most), make([]float64, len(candidates))
-	for c, sample := range candidates {
-		residual[c] = f.residual[sample]
-		for r := range rank {
-			rows.Data[c*rows.Stride+r] = f.lt.Data[r*f.lt.Stride+sample]
-		}
-	}
+	rows, residual := f.rowsOf(candidates, most), dense.Pick(f.residual, candidates)
 	floor = max(floor, pivotShare*floats.Max(residual))
 	var pivots []int
 	triangle := dense.New(most, most)
@@ -184,12 +179,7 @@ func (f *factorization) extend(ctx context.Context, pivots []int, triangle blas6
 		f.lt.Data = append(make([]float64, 0, min(max(2*need, 16*n), f.maxRank*n)), f.lt.Data...)
 	}
 	f.lt = dense.Of(rank+count, n, f.lt.Data)
-	added, known := dense.Rows(f.lt, rank, rank+count), dense.New(count, rank)
-	for p, pivot := range pivots {
-		for r := range rank {
-			known.Data[p*known.Stride+r] = f.lt.Data[r*n+pivot]
-		}
-	}
+	added, known := dense.Rows(f.lt, rank, rank+count), f.rowsOf(pivots, 0)
 	serial, width := f.src.be.WithThreads(1), passColumns
 	if f.src.slow {
 		width = sampleTile

@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"gonum.org/v1/gonum/blas/blas64"
-
-	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
@@ -54,7 +51,7 @@ func CheckMercer(ctx context.Context, src *Source, maxMemory int64) (Mercer, err
 	if err != nil {
 		return Mercer{}, err
 	}
-	values, err := eigenSym(ctx, src.be, k.RawMatrix())
+	values, err := parallel.EigenSym(ctx, src.be, k.RawMatrix())
 	if err != nil {
 		return Mercer{}, err
 	}
@@ -63,11 +60,3 @@ func CheckMercer(ctx context.Context, src *Source, maxMemory int64) (Mercer, err
 
 // eigenCopies is the memory of an eigendecomposition, in copies of its matrix.
 const eigenCopies = 4
-
-func eigenSym(ctx context.Context, be backend.Backend, a blas64.General) ([]float64, error) {
-	values := make([]float64, a.Rows)
-	if err := parallel.Abandonable(ctx, func() error { return be.EigenSym(a, values) }); err != nil {
-		return nil, err
-	}
-	return values, nil
-}

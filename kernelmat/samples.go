@@ -13,11 +13,17 @@ func validateSamples[T any](k Kernel[T], samples []T) error {
 	if len(samples) == 0 {
 		return check.Inputf("there are no samples; pass at least one")
 	}
-	if graphs, ok := any(samples).([]Graph); ok {
-		for i, g := range graphs {
-			if err := g.validate(); err != nil {
-				return check.Inputf("graph %d %w", i+1, err)
-			}
+	rows, _ := any(samples).([][]float64)
+	for i, row := range rows {
+		if len(row) != len(rows[0]) {
+			return check.Inputf("row %d has %d columns but row 1 has %d; pass rows of one width",
+				i+1, len(row), len(rows[0]))
+		}
+	}
+	graphs, _ := any(samples).([]Graph)
+	for i, g := range graphs {
+		if err := g.validate(); err != nil {
+			return check.Inputf("graph %d %w", i+1, err)
 		}
 	}
 	return walk(k, func(t traits.Traits) error {

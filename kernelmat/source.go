@@ -78,12 +78,6 @@ func NewSource(k Vector, x, y mat.Matrix, be backend.Backend) (*Source, error) {
 
 // NewSourceOf is [NewSource] for samples of any type.
 func NewSourceOf[T any](k Kernel[T], x, y []T, be backend.Backend) (*Source, error) {
-	if len(x) == 0 || y != nil && len(y) == 0 {
-		return nil, check.Inputf("there are no samples; pass at least one")
-	}
-	if vector, ok := any(k).(Vector); ok {
-		return sourceOfRows(vector, any(x).([][]float64), any(y).([][]float64), be)
-	}
 	symmetric := y == nil
 	if symmetric {
 		y = x
@@ -95,14 +89,21 @@ func NewSourceOf[T any](k Kernel[T], x, y []T, be backend.Backend) (*Source, err
 	return basis.source(x, symmetric)
 }
 
-// source returns the matrix between x and the samples of a basis that is not of rows.
+// source returns the matrix between x and the samples of the basis.
 func (b *BasisOf[T]) source(x []T, symmetric bool) (*Source, error) {
+	if err := validateSamples(b.kernel, x); err != nil {
+		return nil, err
+	}
+	if k, isRows := b.kernel.(Vector); isRows {
+		var y mat.Matrix
+		if !symmetric {
+			y = dense.Mat(dense.Stack(any(b.samples).([][]float64)))
+		}
+		return NewSource(k, dense.Mat(dense.Stack(any(x).([][]float64))), y, b.be)
+	}
 	own := b.bound(nil)
 	view := own
 	if !symmetric {
-		if err := validateSamples(b.kernel, x); err != nil {
-			return nil, err
-		}
 		view = b.bound(x)
 	}
 	s := &Source{
@@ -118,30 +119,6 @@ func (b *BasisOf[T]) source(x []T, symmetric bool) (*Source, error) {
 		}
 	}
 	return s.withDiagonal(view.self, own.self)
-}
-
-func sourceOfRows(k Vector, x, y [][]float64, be backend.Backend) (*Source, error) {
-	a, err := stack(x)
-	if err != nil {
-		return nil, err
-	}
-	var b mat.Matrix
-	if y != nil {
-		if b, err = stack(y); err != nil {
-			return nil, err
-		}
-	}
-	return NewSource(k, a, b, be)
-}
-
-func stack(rows [][]float64) (mat.Matrix, error) {
-	for i, row := range rows {
-		if width := len(rows[0]); len(row) != width {
-			return nil, check.Inputf("row %d has %d columns but row 1 has %d; pass rows of one width",
-				i+1, len(row), width)
-		}
-	}
-	return dense.Mat(dense.Stack(rows)), nil
 }
 
 // withDiagonal records each sample's value with itself. By Cauchy-Schwarz, a

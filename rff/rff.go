@@ -110,11 +110,8 @@ func (m *Map) Phases() []float64 { return slices.Clone(m.phase) }
 
 // Transform returns the features of each row of x.
 func (m *Map) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	rows, err := check.Matrix("x", x)
+	rows, err := check.Rows("x", x, m.Columns())
 	if err != nil {
-		return nil, err
-	}
-	if err := check.Columns(rows.Cols, m.omega.Rows); err != nil {
 		return nil, err
 	}
 	need := memory.Floats(rows.Rows, rows.Cols+len(m.phase))
@@ -133,13 +130,7 @@ func (m *Map) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 
 // TransformRow stores the features of one row in dst. It does not allocate.
 func (m *Map) TransformRow(dst, row []float64) error {
-	if err := check.Columns(len(row), m.omega.Rows); err != nil {
-		return err
-	}
-	if len(dst) != len(m.phase) {
-		return check.Inputf("dst has length %d; make it as long as the %d features", len(dst), len(m.phase))
-	}
-	if err := check.Vector("the row", row); err != nil {
+	if err := check.Row(dst, row, m.Columns(), len(m.phase)); err != nil {
 		return err
 	}
 	m.apply(dense.Of(1, len(dst), dst), dense.Of(1, len(row), row))

@@ -55,10 +55,7 @@ func ReadLIBSVM(r io.Reader, opts *LIBSVMOptions) (m *Model, firstIndex int, err
 	}
 	if !slices.IsSorted(file.classes) {
 		listed := file.classes
-		order := make([]int, len(listed))
-		for i := range order {
-			order[i] = i
-		}
+		order := dense.Span(0, len(listed))
 		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(listed[a], listed[b]) })
 		var rows []int
 		file, rows = file.reordered(order)

@@ -126,9 +126,7 @@ func (m *decider) reordered(order []int) (*decider, []int) {
 				}
 			}
 		}
-		for i := m.starts[own]; i < m.starts[own+1]; i++ {
-			rows = append(rows, i)
-		}
+		rows = append(rows, dense.Span(m.starts[own], m.starts[own+1])...)
 		to.classes, to.starts = append(to.classes, m.classes[own]), append(to.starts, len(rows))
 	}
 	return to, rows

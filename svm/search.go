@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
@@ -84,9 +85,7 @@ func (t *task) subsample() *task {
 	for c := range members {
 		run := t.run(c)
 		size := max(searchLeastRows, int(share*float64(run.len())))
-		for _, i := range seed.Sample(seed.Stream(t.Seed, streamSubsample, c), run.len(), size) {
-			members[c] = append(members[c], t.order[run.lo+i])
-		}
+		members[c] = dense.Pick(t.order[run.lo:], seed.Sample(seed.Stream(t.Seed, streamSubsample, c), run.len(), size))
 	}
 	sub := *t
 	sub.arrange(members)

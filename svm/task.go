@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/svm/internal/smo"
@@ -61,10 +62,7 @@ func (t *task) regress(y []float64, rows int) error {
 	if err := check.Targets(y, rows); err != nil {
 		return err
 	}
-	t.y, t.order, t.starts = y, make([]int, rows), []int{0, rows}
-	for i := range t.order {
-		t.order[i] = i
-	}
+	t.y, t.order, t.starts = y, dense.Span(0, rows), []int{0, rows}
 	t.mean, t.scale = stat.PopMeanStdDev(y, nil)
 	if slices.Min(y) == slices.Max(y) || !(t.scale > 0) {
 		t.mean, t.scale = y[0], 1

@@ -31,3 +31,12 @@ func Pick[T any](from []T, places []int) []T {
 	}
 	return picked
 }
+
+// Identity returns the n×n identity matrix.
+func Identity(n int) blas64.General {
+	a := New(n, n)
+	for i := range n {
+		a.Data[i*n+i] = 1
+	}
+	return a
+}

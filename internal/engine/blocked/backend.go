@@ -40,16 +40,6 @@ func (be Backend) Gemm32(tA, tB blas.Transpose, alpha float32, a, b blas32.Gener
 	Gemm(be.kernels.Gemm32, be.threads, tA, tB, alpha, singleOf(a), singleOf(b), beta, singleOf(c))
 }
 
-func (be Backend) Gram(t blas.Transpose, alpha float64, a blas64.General, beta float64, c blas64.General) {
-	be.kernels.gram(be.threads, t, alpha, Dense(a), beta, Dense(c))
-}
-
 func (be Backend) EigenSym(a blas64.General, values []float64) error {
 	return be.kernels.EigenSym(be.threads, Dense(a), values)
-}
-
-func (be Backend) Cholesky(a blas64.General) error { return be.kernels.cholesky(be.threads, Dense(a)) }
-
-func (be Backend) SolveTriangular(side blas.Side, t blas.Transpose, l, b blas64.General) {
-	be.kernels.solveTriangular(be.threads, side, t, Dense(l), Dense(b))
 }

@@ -4,18 +4,20 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-// solveTriangular overwrites B with op(L)⁻¹·B or B·op(L)⁻¹.
-func (ks *Kernels) solveTriangular(threads int, side blas.Side, t blas.Transpose, l, b Dense) {
+// SolveTriangular overwrites B with op(L)⁻¹·B or B·op(L)⁻¹.
+func (be Backend) SolveTriangular(side blas.Side, t blas.Transpose, triangle, sides blas64.General) {
+	ks, l, b := be.kernels, Dense(triangle), Dense(sides)
 	l.mustFit()
 	b.mustFit()
 	tB, _ := Orient(side, t)
 	n, systems := b.Dims(tB)
 	mustMatch(l.Rows == n && l.Cols == n)
-	switch parts := workers(threads, n, n/2, systems); {
+	switch parts := workers(be.threads, n, n/2, systems); {
 	case b.empty():
 	case parts == 1:
 		ks.solve(side, t, l, b)
@@ -68,12 +70,13 @@ func Orient(side blas.Side, t blas.Transpose) (tB blas.Transpose, forward bool) 
 // half returns a place near the middle of n, aligned if n is large enough.
 func half(n int) int { return max(cut(n, 0.5), min(n/2, panelAlign)) }
 
-// cholesky overwrites the matrix in the lower triangle of A with its factor,
+// Cholesky overwrites the matrix in the lower triangle of A with its factor,
 // and zeroes the upper triangle.
-func (ks *Kernels) cholesky(threads int, a Dense) error {
+func (be Backend) Cholesky(matrix blas64.General) error {
+	a := Dense(matrix)
 	a.mustFit()
 	mustMatch(a.Rows == a.Cols)
-	if !a.empty() && !ks.factor(threads, a) {
+	if !a.empty() && !be.factor(a) {
 		return check.Numericalf("the matrix is not positive definite, or holds NaN or Inf")
 	}
 	for i := range a.Rows {
@@ -82,8 +85,8 @@ func (ks *Kernels) cholesky(threads int, a Dense) error {
 	return nil
 }
 
-func (ks *Kernels) factor(threads int, a Dense) bool {
-	n := a.Rows
+func (be Backend) factor(a Dense) bool {
+	ks, n := be.kernels, a.Rows
 	if n <= ks.FactorSize {
 		return ks.Factor(a) && finiteDiagonal(a)
 	}
@@ -91,12 +94,12 @@ func (ks *Kernels) factor(threads int, a Dense) bool {
 	const widestPanel = 16 * panelAlign
 	h := min(half(n), widestPanel)
 	corner, panel, rest := a.Slice(0, h, 0, h), a.Slice(h, n, 0, h), a.Slice(h, n, h, n)
-	if !ks.factor(threads, corner) {
+	if !be.factor(corner) {
 		return false
 	}
-	ks.solveTriangular(threads, blas.Right, blas.Trans, corner, panel)
-	ks.syrk(threads, blas.NoTrans, -1, panel, 1, rest)
-	return ks.factor(threads, rest)
+	be.SolveTriangular(blas.Right, blas.Trans, blas64.General(corner), blas64.General(panel))
+	ks.syrk(be.threads, blas.NoTrans, -1, panel, 1, rest)
+	return be.factor(rest)
 }
 
 // finiteDiagonal catches what OpenBLAS reports as success. NaN or Inf anywhere

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
@@ -132,8 +133,9 @@ func sumPanels[T simd.Float](parts, k int, beta T, c Matrix[T], product func(lo,
 	}
 }
 
-// gram computes C = alpha·op(A)·op(A)ᵀ + beta·C from the lower triangle of C.
-func (ks *Kernels) gram(threads int, t blas.Transpose, alpha float64, a Dense, beta float64, c Dense) {
+// Gram computes C = alpha·op(A)·op(A)ᵀ + beta·C from the lower triangle of C.
+func (be Backend) Gram(t blas.Transpose, alpha float64, factor blas64.General, beta float64, sum blas64.General) {
+	a, c := Dense(factor), Dense(sum)
 	a.mustFit()
 	c.mustFit()
 	n, k := a.Dims(t)
@@ -141,9 +143,9 @@ func (ks *Kernels) gram(threads int, t blas.Transpose, alpha float64, a Dense, b
 	if n == 0 || k == 0 || alpha == 0 {
 		c.Scale(beta)
 	} else {
-		ks.syrk(threads, t, alpha, a, beta, c)
+		be.kernels.syrk(be.threads, t, alpha, a, beta, c)
 	}
-	mirror(threads, c)
+	mirror(be.threads, c)
 }
 
 func (ks *Kernels) syrk(threads int, t blas.Transpose, alpha float64, a Dense, beta float64, c Dense) {

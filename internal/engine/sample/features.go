@@ -85,10 +85,7 @@ func Nystrom(ctx context.Context, s Set, rank int, from uint64, be backend.Backe
 		return Features{}, err
 	}
 	// φ(x) = L⁻¹·k(landmarks, x). Multiplying by the inverse is faster than solving.
-	inverse := dense.New(rank, rank)
-	for i := range rank {
-		inverse.Data[i*rank+i] = 1
-	}
+	inverse := dense.Identity(rank)
 	be.SolveTriangular(blas.Left, blas.NoTrans, dense.Gather(low.Factor.RawMatrix(), low.Pivots), inverse)
 	kernel := blocks.New(s.Len(), rank, func(dst blas64.General, lo int) { toLandmarks.Block(dst, lo, 0) })
 	serial := be.WithThreads(1)

@@ -73,10 +73,10 @@ type Query struct {
 
 // Matrix returns the query of the rows of x, for a set that came as a matrix.
 func (s Set[T]) Matrix(x mat.Matrix) Query {
-	a, err := check.Matrix("the data", x)
+	a, err := check.Rows("the data", x, s.Columns)
 	k, _ := s.Kernel.(kernelmat.Vector)
 	return Query{
-		Rows: a.Rows, Backend: s.Backend, Err: cmp.Or(s.Filled(), err, check.Columns(a.Cols, s.Columns)),
+		Rows: a.Rows, Backend: s.Backend, Err: cmp.Or(s.Filled(), err),
 		Block: func(dst blas64.General, row, column int) {
 			s.rows.Block(dst, dense.Rows(a, row, row+dst.Rows), column)
 		},
