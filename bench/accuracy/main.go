@@ -17,11 +17,10 @@ import (
 	"time"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/bench/internal/sets"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/table"
 )
-
-const folds = 5
 
 func main() {
 	log.SetFlags(0)
@@ -47,9 +46,9 @@ func score(ctx context.Context, path string, rows int, options *kernelnet.Option
 	if err != nil {
 		return err
 	}
-	used := folds
-	if t.Len() > 2000 && rows == 0 {
-		used = 1
+	used := sets.Folds
+	if rows == 0 {
+		used = sets.ScoredFolds(t.Len())
 	}
 	var figure, balanced, logLoss, seconds float64
 	for fold := range used {
@@ -78,13 +77,7 @@ func score(ctx context.Context, path string, rows int, options *kernelnet.Option
 
 // split thins the training rows evenly, since tables are often sorted by class.
 func split(n, fold, most int) (train, test []int) {
-	for i := range n {
-		if i%folds == fold {
-			test = append(test, i)
-		} else {
-			train = append(train, i)
-		}
-	}
+	train, test = sets.Fold(n, fold)
 	if most == 0 || most >= len(train) {
 		return train, test
 	}
