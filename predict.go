@@ -34,7 +34,8 @@ type PredictOptions struct {
 	Spread Spread
 	// Warnings, if set, counts filled cells over a series of calls.
 	Warnings *dataset.Warnings
-	// MaxMemory is the limit in bytes. The default is a share of the machine's memory.
+	// MaxMemory is the limit in bytes, the table included. The default is a share
+	// of the machine's memory.
 	MaxMemory int64
 }
 
@@ -83,7 +84,8 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 		o.Warnings = new(dataset.Warnings)
 	}
 	n := t.Len()
-	if err := memory.Check(memory.Floats(n, len(m.classes)), o.MaxMemory, "holding the probabilities", "predict fewer rows at a time"); err != nil {
+	need := memory.Floats(n, len(t.Names())+len(m.classes))
+	if err := memory.Check(need, o.MaxMemory, "holding the probabilities", "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
 	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.Width(), len(m.classes), 1))

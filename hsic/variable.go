@@ -131,7 +131,7 @@ func (r *run) factorise(ctx context.Context, all []*prepared) (err error) {
 		if v.constant {
 			continue
 		}
-		if v.factor, err = sample.ExactFactor(ctx, v.source, rank); err != nil {
+		if v.factor, err = sample.ExactFactor(ctx, v.source.WithMaxMemory(r.MaxMemory), rank); err != nil {
 			return err
 		}
 	}

@@ -47,7 +47,8 @@ func (c *comparison) open(ctx context.Context, p *pool, factorise bool) (err err
 	p.constant = sample.Constant(p.source)
 	if rows := c.m + c.n; factorise && !p.constant && rows >= factorRows {
 		room := c.budget.Free() / 4 / memory.Floats(rows, len(c.pools))
-		p.factor, err = sample.ExactFactor(ctx, p.source, int(min(128, float64(min(c.m, c.n)), room)))
+		rank := int(min(128, float64(min(c.m, c.n)), room))
+		p.factor, err = sample.ExactFactor(ctx, p.source.WithMaxMemory(c.MaxMemory), rank)
 	}
 	return err
 }
