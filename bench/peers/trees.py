@@ -46,7 +46,8 @@ def fit_lightgbm(x: pd.DataFrame, y: pd.Series, classify: bool) -> Any:
     trial = kind(n_estimators=3000, **settings).fit(
         x[~held],
         y[~held],
-        eval_set=[(x[held], y[held])],
+        eval_X=x[held],
+        eval_y=y[held],
         callbacks=[lightgbm.early_stopping(50, verbose=False)],
     )
     return kind(n_estimators=trial.best_iteration_, **settings).fit(x, y)
@@ -54,6 +55,8 @@ def fit_lightgbm(x: pd.DataFrame, y: pd.Series, classify: bool) -> Any:
 
 def score(fit: Fit, x: pd.DataFrame, y: pd.Series, classify: bool) -> list[float]:
     """The log loss or RMSE, and the seconds of a fit, as means over the folds."""
+    if classify:  # LightGBM takes the classes of validation rows only as numbers
+        y = y.astype("category").cat.codes
     figures = []
     for fold in range(FOLDS if len(x) <= 2000 else 1):
         test = np.arange(len(x)) % FOLDS == fold
