@@ -29,7 +29,7 @@ func ReadLIBSVM(model, scaling io.Reader, opts *svm.LIBSVMOptions) (*Model, erro
 			return nil, err
 		}
 		for index := range ranges {
-			settings.Columns = max(settings.Columns, index)
+			settings.LastIndex = max(settings.LastIndex, index)
 		}
 	}
 	imported, first, err := svm.ReadLIBSVM(model, &settings)
@@ -39,6 +39,10 @@ func ReadLIBSVM(model, scaling io.Reader, opts *svm.LIBSVMOptions) (*Model, erro
 	if imported.Columns() > svmscale.MaxColumns {
 		return nil, check.Inputf("the LIBSVM model has %d columns, over the limit of %d; renumber its indices",
 			imported.Columns(), svmscale.MaxColumns)
+	}
+	if _, scaled := ranges[0]; first == 0 && ranges != nil && !scaled {
+		return nil, check.ModelFilef("the model uses index 0, whose range svm-scale does not save; add the line " +
+			"\"0 MIN MAX\" after the scaling's second line, with the ends of that column in the training rows")
 	}
 	m := &Model{method: SVM, label: "label", input: estimator.Input{Kind: estimator.Rows}}
 	if m.input.Encoder, err = svmscale.Encoder(first, imported.Columns(), ranges, m.label); err != nil {

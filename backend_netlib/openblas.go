@@ -4,9 +4,31 @@ package backend_netlib
 
 /*
 #cgo LDFLAGS: -llapacke -lopenblas
+#cgo linux LDFLAGS: -ldl
 
 void openblas_set_num_threads(int);
 char *openblas_get_corename(void);
+int openblas_get_parallel(void);
+
+// Which build of OpenBLAS is loaded is known only at run time, and so is OpenMP.
+#ifdef _WIN32
+static void *find(const char *name) { return 0; }
+#else
+#include <dlfcn.h>
+static void *find(const char *name) { return dlsym(dlopen(0, RTLD_LAZY), name); }
+#endif
+
+static void (*omp_set)(int);
+static int (*omp_get)(void);
+
+static int find_openmp(void) {
+	omp_set = find("omp_set_num_threads");
+	omp_get = find("omp_get_max_threads");
+	return openblas_get_parallel() == 2 && omp_set && omp_get;
+}
+
+static void keep_to_one_thread(void) { omp_set(1); }
+static int openmp_threads(void) { return omp_get(); }
 
 #ifdef __linux__
 int blas_thread_shutdown_(void) __attribute__((weak)); // serial builds lack it
@@ -19,6 +41,7 @@ import "C"
 
 import (
 	"math"
+	"runtime"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/netlib/blas/netlib"
@@ -37,6 +60,13 @@ func init() {
 	C.stop_workers()
 }
 
+// openMP is set if the library takes its thread count from OpenMP. That count
+// belongs to the calling OS thread, so each call must set it, and stay on that thread.
+var openMP = C.find_openmp() != 0
+
+// openMPThreads returns the count of the calling thread, if openMP is set.
+func openMPThreads() int { return int(C.openmp_threads()) }
+
 // callers bounds the goroutines inside OpenBLAS, which has a fixed table of
 // buffers (for 64 threads on Debian) and aborts when it runs out.
 var callers = make(chan struct{}, 48)
@@ -50,9 +80,18 @@ func enter(sizes ...int) {
 		}
 	}
 	callers <- struct{}{}
+	if openMP {
+		runtime.LockOSThread()
+		C.keep_to_one_thread()
+	}
 }
 
-func leave() { <-callers }
+func leave() {
+	if openMP {
+		runtime.UnlockOSThread()
+	}
+	<-callers
+}
 
 var cblas netlib.Implementation
 

@@ -26,14 +26,18 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model,
 	if err := cmp.Or(err, optionErr); err != nil {
 		return nil, err
 	}
-	if o.Kernel == nil && rows.Cols > 1 && rows.Cols <= mostOwnScales {
-		o.Kernel = kernelmat.ARD{Kernel: kernelmat.Gaussian{}}
-	}
-	k, err := kernelmat.ChooseBandwidth(o.Kernel, dense.Mat(rows), o.Seed, o.Backend)
+	d, err := observations(data[[]float64]{samples: dense.Split(rows), columns: rows.Cols, y: y}, o)
 	if err != nil {
 		return nil, err
 	}
-	return asModel(fitProcess(ctx, k, data[[]float64]{dense.Split(rows), rows.Cols, y}, o))
+	if o.Kernel == nil && rows.Cols > 1 && rows.Cols <= mostOwnScales {
+		o.Kernel = kernelmat.ARD{Kernel: kernelmat.Gaussian{}}
+	}
+	k, err := kernelmat.ChooseBandwidth(o.Kernel, matrix(d, rows), o.Seed, o.Backend)
+	if err != nil {
+		return nil, err
+	}
+	return asModel(fitProcess(ctx, k, d, len(y), o))
 }
 
 // FitOf fits a Gaussian process to samples of any type. It fits the variances of
@@ -45,7 +49,22 @@ func FitOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []f
 	if err := cmp.Or(err, support.Check(k, samples, o.Kernel != nil)); err != nil {
 		return nil, err
 	}
-	return fitProcess(ctx, k, data[T]{samples, 0, y}, o)
+	d, err := observations(data[T]{samples: samples, y: y}, o)
+	if err != nil {
+		return nil, err
+	}
+	return fitProcess(ctx, k, d, len(y), o)
+}
+
+// observations checks d and, if there is anything to fit, leaves out the copies of
+// rows. They would pass for a second measurement without noise.
+func observations[T any](d data[T], o *Options) (data[T], error) {
+	d, err := d.checked()
+	if err == nil && o.searches() {
+		d = d.merged()
+		d.weights = nil
+	}
+	return d, err
 }
 
 func asModel(m *ModelOf[[]float64], err error) (*Model, error) {
@@ -55,11 +74,9 @@ func asModel(m *ModelOf[[]float64], err error) (*Model, error) {
 	return &Model{m.expansion}, nil
 }
 
-func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], o *Options) (*ModelOf[T], error) {
-	p, err := newProblem(d, o.ZeroMean, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
+func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], rows int,
+	o *Options) (*ModelOf[T], error) {
+	p := newProblem(d, o.ZeroMean, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
 	n := len(p.y)
 	what := fmt.Sprintf("an exact Gaussian process on %d rows", n)
 	if err := p.budget.Check(exactBytes(n), what, approximateRoute); err != nil {
@@ -68,8 +85,8 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], o 
 	if err := p.requireMercer(ctx, k); err != nil {
 		return nil, err
 	}
-	summary := Summary{Rows: n, Mean: p.mean, Noise: o.Noise, Converged: true}
-	if !o.FixKernel || o.Noise == 0 && !o.Noiseless {
+	summary := Summary{Rows: rows, Repeats: rows - n, Mean: p.mean, Noise: o.Noise, Converged: true}
+	if o.searches() {
 		subset, err := p.tuningSubset(o.TuningRows, processTuningRows, likelihoodCopies+tableCount(k))
 		if err != nil {
 			return nil, err

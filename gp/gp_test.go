@@ -52,13 +52,15 @@ func mapSlice[T, U any](s []T, f func(T) U) []U {
 	return out
 }
 
+func failure[T any](_ T, err error) error { return err }
+
 type userKernel struct{ kernelmat.Gaussian }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	check := func(k kernelmat.Vector, rows int) {
 		x, y := wave(1, rows, 2, 0.3)
 		x.SetRow(5, x.RawRowView(2))
-		l := newLikelihood(must(newProblem(data[[]float64]{samples: dense.Split(x.RawMatrix()), y: y}, false, run{}, 0)))
+		l := newLikelihood(newProblem(data[[]float64]{samples: dense.Split(x.RawMatrix()), y: y}, false, run{}, 0))
 		logs := mapSlice(append(valuesOf(traits.Parameters(k)), 0.3), math.Log)
 		value := func(logs []float64) float64 {
 			values := mapSlice(logs, math.Exp)
@@ -174,7 +176,6 @@ func TestDegenerateData(t *testing.T) {
 
 func TestBadInputIsNamed(t *testing.T) {
 	ctx, x, y := t.Context(), column(1, 2), []float64{1, 2}
-	failure := func(_ any, err error) error { return err }
 	for _, fit := range methods {
 		wantError(t, failure(fit(ctx, nil, y)), fault.ErrInput, "nil")
 		wantError(t, failure(fit(ctx, x, y[:1])), fault.ErrInput, "2 rows but 1 targets")

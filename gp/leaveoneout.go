@@ -2,6 +2,7 @@ package gp
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -15,7 +16,8 @@ import (
 )
 
 // leaveOneOut holds K = QᵀΛQ, from which the error of a fit without sample i,
-// aᵢ/((K + λI)⁻¹)ᵢᵢ, follows in quadratic time for any λ.
+// aᵢ/((K + λI)⁻¹)ᵢᵢ, follows in quadratic time for any λ. Each row and column
+// of K, each target and each error is scaled by the root of its weight.
 type leaveOneOut struct {
 	be        backend.Backend
 	values    []float64
@@ -28,7 +30,16 @@ func (p *problem[T]) leaveOneOut(ctx context.Context, k kernelmat.Kernel[T]) (*l
 	if err != nil {
 		return nil, err
 	}
-	n := len(p.y)
+	n, y := len(p.y), slices.Clone(p.y)
+	if p.weights != nil {
+		roots := slices.Clone(p.weights)
+		simd.Sqrt(roots)
+		simd.Mul(y, roots)
+		for i, root := range roots {
+			simd.Mul(dense.Row(vectors, i), roots)
+			floats.Scale(root, dense.Row(vectors, i))
+		}
+	}
 	l := &leaveOneOut{p.be, nil, vectors, make([]float64, n)}
 	if l.values, err = parallel.EigenSym(ctx, p.be, vectors); err != nil {
 		return nil, err
@@ -38,7 +49,7 @@ func (p *problem[T]) leaveOneOut(ctx context.Context, k kernelmat.Kernel[T]) (*l
 	}
 	for e := range n {
 		l.values[e] = max(l.values[e], 0)
-		l.projected[e] = simd.Dot(dense.Row(vectors, e), p.y)
+		l.projected[e] = simd.Dot(dense.Row(vectors, e), y)
 	}
 	return l, nil
 }

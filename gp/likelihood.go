@@ -40,7 +40,7 @@ func (l *likelihood[T]) value(ctx context.Context, k kernelmat.Kernel[T], noise 
 	if err != nil {
 		return math.Inf(-1), err
 	}
-	fit, err := factor(ctx, l.be, src, l.root, l.y, noise)
+	fit, err := l.factor(ctx, src, l.root, noise)
 	if err != nil {
 		return math.Inf(-1), err
 	}

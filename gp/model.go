@@ -212,7 +212,7 @@ func (e *expansion[T]) cholesky(ctx context.Context, maxMemory int64) (blas64.Ge
 		if err := memory.Check(exactBytes(n), maxMemory, what, "raise the limit, or predict the mean alone"); err != nil {
 			return blas64.General{}, err
 		}
-		p, _ := newProblem(data[T]{samples: e.support.Samples, y: make([]float64, n)}, true, run{be: e.support.Backend}, 0)
+		p := newProblem(data[T]{samples: e.support.Samples, y: make([]float64, n)}, true, run{be: e.support.Backend}, 0)
 		fit, err := p.solve(ctx, e.support.Kernel, &Summary{Noise: e.summary.Noise + e.summary.Jitter})
 		if err != nil {
 			return blas64.General{}, err

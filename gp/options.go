@@ -53,6 +53,8 @@ func (o *Options) withDefaults() (*Options, error) {
 	return o, err
 }
 
+func (o *Options) searches() bool { return !o.FixKernel || o.Noise == 0 && !o.Noiseless }
+
 // RidgeOptions tunes [FitRidge] and [FitRidgeOf]. A zero field means automatic.
 type RidgeOptions struct {
 	// Kernel is a Gaussian by default. A Sigma left at zero is chosen by
@@ -63,6 +65,9 @@ type RidgeOptions struct {
 	Lambda float64
 	// ZeroMean fits the targets as they are instead of about their mean.
 	ZeroMean bool
+	// Weights multiplies each row's squared error, in the fit and in the search, as
+	// scikit-learn's sample_weight does. Zero leaves a row out.
+	Weights []float64
 	// Landmarks, if set, confines the model to that many random rows (the Nyström
 	// method). Time is then linear in the rows.
 	Landmarks int
@@ -92,6 +97,9 @@ type Summary struct {
 	// TuningRows is the number of samples on which parameters were chosen, and 0
 	// if all were given.
 	TuningRows int `json:"tuning_rows,omitempty"`
+	// Repeats counts the rows that are copies of earlier ones. A process that fits its
+	// parameters leaves them out, and ridge holds them out together.
+	Repeats int `json:"repeats,omitempty"`
 	// Mean is the prior mean, which is what the model predicts far from the data.
 	Mean float64 `json:"mean"`
 	// Noise is the noise variance of a process, or the λ of ridge regression.

@@ -9,12 +9,15 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/repeats"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -25,6 +28,59 @@ type data[T any] struct {
 	samples []T
 	columns int
 	y       []float64
+	weights []float64 // nil for weights of 1
+}
+
+// pick returns some of the samples.
+func (d data[T]) pick(rows []int) data[T] {
+	if d.weights != nil {
+		d.weights = dense.Pick(d.weights, rows)
+	}
+	d.samples, d.y = dense.Pick(d.samples, rows), dense.Pick(d.y, rows)
+	return d
+}
+
+// checked validates the targets and the weights, and leaves out the rows of weight 0.
+func (d data[T]) checked() (data[T], error) {
+	kept, err := check.Weights(d.weights, len(d.samples))
+	if err = cmp.Or(check.Targets(d.y, len(d.samples)), err); err == nil && kept != nil {
+		d = d.pick(kept)
+	}
+	return d, err
+}
+
+func (d data[T]) weight(row int) float64 {
+	if d.weights == nil {
+		return 1
+	}
+	return d.weights[row]
+}
+
+func (d data[T]) totalWeight() float64 { return cmp.Or(floats.Sum(d.weights), float64(len(d.y))) }
+
+// merged returns each row that has copies once, with the weight of them all.
+func (d data[T]) merged() data[T] {
+	first := repeats.InSamples(d.samples, d.y)
+	if first == nil {
+		return d
+	}
+	var distinct []int
+	totals := make([]float64, len(first))
+	for row, f := range first {
+		if totals[f] += d.weight(row); f == row {
+			distinct = append(distinct, row)
+		}
+	}
+	d.weights = totals
+	return d.pick(distinct)
+}
+
+// matrix returns the samples, which are rows, as a matrix. It reuses whole if none is left out.
+func matrix(d data[[]float64], whole blas64.General) mat.Matrix {
+	if len(d.samples) < whole.Rows {
+		whole = dense.Stack(d.samples)
+	}
+	return dense.Mat(whole)
 }
 
 // run is the options that every fit has.
@@ -50,11 +106,9 @@ const (
 	startStream
 )
 
-func newProblem[T any](d data[T], zeroMean bool, r run, maxMemory int64) (*problem[T], error) {
+// newProblem takes data that has been checked.
+func newProblem[T any](d data[T], zeroMean bool, r run, maxMemory int64) *problem[T] {
 	y := d.y
-	if err := check.Targets(y, len(d.samples)); err != nil {
-		return nil, err
-	}
 	if r.be = auto.Or(r.be); r.progress == nil {
 		r.progress = func(string, int, int) {}
 	}
@@ -63,11 +117,11 @@ func newProblem[T any](d data[T], zeroMean bool, r run, maxMemory int64) (*probl
 	if !zeroMean {
 		// Averaging about one target makes the mean of equal targets exact.
 		floats.AddConst(-y[0], p.y)
-		shift := floats.Sum(p.y) / float64(len(y))
+		shift := stat.Mean(p.y, p.weights)
 		floats.AddConst(-shift, p.y)
 		p.mean = y[0] + shift
 	}
-	return p, nil
+	return p
 }
 
 // subset returns at most n of the samples, in their order.
@@ -78,7 +132,7 @@ func (p *problem[T]) subset(n, stream int) *problem[T] {
 	picks := seed.Sample(seed.Stream(p.seed, stream), len(p.samples), n)
 	slices.Sort(picks)
 	s := *p
-	s.samples, s.y = dense.Pick(p.samples, picks), dense.Pick(p.y, picks)
+	s.data = p.pick(picks)
 	return &s
 }
 

@@ -96,7 +96,7 @@ func TestProcessMatchesScikitLearn(t *testing.T) {
 		wantClose(t, c.Name+" likelihood", []float64{m.Summary().LogLikelihood}, []float64{c.Outputs.Likelihood}, 1e-9)
 
 		if g := c.Outputs.Gradient; len(g) == 3 {
-			l := newLikelihood(must(newProblem(data[[]float64]{samples: c.Inputs.X, y: c.Inputs.Y}, opts.ZeroMean, run{}, 0)))
+			l := newLikelihood(newProblem(data[[]float64]{samples: c.Inputs.X, y: c.Inputs.Y}, opts.ZeroMean, run{}, 0))
 			must(l.value(t.Context(), opts.Kernel, opts.Noise))
 			wantClose(t, c.Name+" gradient", must(l.gradient(t.Context())), []float64{g["signal_variance"], g["length"], g["noise_variance"]}, 1e-7)
 		}
@@ -127,7 +127,7 @@ func TestRidgeMatchesScikitLearn(t *testing.T) {
 		wantClose(t, c.Name+" coefficients", m.coef, c.Outputs.Coef, 1e-9)
 		wantClose(t, c.Name+" predictions", must(m.Predict(t.Context(), testkit.Matrix(c.Inputs.Test))), c.Outputs.Predictions, 1e-9)
 
-		loo := must(must(newProblem(data[[]float64]{samples: c.Inputs.X, y: c.Inputs.Y}, true, run{}, 0)).leaveOneOut(t.Context(), k))
+		loo := must(newProblem(data[[]float64]{samples: c.Inputs.X, y: c.Inputs.Y}, true, run{}, 0).leaveOneOut(t.Context(), k))
 		errs := dense.Row(loo.errors([]float64{7, c.Params.Lambda}), 1)
 		wantClose(t, c.Name+" leave-one-out", floats.SubTo(errs, c.Inputs.Y, errs), c.Outputs.LeaveOneOut, 1e-9)
 	}

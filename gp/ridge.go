@@ -33,12 +33,16 @@ func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions
 	if err := cmp.Or(err, optionErr); err != nil {
 		return nil, err
 	}
-	given := kernelmat.WithBandwidth(o.Kernel, 0)
-	k, err := kernelmat.ChooseBandwidth(given, dense.Mat(rows), o.Seed, o.Backend)
+	d, err := data[[]float64]{dense.Split(rows), rows.Cols, y, o.Weights}.checked()
 	if err != nil {
 		return nil, err
 	}
-	return asModel(fitRidge(ctx, k, widener(given, k), data[[]float64]{dense.Split(rows), rows.Cols, y}, o))
+	given := kernelmat.WithBandwidth(o.Kernel, 0)
+	k, err := kernelmat.ChooseBandwidth(given, matrix(d, rows), o.Seed, o.Backend)
+	if err != nil {
+		return nil, err
+	}
+	return asModel(fitRidge(ctx, k, widener(given, k), d, o))
 }
 
 // FitRidgeOf fits kernel ridge regression to samples of any type. The model
@@ -49,7 +53,11 @@ func FitRidgeOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, 
 	if err := cmp.Or(err, support.Check(k, samples, o.Kernel != nil)); err != nil {
 		return nil, err
 	}
-	return fitRidge(ctx, k, nil, data[T]{samples, 0, y}, o)
+	d, err := data[T]{samples, 0, y, o.Weights}.checked()
+	if err != nil {
+		return nil, err
+	}
+	return fitRidge(ctx, k, nil, d, o)
 }
 
 // widener returns a function that multiplies those bandwidths of chosen that
@@ -73,10 +81,8 @@ func widener(given, chosen kernelmat.Vector) func(factor float64) kernelmat.Vect
 
 func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T], d data[T],
 	o *RidgeOptions) (*ModelOf[T], error) {
-	p, err := newProblem(d, o.ZeroMean, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
+	p := newProblem(d, o.ZeroMean, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
+	var err error
 	n := len(p.y)
 	summary := Summary{Ridge: true, Rows: n, Mean: p.mean, Noise: o.Lambda, Converged: true}
 	if m := o.Landmarks; m > 0 && m < n {
@@ -94,7 +100,10 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(floa
 		return nil, err
 	}
 	if widen != nil || o.Lambda == 0 {
-		subset, err := p.tuningSubset(o.TuningRows, ridgeTuningRows, eigenCopies)
+		distinct := *p // leaving out a merged row leaves out all its copies
+		distinct.data = p.merged()
+		summary.Repeats = n - len(distinct.y)
+		subset, err := distinct.tuningSubset(o.TuningRows, ridgeTuningRows, eigenCopies)
 		if err != nil {
 			return nil, err
 		}
@@ -129,9 +138,10 @@ func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], su
 	solver, n := ridge.NewNystrom(p.be, inner, 1), len(p.y)
 	for start := 0; start < n; start += step {
 		p.progress("solving", start, n)
-		y := p.y[start:min(n, start+step)]
+		part := p.pick(dense.Span(start, min(n, start+step)))
+		y := part.y
 		z := blocks.New(len(y), inner.Rows, func(dst blas64.General, lo int) { cross.Block(dst, start+lo, 0) })
-		if err := solver.Add(ctx, z, blocks.Held(dense.Of(len(y), 1, y)), nil); err != nil {
+		if err := solver.Add(ctx, z, blocks.Held(dense.Of(len(y), 1, y)), part.weights); err != nil {
 			return nil, err
 		}
 	}
@@ -217,7 +227,7 @@ func (p *problem[T]) bestPenalty(ctx context.Context, k kernelmat.Kernel[T], lam
 	best := trial[T]{k, grid[0], math.MaxFloat64}
 	errs := loo.errors(grid)
 	for g, lambda := range grid {
-		if rmse := floats.Norm(dense.Row(errs, g), 2) / math.Sqrt(n); rmse < best.rmse {
+		if rmse := floats.Norm(dense.Row(errs, g), 2) / math.Sqrt(p.totalWeight()); rmse < best.rmse {
 			best.lambda, best.rmse = lambda, rmse
 		}
 	}

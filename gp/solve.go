@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -38,7 +37,7 @@ func (p *problem[T]) solve(ctx context.Context, k kernelmat.Kernel[T], summary *
 	work, scale := dense.NewLarge(len(p.y), len(p.y)), meanDiagonal(src)
 	for _, share := range jitters {
 		summary.Jitter = share * scale
-		fit, err := factor(ctx, p.be, src, work, p.y, summary.Noise+summary.Jitter)
+		fit, err := p.factor(ctx, src, work, summary.Noise+summary.Jitter)
 		if err == nil {
 			p.progress("solving", 1, 1)
 		}
@@ -54,15 +53,16 @@ func meanDiagonal(src *kernelmat.Source) float64 {
 	return cmp.Or(max(stat.Mean(src.Diagonal(), nil), 0), 1)
 }
 
-// factor solves (K + noise·I)·a = y. The Cholesky factor takes the place of work.
-func factor(ctx context.Context, be backend.Backend, src *kernelmat.Source, work blas64.General, y []float64, noise float64) (*ridge.Exact, error) {
+// factor solves (K + noise/weights)·a = y. The Cholesky factor takes the place of work.
+func (p *problem[T]) factor(ctx context.Context, src *kernelmat.Source, work blas64.General,
+	noise float64) (*ridge.Exact, error) {
 	err := src.Tiles(ctx, func(_, i, j int, tile blas64.General) {
 		dense.Copy(dense.Slice(work, i, i+tile.Rows, j, j+tile.Cols), tile)
 	})
 	if err != nil {
 		return nil, err
 	}
-	fit, err := ridge.SolveExact(ctx, be, work, dense.Of(len(y), 1, y), noise, nil)
+	fit, err := ridge.SolveExact(ctx, p.be, work, dense.Of(len(p.y), 1, p.y), noise, p.weights)
 	if err != nil {
 		return nil, err
 	}

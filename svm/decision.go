@@ -34,6 +34,10 @@ type Summary struct {
 	Iterations int     `json:"iterations"`
 	Objective  float64 `json:"objective"`
 
+	// Gap is the largest violation of the KKT conditions that is left in any pair of
+	// classes. In regression it is in the target's units.
+	Gap float64 `json:"kkt_gap,omitempty"`
+
 	// Converged is false if the solver stopped at [Options.MaxIterations], which
 	// usually means unscaled columns or too large a C.
 	Converged bool `json:"converged"`

@@ -24,6 +24,9 @@ type LIBSVMOptions struct {
 	// not record it; zero means up to the last column that a support vector uses.
 	Columns int
 
+	// LastIndex widens the model, if need be, to take rows that go up to this index.
+	LastIndex int
+
 	// MaxMemory limits, in bytes, the support vectors, which are stored densely.
 	MaxMemory int64
 }
@@ -35,6 +38,9 @@ type LIBSVMOptions struct {
 // A file with probabilities gives a model whose label is the most probable
 // class, like svm-predict -b 1.
 func ReadLIBSVM(r io.Reader, opts *LIBSVMOptions) (m *Model, firstIndex int, err error) {
+	if r == nil {
+		return nil, 0, check.Inputf("the reader is nil; pass an open LIBSVM model file")
+	}
 	if opts, err = check.Options(opts); err != nil {
 		return nil, 0, err
 	}
@@ -256,7 +262,7 @@ func densify(entries []entry, rows int, opts *LIBSVMOptions) (support blas64.Gen
 		firstIndex, lastIndex = min(firstIndex, e.index), max(lastIndex, e.index)
 	}
 	used := lastIndex - firstIndex + 1
-	columns := cmp.Or(opts.Columns, max(used, 1))
+	columns := max(cmp.Or(opts.Columns, max(used, 1)), opts.LastIndex-firstIndex+1)
 	if columns < used {
 		return support, 0, check.Optionf("the LIBSVM model uses %d columns, more than the %d given; raise the number or leave it unset", used, columns)
 	}

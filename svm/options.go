@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -35,6 +37,10 @@ type Options struct {
 	// so by n/(classes·rows of the class). Probabilities are weighted alike.
 	ClassWeights map[int]float64
 	Balanced     bool
+
+	// Weights multiplies C for each row, as scikit-learn's sample_weight does. It
+	// weighs the search, the probabilities and Balanced too. Zero leaves a row out.
+	Weights []float64
 
 	// Tolerance is the violation of optimality at which the solver stops; in
 	// regression, in standard deviations of the target. Zero means 0.001.
@@ -68,13 +74,13 @@ func (o *Options) withDefaults() (*Options, error) {
 	return o, err
 }
 
-// classWeights returns the factor on C for each class.
-func (o *Options) classWeights(classes []int, members [][]int, rows int) ([]float64, error) {
+// classWeights returns the factor on C for each class, given the classes' total row weights.
+func (o *Options) classWeights(classes []int, totals []float64) ([]float64, error) {
 	weights := make([]float64, len(classes))
 	for c := range weights {
 		weights[c] = 1
 		if o.Balanced {
-			weights[c] = float64(rows) / float64(len(classes)) / float64(len(members[c]))
+			weights[c] = floats.Sum(totals) / float64(len(classes)) / totals[c]
 		}
 	}
 	for _, label := range slices.Sorted(maps.Keys(o.ClassWeights)) {

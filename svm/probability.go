@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
@@ -15,39 +16,34 @@ type sigmoid struct{ a, b float64 }
 func (s sigmoid) at(f float64) float64 { return 1 / (1 + math.Exp(s.a*f+s.b)) }
 
 // fitSigmoid maximises the weighted likelihood of Platt's smoothed labels, by
-// Newton's method with backtracking (Lin, Lin and Weng, 2007).
-func fitSigmoid(positives, negatives []float64, positiveWeight, negativeWeight float64) sigmoid {
-	np, nn := float64(len(positives)), float64(len(negatives))
-	mass := np*positiveWeight + nn*negativeWeight
-	sides := [2]struct {
-		decisions      []float64
-		target, weight float64
-	}{
-		{positives, (np + 1) / (np + 2), positiveWeight / mass},
-		{negatives, 1 / (nn + 2), negativeWeight / mass},
+// Newton's method with backtracking (Lin, Lin and Weng, 2007). The positive rows come first.
+func fitSigmoid(decisions, weights []float64, positives int) sigmoid {
+	np, nn, mass := float64(positives), float64(len(decisions)-positives), floats.Sum(weights)
+	target := func(i int) float64 {
+		if i < positives {
+			return (np + 1) / (np + 2)
+		}
+		return 1 / (nn + 2)
 	}
 	loss := func(s sigmoid) (sum float64) {
-		for _, side := range sides {
-			for _, f := range side.decisions {
-				z := s.a*f + s.b
-				sum += side.weight * (max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) - (1-side.target)*z)
-			}
+		for i, f := range decisions {
+			z := s.a*f + s.b
+			sum += weights[i] / mass * (max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) - (1-target(i))*z)
 		}
 		return sum
 	}
 
-	prior := sigmoid{b: math.Log((nn + 1) * negativeWeight / ((np + 1) * positiveWeight))}
+	odds := (nn + 1) * stat.Mean(weights[positives:], nil) / ((np + 1) * stat.Mean(weights[:positives], nil))
+	prior := sigmoid{b: math.Log(odds)}
 	s, current := prior, loss(prior)
 	for range 100 {
 		const ridge = 1e-12
 		ga, gb, haa, hab, hbb := 0.0, 0.0, ridge, 0.0, ridge
-		for _, side := range sides {
-			for _, f := range side.decisions {
-				p := s.at(f)
-				slope, curvature := side.weight*(side.target-p), side.weight*p*(1-p)
-				ga, gb = ga+slope*f, gb+slope
-				haa, hab, hbb = haa+curvature*f*f, hab+curvature*f, hbb+curvature
-			}
+		for i, f := range decisions {
+			p, weight := s.at(f), weights[i]/mass
+			slope, curvature := weight*(target(i)-p), weight*p*(1-p)
+			ga, gb = ga+slope*f, gb+slope
+			haa, hab, hbb = haa+curvature*f*f, hab+curvature*f, hbb+curvature
 		}
 		det := haa*hbb - hab*hab
 		da, db := (hab*gb-hbb*ga)/det, (hab*ga-haa*gb)/det

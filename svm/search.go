@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
@@ -140,6 +141,9 @@ func (t *task) costs(k *gram) []float64 {
 		return []float64{t.C}
 	}
 	unit := t.scale
+	if t.Weights != nil {
+		unit /= stat.Mean(dense.Pick(t.Weights, t.order), nil)
+	}
 	if size := floats.Norm(k.diagonal, 1) / float64(len(k.diagonal)); size > 1e-100 {
 		unit /= size
 	}
@@ -199,13 +203,11 @@ func newScoreSheet(costs, rows int) *scoreSheet {
 func (t *task) loss(scores []float64) float64 {
 	const softness = 0.1 // in units of the margin
 	var loss float64
-	for c := range len(t.starts) - 1 {
-		for _, score := range scores[t.starts[c]:t.starts[c+1]] {
-			if t.classes != nil {
-				loss += t.weights[c] / (1 + math.Exp(score/softness))
-			} else if score < 0 {
-				loss += score * score
-			}
+	for position, score := range scores {
+		if t.classes != nil {
+			loss += t.weight(position) / (1 + math.Exp(score/softness))
+		} else if score < 0 {
+			loss += t.weight(position) * score * score
 		}
 	}
 	return min(loss, math.MaxFloat64)

@@ -11,6 +11,7 @@ package svm
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -54,6 +55,14 @@ func newTask(opts *Options, rows, columns int, set goal) (*task, error) {
 		return nil, err
 	}
 	t := &task{Options: opts, budget: memory.NewBudget(opts.MaxMemory, memory.Floats(rows, columns)), scale: 1}
+	if t.order, err = check.Weights(opts.Weights, rows); err != nil {
+		return nil, err
+	}
+	if t.order == nil {
+		t.order = dense.Span(0, rows)
+	}
+	t.outcome, t.weights = make([]float64, rows), slices.Repeat([]float64{1}, rows)
+	copy(t.weights, opts.Weights)
 	return t, set(t, rows)
 }
 
@@ -66,12 +75,17 @@ func fitRows(ctx context.Context, data mat.Matrix, opts *Options, set goal) (*Mo
 	if err != nil {
 		return nil, err
 	}
+	findCopies(t, dense.Split(x))
+	weighted := dense.Mat(x)
+	if len(t.order) < x.Rows {
+		weighted = dense.Mat(dense.Gather(x, slices.Sorted(slices.Values(t.order))))
+	}
 	var start float64
 	if kernelmat.NeedsBandwidth(t.Kernel) && !kernelmat.NeedsBandwidth(kernelmat.WithBandwidth(t.Kernel, 1)) {
-		start, err = kernelmat.MedianBandwidth(dense.Mat(x), t.Seed, t.Backend)
+		start, err = kernelmat.MedianBandwidth(weighted, t.Seed, t.Backend)
 		start /= 2 // about scikit-learn's default, and usually near the best
 	} else {
-		t.Kernel, err = kernelmat.ChooseBandwidth(t.Kernel, dense.Mat(x), t.Seed, t.Backend)
+		t.Kernel, err = kernelmat.ChooseBandwidth(t.Kernel, weighted, t.Seed, t.Backend)
 	}
 	if err != nil {
 		return nil, err
@@ -99,6 +113,7 @@ func fitSamples[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, 
 	if err != nil {
 		return nil, err
 	}
+	findCopies(t, samples)
 	m, rows, _, err := t.fit(ctx, 0, func(rows []int, _ float64) (*gram, error) {
 		return sampleGram(k, samples, rows, t.Backend)
 	})

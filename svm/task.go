@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/repeats"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
@@ -23,10 +24,13 @@ type task struct {
 	starts []int // class c holds positions starts[c] to starts[c+1]-1
 
 	classes []int // nil in regression, which has one run
-	weights []float64
+
+	// These are by the caller's row. Rows of weight 0 have no position.
+	weights []float64 // the factor on C, the class's included
+	copies  []int     // the first copy of each row; nil if there are none
+	outcome []float64 // the label or target
 
 	// Regression is solved on (y − mean)/scale, so that it ignores the units.
-	y           []float64 // by the caller's row
 	mean, scale float64
 }
 
@@ -37,6 +41,9 @@ func (t *task) classify(labels []int, rows int) error {
 	if t.Epsilon != 0 {
 		return check.Optionf("%s applies to regression only; leave it unset", check.Option("Epsilon"))
 	}
+	if len(labels) == rows {
+		labels, rows = dense.Pick(labels, t.order), len(t.order)
+	}
 	classes, index, err := check.Labels(labels, rows)
 	if err != nil {
 		return err
@@ -45,14 +52,22 @@ func (t *task) classify(labels []int, rows int) error {
 		return check.Inputf("the %d rows have %d distinct labels, which look like IDs or measurements; "+
 			"choose another label, or regress", rows, len(classes))
 	}
-	members := make([][]int, len(classes))
-	for row, c := range index {
-		members[c] = append(members[c], row)
+	members, totals := make([][]int, len(classes)), make([]float64, len(classes))
+	for i, c := range index {
+		row := t.order[i]
+		members[c], t.outcome[row] = append(members[c], row), float64(c)
+		totals[c] += t.weights[row]
+	}
+	factors, err := t.classWeights(classes, totals)
+	if err != nil {
+		return err
+	}
+	for i, c := range index {
+		t.weights[t.order[i]] *= factors[c]
 	}
 	t.classes = classes
 	t.arrange(members)
-	t.weights, err = t.classWeights(classes, members, rows)
-	return err
+	return nil
 }
 
 func (t *task) regress(y []float64, rows int) error {
@@ -62,8 +77,9 @@ func (t *task) regress(y []float64, rows int) error {
 	if err := check.Targets(y, rows); err != nil {
 		return err
 	}
-	t.y, t.order, t.starts = y, dense.Span(0, rows), []int{0, rows}
-	t.mean, t.scale = stat.PopMeanStdDev(y, nil)
+	t.outcome, t.starts = y, []int{0, len(t.order)}
+	y = dense.Pick(y, t.order)
+	t.mean, t.scale = stat.PopMeanStdDev(y, dense.Pick(t.weights, t.order))
 	if slices.Min(y) == slices.Max(y) || !(t.scale > 0) {
 		t.mean, t.scale = y[0], 1
 	}
@@ -138,7 +154,7 @@ func (t *task) problem(p part) *smo.Problem {
 	for i := range n {
 		switch {
 		case t.classes == nil:
-			dual.Y[i] = (t.y[t.order[i]] - t.mean) / t.scale
+			dual.Y[i] = (t.outcome[t.order[i]] - t.mean) / t.scale
 		case i < p.runs[0].len():
 			dual.Y[i] = 1
 		default:
@@ -152,14 +168,28 @@ func (t *task) problem(p part) *smo.Problem {
 func (t *task) setCost(dual *smo.Problem, p part, cost float64) {
 	cost = min(cost/t.scale, math.MaxFloat32) // finite bounds keep the steps finite
 	for i, y := range dual.Y {
-		switch {
+		switch bound := cost * t.weight(p.position(i)); {
 		case t.classes == nil:
-			dual.Lower[i], dual.Upper[i] = -cost, cost
+			dual.Lower[i], dual.Upper[i] = -bound, bound
 		case y > 0:
-			dual.Lower[i], dual.Upper[i] = 0, cost*t.weights[p.first]
+			dual.Lower[i], dual.Upper[i] = 0, bound
 		default:
-			dual.Lower[i], dual.Upper[i] = -cost*t.weights[p.second], 0
+			dual.Lower[i], dual.Upper[i] = -bound, 0
 		}
+	}
+}
+
+func (t *task) weight(position int) float64 { return t.weights[t.order[position]] }
+
+// findCopies looks among the rows that take part.
+func findCopies[T any](t *task, samples []T) {
+	first := repeats.InSamples(dense.Pick(samples, t.order), dense.Pick(t.outcome, t.order))
+	if first == nil {
+		return
+	}
+	t.copies = make([]int, len(samples))
+	for position, row := range t.order {
+		t.copies[row] = t.order[first[position]]
 	}
 }
 
@@ -179,18 +209,30 @@ func (t *task) foldCount() int {
 	return 5
 }
 
-// folds deals the positions into stratified folds. The only row of a class is in
-// none, since holding it out would leave nothing to learn from.
+// folds deals the positions into stratified folds, copies of a row into the same one.
+// The only row of a class is in none, since holding it out would leave nothing to
+// learn from.
 func (t *task) folds() []int {
-	folds := make([]int, len(t.order))
+	folds, dealt := make([]int, len(t.order)), 0
 	for c := range len(t.starts) - 1 {
-		run := t.run(c)
-		for i, rank := range seed.Stream(t.Seed, streamFolds, c).Perm(run.len()) {
-			folds[run.lo+i] = (run.lo + rank) % t.foldCount()
+		run, groups := t.run(c), map[int]int{}
+		for position := run.lo; position < run.hi; position++ {
+			row := t.order[position]
+			if t.copies != nil {
+				row = t.copies[row]
+			}
+			if _, seen := groups[row]; !seen {
+				groups[row] = len(groups)
+			}
+			folds[position] = groups[row]
 		}
-		if run.len() == 1 {
-			folds[run.lo] = noFold
+		ranks := seed.Stream(t.Seed, streamFolds, c).Perm(len(groups))
+		for position := run.lo; position < run.hi; position++ {
+			if folds[position] = (dealt + ranks[folds[position]]) % t.foldCount(); len(groups) == 1 {
+				folds[position] = noFold
+			}
 		}
+		dealt += len(groups)
 	}
 	return folds
 }

@@ -123,8 +123,11 @@ func (t *task) solve(ctx context.Context, solver *smo.Solver, p part, folds []in
 			decisions[i] = solver.Fitted()[i] + result.Intercept
 		}
 	}
-	positives := p.runs[0].len()
-	s.sigmoid = fitSigmoid(decisions[:positives], decisions[positives:], t.weights[p.first], t.weights[p.second])
+	weights := make([]float64, len(decisions))
+	for i := range weights {
+		weights[i] = t.weight(p.position(i))
+	}
+	s.sigmoid = fitSigmoid(decisions, weights, p.runs[0].len())
 	return s, nil
 }
 
@@ -168,6 +171,7 @@ func (t *task) assemble(parts []part, solutions []solution) (*decider, []int, er
 			m.sigmoids = append(m.sigmoids, s.sigmoid)
 		}
 		m.summary.Objective += s.Objective * t.scale * t.scale
+		m.summary.Gap = max(m.summary.Gap, s.Gap*t.scale)
 		m.summary.Iterations += s.Iterations
 		m.summary.Converged = m.summary.Converged && s.Converged
 		m.summary.Indefinite = m.summary.Indefinite || s.Indefinite

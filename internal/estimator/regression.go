@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/gp"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -49,6 +50,10 @@ func describeRegression[M interface {
 	d.addNonZero(map[string]float64{
 		"jitter": fit.Jitter, "landmarks": float64(fit.Landmarks), "leave_one_out_rmse": fit.LeaveOneOutRMSE,
 	})
+	if fit.Repeats > 0 && !fit.Ridge {
+		d.Notes.Addf("left out %s as exact copies of others, which would pass for measurements without noise",
+			cell.Count(fit.Repeats, "row"))
+	}
 	if fit.Jitter > 0 {
 		d.Notes.Addf("the kernel matrix was singular, so a jitter of %.2g was added to its diagonal", fit.Jitter)
 	}

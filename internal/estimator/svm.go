@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/svm"
 )
@@ -46,7 +47,11 @@ func describeSVM[M interface {
 	d.Values = map[string]float64{"support_vectors": float64(fit.SupportVectors)}
 	d.addNonZero(map[string]float64{
 		"c": fit.C, "epsilon": fit.Epsilon, "iterations": float64(fit.Iterations), "objective": fit.Objective,
+		"kkt_gap": fit.Gap,
 	})
+	if t := traits.Of(m.Kernel()); t.Name == "gaussian" {
+		d.Values["sigma"], d.Values["gamma"] = t.Sigma(), 1/(2*t.Sigma()*t.Sigma())
+	}
 	if !fit.Converged {
 		d.Notes.Addf("the solver stopped at its iteration limit before converging; standardise the columns, or lower %s",
 			check.Option("C"))

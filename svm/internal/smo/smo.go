@@ -40,6 +40,7 @@ type Problem struct {
 type Result struct {
 	Intercept  float64
 	Objective  float64 // as a minimum: ½βᵀKβ + ε‖β‖₁ − y·β
+	Gap        float64 // the largest violation of optimality that is left
 	Iterations int
 	Converged  bool
 	Indefinite bool // a direction of negative curvature was met
@@ -114,7 +115,7 @@ func (s *Solver) Solve(ctx context.Context, p *Problem) (Result, error) {
 			return result, err
 		}
 		violation := s.findViolators(p)
-		result.Converged = violation < p.Tolerance
+		result.Gap, result.Converged = max(violation, 0), violation < p.Tolerance
 		if result.Converged || result.Iterations >= p.MaxIterations {
 			break
 		}

@@ -1,0 +1,214 @@
+// Package repeats finds the rows of a table that are copies of one another. A
+// held-out row whose copy was trained on flatters any model that memorises.
+//
+// Equal rows are not always copies. In a discrete table they are independent draws,
+// and holding them out together would hide the very cell that is to be predicted.
+// So rows are copies only if all of these hold:
+//
+//   - They are equal in every input, and no row with those inputs has another outcome.
+//   - Chance does not explain them: were the columns independent, fewer than 0.1 rows
+//     would be expected to have those inputs.
+//   - The table is not a small design that was run many times over.
+//   - The table does not hold replicates, which show as equal inputs whose outcomes
+//     differ. Joining only those that happen to agree would leave a held-out row
+//     with twins that all contradict it. An outcome too rare to recur by chance is
+//     exempt.
+//
+// Each function returns, for every row, the number of its first copy, which is its
+// own if it has no earlier one. The result is nil if there are no copies. The outcomes
+// are labels or targets, and may be nil. Rows are compared by 64-bit hashes.
+package repeats
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+)
+
+const (
+	chanceRows = 0.1
+	// A table is a design if it has this many times more rows than distinct ones. A
+	// single column gives no measure of chance, so its bound is tighter.
+	designRatio, loneDesignRatio = 20, 5
+	// There are replicates if outcomes differ at least this share as often as they
+	// would between unrelated rows.
+	replicateShare = 0.25
+	rareOutcome    = 0.02
+)
+
+// Outcome is a label or a target.
+type Outcome interface{ int | float64 }
+
+// Number returns the key of a cell that holds v. All NaNs are equal, as are the zeros.
+func Number(v float64) uint64 {
+	if math.IsNaN(v) {
+		return math.MaxUint64
+	}
+	return math.Float64bits(v + 0)
+}
+
+// Text returns the key of a cell that holds s.
+func Text(s string) uint64 {
+	h := fnv.New64a()
+	h.Write([]byte(s))
+	return h.Sum64()
+}
+
+// InMatrix finds the copies among the rows of x.
+func InMatrix[Y Outcome](x blas64.General, outcomes []Y) []int {
+	hashes := make([]uint64, x.Rows)
+	for i := range hashes {
+		var h uint64
+		for _, v := range dense.Row(x, i) {
+			h = mix(h ^ Number(v))
+		}
+		hashes[i] = h
+	}
+	return find(hashes, x.Cols, func(row, column int) uint64 { return Number(x.Data[row*x.Stride+column]) }, outcomes)
+}
+
+// InColumns finds the copies in a table whose cells have the given keys.
+func InColumns[Y Outcome](rows, columns int, key func(row, column int) uint64, outcomes []Y) []int {
+	hashes := make([]uint64, rows)
+	for column := range columns {
+		for row, h := range hashes {
+			hashes[row] = mix(h ^ key(row, column))
+		}
+	}
+	return find(hashes, columns, key, outcomes)
+}
+
+// InSamples finds the copies among rows of numbers, strings, graphs or other samples.
+func InSamples[T any, Y Outcome](samples []T, outcomes []Y) []int {
+	if rows, ok := any(samples).([][]float64); ok && len(rows) > 0 {
+		return InColumns(len(rows), len(rows[0]), func(row, column int) uint64 {
+			if column >= len(rows[row]) {
+				return 0
+			}
+			return Number(rows[row][column])
+		}, outcomes)
+	}
+	keys := make([]uint64, len(samples))
+	for i, sample := range samples {
+		keys[i] = Text(fmt.Sprintf("%#v", sample))
+	}
+	return InColumns(len(keys), 1, func(row, _ int) uint64 { return keys[row] }, outcomes)
+}
+
+// mix is a bijection that spreads every bit over the high ones and the low ones.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>32) * 0x9e3779b97f4a7c15
+	return (x ^ x>>29) + 1
+}
+
+func find[Y Outcome](hashes []uint64, columns int, key func(row, column int) uint64, outcomes []Y) []int {
+	first, distinct := firstEqual(hashes)
+	n := len(first)
+	if len(distinct) == n || n > designRatio*len(distinct) {
+		return nil
+	}
+	repeated, disputed := make([]bool, n), make([]bool, n)
+	for row, f := range first {
+		if f != row {
+			repeated[f] = true
+			disputed[f] = disputed[f] || outcomes != nil && outcomes[row] != outcomes[f]
+		}
+	}
+	groups := slices.DeleteFunc(slices.Clone(distinct), func(row int) bool { return !repeated[row] })
+	groups = improbable(groups, distinct, n, columns, key)
+	if outcomes != nil {
+		groups = agreeing(groups, disputed, distinct, outcomes)
+	}
+	if len(groups) == 0 {
+		return nil
+	}
+	joined := make([]bool, n)
+	for _, row := range groups {
+		joined[row] = true
+	}
+	for row, f := range first {
+		if !joined[f] {
+			first[row] = row
+		}
+	}
+	return first
+}
+
+// firstEqual returns the first row with each row's hash, and the rows that are first.
+// Its own open-addressed table takes a fraction of a map's time and memory.
+func firstEqual(hashes []uint64) (first, distinct []int) {
+	slots := make([]uint32, 2<<bits.Len(uint(len(hashes)))) // a row's number, from 1
+	mask := uint64(len(slots) - 1)
+	first, distinct = make([]int, len(hashes)), make([]int, 0, len(hashes))
+	for row, h := range hashes {
+		at := mix(h) & mask
+		for slots[at] != 0 && hashes[slots[at]-1] != h {
+			at = (at + 1) & mask
+		}
+		if slots[at] == 0 {
+			slots[at], distinct = uint32(row+1), append(distinct, row)
+		}
+		first[row] = int(slots[at] - 1)
+	}
+	return first, distinct
+}
+
+// tally counts keys by their hash alone, so a count may be a little too high.
+type tally []uint32
+
+func (t tally) of(key uint64) *uint32 { return &t[mix(mix(key))&uint64(len(t)-1)] }
+
+// improbable returns the groups, each known by its first row, that chance does not
+// explain. Frequencies are taken over the distinct rows, or a row that was copied
+// often would make itself likely.
+func improbable(groups, distinct []int, n, columns int, key func(row, column int) uint64) []int {
+	counts := make(tally, max(1<<12, 1<<bits.Len(uint(len(distinct)))))
+	expected, varying := slices.Repeat([]float64{float64(n)}, len(groups)), 0
+	for column := 0; column < columns && slices.Max(expected) >= chanceRows; column++ {
+		clear(counts)
+		for _, row := range distinct {
+			*counts.of(key(row, column))++
+		}
+		if int(*counts.of(key(0, column))) < len(distinct) {
+			varying++
+		}
+		for g, row := range groups {
+			expected[g] *= float64(*counts.of(key(row, column))) / float64(len(distinct))
+		}
+	}
+	if varying == 1 && n <= loneDesignRatio*len(distinct) {
+		return groups
+	}
+	var kept []int
+	for g, row := range groups {
+		if expected[g] < chanceRows {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
+// agreeing returns the groups whose outcomes agree, and not by chance.
+func agreeing[Y Outcome](groups []int, disputed []bool, distinct []int, outcomes []Y) []int {
+	counts := make(tally, max(1<<12, 1<<bits.Len(uint(len(distinct)))))
+	for _, row := range distinct {
+		*counts.of(Number(float64(outcomes[row])))++
+	}
+	share := func(row int) float64 {
+		return float64(*counts.of(Number(float64(outcomes[row])))) / float64(len(distinct))
+	}
+	var disputes, unrelatedDisputes float64
+	for _, row := range groups {
+		if unrelatedDisputes += 1 - share(row); disputed[row] {
+			disputes++
+		}
+	}
+	replicates := disputes > replicateShare*unrelatedDisputes
+	return slices.DeleteFunc(groups, func(row int) bool { return disputed[row] || replicates && share(row) > rareOutcome })
+}
