@@ -179,7 +179,7 @@ func (j *job) fixColumns() error {
 	j.columns.Categorical, j.columns.Numeric = nil, nil
 	for _, input := range whole.Inputs() {
 		j.columns.Use = append(j.columns.Use, input.Name)
-		if input.Kind == dataset.Category {
+		if input.Kind == dataset.Category || input.Kind == dataset.Code {
 			j.columns.Categorical = append(j.columns.Categorical, input.Name)
 		}
 	}

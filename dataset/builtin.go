@@ -120,11 +120,11 @@ func Rings(n int, seed uint64) *Table {
 
 // generate calls draw for each row in turn, with x still holding the row before.
 func generate(name string, n, width int, from uint64, draw func(rng *rand.Rand, i int, x []float64) (label int)) *Table {
-	t := &Table{n: max(n, 0), byName: map[string]int{}, source: "builtin:" + name}
-	for j, column := range append(numberedNames(width), "label") {
+	t := &Table{n: max(n, 0), source: "builtin:" + name}
+	for _, column := range append(numberedNames(width), "label") {
 		t.columns = append(t.columns, Column{Name: column, Numbers: make([]float64, t.n)})
-		t.byName[column] = j
 	}
+	t.byName = cell.IndexNames(t.Names())
 	rng, x := seed.Stream(from), make([]float64, width)
 	for i := range n {
 		t.columns[width].Numbers[i] = float64(draw(rng, i, x))

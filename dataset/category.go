@@ -4,35 +4,50 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-const maxCategories = 1000 // in one column
+// The most levels that one column may have.
+const (
+	maxCategories = 1000
+	maxOneHot     = 32 // under EveryColumn, which makes codes of more
+	maxCodes      = 1_000_000
+)
 
-// category encodes a cell as 1 in its level's column and 0 in the others. A missing
-// or unseen one becomes each level's share of the training rows.
+// category encodes a cell as 1 in its level's column and 0 in the others. An unseen
+// one becomes each level's share of the training rows, as does a missing one that
+// has no column of its own.
 type category struct {
 	levelIndex
 	shares []float64
+	blanks bool
 }
 
 func (c *category) describe() (_ Input, outputs []output) {
 	for _, name := range c.names {
 		outputs = append(outputs, output{"=" + name, 0, 1})
 	}
+	if c.blanks {
+		outputs = append(outputs, missingOutput)
+	}
 	return Input{Kind: Category, Categories: c.names}, outputs
 }
 
-func (c *category) save(*savedInput) []float64 { return c.shares }
+func (c *category) save(s *savedInput) []float64 {
+	s.Blanks = c.blanks
+	return c.shares
+}
 
 func (c *category) put(dst []float64, v value) outcome {
+	clear(dst)
 	k, result := c.find(v)
-	if result == known {
-		clear(dst)
+	switch {
+	case result == known:
 		dst[k] = 1
-	} else {
+	case result == missing && c.blanks:
+		return markMissing(dst, true)
+	default:
 		copy(dst, c.shares)
 	}
 	return result
@@ -40,7 +55,8 @@ func (c *category) put(dst []float64, v value) outcome {
 
 type categorySums struct {
 	*levels
-	role role
+	role                  role
+	everyColumn, optional bool
 }
 
 func (s *categorySums) add(block *Table, c Column) error {
@@ -56,30 +72,45 @@ func (s *categorySums) merge(other sums) {
 	}
 }
 
-func (s *categorySums) finish(name string, found *findings) (encoding, error) {
-	names, shares := s.sorted()
-	cells := floats.Sum(shares)
+func (s *categorySums) finish(name string, found *findings) (encoding, bool, error) {
+	cells := 0.0
+	for _, l := range s.byKey {
+		cells += l.cells
+	}
+	distinct, guessed := len(s.byKey), s.role == roleGuessed
+	isID, most := mostlyDistinct(distinct, int(cells)), maxCategories
+	optional := s.optional || guessed && (isID || distinct > most)
+	if s.everyColumn {
+		isID, most = isID && float64(distinct) > 0.9*cells, maxCodes
+	}
 	switch {
-	case s.role == roleGuessed && mostlyDistinct(len(names), int(cells)):
+	case guessed && isID:
 		found.note(foundID, name)
-		return nil, nil
-	case s.role == roleGuessed && len(names) > maxCategories:
+		return nil, false, nil
+	case guessed && distinct > most:
 		found.note(foundTooMany, name)
-		return nil, nil
-	case len(names) > maxCategories:
-		return nil, check.Inputf("column %s has %d categories, over the limit of %d; "+
-			"merge the rare ones, or leave it out with %s", check.Column(name), len(names), maxCategories, optionIgnore)
-	case s.role != roleCategorical:
+		found.mostLevels = most
+		return nil, false, nil
+	case distinct > most:
+		return nil, false, check.Inputf("column %s has %d categories, over the limit of %d; "+
+			"merge the rare ones, or leave it out with %s", check.Column(name), distinct, most, optionIgnore)
+	}
+	names, shares := s.sorted()
+	if s.role != roleCategorical {
 		found.note(foundCategories, name)
-		if hasLookalikes(names) {
+		if lookalikes(names) != nil {
 			found.note(foundLookalikes, name)
 		}
 	}
-	found.noteMissing(name, s.missing)
+	blanks := s.everyColumn && s.missing > 0
+	found.noteMissing(name, s.missing, blanks)
+	if s.everyColumn && distinct > maxOneHot {
+		return &code{indexLevels(names), blanks}, optional, nil
+	}
 	for k := range shares {
 		shares[k] /= cells
 	}
-	return &category{indexLevels(names), shares}, nil
+	return &category{indexLevels(names), shares, blanks}, optional, nil
 }
 
 // mostlyDistinct reports whether values repeat too seldom to be learned from.
@@ -87,11 +118,15 @@ func mostlyDistinct(distinct, cells int) bool {
 	return distinct == cells && cells >= 8 || distinct > 20 && 2*distinct > cells
 }
 
-// hasLookalikes reports whether two categories are probably one, typed two ways.
-func hasLookalikes(categories []string) bool {
-	folded := map[string]bool{}
+// lookalikes returns two categories that are probably one, typed two ways, or nil.
+func lookalikes(categories []string) []string {
+	first := map[string]string{}
 	for _, category := range categories {
-		folded[strings.ToLower(strings.TrimSuffix(norm.NFKC.String(category), "."))] = true
+		folded := strings.ToLower(strings.TrimSuffix(norm.NFKC.String(category), "."))
+		if other, ok := first[folded]; ok {
+			return []string{other, category}
+		}
+		first[folded] = category
 	}
-	return len(folded) < len(categories)
+	return nil
 }

@@ -21,7 +21,7 @@ import (
 type value struct {
 	text   string
 	number float64
-	unread bool // the text of a record, which no reader has tried as a number
+	unread *Reading // how to read the text as a number, if no reader has tried
 }
 
 // String returns the cell as it was spelled, or "" if it is missing.
@@ -32,13 +32,32 @@ func (v value) String() string {
 	return cell.Format(v.number)
 }
 
+func (v value) isBlank() bool { return math.IsNaN(v.number) && cell.IsMissingNumber(v.text) }
+
+// spelledNumber reads the text of v as a number.
+func (v value) spelledNumber() (x float64, ok bool) {
+	if v.unread != nil {
+		x, _, ok = v.unread.number(v.text)
+	} else {
+		x, ok = cell.Number(v.text)
+	}
+	if !ok {
+		return truthOf(v.text)
+	}
+	return x, true
+}
+
 // outcome is what an encoding made of a cell.
 type outcome int
 
 const (
-	known outcome = iota
-	missing
+	known   outcome = iota
+	missing         // and filled
+	blank           // missing, and told apart
+	absent          // the column is
 	unseen
+	notDate
+	farOut    // of the training range
 	notNumber // this and those below are errors
 	tooLarge
 )
@@ -71,80 +90,108 @@ func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.
 		return nil, errNoRows
 	}
 	columns, err := e.match(t)
+	inputs := e.inputsFor(t.reading)
 	return blocks.New(t.n, e.Width(), func(dst blas64.General, lo int) {
 		for k, c := range columns {
-			in := &e.inputs[k]
+			in, isAbsent := &inputs[k], c.Numbers == nil && c.Texts == nil
 			for i := range dst.Rows {
 				v := c.value(t.at(lo + i))
-				if result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v); result >= notNumber {
-					fail(refusal(t.Locate(lo+i), c.Name, v, result))
+				if !t.settled && v.text != "" {
+					v.unread = &e.reading
+					if e.reading.Decimal == "comma" { // 1.234 was taken to have a decimal point
+						v.number = math.NaN()
+					}
+				}
+				if e.marks.texts != nil {
+					v = e.unmarked(v)
+				}
+				result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v)
+				switch {
+				case isAbsent:
+					warnings.add(lo+i, k, in.Name, v, absent)
+				case result >= notNumber:
+					fail(refusal(t.Locate(lo+i), c.Name, v, result, tableRemedy))
 					return
-				} else if result != known {
-					warnings.add(in.Name, v, result)
+				case result != known:
+					warnings.add(lo+i, k, in.Name, v, result)
 				}
 			}
 		}
 	}), err
 }
 
-// match returns the stored column of t for each input.
-func (e *Encoder) match(t *Table) ([]Column, error) {
-	columns := make([]Column, len(e.inputs))
-	var absent []string
-	for k, in := range e.inputs {
-		j, ok := t.byName[in.Name]
-		if !ok && len(absent) < 100 {
-			var err error
-			j, err = t.find(in.Name)
-			ok = err == nil && !slices.Contains(e.layout, t.columns[j].Name)
-		}
-		if ok {
-			columns[k] = t.columns[j]
-		} else {
-			absent = append(absent, in.Name)
+// inputsFor returns the inputs, with the order of dates that a table states, if any.
+func (e *Encoder) inputsFor(r Reading) []input {
+	if r.DateOrder == "" {
+		return e.inputs
+	}
+	inputs := slices.Clone(e.inputs)
+	for k, in := range inputs {
+		if d, ok := in.encoding.(*date); ok {
+			ordered := *d
+			ordered.order, inputs[k].encoding = cell.Order(r.DateOrder), &ordered
 		}
 	}
-	if absent != nil {
+	return inputs
+}
+
+// unmarked returns v, or a missing cell if that is what v stood for in training.
+func (e *Encoder) unmarked(v value) value {
+	read := v
+	if math.IsNaN(v.number) && v.unread != nil && e.marks.numbers != nil {
+		if x, _, ok := v.unread.number(v.text); ok {
+			read.number = x
+		}
+	}
+	if e.marks.cover(read) {
+		return value{number: math.NaN()}
+	}
+	return v
+}
+
+// match returns the stored column of t for each input, which is empty for an
+// optional one that t lacks.
+func (e *Encoder) match(t *Table) ([]Column, error) {
+	columns := make([]Column, len(e.inputs))
+	var lacking []string
+	for k, in := range e.inputs {
+		if j, ok := t.byName.Find(in.Name); ok && e.means(t.columns[j].Name, in.Name) {
+			columns[k] = t.columns[j]
+		} else if !in.Optional {
+			lacking = append(lacking, in.Name)
+		}
+	}
+	if lacking != nil {
 		return nil, check.Inputf("%s lacks %s that the model needs: %s; its columns are %s",
-			t.title(), cell.Count(len(absent), "column"), cell.List(absent), cell.List(t.Names()))
+			t.title(), cell.Count(len(lacking), "column"), cell.List(lacking), cell.List(t.Names()))
 	}
 	return columns, nil
 }
 
-// EncodeRecord encodes one row of raw text, keyed by column name, into dst,
-// whose length must be [Encoder.Width]. A cell may be empty but not absent.
-// Numbers have a decimal point, and may be spelled like 15% or $1,234.50.
-func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings *Warnings) error {
-	if len(dst) != e.Width() {
-		return check.Inputf("dst has length %d but the encoder writes %d columns; size it by Width", len(dst), e.Width())
+// means reports whether a given name stands for a column of the training table,
+// which may have had another whose name differs only in case.
+func (e *Encoder) means(given, column string) bool {
+	if given == column {
+		return true
 	}
-	for k := range e.inputs {
-		in := &e.inputs[k]
-		text, ok := record[in.Name]
-		if !ok {
-			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown", check.Column(in.Name))
-		}
-		v := value{cell.Clean(text), math.NaN(), true}
-		if result := in.put(dst[in.Offset:][:in.Width], v); result >= notNumber {
-			return refusal(fault.Place{File: "the record"}, in.Name, v, result)
-		} else if result != known {
-			warnings.add(in.Name, v, result)
-		}
-	}
-	return nil
+	j, ok := e.byName.Find(given)
+	return ok && e.layout[j] == column
 }
 
+const (
+	tableRemedy  = "the column was numeric in training, so correct the cell or leave it empty"
+	recordRemedy = "write it like 1234.5, with a decimal point, or leave it empty"
+)
+
 // refusal is the error for a cell that cannot be encoded.
-func refusal(place fault.Place, column string, v value, result outcome) error {
-	remedy := "the column was numeric in training, so correct the cell or leave it empty"
-	if result == tooLarge && !math.IsNaN(v.number) {
-		return unusable(place, column, cell.Format(v.number))
-	} else if result == tooLarge {
+func refusal(place fault.Place, column string, v value, result outcome, remedy string) error {
+	switch {
+	case result == notNumber:
+		return strayWord(place, column, v.text, remedy)
+	case math.IsNaN(v.number):
 		return unusable(place, column, v.text)
-	} else if v.unread {
-		remedy = "write it like 1234.5, with a decimal point, or leave it empty"
 	}
-	return strayWord(place, column, v.text, remedy)
+	return unusable(place, column, cell.Format(v.number))
 }
 
 func strayWord(place fault.Place, column, word string, remedy any) error {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
@@ -21,6 +22,10 @@ type EncoderOptions struct {
 	Categorical, Numeric []string
 	// NoScale leaves numbers as they are, instead of standardising them.
 	NoScale bool
+	// EveryColumn encodes for a method that learns each column's own shape, as the
+	// default network does. Dates are used, a category of over 32 levels becomes a
+	// [Code], missing cells are told apart, and wild values do not set a column's scale.
+	EveryColumn bool
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
 }
@@ -34,8 +39,11 @@ type EncoderOptions struct {
 type Encoder struct {
 	inputs    []input
 	outputs   []output
-	layout    []string // every column of the training table
+	layout    []string   // every column of the training table
+	byName    cell.Names // of the layout
 	label     string
+	reading   Reading
+	marks     missingMarks
 	notes     check.Notes
 	maxMemory int64
 }
@@ -44,19 +52,32 @@ type Encoder struct {
 type Kind int
 
 const (
-	// Number is one column, standardised unless the options say otherwise.
+	// Number is one column, standardised unless the options say otherwise. Under
+	// EveryColumn, if training had missing cells, a second column is 1 for those.
 	Number Kind = iota
-	// Category is a column of zeros and ones for each category.
+	// Category is a column of zeros and ones for each category. Under EveryColumn,
+	// if training had missing cells, they are a last category.
 	Category
+	// Code is one column with the position of the cell's category, from 0, or −1 if
+	// training did not have it. Missing cells are a last category, as above.
+	Code
+	// Date is standardised columns for the trend and the calendar's cycles, or for
+	// a time of day alone. Missing cells get a last column, as a Number's do.
+	Date
 )
 
 // Input describes a column that an [Encoder] reads.
 type Input struct {
 	Name       string
 	Kind       Kind
-	Categories []string // nil for a numeric column
+	Categories []string // nil for a Number or a Date
 	// The column becomes Width encoded columns, from the one at Offset on.
 	Offset, Width int
+	// Codes counts the values of a Code, −1 aside.
+	Codes int
+	// Optional says that new rows may lack the column, which then counts as missing.
+	// It holds for those that only EveryColumn uses, and for ratios such as 1:10.
+	Optional bool
 }
 
 // input is a column of the table with its encoding.
@@ -76,6 +97,9 @@ type encoding interface {
 	save(s *savedInput) []float64
 }
 
+// missingOutput is the column that is 1 for a missing cell.
+var missingOutput = output{" (missing)", 0, 1}
+
 // output describes an encoded column, as [Encoder.Names] and [Encoder.Scaling] do.
 type output struct {
 	suffix       string // of the input's name
@@ -83,7 +107,7 @@ type output struct {
 }
 
 // NewEncoder learns an encoding from t, which must hold training rows only.
-// Columns of dates or IDs are left out, as [Encoder.Notes] reports.
+// [Encoder.Notes] reports the columns that are left out, such as IDs.
 func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	l, err := newLearner(t, opts)
 	if err == nil {
@@ -95,8 +119,9 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	return l.encoder()
 }
 
-func (e *Encoder) add(name string, enc encoding) {
+func (e *Encoder) add(name string, enc encoding, optional bool) {
 	in, outputs := enc.describe()
+	in.Optional = optional
 	in.Name, in.Offset, in.Width = name, len(e.outputs), len(outputs)
 	e.inputs, e.outputs = append(e.inputs, input{in, enc}), append(e.outputs, outputs...)
 }
@@ -136,7 +161,7 @@ func (e *Encoder) Names() (names []string) {
 }
 
 // Scaling returns, for each encoded column, the shift and the scale with which a
-// number v becomes (v − shift)/scale. A category's column, of zeros and ones, has
+// number v becomes (v − shift)/scale. A column of codes, or of zeros and ones, has
 // 0 and 1. A scale of zero marks a column that was constant in training, and
 // stays so.
 func (e *Encoder) Scaling() (shift, scale []float64) {
@@ -152,11 +177,11 @@ func (e *Encoder) Unscaled() *Encoder {
 	c := *e
 	c.inputs, c.outputs = nil, nil
 	for _, in := range e.inputs {
-		if n, ok := in.encoding.(number); ok && n.scale != 0 {
-			n.scale = 1
-			in.encoding = n
+		if n, ok := in.encoding.(*number); ok && n.scale != 0 {
+			unscaled := *n
+			unscaled.scale, in.encoding = 1, &unscaled
 		}
-		c.add(in.Name, in.encoding)
+		c.add(in.Name, in.encoding, in.Optional)
 	}
 	return &c
 }

@@ -13,6 +13,8 @@ var (
 	optionNumeric     = check.Option("Numeric")
 	optionIgnore      = check.Option("Ignore")
 	optionLabel       = check.Option("Label")
+	optionDateOrder   = check.Option("Reading.DateOrder")
+	optionMissing     = check.Option("Reading.Missing")
 	optionClassify    = check.Worded("the task Classify", "Task", "classify")
 	optionRegress     = check.Worded("the task Regress", "Task", "regress")
 )
@@ -22,28 +24,42 @@ type finding int
 
 const (
 	foundDates finding = iota
+	foundUnordered
 	foundID
 	foundSerial
 	foundCounter
 	foundTooMany
 	foundEmpty
+	foundCalendar
+	foundUnreadable
 	foundCategories
+	foundPadded
 	foundLookalikes
 	foundConstant
+	foundWild
 	foundMissing
+	foundBlanks
 	findingCount
 )
 
 // findings gathers the columns of each finding, so that each makes one note.
 type findings struct {
-	names  [findingCount][]string
-	filled int // missing cells
+	names      [findingCount][]string
+	mostLevels int         // the limit that columns of foundTooMany passed
+	filled     int         // missing cells
+	cautions   check.Notes // of one column or line each
 }
 
 func (f *findings) note(kind finding, column string) { f.names[kind] = append(f.names[kind], column) }
 
-func (f *findings) noteMissing(column string, cells int) {
-	if cells > 0 {
+// wildNotes is how many columns get a note each for their wild values.
+const wildNotes = 3
+
+// noteMissing notes cells that are told apart, or else filled.
+func (f *findings) noteMissing(column string, cells int, toldApart bool) {
+	if toldApart {
+		f.note(foundBlanks, column)
+	} else if cells > 0 {
 		f.note(foundMissing, column)
 		f.filled += cells
 	}
@@ -56,15 +72,27 @@ func (f *findings) messages() (notes check.Notes) {
 		}
 	}
 	add(foundDates, "left out as dates: %s (%s keeps a column)", optionCategorical)
+	add(foundUnordered, "left out as dates whose cells do not settle the order of day, month and year: %s "+
+		"(write them like 2024-01-31, or set %s to dmy, mdy or ymd)", optionDateOrder)
 	add(foundID, "left out as IDs, since nearly every value differs: %s (%s keeps a column)", optionCategorical)
 	add(foundSerial, "left out as row IDs: %s (%s keeps a column)", optionNumeric)
-	add(foundCounter, "used as numbers, though they count the rows: %s (%s leaves out an ID)", optionIgnore)
-	add(foundTooMany, "left out as IDs, with over "+strconv.Itoa(maxCategories)+" distinct values: %s")
+	add(foundCounter, "used as numbers, though like serial numbers they only rise, fall or count the rows: %s "+
+		"(%s leaves out an ID)", optionIgnore)
+	add(foundTooMany, "left out as IDs, with over "+strconv.Itoa(f.mostLevels)+" distinct values: %s")
 	add(foundEmpty, "left out as empty: %s")
+	add(foundCalendar, "read as dates or times: %s")
+	add(foundUnreadable, "cells that are no valid date or time count as missing, in %s")
 	add(foundCategories, "read as categories: %s")
+	add(foundPadded, "read as codes, since leading zeros tell cells such as 01 and 1 apart: %s (%s reads numbers)",
+		optionNumeric)
 	add(foundLookalikes, "some categories differ only in letter case, width or a final full stop, "+
 		"and were kept apart, in %s")
 	add(foundConstant, "constant, and so without effect: %s")
 	add(foundMissing, "filled "+cell.Count(f.filled, "missing cell")+" with the training mean, in %s")
+	add(foundBlanks, "a missing cell counts as a value of its own, in %s")
+	notes.Add(f.cautions...)
+	if len(f.names[foundWild]) > wildNotes {
+		notes.Addf("wild values are also in %s", cell.List(f.names[foundWild][wildNotes:]))
+	}
 	return notes
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -16,11 +17,17 @@ const datesRemedy = "write them as numbers, such as days or years since a start"
 func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings) (sums, error) {
 	p := profileOf(c, t.n)
 	dates := p.words > 0 && looksLikeDates(c)
+	categories := &categorySums{levels: newLevels(r == roleCategorical), role: r, everyColumn: opts.EveryColumn}
+	if dates && (looksLikeRatios(c) || opts.EveryColumn && !holdsValidDates(c)) {
+		dates, categories.optional = false, true
+	}
 	switch {
 	case p.numbers+p.words == 0:
 		found.note(foundEmpty, c.Name)
 		return nil, nil
 	case r == roleCategorical:
+	case dates && opts.EveryColumn:
+		return newDateSums(c, t.reading), nil
 	case dates && r != roleGuessed:
 		return nil, check.Inputf("column %s holds dates; %s, or name the column in %s",
 			check.Column(c.Name), datesRemedy, optionCategorical)
@@ -29,12 +36,14 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 	case p.words == 0 && r == roleGuessed && looksLikeSerial(c):
 		found.note(foundSerial, c.Name)
 		return nil, nil
+	case p.words == 0 && r != roleNumeric && hasPaddedCodes(c):
+		found.note(foundPadded, c.Name)
 	case p.words == 0:
 		// Beside a label alone, such a column is the time of a series.
 		if r == roleGuessed && len(t.columns) > 2 && countsRows(c) {
 			found.note(foundCounter, c.Name)
 		}
-		return &numberSums{standardise: !opts.NoScale}, nil
+		return &numberSums{standardise: !opts.NoScale, everyColumn: opts.EveryColumn}, nil
 	case dates:
 		found.note(foundDates, c.Name)
 		return nil, nil
@@ -43,7 +52,7 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 			"write the column as plain numbers, without units or decimal commas, or name it in %s or %s",
 			optionCategorical, optionIgnore))
 	}
-	return &categorySums{role: r, levels: newLevels(r == roleCategorical)}, nil
+	return categories, nil
 }
 
 // profile counts the kinds of cell in a column.
@@ -75,44 +84,100 @@ func profileOf(c Column, n int) profile {
 	return p
 }
 
-// hasStrayWords tells a numeric column with a few bad cells from a column of
-// categories that are partly numbers, such as 2, 3, 4 and "5more".
+// hasStrayWords tells a numeric column with bad cells from a column of categories
+// that are partly numbers, such as 2, 3, 4 and "5more".
 func (p profile) hasStrayWords(c Column) bool {
-	if p.words == 0 || p.numbers <= p.words {
+	if p.words == 0 || p.numbers == 0 {
 		return false
 	}
-	if p.words == 1 || 20*p.words <= p.numbers {
+	mostlyNumbers := p.numbers > p.words
+	if mostlyNumbers && (p.words == 1 || 20*p.words <= p.numbers) {
 		return true
 	}
-	const few = 10
+	const few, many = 10, 100
 	numbers, words := map[float64]bool{}, map[string]bool{}
+	fractions, letters := false, false
 	for i, v := range c.Numbers {
 		if c.isWord(i) && len(words) <= few {
-			words[c.Texts[i]] = true
-		} else if !math.IsNaN(v) && len(numbers) <= few {
-			numbers[v] = true
+			words[c.Texts[i]], letters = true, letters || strings.ContainsFunc(c.Texts[i], unicode.IsLetter)
+		} else if !math.IsNaN(v) && len(numbers) <= many {
+			numbers[v], fractions = true, fractions || v != math.Trunc(v)
 		}
 	}
-	fraction := func(v float64) bool { return !math.IsNaN(v) && v != math.Trunc(v) }
-	return len(numbers) > few && (len(words) <= few || slices.ContainsFunc(c.Numbers, fraction))
+	if mostlyNumbers && len(numbers) > few {
+		return len(words) <= few || fractions
+	}
+	// However common it is, a mark such as "-" among measurements stands for none.
+	seldomRepeat := len(numbers) > many || len(numbers) > 3 && 2*len(numbers) > p.numbers
+	return len(words) <= 3 && (seldomRepeat && fractions || len(numbers) > few && (seldomRepeat || fractions || !letters))
+}
+
+// hasPaddedCodes reports whether one whole number is spelled with more and with
+// fewer leading zeros.
+func hasPaddedCodes(c Column) bool {
+	padded := func(text string) bool { return len(text) > 1 && text[0] == '0' && cell.AllDigits(text) }
+	if !slices.ContainsFunc(c.Texts, padded) {
+		return false
+	}
+	lengths, differ := map[float64]int{}, false
+	for i, v := range c.Numbers {
+		if math.IsNaN(v) {
+			continue
+		}
+		text := c.Text(i)
+		if !cell.AllDigits(text) {
+			return false
+		}
+		differ = differ || lengths[v] != 0 && lengths[v] != len(text)
+		lengths[v] = len(text)
+	}
+	return differ
 }
 
 var strayRemedy = check.Notef("correct the cell, mark such cells with %s, or name the column in %s or %s",
-	check.Worded("an empty text", "Missing", ""), optionCategorical, optionIgnore)
+	optionMissing, optionCategorical, optionIgnore)
 
-// looksLikeDates reports whether nearly all of a sample of the words are dates.
-func looksLikeDates(c Column) bool {
+// nearlyAll reports whether a test holds for nearly all of a sample of the texts of c.
+func nearlyAll(c Column, test func(text string) bool) bool {
 	const sample = 200
-	seen, dates := 0, 0
+	seen, passed := 0, 0
 	for i := 0; i < len(c.Texts) && seen < sample; i++ {
-		if c.Texts[i] != "" {
-			seen++
-			if cell.IsDate(c.Texts[i]) {
-				dates++
+		if !cell.IsMissing(c.Texts[i]) {
+			if seen++; test(c.Texts[i]) {
+				passed++
 			}
 		}
 	}
-	return dates > 0 && 10*dates >= 9*seen
+	return passed > 0 && 10*passed >= 9*seen
+}
+
+func looksLikeDates(c Column) bool { return nearlyAll(c, cell.IsDate) }
+
+// holdsValidDates tells dates from codes of their shape, such as 20-45-77.
+func holdsValidDates(c Column) bool {
+	return nearlyAll(c, func(text string) bool {
+		return slices.ContainsFunc(cell.Orders[:], func(order cell.Order) bool {
+			_, ok := cell.ParseDate(text, order)
+			return ok
+		})
+	})
+}
+
+var ratio = regexp.MustCompile(`^[1-9]\d*:\d+$`)
+
+// looksLikeRatios reports whether c holds a few values such as 1:10, with nothing
+// to show that they are times. As categories they lose nothing either way.
+func looksLikeRatios(c Column) bool {
+	values := map[string]bool{}
+	for _, text := range c.Texts {
+		if cell.IsMissing(text) || values[text] {
+			continue
+		}
+		if values[text] = true; len(values) > maxOneHot || !ratio.MatchString(text) {
+			return false
+		}
+	}
+	return !mostlyDistinct(len(values), len(c.Texts))
 }
 
 var quantity = regexp.MustCompile(`^[-+−]?\d[\d.,]*(\D{0,12})$`)
@@ -152,12 +217,21 @@ func looksLikeSerial(c Column) bool {
 	return len(seen) >= 4 && 10*len(seen) >= 9*len(c.Numbers)
 }
 
-// countsRows reports whether a long numeric column goes up by one with each row.
+// countsRows reports whether a long column of whole numbers only rises, only falls,
+// or is a shuffled run without gaps.
 func countsRows(c Column) bool {
-	for i, v := range c.Numbers {
-		if v != c.Numbers[0]+float64(i) {
+	const long = 20
+	rises, falls := true, true
+	cells, sum, previous := 0.0, 0.0, math.NaN()
+	lo, hi := math.Inf(1), math.Inf(-1)
+	for _, v := range c.Numbers {
+		if math.IsNaN(v) {
+			continue
+		} else if v != math.Trunc(v) || v == previous {
 			return false
 		}
+		rises, falls = rises && !(v < previous), falls && !(v > previous)
+		cells, sum, previous, lo, hi = cells+1, sum+v, v, min(lo, v), max(hi, v)
 	}
-	return len(c.Numbers) >= 20
+	return cells >= long && (rises || falls || hi-lo+1 == cells && 2*sum == cells*(lo+hi))
 }

@@ -30,8 +30,9 @@ type sums interface {
 	add(block *Table, c Column) error
 	// merge takes in the sums, of the same type, over other rows.
 	merge(other sums)
-	// finish returns the encoding, or nil to leave the column out.
-	finish(name string, found *findings) (encoding, error)
+	// finish returns the encoding, or nil to leave the column out, and whether
+	// the input is optional.
+	finish(name string, found *findings) (_ encoding, optional bool, _ error)
 }
 
 // newLearner returns a learner that has seen no rows, not even those of the sample.
@@ -41,11 +42,15 @@ func newLearner(sample *Table, opts *EncoderOptions) (*learner, error) {
 		return nil, errNoRows
 	}
 	order, roles, err := assignRoles(sample, opts)
-	if err != nil {
+	if err = cmp.Or(err, sample.reading.check()); err != nil {
 		return nil, err
 	}
 	l := &learner{title: sample.title(), ignores: len(opts.Ignore) > 0}
-	l.layout, l.maxMemory = sample.Names(), opts.MaxMemory
+	l.layout, l.byName, l.maxMemory = sample.Names(), sample.byName, opts.MaxMemory
+	l.reading, l.marks = sample.reading, marksOf(sample.reading)
+	if note, ok := sample.TotalsNote(); ok {
+		l.cautions.Add(note)
+	}
 	if j := slices.Index(roles, roleLabel); j >= 0 {
 		l.label = l.layout[j]
 	}
@@ -85,12 +90,12 @@ func (l *learner) merge(other *learner) {
 func (l *learner) encoder() (*Encoder, error) {
 	e := l.Encoder
 	for _, c := range l.columns {
-		enc, err := c.finish(e.layout[c.position], &l.findings)
+		enc, optional, err := c.finish(e.layout[c.position], &l.findings)
 		if err != nil {
 			return nil, err
 		}
 		if enc != nil {
-			e.add(e.layout[c.position], enc)
+			e.add(e.layout[c.position], enc, optional)
 		}
 	}
 	if e.notes = l.messages(); e.inputs != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -13,10 +14,8 @@ import (
 // canonical joins the spellings that programs give one value: 1, +1 and 1.0, or
 // true, True and TRUE. Codes such as 01 and 1, or 1.1 and 1.10, stay apart.
 func canonical(text string) string {
-	for _, truth := range [...]string{"true", "false"} {
-		if strings.EqualFold(text, truth) {
-			return truth
-		}
+	if truth, ok := truthOf(text); ok {
+		return strconv.FormatBool(truth == 1)
 	}
 	if _, ok := cell.Number(text); !ok {
 		return text
@@ -131,10 +130,33 @@ func (x *levelIndex) find(v value) (int, outcome) {
 		}
 		k, ok = x.byNumber[v.number]
 	}
+	if !ok {
+		k, ok = x.findTruth(text, v.number)
+	}
 	if ok {
 		return k, known
 	} else if cell.IsMissing(text) {
 		return 0, missing
 	}
 	return 0, unseen
+}
+
+// findTruth finds true and false among 1 and 0, and the other way round.
+func (x *levelIndex) findTruth(text string, number float64) (k int, ok bool) {
+	switch truth, isTruth := truthOf(text); {
+	case len(x.names) > 2:
+	case isTruth:
+		k, ok = x.byNumber[truth]
+	case number == 0 || number == 1:
+		k, ok = x.byText[strconv.FormatBool(number == 1)]
+	}
+	return k, ok
+}
+
+// truthOf reads true as 1 and false as 0, in any case.
+func truthOf(text string) (float64, bool) {
+	if strings.EqualFold(text, "true") {
+		return 1, true
+	}
+	return 0, strings.EqualFold(text, "false")
 }

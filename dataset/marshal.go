@@ -1,6 +1,8 @@
 package dataset
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -16,19 +18,25 @@ type savedEncoder struct {
 	Label  string       `json:"label,omitempty"`
 	Inputs []savedInput `json:"inputs"`
 	check.SavedNotes
-	// Values holds, input by input, a number's shift, scale and fill or the
-	// share of each category.
+	Reading *Reading `json:"reading,omitempty"` // which release 1 did not save
+	// Values holds the numbers of each input in turn.
 	Values container.Matrix `json:"values"`
 }
 
 type savedInput struct {
-	Name       string   `json:"name"`
-	Categories []string `json:"categories,omitempty"`
+	Name       string     `json:"name"`
+	Categories []string   `json:"categories,omitempty"`
+	Kind       string     `json:"kind,omitempty"` // unless the categories or their absence tell it
+	Blanks     bool       `json:"blanks,omitempty"`
+	Optional   bool       `json:"optional,omitempty"`
+	Ranged     bool       `json:"ranged,omitempty"`
+	Order      cell.Order `json:"order,omitempty"`
+	Parts      []string   `json:"parts,omitempty"`
 }
 
 // MarshalBinary saves the encoder in the format of docs/model-format.md.
 func (e *Encoder) MarshalBinary() ([]byte, error) {
-	saved := savedEncoder{Layout: e.layout, Label: e.label, SavedNotes: e.notes.Save()}
+	saved := savedEncoder{Layout: e.layout, Label: e.label, SavedNotes: e.notes.Save(), Reading: &e.reading}
 	var values []float64
 	for _, in := range e.inputs {
 		// JSON would replace the invalid bytes, and the text would no longer match.
@@ -38,7 +46,7 @@ func (e *Encoder) MarshalBinary() ([]byte, error) {
 					cell.Quote(text), check.Column(in.Name))
 			}
 		}
-		s := savedInput{Name: in.Name, Categories: in.Categories}
+		s := savedInput{Name: in.Name, Categories: in.Categories, Optional: in.Optional}
 		values = append(values, in.save(&s)...)
 		saved.Inputs = append(saved.Inputs, s)
 	}
@@ -55,6 +63,9 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded := Encoder{layout: saved.Layout, label: saved.Label, notes: saved.Load()}
+	loaded.reading = *cmp.Or(saved.Reading, &Reading{AsStored: true})
+	loaded.byName, loaded.marks = cell.IndexNames(saved.Layout), marksOf(loaded.reading)
+	r.Require(loaded.reading.check() == nil, "its way of reading cells is unknown")
 	values := r.Vector(saved.Values)
 	r.Require(len(saved.Inputs) > 0, "the encoder has no columns")
 	take := func(n int) []float64 {
@@ -65,7 +76,12 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 	}
 	for _, s := range saved.Inputs {
 		r.Require(!slices.Contains(s.Categories, ""), "a category has no name")
-		loaded.add(s.Name, s.load(take))
+		enc := s.load(take)
+		if enc == nil {
+			return check.ModelFilef("the encoding of column %s is unknown; if a newer release saved it, upgrade",
+				check.Column(s.Name))
+		}
+		loaded.add(s.Name, enc, s.Optional)
 	}
 	r.Require(len(values) == 0, "the encoder has too many values")
 	if err := r.Err(); err != nil {
@@ -75,11 +91,33 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// load returns the encoding of s, whose numbers take supplies in order.
+// load returns the encoding of s, whose numbers take supplies in order, or nil if
+// there is no such encoding.
 func (s savedInput) load(take func(n int) []float64) encoding {
-	if len(s.Categories) > 0 {
-		return &category{indexLevels(s.Categories), take(len(s.Categories))}
+	switch hasLevels := len(s.Categories) > 0; {
+	case s.Kind == "" && hasLevels:
+		return &category{indexLevels(s.Categories), take(len(s.Categories)), s.Blanks}
+	case s.Kind == "code" && hasLevels:
+		return &code{indexLevels(s.Categories), s.Blanks}
+	case s.Kind == "":
+		v := take(3)
+		n := &number{scaling: scaling{v[0], v[1], v[2]}, blanks: s.Blanks}
+		if s.Ranged {
+			v = take(2)
+			n.lo, n.hi = v[0], v[1]
+		}
+		return n
+	case s.Kind == "date" && len(s.Parts) > 0 && (s.Order == cell.Unsettled || slices.Contains(cell.Orders[:], s.Order)):
+		d := &date{order: s.Order, blanks: s.Blanks}
+		for _, name := range s.Parts {
+			part := slices.IndexFunc(dateParts[:], func(p datePart) bool { return p.name == name })
+			v := take(2)
+			if part < 0 || v[1] != 0 && (v[1] < 1/check.MaxMagnitude || math.Abs(v[0]) > check.MaxMagnitude) {
+				return nil
+			}
+			d.parts, d.scalings = append(d.parts, part), append(d.scalings, scaling{shift: v[0], scale: v[1]})
+		}
+		return d
 	}
-	v := take(3)
-	return number{v[0], v[1], v[2]}
+	return nil
 }

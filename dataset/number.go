@@ -2,8 +2,8 @@ package dataset
 
 import (
 	"math"
-	"strings"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
@@ -11,87 +11,170 @@ import (
 // minScale keeps the reciprocal of a standard deviation finite.
 const minScale = 1e-300
 
-// number encodes v as (v − shift)/scale, and a missing cell as fill. A scale of
-// zero marks a constant column, which always becomes fill.
-type number struct{ shift, scale, fill float64 }
+// scaling takes v to (v − shift)/scale, and a missing cell to fill. A scale of zero
+// marks a constant, which always becomes fill.
+type scaling struct{ shift, scale, fill float64 }
 
-func (n number) describe() (Input, []output) {
-	return Input{Kind: Number}, []output{{"", n.shift, n.scale}}
+// scalingOf centres and scales by the tame numbers among all, or only fills by them.
+func scalingOf(all, tame bin, standardise bool) scaling {
+	s := scaling{scale: 1, fill: tame.mean}
+	if standardise {
+		s = scaling{shift: tame.mean, scale: tame.sd}
+		if tame != all { // the wild ones must stay usable
+			s.scale = max(s.scale, 2*(all.hi-all.lo)/check.MaxMagnitude)
+		}
+	}
+	// Standardising would blow differences in the last bit up to unit variance.
+	if tame.reach < minScale || standardise && tame.reach <= 0x1p-51*math.Abs(tame.mean) {
+		s.scale = 0
+	}
+	return s
 }
 
-func (n number) save(*savedInput) []float64 { return []float64{n.shift, n.scale, n.fill} }
+func (s scaling) apply(v float64) float64 {
+	if s.scale == 0 {
+		return s.fill
+	}
+	return (v - s.shift) / s.scale
+}
 
-func (n number) put(dst []float64, v value) outcome {
-	dst[0] = n.fill
-	x, ok := v.number, true
+// number encodes a cell as one scaled number.
+type number struct {
+	scaling
+	blanks bool    // a second column tells the missing cells
+	lo, hi float64 // the training range; equal if it is not known
+}
+
+func (n *number) describe() (Input, []output) {
+	outputs := []output{{"", n.shift, n.scale}}
+	if n.blanks {
+		outputs = append(outputs, missingOutput)
+	}
+	return Input{Kind: Number}, outputs
+}
+
+func (n *number) save(s *savedInput) []float64 {
+	if s.Blanks, s.Ranged = n.blanks, n.lo < n.hi; s.Ranged {
+		return []float64{n.shift, n.scale, n.fill, n.lo, n.hi}
+	}
+	return []float64{n.shift, n.scale, n.fill}
+}
+
+func (n *number) put(dst []float64, v value) outcome {
+	x := v.number
 	if math.IsNaN(x) {
 		if cell.IsMissingNumber(v.text) {
-			return missing
+			dst[0] = n.fill
+			return markMissing(dst, n.blanks)
 		}
-		if x, ok = cell.Number(v.text); !ok && v.unread {
-			x, ok = readSpelled(v.text)
+		var ok bool
+		if x, ok = v.spelledNumber(); !ok {
+			return notNumber
 		}
 	}
-	if n.scale != 0 {
-		dst[0] = (x - n.shift) / n.scale
+	if dst[0] = n.apply(x); n.blanks {
+		dst[1] = 0
 	}
-	if !ok {
-		return notNumber
-	} else if math.Abs(x) > check.MaxMagnitude || math.Abs(dst[0]) > check.MaxMagnitude {
+	switch margin := (n.hi - n.lo) / 2; {
+	case math.Abs(x) > check.MaxMagnitude || math.Abs(dst[0]) > check.MaxMagnitude:
 		return tooLarge
+	case margin > 0 && (x < n.lo-margin || x > n.hi+margin):
+		return farOut
 	}
 	return known
 }
 
-// readSpelled reads a number such as 15% or $1,234.50, as the program reads it in a
-// file. A lone record cannot settle whether a comma is the decimal mark, so a cell
-// in which it may be is refused.
-func readSpelled(text string) (float64, bool) {
-	if _, _, byComma := cell.Spelled(text, ','); byComma && strings.Contains(text, ",") {
-		return 0, false
+// markMissing sets the last column of dst, if it is one that tells missing cells.
+func markMissing(dst []float64, blanks bool) outcome {
+	if !blanks {
+		return missing
 	}
-	v, _, ok := cell.Spelled(text, '.')
-	return v, ok
+	dst[len(dst)-1] = 1
+	return blank
 }
 
 type numberSums struct {
-	moments
-	missing     int
-	standardise bool
+	summary
+	missing                  int
+	least, most              placed
+	standardise, everyColumn bool
+}
+
+// placed is a number and where it stands.
+type placed struct {
+	number float64
+	place  fault.Place
 }
 
 func (s *numberSums) add(block *Table, c Column) error {
+	var part numberSums
+	least, most := -1, -1
 	for i := range block.n {
 		switch v := c.Number(i); {
 		case math.Abs(v) > check.MaxMagnitude:
 			return unusable(block.Locate(i), c.Name, cell.Format(v))
-		case !math.IsNaN(v):
-		case cell.IsMissingNumber(c.Text(i)):
-			s.missing++
-		default:
+		case math.IsNaN(v) && cell.IsMissingNumber(c.Text(i)):
+			part.missing++
+		case math.IsNaN(v):
 			return strayWord(block.Locate(i), c.Name, c.Text(i), strayRemedy)
+		case least < 0:
+			least, most = i, i
+		case v < c.Numbers[least]:
+			least = i
+		case v > c.Numbers[most]:
+			most = i
 		}
 	}
-	s.join(momentsOf(c.Numbers))
+	if least >= 0 {
+		part.summary.add(c.Numbers)
+		part.least, part.most = placed{c.Numbers[least], block.Locate(least)}, placed{c.Numbers[most], block.Locate(most)}
+	}
+	s.merge(&part)
 	return nil
 }
 
 func (s *numberSums) merge(other sums) {
 	o := other.(*numberSums)
+	if o.count > 0 && (s.count == 0 || o.least.number < s.least.number) {
+		s.least = o.least
+	}
+	if o.count > 0 && (s.count == 0 || o.most.number > s.most.number) {
+		s.most = o.most
+	}
 	s.missing += o.missing
-	s.join(o.moments)
+	s.summary.merge(o.summary)
 }
 
-func (s *numberSums) finish(name string, found *findings) (encoding, error) {
-	found.noteMissing(name, s.missing)
-	n := number{scale: 1, fill: s.mean}
-	if s.standardise {
-		n = number{shift: s.mean, scale: s.sd}
+func (s *numberSums) finish(name string, found *findings) (encoding, bool, error) {
+	all, tame := s.split()
+	if tame != all {
+		if found.note(foundWild, name); len(found.names[foundWild]) <= wildNotes {
+			found.cautions.Add(s.wildNote(name, tame))
+		}
 	}
-	// Standardising would blow differences in the last bit up to unit variance.
-	if s.reach < minScale || s.standardise && s.reach <= 0x1p-51*math.Abs(s.mean) {
+	if !s.everyColumn {
+		tame = all
+	}
+	n := &number{scaling: scalingOf(all, tame, s.standardise), blanks: s.everyColumn && s.missing > 0}
+	const enough = 8 // numbers, for their range to say what is usual
+	if n.scale == 0 && !n.blanks {
 		found.note(foundConstant, name)
-		n.scale = 0
+	} else if n.scale != 0 && s.count >= enough {
+		n.lo, n.hi = all.lo, all.hi
 	}
-	return n, nil
+	found.noteMissing(name, s.missing, n.blanks)
+	return n, false, nil
+}
+
+func (s *numberSums) wildNote(name string, tame bin) fault.Message {
+	worst, others := s.most, ""
+	if tame.lo-s.least.number > s.most.number-tame.hi {
+		worst = s.least
+	}
+	if more := int(s.count-tame.count) - 1; more > 0 {
+		others = " (and " + cell.Count(more, "more cell") + ")"
+	}
+	return check.Notef("%s, column %s: %s%s lies far from the rest, which run from %.4g to %.4g; "+
+		"correct it or, if it stands for no value, name it in %s",
+		worst.place, check.Column(name), cell.Format(worst.number), others, tame.lo, tame.hi, optionMissing)
 }

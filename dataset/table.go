@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -55,11 +54,13 @@ func (c Column) isMissing(i int) bool { return math.IsNaN(c.Number(i)) && !c.isW
 // Table is an immutable set of columns of equal length, safe for concurrent use.
 type Table struct {
 	columns []Column
-	byName  map[string]int
+	byName  cell.Names
 	n       int
 	rows    []int // of the columns' cells; nil for all of them
 	source  string
 	lines   []int
+	reading Reading
+	settled bool // the decimal mark was known when the cells were read
 }
 
 // New returns a table that shares the storage of the columns.
@@ -67,14 +68,14 @@ func New(columns ...Column) (*Table, error) {
 	if len(columns) == 0 {
 		return nil, check.Inputf("the table has no columns; give it at least one")
 	}
-	t := &Table{columns: slices.Clone(columns), byName: make(map[string]int, len(columns))}
+	t := &Table{columns: slices.Clone(columns)}
+	t.byName = cell.IndexNames(t.Names())
 	t.n = max(len(columns[0].Numbers), len(columns[0].Texts))
 	for j, c := range columns {
-		if first, ok := t.byName[c.Name]; ok {
+		if first, _ := t.byName.Find(c.Name); first != j {
 			return nil, check.Inputf("columns %d and %d are both named %s; rename one",
 				first+1, j+1, cell.Quote(c.Name))
 		}
-		t.byName[c.Name] = j
 		uneven := c.Numbers != nil && c.Texts != nil && len(c.Numbers) != len(c.Texts)
 		if uneven || max(len(c.Numbers), len(c.Texts)) != t.n {
 			return nil, check.Inputf("column %s does not have %s like the first; give every column one cell a row",
@@ -113,32 +114,9 @@ func numberedNames(n int) (names []string) {
 
 // FromRecords makes a table from rows of text, such as package encoding/csv
 // reads. Spaces around a cell are dropped; "", NA, NaN, ? and null are missing.
+// Numbers may be spelled like 15% or $1,234.50.
 func FromRecords(names []string, records [][]string) (*Table, error) {
-	columns := make([]Column, len(names))
-	for j, name := range names {
-		columns[j] = Column{cell.Clean(name), make([]float64, len(records)), make([]string, len(records))}
-	}
-	for i, record := range records {
-		if len(record) != len(names) {
-			return nil, check.Inputf("row %d has %s but there are %d names; give one cell per column",
-				i+1, cell.Count(len(record), "cell"), len(names))
-		}
-		for j, text := range record {
-			columns[j].Numbers[i], columns[j].Texts[i] = parseCell(text)
-		}
-	}
-	return New(columns...)
-}
-
-func parseCell(text string) (float64, string) {
-	text = cell.Clean(text)
-	if v, ok := cell.Number(text); ok {
-		return v, text
-	}
-	if cell.IsMissing(text) {
-		text = ""
-	}
-	return math.NaN(), text
+	return Reading{}.FromRecords(names, records)
 }
 
 // WithSource returns the table with the name of its file and the line of each
@@ -190,7 +168,8 @@ func (t *Table) Names() []string {
 	return names
 }
 
-// Column returns the named column, whose cells must not be changed.
+// Column returns the named column, whose cells must not be changed. If none has
+// exactly that name, it is the only one that differs in letter case alone.
 func (t *Table) Column(name string) (Column, error) {
 	j, err := t.find(name)
 	if err != nil {
@@ -227,14 +206,8 @@ func gather[T any](from []T, rows []int) []T {
 	return to
 }
 
-// find returns the position of a column: the one with exactly that name, or else
-// the only one that differs from it in letter case alone.
 func (t *Table) find(name string) (int, error) {
-	if j, ok := t.byName[name]; ok {
-		return j, nil
-	}
-	alike := func(c Column) bool { return strings.EqualFold(c.Name, name) }
-	if j := slices.IndexFunc(t.columns, alike); j >= 0 && !slices.ContainsFunc(t.columns[j+1:], alike) {
+	if j, ok := t.byName.Find(name); ok {
 		return j, nil
 	}
 	return 0, check.Inputf("%s has no column %s; its columns are %s",
@@ -262,9 +235,11 @@ func (t *Table) Labelled(name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A mark that was kept as a word for another column's sake is no number.
+	numeric := t.reading.NotMissing != nil && profileOf(c, t.n).words == 0
 	var rows []int
 	for i := range t.n {
-		if !c.isMissing(i) {
+		if !c.isMissing(i) && !(numeric && c.isWord(i) && cell.IsMissing(c.Texts[i])) {
 			rows = append(rows, i)
 		}
 	}

@@ -29,8 +29,8 @@ const (
 type Target struct {
 	Name string
 	Task Task // Classify or Regress
-	// Note says what was guessed, if the task was Auto. Message is the same with
-	// the option that it names as a field.
+	// Note says what was guessed, if the task was Auto, and what may mislead.
+	// Message is the same with the options that it names as fields.
 	Note    string
 	Message fault.Message
 
@@ -103,8 +103,28 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 			target.Message = check.Notef("label %s: %d classes (%s)", label, k, why)
 		}
 	}
+	if caution, ok := target.caution(t, c); ok && task == Auto {
+		target.Message = check.Notef("%s; %s", target.Message, caution)
+	} else if ok {
+		target.Message = caution
+	}
 	target.Note = target.Message.Text
 	return target, nil
+}
+
+// caution tells of classes that look alike, or of a wild number.
+func (t *Target) caution(from *Table, c Column) (fault.Message, bool) {
+	if pair := lookalikes(t.Classes); pair != nil {
+		return check.Notef("the classes %s of %s differ only in letter case, width or a final full stop, "+
+			"and were kept apart; if they are one, spell them alike", cell.List(pair), check.Column(c.Name)), true
+	}
+	var s numberSums
+	if t.Task == Regress && s.add(from, c) == nil {
+		if all, tame := s.split(); tame != all {
+			return s.wildNote(c.Name, tame), true
+		}
+	}
+	return fault.Message{}, false
 }
 
 func (t *Target) readClasses(c Column, n int) {
@@ -146,7 +166,7 @@ func guessTask(c Column, n int) (task Task, why any) {
 }
 
 // Match numbers the rows' classes as a model does that knows the given classes,
-// with "+1" and "1.0" equal to "1". It returns those classes, followed by any
+// with "+1", "1.0" and "true" equal to "1". It returns those classes, followed by any
 // that only the target has, and each row's index among them.
 func (t *Target) Match(given []string) (classes []string, labels []int) {
 	classes = slices.Clone(given)

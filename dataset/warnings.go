@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,51 +8,81 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
-// Warnings counts the cells that an [Encoder] had to fill, over any number of
-// calls. The zero value is ready to use. It is not safe for concurrent use.
+// Warnings counts the cells that an [Encoder] had to fill or found doubtful, over any
+// number of calls. The zero value is ready to use. It is not safe for concurrent use.
 type Warnings struct {
-	missing int
-	unseen  map[string]*unseenCells
+	// Filled, if set, is told of each cell that was missing, unseen or unreadable: its
+	// row in the table being encoded, and its index in [Encoder.Inputs].
+	Filled func(row, input int)
+
+	byOutcome [notNumber]map[string]*doubtful // and by column
 }
 
-type unseenCells struct {
+type doubtful struct {
 	cells    int
 	examples []string
 }
 
-// add counts a cell that is missing or unseen.
-func (w *Warnings) add(column string, v value, result outcome) {
+func (w *Warnings) add(row, input int, column string, v value, result outcome) {
 	if w == nil {
 		return
-	} else if result == missing {
-		w.missing++
-		return
 	}
-	if w.unseen == nil {
-		w.unseen = map[string]*unseenCells{}
+	if w.Filled != nil && result != farOut {
+		w.Filled(row, input)
 	}
-	u := cmp.Or(w.unseen[column], &unseenCells{})
-	w.unseen[column] = u
-	u.cells++
-	if len(u.examples) < 3 && !slices.Contains(u.examples, v.String()) {
-		u.examples = append(u.examples, v.String())
+	if w.byOutcome[result] == nil {
+		w.byOutcome[result] = map[string]*doubtful{}
+	}
+	d := w.byOutcome[result][column]
+	if d == nil {
+		d = new(doubtful)
+		w.byOutcome[result][column] = d
+	}
+	if d.cells++; result >= unseen && len(d.examples) < 3 && !slices.Contains(d.examples, v.String()) {
+		d.examples = append(d.examples, v.String())
 	}
 }
 
-// Notes describes the filled cells, a line for each kind. It is empty if there were none.
-func (w *Warnings) Notes() []string {
+// Notes describes those cells, and names their columns. It is empty if there were none.
+func (w *Warnings) Notes() (notes []string) {
 	if w == nil {
 		return nil
 	}
-	var notes []string
-	if w.missing > 0 {
-		notes = append(notes, "filled "+cell.Count(w.missing, "missing cell")+" with the training mean")
-	}
-	for _, column := range slices.Sorted(maps.Keys(w.unseen)) {
-		u := w.unseen[column]
-		notes = append(notes, fmt.Sprintf("column %s: %s with a category unseen in training (such as %s), "+
-			"treated as missing and filled with the training mean",
-			cell.Quote(column), cell.Count(u.cells, "cell"), cell.List(u.examples)))
+	for result, byColumn := range w.byOutcome {
+		if byColumn == nil {
+			continue
+		}
+		columns, cells := slices.Sorted(maps.Keys(byColumn)), 0
+		for _, d := range byColumn {
+			cells += d.cells
+		}
+		names := cell.List(columns)
+		switch outcome(result) {
+		case missing:
+			notes = append(notes, fmt.Sprintf("filled %s with the training mean, in %s", cell.Count(cells, "missing cell"), names))
+		case blank:
+			notes = append(notes, fmt.Sprintf("took %s for what one meant in training, in %s",
+				cell.Count(cells, "missing cell"), names))
+		case absent:
+			notes = append(notes, "absent, and so counted as missing, though the model can use them: "+names)
+		case farOut:
+			notes = append(notes, fmt.Sprintf("%s far outside the training range, in %s (such as %s); "+
+				"the model has seen nothing like it, so check the units or train on such rows",
+				cell.Count(cells, "cell"), names, byColumn[columns[0]].examples[0]))
+		default:
+			for _, column := range columns {
+				d := byColumn[column]
+				notes = append(notes, fmt.Sprintf(cellNotes[outcome(result)],
+					cell.Quote(column), cell.Count(d.cells, "cell"), cell.List(d.examples)))
+			}
+		}
 	}
 	return notes
+}
+
+var cellNotes = map[outcome]string{
+	unseen: "column %s: %s with a category unseen in training (such as %s), " +
+		"treated as missing and filled with the training mean",
+	notDate: "column %s: %s with no date as training had them (such as %s), treated as missing; " +
+		"write them like 2024-01-31",
 }

@@ -88,7 +88,7 @@ func (b *builder) setColumns(names []string) error {
 	label := b.opts.Label
 	if like := b.opts.Like; like != nil {
 		for _, in := range like.Inputs() {
-			if in.Kind == dataset.Category {
+			if in.Kind != dataset.Number {
 				codes[strings.ToLower(in.Name)] = true
 			}
 		}
@@ -296,14 +296,14 @@ func (b *builder) clean(raw []byte) string {
 // parse reads a number that is not plain, settling the column's decimal mark if need be.
 func (b *builder) parse(c *column, text string, line int) (float64, bool) {
 	if c.mark == 0 {
-		switch readingOf(text) {
-		case pointOnly:
+		switch cell.MarksOf(text) {
+		case cell.PointOnly:
 			c.mark = '.'
-		case commaOnly:
+		case cell.CommaOnly:
 			if c.mark = cmp.Or(b.decimal, ','); c.mark == ',' {
 				b.noteDecimalComma()
 			}
-		case ambiguous:
+		case cell.Ambiguous:
 			if c.mark = b.decimal; c.mark == 0 && !b.semicolons && strings.Contains(text, ".") {
 				c.mark = '.'
 			}

@@ -171,40 +171,40 @@ func hasRowNames(body []row, delimiter byte) bool {
 // settleNumbers picks each column's decimal mark from the sample, and finds the
 // columns whose numbers may be codes.
 func (f *records) settleNumbers(body []row, b *builder) {
-	var shown [ambiguous + 1]bool
+	var shown [cell.Ambiguous + 1]bool
 	for position, j := range f.slots {
 		if j < 0 {
 			continue
 		}
 		c := &b.columns[j]
-		var counts [ambiguous + 1]int
+		var counts [cell.Ambiguous + 1]int
 		filled := 0
 		for _, r := range body {
 			if text := r.at(position); !b.isMissing(text) {
 				filled++
-				counts[readingOf(text)]++
+				counts[cell.MarksOf(text)]++
 				if len(text) > 1 && text[0] == '0' && cell.AllDigits(text) {
 					c.spelled, c.slow = true, true
 				}
 			}
 		}
-		if counts[notNumber] > 0 {
+		if counts[cell.NotNumber] > 0 {
 			c.spelled, c.slow = true, true
 		}
 		switch {
-		case 2*counts[notNumber] > filled:
+		case 2*counts[cell.NotNumber] > filled:
 			c.codes = true
 		case b.decimal != 0:
-		case counts[commaOnly] > counts[pointOnly]:
-			c.mark, shown[commaOnly] = ',', true
+		case counts[cell.CommaOnly] > counts[cell.PointOnly]:
+			c.mark, shown[cell.CommaOnly] = ',', true
 			b.noteDecimalComma()
-		case counts[pointOnly] > 0:
-			c.mark, shown[pointOnly] = '.', true
+		case counts[cell.PointOnly] > 0:
+			c.mark, shown[cell.PointOnly] = '.', true
 		}
 	}
-	if shown[commaOnly] && !shown[pointOnly] {
+	if shown[cell.CommaOnly] && !shown[cell.PointOnly] {
 		b.decimal = ','
-	} else if shown[pointOnly] && !shown[commaOnly] {
+	} else if shown[cell.PointOnly] && !shown[cell.CommaOnly] {
 		b.decimal = '.'
 	}
 }

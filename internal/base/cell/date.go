@@ -20,7 +20,24 @@ var datePattern = regexp.MustCompile(
 	`(?i)^(([a-z]{3,9},? )?` + dayPattern + `((t|,? )` + timePattern + `)?|` + timePattern + `)$`)
 
 // IsDate reports whether s is written like a date or a time of day.
-func IsDate(s string) bool { return len(s) <= 64 && datePattern.MatchString(s) }
+func IsDate(s string) bool { return isISO(s) || len(s) <= 64 && datePattern.MatchString(s) }
+
+// isISO spares the commonest dates the pattern, which takes most of the time to read one.
+func isISO(s string) bool {
+	const shape = "0000-00-00 00:00:00"
+	if len(s) == len(shape)+1 {
+		s = strings.TrimSuffix(s, "Z")
+	}
+	if len(s) != len(shape) && len(s) != len(time.DateOnly) {
+		return false
+	}
+	for i := range len(s) {
+		if c := s[i]; c != shape[i] && (shape[i] != '0' || c-'0' > 9) && (shape[i] != ' ' || c != 'T') {
+			return false
+		}
+	}
+	return true
+}
 
 // Date is a date, a time of day, or both.
 type Date struct {
@@ -29,8 +46,25 @@ type Date struct {
 	HasDay bool
 }
 
-// ParseDate reads what [IsDate] accepts, if there is such a time and the year comes first.
-func ParseDate(s string) (d Date, ok bool) {
+// Order says which part of a date such as 01/02/03 comes first.
+type Order string
+
+// The orders. A date that names its month, or starts with its year in full, is
+// read alike under all of them.
+const (
+	// Unsettled reads other dates only if they can mean one day, as 31/01/2024 does.
+	Unsettled  Order = ""
+	DayFirst   Order = "dmy"
+	MonthFirst Order = "mdy"
+	YearFirst  Order = "ymd"
+)
+
+// Orders lists those that settle a date.
+var Orders = [...]Order{DayFirst, MonthFirst, YearFirst}
+
+// ParseDate reads what [IsDate] accepts, if there is such a day and time. A year
+// of two digits is between 1969 and 2068, and an unstated one is 2000.
+func ParseDate(s string, order Order) (d Date, ok bool) {
 	if !IsDate(s) {
 		return d, false
 	}
@@ -50,9 +84,9 @@ func ParseDate(s string) (d Date, ok bool) {
 		clock = clock[:zone]
 	}
 	if d.Clock, ok = secondsOfDay(clock); ok && day != "" {
-		var midnight time.Time
-		midnight, ok = readDay(day)
-		d.Clock, d.HasDay = d.Clock+float64(midnight.Unix()), true
+		var start time.Time
+		start, ok = readDay(day, order)
+		d.Clock, d.HasDay = d.Clock+float64(start.Unix()), true
 	}
 	return d, ok
 }
@@ -84,12 +118,63 @@ func secondsOfDay(clock string) (seconds float64, ok bool) {
 	return seconds + float64(3600*n[0]+60*n[1]+n[2]), n[0] < 24 && n[1] < 60 && n[2] <= 60
 }
 
-func readDay(s string) (_ time.Time, ok bool) {
+func readDay(s string, order Order) (time.Time, bool) {
 	n, length := numbersIn(s)
-	year, month, day := n[0], n[1], n[2]
-	if length[2] == 0 {
-		day = 1
+	year := func(k int) int {
+		if length[k] == 4 {
+			return n[k]
+		}
+		return 1969 + (n[k]+31)%100
 	}
+	month, at := monthIn(s)
+	switch {
+	case month > 0 && length[1] > 0: // 1 Mar 2010, March 1, 2010
+		return midnight(year(1), month, n[0])
+	case month > 0 && strings.ContainsAny(s[:at], digits): // 1-Mar
+		return midnight(2000, month, n[0])
+	case month > 0 && (length[0] == 4 || n[0] > 31 || strings.Contains(s, "-")): // Mar 2010, Mar-10
+		return midnight(year(0), month, 1)
+	case length[0] == 4 && length[2] == 0:
+		return midnight(n[0], n[1], 1)
+	case length[0] == 4:
+		return midnight(n[0], n[1], n[2])
+	case order == Unsettled:
+		byDay, dayOK := readDay(s, DayFirst)
+		byMonth, monthOK := readDay(s, MonthFirst)
+		if !dayOK {
+			byDay = byMonth
+		}
+		return byDay, length[2] == 4 && (dayOK != monthOK || dayOK && byDay.Equal(byMonth))
+	case month > 0 && order == MonthFirst: // Mar 10
+		return midnight(2000, month, n[0])
+	case month > 0:
+		return midnight(year(0), month, 1)
+	case order == DayFirst:
+		return midnight(year(2), n[1], n[0])
+	case order == MonthFirst:
+		return midnight(year(2), n[0], n[1])
+	}
+	return midnight(year(0), n[1], n[2])
+}
+
+func midnight(year, month, day int) (_ time.Time, exists bool) {
 	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return t, length[0] == 4 && t.Day() == day && int(t.Month()) == month
+	return t, t.Day() == day && int(t.Month()) == month
+}
+
+// monthIn returns the month that s names, or 0, and where. It takes the last, as
+// a weekday may start like one.
+func monthIn(s string) (month, at int) {
+	isLetter := func(i int) bool { return i >= 0 && (s[i]|0x20)-'a' < 26 }
+	for at = len(s) - 3; at >= 0; at-- {
+		if !isLetter(at) || isLetter(at-1) {
+			continue
+		}
+		for m := range 12 {
+			if strings.EqualFold(s[at:at+3], months[4*m:][:3]) {
+				return m + 1, at
+			}
+		}
+	}
+	return 0, 0
 }

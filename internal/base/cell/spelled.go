@@ -11,32 +11,34 @@ import (
 // Spelled reads a number as people and spreadsheets write it, with the given
 // decimal mark. It returns the currency sign, if there was one.
 func Spelled(s string, mark byte) (v float64, currency rune, ok bool) {
-	if !strings.ContainsFunc(s, unicode.IsDigit) {
-		v, ok = Number(strings.Replace(s, "−", "-", 1)) // an infinity
+	if first, _ := utf8.DecodeRuneInString(s); s == "" || unicode.IsLetter(first) {
+		v, ok = Number(s) // an infinity
 		return v, 0, ok
 	}
-	if first, _ := utf8.DecodeRuneInString(s); unicode.IsLetter(first) {
-		return 0, 0, false
-	}
-	s = strings.ReplaceAll(width.Narrow.String(s), "−", "-")
-	sign, accounting := "", true
-	switch n := len(s); {
-	case s[0] == '(' && s[n-1] == ')':
-		sign, s = "-", s[1:n-1]
-	case s[n-1] == '-':
-		sign, s = "-", s[:n-1]
-	case s[0] == '-' || s[0] == '+':
-		sign, s, accounting = s[:1], s[1:], false
-	default:
-		accounting = false
+	s = minusSigns.Replace(width.Narrow.String(s))
+	// The currency may stand outside the sign, as in $(12.00), or inside, as in -$12.
+	s, currency = cutCurrency(s)
+	if s == "-" && currency != 0 { // how the accounting format shows zero
+		return 0, currency, true
+	} else if !strings.ContainsAny(s, digits) {
+		v, ok = Number(s)
+		return v, 0, ok && currency == 0
 	}
 	s, percent := strings.CutSuffix(s, "%")
-	if r, size := utf8.DecodeRuneInString(s); unicode.Is(unicode.Sc, r) {
-		if currency, s = r, s[size:]; sign == "" && strings.HasPrefix(s, "-") {
-			sign, s = "-", s[1:]
-		}
-	} else if r, size := utf8.DecodeLastRuneInString(s); unicode.Is(unicode.Sc, r) {
-		currency, s = r, s[:len(s)-size]
+	sign, accounting := "", false
+	switch n := len(s); {
+	case s[0] == '(' && s[n-1] == ')':
+		sign, s, accounting = "-", s[1:n-1], true
+	case s[n-1] == '-':
+		sign, s, accounting = "-", s[:n-1], true
+	case s[0] == '-' || s[0] == '+':
+		sign, s = s[:1], s[1:]
+	}
+	if !percent {
+		s, percent = strings.CutSuffix(s, "%")
+	}
+	if currency == 0 {
+		s, currency = cutCurrency(s)
 	}
 	s = strings.TrimSpace(s)
 	exponent := ""
@@ -46,7 +48,7 @@ func Spelled(s string, mark byte) (v float64, currency rune, ok bool) {
 	whole, fraction, hasMark := strings.Cut(s, string(mark))
 	plain, ok := ungroup(whole)
 	// "(1)" and "5-" are as likely to be codes as negative numbers.
-	code := accounting && !hasMark && currency == 0 && plain == whole
+	code := accounting && !hasMark && !percent && currency == 0 && plain == whole
 	dangling := hasMark && mark == ',' && (whole == "" || fraction == "")
 	if !ok || code || dangling || !AllDigits(fraction) || exponent != "" && (percent || plain != whole) {
 		return 0, 0, false
@@ -56,6 +58,61 @@ func Spelled(s string, mark byte) (v float64, currency rune, ok bool) {
 	}
 	v, ok = Number(sign + plain + "." + fraction + exponent)
 	return v, currency, ok
+}
+
+var minusSigns = strings.NewReplacer("−", "-", "–", "-")
+
+func cutCurrency(s string) (rest string, currency rune) {
+	if r, size := utf8.DecodeRuneInString(s); unicode.Is(unicode.Sc, r) {
+		return strings.TrimSpace(s[size:]), r
+	} else if r, size := utf8.DecodeLastRuneInString(s); unicode.Is(unicode.Sc, r) {
+		return strings.TrimSpace(s[:len(s)-size]), r
+	}
+	return s, 0
+}
+
+// Marks says under which decimal marks a cell is a number.
+type Marks int
+
+// The readings of a cell.
+const (
+	NotNumber  Marks = iota
+	EitherMark       // such as 12
+	PointOnly
+	CommaOnly
+	Ambiguous // such as 1,234, whose value depends on the mark
+)
+
+// MarksOf returns the decimal marks under which [Spelled] reads s.
+func MarksOf(s string) Marks {
+	if _, plain := Number(s); plain {
+		switch point := strings.IndexByte(s, '.'); {
+		case point < 0:
+			return EitherMark
+		case len(s)-point != len(".234"):
+			return PointOnly
+		}
+	}
+	byPoint, _, point := Spelled(s, '.')
+	byComma, _, comma := Spelled(s, ',')
+	switch {
+	case point && comma && byPoint == byComma:
+		return EitherMark
+	case point && comma:
+		return Ambiguous
+	case point:
+		return PointOnly
+	case comma:
+		return CommaOnly
+	}
+	return NotNumber
+}
+
+// PresumesPoint reports whether an [Ambiguous] cell has a decimal point unless
+// something speaks against it: 1.234 and $1.234 do, but not 1,234 or 1.234 €.
+func PresumesPoint(s string) bool {
+	last, _ := utf8.DecodeLastRuneInString(s)
+	return strings.Contains(s, ".") && !strings.Contains(s, "€") && !unicode.Is(unicode.Sc, last)
 }
 
 const digits = "0123456789"

@@ -1,0 +1,78 @@
+package dataset
+
+import (
+	"math"
+	"time"
+
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// dateParts are the numbers that a date may become. A cycle is used only if the
+// training dates span more than its period, in days; within one it repeats the trend.
+var dateParts = [...]datePart{
+	{"trend", 0}, {"weekday", 7}, {"day of month", 31}, {"month", 366}, {"day of year", 366}, {"time of day", 1},
+}
+
+type datePart struct {
+	name   string
+	period float64
+}
+
+const trend, timeOfDay = 0, len(dateParts) - 1
+
+// partsOf follows dateParts. The trend is in days of UTC, and the cycles are those
+// of the writer's own clock, with Monday as 0 and the time in hours.
+func partsOf(d cell.Date) [len(dateParts)]float64 {
+	days := math.Floor(d.Clock / secondsPerDay)
+	t := time.Unix(int64(days)*secondsPerDay, 0).UTC()
+	_, month, day := t.Date()
+	return [...]float64{
+		(d.Clock - d.Offset) / secondsPerDay, float64((t.Weekday() + 6) % 7), float64(day), float64(month),
+		float64(t.YearDay()), (d.Clock - days*secondsPerDay) / 3600,
+	}
+}
+
+// date encodes a cell as some of its dateParts, each standardised.
+type date struct {
+	order    cell.Order
+	parts    []int
+	scalings []scaling
+	blanks   bool // a last column tells the missing cells
+}
+
+func (d *date) describe() (_ Input, outputs []output) {
+	for k, part := range d.parts {
+		outputs = append(outputs, output{" (" + dateParts[part].name + ")", d.scalings[k].shift, d.scalings[k].scale})
+	}
+	if d.blanks {
+		outputs = append(outputs, missingOutput)
+	}
+	return Input{Kind: Date}, outputs
+}
+
+func (d *date) save(s *savedInput) (values []float64) {
+	s.Kind, s.Order, s.Blanks = "date", d.order, d.blanks
+	for k, part := range d.parts {
+		s.Parts, values = append(s.Parts, dateParts[part].name), append(values, d.scalings[k].shift, d.scalings[k].scale)
+	}
+	return values
+}
+
+func (d *date) put(dst []float64, v value) outcome {
+	clear(dst)
+	if v.isBlank() {
+		return markMissing(dst, d.blanks)
+	}
+	read, ok := cell.ParseDate(v.text, d.order)
+	if !ok || d.parts[0] == trend && !read.HasDay {
+		markMissing(dst, d.blanks)
+		return notDate
+	}
+	parts := partsOf(read)
+	for k, part := range d.parts {
+		dst[k] = d.scalings[k].apply(parts[part])
+	}
+	return known
+}

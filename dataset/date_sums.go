@@ -1,0 +1,190 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// dateSums gathers the dates under each order that they may be written in.
+type dateSums struct {
+	given  cell.Order
+	hasDay bool // otherwise they are times of day
+	// byOrder follows cell.Orders, and plain has the cells that read alike under all.
+	byOrder                     [len(cell.Orders)]calendar
+	plain                       calendar
+	missing, invalid, dependent int // cells; a dependent one is read under some order, not alike under all
+}
+
+// calendar summarises each of the dateParts of some dates.
+type calendar [len(dateParts)]summary
+
+func (c *calendar) add(dates []cell.Date) {
+	const chunk = 4096
+	for dates := range slices.Chunk(dates, chunk) {
+		var columns [len(dateParts)][]float64
+		for _, d := range dates {
+			for part, v := range partsOf(d) {
+				columns[part] = append(columns[part], v)
+			}
+		}
+		for part := range c {
+			c[part].add(columns[part])
+		}
+	}
+}
+
+func (c *calendar) merge(o *calendar) {
+	for part := range c {
+		c[part].merge(o[part])
+	}
+}
+
+func newDateSums(sample Column, r Reading) *dateSums {
+	timeAlone := func(text string) bool {
+		d, ok := cell.ParseDate(text, cell.Unsettled)
+		return ok && !d.HasDay
+	}
+	return &dateSums{given: cell.Order(r.DateOrder), hasDay: !nearlyAll(sample, timeAlone)}
+}
+
+func (s *dateSums) add(block *Table, c Column) error {
+	var plain []cell.Date
+	var byOrder [len(cell.Orders)][]cell.Date
+	for i := range block.n {
+		v := c.value(i)
+		if v.isBlank() {
+			s.missing++
+			continue
+		}
+		var dates [len(cell.Orders)]cell.Date
+		var valid [len(cell.Orders)]bool
+		for k, order := range cell.Orders {
+			dates[k], valid[k] = cell.ParseDate(v.text, order)
+			valid[k] = valid[k] && (dates[k].HasDay || !s.hasDay)
+		}
+		switch {
+		case !slices.Contains(valid[:], true):
+			s.invalid++
+		case !slices.Contains(valid[:], false) && dates[0] == dates[1] && dates[1] == dates[2]:
+			plain = append(plain, dates[0])
+		default:
+			s.dependent++
+			for k := range dates {
+				if valid[k] {
+					byOrder[k] = append(byOrder[k], dates[k])
+				}
+			}
+		}
+	}
+	s.plain.add(plain)
+	for k, dates := range byOrder {
+		s.byOrder[k].add(dates)
+	}
+	return nil
+}
+
+func (s *dateSums) merge(other sums) {
+	o := other.(*dateSums)
+	s.missing, s.invalid, s.dependent = s.missing+o.missing, s.invalid+o.invalid, s.dependent+o.dependent
+	s.plain.merge(&o.plain)
+	for k := range s.byOrder {
+		s.byOrder[k].merge(&o.byOrder[k])
+	}
+}
+
+// settle returns the order that was given, or else the only one that fits the cells.
+func (s *dateSums) settle() (order cell.Order, ok bool) {
+	if s.given != cell.Unsettled || s.dependent == 0 {
+		return s.given, true
+	}
+	var fits []cell.Order
+	var spreads []float64
+	for k, order := range cell.Orders {
+		if t := s.byOrder[k][trend]; int(t.count) == s.dependent {
+			fits, spreads = append(fits, order), append(spreads, t.sd)
+		}
+	}
+	// Nearly any date such as 31/01/24 could start with its year. That is a rival
+	// only if it draws the dates closer together; with the day taken for the year it scatters them.
+	if n := len(fits); n > 1 && fits[n-1] == cell.YearFirst && spreads[n-1] > spreads[0] {
+		fits = fits[:n-1]
+	}
+	if len(fits) != 1 {
+		return cell.Unsettled, false
+	}
+	return fits[0], true
+}
+
+var orderNames = map[cell.Order]string{
+	cell.DayFirst: "day/month/year", cell.MonthFirst: "month/day/year", cell.YearFirst: "year/month/day",
+}
+
+func (s *dateSums) finish(name string, found *findings) (encoding, bool, error) {
+	order, ok := s.settle()
+	dates := &s.byOrder[max(0, slices.Index(cell.Orders[:], order))]
+	unread := s.invalid + s.dependent - int(dates[trend].count)
+	if dates.merge(&s.plain); !ok || dates[trend].count == 0 {
+		found.note(foundUnordered, name)
+		return nil, false, nil
+	}
+	found.note(foundCalendar, name)
+	if order != s.given {
+		found.cautions.Addf("column %s was read as %s, which fits its cells best (%s overrides)",
+			check.Column(name), orderNames[order], optionDateOrder)
+	}
+	if unread > 0 {
+		found.note(foundUnreadable, name)
+	}
+	d := &date{order: order, blanks: s.missing+unread > 0}
+	found.noteMissing(name, s.missing, d.blanks)
+	_, span := dates[trend].split()
+	for part, cycle := range dateParts {
+		all, tame := dates[part].split()
+		scaling := scalingOf(all, tame, true)
+		use := part == timeOfDay
+		if s.hasDay {
+			use = part == trend || scaling.scale != 0 && span.hi-span.lo > cycle.period
+		}
+		if use {
+			d.parts, d.scalings = append(d.parts, part), append(d.scalings, scaling)
+		}
+	}
+	return d, true, nil
+}
+
+// Times reads the named column as numbers, or as dates, which become seconds since
+// 1970. No cell may be missing.
+func (t *Table) Times(name string) ([]float64, error) {
+	c, err := t.Column(name)
+	if err != nil || t.n == 0 {
+		return nil, err
+	}
+	dated, order, settled := math.IsNaN(c.Number(0)), cell.Unsettled, true
+	if dated {
+		s := newDateSums(c, t.reading)
+		_ = s.add(t, c) // no date is an error
+		order, settled = s.settle()
+	}
+	if !settled {
+		return nil, check.Inputf("the cells of column %s do not settle the order of day, month and year; "+
+			"write them like 2024-03-31, or set %s to dmy, mdy or ymd", check.Column(c.Name), optionDateOrder)
+	}
+	times := make([]float64, t.n)
+	for i := range times {
+		times[i] = c.Number(i)
+		if dated {
+			times[i] = math.NaN()
+			if d, ok := cell.ParseDate(c.Text(i), order); ok && d.HasDay {
+				times[i] = d.Clock - d.Offset
+			}
+		}
+		if math.IsNaN(times[i]) {
+			return nil, check.Inputf("%s, column %s: cannot place %s in time; write every time as a number, "+
+				"or every one like 2024-03-31 or 2024-03-31T14:05:00", t.Locate(i), check.Column(c.Name), cell.Quote(c.Text(i)))
+		}
+	}
+	return times, nil
+}

@@ -1,0 +1,183 @@
+package dataset
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// Reading says how text becomes cells. A table carries the reading that made it,
+// and a model keeps that of its training table, so that new rows are read alike.
+// The zero value works everything out from the cells.
+type Reading struct {
+	// Missing lists further marks of a missing cell. One that is a number stands
+	// for every spelling of it. NotMissing lists usual marks, such as NA, that are words.
+	Missing    []string `json:"missing,omitempty"`
+	NotMissing []string `json:"not_missing,omitempty"`
+	// Decimal settles numbers such as 1,234 and 1.234. It is "point" or "comma",
+	// and the other then separates thousands, or "either" if nothing does.
+	Decimal string `json:"decimal,omitempty"`
+	// DateOrder settles dates such as 01/02/03. It is "dmy", "mdy" or "ymd".
+	DateOrder string `json:"date_order,omitempty"`
+
+	// Delimiter and Encoding are those that were stated for a file of text.
+	Delimiter string `json:"delimiter,omitempty"`
+	Encoding  string `json:"encoding,omitempty"`
+	// AsStored marks a model of release 1, which took a file's durations and
+	// single-precision numbers as they are stored.
+	AsStored bool `json:"as_stored,omitempty"`
+}
+
+func (r Reading) clone() Reading {
+	r.Missing, r.NotMissing = slices.Clone(r.Missing), slices.Clone(r.NotMissing)
+	return r
+}
+
+func (r Reading) check() error {
+	if !slices.Contains([]string{"", "point", "comma", "either"}, r.Decimal) {
+		return check.Optionf("%s is %q; give point, comma or either", check.Option("Reading.Decimal"), r.Decimal)
+	}
+	if r.DateOrder != "" && !slices.Contains(cell.Orders[:], cell.Order(r.DateOrder)) {
+		return check.Optionf("%s is %q; give dmy, mdy or ymd", optionDateOrder, r.DateOrder)
+	}
+	return nil
+}
+
+// FromRecords is the function [FromRecords] under the reading r.
+func (r Reading) FromRecords(names []string, records [][]string) (*Table, error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	columns := make([]Column, len(names))
+	for j, name := range names {
+		columns[j] = Column{cell.Clean(name), make([]float64, len(records)), make([]string, len(records))}
+	}
+	for i, record := range records {
+		if len(record) != len(names) {
+			return nil, check.Inputf("row %d has %s but there are %d names; give one cell per column",
+				i+1, cell.Count(len(record), "cell"), len(names))
+		}
+		for j, text := range record {
+			columns[j].Texts[i] = cell.Clean(text)
+		}
+	}
+	t, err := New(columns...)
+	if err != nil {
+		return nil, err
+	}
+	t.reading, t.settled = r.clone(), r.Decimal != ""
+	marks := marksOf(r)
+	for _, c := range columns {
+		own := r
+		if r.Decimal == "" {
+			var kept bool
+			own.Decimal, kept = decimalShownBy(c.Texts)
+			if t.settled = t.settled || own.Decimal != ""; kept {
+				t.reading.Decimal = own.Decimal
+			}
+		}
+		own.readColumn(c, marks)
+	}
+	return t, nil
+}
+
+// decimalShownBy returns the decimal mark of a column of numbers, if its first
+// cells show one, and whether they show how a comma is used.
+func decimalShownBy(texts []string) (decimal string, commas bool) {
+	const sample = 1000
+	var counts [cell.Ambiguous + 1]int
+	filled, points := 0, false
+	for _, text := range texts[:min(len(texts), sample)] {
+		if !cell.IsMissingNumber(text) {
+			filled++
+			counts[cell.MarksOf(text)]++
+			commas, points = commas || strings.Contains(text, ","), points || strings.Contains(text, ".")
+		}
+	}
+	switch {
+	case 2*counts[cell.NotNumber] > filled:
+	case counts[cell.CommaOnly] > counts[cell.PointOnly] && points:
+		return "comma", true
+	case counts[cell.CommaOnly] > counts[cell.PointOnly]:
+		return "either", true
+	case counts[cell.PointOnly] > 0:
+		return "point", commas
+	}
+	return "", false
+}
+
+// readColumn fills in the numbers of c from its texts, and empties the missing ones.
+func (r *Reading) readColumn(c Column, marks missingMarks) {
+	var first rune
+	for i, text := range c.Texts {
+		v, currency, ok := r.number(text)
+		if first = cmp.Or(first, currency); !ok || currency != 0 && currency != first {
+			v = math.NaN()
+		}
+		if marks.cover(value{text: text, number: v}) || cell.IsMissing(text) && !slices.Contains(r.NotMissing, text) {
+			v, c.Texts[i] = math.NaN(), ""
+		}
+		c.Numbers[i] = v
+	}
+}
+
+// number reads a lone cell such as 1.5, 15% or $1,234.50. Unless the decimal mark
+// is settled, it refuses one in which the mark may be a comma.
+func (r *Reading) number(text string) (v float64, currency rune, ok bool) {
+	mayGroup := r.Decimal == "comma" && strings.IndexByte(text, '.') == len(text)-len(".234")
+	if !mayGroup && !strings.Contains(text, ",") {
+		if v, ok = cell.Number(text); ok {
+			return v, 0, true
+		}
+	}
+	switch marks := cell.MarksOf(text); {
+	case marks == cell.NotNumber:
+	case marks <= cell.PointOnly:
+		return cell.Spelled(text, '.')
+	case r.Decimal == "comma", r.Decimal == "either" && (marks == cell.CommaOnly || strings.Contains(text, ",")):
+		return cell.Spelled(text, ',')
+	case marks == cell.Ambiguous && (r.Decimal == "point" || cell.PresumesPoint(text)):
+		return cell.Spelled(text, '.')
+	}
+	return 0, 0, false
+}
+
+// missingMarks recognises the cells that [Reading.Missing] stands for.
+type missingMarks struct {
+	texts   []string
+	numbers []float64
+}
+
+func marksOf(r Reading) missingMarks {
+	m := missingMarks{texts: r.Missing}
+	r.Decimal = cmp.Or(r.Decimal, "either")
+	for _, text := range r.Missing {
+		if v, _, ok := r.number(text); ok {
+			m.numbers = append(m.numbers, v)
+		}
+	}
+	return m
+}
+
+func (m *missingMarks) cover(v value) bool {
+	return slices.Contains(m.texts, v.text) || slices.Contains(m.numbers, v.number)
+}
+
+// WithReading returns the table with a record of how its cells were read. It
+// changes none of them.
+func (t *Table) WithReading(r Reading) *Table {
+	read := *t
+	read.reading, read.settled = r.clone(), true
+	return &read
+}
+
+// Reading returns how the cells of t were read.
+func (t *Table) Reading() Reading { return t.reading.clone() }
+
+// Reading returns how the training table was read. The encoder reads records that
+// way, and applies the marks of a missing cell to tables too.
+func (e *Encoder) Reading() Reading { return e.reading.clone() }

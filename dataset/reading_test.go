@@ -1,0 +1,116 @@
+package dataset
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kernelnet/kernelnet/fault"
+)
+
+func TestTablesAndRecordsShareOneGrammar(t *testing.T) {
+	e := learned(cells("1", "2"), &EncoderOptions{NoScale: true})
+	for text, want := range map[string]float64{
+		"$7,234.50": 7234.5, "$(12.00)": -12, "($12)": -12, "-$5": -5, "$ -": 0, "(3.5)%": -0.035, "12.50 €": 12.5,
+		"–4": -4, "True": 1,
+	} {
+		expectEncoding(t, e, cells(text), nil, want)
+		if got := inOwnUnits(e, text); got[0] != want {
+			t.Errorf("the record %s gives %v", text, got)
+		}
+	}
+	expectEncoding(t, e, cells("$7,234.50", "$1,000"), nil, 7234.5, 1000)
+	_, err := e.Encode(cells("1.234 €", "980 €"), nil)
+	expectError(t, err, fault.ErrInput, "1.234 €")
+}
+
+func TestTheReadingIsKept(t *testing.T) {
+	reading := Reading{Missing: []string{"-999", "none"}, Decimal: "comma"}
+	table := must(reading.FromRecords([]string{"v"}, [][]string{{"1,5"}, {"-999,0"}, {"2,5"}}))
+	e := learned(table, &EncoderOptions{NoScale: true})
+	for text, want := range map[string]float64{"1.234": 1234, "1,234": 1.234, "1.5": 1.5, "-999.0": 2, "none": 2} {
+		expectEncoding(t, e, cells(text), nil, want)
+		if got := inOwnUnits(e, text); got[0] != want {
+			t.Errorf("the record %s gives %v", text, got)
+		}
+	}
+	row := make([]float64, 1)
+	for given, want := range map[any]float64{1.234: 1.234, json.Number("1.234"): 1.234, float32(0.1): 0.1, -999: 2, nil: 2} {
+		if err := e.EncodeValues(row, map[string]any{"v": given}, nil); err != nil || row[0] != want {
+			t.Errorf("%v gives %v, %v", given, row, err)
+		}
+	}
+	expectError(t, e.EncodeValues(row, map[string]any{"v": []any{1}}, nil), fault.ErrInput, "list")
+
+	// Decimal commas alone do not make a point a thousands separator.
+	e = learned(cells("1,5", "2,25"), &EncoderOptions{NoScale: true})
+	if point, comma := inOwnUnits(e, "1.234"), inOwnUnits(e, "1,234"); point[0] != 1.234 || comma[0] != 1.234 {
+		t.Errorf("got %v and %v", point, comma)
+	}
+}
+
+func TestCodesAndRatiosStayCategories(t *testing.T) {
+	for _, texts := range [][]string{{"001", "01", "1", "01"}, {"1:10", "1:20", "1:50", "1:10"}} {
+		if e := learned(cells(texts...), nil); e.Width() != 3 {
+			t.Errorf("%q became %q", texts, e.Names())
+		}
+	}
+	if e := learned(cells("01", "02", "11", "02"), nil); e.Inputs()[0].Kind != Number {
+		t.Errorf("months became %q", e.Names())
+	}
+}
+
+func TestMarksAmongMeasurementsAreRefused(t *testing.T) {
+	for _, mark := range []string{"-", "n.d."} {
+		_, err := NewEncoder(columnOf(90, func(i int) string {
+			return []string{fmt.Sprint(float64(i) / 8), mark, mark}[i%3]
+		}), nil)
+		expectError(t, err, fault.ErrInput, "Missing")
+	}
+}
+
+func TestTruthValuesMatchOnesAndZeros(t *testing.T) {
+	_, labels := must(cells("1", "0.0").Target("", Auto)).Match([]string{"False", "True"})
+	_, back := must(cells("TRUE", "false").Target("", Auto)).Match([]string{"0", "1"})
+	if !slices.Equal(labels, []int{1, 0}) || !slices.Equal(back, []int{1, 0}) {
+		t.Errorf("got %v and %v", labels, back)
+	}
+	expectEncoding(t, learned(cells("True", "False"), nil), cells("1"), nil, 0, 1)
+}
+
+func TestTotalsAreFoundByArithmetic(t *testing.T) {
+	const rows = "a,3,10.5;b,5,20;c,4,12;d,8,7.5;e,2,30;f,2,10"
+	for text, want := range map[string]string{
+		rows + ";,24,90":                  "row 7",
+		rows + ";Mittel,4,15;Summe,24,90": "row 8",
+		rows + ";all,4,90":                "row 7",
+		"all,24,90;" + rows:               "row 1",
+		rows + ";Total,6,14":              "",
+	} {
+		note, found := tableOf("shop,staff,sales;" + text).TotalsNote()
+		if found != (want != "") || !strings.HasPrefix(note.Text, want) {
+			t.Errorf("%s: got %q", text, note.Text)
+		}
+	}
+}
+
+func TestMisleadingColumnsAreNoted(t *testing.T) {
+	for _, serial := range []func(int) int{func(i int) int { return 1000 + i*i }, func(i int) int { return i * 7 % 30 }} {
+		text := "invoice,a,b"
+		for i := range 30 {
+			text += fmt.Sprintf(";%d,%d,x", serial(i), i%2)
+		}
+		expectNote(t, learned(tableOf(text), nil).Notes(), `serial numbers`, `"invoice" (`)
+	}
+	expectNote(t, []string{must(cells("Yes", "yes", "No").Target("", Classify)).Note}, `"Yes", "yes"`)
+
+	e := learned(columnOf(20, func(i int) string { return fmt.Sprint(50 + 2.5*float64(i)) }), nil)
+	var near, far Warnings
+	must(e.Encode(cells("110", "40"), &near))
+	must(e.Encode(cells("300"), &far))
+	if expectNote(t, far.Notes(), `outside the training range, in "v" (such as 300)`); near.Notes() != nil {
+		t.Errorf("near the range, the notes are %q", near.Notes())
+	}
+}

@@ -1,0 +1,108 @@
+package dataset
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// EncodeRecord encodes one row of raw text, keyed by column name, into dst,
+// whose length must be [Encoder.Width]. A cell may be empty, but absent only if its
+// input is optional. Cells are read as [Encoder.Reading] says, and numbers may be
+// spelled like 15% or $1,234.50.
+func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings *Warnings) error {
+	return encodeRecord(e, dst, record, warnings, (*Encoder).textValue)
+}
+
+// EncodeValues is like [Encoder.EncodeRecord] for decoded JSON and other typed cells:
+// strings, numbers of any type, json.Number, bool, time.Time, and nil for a missing one.
+func (e *Encoder) EncodeValues(dst []float64, record map[string]any, warnings *Warnings) error {
+	return encodeRecord(e, dst, record, warnings, (*Encoder).typedValue)
+}
+
+func encodeRecord[T any](e *Encoder, dst []float64, record map[string]T, warnings *Warnings,
+	read func(*Encoder, T) (value, bool),
+) error {
+	if len(dst) != e.Width() {
+		return check.Inputf("dst has length %d but the encoder writes %d columns; size it by Width", len(dst), e.Width())
+	}
+	for k := range e.inputs {
+		in := &e.inputs[k]
+		given, present := lookUp(e, record, in.Name)
+		v, ok := read(e, given)
+		if !ok {
+			return check.Inputf("column %s of the record holds a list, an object or the like; give a number, a text or null",
+				check.Column(in.Name))
+		}
+		if e.marks.texts != nil {
+			v = e.unmarked(v)
+		}
+		switch result := in.put(dst[in.Offset:][:in.Width], v); {
+		case !present && !in.Optional:
+			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown", check.Column(in.Name))
+		case !present:
+			warnings.add(0, k, in.Name, v, absent)
+		case result >= notNumber:
+			return refusal(fault.Place{File: "the record"}, in.Name, v, result, recordRemedy)
+		case result != known:
+			warnings.add(0, k, in.Name, v, result)
+		}
+	}
+	return nil
+}
+
+// lookUp finds a column in a record by the rule of [Table.Column].
+func lookUp[T any](e *Encoder, record map[string]T, column string) (found T, ok bool) {
+	if found, ok = record[column]; ok {
+		return found, true
+	}
+	for key, given := range record {
+		if e.means(key, column) {
+			if ok {
+				return *new(T), false
+			}
+			found, ok = given, true
+		}
+	}
+	return found, ok
+}
+
+func (e *Encoder) textValue(text string) (value, bool) {
+	return value{cell.Clean(text), math.NaN(), &e.reading}, true
+}
+
+func (e *Encoder) typedValue(given any) (value, bool) {
+	switch given := given.(type) {
+	case nil:
+		return e.textValue("")
+	case float64:
+		return value{number: given}, true
+	case float32:
+		x, _ := strconv.ParseFloat(strconv.FormatFloat(float64(given), 'g', -1, 32), 64) // as it was typed
+		return value{number: x}, true
+	case json.Number:
+		x, ok := cell.Number(string(given))
+		return value{text: string(given), number: x}, ok
+	case time.Time:
+		return e.textValue(given.Format(time.RFC3339Nano))
+	}
+	switch v := reflect.ValueOf(given); {
+	case v.Kind() == reflect.String:
+		return e.textValue(v.String())
+	case v.Kind() == reflect.Bool:
+		return e.textValue(strconv.FormatBool(v.Bool()))
+	case v.CanFloat():
+		return value{number: v.Float()}, true
+	case v.CanInt():
+		return value{text: strconv.FormatInt(v.Int(), 10), number: float64(v.Int())}, true
+	case v.CanUint():
+		return value{text: strconv.FormatUint(v.Uint(), 10), number: float64(v.Uint())}, true
+	}
+	return value{}, false
+}
