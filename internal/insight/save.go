@@ -1,0 +1,79 @@
+package insight
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/container"
+)
+
+// Saved is a [Kit] in the header of a model file.
+type Saved struct {
+	Background container.Matrix `json:"background,omitzero"`
+	Novelty    *savedNovelty    `json:"novelty,omitempty"`
+	Intervals  *savedIntervals  `json:"intervals,omitempty"`
+}
+
+type savedNovelty struct {
+	Scales    container.Matrix `json:"scales"`
+	Reference container.Matrix `json:"reference"`
+	Scores    container.Matrix `json:"scores"`
+}
+
+type savedIntervals struct {
+	Noise  []savedTerm      `json:"noise,omitempty"`
+	Scores container.Matrix `json:"scores"`
+}
+
+type savedTerm struct {
+	Column int              `json:"column"`
+	Knots  container.Matrix `json:"knots"`
+	Values container.Matrix `json:"values"`
+}
+
+// Save adds the arrays of k to w.
+func (k Kit) Save(w *container.Writer) (s Saved) {
+	if k.Background.Rows > 0 {
+		s.Background = w.Matrix(k.Background)
+	}
+	if n := k.Novelty; n != nil {
+		s.Novelty = &savedNovelty{w.Vector(n.scales), w.Matrix(n.reference), w.Vector(n.scores)}
+	}
+	if v := k.Intervals; v != nil {
+		s.Intervals = &savedIntervals{Scores: w.Vector(v.scores)}
+		for _, t := range v.noise {
+			s.Intervals.Noise = append(s.Intervals.Noise, savedTerm{t.column, w.Vector(t.knots), w.Vector(t.values)})
+		}
+	}
+	return s
+}
+
+// Load returns the kit of a model with the encoder e. What is wrong is left in r.
+func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
+	if s.Background.Rows > 0 {
+		k.Background = r.Matrix(s.Background)
+		r.Require(k.Background.Cols == e.Width(), "its background and its encoder differ in their columns")
+	}
+	if s.Novelty != nil {
+		n, coordinates := newNovelty(e)
+		n.scales, n.reference, n.scores = r.Vector(s.Novelty.Scales), r.Matrix(s.Novelty.Reference), r.Vector(s.Novelty.Scores)
+		r.Require(len(n.scales) == coordinates && n.reference.Cols == len(n.categories)+coordinates && n.reference.Rows > 0,
+			"its novelty test and its encoder differ in their columns")
+		r.Require(r.Err() != nil || floats.Min(n.scales) > 0 && slices.IsSorted(n.scores), "its novelty test is out of order")
+		k.Novelty = n
+	}
+	if s.Intervals != nil {
+		v := &Intervals{scores: r.Vector(s.Intervals.Scores)}
+		r.Require(len(v.scores) > 0 && v.scores[0] >= 0 && slices.IsSorted(v.scores), "its intervals are out of order")
+		for _, saved := range s.Intervals.Noise {
+			t := noiseTerm{saved.Column, r.Vector(saved.Knots), r.Vector(saved.Values)}
+			r.Require(t.column >= ofPrediction && t.column < e.Width() && len(t.knots) >= 2 && len(t.values) == len(t.knots),
+				"its model of the noise has the wrong shape")
+			v.noise = append(v.noise, t)
+		}
+		k.Intervals = v
+	}
+	return k
+}
