@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/folds"
+	"github.com/kernelnet/kernelnet/internal/score"
 )
 
 // A Split is a way of dealing rows into folds.
@@ -23,7 +24,7 @@ type Split string
 
 const (
 	// Stratified shuffles the rows and gives each fold its share of every class.
-	// It is the default. For a numeric target it only shuffles.
+	// It is the default. For a numeric target it only shuffles. Copies of a row share a fold.
 	Stratified Split = "stratified"
 	// Cyclic puts row i in fold i mod k.
 	Cyclic Split = "cyclic"
@@ -43,6 +44,10 @@ type CVOptions struct {
 	// Time names a column of numbers or ISO 8601 dates that orders the rows for the
 	// split Time. Without it the table's own order counts.
 	Time string
+	// Positive and Interval are as in [EvalOptions]. The method GP is scored at the
+	// level 0.9 too, unless Interval is set.
+	Positive string
+	Interval float64
 }
 
 // Validation is the result of a cross-validation.
@@ -50,12 +55,14 @@ type Validation struct {
 	Split Split
 	Folds []Fold
 	// FoldOf holds the index of the fold that tested each row of the table, or −1 for
-	// a row without a label or in the first block of the split Time.
+	// a row without a label, of no weight, or in the first block of the split Time.
 	FoldOf []int
 	// Predictions and Truth describe the tested rows, in the table's order. Each
 	// row was predicted by a model that had not seen it.
 	Predictions *Predictions
 	Truth       *dataset.Target
+	// Weights are those of the same rows, or nil if they have none.
+	Weights []float64
 	// Pooled scores those predictions together.
 	Pooled *Metrics
 	// Last is the model of the last fold that had two classes to learn from.
@@ -68,7 +75,7 @@ type Validation struct {
 
 // A Fold is one round of training and testing.
 type Fold struct {
-	// Train and Test leave out the confusion matrix, which Validation.Pooled has.
+	// Train and Test leave out the confusion matrices, which Validation.Pooled has.
 	Train, Test *Metrics
 	// Summary describes the fold's model, and FitTime is how long it took to train.
 	Summary Summary
@@ -84,15 +91,12 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 		return nil, err
 	}
 	cv = cmp.Or(cv, new(CVOptions))
-	plan := folds.Plan{Count: cv.Folds, Split: string(cv.Split), Group: cv.Group, Time: cv.Time}
-	if err := plan.Deal(j.table, j.target, j.opts.Seed); err != nil {
+	s, err := j.scoring(cv)
+	if err != nil {
 		return nil, err
 	}
-	j.notes.Add(plan.Notes...)
-	if cv.Group != "" {
-		j.columns.Ignore = append(slices.Clip(j.columns.Ignore), cv.Group)
-	}
-	if err := j.fixColumns(); err != nil {
+	plan, err := j.plan(cv)
+	if err != nil {
 		return nil, err
 	}
 	classes := len(j.target.Classes)
@@ -100,15 +104,19 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 	if err := j.budget.Check(results, "holding the results", orMoreMemory("use fewer rows or classes")); err != nil {
 		return nil, err
 	}
-	tested := rowsWhere(len(plan.Of), func(row int) bool { return plan.Of[row] != folds.Untested })
-	v := &Validation{Split: Split(plan.Split), Truth: folds.Subset(j.target, tested), Predictions: blankPredictions(j.target, len(tested))}
+	tested := folds.Where(len(plan.Of), func(row int) bool { return plan.Of[row] != folds.Untested })
+	v := &Validation{
+		Split: Split(plan.Split), FoldOf: plan.Of,
+		Truth: folds.Subset(j.target, tested), Weights: dense.Pick(j.Weights, tested),
+		Predictions: blankPredictions(j.target, len(tested)),
+	}
 	progress := j.opts.Progress
 	for fold := range plan.Count {
 		j.opts.Progress = func(stage string, done, total int) {
 			progress(fmt.Sprintf("fold %d/%d: %s", fold+1, plan.Count, stage), done, total)
 		}
 		train, test := plan.Rows(fold)
-		p, err := j.runFold(ctx, v, train, test)
+		p, err := j.runFold(ctx, v, s, train, test)
 		if err != nil {
 			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
 		}
@@ -117,47 +125,92 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 	if v.Last == nil {
 		return nil, check.Inputf("every fold would train on one class; add rows, or shuffle them if they are sorted by class")
 	}
-	v.Pooled, v.Notes, v.Messages = newMetrics(v.Predictions, v.Truth), j.notes.Texts(), j.notes
-	v.FoldOf, err = foldOfEachRow(t, j.target.Name, plan.Of)
-	return v, err
+	s.weights, s.interval = v.Weights, cmp.Or(s.interval, usualInterval)
+	v.Pooled, v.Notes, v.Messages = s.score(v.Predictions, v.Truth), j.notes.Texts(), j.notes
+	if j.Places != nil {
+		v.FoldOf = slices.Repeat([]int{folds.Untested}, t.Len())
+		for i, row := range j.Places {
+			v.FoldOf[row] = plan.Of[i]
+		}
+	}
+	return v, nil
+}
+
+// scoring returns how all the folds are scored, their weights aside.
+func (j *job) scoring(cv *CVOptions) (s scoring, err error) {
+	classes := j.target.Classes
+	if s.positive, err = positiveClass(classes, cv.Positive); s.positive == "" && len(classes) == 2 {
+		s.positive = classes[score.Positive(classes, score.Rates(j.target.Labels, 2, j.Weights))]
+	}
+	if s.interval = cv.Interval; s.interval != 0 {
+		err = cmp.Or(err, checkLevel(s.interval, j.opts.Method, classes))
+	} else if j.opts.Method == GP {
+		s.interval = usualInterval
+	}
+	return s, err
+}
+
+// plan fixes the columns, and deals the rows.
+func (j *job) plan(cv *CVOptions) (*folds.Plan, error) {
+	if cv.Group != "" {
+		j.columns.Ignore = append(slices.Clip(j.columns.Ignore), cv.Group)
+	}
+	if err := j.fixColumns(); err != nil {
+		return nil, err
+	}
+	plan := &folds.Plan{Count: cv.Folds, Split: string(cv.Split), Group: cv.Group, Time: cv.Time, Inputs: j.columns.Use}
+	if plan.Inputs == nil {
+		plan.Inputs = []string{j.opts.Text}
+	}
+	err := plan.Deal(j.Table, j.target, j.opts.Seed)
+	j.notes.Add(plan.Notes...)
+	return plan, err
 }
 
 // runFold trains and scores one model, adds it to v, and returns its predictions
 // of the test rows.
-func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*Predictions, error) {
+func (j *job) runFold(ctx context.Context, v *Validation, s scoring, train, test []int) (*Predictions, error) {
 	seen := folds.WithoutEmptyClasses(folds.Subset(j.target, train))
 	fold := Fold{Summary: Summary{Method: j.opts.Method}}
-	predict := func(rows []int, _ Spread) (*Predictions, error) { return onlyClass(seen.Classes, len(rows)), nil }
+	predict := func(rows []int, _ PredictOptions) (*Predictions, error) {
+		return onlyClass(seen.Classes, len(rows)), nil
+	}
 	if len(seen.Classes) == 1 {
 		j.notes.Addf("a fold trains on the one class %s, and predicts it for every row", cell.Quote(seen.Classes[0]))
 	} else {
 		start := time.Now()
-		m, err := j.fit(ctx, j.table.Rows(train), seen)
+		m, err := j.fit(ctx, j.Table.Rows(train), seen, dense.Pick(j.Weights, train))
 		if err != nil {
 			return nil, err
 		}
 		fold.FitTime, fold.Summary, v.Last = time.Since(start), m.Summary(), m
 		j.notes.Add(m.estimator.Describe().Notes...)
-		predict = func(rows []int, spread Spread) (*Predictions, error) {
-			return m.Predict(ctx, j.table.Rows(rows), &PredictOptions{Spread: spread})
+		s.interval = cmp.Or(s.interval, m.usualInterval())
+		predict = func(rows []int, o PredictOptions) (*Predictions, error) {
+			return m.Predict(ctx, j.Table.Rows(rows), &o)
 		}
 	}
 
 	j.opts.Progress("scoring", 0, 0)
-	onTrain, err := predict(train, NoSpread)
+	onTrain, err := predict(train, PredictOptions{})
 	if err != nil {
 		return nil, err
 	}
-	spread := NoSpread
+	asked := PredictOptions{Interval: s.interval}
 	if j.opts.Method == GP {
-		spread = WithNoise
+		asked.Spread = WithNoise
 	}
-	onTest, err := predict(test, spread)
+	onTest, err := predict(test, asked)
 	if err != nil {
 		return nil, err
 	}
-	fold.Train, fold.Test = newMetrics(onTrain, seen), newMetrics(onTest, folds.Subset(j.target, test))
-	fold.Train.Confusion, fold.Test.Confusion = nil, nil
+	scoreRows := func(p *Predictions, rows []int) *Metrics {
+		s.weights = dense.Pick(j.Weights, rows)
+		m := s.score(p, folds.Subset(j.target, rows))
+		m.Confusion, m.WeightedConfusion = nil, nil
+		return m
+	}
+	fold.Train, fold.Test = scoreRows(onTrain, train), scoreRows(onTest, test)
 	v.Folds = append(v.Folds, fold)
 	return onTest, nil
 }
@@ -166,7 +219,7 @@ func (j *job) runFold(ctx context.Context, v *Validation, train, test []int) (*P
 // them are categories. Among a fold's scattered rows, a running ID would pass
 // for a measurement.
 func (j *job) fixColumns() error {
-	in, err := j.learnInput(j.table)
+	in, err := j.learnInput(j.Table)
 	if err != nil {
 		return err
 	}
@@ -188,7 +241,7 @@ func (j *job) fixColumns() error {
 
 func blankPredictions(target *dataset.Target, n int) *Predictions {
 	if target.Task == dataset.Regress {
-		return &Predictions{Values: make([]float64, n)}
+		return &Predictions{Values: make([]float64, n), SD: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n)}
 	}
 	return &Predictions{Classes: target.Classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, len(target.Classes), nil)}
 }
@@ -198,48 +251,31 @@ func onlyClass(classes []string, n int) *Predictions {
 }
 
 // place copies a fold's predictions of some rows into p, which is for all the
-// sorted rows in tested. The fold may know fewer classes.
+// sorted rows in tested. The fold may know fewer classes, and p loses what the fold lacks.
 func (p *Predictions) place(fold *Predictions, rows, tested []int) {
 	known := dataset.Target{Classes: fold.Classes, Labels: dense.Span(0, len(fold.Classes))}
 	_, class := known.Match(p.Classes)
 	if fold.Probabilities == nil {
 		p.Probabilities = nil
 	}
-	if fold.SD != nil && p.SD == nil {
-		p.SD = make([]float64, len(tested))
+	to, from := p.numbers(), fold.numbers()
+	for k := range to {
+		if *from[k] == nil {
+			*to[k] = nil
+		}
 	}
 	for i, row := range rows {
 		at, _ := slices.BinarySearch(tested, row)
-		if p.Values != nil {
-			p.Values[at] = fold.Values[i]
-		} else {
-			p.Labels[at] = class[fold.Labels[i]]
+		for k := range to {
+			if *to[k] != nil {
+				(*to[k])[at] = (*from[k])[i]
+			}
 		}
-		if p.SD != nil {
-			p.SD[at] = fold.SD[i]
+		if p.Labels != nil {
+			p.Labels[at] = class[fold.Labels[i]]
 		}
 		for c := 0; p.Probabilities != nil && c < len(class); c++ {
 			p.Probabilities.Set(at, class[c], fold.Probabilities.At(i, c))
 		}
 	}
-}
-
-// foldOfEachRow spreads the folds of the labelled rows over all the rows of t.
-func foldOfEachRow(t *dataset.Table, label string, ofLabelled []int) ([]int, error) {
-	if len(ofLabelled) == t.Len() {
-		return ofLabelled, nil
-	}
-	column, err := t.Column(label)
-	if err != nil {
-		return nil, err
-	}
-	all := slices.Repeat([]int{folds.Untested}, t.Len())
-	for i, row := range rowsWhere(t.Len(), func(row int) bool { return column.Text(row) != "" }) {
-		all[row] = ofLabelled[i]
-	}
-	return all, nil
-}
-
-func rowsWhere(n int, keep func(row int) bool) []int {
-	return slices.DeleteFunc(dense.Span(0, n), func(row int) bool { return !keep(row) })
 }

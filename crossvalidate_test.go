@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
 var quickSVM = kernelnet.Options{Method: kernelnet.SVM, C: 4, Sigma: 2}
@@ -55,7 +56,11 @@ func TestFoldsEqualSeparateFits(t *testing.T) {
 					t.Errorf("row %d has the sd %v, want %v", row, v.Predictions.SD[row], want.SD[i])
 				}
 			}
-			if len(v.Folds) != folds || v.Pooled.Rows != n || v.Folds[1].Test.Rows != n/folds {
+			size := n / folds
+			if data.names[0] == "graph" { // these repeat, and copies share a fold
+				size = len(at)
+			}
+			if len(v.Folds) != folds || v.Pooled.Rows != n || v.Folds[1].Test.Rows != size {
 				t.Errorf("%d folds tested %d rows", len(v.Folds), v.Pooled.Rows)
 			}
 		})
@@ -146,4 +151,19 @@ func TestBadSplits(t *testing.T) {
 		_, err := kernelnet.CrossValidate(t.Context(), trees(1, 12).table(t), &quickSVM, &c.cv)
 		wantError(t, err, c.kind, c.text)
 	}
+}
+
+func TestCopiesShareAFold(t *testing.T) {
+	rng := seed.Stream(1)
+	noise := trees(1, 100).withColumn(3, func(int) string { return []string{"a", "b"}[rng.IntN(2)] })
+	noise.rows = append(noise.rows, noise.rows...)
+	noise = noise.prepend("id", func(row int) string { return fmt.Sprint("r", row) })
+	memorise := kernelnet.Options{Method: kernelnet.SVM, Sigma: 0.01, C: 10}
+	v := validate(t, noise, memorise, kernelnet.CVOptions{Folds: 3})
+	if !slices.Equal(v.FoldOf[:100], v.FoldOf[100:]) || v.Pooled.Accuracy > 0.65 || v.Pooled.BeatsBaseline {
+		t.Errorf("noise scores %v in the folds %v", v.Pooled.Accuracy, v.FoldOf)
+	}
+	wantNote(t, v.Notes, "100 repeated rows")
+	v = validate(t, noise, memorise, kernelnet.CVOptions{Folds: 3, Split: kernelnet.Cyclic})
+	wantNote(t, v.Notes, "100 rows with a copy in another fold")
 }

@@ -2,11 +2,14 @@ package kernelnet_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
@@ -94,4 +97,34 @@ func Example_errors() {
 	// Output:
 	// C 0
 	// the box C does not apply to the method knet; leave it out, or choose the method svm
+}
+
+func ExampleModel_PredictOne() {
+	ctx := context.Background()
+	iris, err := dataset.Builtin("iris")
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := kernelnet.Fit(ctx, iris, &kernelnet.Options{Label: "petal_width", Ignore: []string{"label"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var record map[string]any
+	if err := json.Unmarshal([]byte(`{"sepal_length": 6.5, "sepal_width": null, "petal_length": 5.5}`), &record); err != nil {
+		log.Fatal(err)
+	}
+	p, err := model.PredictOne(ctx, record, &kernelnet.PredictOptions{Interval: 0.9, Novelty: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(p.Lower < 2 && 2 < p.Upper, p.Novelty > 0.05)
+
+	why, err := model.ExplainOne(ctx, record, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(model.Summary().Columns[floats.MaxIdx(why.Shares)])
+	// Output:
+	// true true
+	// petal_length
 }

@@ -8,13 +8,19 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/estimator"
+	"github.com/kernelnet/kernelnet/internal/folds"
+	"github.com/kernelnet/kernelnet/internal/insight"
 )
 
 // Fit trains a model that predicts one column of t from the others. Rows without
@@ -24,7 +30,7 @@ func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := j.fit(ctx, j.table, j.target)
+	m, err := j.fit(ctx, j.Table, j.target, j.Weights)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +41,7 @@ func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
 // job is a table and options that have been checked against each other.
 type job struct {
 	opts         *Options
-	table        *dataset.Table // the labelled rows
+	folds.Rows   // those that count
 	target       *dataset.Target
 	classWeights map[string]float64 // by the target's spelling of each class
 	kernel       any                // nil for the method's default
@@ -58,10 +64,11 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		return nil, check.Optionf("%s needs a string kernel, such as normalized(spectrum(length=3)), and the method svm or ridge",
 			check.Option("Text"))
 	}
-	if j.table, err = labelled(t, o.Label, &j.notes); err != nil {
+	o.Label = cmp.Or(o.Label, defaultLabel(t, o.Weight))
+	if j.Rows, err = folds.Usable(t, o.Label, o.Weight, &j.notes); err != nil {
 		return nil, err
 	}
-	if j.target, err = readTarget(j.table, o); err != nil {
+	if j.target, err = readTarget(j.Table, o); err != nil {
 		return nil, err
 	}
 	if j.target.Note != "" {
@@ -77,6 +84,10 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		Label: j.target.Name, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
 		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
+	if o.Weight != "" {
+		j.columns.Ignore = append(slices.Clip(o.Ignore), o.Weight)
+		j.notes.Addf("column %s weights the rows, and is not an input", check.Column(o.Weight))
+	}
 	size := memory.Floats(t.Len(), len(t.Names()))
 	j.budget = memory.NewBudget(o.MaxMemory, size)
 	return j, j.budget.Check(size, "holding the table and its encoding", orMoreMemory("use fewer rows or columns"))
@@ -86,19 +97,17 @@ func orMoreMemory(remedy string) fault.Message {
 	return check.Notef("%s, or raise %s", remedy, check.Option("MaxMemory"))
 }
 
-// labelled returns the rows of t that have a label, and notes any others.
-func labelled(t *dataset.Table, label string, notes *check.Notes) (*dataset.Table, error) {
-	if t == nil || t.Len() == 0 {
-		return nil, errNoRows
+// defaultLabel returns the name of the last column that is not the weight.
+func defaultLabel(t *dataset.Table, weight string) string {
+	if t == nil || weight == "" {
+		return ""
 	}
-	kept, err := t.Labelled(label)
-	if err == nil && kept.Len() < t.Len() {
-		notes.Addf("left out %s without a label", cell.Count(t.Len()-kept.Len(), "row"))
+	names := t.Names()
+	if column, err := t.Column(weight); err == nil && len(names) > 1 && column.Name == names[len(names)-1] {
+		return names[len(names)-2]
 	}
-	return kept, err
+	return ""
 }
-
-var errNoRows = check.Inputf("the table has no rows; give it at least one")
 
 func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
 	task := o.Task
@@ -138,17 +147,15 @@ func classWeights(target *dataset.Target, o *Options) (map[string]float64, error
 	}
 	weights := map[string]float64{}
 	for _, name := range slices.Sorted(maps.Keys(o.ClassWeights)) {
-		named := dataset.Target{Classes: []string{name}, Labels: []int{0}}
-		_, at := named.Match(target.Classes)
+		class, err := findClass(target.Classes, name, "ClassWeights")
+		if err != nil {
+			return nil, err
+		}
 		weight := o.ClassWeights[name]
-		switch {
-		case at[0] >= len(target.Classes):
-			return nil, check.Optionf("%s names %s, which is not a class; the classes are %s",
-				check.Option("ClassWeights"), cell.Quote(name), cell.List(target.Classes))
-		case !(weight > 0) || math.IsInf(weight, 0):
+		if !(weight > 0) || math.IsInf(weight, 0) {
 			return nil, check.Optionf("the class %s has the weight %v; give a number above 0", cell.Quote(name), weight)
 		}
-		weights[target.Classes[at[0]]] = weight
+		weights[target.Classes[class]] = weight
 	}
 	return weights, nil
 }
@@ -166,15 +173,15 @@ func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
 }
 
 // fit trains on some of the job's rows, whose target must have no empty class.
-func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target) (m *Model, err error) {
-	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len()}
-	weights := map[int]float64{}
+func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target, weights []float64) (m *Model, err error) {
+	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len(), backend: j.opts.Backend}
+	ofClasses := map[int]float64{}
 	for label, class := range target.Classes {
 		if weight, ok := j.classWeights[class]; ok {
-			weights[label] = weight
+			ofClasses[label] = weight
 		}
 	}
-	p := j.opts.problem(weights, j.budget.MaxMemory())
+	p := j.opts.problem(ofClasses, weights, j.budget.MaxMemory())
 	p.Kernel, p.Labels, p.Values = j.kernel, target.Labels, target.Values
 	j.opts.Progress("fitting", 0, 0)
 	if m.input, err = j.learnInput(t); err != nil {
@@ -184,12 +191,35 @@ func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target)
 		return nil, err
 	}
 	method, _ := m.findMethod() // the options were checked
-	m.estimator, err = method.Fit(ctx, p)
+	var held heldout.Predictions
+	m.estimator, err = method.Fit(heldout.Ask(ctx, &held), p)
 	if errors.Is(err, fault.ErrMemory) && (m.method == GP || m.method == Ridge && j.opts.Features == 0) {
 		return nil, check.Memoryf("%w (to give the method %s landmarks, set %s)", err, Ridge, check.Option("Features"))
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
+	if x, ok := p.Samples.(*mat.Dense); ok {
+		m.kit = insight.Learn(m.Encoder(), x.RawMatrix(), j.opts.Seed)
+		if len(held.Rows) > 0 {
+			m.useHeldOut(held, x, target, weights, j.opts.Seed)
+		}
+	}
 	return m, nil
+}
+
+// useHeldOut keeps the fit's held-out predictions, and calibrates intervals on them.
+func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, target *dataset.Target, weights []float64, from uint64) {
+	p := &Predictions{Classes: m.Classes()}
+	if m.classes == nil {
+		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))
+		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), target.Values, weights, held, from)
+		for i := 0; m.usualInterval() > 0 && i < len(held.Rows); i++ {
+			p.addInterval(i, m.kit.Intervals.HalfWidth(x.RawRowView(held.Rows[i]), p.Values[i], usualInterval))
+		}
+	} else {
+		p.Probabilities = dense.Mat(held.Values)
+		p.Labels = estimator.ArgMax(p.Probabilities)
+	}
+	m.heldOut = &Validation{Predictions: p, Truth: folds.Subset(target, held.Rows), Weights: dense.Pick(weights, held.Rows)}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/estimator"
+	"github.com/kernelnet/kernelnet/internal/insight"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -32,6 +33,9 @@ type Model struct {
 	notes     check.Notes
 	input     estimator.Input
 	estimator estimator.Estimator
+	kit       insight.Kit
+	backend   backend.Backend // nil for the default
+	heldOut   *Validation     // without its scores; never saved
 }
 
 func (m *Model) findMethod() (estimator.Method, bool) {
@@ -61,10 +65,24 @@ func (m *Model) Estimator() any {
 // WithBackend returns a copy of m that predicts on be, or on the default if be is nil.
 func (m *Model) WithBackend(be backend.Backend) *Model {
 	c := *m
+	c.backend = be
 	if m.estimator != nil {
 		c.estimator = m.estimator.WithBackend(be)
 	}
 	return &c
+}
+
+// HeldOut scores what the fit itself predicted for training rows that it had set aside,
+// with Predictions, Truth, Weights and Pooled set. Those rows helped to choose the model and its
+// intervals, so [CrossValidate] is stricter.
+// It is nil unless m comes straight from [Fit] with the method KNet.
+func (m *Model) HeldOut() *Validation {
+	if m.heldOut == nil {
+		return nil
+	}
+	v := *m.heldOut
+	v.Pooled = scoring{weights: v.Weights, interval: usualInterval}.score(v.Predictions, v.Truth)
+	return &v
 }
 
 // Summary describes a model. Fields that do not apply to its method are zero.

@@ -35,13 +35,16 @@ const (
 type Options struct {
 	Method Method
 
-	// Label names the column to predict. The default is the last.
+	// Label names the column to predict. The default is the last, Weight aside.
 	Label string
 	// Task says whether the label holds classes or numbers.
 	Task dataset.Task
 	// Ignore names columns to leave out. Categorical and Numeric name columns to
 	// read that way, whatever they look like.
 	Ignore, Categorical, Numeric []string
+	// Weight names a column with the weight of each row, for KNet, SVM and Ridge. It is
+	// not an input. A weight of 2 counts as the row twice, and 0 leaves the row out.
+	Weight string
 	// NoScale keeps numbers in their own units instead of standardising them.
 	NoScale bool
 
@@ -120,6 +123,7 @@ func (o *Options) checkApplicable() error {
 		{"FixKernel", o.FixKernel, []Method{GP}},
 		{"Noiseless", o.Noiseless, []Method{GP}},
 		{"ClassWeights", len(o.ClassWeights) > 0, []Method{KNet, SVM}},
+		{"Weight", o.Weight != "", []Method{SVM, Ridge}},
 		{"Balanced", o.Balanced, []Method{KNet, SVM}},
 	} {
 		if setting.given && !slices.Contains(setting.usedBy, o.Method) {
@@ -130,8 +134,8 @@ func (o *Options) checkApplicable() error {
 	return nil
 }
 
-// problem returns the settings of every method, for classes with the given weights.
-func (o *Options) problem(classWeights map[int]float64, maxMemory int64) *estimator.Problem {
+// problem returns the settings of every method, with the given weights of the classes and the rows.
+func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMemory int64) *estimator.Problem {
 	return &estimator.Problem{
 		Network: knet.Options{
 			Method: knet.Method(o.Method), Effort: o.Effort, Sigma: o.Sigma, Lambda: o.Lambda,
@@ -141,10 +145,11 @@ func (o *Options) problem(classWeights map[int]float64, maxMemory int64) *estima
 		},
 		SVM: svm.Options{
 			C: o.C, Epsilon: o.Epsilon, Probability: o.Probability, ClassWeights: classWeights, Balanced: o.Balanced,
-			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
+			Weights: weights,
+			Seed:    o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		Ridge: gp.RidgeOptions{
-			Lambda: o.Lambda, Landmarks: o.Features,
+			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		GP: gp.Options{

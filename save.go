@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/estimator"
+	"github.com/kernelnet/kernelnet/internal/insight"
 )
 
 const modelKind = "kernelnet"
@@ -25,6 +26,7 @@ type savedModel struct {
 	Column    string         `json:"column,omitempty"` // of strings or graphs
 	Encoder   container.Blob `json:"encoder,omitzero"` // of rows
 	Estimator container.Blob `json:"estimator"`
+	insight.Saved
 }
 
 // Save writes m to a file. If it fails, an older file at that path stays whole.
@@ -67,6 +69,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		return nil, err
 	}
 	saved.Estimator = w.Blob(fitted)
+	saved.Saved = m.kit.Save(&w)
 	return w.Finish(modelKind, saved)
 }
 
@@ -81,7 +84,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err := r.Err(); err != nil {
 		return err
 	}
-	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.Load()}
+	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
 	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column}
 	if len(saved.Classes) > 0 {
 		loaded.classes = saved.Classes
@@ -96,6 +99,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 		if err := loaded.input.Encoder.UnmarshalBinary(encoder); err != nil {
 			return err
 		}
+		loaded.kit = saved.Saved.Load(r, loaded.Encoder())
 	}
 	if loaded.estimator, err = method.Load(fitted); err != nil {
 		return err

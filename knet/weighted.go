@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 )
 
 // trainer fits the layers of a ridge-weighted network. docs/knet.md derives the method.
@@ -74,6 +75,14 @@ func fitWeighted(ctx context.Context, x *blocks.Source, t *targets, o *Options) 
 	}
 	if t.class != nil {
 		net.output = t.calibrate(ctx, b.scores, b.rows)
+	}
+	if held := heldout.Wanted(ctx); held != nil {
+		held.Rows, held.Values = b.rows, b.scores
+		for _, scores := range dense.Split(b.scores) {
+			if net.output.apply(scores); t.class != nil {
+				softmax(scores)
+			}
+		}
 	}
 	return net, ctx.Err()
 }

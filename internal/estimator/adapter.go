@@ -96,7 +96,7 @@ func (a adapter[X, M]) Predict(ctx context.Context, samples any) (out *Output, e
 		out.Labels, err = c.Classify(ctx, x)
 	default:
 		if out.Probabilities, err = c.Probabilities(ctx, x); err == nil {
-			out.Labels = argMax(out.Probabilities)
+			out.Labels = ArgMax(out.Probabilities)
 		}
 	}
 	return out, err
@@ -129,7 +129,8 @@ func (a adapter[X, M]) Posterior(ctx context.Context, samples any, maxMemory int
 	return m.Posterior(ctx, samples.(X))
 }
 
-func argMax(scores *mat.Dense) []int {
+// ArgMax returns the column of the largest score in each row.
+func ArgMax(scores *mat.Dense) []int {
 	labels := make([]int, scores.RawMatrix().Rows)
 	for i := range labels {
 		labels[i] = floats.MaxIdx(scores.RawRowView(i))

@@ -5,7 +5,9 @@ package estimator
 import (
 	"context"
 	"encoding"
+	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -99,4 +101,22 @@ func Find(name string, kind Kind, classify bool) (Method, bool) {
 		found = forClasses(found)
 	}
 	return found, ok
+}
+
+// Score returns a function that appends the predicted number of each row to dst or,
+// if e classifies, the log odds of the given class.
+func Score(e Estimator, class int) func(ctx context.Context, dst []float64, x *mat.Dense) ([]float64, error) {
+	const least = 1e-300 // keeps the odds finite
+	return func(ctx context.Context, dst []float64, x *mat.Dense) ([]float64, error) {
+		out, err := e.Predict(ctx, x)
+		if err != nil {
+			return dst, err
+		}
+		for row := range out.Labels {
+			p := out.Probabilities.RawRowView(row)
+			others := floats.Sum(p[:class]) + floats.Sum(p[class+1:]) // 1 − p would lose the digits of a sure class
+			dst = append(dst, math.Log(max(p[class], least)/max(others, least)))
+		}
+		return append(dst, out.Values...), nil
+	}
 }

@@ -66,7 +66,7 @@ func (all oneVsRest) Predict(ctx context.Context, samples any) (*Output, error) 
 		}
 		scores.SetCol(all.classes()-len(all)+i, out.Values)
 	}
-	return &Output{Labels: argMax(scores)}, nil
+	return &Output{Labels: ArgMax(scores)}, nil
 }
 
 func (all oneVsRest) PredictRow(row []float64) (float64, []float64, error) {

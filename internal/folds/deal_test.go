@@ -59,6 +59,14 @@ func TestTimeFolds(t *testing.T) {
 	if got, want := timeFolds(dense.Span(0, 11), 3), []int{-1, -1, -1, -1, -1, 0, 0, 1, 1, 2, 2}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+	// Busy early days and quiet late ones.
+	days := slices.Concat(slices.Repeat([]int{0, 1}, 6), dense.Span(2, 8))
+	if got, want := timeFolds(days, 2), slices.Concat(slices.Repeat([]int{-1, 0}, 6), slices.Repeat([]int{1}, 6)); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got, want := timeFolds([]int{0, 1, 2, 2, 2, 2, 2, 2, 2}, 2), []int{-1, 0, 1, 1, 1, 1, 1, 1, 1}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 	if got, want := joinOverlapping(dense.Span(0, 7), []int{0, 1, 0, 1, 2, 3, 3}), []int{0, 0, 0, 0, 1, 2, 2}; !slices.Equal(got, want) {
 		t.Errorf("the periods are %v, want %v", got, want)
 	}

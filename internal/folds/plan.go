@@ -24,6 +24,8 @@ const stratified, cyclic, byTime = "stratified", "cyclic", "time"
 type Plan struct {
 	Count              int
 	Split, Group, Time string
+	// Inputs names the columns in which a row and its copies agree.
+	Inputs []string
 
 	// Of holds the fold of each row.
 	Of    []int
@@ -51,6 +53,10 @@ func (p *Plan) Deal(t *dataset.Table, target *dataset.Target, from uint64) error
 	if err != nil {
 		return err
 	}
+	copies, grouped := copiesOf(t, p.Inputs, target), p.Group != ""
+	if copies != nil && p.Split == stratified && !grouped {
+		units, noun, grouped = copies, "distinct row", true
+	}
 	most := slices.Max(units) + 1
 	have := cell.Count(most, noun)
 	if p.Split == byTime {
@@ -73,11 +79,12 @@ func (p *Plan) Deal(t *dataset.Table, target *dataset.Target, from uint64) error
 		p.Of = timeFolds(units, p.Count)
 	case p.Split == cyclic:
 		p.Of = cyclicFolds(len(units), p.Count)
-	case p.Group != "":
+	case grouped:
 		p.Of = groupFolds(units, classes, p.Count, rng)
 	default:
 		p.Of = stratifiedFolds(classes, p.Count, rng)
 	}
+	p.noteCopies(copies)
 	p.noteRareClasses(target)
 	return nil
 }

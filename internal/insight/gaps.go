@@ -2,7 +2,6 @@ package insight
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -13,28 +12,17 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
-// WidenAtGaps corrects the standard deviations of the rows of x in which e filled an input.
+// WidenAtGaps corrects the standard deviations of the rows of x that have filled inputs.
 // The filling, a mean, lies where a Gaussian process is surest. The corrected variance is
-// the mean squared error if the true input may be that of any background row.
-//
-// A number that happens to be the training mean looks filled too, so hasGaps is asked
-// to confirm a row.
-func WidenAtGaps(p *gp.Posterior, x *mat.Dense, e *dataset.Encoder, background blas64.General,
-	hasGaps func(row int) bool, posterior func(x any) (*gp.Posterior, error),
+// the mean squared error if the true inputs may be those of any background row.
+func WidenAtGaps(p *gp.Posterior, x *mat.Dense, filled map[int][]dataset.Input, background blas64.General,
+	posterior func(x any) (*gp.Posterior, error),
 ) error {
-	blank := Blank(e).Data
-	varying := slices.DeleteFunc(e.Inputs(), func(in dataset.Input) bool {
-		return !slices.ContainsFunc(dense.Split(background), func(row []float64) bool { return !sameInput(row, blank, in) })
-	})
-	for i, row := range dense.Split(x.RawMatrix()) {
-		filled := slices.DeleteFunc(slices.Clone(varying), func(in dataset.Input) bool { return !sameInput(row, blank, in) })
-		if len(filled) == 0 || !hasGaps(i) {
-			continue
-		}
-		guesses := dense.New(background.Rows, len(row))
+	for i, inputs := range filled {
+		guesses := dense.New(background.Rows, background.Cols)
 		for b, guess := range dense.Split(guesses) {
-			copy(guess, row)
-			for _, in := range filled {
+			copy(guess, x.RawRowView(i))
+			for _, in := range inputs {
 				copyInput(guess, dense.Row(background, b), in)
 			}
 		}

@@ -6,7 +6,6 @@ package insight
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -63,8 +62,4 @@ func column(dst []float64, x blas64.General, j int) []float64 {
 // copyInput copies the encoded columns of one input.
 func copyInput(dst, src []float64, in dataset.Input) {
 	copy(dst[in.Offset:][:in.Width], src[in.Offset:])
-}
-
-func sameInput(a, b []float64, in dataset.Input) bool {
-	return slices.Equal(a[in.Offset:][:in.Width], b[in.Offset:][:in.Width])
 }

@@ -103,7 +103,7 @@ func (e *Explainer) newGame(row []float64, b int) game {
 	g := game{start: dense.Row(e.background, b)}
 	same := make([]bool, len(e.inputs))
 	for k, in := range e.inputs {
-		if same[k] = sameInput(row, g.start, in); !same[k] {
+		if same[k] = slices.Equal(row[in.Offset:][:in.Width], g.start[in.Offset:][:in.Width]); !same[k] {
 			g.players = append(g.players, k)
 		}
 	}

@@ -46,6 +46,7 @@ func (a *app) commands() []*cobra.Command {
 		a.fitCommand(),
 		a.predictCommand(),
 		a.evalCommand(),
+		a.explainCommand(),
 		a.inspectCommand(),
 		a.importCommand(),
 		a.exportCommand(),

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/knet"
@@ -30,9 +31,10 @@ func (a *app) cvCommand() *cobra.Command {
 		GroupID: groupModels,
 		Short:   "Cross-validate a method",
 		Long: `Estimate how well a method predicts new rows. Each fold learns its scaling and
-every automatic setting from its own training rows.
+every automatic setting from its own training rows. The scores stand beside those of
+the base rates or the mean.
 
-  stratified  shuffles, and gives each fold its share of every class
+  stratified  shuffles, and gives each fold its share of every class, and keeps copies of a row together
   cyclic      puts row i in fold i mod k
   time        cuts the rows, in order, into k+1 blocks, and predicts each from those before it`,
 		Example: `  knet cv builtin:wine
@@ -47,6 +49,7 @@ every automatic setting from its own training rows.
 	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: stratified)", "stratified", "cyclic", "time")
 	flags.StringVar(&f.cv.Group, "group", "", "keep rows with the same `COL` in one fold")
 	flags.StringVar(&f.cv.Time, "time", "", "order the rows by `COL` for --split time (default: the file's order)")
+	addScoreFlags(cmd, &f.cv.Positive, &f.cv.Interval)
 	flags.StringVar(&f.predictions.path, "predictions", "", "save the out-of-fold predictions to `FILE`")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as IDs, to the predictions")
 	f.predictions.addRaw(cmd)
@@ -82,18 +85,24 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	}
 	columns := foldColumns(v)
 	if f.report != "" {
-		if err := a.reportValidation(ctx, f.report, source, v, t, columns); err != nil {
+		if err := a.reportValidation(ctx, f, source, v, t); err != nil {
 			return err
 		}
 	}
-	return a.result(validationJSON(v, columns), func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), describeValidation(v))
+	return a.result(validationJSON(v, columns, f.cv.Group), func(w io.Writer) {
+		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), describeValidation(v, f.cv.Group))
 		printFolds(w, columns, len(v.Folds))
+		printScores(w, v.Pooled, columns)
+		printDecisions(w, v.Pooled)
 	})
 }
 
-func describeValidation(v *kernelnet.Validation) string {
-	return fmt.Sprintf("%d rows tested in %d folds (%s)", v.Pooled.Rows, len(v.Folds), v.Split)
+func describeValidation(v *kernelnet.Validation, group string) string {
+	split := string(v.Split)
+	if group != "" {
+		split += ", grouped by " + cell.Quote(group)
+	}
+	return fmt.Sprintf("%d rows tested in %d folds (%s)", v.Pooled.Rows, len(v.Folds), split)
 }
 
 // foldColumn is one figure in every fold that has it.
@@ -102,6 +111,8 @@ type foldColumn struct {
 	sd     float64
 	inFold map[int]float64
 }
+
+func (c *foldColumn) spread() string { return c.text(c.sd) }
 
 func foldColumns(v *kernelnet.Validation) []*foldColumn {
 	var columns []*foldColumn
@@ -152,16 +163,15 @@ func foldFigures(fold kernelnet.Fold) []figure {
 	return append(figures, figure{"fit_seconds", "fit seconds", "%.3f", fold.FitTime.Seconds()})
 }
 
-func validationJSON(v *kernelnet.Validation, columns []*foldColumn) map[string]any {
+func validationJSON(v *kernelnet.Validation, columns []*foldColumn, group string) map[string]any {
 	perFold := make([]map[string]any, len(v.Folds))
 	for i, fold := range v.Folds {
 		perFold[i] = map[string]any{"train_rows": fold.Train.Rows, "test_rows": fold.Test.Rows}
 	}
-	result := map[string]any{
-		"method": v.Folds[0].Summary.Method, "rows": v.Pooled.Rows, "folds": len(v.Folds), "split": v.Split, "per_fold": perFold,
-	}
-	if v.Pooled.Classes != nil {
-		result["classes"], result["confusion"] = v.Pooled.Classes, v.Pooled.Confusion
+	result := map[string]any{"method": v.Folds[0].Summary.Method, "folds": len(v.Folds), "split": v.Split, "per_fold": perFold}
+	addVerdict(result, v.Pooled)
+	if group != "" {
+		result["group"] = group
 	}
 	for _, c := range columns {
 		result[c.key], result[c.key+"_sd"] = c.value, c.sd
@@ -186,26 +196,26 @@ func printFolds(w io.Writer, columns []*foldColumn, folds int) {
 	for fold := range folds {
 		row(fold+1, func(c *foldColumn) string {
 			if value, ok := c.inFold[fold]; ok {
-				return fmt.Sprintf(c.format, value)
+				return c.text(value)
 			}
 			return "-"
 		})
 	}
-	row("mean", func(c *foldColumn) string { return fmt.Sprintf(c.format, c.value) })
-	row("sd", func(c *foldColumn) string { return fmt.Sprintf(c.format, c.sd) })
+	row("mean", func(c *foldColumn) string { return c.String() })
+	row("sd", func(c *foldColumn) string { return c.spread() })
 }
 
 // writeOutOfFold writes a row for each row of the table, empty if no fold tested it.
 func (a *app) writeOutOfFold(ctx context.Context, f *cvFlags, v *kernelnet.Validation, kept [][]string) error {
-	p := v.Predictions
-	header := []string{"prediction"}
+	p := *v.Predictions
+	if f.cv.Interval == 0 {
+		p.Lower, p.Upper = nil, nil
+	}
+	var classes []string
 	if p.Probabilities != nil {
-		header = append(header, p.Classes...)
+		classes = p.Classes
 	}
-	if p.SD != nil {
-		header = append(header, "sd")
-	}
-	header = append(header, "actual", "fold")
+	header := a.predictionHeader(classes, p.SD != nil, p.Lower != nil, "actual", "fold")
 	blank := make([]string, len(header))
 	truth := &kernelnet.Predictions{Classes: v.Truth.Classes, Labels: v.Truth.Labels, Values: v.Truth.Values}
 	tested := 0
@@ -214,7 +224,7 @@ func (a *app) writeOutOfFold(ctx context.Context, f *cvFlags, v *kernelnet.Valid
 			w.Text(blank...)
 			return
 		}
-		writePrediction(w, p, tested, p.Probabilities != nil)
+		writePrediction(w, &p, tested, p.Probabilities != nil)
 		writePrediction(w, truth, tested, false)
 		w.Numbers(float64(v.FoldOf[row] + 1))
 		tested++

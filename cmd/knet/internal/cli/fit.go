@@ -74,7 +74,7 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 		return err
 	}
 	if f.report != "" {
-		if err := a.reportFit(ctx, f.report, source, m, t, result.FitSeconds); err != nil {
+		if err := a.reportFit(ctx, f.report, source, m, t, o); err != nil {
 			return fmt.Errorf("the model is saved, but not its report: %w", err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
@@ -97,4 +98,40 @@ func (b *byteSize) Set(s string) error {
 	size, err := memory.Parse(s)
 	*b = byteSize(size)
 	return err
+}
+
+func addThresholdFlag(cmd *cobra.Command, t *kernelnet.Threshold) {
+	cmd.Flags().Var((*threshold)(t), "threshold", "predict CLASS wherever its probability is at least P")
+}
+
+// threshold is a flag such as bad=0.1.
+type threshold kernelnet.Threshold
+
+func (t *threshold) Type() string { return "CLASS=P" }
+
+func (t *threshold) String() string {
+	if t.Class == "" {
+		return ""
+	}
+	return fmt.Sprint(t.Class, "=", t.Probability)
+}
+
+func (t *threshold) Set(s string) error {
+	class, p, ok := cutClass(s)
+	switch {
+	case t.Class != "":
+		return errors.New("give it once; the other classes share the remaining rows")
+	case !ok || !(p >= 0 && p <= 1):
+		return errors.New("write CLASS=P with P from 0 to 1, as in bad=0.1")
+	}
+	*t = threshold{Class: class, Probability: p}
+	return nil
+}
+
+// cutClass reads CLASS=NUMBER.
+func cutClass(s string) (class string, number float64, ok bool) {
+	cut := strings.LastIndexByte(s, '=') // a class may be named >=50K
+	number, err := strconv.ParseFloat(strings.TrimSpace(s[cut+1:]), 64)
+	class = strings.TrimSpace(s[:max(0, cut)])
+	return class, number, class != "" && err == nil
 }

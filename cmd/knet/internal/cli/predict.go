@@ -66,8 +66,9 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 
 type predictFlags struct {
 	applyFlags
-	proba bool
-	sd    string
+	proba   bool
+	sd      string
+	options kernelnet.PredictOptions
 }
 
 func (a *app) predictCommand() *cobra.Command {
@@ -81,12 +82,17 @@ Columns are matched by name and others are ignored. A missing cell or an unseen
 category takes the training mean. A Gaussian process adds the column "sd".`,
 		Example: `  knet predict wine.knet builtin:wine --proba
   knet predict churn.knet customers.csv --keep id -o scores.csv
+  knet predict loans.knet applicants.csv --threshold bad=0.1 --novelty
+  knet predict prices.knet houses.csv --interval 0.9
   gunzip -c huge.csv.gz | knet predict churn.knet -`,
 		Args: operands("MODEL", "DATA"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.predict(cmd.Context(), args[0], args[1], &f) },
 	}
 	cmd.Flags().BoolVar(&f.proba, "proba", false, "add the probability of each class, in a column named after it")
 	choiceFlag(cmd, cmd.Flags(), &f.sd, "sd", "", "gp: whose standard deviation to add (default: observation)", "observation", "function", "none")
+	cmd.Flags().Var((*positive)(&f.options.Interval), "interval", "knet, gp: add lower and upper, which hold this share of the targets")
+	addThresholdFlag(cmd, &f.options.Threshold)
+	cmd.Flags().BoolVar(&f.options.Novelty, "novelty", false, "add a p-value that is small for a row unlike the training rows")
 	f.add(cmd)
 	return cmd
 }
@@ -96,31 +102,46 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 	if err != nil {
 		return err
 	}
-	s := m.Summary()
-	header := []string{"prediction"}
+	s, o := m.Summary(), f.options
+	var classes, last []string
 	if f.proba {
 		if err := needProbabilities(s); err != nil {
 			return err
 		}
-		header = append(header, s.Classes...)
+		classes = s.Classes
 	}
-	spread := kernelnet.NoSpread
 	switch {
 	case f.sd == "function":
-		spread = kernelnet.WithoutNoise
+		o.Spread = kernelnet.WithoutNoise
 	case f.sd == "observation":
-		spread = kernelnet.WithNoise
+		o.Spread = kernelnet.WithNoise
 	case f.sd == "" && s.Method == kernelnet.GP:
-		spread = kernelnet.WithNoise
+		o.Spread = kernelnet.WithNoise
 		a.notef("sd is that of a new observation, noise included; --sd function leaves the noise out")
 	}
-	if spread != kernelnet.NoSpread {
-		header = append(header, "sd")
+	if o.Novelty {
+		last = []string{"novelty"}
 	}
+	header := a.predictionHeader(classes, o.Spread != kernelnet.NoSpread, o.Interval != 0, last...)
 	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
-		p, err := m.Predict(ctx, t, &kernelnet.PredictOptions{Spread: spread, Warnings: warnings, MaxMemory: a.maxMemory})
+		o.Warnings, o.MaxMemory = warnings, a.maxMemory
+		p, err := m.Predict(ctx, t, &o)
 		return func(w rowWriter, row int) { writePrediction(w, p, row, f.proba) }, err
 	})
+}
+
+// predictionHeader names what writePrediction writes, then the last columns. A class
+// gives way to any of those that has its name.
+func (a *app) predictionHeader(classes []string, sd, interval bool, last ...string) []string {
+	fixed := []string{"prediction"}
+	if sd {
+		fixed = append(fixed, "sd")
+	}
+	if interval {
+		fixed = append(fixed, "lower", "upper")
+	}
+	fixed = append(fixed, last...)
+	return slices.Insert(fixed, 1, a.uniqueNames(slices.Concat(fixed, classes))[len(fixed):]...)
 }
 
 func needProbabilities(s kernelnet.Summary) error {
@@ -142,7 +163,9 @@ func writePrediction(w rowWriter, p *kernelnet.Predictions, row int, proba bool)
 	if proba {
 		w.Numbers(p.Probabilities.RawRowView(row)...)
 	}
-	if p.SD != nil {
-		w.Numbers(p.SD[row])
+	for _, column := range [...][]float64{p.SD, p.Lower, p.Upper, p.Novelty} {
+		if column != nil {
+			w.Numbers(column[row])
+		}
 	}
 }

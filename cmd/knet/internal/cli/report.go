@@ -4,62 +4,65 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
 )
 
-func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.Model, t *dataset.Table, seconds float64) error {
-	page, err := a.modelPage(ctx, source, m, t)
+// reportFit scores the rows that the fit held out or, if there are none, the training rows.
+func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.Model, t *dataset.Table, o *kernelnet.Options) error {
+	page, err := a.modelPage(ctx, source, m, t, o)
 	if err != nil {
 		return err
 	}
-	metrics, err := m.Evaluate(ctx, t, "")
-	if err != nil {
-		return err
+	v := m.HeldOut()
+	if v != nil {
+		page.ScoredOn = "held-out rows"
+		page.Subtitle = fmt.Sprintf("Fitted on %d rows, and scored on %d of them, each by layers that had not seen it. "+
+			"They helped to choose the model, so knet cv is stricter.", m.Summary().Rows, v.Pooled.Rows)
+	} else {
+		if v, err = report.OnTrainingRows(ctx, m, t, o.Weight); err != nil {
+			return err
+		}
+		page.ScoredOn, page.Subtitle = "the training rows", fmt.Sprintf("Fitted on %d rows.", v.Pooled.Rows)
+		page.Warnings = []string{"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen"}
 	}
-	page.Subtitle = fmt.Sprintf("Fitted on %d rows. Training rows flatter a model; knet cv scores it on rows it has not seen.", metrics.Rows)
-	for _, s := range scores(metrics) {
-		page.Headline = append(page.Headline, report.Fact{Name: "training " + s.name, Value: fmt.Sprintf(s.format, s.value)})
-	}
-	if layers := page.Layers; layers != nil {
-		page.Headline = append(page.Headline, report.Fact{Name: "layers", Value: fmt.Sprint(len(layers))},
-			report.Fact{Name: "H*", Value: fmt.Sprintf("%.3f", layers[len(layers)-1].HSIC)})
-	}
-	page.Details = append(page.Details, report.Fact{Name: "fit seconds", Value: fmt.Sprintf("%.3g", seconds)})
-	page.ScoredOn, page.Classes, page.Confusion = "the training rows", metrics.Classes, metrics.Confusion
-	return a.writeTo(ctx, path, page.Write)
+	return a.writeReport(ctx, path, page, v, nil)
 }
 
-func (a *app) reportValidation(ctx context.Context, path, source string, v *kernelnet.Validation, t *dataset.Table, columns []*foldColumn) error {
-	page, err := a.modelPage(ctx, source, v.Last, t)
+func (a *app) reportValidation(ctx context.Context, f *cvFlags, source string, v *kernelnet.Validation, t *dataset.Table) error {
+	page, err := a.modelPage(ctx, source, v.Last, t, &f.options)
 	if err != nil {
 		return err
 	}
-	page.Subtitle = describeValidation(v) + ". Scores are means ± sd over the folds; the pictures of the model are from the last fold."
+	page.ScoredOn, page.Notes = "out-of-fold predictions", allWorded(v.Messages)
+	page.Subtitle = describeValidation(v, f.cv.Group) +
+		". Scores are means ± sd over the folds; the pictures of the model are from the last fold."
+	columns := foldColumns(v)
 	for _, c := range columns {
-		fact := report.Fact{Name: c.name, Value: fmt.Sprintf(c.format+" ± "+c.format, c.value, c.sd)}
-		switch {
-		case c.name == "":
-		case slices.Contains([]string{"min_sigma", "cosine_ratio", "fit_seconds"}, c.key):
-			page.Details = append(page.Details, fact)
-		default:
-			page.Headline = append(page.Headline, fact)
+		if c.name != "" && !strings.HasPrefix(c.key, "test_") && c.key != "layers" {
+			page.Details = append(page.Details, report.Fact{Name: c.name, Value: c.String() + " ± " + c.spread()})
 		}
 	}
-	page.ScoredOn, page.Classes, page.Confusion = "out-of-fold predictions", v.Pooled.Classes, v.Pooled.Confusion
-	page.Actual, page.Predicted, page.Notes = v.Truth.Values, v.Predictions.Values, allWorded(v.Messages)
-	return a.writeTo(ctx, path, page.Write)
+	return a.writeReport(ctx, f.report, page, v, columns)
 }
 
 // modelPage starts a report with what it shows of the model itself.
-func (a *app) modelPage(ctx context.Context, source string, m *kernelnet.Model, t *dataset.Table) (*report.Page, error) {
+func (a *app) modelPage(ctx context.Context, source string, m *kernelnet.Model, t *dataset.Table, o *kernelnet.Options) (*report.Page, error) {
+	a.progress("drawing the report", 0, 0)
 	s := m.Summary()
 	page := &report.Page{
-		Title:   fmt.Sprintf("%s on %s", s.Method, filepath.Base(source)),
+		Title:   fmt.Sprintf("%s from %s, by %s", s.Label, filepath.Base(source), s.Method),
 		Details: modelFacts(s), Notes: allWorded(s.Messages), Layers: s.Layers, Weights: s.Weights, ScoreName: scoreName(s),
 	}
-	return page, page.AddModel(ctx, m, t, a.seed, a.be)
+	return page, page.AddModel(ctx, m, t, o)
+}
+
+func (a *app) writeReport(ctx context.Context, path string, page *report.Page, v *kernelnet.Validation, folds []*foldColumn) error {
+	page.Scores, page.Baseline = scoreLines(v.Pooled, folds), baselineName(v.Pooled)
+	page.Warnings = append(page.Warnings, allWorded(v.Pooled.Warnings)...)
+	page.AddPredictions(v)
+	return a.writeTo(ctx, path, page.Write)
 }

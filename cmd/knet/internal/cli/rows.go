@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/table"
 )
 
@@ -40,6 +42,7 @@ type rowWriter interface {
 // --json, standard output gets {"columns": […], "data": [[…], …]} instead.
 // Nothing is written if produce fails before its first row.
 func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produce func(rowWriter) error) error {
+	header = a.uniqueNames(header)
 	return a.writeTo(ctx, f.path, func(out io.Writer) error {
 		if a.json && isStdout(f.path) {
 			w := newJSONRows(out, header)
@@ -58,6 +61,25 @@ func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produ
 		}
 		return w.Flush()
 	})
+}
+
+// uniqueNames numbers the later columns of one name, as the reader does.
+func (a *app) uniqueNames(names []string) []string {
+	unique, taken := slices.Clone(names), map[string]bool{}
+	for _, name := range names {
+		taken[name] = false
+	}
+	for j, given := range names {
+		for n := 1; taken[given]; n++ {
+			unique[j] = given + "." + strconv.Itoa(n)
+			if _, clash := taken[unique[j]]; !clash {
+				a.notef("the output has two columns named %s, so one is called %s", cell.Quote(given), cell.Quote(unique[j]))
+				break
+			}
+		}
+		taken[unique[j]] = true
+	}
+	return unique
 }
 
 // writeEach is writeRows for n rows, whose own cells come before those of the kept columns.

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -46,6 +44,7 @@ func (f *trainFlags) add(cmd *cobra.Command) {
 	f.kernel.add(cmd, "")
 	addTextFlag(cmd, &o.Text)
 	f.read.addLabel(cmd)
+	addWeightFlag(cmd, &o.Weight)
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)
 }
@@ -80,12 +79,11 @@ func setClassWeights(o *kernelnet.Options, entries []string) error {
 			o.Balanced = true
 			continue
 		}
-		cut := strings.LastIndexByte(entry, '=') // a class may be named >=50K
-		weight, err := strconv.ParseFloat(strings.TrimSpace(entry[cut+1:]), 64)
-		if cut < 1 || err != nil {
+		class, weight, ok := cutClass(entry)
+		if !ok {
 			return check.Optionf("--class-weights has %q; write CLASS=WEIGHT, as in fraud=10,ok=1", entry)
 		}
-		o.ClassWeights[strings.TrimSpace(entry[:cut])] = weight
+		o.ClassWeights[class] = weight
 	}
 	return nil
 }

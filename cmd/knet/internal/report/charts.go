@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -21,25 +20,17 @@ const (
 )
 
 // depthChart plots H* and the score against the layer.
-func depthChart(layers []knet.Layer, scoreName string) *plot.Plot {
+func depthChart(layers []knet.Layer) *plot.Plot {
 	p := New("", "layer", "")
 	var depth, hsic, score []float64
 	for i, l := range layers {
 		depth, hsic, score = append(depth, float64(i+1)), append(hsic, l.HSIC), append(score, l.Score)
 	}
-	for i, series := range []struct {
-		name   string
-		values []float64
-	}{{"H*", hsic}, {scoreName, score}} {
-		l := line(depth, series.values, Color(i))
-		dots := &plotter.Scatter{XYs: l.XYs, GlyphStyle: draw.GlyphStyle{Color: Color(i), Radius: 3.5, Shape: glyphs[i]}}
-		p.Add(l, dots)
-		p.Legend.Add(series.name, l, dots)
-	}
-	p.Legend.Top, p.Legend.YOffs = false, 4
+	addDottedLine(p, depth, hsic, Color(0))
+	addDottedLine(p, depth, score, Color(1))
 	p.X.Min, p.X.Max, p.X.Tick.Marker = 0.6, float64(len(layers))+0.4, roundTicks{whole: true}
 	p.Y.Min, p.Y.Max = min(p.Y.Min, 0.9), 1
-	pad(&p.Y, 0.25, 0.03)
+	pad(&p.Y, 0.05, 0.03)
 	return p
 }
 
@@ -67,42 +58,24 @@ func spectrumChart(number int, l knet.Layer) *plot.Plot {
 	return p
 }
 
-// bar is one named value of a chart.
-type bar struct {
-	name  string
-	value float64
-	color color.Color
-}
-
-// barChart draws the bars from the top down.
-func barChart(title, xLabel string, bars []bar, thickness vg.Length) *plot.Plot {
-	p := New(title, xLabel, "")
-	var names []string
-	for _, b := range slices.Backward(bars) {
-		p.Add(&plotter.BarChart{
-			Values: plotter.Values{b.value}, XMin: float64(len(names)), Width: thickness, Color: b.color, Horizontal: true,
-		})
-		names = append(names, label(b.name, 26))
+// nameRows labels the y axis with names, from the top down.
+func nameRows(p *plot.Plot, names []string, most int) {
+	var labels []string
+	for _, name := range slices.Backward(names) {
+		labels = append(labels, label(name, most))
 	}
-	p.NominalY(names...)
-	p.Y.Padding, p.Y.Min, p.Y.Max = 4, -0.5, float64(len(bars))-0.5
-	pad(&p.X, 0, 0.04)
-	return p
+	p.NominalY(labels...)
+	p.Y.Padding, p.Y.Min, p.Y.Max = 4, -0.5, float64(len(names))-0.5
 }
 
-// weightChart plots the first few weights, which must be in falling order.
-func weightChart(weights []kernelnet.Weight) *plot.Plot {
-	var bars []bar
-	for _, w := range weights[:min(len(weights), maxBars)] {
-		bars = append(bars, bar{w.Column, w.Share, Color(0)})
-	}
-	return barChart("", "share of the projection", bars, 11)
+// guide is a dashed line to compare the data with.
+func guide(x0, y0, x1, y1 float64) *plotter.Line {
+	l := line([]float64{x0, x1}, []float64{y0, y1}, muted)
+	l.Width, l.Dashes = 1, []vg.Length{4, 3}
+	return l
 }
 
-// agreementChart plots predictions against the true values.
-func agreementChart(actual, predicted []float64) *plot.Plot {
-	p := Scatter("", "actual", "predicted", Points{X: actual, Y: predicted})
-	ends := []float64{slices.Min(actual), slices.Max(actual)}
-	p.Add(line(ends, ends, muted))
-	return p
+func addDottedLine(p *plot.Plot, x, y []float64, c color.Color) {
+	l := line(x, y, c)
+	p.Add(l, &plotter.Scatter{XYs: l.XYs, GlyphStyle: draw.GlyphStyle{Color: c, Radius: 2.2, Shape: glyphs[0]}})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -77,14 +78,21 @@ func (g pairGrid) Plot(c draw.Canvas, p *plot.Plot) {
 // Selection draws how much of the target the first selected columns explain.
 func Selection(s *tablestat.Selection) *plot.Plot {
 	const maxRows = 25
-	var bars []bar
-	for i, f := range s.Ranking[:min(len(s.Ranking), maxRows)] {
-		if bars = append(bars, bar{f.Column, max(f.Explained, 0), muted}); f.Significant {
-			bars[i].color = Color(0)
+	p := New("Columns that explain "+s.Label+"; in grey, those that add no more than chance",
+		"share explained, with the columns above", "")
+	features := s.Ranking[:min(len(s.Ranking), maxRows)]
+	var names []string
+	for i, f := range features {
+		bar := &plotter.BarChart{
+			Values: plotter.Values{max(f.Explained, 0)}, XMin: float64(len(features) - 1 - i),
+			Width: vg.Length(min(22, 200/float64(len(features)))), Color: muted, Horizontal: true,
 		}
+		if names = append(names, f.Column); f.Significant {
+			bar.Color = Color(0)
+		}
+		p.Add(bar)
 	}
-	p := barChart("Columns that explain "+s.Label+"; in grey, those that add no more than chance",
-		"share explained, with the columns above", bars, vg.Length(min(22, 200/float64(len(bars)))))
+	nameRows(p, names, 26)
 	p.X.Min, p.X.Max = 0, 1
 	return p
 }

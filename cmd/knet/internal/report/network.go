@@ -27,27 +27,15 @@ const (
 )
 
 // AddModel adds the pictures of what m does to some of the labelled rows of t.
-func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.Table, from uint64, be backend.Backend) error {
-	s, task := m.Summary(), dataset.Classify
-	if s.Classes == nil {
-		task = dataset.Regress
-	}
-	t, err := t.Labelled(s.Label)
-	if err != nil {
+func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.Table, o *kernelnet.Options) error {
+	usable, target, err := usableRows(m, t, o.Weight)
+	if err != nil || m.Encoder() == nil {
 		return err
 	}
-	target, err := t.Target(s.Label, task)
-	if err != nil {
+	rows := seed.Sample(seed.Stream(o.Seed), usable.Table.Len(), sampleRows)
+	t, target = usable.Table.Rows(rows), folds.Subset(target, rows)
+	if err := page.learnShapes(ctx, m, t); err != nil {
 		return err
-	}
-	rows := seed.Sample(seed.Stream(from), t.Len(), sampleRows)
-	t, target = t.Rows(rows), folds.Subset(target, rows)
-	if task == dataset.Regress {
-		p, err := m.Predict(ctx, t, nil)
-		if err != nil {
-			return err
-		}
-		page.Actual, page.Predicted = target.Values, p.Values
 	}
 	network, ok := m.Estimator().(*knet.Model)
 	if !ok {
@@ -57,7 +45,7 @@ func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.T
 	if err != nil {
 		return err
 	}
-	return page.addNetwork(ctx, network, x, coloured(target), be)
+	return page.addNetwork(ctx, network, x, coloured(target), o.Backend)
 }
 
 // addNetwork adds the pictures of what a network does to the rows of x, which

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed" // for the page's template
 	"encoding/base64"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"image/png"
 	"io"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
@@ -23,20 +25,38 @@ import (
 // Page is the content of an HTML report. A part left empty is left out.
 type Page struct {
 	Title, Subtitle string
-	Headline        []Fact
-	Details         []Fact
-	Notes           []string
+	Warnings        []string
+	Scores          []Score
+	Baseline        string // what the scores stand beside
+	ScoredOn        string // which rows they and the charts of Judging describe
+	Metrics         *kernelnet.Metrics
+	Judging         []Chart
+
+	Weights      []kernelnet.Weight // largest first
+	Shapes       []Chart
+	ShapesOf     string // what their scale shows
+	ShapesLegend []string
 
 	Layers    []knet.Layer
 	ScoreName string // what knet.Layer.Score measures
 	Kernels   []KernelImage
 	View      *View
-	Weights   []kernelnet.Weight // largest first
 
-	ScoredOn          string // which rows the parts below describe
-	Classes           []string
-	Confusion         [][]int // [actual][predicted]
-	Actual, Predicted []float64
+	Details []Fact
+	Notes   []string
+
+	shapes  []shape
+	classes []string // of the model that the shapes are of
+}
+
+// Score is one metric as it is printed. SD and Baseline may be empty.
+type Score struct{ Name, Value, SD, Baseline string }
+
+// Chart is a plot whose words stand outside it, where they can wrap.
+type Chart struct {
+	Title, Caption string
+	Legend         []string // in the order of the colours
+	Plot           *plot.Plot
 }
 
 // Fact is a named figure.
@@ -68,8 +88,13 @@ func (page *Page) Write(w io.Writer) error {
 		"kernelImage": kernelImage,
 		"shade":       shade,
 		"readable":    func(classes []string) bool { return len(classes) <= maxConfusion },
-		"depthChart":  depthChart, "weightChart": weightChart, "agreementChart": agreementChart,
-		"spectrumChart": spectrumChart, "scatter": Scatter, "svg": svgURL,
+		"depthChart":  depthChart, "spectrumChart": spectrumChart, "scatter": Scatter, "svg": svgURL,
+		"colour": func(i int) template.CSS {
+			return template.CSS(fmt.Sprintf("#%02x%02x%02x", Color(i).R, Color(i).G, Color(i).B))
+		},
+		"percent":  func(share, of float64) string { return fmt.Sprintf("%.1f%%", 100*share/cmp.Or(of, 1)) },
+		"top":      func(w []kernelnet.Weight) []kernelnet.Weight { return w[:min(len(w), maxBars)] },
+		"sentence": func(s string) string { return strings.ToUpper(s[:1]) + s[1:] + "." },
 	}).Parse(pageSource)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"html"
 	"image/png"
 	"io"
@@ -12,9 +13,11 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/knet"
 )
@@ -69,12 +72,20 @@ func TestScatterOfIdenticalPoints(t *testing.T) {
 func TestPageKeepsTextAsText(t *testing.T) {
 	classes := []string{markup, "plain"}
 	page := Page{
-		Title: markup, Subtitle: markup, Headline: []Fact{{markup, markup}}, Details: []Fact{{markup, markup}}, Notes: classes,
+		Title: markup, Subtitle: markup, Scores: []Score{{markup, markup, markup, markup}}, Warnings: classes, Details: []Fact{{markup, markup}}, Notes: classes,
 		Layers:  []knet.Layer{{Kernel: markup, Width: 1, HSIC: 0.9, Score: 1, Spectrum: []float64{2, -1}}},
 		Kernels: []KernelImage{{markup, mat.NewDiagDense(2, []float64{1, 1})}},
 		View:    &View{Points: Points{X: []float64{0, 1}, Y: []float64{1, 0}, Classes: classes, Labels: []int{0, 1}}},
-		Weights: []kernelnet.Weight{{Column: markup, Share: 1}}, Classes: classes, Confusion: [][]int{{1, 0}, {2, 3}},
+		Weights: []kernelnet.Weight{{Column: markup, Share: 1}},
+		shapes:  []shape{{column: markup, levels: classes, means: mat.NewDense(2, 2, []float64{.2, .8, .6, .4})}}, classes: classes,
 	}
+	page.AddPredictions(&kernelnet.Validation{
+		Truth:       &dataset.Target{Classes: classes, Labels: []int{0, 1}},
+		Predictions: &kernelnet.Predictions{Classes: classes, Labels: []int{0, 1}, Probabilities: page.shapes[0].means},
+		Pooled: &kernelnet.Metrics{
+			Classes: classes, Confusion: [][]int{{1, 0}, {2, 3}}, HasAUC: true, Positive: markup, Decisions: []kernelnet.Decision{{}},
+		},
+	})
 	var out bytes.Buffer
 	if err := page.Write(&out); err != nil {
 		t.Fatal(err)
@@ -96,7 +107,35 @@ func TestPageKeepsTextAsText(t *testing.T) {
 			}
 		}
 	}
-	if charts != 4 || naming != 2 {
-		t.Errorf("%d charts, of which %d show the user's text; want 4 and 2", charts, naming)
+	if charts != 7 || naming != 2 {
+		t.Errorf("%d charts, of which %d show the user's text; want 7 and 2", charts, naming)
+	}
+}
+
+func TestShapesFollowTheModel(t *testing.T) {
+	var rows [][]string
+	for i := range 60 {
+		x, side := float64(i%10), i/10%2
+		rows = append(rows, []string{fmt.Sprint(i % 7), fmt.Sprint(x), []string{"left", "right"}[side], fmt.Sprint(3*x + 4.5*float64(side))})
+	}
+	table, err := dataset.FromRecords([]string{"idle", "x", "side", "y"}, rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := &kernelnet.Options{Method: kernelnet.Ridge, Kernel: "linear", Lambda: 1e-8, Task: dataset.Regress}
+	m, err := kernelnet.Fit(t.Context(), table, o)
+	var page Page
+	if err == nil {
+		err = page.AddModel(t.Context(), m, table, o)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w := page.Weights; w[0].Column != "x" || w[1].Column != "side" || w[2].Share > 1e-4 {
+		t.Errorf("the importances are %v", w)
+	}
+	got := []float64{page.shapes[0].means.At(0, 0), page.shapes[0].means.At(9, 0), page.shapes[1].means.At(1, 0)}
+	if want := []float64{2.25, 29.25, 18}; !floats.EqualApprox(got, want, 1e-4) {
+		t.Errorf("the shapes pass through %v, want %v", got, want)
 	}
 }

@@ -57,7 +57,13 @@ func render(w io.Writer, canvas vg.CanvasWriterTo, p *plot.Plot) error {
 	whole := draw.New(canvas)
 	whole.SetColor(p.BackgroundColor)
 	whole.Fill(whole.Path())
-	p.Draw(draw.Crop(whole, margin, -margin, margin, -margin))
+	inside, alone := draw.Crop(whole, margin, -margin, margin, -margin), *p
+	// The legend gets a strip of its own, where it hides no data.
+	if width := p.Legend.Rectangle(inside).Size().X; width > 0 {
+		p.Legend.Draw(draw.Crop(inside, 0, 0, 0, -p.Title.TextStyle.Height(p.Title.Text)-p.Title.Padding))
+		inside, alone.Legend = draw.Crop(inside, 0, -width-margin, 0, 0), plot.NewLegend()
+	}
+	alone.Draw(inside)
 	if _, err := canvas.WriteTo(w); err != nil {
 		return fmt.Errorf("writing the plot: %w", err)
 	}

@@ -18,7 +18,7 @@ import (
 
 const (
 	maxPoints = 4000 // more only overprint each other
-	maxLegend = 15
+	maxLegend = 12
 )
 
 // Points are rows in two dimensions, coloured by class or by a number, or by neither.
@@ -48,17 +48,14 @@ func addPoints(p *plot.Plot, points Points) {
 	radius := vg.Length(max(1.5, min(3.2, 70/math.Sqrt(float64(len(rows))))))
 	dots := &plotter.Scatter{XYs: pairs(dense.Pick(points.X, rows), dense.Pick(points.Y, rows)), GlyphStyle: classStyle(0, radius)}
 
-	var legend []string
 	switch {
 	case points.Labels != nil:
 		dots.GlyphStyleFunc = func(i int) draw.GlyphStyle { return classStyle(points.Labels[rows[i]], radius) }
 		for c, name := range points.Classes[:min(len(points.Classes), maxLegend)] {
-			legend = append(legend, label(name, 18))
-			p.Legend.Add(legend[c], &plotter.Scatter{GlyphStyle: classStyle(c, 3.5)})
+			p.Legend.Add(label(name, 14), &plotter.Scatter{GlyphStyle: classStyle(c, 3.5)})
 		}
 		if more := len(points.Classes) - maxLegend; more > 0 {
-			legend = append(legend, fmt.Sprintf("%d more", more))
-			p.Legend.Add(legend[maxLegend])
+			p.Legend.Add(fmt.Sprintf("%d more", more))
 		}
 	case points.Targets != nil:
 		low, high := slices.Min(points.Targets), slices.Max(points.Targets)
@@ -66,12 +63,11 @@ func addPoints(p *plot.Plot, points Points) {
 			return targetStyle((points.Targets[rows[i]]-low)/(high-low), radius)
 		}
 		for _, share := range []float64{1, 0.75, 0.5, 0.25, 0} {
-			legend = append(legend, fmt.Sprintf("%.4g", low+share*(high-low)))
-			p.Legend.Add(legend[len(legend)-1], &plotter.Scatter{GlyphStyle: targetStyle(share, 3.5)})
+			p.Legend.Add(fmt.Sprintf("%.4g", low+share*(high-low)), &plotter.Scatter{GlyphStyle: targetStyle(share, 3.5)})
 		}
 	}
 	p.Add(dots)
-	pad(&p.X, 0.03, 0.03+legendShare(legend))
+	pad(&p.X, 0.03, 0.03)
 	pad(&p.Y, 0.04, 0.04)
 }
 
@@ -83,15 +79,6 @@ func classStyle(class int, radius vg.Length) draw.GlyphStyle {
 
 func targetStyle(share float64, radius vg.Length) draw.GlyphStyle {
 	return draw.GlyphStyle{Color: targetRamp.at(share), Radius: radius, Shape: draw.CircleGlyph{}}
-}
-
-// legendShare estimates the share of the x range to leave empty for a legend.
-func legendShare(entries []string) float64 {
-	share := 0.0
-	for _, entry := range entries {
-		share = max(share, 0.14+0.018*float64(len([]rune(entry))))
-	}
-	return share
 }
 
 // pad widens an axis by shares of its range.
@@ -121,7 +108,6 @@ func band(title, xLabel, yLabel string, data Points, fit Curve) *plot.Plot {
 	}
 	addPoints(p, data)
 	p.Add(mean)
-	pad(&p.Y, 0, 0.1)
 	return p
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"gonum.org/v1/plot"
@@ -38,10 +39,10 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color, axis.Label.Padding = sans(11), ink, 4
 		axis.Tick.Label.Font, axis.Tick.Label.Color = sans(10), ink
 		axis.Color, axis.Tick.Color, axis.Tick.Length = muted, muted, 4
-		axis.Tick.Marker = roundTicks{}
+		axis.Tick.Marker = roundTicks{across: axis == &p.X}
 	}
 	p.Legend.TextStyle.Font, p.Legend.TextStyle.Color, p.Legend.Top = sans(10), ink, true
-	p.Legend.Padding = 3
+	p.Legend.Padding, p.Legend.ThumbnailWidth = 3, 14
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color, grid.Vertical.Color = faint, faint
 	grid.Horizontal.Width, grid.Vertical.Width = 0.6, 0.6
@@ -49,11 +50,14 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 	return p
 }
 
-// roundTicks marks three to seven multiples of 1, 2 or 5 times a power of ten.
-type roundTicks struct{ whole bool }
+// roundTicks marks up to seven multiples of 1, 2 or 5 times a power of ten.
+type roundTicks struct{ whole, across bool }
 
 func (r roundTicks) Ticks(low, high float64) []plot.Tick {
-	const most = 7
+	most := 7.0
+	if r.across && (max(-low, high) >= 1e4 || high-low < 0.05) { // long labels
+		most = 5
+	}
 	step := math.Pow(10, math.Floor(math.Log10((high-low)/most)))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if (high-low)/step > most {
@@ -107,4 +111,17 @@ func (r ramp) at(share float64) color.NRGBA {
 	i := min(int(position), len(r)-2)
 	mix := func(a, b uint8) uint8 { return uint8(float64(a) + (position-float64(i))*(float64(b)-float64(a))) }
 	return color.NRGBA{mix(r[i].R, r[i+1].R), mix(r[i].G, r[i+1].G), mix(r[i].B, r[i+1].B), 0xff}
+}
+
+// dateTicks marks three moments between two times in seconds since 1970.
+func dateTicks(first, last float64) (ticks plot.ConstantTicks) {
+	layout := time.DateOnly
+	if last-first < 4*24*60*60 {
+		layout = "Jan 2 15:04"
+	}
+	for _, share := range []float64{0.1, 0.5, 0.9} {
+		at := first + share*(last-first)
+		ticks = append(ticks, plot.Tick{Value: at, Label: time.Unix(int64(at), 0).UTC().Format(layout)})
+	}
+	return ticks
 }

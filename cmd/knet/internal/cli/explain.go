@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+type explainFlags struct {
+	applyFlags
+	class string
+}
+
+func (a *app) explainCommand() *cobra.Command {
+	var f explainFlags
+	cmd := &cobra.Command{
+		Use:     "explain MODEL DATA",
+		GroupID: groupModels,
+		Short:   "Say how much each column moved each prediction",
+		Long: `Write CSV with "prediction", "base" and a Shapley value for each input column.
+The base and those values add up to the predicted number or, for classes, to the log
+odds of the predicted class. The base is the same for an average row.
+
+The values are exact for up to six inputs, and sampled beyond. A row costs about
+2,000 predictions.`,
+		Example: `  knet explain wine.knet builtin:wine
+  knet explain loans.knet applicants.csv --class bad --keep id -o reasons.csv`,
+		Args: operands("MODEL", "DATA"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.explain(cmd.Context(), args[0], args[1], &f) },
+	}
+	cmd.Flags().StringVar(&f.class, "class", "", "explain the log odds of this `CLASS` in every row (default: the predicted one)")
+	f.add(cmd)
+	return cmd
+}
+
+func (a *app) explain(ctx context.Context, model, source string, f *explainFlags) error {
+	m, err := f.open(a, model, source)
+	if err != nil {
+		return err
+	}
+	s := m.Summary()
+	var notes check.Notes
+	if s.Classes != nil && f.class == "" {
+		notes.Addf("each row adds up to the log odds of its predicted class; --class names one class for all rows")
+	}
+	header := append([]string{"prediction", "base"}, s.Columns...)
+	err = a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
+		all, err := m.Explain(ctx, t, &kernelnet.ExplainOptions{
+			Class: f.class, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,
+		})
+		a.bar.clear()
+		return func(w rowWriter, row int) {
+			e := all[row]
+			for _, note := range e.Notes {
+				notes.Addf("%s", note)
+			}
+			if s.Classes == nil {
+				w.Numbers(e.Value)
+			} else {
+				w.Text(e.Class)
+			}
+			w.Numbers(e.Base)
+			w.Numbers(e.Shares...)
+		}, err
+	})
+	if err == nil {
+		a.messages(notes)
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+)
+
+// maxPrintedClasses is the most classes whose confusion matrix fits a wide screen.
+const maxPrintedClasses = 40
+
+// figure is a number with its JSON key, and its name and format for people.
+type figure struct {
+	key, name, format string
+	value             float64
+}
+
+func (f figure) String() string { return f.text(f.value) }
+
+// text writes a value in the figure's format, but a price or the like in full.
+func (f figure) text(value float64) string {
+	if size := math.Abs(value); size >= 1e5 && size < 1e12 {
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf(f.format, value)
+}
+
+// scores lists the metrics that apply.
+func scores(m *kernelnet.Metrics) (list []figure) {
+	add := func(applies bool, key, name, format string, value float64) {
+		if applies {
+			list = append(list, figure{key, name, format, value})
+		}
+	}
+	classes := m.Classes != nil
+	add(classes, "accuracy", "accuracy", "%.4f", m.Accuracy)
+	add(classes, "balanced_accuracy", "balanced accuracy", "%.4f", m.BalancedAccuracy)
+	add(m.HasLogLoss, "log_loss", "log loss", "%.4f", m.LogLoss)
+	add(m.HasLogLoss, "brier", "Brier", "%.4f", m.Brier)
+	add(m.HasAUC, "auc", "AUC", "%.4f", m.AUC)
+	add(m.HasAUC, "average_precision", "average precision", "%.4f", m.AveragePrecision)
+	add(!classes, "rmse", "RMSE", "%.5g", m.RMSE)
+	add(!classes, "mae", "MAE", "%.5g", m.MAE)
+	add(!classes, "r2", "R²", "%.4f", m.R2)
+	add(m.Interval > 0, "coverage", fmt.Sprintf("coverage at %v", m.Interval), "%.4f", m.Coverage)
+	add(m.Interval > 0, "width", "mean width", "%.5g", m.Width)
+	return list
+}
+
+// scoreLines sets each score of m beside the baseline's. If there are folds, the
+// scores are their means.
+func scoreLines(m *kernelnet.Metrics, folds []*foldColumn) (lines []report.Score) {
+	baseline := scores(m.Baseline)
+	for i, s := range scores(m) {
+		line := report.Score{Name: s.name, Value: s.String()}
+		if at := slices.IndexFunc(folds, func(c *foldColumn) bool { return c.key == "test_"+s.key }); at >= 0 {
+			line.Value, line.SD = folds[at].String(), folds[at].spread()
+		} else if folds != nil {
+			line.Name += ", pooled" // no fold has two classes
+		}
+		if i < len(baseline) {
+			line.Baseline = baseline[i].String()
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func baselineName(m *kernelnet.Metrics) string {
+	if m.Classes == nil {
+		return "the mean"
+	}
+	return "base rates"
+}
+
+// printScores writes the scores, and then any warning about them.
+func printScores(w io.Writer, m *kernelnet.Metrics, folds []*foldColumn) {
+	fmt.Fprintf(w, "\nscore\tmodel\t%s\n", baselineName(m))
+	for _, line := range scoreLines(m, folds) {
+		if line.SD != "" {
+			line.Value += " ± " + line.SD
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\n", line.Name, line.Value, cmp.Or(line.Baseline, "-"))
+	}
+	if m.HasAUC && m.Positive != "" {
+		fmt.Fprintf(w, "AUC and average precision are of the class %s; --positive names another.\n", cell.Quote(m.Positive))
+	}
+	for _, warning := range m.Warnings {
+		fmt.Fprintf(w, "\nwarning: %s\n", printable(worded(warning)))
+	}
+}
+
+func printDecisions(w io.Writer, m *kernelnet.Metrics) {
+	if m.Decisions != nil {
+		fmt.Fprintf(w, "\nP(%s) at least\tflagged\tprecision\trecall\n", printable(m.Positive))
+	}
+	for _, d := range m.Decisions {
+		fmt.Fprintf(w, "%v\t%.4f\t%.4f\t%.4f\n", d.Threshold, d.Flagged, d.Precision, d.Recall)
+	}
+}
+
+func printConfusion(w io.Writer, m *kernelnet.Metrics) {
+	switch {
+	case len(m.Classes) > maxPrintedClasses:
+		fmt.Fprintf(w, "\n%d classes are too many for a confusion matrix here; --json prints it\n", len(m.Classes))
+	case m.WeightedConfusion != nil:
+		printMatrix(w, "weight of actual \\ predicted", m.Classes, m.WeightedConfusion, "\t%.6g")
+	case m.Classes != nil:
+		printMatrix(w, "actual \\ predicted", m.Classes, m.Confusion, "\t%d")
+	}
+}
+
+func printMatrix[T int | float64](w io.Writer, corner string, classes []string, confusion [][]T, format string) {
+	fmt.Fprint(w, "\n", corner)
+	for _, class := range classes {
+		fmt.Fprintf(w, "\t%s", printable(class))
+	}
+	fmt.Fprint(w, "\trecall\n")
+	for i, row := range confusion {
+		fmt.Fprint(w, printable(classes[i]))
+		var total T
+		for _, n := range row {
+			fmt.Fprintf(w, format, n)
+			total += n
+		}
+		if total == 0 {
+			fmt.Fprint(w, "\t-\n")
+		} else {
+			fmt.Fprintf(w, "\t%.4f\n", float64(row[i])/float64(total))
+		}
+	}
+}
+
+func scoresJSON(m *kernelnet.Metrics) map[string]any {
+	object := map[string]any{}
+	for _, s := range scores(m) {
+		object[s.key] = s.value
+	}
+	return object
+}
+
+// addVerdict adds the keys that cv and eval share.
+func addVerdict(object map[string]any, m *kernelnet.Metrics) {
+	add := func(applies bool, key string, value any) {
+		if applies {
+			object[key] = value
+		}
+	}
+	object["rows"], object["baseline"], object["beats_baseline"] = m.Rows, scoresJSON(m.Baseline), m.BeatsBaseline
+	add(m.Warnings != nil, "warnings", allWorded(m.Warnings))
+	add(m.Classes != nil, "classes", m.Classes)
+	add(m.Classes != nil, "confusion", m.Confusion)
+	add(m.WeightedConfusion != nil, "weighted_confusion", m.WeightedConfusion)
+	add(m.Decisions != nil, "thresholds", m.Decisions)
+	add(m.HasAUC && m.Positive != "", "positive", m.Positive)
+	add(m.Interval > 0, "interval", m.Interval)
+}

@@ -1,0 +1,54 @@
+package estimator
+
+import (
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// Record locates an error in a lone record.
+var Record = fault.Place{File: "the record"}
+
+// ReadRecord returns the sample of one record, which is a map[string]string or a
+// map[string]any, as [Input.Read] would for a table of one row.
+func (in *Input) ReadRecord(record any, warnings *dataset.Warnings) (any, error) {
+	row := make([]float64, in.Width())
+	switch record := record.(type) {
+	case map[string]string:
+		if in.Encoder == nil {
+			return readCell(in, record)
+		}
+		return mat.NewDense(1, len(row), row), in.Encoder.EncodeRecord(row, record, warnings)
+	case map[string]any:
+		if in.Encoder == nil {
+			return readCell(in, record)
+		}
+		return mat.NewDense(1, len(row), row), in.Encoder.EncodeValues(row, record, warnings)
+	}
+	return nil, check.Inputf("the record is a %T; pass a map[string]string, or the map[string]any of a JSON object", record)
+}
+
+// readCell reads the one cell that a string or graph kernel compares.
+func readCell[T any](in *Input, record map[string]T) (any, error) {
+	keys := slices.Collect(maps.Keys(record))
+	at, ok := cell.IndexNames(keys).Find(in.Column)
+	if !ok {
+		return nil, check.Inputf("the record lacks column %s; give it", check.Column(in.Column))
+	}
+	value := any(record[keys[at]])
+	text, ok := value.(string)
+	if !ok && value != nil {
+		return nil, check.Inputf("column %s of the record holds a %T; give a string", check.Column(in.Column), value)
+	}
+	t, err := dataset.FromRecords([]string{in.Column}, [][]string{{text}})
+	if err != nil {
+		return nil, err
+	}
+	return in.Read(t.WithSource(Record.File, nil), nil)
+}

@@ -1,0 +1,61 @@
+package score
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// The functions here ask whether predictions beat the best constant by more than
+// chance: whether the rows' mean gain in some loss is over two standard errors.
+
+// BeatsRates compares log losses with those of the rates of the classes.
+func BeatsRates(actual []int, losses, rates []float64, w Weights) bool {
+	gains := make([]float64, len(actual))
+	for row, class := range actual {
+		gains[row] = -math.Log(rates[class]) - losses[row]
+	}
+	return clearlyPositive(gains, w)
+}
+
+// BeatsGuessing compares balanced accuracy with that of any guess that ignores the row.
+func BeatsGuessing(actual, predicted []int, rates []float64, w Weights) bool {
+	guessed, gains := Rates(predicted, len(rates), w), make([]float64, len(actual))
+	for row, class := range actual {
+		if gains[row] = -guessed[class] / rates[class]; predicted[row] == class {
+			gains[row] += 1 / rates[class]
+		}
+	}
+	return clearlyPositive(gains, w)
+}
+
+// BeatsMean compares squared errors with those of the mean.
+func BeatsMean(actual, predicted []float64, w Weights) bool {
+	mean, sd := stat.PopMeanStdDev(actual, w)
+	gains := make([]float64, len(actual))
+	for row, v := range actual {
+		constant, model := (v-mean)/sd, (v-predicted[row])/sd
+		gains[row] = constant*constant - model*model
+	}
+	// In a long tail, a few rows hold so much of a plain gain that its standard error is large too.
+	const plain = 0.25
+	return stat.Mean(gains, w) > plain || clearlyPositive(gains, w)
+}
+
+func clearlyPositive(gains []float64, w Weights) bool {
+	const rounding = 1e-12
+	mean := stat.Mean(gains, w)
+	var total, squares float64
+	for row, gain := range gains {
+		total += w.At(row)
+		squares += math.Pow(w.At(row)*(gain-mean), 2)
+	}
+	return mean > rounding+2*math.Sqrt(squares)/total
+}
+
+// FallsShort reports whether the coverage of n rows is below its level by a margin
+// that matters, and that chance does not explain.
+func FallsShort(coverage, level float64, n int) bool {
+	const margin = 0.02
+	return coverage < level-margin-2*math.Sqrt(level*(1-level)/float64(n))
+}
