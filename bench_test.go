@@ -30,3 +30,13 @@ func BenchmarkDigits(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkPredictRecord times one record, from its text to its probabilities.
+func BenchmarkPredictRecord(b *testing.B) {
+	m, record := cases[0].mustFit(b, trees(1, 60), nil), trees(2, 1).maps()[0]
+	for b.Loop() {
+		if _, err := m.PredictRecord(record); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -200,7 +200,7 @@ func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target,
 		return nil, err
 	}
 	if x, ok := p.Samples.(*mat.Dense); ok {
-		m.kit = insight.Learn(m.Encoder(), x.RawMatrix(), j.opts.Seed)
+		m.kit = insight.Learn(m.Encoder(), x.RawMatrix(), j.opts.Seed, j.opts.Backend)
 		if len(held.Rows) > 0 {
 			m.useHeldOut(held, x, target, weights, j.opts.Seed)
 		}

@@ -242,3 +242,34 @@ func readFile(t testing.TB, path string) []byte {
 	}
 	return data
 }
+
+// TestAlteredInsights does the same to the background, the novelty test and the intervals.
+func TestAlteredInsights(t *testing.T) {
+	test := heights(2, 2)
+	header, payload := unseal(marshal(t, cases[1].mustFit(t, heights(1, 60), nil)))
+	start, loaded := bytes.Index(header, []byte(`"background"`)), 0
+	for _, at := range regexp.MustCompile(`-?\d+`).FindAllIndex(header[start:], -1) {
+		for _, value := range []string{"-1", "0", "1", "8", "4000000000"} {
+			var m kernelnet.Model
+			err := m.UnmarshalBinary(seal(slices.Concat(header[:start+at[0]], []byte(value), header[start+at[1]:]), payload))
+			if err != nil {
+				wantError(t, err, fault.ErrModelFile, "")
+				continue
+			}
+			loaded++
+			_, _ = m.Explain(t.Context(), test.table(t), nil) // it may fail, but not panic
+			p, err := m.Predict(t.Context(), test.table(t), &kernelnet.PredictOptions{Interval: 0.5, Novelty: true})
+			if err == nil && !(p.Lower[0] <= p.Upper[0] && p.Novelty[0] > 0 && p.Novelty[0] <= 1) {
+				t.Errorf("predicted %+v", p)
+			}
+		}
+	}
+	if loaded == 0 {
+		t.Error("no altered file loaded, so none was used")
+	}
+}
+
+func TestReadLIBSVMWithoutAModel(t *testing.T) {
+	_, err := kernelnet.ReadLIBSVM(nil, nil, nil)
+	wantError(t, err, fault.ErrInput, "nil")
+}

@@ -14,9 +14,10 @@ import (
 const (
 	mostBackground, leastBackground = 32, 8
 	backgroundCells                 = 1 << 13
+	candidates                      = 512
 )
 
-// chooseBackground picks rows by herding: each is the one that brings the first two
+// chooseBackground takes rows in random order, and picks some by herding: each is the one that brings the first two
 // moments of the picked rows closest to those of x. A random sample would have to be
 // many times as large to match them as well.
 func chooseBackground(x blas64.General) blas64.General {
@@ -24,8 +25,8 @@ func chooseBackground(x blas64.General) blas64.General {
 	if x.Rows <= size {
 		return x
 	}
-	moments := centredMoments(x)
-	cost := make([]float64, x.Rows) // what each row would add to the squared norm of the picked rows' sum
+	moments := centredMoments(x, min(x.Rows, candidates))
+	cost := make([]float64, moments.Rows) // what each row would add to the squared norm of the picked rows' sum
 	for i := range cost {
 		cost[i] = floats.Dot(dense.Row(moments, i), dense.Row(moments, i))
 	}
@@ -40,23 +41,26 @@ func chooseBackground(x blas64.General) blas64.General {
 	return dense.Gather(x, picked)
 }
 
-// centredMoments returns z and z²/2, less their means, for each standardised column z.
-func centredMoments(x blas64.General) blas64.General {
+// centredMoments returns z and z²/2 in the first n rows, less their means over all the
+// rows, for each standardised column z.
+func centredMoments(x blas64.General, n int) blas64.General {
 	const limit = 4 // so that a wild value is not worth matching
-	moments := dense.New(x.Rows, 2*x.Cols)
-	var values []float64
+	moments := dense.New(n, 2*x.Cols)
+	var z []float64
 	for j := range x.Cols {
-		values = column(values, x, j)
-		mean, sd := stat.PopMeanStdDev(values, nil)
-		for i := 0; sd > 0 && i < x.Rows; i++ {
-			z := max(-limit, min((values[i]-mean)/sd, limit))
-			row := dense.Row(moments, i)
-			row[2*j], row[2*j+1] = z, z*z/2
+		z = column(z, x, j)
+		centre, sd := stat.PopMeanStdDev(z, nil)
+		if !(sd > 0) {
+			continue
 		}
-	}
-	mean := dense.ColumnMeans(moments)
-	for i := range x.Rows {
-		floats.Sub(dense.Row(moments, i), mean)
+		for i, v := range z {
+			z[i] = max(-limit, min((v-centre)/sd, limit))
+		}
+		mean, meanSquare := stat.Mean(z, nil), floats.Dot(z, z)/float64(len(z))
+		for i, v := range z[:n] {
+			row := dense.Row(moments, i)
+			row[2*j], row[2*j+1] = v-mean, (v*v-meanSquare)/2
+		}
 	}
 	return moments
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
@@ -32,10 +33,10 @@ const (
 )
 
 // Learn returns the background and the novelty test of the rows x, which e encoded.
-func Learn(e *dataset.Encoder, x blas64.General, from uint64) Kit {
+func Learn(e *dataset.Encoder, x blas64.General, from uint64, be backend.Backend) Kit {
 	n := min(mostRows, max(leastRows, mostCells/x.Cols))
 	sample := dense.Gather(x, seed.Sample(seed.Stream(from, x.Rows), x.Rows, n))
-	return Kit{Background: chooseBackground(sample), Novelty: learnNovelty(e, sample)}
+	return Kit{Background: chooseBackground(sample), Novelty: learnNovelty(e, sample, be)}
 }
 
 // Blank returns the encoding of a row whose cells are all missing.

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
@@ -19,7 +20,7 @@ import (
 )
 
 // normals returns n rows of d standard normal columns, and their encoder.
-func normals(t *testing.T, from uint64, n, d int) (blas64.General, *dataset.Encoder) {
+func normals(t testing.TB, from uint64, n, d int) (blas64.General, *dataset.Encoder) {
 	x, rng := dense.New(n, d), seed.Stream(from)
 	for i := range x.Data {
 		x.Data[i] = rng.NormFloat64()
@@ -100,7 +101,7 @@ func TestNoveltyIsUniformOnNewRowsAndSmallOffThem(t *testing.T) {
 		return x
 	}
 	x, e := normals(t, 3, 3000, 4)
-	test := Learn(e, curved(x), 0).Novelty
+	test := Learn(e, curved(x), 0, auto.Default()).Novelty
 	fresh, _ := normals(t, 4, 2000, 4)
 	curved(fresh)
 	var p []float64
@@ -157,5 +158,25 @@ func TestIntervalsOfFewRowsAreOrderStatistics(t *testing.T) {
 	got := []float64{v.HalfWidth(nil, 0, 0.5), v.HalfWidth(nil, 0, 0.75), v.HalfWidth(nil, 0, 0.9), v.Highest()}
 	if want := []float64{5, 8, 9, 0.9}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// Calibration finds neighbours by a matrix product, and a test by plain distances.
+func TestNoveltyScoresTrainingRowsAsNewOnes(t *testing.T) {
+	x, e := normals(t, 7, 600, 3)
+	for i, row := range dense.Split(x) {
+		row[0], row[1] = 1e9+row[0], float64(i%2)
+	}
+	x.Data[2] = 1e140
+	test := learnNovelty(e, x, auto.Default())
+	for _, row := range dense.Split(x)[mostReference:] {
+		point, squared := test.point(nil, row), make([]float64, mostReference)
+		test.scale(point)
+		for k := range squared {
+			squared[k] = test.squaredDistance(point, k)
+		}
+		if _, found := slices.BinarySearch(test.scores, test.score(point, squared)); !found {
+			t.Fatalf("%v has another score than in calibration", row)
+		}
 	}
 }

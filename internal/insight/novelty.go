@@ -5,9 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
@@ -75,7 +78,7 @@ func (n *Novelty) point(dst, row []float64) []float64 {
 }
 
 // learnNovelty takes rows in random order.
-func learnNovelty(e *dataset.Encoder, x blas64.General) *Novelty {
+func learnNovelty(e *dataset.Encoder, x blas64.General, be backend.Backend) *Novelty {
 	n, coordinates := newNovelty(e)
 	width := len(n.categories) + coordinates
 	data := make([]float64, 0, x.Rows*width)
@@ -83,70 +86,118 @@ func learnNovelty(e *dataset.Encoder, x blas64.General) *Novelty {
 		data = n.point(data, dense.Row(x, i))
 	}
 	points := dense.Of(x.Rows, width, data)
-	var values []float64
+	var values, centres []float64
 	for j := len(n.categories); j < width; j++ {
 		values = column(values, points, j)
-		n.scales = append(n.scales, spread(values))
+		centre, scale := spread(values)
+		centres, n.scales = append(centres, limited(centre/scale)), append(n.scales, scale)
 	}
 	for i := range points.Rows {
 		n.scale(dense.Row(points, i))
 	}
 	size := min(x.Rows, mostReference, max(leastReference, referenceCells/width))
 	n.reference = dense.Clone(dense.Rows(points, 0, size))
-	for i := range points.Rows {
-		n.scores = append(n.scores, n.score(dense.Row(points, i), i))
-	}
-	slices.Sort(n.scores)
+	n.calibrate(points, centres, be)
 	return n
 }
 
-// spread is the standard deviation of normal values. It ignores the wildest values,
-// and is larger for a long tail, which would otherwise drown the other columns.
-func spread(values []float64) float64 {
-	const tail, normalRange = 0.005, 5.15 // the width of the middle 99% of a normal
-	slices.Sort(values)
-	cut := int(tail * float64(len(values)))
-	middle := values[cut : len(values)-cut]
-	if width := middle[len(middle)-1] - middle[0]; width > 0 {
-		return max(width/normalRange, stat.PopStdDev(middle, nil))
+// calibrate scores the points, of which the first are the reference and leave themselves
+// out. A matrix product finds their neighbours. It rounds too much to give the distances.
+func (n *Novelty) calibrate(points blas64.General, centres []float64, be backend.Backend) {
+	const blockRows = 128
+	levels := len(n.categories)
+	centred := dense.Centre(new([]float64), dense.Slice(points, 0, points.Rows, levels, points.Cols), centres)
+	reference := dense.Rows(centred, 0, n.reference.Rows)
+	norms, products := make([]float64, reference.Rows), dense.New(blockRows, reference.Rows)
+	for k, row := range dense.Split(reference) {
+		norms[k] = floats.Dot(row, row)
 	}
-	return cmp.Or(values[len(values)-1]-values[0], 1) / normalRange
+	for i, point := range dense.Split(points) {
+		if i%blockRows == 0 {
+			block := dense.Rows(centred, i, min(i+blockRows, points.Rows))
+			be.Gemm(blas.NoTrans, blas.Trans, -2, block, reference, 0, dense.Rows(products, 0, block.Rows))
+		}
+		rough := dense.Row(products, i%blockRows) // the squared distances, less a constant
+		floats.Add(rough, norms)
+		for k := 0; levels > 0 && k < len(rough); k++ {
+			rough[k] += mismatches(point[:levels], dense.Row(n.reference, k))
+		}
+		if i < len(rough) {
+			rough[i] = math.Inf(1)
+		}
+		n.scores = append(n.scores, n.score(point, rough))
+	}
+	slices.Sort(n.scores)
+}
+
+// spread returns the mean and the standard deviation of normal values, which it
+// overwrites. It ignores the wildest values, and the scale is larger for a long tail,
+// which would otherwise drown the other columns.
+func spread(values []float64) (centre, scale float64) {
+	const tail, normalRange = 0.005, 5.15 // the width of the middle 99% of a normal
+	cut := 1 + int(tail*float64(len(values)))
+	low := values[smallest(values, cut)[cut-1]]
+	floats.Scale(-1, values)
+	high, whole := -values[smallest(values, cut)[cut-1]], floats.Max(values)-floats.Min(values)
+	if low == high {
+		return low, max(cmp.Or(whole, 1)/normalRange, math.SmallestNonzeroFloat64)
+	}
+	for i, v := range values {
+		values[i] = max(low, min(-v, high))
+	}
+	centre, sd := stat.PopMeanStdDev(values, nil)
+	return centre, max((high-low)/normalRange, sd, math.SmallestNonzeroFloat64)
+}
+
+// smallest returns the places of the k smallest values, from the smallest up.
+func smallest(values []float64, k int) []int {
+	places, worst := make([]int, 0, k+1), math.Inf(1)
+	for i, v := range values {
+		if v < worst {
+			at := len(places)
+			for places = append(places, i); at > 0 && values[places[at-1]] > v; at-- {
+				places[at] = places[at-1]
+			}
+			if places[at] = i; len(places) >= k {
+				places, worst = places[:k], values[places[k-1]]
+			}
+		}
+	}
+	return places
 }
 
 func (n *Novelty) scale(point []float64) {
-	const limit = 1e100 // keeps squares finite
 	coordinates := point[len(n.categories):]
 	for j, v := range coordinates {
-		coordinates[j] = max(-limit, min(v/n.scales[j], limit))
+		coordinates[j] = limited(v / n.scales[j])
 	}
 }
 
-// score leaves out the reference row whose index is self.
-func (n *Novelty) score(point []float64, self int) (score float64) {
-	var nearest [neighbours]float64 // squared distances, ascending
-	for k := range nearest {
-		nearest[k] = math.Inf(1)
-	}
-	levels := len(n.categories)
-	for i := range n.reference.Rows {
-		other, squared := dense.Row(n.reference, i)[:len(point)], 0.0
-		for j, v := range point[:levels] {
-			if v != other[j] {
-				squared += mismatch
-			}
-		}
-		for j := levels; j < len(point); j++ {
-			squared += (point[j] - other[j]) * (point[j] - other[j])
-		}
-		for k := neighbours - 1; i != self && k >= 0 && squared < nearest[k]; k-- {
-			if k+1 < neighbours {
-				nearest[k+1] = nearest[k]
-			}
-			nearest[k] = squared
+// limited keeps the square of a coordinate finite.
+func limited(v float64) float64 { return max(-1e100, min(v, 1e100)) }
+
+func mismatches(levels, other []float64) (squared float64) {
+	for j, v := range levels {
+		if v != other[j] {
+			squared += mismatch
 		}
 	}
-	for _, squared := range nearest[:min(neighbours, n.reference.Rows-1)] {
-		score += math.Sqrt(squared)
+	return squared
+}
+
+func (n *Novelty) squaredDistance(point []float64, k int) float64 {
+	other, levels := dense.Row(n.reference, k)[:len(point)], len(n.categories)
+	squared := mismatches(point[:levels], other)
+	for j := levels; j < len(point); j++ {
+		squared += (point[j] - other[j]) * (point[j] - other[j])
+	}
+	return squared
+}
+
+// score sums the distances from the reference rows that are nearest by a rough measure.
+func (n *Novelty) score(point, rough []float64) (score float64) {
+	for _, k := range smallest(rough, max(1, min(neighbours, len(rough)-1))) {
+		score += math.Sqrt(n.squaredDistance(point, k))
 	}
 	return score
 }
@@ -155,7 +206,11 @@ func (n *Novelty) score(point []float64, self int) (score float64) {
 func (n *Novelty) P(row []float64) float64 {
 	point := n.point(make([]float64, 0, n.reference.Cols), row)
 	n.scale(point)
+	squared := make([]float64, n.reference.Rows)
+	for k := range squared {
+		squared[k] = n.squaredDistance(point, k)
+	}
 	const tie = 1 - 1e-12 // rounding must not separate equal scores
-	below, _ := slices.BinarySearch(n.scores, tie*n.score(point, -1))
+	below, _ := slices.BinarySearch(n.scores, tie*n.score(point, squared))
 	return float64(1+len(n.scores)-below) / float64(1+len(n.scores))
 }
