@@ -154,7 +154,16 @@ func (m *Model) truth(t *dataset.Table, label string) (*dataset.Target, error) {
 	if m.classes == nil {
 		return t.Target(label, dataset.Regress)
 	}
-	return t.TargetAmong(label, m.classes)
+	truth, err := t.TargetAmong(label, m.classes)
+	if err != nil {
+		return nil, err
+	}
+	if all, _ := truth.Match(m.classes); len(all) == len(m.classes)+len(truth.Classes) {
+		return nil, check.Inputf("the label %s has the classes %s, and the model knows only %s; "+
+			"spell them as in training, or choose the label with %s",
+			check.Column(truth.Name), cell.List(truth.Classes), cell.List(m.classes), check.Worded("its name", "Label", ""))
+	}
+	return truth, nil
 }
 
 // positiveClass returns the class that the option Positive names, as classes spell it.

@@ -52,6 +52,17 @@ func (m *Model) Classes() []string { return slices.Clone(m.classes) }
 // compares strings or graphs.
 func (m *Model) Encoder() *dataset.Encoder { return m.input.Encoder }
 
+// Reading returns how the text of the training table was read. Records are read the
+// same way, and [dataset.Reading.FromRecords] makes a table so.
+func (m *Model) Reading() dataset.Reading {
+	if m.input.Encoder != nil {
+		return m.input.Encoder.Reading()
+	}
+	r := m.input.Reading
+	r.Missing, r.NotMissing = slices.Clone(r.Missing), slices.Clone(r.NotMissing)
+	return r
+}
+
 // Estimator returns the method's own model, such as a *knet.Model or an
 // *svm.Model. It takes the rows that [Model.Encoder] gives, and its labels are
 // indices into [Model.Classes]. For Ridge on classes it is a []any of regressions.

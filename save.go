@@ -22,10 +22,11 @@ type savedModel struct {
 	Classes []string `json:"classes,omitempty"`
 	Rows    int      `json:"rows"`
 	check.SavedNotes
-	Samples   estimator.Kind `json:"samples"`
-	Column    string         `json:"column,omitempty"` // of strings or graphs
-	Encoder   container.Blob `json:"encoder,omitzero"` // of rows
-	Estimator container.Blob `json:"estimator"`
+	Samples   estimator.Kind  `json:"samples"`
+	Column    string          `json:"column,omitempty"` // of strings or graphs
+	Reading   dataset.Reading `json:"reading,omitzero"` // of that column
+	Encoder   container.Blob  `json:"encoder,omitzero"` // of rows
+	Estimator container.Blob  `json:"estimator"`
 	insight.Saved
 }
 
@@ -55,7 +56,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	var w container.Writer
 	saved := savedModel{
 		Method: m.method, Label: m.label, Classes: m.classes, Rows: m.rows, SavedNotes: m.notes.Save(),
-		Samples: m.input.Kind, Column: m.input.Column,
+		Samples: m.input.Kind, Column: m.input.Column, Reading: m.input.Reading,
 	}
 	if m.input.Encoder != nil {
 		encoder, err := m.input.Encoder.MarshalBinary()
@@ -85,7 +86,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
-	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column}
+	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column, Reading: saved.Reading}
 	if len(saved.Classes) > 0 {
 		loaded.classes = saved.Classes
 	}

@@ -98,7 +98,7 @@ func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.
 				v := c.value(t.at(lo + i))
 				if !t.settled && v.text != "" {
 					v.unread = &e.reading
-					if e.reading.Decimal == "comma" { // 1.234 was taken to have a decimal point
+					if t.parsed && e.reading.Decimal == "comma" { // 1.234 was taken to have a decimal point
 						v.number = math.NaN()
 					}
 				}

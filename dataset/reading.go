@@ -69,7 +69,7 @@ func (r Reading) FromRecords(names []string, records [][]string) (*Table, error)
 	if err != nil {
 		return nil, err
 	}
-	t.reading, t.settled = r.clone(), r.Decimal != ""
+	t.reading, t.parsed, t.settled = r.clone(), true, r.Decimal != ""
 	marks := marksOf(r)
 	for _, c := range columns {
 		own := r

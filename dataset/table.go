@@ -60,6 +60,7 @@ type Table struct {
 	source  string
 	lines   []int
 	reading Reading
+	parsed  bool // by FromRecords, so that the texts are the source of the numbers
 	settled bool // the decimal mark was known when the cells were read
 }
 

@@ -38,6 +38,7 @@ type Input struct {
 	Kind    Kind
 	Encoder *dataset.Encoder
 	Column  string
+	Reading dataset.Reading // of the table that Column was in; an Encoder has its own
 }
 
 // NewInput learns how to read t. For strings and graphs it uses the column named
@@ -63,7 +64,7 @@ func NewInput(t *dataset.Table, kind Kind, text string, o *dataset.EncoderOption
 		text = found[0]
 	}
 	column, err := t.Column(text)
-	in.Column = column.Name
+	in.Column, in.Reading = column.Name, t.Reading()
 	return in, err
 }
 

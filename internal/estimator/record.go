@@ -46,7 +46,7 @@ func readCell[T any](in *Input, record map[string]T) (any, error) {
 	if !ok && value != nil {
 		return nil, check.Inputf("column %s of the record holds a %T; give a string", check.Column(in.Column), value)
 	}
-	t, err := dataset.FromRecords([]string{in.Column}, [][]string{{text}})
+	t, err := in.Reading.FromRecords([]string{in.Column}, [][]string{{text}})
 	if err != nil {
 		return nil, err
 	}

@@ -116,6 +116,6 @@ func TestXLSX(t *testing.T) {
 	expectTable(t, file, Options{Sheet: "Other"}, "v=7")
 	_, _, err := readText(t, file, Options{Sheet: "Absent"})
 	expectError(t, err, fault.ErrInput, `"Trees"`)
-	_, _, err = readText(t, file, Options{MaxMemory: int64(5 * len(file))})
-	expectError(t, err, fault.ErrMemory, "unpacking")
+	_, _, err = readText(t, file, Options{MaxMemory: int64(2 * len(file))})
+	expectError(t, err, fault.ErrMemory, "--max-memory")
 }

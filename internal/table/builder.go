@@ -7,10 +7,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
@@ -25,23 +21,33 @@ const maxInterned = 20_000
 
 // builder gathers the cells that a format reads into columns.
 type builder struct {
-	name     string
-	opts     *Options
-	limit    float64 // bytes
-	columns  []column
-	lines    []int
-	rows     int // finished in this batch
-	before   int // rows of earlier batches
-	capacity int
-	text     float64 // bytes in this batch's texts
-	noted    map[string]bool
-	err      error // of the first cell that could not be stored
+	name       string
+	opts       *Options
+	limit      float64 // bytes
+	columns    []column
+	codes      cell.Names // the columns whose numbers are codes
+	label      string
+	lines      []int
+	rows       int // finished in this batch
+	before     int // rows of earlier batches
+	capacity   int
+	text       float64 // bytes in this batch's texts
+	beside     float64 // bytes that the format and the columns take, whatever the rows
+	unused     int     // columns
+	streams    bool    // whether there may be several batches
+	leastBatch int     // rows that the format would rather read at once
+	noted      map[string]bool
+	err        error // of the first cell that could not be stored
 
 	expected float64 // estimated rows in the source, or zero
 	exact    bool    // whether expected is declared by the file
 
 	decimal    byte // the file's decimal mark; zero until it shows
 	semicolons bool
+
+	// What the cells have shown, for the model to keep.
+	commaDecimals, commaThousands, pointThousands bool
+	notMissing                                    []string
 }
 
 type column struct {
@@ -51,6 +57,8 @@ type column struct {
 	spelled bool // numbers keep their spelling, if few
 	codes   bool // numbers always keep their spelling
 	keep    bool
+	unused  bool
+	single  bool // its numbers were stored as float32
 
 	name      string
 	currency  rune
@@ -71,7 +79,7 @@ func (b *builder) note(format string, args ...any) {
 func (b *builder) at(line int) fault.Place { return fault.Place{File: b.name, Line: line} }
 
 func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+	return slices.ContainsFunc(names, func(n string) bool { return cell.SameName(n, name) })
 }
 
 // setColumns declares the columns, and renames any that repeat a name.
@@ -81,21 +89,20 @@ func (b *builder) setColumns(names []string) error {
 	} else if len(names) == 0 {
 		return check.Inputf("%s has no columns of numbers or text; check how it was exported", b.name)
 	}
-	codes := map[string]bool{}
-	for _, name := range b.opts.Categorical {
-		codes[strings.ToLower(name)] = true
+	if err := b.reserve(columnBytes*float64(len(names)), cell.Count(len(names), "column")); err != nil {
+		return err
 	}
-	label := b.opts.Label
+	codeNames, label := slices.Clone(b.opts.Categorical), b.opts.Label
 	if like := b.opts.Like; like != nil {
 		for _, in := range like.Inputs() {
 			if in.Kind != dataset.Number {
-				codes[strings.ToLower(in.Name)] = true
+				codeNames = append(codeNames, in.Name)
 			}
 		}
-		if label == "" {
-			_, label = like.Layout()
-		}
+		_, trained := like.Layout()
+		label = cmp.Or(label, trained)
 	}
+	b.codes, b.label, b.unused = cell.IndexNames(codeNames), label, 0
 	b.columns = make([]column, len(names))
 	taken, copies := map[string]bool{}, map[string]int{}
 	for j, given := range names {
@@ -107,13 +114,29 @@ func (b *builder) setColumns(names []string) error {
 		if taken[name] = true; name != given {
 			b.note("column name %s repeats, so a later one is called %s", cell.Quote(given), cell.Quote(name))
 		}
-		c := &b.columns[j]
-		c.name, c.mark, c.keep = name, b.decimal, hasName(b.opts.Keep, name)
-		c.codes = codes[strings.ToLower(name)]
-		c.spelled = j == len(names)-1 || strings.EqualFold(name, label)
-		c.slow = c.keep || c.codes || c.spelled || len(b.opts.missingNumbers) > 0
+		b.columns[j] = b.newColumn(name, j == len(names)-1)
 	}
 	return nil
+}
+
+// columnBytes is about what a column takes without its cells, here and in a table.
+const columnBytes = 400
+
+func (b *builder) newColumn(name string, last bool) column {
+	c := column{name: name, mark: b.decimal, keep: hasName(b.opts.Keep, name)}
+	_, c.codes = b.codes.Find(name)
+	c.spelled = last || cell.SameName(name, b.label)
+	c.slow = c.keep || c.codes || c.spelled || len(b.opts.missingNumbers) > 0
+	if c.unused = b.opts.Uses != nil && !b.asksFor(name); c.unused {
+		b.unused++
+	}
+	return c
+}
+
+// asksFor reports whether an option names the column.
+func (b *builder) asksFor(name string) bool {
+	_, ok := b.opts.asked.Find(name)
+	return name != "" && (ok || hasName(b.opts.Keep, name) || cell.SameName(b.opts.Label, name))
 }
 
 // positionalNames names columns that came without a header.
@@ -149,15 +172,22 @@ func featureNames(like *dataset.Encoder) []string {
 	return slices.DeleteFunc(layout, func(name string) bool { return name == label })
 }
 
-func (b *builder) rowBytes() float64 { return 8 * float64(len(b.columns)+1) }
+func (b *builder) rowBytes() float64 { return 8 * float64(len(b.columns)-max(0, b.unused-1)+1) }
+
+const memoryRemedy = "use fewer rows or columns, or raise --max-memory"
 
 func (b *builder) checkMemory(rows, rowBytes float64) error {
-	need := rows*rowBytes + b.text
+	need := rows*rowBytes + b.text + b.beside
 	if need <= b.limit {
 		return nil
 	}
-	what := fmt.Sprintf("holding %.0f rows of %s", rows, b.name)
-	return memory.Check(need, int64(b.limit), what, "use fewer rows or columns, or raise --max-memory")
+	return memory.Check(need, int64(b.limit), fmt.Sprintf("holding %.0f rows of %s", rows, b.name), memoryRemedy)
+}
+
+// reserve counts bytes that reading takes beside the cells.
+func (b *builder) reserve(bytes float64, what string) error {
+	b.beside += bytes
+	return memory.Check(b.beside+b.text+float64(b.rows)*b.rowBytes(), int64(b.limit), "reading "+what+" of "+b.name, memoryRemedy)
 }
 
 // makeRoom readies the columns for one more row, in a batch of at most so many.
@@ -174,11 +204,15 @@ func (b *builder) makeRoom(most int) error {
 	}
 	// Room that is never written to costs address space, not memory.
 	want := max(1.15*b.expected-float64(b.before), 1.5*float64(b.capacity), 16)
-	b.capacity = max(b.rows+1, int(min(want, float64(most), b.limit/b.rowBytes())))
+	b.capacity = max(b.rows+1, int(min(want, float64(most), (b.limit-b.beside)/b.rowBytes())))
 	b.lines = resize(b.lines, b.capacity)
-	dropped := 0
+	dropped, discard := 0, make([]float64, min(b.unused, 1)*b.capacity)
 	for j := range b.columns {
 		c := &b.columns[j]
+		if c.unused {
+			c.numbers = discard
+			continue
+		}
 		// Large arrays start on a page, so a row's cells would all share one cache set.
 		stagger := min(8*(j%64), b.capacity/16)
 		grown := make([]float64, stagger+b.capacity)[stagger:]
@@ -212,124 +246,20 @@ func (b *builder) endRow(line int) {
 	b.rows++
 }
 
-// setNumber stores a cell of a binary format, where NaN is missing.
-func (b *builder) setNumber(c *column, v float64) {
-	if c.keep && math.IsNaN(v) {
-		c.raw = append(c.raw, "")
-	} else if c.keep {
-		c.raw = append(c.raw, cell.Format(v))
-	}
-	if slices.Contains(b.opts.missingNumbers, v) {
-		v = math.NaN()
-	}
-	c.numbers[b.rows], c.hasNumber = v, true
-}
-
-// setInteger keeps the digits of an integer that a float64 would round.
-func setInteger[T int64 | uint64](b *builder, c *column, n T) {
-	if v := float64(n); math.Abs(v) < 1<<53 {
-		b.setNumber(c, v)
-	} else {
-		b.setCode(c, fmt.Append(nil, n))
-	}
-}
-
-// setCode stores a string of a binary format, whose spelling always matters.
-func (b *builder) setCode(c *column, raw []byte) {
-	c.codes, c.slow = true, true
-	b.setText(c, raw, 0)
-}
-
-// setText stores a cell of text, which began on the given line.
-func (b *builder) setText(c *column, raw []byte, line int) {
-	raw = trim(raw)
-	v, ok := parsePlain(raw, c.mark)
-	if ok && !c.slow && math.Abs(v) < 1<<53 {
-		c.numbers[b.rows], c.hasNumber = v, true
-		return
-	}
-	text, known := c.interned[string(raw)]
-	if !known {
-		text = b.clean(raw)
-	}
-	if c.keep {
-		c.raw = append(c.raw, text)
-		b.text += float64(16 + len(text))
-	}
-	c.numbers[b.rows] = math.NaN()
-	if cell.IsMissing(text) || slices.Contains(b.opts.Missing, text) {
-		return
-	}
-	if !ok {
-		v, ok = b.parse(c, text, line)
-	}
-	if ok && slices.Contains(b.opts.missingNumbers, v) {
-		return
-	} else if ok {
-		c.numbers[b.rows], c.hasNumber = v, true
-		if !c.codes && math.Abs(v) < 1<<53 && (!c.spelled || !known && len(c.interned) >= maxInterned) {
-			return
-		}
-	}
-	if c.texts == nil {
-		c.texts, c.interned = make([]string, b.capacity), map[string]string{}
-		b.text += 16 * float64(b.rows)
-	}
-	if b.text += 16; !known {
-		b.text += float64(len(text))
-		if len(c.interned) < maxInterned {
-			c.interned[string(raw)] = text
-		}
-	}
-	c.texts[b.rows] = text
-}
-
-// clean returns a cell as normalised UTF-8.
-func (b *builder) clean(raw []byte) string {
-	if !utf8.Valid(raw) {
-		b.note("the text is not UTF-8, so it was read as Windows-1252 (--encoding names another)")
-		raw, _ = charmap.Windows1252.NewDecoder().Bytes(raw) // every byte has a meaning
-	}
-	return cell.Clean(string(raw))
-}
-
-// parse reads a number that is not plain, settling the column's decimal mark if need be.
-func (b *builder) parse(c *column, text string, line int) (float64, bool) {
-	if c.mark == 0 {
-		switch cell.MarksOf(text) {
-		case cell.PointOnly:
-			c.mark = '.'
-		case cell.CommaOnly:
-			if c.mark = cmp.Or(b.decimal, ','); c.mark == ',' {
-				b.noteDecimalComma()
-			}
-		case cell.Ambiguous:
-			if c.mark = b.decimal; c.mark == 0 && !b.semicolons && strings.Contains(text, ".") {
-				c.mark = '.'
-			}
-			if c.mark == 0 && !c.codes && b.err == nil {
-				b.err = check.Inputf("%s, column %s: %s could hold a decimal mark or a thousands separator; "+
-					"give --decimal point or --decimal comma", b.at(line), check.Column(c.name), cell.Quote(text))
-			}
-			if c.mark == 0 {
-				return 0, false
-			}
-		}
-	}
-	v, currency, ok := cell.Spelled(text, cmp.Or(c.mark, '.'))
-	c.currency = cmp.Or(c.currency, currency)
-	return v, ok && (currency == 0 || currency == c.currency)
-}
-
-func (b *builder) noteDecimalComma() {
-	b.note("numbers such as 1,5 were read with a decimal comma (--decimal overrides)")
-}
-
 // take returns the finished rows and starts a new batch. It adds the raw text of
 // the columns of Options.Keep to kept.
 func (b *builder) take(kept map[string][]string) (columns []dataset.Column, lines []int) {
+	cleared := false
 	for j := range b.columns {
 		c := &b.columns[j]
+		if c.unused && !cleared { // they share their cells
+			for i := range b.rows {
+				c.numbers[i] = math.NaN()
+			}
+			cleared = true
+		} else if c.single && !b.opts.Trained.AsStored {
+			restoreDecimals(c.numbers[:b.rows])
+		}
 		taken := dataset.Column{Name: c.name}
 		if c.texts != nil {
 			taken.Texts = c.texts[:b.rows]
@@ -345,4 +275,23 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 	b.expected = max(b.expected, float64(b.before+b.rows))
 	b.rows, b.capacity, b.text, b.lines = 0, 0, 0, nil
 	return columns, lines
+}
+
+// reading returns how the cells so far were read.
+func (b *builder) reading() dataset.Reading {
+	o := b.opts
+	r := dataset.Reading{
+		Missing: o.Missing, NotMissing: marks(o.NotMissing, b.notMissing), Decimal: o.Decimal, DateOrder: o.DateOrder,
+		Delimiter: o.Delimiter, Encoding: o.Encoding,
+	}
+	switch {
+	case r.Decimal != "" || b.commaDecimals == b.commaThousands:
+	case b.commaThousands:
+		r.Decimal = "point"
+	case b.pointThousands:
+		r.Decimal = "comma"
+	default:
+		r.Decimal = "either"
+	}
+	return r
 }

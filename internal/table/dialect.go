@@ -2,6 +2,8 @@ package table
 
 import (
 	"bytes"
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,14 +29,38 @@ func openDelimited(l *lines, sample [][]byte, b *builder) (format, error) {
 		}
 	}
 	if delimiter == 0 {
-		delimiter = sniffDelimiter(sample, b.decimal == ',')
+		if delimiter, err = findDelimiter(l, sample, b); err != nil {
+			return nil, err
+		}
 	}
 	// R quotes its row names and labels, and puts a space between them.
 	if delimiter == ' ' && b.opts.oneColumn && !bytes.Contains(sample[len(sample)-1], []byte{'"'}) {
 		delimiter = noDelimiter
 	}
 	b.semicolons = delimiter == ';'
-	return openRecords(&splitter{lines: l, delimiter: delimiter}, delimiter, b)
+	return openRecords(&splitter{lines: l, delimiter: delimiter, keepBlank: b.opts.EveryRow}, delimiter, b)
+}
+
+var graphCell = regexp.MustCompile(`^(-?\d+ )+-?\d+\|\d+-\d+( \d+-\d+)*$`)
+
+// findDelimiter trusts what the model knows before what the lines suggest.
+func findDelimiter(l *lines, sample [][]byte, b *builder) (byte, error) {
+	trained, _ := parseDelimiter(b.opts.Trained.Delimiter) // zero unless it was stated
+	for _, d := range []byte{trained, noDelimiter} {
+		s := splitter{lines: l.replay(sample), delimiter: d}
+		if first, err := s.next(); err == nil && d != 0 && b.opts.Uses != nil &&
+			slices.ContainsFunc(first.cells, func(c []byte) bool { return b.asksFor(string(c)) }) {
+			return d, nil
+		}
+	}
+	if len(sample) > 1 && graphCell.Match(sample[1]) {
+		return noDelimiter, nil
+	}
+	d, err := sniffDelimiter(l, sample, b.decimal == ',')
+	if d == noDelimiter && trained != 0 && outsideQuotes(sample)[trained] {
+		return trained, nil
+	}
+	return d, err
 }
 
 func parseDelimiter(name string) (byte, error) {
@@ -55,18 +81,23 @@ type trial struct {
 	width     int   // the usual one
 	split     int   // rows of two cells or more
 	agreeing  []row // those that have the usual width
+	tooWide   error // set if a line passed the limit on cells
 }
 
-func try(sample [][]byte, delimiter byte) trial {
+func try(l *lines, sample [][]byte, delimiter byte) trial {
 	// Comments and titles may hold anything; a failure leaves the rows before it.
-	s := splitter{lines: &lines{ahead: sample}, delimiter: delimiter}
+	s := splitter{lines: l.replay(sample), delimiter: delimiter}
 	var rows []row
-	for r, err := s.next(); err == nil; r, err = s.next() {
+	r, err := s.next()
+	for ; err == nil; r, err = s.next() {
 		if copied := copyRecord(r); !copied.isComment() {
 			rows = append(rows, copied)
 		}
 	}
 	t := trial{delimiter: delimiter, rows: len(rows), width: usualWidth(rows)}
+	if len(s.cells) > l.mostCells() {
+		t.tooWide = err
+	}
 	rows = slices.DeleteFunc(rows, func(r row) bool { return len(r.cells) < 2 })
 	t.split = len(rows)
 	t.agreeing = slices.DeleteFunc(rows, func(r row) bool { return len(r.cells) != t.width })
@@ -88,14 +119,15 @@ func (t trial) numericShare() float64 {
 
 // sniffDelimiter returns the delimiter that gives the most rows one width. A tie
 // goes to the one less likely to occur inside a cell.
-func sniffDelimiter(sample [][]byte, decimalComma bool) byte {
+func sniffDelimiter(l *lines, sample [][]byte, decimalComma bool) (_ byte, tooWide error) {
 	has := outsideQuotes(sample)
 	best := trial{delimiter: noDelimiter}
 	for _, d := range []byte("\t;,|") {
 		if !has[d] {
 			continue
 		}
-		t := try(sample, d)
+		t := try(l, sample, d)
+		tooWide = cmp.Or(tooWide, t.tooWide)
 		oneNumber := d == ',' && decimalComma && t.width == 2 && !has['"']
 		// A few rows may hold the character by chance, but not most of them.
 		byChance := 2*t.split < t.rows && (t.width <= 2 || len(t.agreeing) <= 1)
@@ -103,10 +135,16 @@ func sniffDelimiter(sample [][]byte, decimalComma bool) byte {
 			best = t
 		}
 	}
-	if has[' '] && spacesBeat(try(sample, ' '), best) {
-		return ' '
+	if has[' '] {
+		spaces := try(l, sample, ' ')
+		if tooWide = cmp.Or(tooWide, spaces.tooWide); spacesBeat(spaces, best) {
+			return ' ', nil
+		}
 	}
-	return best.delimiter
+	if best.delimiter != noDelimiter {
+		return best.delimiter, nil
+	}
+	return noDelimiter, tooWide
 }
 
 // spacesBeat reports whether runs of spaces split a sample better than the best

@@ -2,9 +2,12 @@ package table
 
 import (
 	"context"
+	"fmt"
+	"hash/fnv"
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -15,7 +18,23 @@ import (
 )
 
 // HoldsGraphs reports whether a source is a folder of graphs.
-func HoldsGraphs(source string) bool {
+func HoldsGraphs(source string) bool { return source != "-" && len(graphSets(source)) > 0 }
+
+// graphSets returns the NAME of each NAME_A.txt in a folder.
+func graphSets(folder string) (names []string) {
+	if !isFolder(folder) {
+		return nil
+	}
+	entries, _ := os.ReadDir(folder) // the search for Parquet files reports a failure
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), "_A.txt"); ok && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func isFolder(source string) bool {
 	info, err := os.Stat(source)
 	return err == nil && info.IsDir()
 }
@@ -24,10 +43,12 @@ func HoldsGraphs(source string) bool {
 // NAME_graph_indicator.txt and, if present, NAME_node_labels.txt and
 // NAME_graph_labels.txt. The table has a column of graphs and, with the last, "label".
 func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Table, error) {
-	prefix, err := graphPrefix(folder)
-	if err != nil {
-		return nil, err
+	sets := graphSets(folder)
+	if len(sets) != 1 {
+		return nil, check.Inputf("%s has %s named NAME_A.txt; give a folder with one set of graphs in the TU Dortmund format",
+			folder, cell.Count(len(sets), "file"))
 	}
+	prefix := filepath.Join(folder, sets[0])
 	plain := &Options{Format: "csv", Delimiter: ",", Header: "no", Decimal: "point", MaxMemory: opts.MaxMemory}
 	owners, err := readIntegers(ctx, prefix+"_graph_indicator.txt", 1, plain)
 	if err != nil {
@@ -36,7 +57,7 @@ func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Tab
 	nodes := owners.Len()
 	var nodeLabels integers
 	if path := prefix + "_node_labels.txt"; exists(path) {
-		if nodeLabels, err = readIntegers(ctx, path, 1, plain); err != nil {
+		if nodeLabels, err = readIntegers(ctx, path, 0, plain); err != nil {
 			return nil, err
 		} else if nodeLabels.Len() != nodes {
 			return nil, check.Inputf("%s has %s for %s; give one a node", path, cell.Count(nodeLabels.Len(), "label"), cell.Count(nodes, "node"))
@@ -50,7 +71,7 @@ func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Tab
 			return nil, check.Inputf("%s: there is no graph %d; number the graphs from 1", owners.Locate(node), id)
 		}
 		if nodeLabels.Table != nil {
-			label = nodeLabels.at(node, 0)
+			label = nodeLabels.label(node)
 		}
 		graphs = append(graphs, make([]kernelmat.Graph, max(0, id-len(graphs)))...)
 		g := &graphs[id-1]
@@ -77,34 +98,23 @@ func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Tab
 		if err != nil {
 			return nil, err
 		}
-		if columns = append(columns, labels.Columns()...); labels.Len() != len(graphs) || len(columns) != 2 {
+		if columns = append(columns, labels.Columns()...); labels.Len() != len(graphs) {
 			return nil, check.Inputf("%s does not have one label for each of %s; give one a line",
 				path, cell.Count(len(graphs), "graph"))
 		}
-		columns[1].Name = "label"
+		for j := range columns[1:] {
+			columns[j+1].Name = "label" + strconv.Itoa(j+1)
+		}
+		columns[len(columns)-1].Name = "label"
+		if len(columns) > 2 && opts.Note != nil {
+			opts.Note(path + ": there are several labels, so the last is called label and the others label1, label2, …")
+		}
 	}
 	t, err := dataset.New(columns...)
 	if err != nil {
 		return nil, err
 	}
 	return t.WithSource(folder, nil), nil
-}
-
-func graphPrefix(folder string) (string, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return "", check.Inputf("%w; give a folder of graphs in the TU Dortmund format", err)
-	}
-	var names []string
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), "_A.txt"); ok && !strings.HasPrefix(name, ".") {
-			names = append(names, name)
-		}
-	}
-	if len(names) != 1 {
-		return "", check.Inputf("%s has %s named NAME_A.txt; give a folder with one set of graphs in the TU Dortmund format", folder, cell.Count(len(names), "file"))
-	}
-	return filepath.Join(folder, names[0]), nil
 }
 
 func exists(path string) bool {
@@ -120,13 +130,27 @@ type integers struct {
 
 func (t integers) at(i, j int) int { return int(t.columns[j].Numbers[i]) }
 
+// label returns the one number of a row or, of several, a hash, which is the same
+// in every folder.
+func (t integers) label(i int) int {
+	if len(t.columns) == 1 {
+		return t.at(i, 0)
+	}
+	hash := fnv.New64a()
+	for j := range t.columns {
+		fmt.Fprint(hash, t.at(i, j), ",")
+	}
+	return int(hash.Sum64() % math.MaxInt32)
+}
+
+// readIntegers reads rows of the given width, or of any if that is 0.
 func readIntegers(ctx context.Context, path string, width int, opts *Options) (integers, error) {
 	t, err := Read(ctx, path, opts)
 	if err != nil {
 		return integers{}, err
 	}
 	columns := t.Columns()
-	if len(columns) != width {
+	if width > 0 && len(columns) != width {
 		return integers{}, check.Inputf("%s has %s; give %s a line", path, cell.Count(len(columns), "column"), cell.Count(width, "whole number"))
 	}
 	for _, c := range columns {

@@ -177,7 +177,8 @@ func findHeader(sample []row, delimiter byte, b *builder) (header row, body []ro
 		return row{}, nil, check.Inputf("%s could be a header or a row of data; give --header yes or --header no", b.at(first.line))
 	case top > comments && b.opts.Header == "":
 		above := sample[top-1]
-		return row{}, nil, check.Inputf("%s has %s but line %d has %d; if it is a title give --skip %d, if it is the header complete it, and if the commas are decimal marks give --decimal comma",
+		return row{}, nil, check.Inputf("%s has %s but line %d has %d; if it is a title give --skip %d, if it is the header complete it, "+
+			"if there is one column give --delimiter none, and if the commas are decimal marks give --decimal comma",
 			b.at(above.line), cell.Count(above.filled(), "cell"), first.line, s.used, above.line)
 	case belowComments && b.opts.Header != "no":
 		if header = s.commentedHeader(sample[top-1], delimiter); header.cells != nil {
@@ -298,17 +299,13 @@ func countsColumns(r row, numbers []float64) bool {
 }
 
 func (s survey) namesKnownColumn(first row) bool {
-	known := map[string]bool{}
 	var layout []string
 	if s.opts.Like != nil {
 		layout, _ = s.opts.Like.Layout()
 	}
-	for _, name := range layout {
-		known[strings.ToLower(name)] = true
-	}
-	matches := map[string]bool{}
+	known, matches := cell.IndexNames(layout), map[string]bool{}
 	for _, name := range first.cells {
-		if name = strings.ToLower(name); known[name] || s.asksFor(name) {
+		if _, ok := known.Find(name); ok || s.asksFor(name) {
 			if !isNumber(name) && len(name) > 1 {
 				return true
 			}

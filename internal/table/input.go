@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -18,14 +19,16 @@ import (
 // input is the bytes of a source, decompressed.
 type input struct {
 	*bufio.Reader
+	ctx     context.Context
 	name    string
+	parts   []string // the Parquet files of a folder, which has no bytes of its own
 	file    *os.File // set only if it holds exactly these bytes
 	size    int64    // of file
 	closers []func()
 }
 
 func openInput(ctx context.Context, source string, stdin io.Reader) (*input, error) {
-	in := &input{name: source}
+	in := &input{ctx: ctx, name: source}
 	raw := stdin
 	if source == "-" {
 		in.name = "standard input"
@@ -33,8 +36,10 @@ func openInput(ctx context.Context, source string, stdin io.Reader) (*input, err
 			raw = os.Stdin
 		}
 	} else {
-		if HoldsGraphs(source) {
-			return nil, check.Inputf("%s is a folder; give a file", source)
+		if isFolder(source) {
+			var err error
+			in.parts, err = parquetParts(source)
+			return in, err
 		}
 		file, err := os.Open(source)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -88,11 +93,11 @@ func (in *input) startsWith(magic string) bool {
 }
 
 // randomAccess returns the whole input, which is held in memory unless it is a plain file.
-func (in *input) randomAccess(maxMemory int64) (*io.SectionReader, error) {
+func (in *input) randomAccess(b *builder) (*io.SectionReader, error) {
 	if in.file != nil {
 		return io.NewSectionReader(in.file, 0, in.size), nil
 	}
-	most := memory.Limit(maxMemory) / 4 // reading it in may need as much again
+	most := int64(b.limit) / 4 // reading it in may need as much again
 	data, err := io.ReadAll(io.LimitReader(in, most+1))
 	if err != nil {
 		return nil, err
@@ -100,6 +105,7 @@ func (in *input) randomAccess(maxMemory int64) (*io.SectionReader, error) {
 	if int64(len(data)) > most {
 		return nil, check.Memoryf("%s is too large to hold within the memory limit; save it as an uncompressed file, or raise --max-memory", in.name)
 	}
+	b.beside += float64(cap(data))
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }
 
@@ -124,4 +130,21 @@ func (g *guard) Read(p []byte) (int, error) {
 
 func damaged(name, format string, cause any) error {
 	return check.Inputf("%s is a damaged or truncated %s file (%v); copy or export it again", name, format, cause)
+}
+
+// Files returns the paths that reading a source may open.
+func Files(source string) []string {
+	switch {
+	case source == "" || source == "-":
+		return nil
+	case !isFolder(source):
+		return []string{source}
+	}
+	paths, _ := parquetParts(source) // reading reports a failure
+	for _, set := range graphSets(source) {
+		for _, part := range []string{"A", "graph_indicator", "node_labels", "graph_labels"} {
+			paths = append(paths, filepath.Join(source, set+"_"+part+".txt"))
+		}
+	}
+	return paths
 }

@@ -16,7 +16,7 @@ var labelNames = []string{"label", "labels", "class", "classes", "target", "y", 
 func openLabels(ctx context.Context, opts *Options, header string) (*reader, error) {
 	own := *opts
 	own.Format, own.Delimiter, own.Header, own.Skip, own.Sheet = "", "", header, 0, ""
-	own.Categorical, own.Like, own.oneColumn = nil, nil, true
+	own.Categorical, own.Like, own.Uses, own.oneColumn = nil, nil, nil, true
 	labels, err := open(ctx, opts.Labels, &own)
 	if err != nil {
 		return nil, err

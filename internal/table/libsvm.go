@@ -80,19 +80,11 @@ func openLIBSVM(l *lines, sample [][]byte, kind string, b *builder) (format, err
 }
 
 func (f *libsvm) readRow(b *builder) error {
-	var fields [][]byte
-	for len(fields) == 0 {
-		line, err := f.lines.next()
-		if err != nil {
-			return err
-		}
-		if err := f.lines.skipEmpty(); err != nil {
-			return err
-		}
-		fields = libsvmFields(line)
+	text, err := f.lines.nextFilled("#")
+	if err != nil {
+		return err
 	}
-	f.lines.endGap()
-	line := f.lines.number
+	fields, line := bytes.Fields(text), f.lines.number
 	var label []byte
 	if !bytes.ContainsRune(fields[0], ':') {
 		label, fields = fields[0], fields[1:]
@@ -149,6 +141,7 @@ func (f *libsvm) widen(b *builder, index int) error {
 		return tooWide(b.name)
 	}
 	width := index - f.base + 2
+	b.beside += columnBytes * float64(width-len(b.columns))
 	if err := b.checkMemory(float64(b.rows+1), 8*float64(width)); err != nil {
 		return err
 	}

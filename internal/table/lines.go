@@ -43,18 +43,20 @@ func decode(in *input, name string) (io.Reader, error) {
 
 // lines reads text a line at a time.
 type lines struct {
-	from     *bufio.Scanner
-	name     string
-	number   int      // of the line last returned
-	ahead    [][]byte // lines already sampled
-	searched int      // bytes of the next line that are known not to end it
-	empty    int      // consecutive empty rows
+	from       *bufio.Scanner
+	name       string
+	limit      int64 // of memory
+	sampledAll bool
+	number     int      // of the line last returned
+	ahead      [][]byte // lines already sampled
+	searched   int      // bytes of the next line that are known not to end it
+	empty      int      // consecutive empty rows
 }
 
 func openLines(in *input, opts *Options) (*lines, error) {
 	text, err := decode(in, opts.Encoding)
-	l := &lines{from: bufio.NewScanner(text), name: in.name}
-	l.from.Buffer(nil, maxLineBytes)
+	l := &lines{from: bufio.NewScanner(text), name: in.name, limit: memory.Limit(opts.MaxMemory)}
+	l.from.Buffer(nil, l.mostBytes())
 	l.from.Split(l.split)
 	for l.number < opts.Skip && err == nil {
 		_, err = l.next()
@@ -80,6 +82,10 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 
 func (l *lines) at(line int) fault.Place { return fault.Place{File: l.name, Line: line} }
 
+// mostBytes and mostCells bound a line, of which reading makes several copies.
+func (l *lines) mostBytes() int { return int(min(maxLineBytes, max(1<<20, l.limit/8))) }
+func (l *lines) mostCells() int { return int(min(maxColumns, max(1<<14, l.limit/columnBytes))) }
+
 func unlessEOF(err error) error {
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -98,6 +104,24 @@ func (l *lines) next() (line []byte, err error) {
 	return line, nil
 }
 
+// nextFilled returns the next line that has more than spaces and a comment, which
+// starts with the given mark unless that is empty.
+func (l *lines) nextFilled(comment string) ([]byte, error) {
+	defer l.endGap()
+	for {
+		line, err := l.next()
+		if comment != "" {
+			line, _, _ = bytes.Cut(line, []byte(comment))
+		}
+		if err != nil || len(trim(line)) > 0 {
+			return line, err
+		}
+		if err := l.skipEmpty(); err != nil {
+			return nil, err
+		}
+	}
+}
+
 // read returns the line after those that are ahead.
 func (l *lines) read() ([]byte, error) {
 	switch {
@@ -106,6 +130,9 @@ func (l *lines) read() ([]byte, error) {
 	case l.from.Scan() && l.from.Err() == nil:
 		// Files joined end to end have a byte order mark at each join.
 		return bytes.TrimPrefix(l.from.Bytes(), []byte("\ufeff")), nil
+	case errors.Is(l.from.Err(), bufio.ErrTooLong) && l.mostBytes() < maxLineBytes:
+		return nil, check.Memoryf("%s is too long to read within the memory limit; "+
+			"check that the file is a table with one row a line, or raise --max-memory", l.at(l.number+len(l.ahead)+1))
 	case errors.Is(l.from.Err(), bufio.ErrTooLong):
 		return nil, check.Inputf("%s is longer than the limit of %s; check that the file is a table with one row a line",
 			l.at(l.number+len(l.ahead)+1), memory.Format(maxLineBytes))
@@ -114,16 +141,18 @@ func (l *lines) read() ([]byte, error) {
 }
 
 // wantsMore reports whether a sample of so many rows and bytes is too small to judge a file by.
-func wantsMore(rows, size int) bool {
-	return rows < 2 || rows < sampleMinRows && size < 32*sampleBytes || rows < sampleRows && size < sampleBytes
+func wantsMore(rows, size int, limit int64) bool {
+	most := int(min(32*sampleBytes, limit/128)) // a byte of "1," takes some 40 as cells
+	return rows < 2 || rows < sampleMinRows && size < most || rows < sampleRows && size < sampleBytes
 }
 
 // sample returns the first lines, which next then returns again, and their mean size.
 func (l *lines) sample() (sample [][]byte, meanSize float64, err error) {
 	size, filled := 0, 0
-	for wantsMore(filled, size) && len(l.ahead) < 100*sampleRows {
+	for wantsMore(filled, size, l.limit) && len(l.ahead) < 100*sampleRows {
 		line, err := l.read()
 		if errors.Is(err, io.EOF) {
+			l.sampledAll = true
 			break
 		} else if err != nil {
 			return nil, 0, err
@@ -140,6 +169,11 @@ func (l *lines) sample() (sample [][]byte, meanSize float64, err error) {
 	return l.ahead, meanSize, nil
 }
 
+// replay returns a reader of the sample alone.
+func (l *lines) replay(sample [][]byte) *lines {
+	return &lines{name: l.name, limit: l.limit, ahead: sample}
+}
+
 // skipEmpty counts a row with nothing in it, of which there may not be an endless run.
 func (l *lines) skipEmpty() error {
 	if l.empty++; l.empty > maxEmptyRows {
@@ -148,9 +182,8 @@ func (l *lines) skipEmpty() error {
 	return nil
 }
 
-// endGap ends a run of empty rows, and reports whether there was one.
-func (l *lines) endGap() bool {
-	gap := l.empty > 0
-	l.empty = 0
+// endGap ends a run of empty rows, and returns its length.
+func (l *lines) endGap() (gap int) {
+	gap, l.empty = l.empty, 0
 	return gap
 }

@@ -1,21 +1,23 @@
 package table
 
 import (
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"io"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 
-	"codeberg.org/sbinet/npyio"
-
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-// npy reads a NumPy array whose first axis is the rows. Package npyio parses the
-// header; the elements are decoded here, a block of rows at a time.
+// npy reads a NumPy array whose first axis is the rows, a block of them at a time.
 type npy struct {
 	data       io.Reader
 	columnwise *io.SectionReader // set instead of data for Fortran order
@@ -28,24 +30,60 @@ type npy struct {
 	blockRows, cursor int
 }
 
-var npyType = regexp.MustCompile(`^'?([<>|=])(f[248]|[iu][1248]|b1|[US][1-9]\d{0,3})'?$`)
+// The header is a Python dictionary, with its keys in any order.
+var (
+	npyDescr   = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|\[)`)
+	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(((?:\s*\d{1,18}L?\s*,)*(?:\s*\d{1,18}L?)?)\s*\)`)
+	npyType    = regexp.MustCompile(`^([<>|=]?)(f[248]|[iu][1248]|b1|[US][1-9]\d{0,3})$`)
+)
+
+const npyMagic = "\x93NUMPY"
+
+type npyHeader struct {
+	descr   string // empty for named fields
+	fortran bool
+	shape   []int
+}
+
+func readNPYHeader(in io.Reader) (h npyHeader, err error) {
+	var start [len(npyMagic) + 2]byte
+	var length [4]byte
+	if _, err := io.ReadFull(in, start[:]); err != nil {
+		return h, err
+	}
+	version := start[len(npyMagic)]
+	if string(start[:len(npyMagic)]) != npyMagic || version < 1 || version > 3 {
+		return h, errors.New("it does not start as versions 1 to 3 do")
+	}
+	if _, err := io.ReadFull(in, length[:min(4, 2*version)]); err != nil {
+		return h, err
+	}
+	text, err := io.ReadAll(io.LimitReader(in, min(1<<20, int64(binary.LittleEndian.Uint32(length[:])))))
+	descr, fortran, shape := npyDescr.FindSubmatch(text), npyFortran.FindSubmatch(text), npyShape.FindSubmatch(text)
+	if err != nil || descr == nil || fortran == nil || shape == nil {
+		return h, cmp.Or(err, errors.New("its header is cut short or malformed"))
+	}
+	for size := range strings.FieldsFuncSeq(string(shape[1]), func(r rune) bool { return !unicode.IsDigit(r) }) {
+		n, _ := strconv.Atoi(size) // one out of range is the largest int
+		h.shape = append(h.shape, n)
+	}
+	h.descr, h.fortran = string(descr[1]), string(fortran[1]) == "True"
+	return h, nil
+}
 
 func openNPY(in *input, b *builder) (format, error) {
-	// The library allocates whatever header length a file declares.
-	head, _ := in.Peek(12)
-	if len(head) < 12 || head[6] > 1 && binary.LittleEndian.Uint32(head[8:]) > 1<<20 {
-		return nil, damaged(b.name, "npy", "its header is cut short or too long")
-	}
-	r, err := npyio.NewReader(in)
+	array, err := readNPYHeader(in)
 	if err != nil {
 		return nil, damaged(b.name, "npy", err)
 	}
-	array := r.Header.Descr
-	dtype := npyType.FindStringSubmatch(array.Type)
-	if dtype == nil || len(array.Shape) == 0 || array.Fortran && len(array.Shape) > 2 {
-		return nil, check.Inputf("%s holds an array of type %s and shape %v; save a 2-D array of numbers or strings, such as x.astype(float)", b.name, array.Type, array.Shape)
+	dtype := npyType.FindStringSubmatch(array.descr)
+	if dtype == nil || len(array.shape) == 0 || array.fortran && len(array.shape) > 2 {
+		return nil, check.Inputf("%s holds an array of type %s and shape %v; "+
+			"save a 2-D array of numbers or strings, such as x.astype(float)",
+			b.name, cell.Quote(cmp.Or(array.descr, "records")), array.shape)
 	}
-	f := &npy{data: in, rows: array.Shape[0], order: binary.LittleEndian, kind: dtype[2][0]}
+	f := &npy{data: in, rows: array.shape[0], order: binary.LittleEndian, kind: dtype[2][0]}
 	if dtype[1] == ">" {
 		f.order = binary.BigEndian
 	}
@@ -53,23 +91,26 @@ func openNPY(in *input, b *builder) (format, error) {
 		f.size *= 4
 	}
 	width := 1
-	for _, n := range array.Shape[1:] {
+	for _, n := range array.shape[1:] {
 		if n > maxColumns || width*n > maxColumns {
 			return nil, tooWide(b.name)
 		}
 		width *= max(n, 0)
 	}
-	if f.rows <= 0 || width == 0 {
+	if width == 0 {
 		return nil, noRows(b.name)
 	}
 	rowBytes := float64(width) * float64(f.size)
 	if in.file != nil && float64(f.rows)*rowBytes > float64(in.size) || rowBytes > maxLineBytes {
 		return nil, damaged(b.name, "npy", "it is too short for its shape")
 	}
-	if array.Fortran {
+	if array.fortran {
 		if f.columnwise, err = f.elements(in, b); err != nil {
 			return nil, err
 		}
+	}
+	if err := b.reserve(rowBytes, "a row"); err != nil {
+		return nil, err
 	}
 	b.expected, b.exact = float64(f.rows), true
 	names, err := b.positionalNames(width)
@@ -82,7 +123,7 @@ func openNPY(in *input, b *builder) (format, error) {
 // elements returns the bytes that follow the header.
 func (f *npy) elements(in *input, b *builder) (*io.SectionReader, error) {
 	if in.file == nil {
-		return in.randomAccess(b.opts.MaxMemory)
+		return in.randomAccess(b)
 	}
 	read, err := in.file.Seek(0, io.SeekCurrent)
 	start := read - int64(in.Buffered())
@@ -153,7 +194,7 @@ func (f *npy) set(b *builder, c *column, element []byte) {
 	case f.size == 2:
 		b.setNumber(c, float16(uint16(bits)))
 	case f.size == 4:
-		b.setNumber(c, float64(math.Float32frombits(uint32(bits))))
+		b.setSingle(c, math.Float32frombits(uint32(bits)))
 	default:
 		b.setNumber(c, math.Float64frombits(bits))
 	}

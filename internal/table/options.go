@@ -9,21 +9,24 @@ import (
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Options settles what a file leaves ambiguous. Nil options and zero fields mean
 // "work it out". Messages name the flag given beside each field.
 type Options struct {
-	Format    string   // --format: csv, libsvm, npy, parquet or xlsx; libsvm0 and libsvm1 fix the first index
-	Delimiter string   // --delimiter: one character, or comma, semicolon, tab or space
-	Decimal   string   // --decimal: point or comma (or . and ,)
-	Encoding  string   // --encoding: utf-8, utf-16, windows-1252, shift_jis, …
-	Header    string   // --header: yes or no
-	Skip      int      // --skip: lines to pass over at the top
-	Sheet     string   // --sheet: the worksheet of a workbook
-	Missing   []string // --missing: further marks of a missing cell
-	Labels    string   // --labels: a second file, whose one column is joined on as the last
+	Format     string   // --format: csv, jsonl, libsvm, npy, parquet or xlsx; libsvm0 and libsvm1 fix the first index
+	Delimiter  string   // --delimiter: one character, or comma, semicolon, tab or space
+	Decimal    string   // --decimal: point or comma (or . and ,)
+	Encoding   string   // --encoding: utf-8, utf-16, windows-1252, shift_jis, …
+	Header     string   // --header: yes or no
+	Skip       int      // --skip: lines to pass over at the top
+	Sheet      string   // --sheet: the worksheet of a workbook
+	Missing    []string // --missing: further marks of a missing cell
+	NotMissing []string // --not-missing: usual marks, such as NA, that are words
+	DateOrder  string   // --date-order: dmy, mdy or ymd
+	Labels     string   // --labels: a second file, whose one column is joined on as the last
 
 	// Label and Categorical name columns whose numbers keep their spelling, as
 	// those of the last column always do. Pass --label, --categorical and --group.
@@ -37,12 +40,23 @@ type Options struct {
 	// header, the names of unnamed columns, and the width of a LIBSVM file.
 	Like *dataset.Encoder
 
+	// Trained is how that model's training table was read. Its marks of a missing
+	// cell apply, and the rest of it settles what this file leaves open.
+	Trained dataset.Reading
+	// Uses, if set, names the only columns that are read, with Keep and Label. The
+	// others hold missing cells, so they cost no memory and cause no error.
+	Uses []string
+	// EveryRow is for prediction. It keeps empty rows and totals, and allows a
+	// header with no rows below it.
+	EveryRow bool
+
 	MaxMemory int64             // --max-memory, in bytes
 	Stdin     io.Reader         // what "-" reads; nil means os.Stdin
 	Note      func(note string) // is told what was guessed
 
-	missingNumbers []float64 // the values of Missing's numbers, so that -999 covers -999.0
-	oneColumn      bool      // the file holds labels, so spaces are part of a cell
+	missingNumbers []float64  // the values of Missing's numbers, so that -999 covers -999.0
+	asked          cell.Names // the columns that any option names
+	oneColumn      bool       // the file holds labels, so spaces are part of a cell
 }
 
 // Batch is a run of consecutive rows.
@@ -56,16 +70,32 @@ type Batch struct {
 func (o *Options) withDefaults() (*Options, error) {
 	opts := *cmp.Or(o, &Options{})
 	err := cmp.Or(
-		choose("--format", &opts.Format, "csv tsv", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx"),
+		choose("--format", &opts.Format, "csv tsv", "jsonl ndjson", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx"),
 		choose("--decimal", &opts.Decimal, "point .", "comma ,"),
 		choose("--header", &opts.Header, "yes true", "no false"),
+		choose("--date-order", &opts.DateOrder, "dmy", "mdy", "ymd"),
 		check.NonNegative("--skip", opts.Skip))
+	opts.asked = cell.IndexNames(slices.Concat(opts.Uses, opts.Keep, opts.Categorical, []string{opts.Label}))
+	opts.NotMissing, opts.Missing = marks(opts.NotMissing, opts.Trained.NotMissing), marks(opts.Missing, opts.Trained.Missing)
+	opts.missingNumbers = nil
 	for _, mark := range opts.Missing {
-		if isNumber(mark) {
+		if v, _, ok := cell.Spelled(mark, ','); ok && cmp.Or(opts.Decimal, opts.Trained.Decimal) == "comma" {
+			opts.missingNumbers = append(opts.missingNumbers, v)
+		} else if isNumber(mark) {
 			opts.missingNumbers = append(opts.missingNumbers, roughValue(mark))
 		}
 	}
 	return &opts, err
+}
+
+// marks joins two lists of marks, which it cleans as cells are.
+func marks(given, trained []string) []string {
+	all := slices.Concat(given, trained)
+	for i, mark := range all {
+		all[i] = cell.Clean(mark)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // choose sets value to the first spelling of the choice that it names.

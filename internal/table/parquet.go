@@ -3,17 +3,13 @@ package table
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
-	"math"
-	"math/big"
-	"strconv"
+	"os"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -21,204 +17,279 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-// parquetFile reads the flat columns of a Parquet file, a row group at a time.
-type parquetFile struct {
-	groups  []parquet.RowGroup
-	columns []parquetColumn
-	left    int64 // rows in the open group
+// parquetTable reads the flat columns of a Parquet file, or of a folder's files in
+// turn. It fills the builder a column at a time, so that a row group that fits in
+// the batch needs only one column's pages in memory.
+type parquetTable struct {
+	in    *input
+	parts []string // not yet opened
+	part  *input
+	held  float64 // bytes reserved for the part
+
+	names   []string
+	columns []parquetColumn // as the builder's
+	groups  []meta.RowGroup // of the part, not yet finished
+	chunks  []parquet.RowGroup
+	done    int64   // rows of the first of them
+	pages   float64 // bytes reserved for its open columns
+	buffer  [1024]parquet.Value
 }
 
 type parquetColumn struct {
-	index   int
-	logical meta.LogicalTypeValue // nil for a plain type
-	values  parquet.ColumnChunkValueReader
-	buffer  [128]parquet.Value
-	pending []parquet.Value
+	index     int    // among the part's leaves, or −1 for a partition
+	partition string // the value in the name of the part's folder
+	logical   meta.LogicalTypeValue
+	perSecond float64 // ticks, for a duration
+	values    parquet.ColumnChunkValueReader
 }
 
 func openParquet(in *input, b *builder) (format, error) {
-	data, err := in.randomAccess(b.opts.MaxMemory)
+	f := &parquetTable{in: in, parts: in.parts}
+	in.closers = append(in.closers, f.closePart)
+	if in.parts == nil {
+		return f, f.load(in, b)
+	}
+	size := 0.0
+	for _, path := range in.parts {
+		if info, err := os.Stat(path); err == nil { // opening it reports a failure
+			size += float64(info.Size())
+		}
+	}
+	err := f.nextPart(b)
+	if err == nil {
+		b.expected, b.exact = b.expected*size/float64(max(1, f.part.size)), false
+	}
+	return f, err
+}
+
+func (f *parquetTable) nextPart(b *builder) (err error) {
+	f.closePart()
+	b.beside -= f.held
+	if f.part, err = openInput(f.in.ctx, f.parts[0], nil); err != nil {
+		return err
+	}
+	f.parts = f.parts[1:]
+	return f.load(f.part, b)
+}
+
+func (f *parquetTable) closePart() {
+	for j := range f.columns {
+		f.columns[j].close()
+	}
+	if f.part != nil {
+		f.part.close()
+	}
+}
+
+func (c *parquetColumn) close() {
+	if c.values != nil {
+		c.values.Close()
+		c.values = nil
+	}
+}
+
+// load opens a file. The first one sets the columns, which later ones must have too.
+func (f *parquetTable) load(in *input, b *builder) error {
+	before := b.beside
+	file, err := openParquetFile(in, b)
+	if err != nil {
+		return err
+	}
+	f.held, f.groups, f.chunks = b.beside-before, file.Metadata().RowGroups, file.RowGroups()
+	names, columns := parquetColumns(file, partitionsOf(f.in.name, in.name), b)
+	if f.names == nil {
+		f.names, f.columns, b.expected, b.exact = names, columns, float64(file.NumRows()), true
+		err := b.setColumns(names)
+		for i := 0; i < len(f.groups) && err == nil; i++ {
+			if rows := f.groups[i].NumRows; float64(rows)*b.rowBytes() < f.pageBytes(f.groups[i], b)/2 {
+				b.leastBatch = max(b.leastBatch, int(rows))
+			}
+		}
+		return err
+	}
+	position := cell.IndexNames(names)
+	for j, name := range f.names {
+		k, ok := position.Find(name)
+		if ok && (len(names) == len(f.names) || b.opts.Uses != nil) {
+			f.columns[j] = columns[k]
+		} else if !b.columns[j].unused {
+			return check.Inputf("%s has the columns %s, but the first file of %s has %s; keep one table in a folder",
+				in.name, cell.List(names), b.name, cell.List(f.names))
+		}
+	}
+	return nil
+}
+
+// emptyPages lets a compressed page have no bytes, as one of nulls alone may.
+type emptyPages struct{ compress.Codec }
+
+func (c emptyPages) Decode(dst, src []byte) ([]byte, error) {
+	if len(src) == 0 {
+		return dst[:0], nil
+	}
+	return c.Codec.Decode(dst, src)
+}
+
+func openParquetFile(in *input, b *builder) (*parquet.File, error) {
+	data, err := in.randomAccess(b)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkParquetFooter(data, b.name); err != nil {
+	// The library would allocate the footer's length unchecked.
+	var tail [8]byte
+	_, err = data.ReadAt(tail[:], data.Size()-8)
+	footer := int64(binary.LittleEndian.Uint32(tail[:]))
+	if string(tail[4:]) == "PARE" {
+		return nil, check.Inputf("%s is an encrypted Parquet file, which is not supported; export it without encryption", in.name)
+	} else if err != nil || string(tail[4:]) != "PAR1" || footer > data.Size() {
+		return nil, damaged(in.name, "parquet", "its footer is missing")
+	}
+	if err := b.reserve(footerGrowth*float64(footer), "the description of the columns"); err != nil {
 		return nil, err
 	}
-	file, err := parquet.OpenFile(data, data.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	var codecs []compress.Codec
+	for _, codec := range []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Brotli, &parquet.Zstd, &parquet.Lz4Raw} {
+		codecs = append(codecs, emptyPages{codec})
+	}
+	file, err := parquet.OpenFile(data, data.Size(),
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.FileCompressionCodecs(codecs...))
 	if err != nil {
-		return nil, damaged(b.name, "parquet", err)
+		return nil, damaged(in.name, "parquet", err)
 	}
 	var unpacked float64
 	for _, group := range file.Metadata().RowGroups {
 		unpacked += float64(group.TotalByteSize)
 	}
 	if unpacked > maxDecompressed {
-		return nil, check.Inputf("%s unpacks to over the limit of %s; split it", b.name, memory.Format(maxDecompressed))
+		return nil, check.Inputf("%s unpacks to over the limit of %s; split it", in.name, memory.Format(maxDecompressed))
 	}
-	f := &parquetFile{groups: file.RowGroups()}
-	var names, nested []string
+	// The footer's free text, such as the schemas of pandas and Arrow, does not grow.
+	for _, entry := range file.Metadata().KeyValueMetadata {
+		b.beside -= (footerGrowth - 2) * float64(len(entry.Value))
+	}
+	return file, nil
+}
+
+// footerGrowth is about how many times its size a footer takes once decoded.
+const footerGrowth = 8
+
+// parquetColumns returns the columns to read: those of a folder's partitions, those
+// of a pandas index, and then the data, whose last is the usual label.
+func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (names []string, columns []parquetColumn) {
+	index, durations := pandasIndex(file), arrowDurations(file)
+	var nested []string
+	indices := 0
 	for _, c := range file.Root().Columns() {
+		name := b.clean([]byte(c.Name()))
 		switch {
 		case !c.Leaf() || c.Repeated():
-			nested = append(nested, c.Name())
-		case strings.HasPrefix(c.Name(), "__index_level_") && !b.asksFor(c.Name()):
-			b.note("left out %s, as a row index", c.Name())
+			nested = append(nested, name)
+		case strings.HasPrefix(name, "__index_level_") && !b.asksFor(name):
+			b.note("left out %s, as a row index", name)
 		default:
-			names = append(names, b.clean([]byte(c.Name())))
-			logical := cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value
-			f.columns = append(f.columns, parquetColumn{index: c.Index(), logical: logical})
+			column := parquetColumn{index: c.Index(), logical: cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value}
+			if !b.opts.Trained.AsStored {
+				column.perSecond = durations[c.Name()]
+			}
+			at := len(names)
+			if slices.Contains(index, any(c.Name())) {
+				at = indices
+				if indices++; b.opts.Uses == nil {
+					b.note("%s is the table's index, and was put first (--ignore leaves it out)", cell.Quote(name))
+				}
+			}
+			names, columns = slices.Insert(names, at, name), slices.Insert(columns, at, column)
 		}
 	}
-	if nested != nil {
-		b.note("left out as lists or nested records: %s", cell.List(nested))
-	}
-	in.closers = append(in.closers, f.closeGroup)
-	b.expected, b.exact = float64(file.NumRows()), true
-	return f, b.setColumns(names)
-}
-
-// checkParquetFooter bounds the length that the library would allocate unchecked.
-func checkParquetFooter(data *io.SectionReader, name string) error {
-	var tail [8]byte
-	if _, err := data.ReadAt(tail[:], data.Size()-8); err != nil || string(tail[4:]) != "PAR1" || int64(binary.LittleEndian.Uint32(tail[:])) > data.Size() {
-		return damaged(name, "parquet", "its footer is missing")
-	}
-	return nil
-}
-
-func (f *parquetFile) closeGroup() {
-	for j := range f.columns {
-		if c := &f.columns[j]; c.values != nil {
-			c.values.Close()
-			c.values, c.pending = nil, nil
+	b.noteNested(nested)
+	for _, p := range slices.Backward(partitions) {
+		if !slices.Contains(names, p[0]) {
+			names, columns = slices.Insert(names, 0, p[0]), slices.Insert(columns, 0, parquetColumn{index: -1, partition: p[1]})
 		}
 	}
+	return names, columns
 }
 
-func (f *parquetFile) readRow(b *builder) error {
-	for f.left <= 0 {
-		if f.closeGroup(); len(f.groups) == 0 {
+// pageBytes estimates the memory that a row group takes with all its columns open:
+// for each, some buffers, a page of about 1 MiB in two forms, and a dictionary.
+func (f *parquetTable) pageBytes(group meta.RowGroup, b *builder) (bytes float64) {
+	for j, c := range f.columns {
+		if c.index >= 0 && !b.columns[j].unused {
+			bytes += 24<<10 + min(2*float64(group.Columns[c.index].MetaData.TotalUncompressedSize), 4<<20)
+		}
+	}
+	return bytes
+}
+
+func (f *parquetTable) readRow(b *builder) error {
+	for len(f.groups) == 0 || f.done >= f.groups[0].NumRows {
+		b.beside, f.pages, f.done = b.beside-f.pages, 0, 0
+		if len(f.groups) > 0 {
+			f.groups, f.chunks = f.groups[1:], f.chunks[1:]
+		} else if len(f.parts) == 0 {
 			return io.EOF
+		} else if err := f.nextPart(b); err != nil {
+			return err
 		}
-		chunks := f.groups[0].ColumnChunks()
-		for j := range f.columns {
-			f.columns[j].values = parquet.NewColumnChunkValueReader(chunks[f.columns[j].index])
-		}
-		f.left, f.groups = f.groups[0].NumRows(), f.groups[1:]
 	}
+	left := f.groups[0].NumRows - f.done
+	first, n := b.rows, int(min(left, int64(b.capacity-b.rows)))
+	if int64(n) < left && f.done == 0 {
+		if first > 0 && left <= int64(b.leastBatch) && b.streams {
+			return errBatchFull
+		}
+		f.pages = f.pageBytes(f.groups[0], b)
+		if err := b.reserve(f.pages, "a row group"); err != nil {
+			return err
+		}
+	}
+	chunks := f.chunks[0].ColumnChunks()
 	for j := range f.columns {
-		v, err := f.columns[j].next()
-		if err != nil {
-			return damaged(b.name, "parquet", err)
+		if b.rows = first; b.columns[j].unused {
+			continue
 		}
-		setParquet(b, &b.columns[j], v, f.columns[j].logical)
+		if err := f.readColumn(b, j, chunks, first+n); err != nil {
+			return err
+		}
+		if int64(n) == left {
+			f.columns[j].close()
+		}
 	}
-	f.left--
-	b.endRow(0)
+	for b.rows = first; b.rows < first+n; {
+		b.endRow(0)
+	}
+	f.done += int64(n)
 	return nil
 }
 
-func (c *parquetColumn) next() (v parquet.Value, err error) {
-	if len(c.pending) == 0 {
-		n, err := c.values.ReadValues(c.buffer[:])
-		if n == 0 || err != nil && !errors.Is(err, io.EOF) {
-			return v, cmp.Or(err, io.ErrUnexpectedEOF)
+// readColumn fills column j of the builder from b.rows up to end.
+func (f *parquetTable) readColumn(b *builder, j int, chunks []parquet.ColumnChunk, end int) error {
+	from, to := &f.columns[j], &b.columns[j]
+	if from.index < 0 {
+		for ; b.rows < end; b.rows++ {
+			b.setCode(to, []byte(from.partition))
 		}
-		c.pending = c.buffer[:n]
+		return nil
 	}
-	v, c.pending = c.pending[0], c.pending[1:]
-	return v, nil
-}
-
-// setParquet stores a value of the given logical type.
-func setParquet(b *builder, c *column, v parquet.Value, logical meta.LogicalTypeValue) {
-	if v.IsNull() {
-		b.setNumber(c, math.NaN())
-		return
+	if from.values == nil {
+		from.values = parquet.NewColumnChunkValueReader(chunks[from.index])
 	}
-	switch logical := logical.(type) {
-	case *meta.DecimalType:
-		digits := unscaled(v).String()
-		if logical.Scale == 0 {
-			b.setText(c, []byte(digits), 0)
-		} else {
-			value, _ := cell.Number(fmt.Sprint(digits, "e", -logical.Scale))
-			b.setNumber(c, value)
+	for b.rows < end {
+		if err := cmp.Or(f.in.ctx.Err(), b.checkMemory(float64(end), b.rowBytes())); err != nil {
+			return err
 		}
-	case *meta.DateType:
-		b.setTime(c, time.Unix(86400*integer(v), 0), time.DateOnly)
-	case *meta.TimestampType:
-		b.setTime(c, instant(integer(v), logical.Unit), timestampLayout)
-	case *meta.TimeType:
-		b.setTime(c, instant(integer(v), logical.Unit), "15:04:05.999999999")
-	case *meta.UUIDType:
-		b.setCode(c, []byte(uuid.UUID(v.ByteArray()).String()))
-	case *meta.Float16Type:
-		b.setNumber(c, float16(binary.LittleEndian.Uint16(v.ByteArray())))
-	case *meta.IntType:
-		if logical.IsSigned {
-			setInteger(b, c, integer(v))
-		} else if v.Kind() == parquet.Int32 {
-			b.setNumber(c, float64(v.Uint32()))
-		} else {
-			setInteger(b, c, v.Uint64())
+		n, err := from.values.ReadValues(f.buffer[:min(len(f.buffer), end-b.rows)])
+		if n == 0 || unlessEOF(err) != nil {
+			return damaged(cmp.Or(f.part, f.in).name, "parquet", cmp.Or(unlessEOF(err), io.ErrUnexpectedEOF))
 		}
-	default:
-		setPhysical(b, c, v)
+		for _, v := range f.buffer[:n] {
+			if from.perSecond != 0 && !v.IsNull() {
+				b.setNumber(to, float64(integer(v))/from.perSecond)
+			} else {
+				setParquet(b, to, v, from.logical)
+			}
+			b.rows++
+		}
 	}
-}
-
-func setPhysical(b *builder, c *column, v parquet.Value) {
-	switch v.Kind() {
-	case parquet.Boolean:
-		b.setCode(c, strconv.AppendBool(nil, v.Boolean()))
-	case parquet.Int32, parquet.Int64:
-		setInteger(b, c, integer(v))
-	case parquet.Int96: // Spark's timestamp: nanoseconds of the day, then the Julian day
-		const unixEpoch = 2440588
-		words := v.Int96()
-		b.setTime(c, time.Unix((int64(words[2])-unixEpoch)*86400, int64(words[1])<<32|int64(words[0])), timestampLayout)
-	case parquet.Float:
-		b.setNumber(c, float64(v.Float()))
-	case parquet.Double:
-		b.setNumber(c, v.Double())
-	default:
-		b.setCode(c, v.ByteArray())
-	}
-}
-
-func (b *builder) setTime(c *column, t time.Time, layout string) {
-	b.setCode(c, t.UTC().AppendFormat(nil, layout))
-}
-
-const timestampLayout = "2006-01-02 15:04:05.999999999"
-
-func integer(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
-	}
-	return v.Int64()
-}
-
-// unscaled returns the digits of a decimal, which may be big-endian two's complement.
-func unscaled(v parquet.Value) *big.Int {
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		return big.NewInt(integer(v))
-	}
-	raw := v.ByteArray()
-	n := new(big.Int).SetBytes(raw)
-	if len(raw) > 0 && raw[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-	}
-	return n
-}
-
-func instant(ticks int64, unit meta.TimeUnit) time.Time {
-	switch unit.Value.(type) {
-	case *meta.MilliSeconds:
-		return time.UnixMilli(ticks)
-	case *meta.MicroSeconds:
-		return time.UnixMicro(ticks)
-	}
-	return time.Unix(0, ticks)
+	return nil
 }

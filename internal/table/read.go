@@ -3,10 +3,10 @@ package table
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"math"
-	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -26,6 +26,9 @@ func Read(ctx context.Context, source string, opts *Options) (*dataset.Table, er
 	if err != nil {
 		return nil, err
 	}
+	if all == nil {
+		return nil, noRows(source)
+	}
 	if memory.Floats(all.Len(), len(all.Names())) > 32<<20 {
 		debug.FreeOSMemory() // the caller is about to allocate as much again
 	}
@@ -33,7 +36,8 @@ func Read(ctx context.Context, source string, opts *Options) (*dataset.Table, er
 }
 
 // Stream calls visit with each batch of a source's rows, in order and in
-// constant memory, and stops at the first error. There is at least one row.
+// constant memory, and stops at the first error. There is at least one row, unless
+// Options.EveryRow is set.
 func Stream(ctx context.Context, source string, opts *Options, visit func(Batch) error) error {
 	return run(ctx, source, opts, false, visit)
 }
@@ -80,18 +84,18 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 	}
 	size := math.MaxInt
 	if !whole && !rows.widens {
-		size = rows.batchRows()
+		size, rows.streams = rows.batchRows(), true
 	}
-	for {
+	for !rows.ended {
 		n, err := rows.fill(ctx, size)
 		if err != nil {
 			return err
 		}
-		if n == 0 && rows.before == 0 {
+		if n == 0 && rows.before == 0 && !opts.EveryRow {
 			return noRows(rows.name)
 		}
 		if labels != nil {
-			if err := labels.fillBeside(ctx, rows, n < size); err != nil {
+			if err := labels.fillBeside(ctx, rows, rows.ended); err != nil {
 				return err
 			}
 		}
@@ -102,10 +106,11 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 		if err != nil {
 			return err
 		}
-		if err := visit(batch); err != nil || n < size {
+		if err := visit(batch); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func noRows(name string) error {
@@ -114,8 +119,16 @@ func noRows(name string) error {
 
 // format reads the rows of one kind of file.
 type format interface {
-	// readRow adds a row to b, which has room for it, or returns io.EOF.
+	// readRow adds a row to b, which has room for it, or more if it has room for more.
+	// It returns io.EOF at the end, and errBatchFull to go on in the next batch.
 	readRow(b *builder) error
+}
+
+var errBatchFull = errors.New("the batch is full")
+
+// arranger is a format whose columns are in another order in the table than in the builder.
+type arranger interface {
+	arrange(columns []dataset.Column) []dataset.Column
 }
 
 // reader is an open source.
@@ -125,6 +138,7 @@ type reader struct {
 	kind   string // as Options.Format names it; empty for text of no stated format
 	format format
 	widens bool // whether columns turn up as rows are read, which rules out batches
+	ended  bool
 }
 
 func open(ctx context.Context, source string, opts *Options) (_ *reader, err error) {
@@ -138,10 +152,12 @@ func open(ctx context.Context, source string, opts *Options) (_ *reader, err err
 		}
 	}()
 	b := &builder{name: in.name, opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), noted: map[string]bool{}}
-	b.decimal = map[string]byte{"point": '.', "comma": ','}[opts.Decimal]
+	b.decimal = decimalMarks[opts.Decimal]
 	r := &reader{builder: b, in: in, kind: opts.Format}
 	defer r.rescue(&err)
-	if r.kind == "" {
+	if in.parts != nil {
+		r.kind = "parquet"
+	} else if r.kind == "" {
 		if r.kind, err = detect(in); err != nil {
 			return nil, err
 		}
@@ -149,9 +165,14 @@ func open(ctx context.Context, source string, opts *Options) (_ *reader, err err
 	if openBinary, ok := binaryFormats[r.kind]; ok {
 		b.decimal = '.'
 		r.format, err = openBinary(in, b)
-		return r, err
+	} else {
+		r.format, err = r.openText()
 	}
-	l, err := openLines(in, opts)
+	return r, err
+}
+
+func (r *reader) openText() (format, error) {
+	l, err := openLines(r.in, r.opts)
 	if err != nil {
 		return nil, err
 	}
@@ -160,75 +181,24 @@ func open(ctx context.Context, source string, opts *Options) (_ *reader, err err
 		return nil, err
 	}
 	if lineSize > 0 {
-		b.expected = float64(in.size) / lineSize
+		r.expected = float64(r.in.size) / lineSize
 	}
-	if strings.HasPrefix(r.kind, "libsvm") || r.kind == "" && opts.Delimiter == "" && looksLikeLIBSVM(sample) {
-		r.widens = opts.Like == nil
-		r.format, err = openLIBSVM(l, sample, r.kind, b)
-	} else if err = refuseMarkup(in.name, sample, r.kind); err == nil {
-		r.format, err = openDelimited(l, sample, b)
+	switch guess := r.kind == "" && r.opts.Delimiter == ""; {
+	case r.kind == "jsonl" || guess && looksLikeJSONLines(sample):
+		r.widens = r.opts.Uses == nil
+		return openJSONLines(l, sample, r.builder)
+	case strings.HasPrefix(r.kind, "libsvm") || guess && looksLikeLIBSVM(sample):
+		r.widens = r.opts.Like == nil
+		return openLIBSVM(l, sample, r.kind, r.builder)
 	}
-	return r, err
+	if err := refuseMarkup(r.name, sample, r.kind); err != nil {
+		return nil, err
+	}
+	return openDelimited(l, sample, r.builder)
 }
 
 var binaryFormats = map[string]func(*input, *builder) (format, error){
 	"npy": openNPY, "parquet": openParquet, "xlsx": openXLSX,
-}
-
-// detect names the format by the first bytes, or returns "" for text.
-func detect(in *input) (string, error) {
-	for magic, kind := range map[string]string{"\x93NUMPY": "npy", "PAR1\x15": "parquet", "PK\x03\x04": "xlsx"} {
-		if in.startsWith(magic) {
-			return kind, nil
-		}
-	}
-	for magic, advice := range map[string]string{
-		"\xd0\xcf\x11\xe0":  "an old or password-protected Excel workbook; save it as .xlsx without a password, or as CSV",
-		"\xfd7zXZ":          "compressed with xz; decompress it, or use gzip",
-		"\x28\xb5\x2f\xfd":  "compressed with zstd; decompress it, or use gzip",
-		"BZh91AY":           "compressed with bzip2; decompress it, or use gzip",
-		"\x89KNET":          "a model file, not a table; check the order of the arguments",
-		"\x89HDF":           "an HDF5 file; export the table as CSV, Parquet or .npy",
-		"ARROW1":            "an Arrow file; export the table as Parquet or CSV",
-		"%PDF-":             "a PDF document; export the table as CSV",
-		"SQLite format 3":   "a database; export the table as CSV",
-		"version https://g": "a Git LFS pointer, not the data; fetch the file with git lfs pull",
-	} {
-		if in.startsWith(magic) {
-			return "", check.Inputf("%s is %s", in.name, advice)
-		}
-	}
-	switch strings.ToLower(filepath.Ext(strings.TrimSuffix(in.name, ".gz"))) {
-	case ".libsvm", ".svm", ".svmlight":
-		return "libsvm", nil
-	case ".parquet":
-		if in.startsWith("PAR1") {
-			return "parquet", nil
-		}
-	}
-	return "", nil
-}
-
-// refuseMarkup stops JSON, web pages and ARFF, whose commas could pass for a table's.
-func refuseMarkup(name string, sample [][]byte, kind string) error {
-	if len(sample) == 0 || kind != "" {
-		return nil
-	}
-	head := strings.ToLower(strings.Join(strings.Fields(string(sample[0][:min(len(sample[0]), 20)])), ""))
-	for _, start := range []string{`{"`, `[{`, `[[`, "<!doctype", "<html", "<?xml"} {
-		if strings.HasPrefix(head, start) || head == "{" || head == "[" {
-			return check.Inputf("%s holds JSON, HTML or XML, not a table; export it as CSV, or give --format csv", name)
-		}
-	}
-	if slices.ContainsFunc(sample, isARFFAttribute) {
-		return check.Inputf("%s is an ARFF file; export it as CSV, or give --skip with the number of the line that says @data", name)
-	}
-	return nil
-}
-
-func isARFFAttribute(line []byte) bool {
-	const keyword = "@attribute "
-	return len(line) > len(keyword) && strings.EqualFold(string(line[:len(keyword)]), keyword)
 }
 
 // rescue turns the panic of a library that reads a damaged file into an error.
@@ -248,38 +218,41 @@ func (r *reader) batchRows() int {
 		width = max(width, r.opts.Like.Width())
 	}
 	cells := int(min(batchCells, r.limit/128))
-	return max(1, min(batchMaxRows, cells/width))
+	return max(1, r.leastBatch, min(batchMaxRows, cells/max(1, width)))
 }
 
 // fill reads until the batch has so many rows or the source ends.
 func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
 	defer r.rescue(&err)
-	for r.rows < most && err == nil {
-		if r.rows%64 == 0 && ctx.Err() != nil {
+	for calls := 0; r.rows < most && err == nil; {
+		if calls++; calls%64 == 1 && ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
 		if err = r.makeRoom(most); err == nil {
 			err = cmp.Or(r.format.readRow(r.builder), r.err)
 		}
 	}
-	return r.rows, unlessEOF(err)
+	if r.ended = errors.Is(err, io.EOF); r.ended || errors.Is(err, errBatchFull) {
+		err = nil
+	}
+	return r.rows, err
 }
 
 func takeBatch(rows, labels *reader) (Batch, error) {
 	kept := map[string][]string{}
 	columns, lines := rows.take(kept)
-	if sparse, ok := rows.format.(*libsvm); ok {
-		columns = sparse.arrange(columns)
+	if f, ok := rows.format.(arranger); ok {
+		columns = f.arrange(columns)
 	}
 	if labels != nil {
 		label, _ := labels.take(kept)
-		columns = append(columns, label...)
+		columns, rows.notMissing = append(columns, label...), marks(rows.notMissing, labels.notMissing)
 	}
 	t, err := dataset.New(columns...)
 	if err != nil {
 		return Batch{}, check.Inputf("%s: %w", rows.name, err)
 	}
-	batch := Batch{Table: t.WithSource(rows.name, lines)}
+	batch := Batch{Table: t.WithSource(rows.name, lines).WithReading(rows.reading())}
 	for _, name := range rows.opts.Keep {
 		c, err := batch.Table.Column(name)
 		if err != nil {

@@ -212,14 +212,18 @@ func TestLimitsEndEndlessInput(t *testing.T) {
 		want string
 	}{
 		"1,5\n": {fault.ErrMemory, "--max-memory"},
-		"a":     {fault.ErrInput, "longer than the limit"},
+		"a":     {fault.ErrMemory, "too long to read within the memory limit"},
 		"\n":    {fault.ErrInput, "empty rows"},
 	} {
 		_, err := Read(t.Context(), "-", &Options{Stdin: text, MaxMemory: 1 << 20})
 		expectError(t, err, test.kind, test.want)
 	}
-	_, _, err := readText(t, strings.Repeat("1,", maxColumns+5), Options{Delimiter: ","})
-	expectError(t, err, fault.ErrInput, "limit of 1000000 columns")
+	_, err := Read(t.Context(), "-", &Options{Stdin: endless("a"), MaxMemory: 1 << 30})
+	expectError(t, err, fault.ErrInput, "longer than the limit")
+	for _, opts := range []Options{{Delimiter: ","}, {}, {MaxMemory: 64 << 20}} {
+		_, _, err = readText(t, strings.Repeat("1,", maxColumns+5), opts)
+		expectError(t, err, fault.ErrInput, "limit of 1000000 columns")
+	}
 	_, err = io.ReadAll(&guard{ctx: t.Context(), from: endless("a"), zipped: true, read: maxDecompressed - 1000})
 	expectError(t, err, fault.ErrInput, "unpacks to over")
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -30,14 +31,13 @@ type records struct {
 	needed    int   // cells that a row must have
 	header    row   // no cells if there is none
 	model     int   // the line that set the width
-	hadSums   bool  // whether "Total" has begun an ordinary row
 }
 
 // openRecords finds the table in the records. A delimiter of zero means a worksheet.
 func openRecords(source recordSource, delimiter byte, b *builder) (format, error) {
 	f := &records{source: source, delimiter: delimiter}
 	var sample []row
-	for size := 0; wantsMore(len(sample), size); {
+	for size := 0; wantsMore(len(sample), size, int64(b.limit)); {
 		r, err := source.next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -49,17 +49,19 @@ func openRecords(source recordSource, delimiter byte, b *builder) (format, error
 			size += len(c) + 1
 		}
 	}
-	if len(sample) == 0 {
-		return nil, noRows(b.name)
-	}
 	if delimiter == 0 {
 		pad(sample)
 	}
-	header, body, err := findHeader(sample, delimiter, b)
+	isBlank := func(r row) bool { return len(r.cells) > 1 && r.filled() == 0 }
+	filled := slices.DeleteFunc(slices.Clone(sample), isBlank)
+	if len(filled) == 0 {
+		return nil, noRows(b.name)
+	}
+	header, body, err := findHeader(filled, delimiter, b)
 	if err != nil {
 		return nil, err
 	}
-	if len(body) == 0 {
+	if len(body) == 0 && !(b.opts.EveryRow && slices.ContainsFunc(header.cells, b.asksFor)) {
 		return nil, noRows(b.name)
 	}
 	f.header = header
@@ -67,8 +69,13 @@ func openRecords(source recordSource, delimiter byte, b *builder) (format, error
 		return nil, err
 	}
 	f.settleNumbers(body, b)
-	for _, r := range body {
-		f.queue = append(f.queue, r.record())
+	for _, r := range sample {
+		if isBlank(r) && r.line > header.line || len(body) > 0 && r.line >= body[0].line {
+			f.queue = append(f.queue, r.record())
+		}
+	}
+	if header.cells == nil {
+		f.queue[0].gap = 0
 	}
 	// A header that starts with a number must stay recognisable when repeated.
 	if s, ok := source.(*splitter); ok && strings.IndexByte(",;\t|", delimiter) >= 0 && !slices.Contains(f.slots, slotEmpty) && !startsNumber([]byte(header.at(0))) {
@@ -87,132 +94,6 @@ func pad(rows []row) {
 	}
 }
 
-// nameColumns maps the positions in a record to the builder's columns.
-func (f *records) nameColumns(body []row, delimiter byte, b *builder) error {
-	width, empty := usualWidth(body), func(j int) bool {
-		return !slices.ContainsFunc(body, func(r row) bool { return r.at(j) != "" })
-	}
-	var names []string
-	if f.header.cells == nil {
-		f.model = body[slices.IndexFunc(body, func(r row) bool { return len(r.cells) == width })].line
-		first := 0
-		for delimiter == 0 && first < width-1 && empty(first) {
-			first, f.slots = first+1, append(f.slots, slotEmpty)
-		}
-		names, err := b.positionalNames(width - first)
-		if (err != nil || b.opts.Like == nil) && width-first > 1 && empty(width-1) {
-			names, err = b.positionalNames(width - first - 1)
-		}
-		if err != nil {
-			return err
-		}
-		for j := range names {
-			f.slots = append(f.slots, j)
-		}
-		if f.needed = len(f.slots); b.opts.Header == "" && len(names) > 1 {
-			b.note("there is no header, so the columns are taken as %s to %s (--header yes overrides)", names[0], names[len(names)-1])
-		}
-		return b.setColumns(names)
-	}
-	f.model = f.header.line
-	header := f.header.cells
-	// An ID's name that would land on fractions shows that it is a later name that is missing.
-	misplacesID := cell.NamesID(header[0]) && hasFractions(body, 1)
-	if width == len(header)+1 && !empty(width-1) && hasRowNames(body, delimiter) && !misplacesID {
-		b.note("the header is one name short, so its names were given to the last columns, as R writes them; if the last name is missing, add it")
-		header = append([]string{""}, header...)
-	}
-	for j, name := range header {
-		name = b.clean([]byte(name))
-		index := len(names) == 0 && (name == "" || strings.HasPrefix(name, "Unnamed: 0")) && j < len(header)-1 && !hasFractions(body, j)
-		switch {
-		case name == "" && empty(j):
-			f.slots = append(f.slots, slotEmpty)
-			continue
-		case index && name == "" && b.asksFor("index") && !hasName(header, "index"):
-			name = "index"
-		case index && !b.asksFor(name):
-			b.note("left out the unnamed first column, as a row index")
-			f.slots = append(f.slots, slotIndex)
-			continue
-		case name == "":
-			name = "x" + cell.Format(float64(j+1))
-			b.note("column %d has no name, so it is called %s", j+1, name)
-		}
-		f.slots, names = append(f.slots, len(names)), append(names, name)
-		f.needed = len(f.slots)
-	}
-	return b.setColumns(names)
-}
-
-// asksFor reports whether an option names the column.
-func (b *builder) asksFor(name string) bool {
-	return name != "" && (strings.EqualFold(b.opts.Label, name) || hasName(b.opts.Keep, name) || hasName(b.opts.Categorical, name))
-}
-
-func hasFractions(body []row, j int) bool {
-	return slices.ContainsFunc(body, func(r row) bool { return isFraction(r.at(j)) })
-}
-
-// hasRowNames recognises R's write.table, whose header omits the first column.
-func hasRowNames(body []row, delimiter byte) bool {
-	seen := map[string]bool{}
-	for i, r := range body {
-		name := r.cells[0]
-		counts := name == cell.Format(float64(i+1)) && len(body) > 2 && (delimiter != ',' || len(r.cells) > 2)
-		if seen[name] || !r.quoted && !counts && (delimiter == ',' || isNumber(name)) {
-			return false
-		}
-		seen[name] = true
-	}
-	return true
-}
-
-// settleNumbers picks each column's decimal mark from the sample, and finds the
-// columns whose numbers may be codes.
-func (f *records) settleNumbers(body []row, b *builder) {
-	var shown [cell.Ambiguous + 1]bool
-	for position, j := range f.slots {
-		if j < 0 {
-			continue
-		}
-		c := &b.columns[j]
-		var counts [cell.Ambiguous + 1]int
-		filled := 0
-		for _, r := range body {
-			if text := r.at(position); !b.isMissing(text) {
-				filled++
-				counts[cell.MarksOf(text)]++
-				if len(text) > 1 && text[0] == '0' && cell.AllDigits(text) {
-					c.spelled, c.slow = true, true
-				}
-			}
-		}
-		if counts[cell.NotNumber] > 0 {
-			c.spelled, c.slow = true, true
-		}
-		switch {
-		case 2*counts[cell.NotNumber] > filled:
-			c.codes = true
-		case b.decimal != 0:
-		case counts[cell.CommaOnly] > counts[cell.PointOnly]:
-			c.mark, shown[cell.CommaOnly] = ',', true
-			b.noteDecimalComma()
-		case counts[cell.PointOnly] > 0:
-			c.mark, shown[cell.PointOnly] = '.', true
-		}
-	}
-	if shown[cell.CommaOnly] && !shown[cell.PointOnly] {
-		b.decimal = ','
-	} else if shown[cell.PointOnly] && !shown[cell.CommaOnly] {
-		b.decimal = '.'
-	}
-}
-
-func (b *builder) isMissing(text string) bool {
-	return cell.IsMissingNumber(text) || slices.Contains(b.opts.Missing, text)
-}
-
 func (f *records) next() (r record, err error) {
 	if len(f.queue) == 0 {
 		return f.source.next()
@@ -226,23 +107,35 @@ func (f *records) readRow(b *builder) error {
 	if err != nil {
 		return err
 	}
-	if r.afterGap && b.before+b.rows > 0 {
+	// An empty line is a row only where a row may be written as one.
+	if r.gap > 0 && b.opts.EveryRow && (f.delimiter == 0 || len(f.slots) == 1) {
+		empty := record{origin: origin{line: r.line - r.gap}}
+		r.gap--
+		f.queue, r = slices.Insert(f.queue, 0, r), empty // nothing more is read until it is used
+	} else if r.gap > 0 && b.before+b.rows > 0 {
 		b.note("skipped empty rows among the data, first above line %d", r.line)
 	}
-	if r.whole != nil {
-		return f.walk(r, b)
-	}
-	if len(r.cells) < f.needed && f.delimiter != 0 {
+	switch {
+	case r.whole != nil:
+		f.walk(r, b)
+		return nil
+	case b.opts.EveryRow && blank(r.cells):
+		b.note("line %d is empty, and counts as a row of missing cells, as does any other like it", r.line)
+	case len(r.cells) < f.needed && f.delimiter != 0:
 		return f.wrongWidth(r, b)
 	}
-	for position, text := range append(r.cells, make([][]byte, max(0, len(f.slots)-len(r.cells)))...) {
-		j := slotEmpty
-		if position < len(f.slots) {
-			j = f.slots[position]
+	for position := range max(len(r.cells), len(f.slots)) {
+		var text []byte
+		if position < len(r.cells) {
+			text = r.cells[position]
 		}
-		if j >= 0 {
-			b.setText(&b.columns[j], text, r.line)
-		} else if j == slotEmpty && len(trim(text)) > 0 {
+		// In text, a cell past the last column shows that the row is cut wrongly.
+		inTable := position < len(f.slots)
+		switch {
+		case inTable && f.slots[position] >= 0:
+			b.setText(&b.columns[f.slots[position]], text, r.line)
+		case inTable && f.slots[position] == slotIndex, b.opts.Uses != nil && (inTable || f.delimiter == 0):
+		case len(trim(text)) > 0:
 			return f.wrongWidth(r, b)
 		}
 	}
@@ -251,7 +144,7 @@ func (f *records) readRow(b *builder) error {
 }
 
 // walk is the fast path: it splits and parses a line of the right width in one pass.
-func (f *records) walk(r record, b *builder) error {
+func (f *records) walk(r record, b *builder) {
 	rest := r.whole
 	for _, j := range f.slots {
 		if j >= 0 && !b.columns[j].slow && b.columns[j].mark != f.delimiter {
@@ -275,7 +168,6 @@ func (f *records) walk(r record, b *builder) error {
 		}
 	}
 	b.endRow(r.line)
-	return nil
 }
 
 func (f *records) wrongWidth(r record, b *builder) error {
@@ -286,8 +178,6 @@ func (f *records) wrongWidth(r record, b *builder) error {
 		b.at(r.line), cell.Count(len(r.cells), "cell"), f.model, f.needed)
 }
 
-var totals = []string{"total", "totals", "total:", "sum", "grand total"}
-
 // nextData passes over comments, repeats of the header and a last row of totals.
 func (f *records) nextData(b *builder) (record, error) {
 	for {
@@ -296,32 +186,68 @@ func (f *records) nextData(b *builder) (record, error) {
 			return r, err
 		}
 		first := trim(r.cells[0])
-		if startsNumber(first) && !f.repeatsHeader(r) {
-			return r, nil
-		}
 		switch {
-		case len(r.cells) != f.needed && !r.quoted && isComment(string(first)):
-			b.note("skipped comments among the rows, first on line %d", r.line)
 		case f.repeatsHeader(r):
 			b.note("skipped repeats of the header, first on line %d", r.line)
-		case !f.hadSums && len(r.cells) > 1 && b.before+b.rows > 1 && len(first) < 12 && hasName(totals, string(first)):
+		case startsNumber(first):
+			return r, nil
+		case len(r.cells) != f.needed && !r.quoted && isComment(string(first)):
+			b.note("skipped comments among the rows, first on line %d", r.line)
+		case !b.opts.EveryRow && b.rows > 1 && isTotalsWord(first):
 			held := copyRecord(r).record()
 			following, err := f.next()
-			if errors.Is(err, io.EOF) && slices.ContainsFunc(held.cells, func(c []byte) bool { return isNumber(string(c)) }) {
+			if errors.Is(err, io.EOF) && f.holdsTotals(held, b) {
 				b.note("left out line %d, as a row of totals", r.line)
 				return r, err
 			} else if err == nil {
 				f.queue = slices.Insert(f.queue, 0, following) // nothing more is read until it is used
-			} else if !errors.Is(err, io.EOF) {
-				return r, err
 			}
-			f.hadSums = true
-			return held, nil
+			return held, unlessEOF(err)
 		default:
-			f.hadSums = f.hadSums || len(first) < 12 && hasName(totals, string(first))
 			return r, nil
 		}
 	}
+}
+
+func isTotalsWord(text []byte) bool {
+	return slices.ContainsFunc([]string{"total", "totals", "total:", "sum", "grand total"}, func(word string) bool {
+		return len(text) == len(word) && strings.EqualFold(string(text), word)
+	})
+}
+
+// holdsTotals tells a row of totals from a company of that name: it has the sum of
+// a column, or it could not be a row of data.
+func (f *records) holdsTotals(r record, b *builder) bool {
+	if first := f.slots[0]; first >= 0 && b.columns[first].interned[string(trim(r.cells[0]))] != "" {
+		return false // the word has begun an ordinary row
+	}
+	impossible := len(r.cells) < f.needed && f.delimiter != 0 ||
+		f.slots[0] >= 0 && b.columns[f.slots[0]].onlyNumbers(b.rows)
+	for position, j := range f.slots[:min(len(f.slots), len(r.cells))] {
+		if j < 0 {
+			continue
+		}
+		v, _, ok := cell.Spelled(string(trim(r.cells[position])), cmp.Or(b.columns[j].mark, '.'))
+		sum, largest := 0.0, 0.0
+		for _, above := range b.columns[j].numbers[:b.rows] {
+			if !math.IsNaN(above) {
+				sum, largest = sum+above, max(largest, math.Abs(above))
+			}
+		}
+		if ok && (impossible || !b.columns[j].unused && math.Abs(v) != largest && math.Abs(v-sum) < 1e-3*math.Abs(v)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *column) onlyNumbers(rows int) bool {
+	for i, text := range c.texts[:min(rows, len(c.texts))] {
+		if text != "" && math.IsNaN(c.numbers[i]) {
+			return false
+		}
+	}
+	return c.hasNumber
 }
 
 func (f *records) repeatsHeader(r record) bool {

@@ -17,20 +17,23 @@ type record struct {
 
 // origin is how a record stood in its file.
 type origin struct {
-	line     int
-	quoted   bool // whether the first cell was
-	afterGap bool // whether empty rows came just before
+	line   int
+	quoted bool // whether the first cell was
+	gap    int  // empty rows just before it
 }
 
 // splitter cuts lines into cells. A delimiter of ' ' stands for any run of
 // spaces and tabs. It exists because encoding/csv lacks that, allocates for each
 // row, and is either too strict about quotes or loses rows to an unclosed one.
 type splitter struct {
-	lines     *lines
-	delimiter byte
-	unsplit   int // if set, plain lines of so many cells are left for the reader to walk
-	cells     [][]byte
-	unquoted  []byte
+	lines      *lines
+	delimiter  byte
+	unsplit    int  // if set, plain lines of so many cells are left for the reader to walk
+	keepBlank  bool // rows of several empty cells are rows
+	escapes    bool // the line in hand writes a quote inside a cell as \"
+	hadEscapes bool
+	cells      [][]byte
+	unquoted   []byte
 }
 
 func (s *splitter) next() (record, error) {
@@ -41,7 +44,7 @@ func (s *splitter) next() (record, error) {
 		}
 		var r record
 		if r.line = s.lines.number; startsNumber(line) && s.passes(line) {
-			r.whole, r.afterGap = line, s.lines.endGap()
+			r.whole, r.gap = line, s.lines.endGap()
 			return r, nil
 		}
 		s.cells = s.cells[:0]
@@ -50,11 +53,11 @@ func (s *splitter) next() (record, error) {
 		} else if r.quoted, err = s.splitQuoted(line); err != nil {
 			return record{}, err
 		}
-		if r.cells = s.cells; len(r.cells) > maxColumns {
-			return record{}, tooWide(s.lines.name)
+		if r.cells = s.cells; len(r.cells) > s.lines.mostCells() {
+			return record{}, s.tooManyCells(line)
 		}
-		if !blank(r.cells) || r.quoted && len(r.cells) == 1 {
-			r.afterGap = s.lines.endGap()
+		if !blank(r.cells) || r.quoted && len(r.cells) == 1 || s.keepBlank && len(r.cells) > 1 {
+			r.gap = s.lines.endGap()
 			return r, nil
 		}
 		if err := s.lines.skipEmpty(); err != nil {
@@ -67,6 +70,15 @@ func startsNumber(c []byte) bool { return len(c) > 0 && (c[0]-'0' <= 9 || c[0] =
 
 func (s *splitter) passes(line []byte) bool {
 	return s.unsplit > 0 && bytes.Count(line, []byte{s.delimiter}) == s.unsplit-1 && bytes.IndexByte(line, '"') < 0
+}
+
+// tooManyCells names the limit that a line passes.
+func (s *splitter) tooManyCells(line []byte) error {
+	if len(s.cells) > maxColumns || bytes.Count(line, []byte{s.delimiter}) >= maxColumns {
+		return tooWide(s.lines.name)
+	}
+	return check.Memoryf("%s has too many columns to read within the memory limit; keep fewer, or raise --max-memory",
+		s.lines.name)
 }
 
 func tooWide(name string) error {
@@ -91,10 +103,10 @@ func trim(c []byte) []byte {
 }
 
 func (s *splitter) splitPlain(line []byte) {
-	cells, start := s.cells, 0
+	cells, start, most := s.cells, 0, s.lines.mostCells()
 	for i, c := range line {
 		if c == s.delimiter {
-			if cells, start = append(cells, line[start:i]), i+1; len(cells) > maxColumns {
+			if cells, start = append(cells, line[start:i]), i+1; len(cells) > most {
 				break
 			}
 		}
@@ -114,7 +126,8 @@ func (s *splitter) skipPadding(line []byte) []byte {
 
 func (s *splitter) splitQuoted(line []byte) (firstQuoted bool, err error) {
 	s.unquoted = s.unquoted[:0]
-	for len(s.cells) <= maxColumns {
+	s.chooseEscapes(line)
+	for len(s.cells) <= s.lines.mostCells() {
 		if line = s.skipPadding(line); len(line) == 0 && s.delimiter == ' ' {
 			break
 		}
@@ -161,11 +174,13 @@ func (s *splitter) readQuoted(line []byte) (rest []byte, err error) {
 		next := s.skipPadding(after)
 		closes := len(next) == 0 || s.ends(next[0]) || s.ends(after[0])
 		switch {
+		case s.escapes && bytes.HasSuffix(text, []byte{'\\'}):
+			s.unquoted[len(s.unquoted)-1], line = '"', after
 		case closes:
 			return after, nil
 		case after[0] == '"':
 			s.unquoted, line = append(s.unquoted, '"'), after[1:]
-		case bytes.HasSuffix(text, []byte{'\\'}): // R's write.table writes \"
+		case bytes.HasSuffix(text, []byte{'\\'}):
 			s.unquoted[len(s.unquoted)-1], line = '"', after
 		case s.lines.number > opened:
 			return nil, unclosed() // this quote opens a later cell
@@ -173,4 +188,39 @@ func (s *splitter) readQuoted(line []byte) (rest []byte, err error) {
 			return after, nil
 		}
 	}
+}
+
+// chooseEscapes decides whether a line writes a quote inside a cell as \", as R
+// does, or as "", in which case a cell may end with a backslash.
+func (s *splitter) chooseEscapes(line []byte) {
+	s.escapes = false
+	if bytes.Contains(line, []byte(`\"`)) {
+		_, plainFits := s.checkQuotes(line, false)
+		closed, fits := s.checkQuotes(line, true)
+		s.escapes = closed && fits && (s.hadEscapes || !plainFits)
+		s.hadEscapes = s.hadEscapes || s.escapes
+	}
+}
+
+// checkQuotes reports whether a line's last quoted cell is closed, and whether
+// every quote opens or closes a whole cell.
+func (s *splitter) checkQuotes(line []byte, escapes bool) (closed, fits bool) {
+	bounds := func(i int) bool { return i < 0 || i == len(line) || s.ends(line[i]) || line[i] == ' ' }
+	inner := `""`
+	if escapes {
+		inner = `\"`
+	}
+	closed = true
+	for i := 0; i < len(line); i++ {
+		switch {
+		case !closed && string(line[i:min(i+2, len(line))]) == inner:
+			i++
+		case line[i] != '"':
+		case closed && !bounds(i-1), !closed && !bounds(i+1):
+			return closed, false
+		default:
+			closed = !closed
+		}
+	}
+	return closed, true
 }

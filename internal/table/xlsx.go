@@ -3,164 +3,192 @@ package table
 import (
 	"archive/zip"
 	"cmp"
-	"errors"
-	"io"
+	"context"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
-
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-// worksheet reads a sheet twice over: stored values keep every digit, and only
-// the values as shown tell dates and truth values from numbers.
-type worksheet struct {
-	name          string
-	stored, shown *excelize.Rows
-	usesShown     bool
-	line, skip    int
+// workbook is an open .xlsx file. It is read here, not by a library, so that each
+// cell comes with its number format while the sheet streams past.
+type workbook struct {
+	*builder
+	ctx      context.Context
+	parts    map[string]*zip.File // by lower-case path
+	sheets   []sheetInfo
+	strings  []string
+	formats  []numberFormat // by style
+	from1904 bool
+}
+
+type sheetInfo struct {
+	Name  string `xml:"name,attr"`
+	State string `xml:"state,attr"`
+	ID    string `xml:"id,attr"`
+	path  string // empty for a chart
 }
 
 func openXLSX(in *input, b *builder) (format, error) {
-	data, err := in.randomAccess(b.opts.MaxMemory)
+	book, err := openWorkbook(in, b)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkWorkbook(data, b); err != nil {
-		return nil, err
-	}
-	// With both limits alike, no part is unpacked to a temporary file.
-	book, err := excelize.OpenReader(data, excelize.Options{
-		UnzipSizeLimit: int64(b.limit), UnzipXMLSizeLimit: int64(b.limit),
-		ShortDatePattern: "yyyy-mm-dd", LongDatePattern: "yyyy-mm-dd",
-	})
-	if err != nil {
-		return nil, damaged(b.name, "xlsx", err)
-	}
-	in.closers = append(in.closers, func() { book.Close() })
-	sheet, err := chooseSheet(book, b)
+	sheet, err := book.chooseSheet()
 	if err != nil {
 		return nil, err
 	}
-	w, err := openSheet(book, sheet, b.name)
+	layout, err := book.survey(sheet)
 	if err != nil {
 		return nil, err
 	}
-	w.skip = b.opts.Skip
+	w, err := book.openSheet(sheet, layout)
+	if err != nil {
+		return nil, err
+	}
+	f, err := openRecords(w, 0, b)
+	if err != nil || b.opts.Like == nil || !w.hadDates {
+		return f, err
+	}
+	// Only now is it known which cells the model takes as numbers, so start again.
+	layout.asNumbers = numberPositions(f.(*records), b)
+	if w, err = book.openSheet(sheet, layout); err != nil {
+		return nil, err
+	}
 	return openRecords(w, 0, b)
 }
 
-// checkWorkbook checks the archive's kind and unpacked size, and each part's
-// checksum, since the library takes a damaged sheet for a short one.
-func checkWorkbook(data *io.SectionReader, b *builder) error {
+func numberPositions(f *records, b *builder) map[int]bool {
+	positions := map[int]bool{}
+	_, label := b.opts.Like.Layout()
+	for position, j := range f.slots {
+		if j >= 0 {
+			c := &b.columns[j]
+			_, isCode := b.codes.Find(c.name)
+			positions[position] = !isCode && !c.keep && (b.opts.Trained.AsStored || !cell.SameName(c.name, label))
+		}
+	}
+	return positions
+}
+
+func openWorkbook(in *input, b *builder) (*workbook, error) {
+	data, err := in.randomAccess(b)
+	if err != nil {
+		return nil, err
+	}
 	archive, err := zip.NewReader(data, data.Size())
 	if err != nil {
-		return damaged(b.name, "xlsx", err)
+		return nil, damaged(b.name, "xlsx", err)
 	}
-	if !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasSuffix(strings.ToLower(f.Name), "workbook.xml") }) {
-		return check.Inputf("%s is a zip archive but not an .xlsx workbook; unpack it, or save the table as .xlsx, .npy or CSV", b.name)
-	}
-	need := float64(data.Size())
+	book, main := &workbook{builder: b, ctx: in.ctx, parts: map[string]*zip.File{}}, ""
 	for _, part := range archive.File {
-		need += 3 * float64(part.UncompressedSize64)
-	}
-	if err := memory.Check(need, int64(b.limit), "unpacking "+b.name, "save the sheet as CSV, or raise --max-memory"); err != nil {
-		return err
-	}
-	for _, part := range archive.File {
-		r, err := part.Open()
-		if err == nil {
-			_, err = io.CopyN(io.Discard, r, int64(part.UncompressedSize64)+1)
-			r.Close()
-		}
-		if !errors.Is(err, io.EOF) {
-			return damaged(b.name, "xlsx", err)
+		name := strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))
+		if book.parts[name] = part; path.Base(name) == "workbook.xml" {
+			main = name
 		}
 	}
-	return nil
+	if main == "" {
+		return nil, check.Inputf("%s is a zip archive but not an .xlsx workbook; "+
+			"unpack it, or save the table as .xlsx, .npy or CSV", b.name)
+	}
+	var contents struct {
+		Properties struct {
+			From1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Sheets []sheetInfo `xml:"sheets>sheet"`
+	}
+	var links struct {
+		All []struct {
+			ID     string `xml:"Id,attr"`
+			Type   string `xml:"Type,attr"`
+			Target string `xml:"Target,attr"`
+		} `xml:"Relationship"`
+	}
+	folder := path.Dir(main)
+	if err := cmp.Or(book.decode(main, &contents), book.decode(path.Join(folder, "_rels/workbook.xml.rels"), &links)); err != nil {
+		return nil, err
+	}
+	book.sheets, book.from1904 = contents.Sheets, contents.Properties.From1904
+	for _, link := range links.All {
+		target, absolute := strings.CutPrefix(strings.ToLower(link.Target), "/")
+		if !absolute {
+			target = path.Join(folder, target)
+		}
+		switch kind := path.Base(link.Type); {
+		case kind == "worksheet":
+			if i := slices.IndexFunc(book.sheets, func(s sheetInfo) bool { return s.ID == link.ID }); i >= 0 {
+				book.sheets[i].path = target
+			}
+		case book.parts[target] == nil: // some writers list parts that they leave out
+		case kind == "sharedStrings":
+			err = book.readStrings(target)
+		case kind == "styles":
+			err = book.readFormats(target)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return book, nil
+}
+
+func (book *workbook) readStrings(name string) error {
+	p, err := book.open(name)
+	if err == nil {
+		err = book.reserve(2*float64(book.parts[name].UncompressedSize64), "the texts")
+	}
+	for err == nil {
+		var text string
+		if _, err = p.nextStart("si"); err == nil {
+			text, err = p.text()
+			book.strings = append(book.strings, text)
+		}
+	}
+	return unlessEOF(err)
 }
 
 // chooseSheet returns the sheet asked for, or the first visible one that holds a table.
-func chooseSheet(book *excelize.File, b *builder) (string, error) {
-	sheets := book.GetSheetList()
-	if b.opts.Sheet != "" {
-		if !hasName(sheets, b.opts.Sheet) {
-			return "", check.Inputf("%s has no sheet %s; its sheets are %s", b.name, cell.Quote(b.opts.Sheet), cell.List(sheets))
+func (book *workbook) chooseSheet() (chosen sheetInfo, err error) {
+	sheets := slices.DeleteFunc(book.sheets, func(s sheetInfo) bool { return s.path == "" })
+	var names []string
+	if asked := book.opts.Sheet; asked != "" {
+		for _, sheet := range sheets {
+			names = append(names, sheet.Name)
 		}
-		return b.opts.Sheet, nil
+		if i, ok := cell.IndexNames(names).Find(asked); ok {
+			return sheets[i], nil
+		}
+		return chosen, check.Inputf("%s has no sheet %s; its sheets are %s", book.name, cell.Quote(asked), cell.List(names))
 	}
 	const enough = 10 // rows, more than a cover sheet has
-	var filled []string
-	chosen, most := "", 0
+	most := 0
 	for _, sheet := range sheets {
-		if visible, _ := book.GetSheetVisible(sheet); !visible {
+		if sheet.State != "" && sheet.State != "visible" {
 			continue
 		}
-		w, err := openSheet(book, sheet, b.name)
-		if err != nil {
-			continue // a chart
-		}
 		rows := 0
-		for ; rows < enough; rows++ {
-			if _, err := w.next(); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return "", err
+		w, err := book.openSheet(sheet, &sheetLayout{})
+		for err == nil && rows < enough {
+			if err = w.readCells(); err == nil {
+				rows++
 			}
 		}
+		if unlessEOF(err) != nil {
+			return chosen, err
+		}
 		if rows > 0 {
-			filled = append(filled, sheet)
+			names = append(names, sheet.Name)
 		}
 		if rows > most {
 			chosen, most = sheet, rows
 		}
 	}
-	if len(filled) == 0 {
-		return "", noRows(b.name)
-	} else if len(filled) > 1 {
-		b.note("read sheet %s, of %s (--sheet chooses)", cell.Quote(chosen), cell.List(filled))
+	if len(names) == 0 {
+		return chosen, noRows(book.name)
+	} else if len(names) > 1 {
+		book.note("read sheet %s, of %s (--sheet chooses)", cell.Quote(chosen.Name), cell.List(names))
 	}
 	return chosen, nil
-}
-
-func openSheet(book *excelize.File, sheet, name string) (*worksheet, error) {
-	stored, err := book.Rows(sheet)
-	shown, again := book.Rows(sheet)
-	if err = cmp.Or(err, again); err != nil {
-		return nil, damaged(name, "xlsx", err)
-	}
-	return &worksheet{name: name, stored: stored, shown: shown}, nil
-}
-
-func (w *worksheet) next() (record, error) {
-	for previous := w.line; w.stored.Next(); {
-		w.line++
-		values, err := w.stored.Columns(excelize.Options{RawCellValue: true})
-		if err == nil && (w.usesShown || w.line <= sampleRows) && w.shown.Next() {
-			err = w.preferShown(values)
-		}
-		if err != nil {
-			return record{}, damaged(w.name, "xlsx", err)
-		}
-		if r := (row{values, origin{line: w.line, afterGap: w.line > previous+1}}).record(); w.line > w.skip && !blank(r.cells) {
-			return r, nil
-		}
-	}
-	if err := w.stored.Error(); err != nil {
-		return record{}, damaged(w.name, "xlsx", err)
-	}
-	return record{}, io.EOF
-}
-
-func (w *worksheet) preferShown(values []string) error {
-	shown, err := w.shown.Columns()
-	for j, text := range shown[:min(len(shown), len(values))] {
-		if text != values[j] && (text == "TRUE" || text == "FALSE" || cell.IsDate(text)) {
-			values[j], w.usesShown = text, true
-		}
-	}
-	return err
 }

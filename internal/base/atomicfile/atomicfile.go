@@ -15,14 +15,20 @@ import (
 
 // Write replaces the file at path with what write produces, unless write fails
 // or ctx is done first. A symbolic link is followed, and an existing file keeps
-// its permissions. A device or a named pipe is written to directly.
+// its permissions. A device or a named pipe is written to directly, and so is a
+// file that the process was given open, such as /dev/stdout.
 func Write(ctx context.Context, path string, write func(io.Writer) error) error {
 	target, old, err := resolve(path)
 	if err != nil {
 		return describe(path, err)
 	}
-	if old != nil && !old.Mode().IsRegular() {
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if open, err := stream.Stat(); err == nil && target == "" && os.SameFile(open, old) {
+			return buffered(path, stream, write) // at the stream's own offset
+		}
+	}
+	if target == "" {
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return describe(path, err)
 		}
@@ -55,8 +61,8 @@ func Write(ctx context.Context, path string, write func(io.Writer) error) error 
 // Check reports now whether a later [Write] to path could begin, so that a
 // mistyped folder does not cost a long fit.
 func Check(path string) error {
-	target, old, err := resolve(path)
-	if err != nil || old != nil && !old.Mode().IsRegular() {
+	target, _, err := resolve(path)
+	if err != nil || target == "" {
 		return describe(path, err)
 	}
 	f, err := createBeside(target)
@@ -67,23 +73,57 @@ func Check(path string) error {
 	return describe(path, os.Remove(f.Name()))
 }
 
-// resolve returns the file that path leads to, and its description if it exists.
+// resolve returns the file that path leads to, or "" if it is not one to replace, and
+// its description if it exists.
 func resolve(path string) (target string, old fs.FileInfo, err error) {
 	old, err = os.Stat(path)
 	switch {
 	case path == "":
 		return "", nil, errors.New("the file name is empty")
 	case errors.Is(err, fs.ErrNotExist):
-		return path, nil, nil
+		return Target(path), nil, nil
 	case err != nil:
 		return "", nil, err
 	case old.IsDir():
 		return "", nil, errors.New("it is a folder; name a file")
 	case !old.Mode().IsRegular():
-		return path, old, nil
+		return "", old, nil
 	}
-	target, err = filepath.EvalSymlinks(path)
-	return target, old, err
+	if target = Target(path); isDescriptor(target) {
+		target = ""
+	}
+	return target, old, nil
+}
+
+// Target returns the absolute path that path leads to, following symbolic links even
+// to a file that does not exist yet.
+func Target(path string) string {
+	const mostLinks = 255
+	for range mostLinks {
+		folder, name := filepath.Split(path) // uncleaned, since .. may follow a link
+		folder, err := filepath.EvalSymlinks(folder + ".")
+		if err == nil && !filepath.IsAbs(folder) {
+			here, _ := os.Getwd()
+			folder, err = filepath.EvalSymlinks(here + string(filepath.Separator) + folder)
+		}
+		if err != nil {
+			return path // writing reports it
+		}
+		path = filepath.Join(folder, name)
+		link, err := os.Readlink(path)
+		if err != nil || isDescriptor(path) {
+			break
+		}
+		if path = link; !filepath.IsAbs(link) {
+			path = folder + string(filepath.Separator) + link
+		}
+	}
+	return path
+}
+
+func isDescriptor(path string) bool {
+	inProc, _ := filepath.Match("/proc/*/fd/*", path)
+	return inProc || filepath.Dir(path) == "/dev/fd"
 }
 
 // createBeside differs from os.CreateTemp in leaving the permissions to the umask.

@@ -72,8 +72,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `knet trains Kernel Dependence Networks, SVMs, kernel ridge and Gaussian
 processes on a table, and tests for dependence and for differences between samples.
 
-DATA is a file (CSV, TSV, LIBSVM, .npy, Parquet or .xlsx), - for standard input,
-or builtin:NAME.`,
+DATA is a file (CSV, TSV, JSON Lines, LIBSVM, .npy, Parquet or .xlsx), a folder of
+Parquet parts, - for standard input, or builtin:NAME.`,
 		Example: `  knet cv builtin:wine
   knet fit train.csv --label species -o species.knet
   knet predict species.knet new.csv --proba`,

@@ -33,24 +33,45 @@ const interruptGrace = 400 * time.Millisecond
 // Main runs the program on the process's arguments and streams, and returns its
 // exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is a write error
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	status := make(chan int, 1)
 	go func() { status <- a.run(ctx, os.Args[1:]) }()
+	var caught os.Signal
 	select {
 	case s := <-status:
 		return s
-	case <-ctx.Done():
+	case caught = <-signals:
+		stop()
 	}
 	select {
 	case s := <-status:
-		return s
+		if s != exitInterrupted { // the command finished, or ends this way by design
+			return s
+		}
 	case <-time.After(interruptGrace):
 		fmt.Fprintln(os.Stderr, "\nknet: interrupted")
-		return exitInterrupted
+	}
+	if caught != syscall.SIGTERM {
+		dieOf(caught)
+	}
+	return exitInterrupted
+}
+
+// dieOf ends the process by a signal, where the system allows it. A shell stops its
+// loop or script only then, and not for a mere exit status.
+func dieOf(caught os.Signal) {
+	signal.Reset(caught)
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(caught) == nil {
+		time.Sleep(interruptGrace) // another thread may be the one to take it
 	}
 }
 

@@ -57,6 +57,9 @@ func (a *app) eval(ctx context.Context, model, source string, f *evalFlags) erro
 		return err
 	}
 	f.read.forModel(m)
+	if f.options.Weight != "" {
+		f.read.file.Uses = append(f.read.file.Uses, f.options.Weight)
+	}
 	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,9 +66,6 @@ func (a *app) fit(ctx context.Context, source string, f *fitFlags) error {
 	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary(), Output: f.output}
 	result.Notes = allWorded(result.Messages)
 	a.notes(result.Notes)
-	if marks := f.read.file.Missing; marks != nil {
-		a.notef("the model does not keep --missing; give --missing=%s to predict and eval too", strings.Join(marks, ","))
-	}
 	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
 	}

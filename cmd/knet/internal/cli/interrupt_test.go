@@ -6,8 +6,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -18,6 +20,14 @@ func TestInterruptEndsABlockedCommand(t *testing.T) {
 	if out, err := exec.Command("knet", "fit", "builtin:iris", "--effort", "1", "-o", model).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGTERM} {
+		if !signal.Ignored(sent) { // which the command would inherit
+			interrupt(t, model, output, sent)
+		}
+	}
+}
+
+func interrupt(t *testing.T, model, output string, sent syscall.Signal) {
 	cmd := exec.CommandContext(t.Context(), "knet", "predict", model, "-", "-o", output)
 	stdin, _ := cmd.StdinPipe()
 	stderr, _ := cmd.StderrPipe()
@@ -29,15 +39,18 @@ func TestInterruptEndsABlockedCommand(t *testing.T) {
 	if _, err := io.WriteString(stdin, rows); err != nil {
 		t.Fatal(err)
 	}
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+	if err := cmd.Process.Signal(sent); err != nil {
 		t.Fatal(err)
 	}
 	message, _ := io.ReadAll(stderr)
 	_ = cmd.Wait() // the status is checked below
-	if status := cmd.ProcessState.ExitCode(); status != exitInterrupted || !strings.Contains(string(message), "interrupted") {
-		t.Errorf("status %d with %q", status, message)
+	// A shell's loop stops only if the command died of the signal.
+	status := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	ended := status.Signal() == sent || sent == syscall.SIGTERM && status.ExitStatus() == exitInterrupted
+	if !ended || !strings.Contains(string(message), "interrupted") {
+		t.Errorf("%v gave %v with %q", sent, cmd.ProcessState, message)
 	}
-	if left, _ := os.ReadDir(dir); len(left) != 1 {
+	if left, _ := os.ReadDir(filepath.Dir(model)); len(left) != 1 {
 		t.Errorf("the folder holds %v, want the model alone", left)
 	}
 }

@@ -21,7 +21,9 @@ func (a *app) loadModel(path string) (*kernelnet.Model, error) {
 
 // forModel tells the reader what the model knows of the columns.
 func (r *readFlags) forModel(m *kernelnet.Model) {
+	s := m.Summary()
+	r.file.Trained, r.file.Uses, r.trainedLabel = m.Reading(), s.Columns, s.Label
 	if r.file.Like = m.Encoder(); r.file.Like == nil {
-		r.keepSpelling(m.Summary().Columns...)
+		r.keepSpelling(s.Columns...)
 	}
 }

@@ -32,6 +32,7 @@ func (f *applyFlags) open(a *app, model, source string) (*kernelnet.Model, error
 	m, err := a.loadModel(model)
 	if err == nil {
 		f.read.forModel(m)
+		f.read.file.EveryRow = true
 	}
 	return m, err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,13 +21,15 @@ type readFlags struct {
 	ignore, categorical, numeric []string
 	noScale                      bool
 
-	label, task string
+	label, task  string
+	trainedLabel string // of the model that the rows are for
 }
 
 // addFile adds the flags that settle a file's format.
 func (r *readFlags) addFile(cmd *cobra.Command) {
 	section(cmd, sectionFile, func(flags *pflag.FlagSet) {
-		choiceFlag(cmd, flags, &r.file.Format, "format", "", "file format", "csv", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx")
+		choiceFlag(cmd, flags, &r.file.Format, "format", "", "file format",
+			"csv", "jsonl", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx")
 		flags.StringVar(&r.file.Delimiter, "delimiter", "", "cell separator: one `CHAR`, or comma, semicolon, tab, space")
 		flags.StringVar(&r.file.Decimal, "decimal", "", "decimal `MARK`: point, comma")
 		flags.StringVar(&r.file.Encoding, "encoding", "", "character `SET`, such as utf-8, utf-16 or windows-1252")
@@ -34,6 +37,8 @@ func (r *readFlags) addFile(cmd *cobra.Command) {
 		flags.IntVar(&r.file.Skip, "skip", 0, "pass over `N` lines at the top")
 		flags.StringVar(&r.file.Sheet, "sheet", "", "`NAME` of the worksheet in a workbook")
 		flags.StringSliceVar(&r.file.Missing, "missing", nil, "further `MARKS` of a missing cell, such as -999")
+		flags.StringSliceVar(&r.file.NotMissing, "not-missing", nil, "usual `MARKS` of a missing cell that are words, such as NA")
+		choiceFlag(cmd, flags, &r.file.DateOrder, "date-order", "", "how to read 01/02/03", "dmy", "mdy", "ymd")
 	})
 }
 
@@ -66,6 +71,9 @@ func (r *readFlags) addLabelSource(cmd *cobra.Command, otherwise string) {
 func (a *app) tableOptions(r *readFlags) *table.Options {
 	o := r.file
 	o.Label, o.Categorical = r.label, slices.Concat(o.Categorical, r.categorical)
+	if o.Uses != nil && !o.EveryRow {
+		o.Uses = append(slices.Clip(o.Uses), cmp.Or(r.label, r.trainedLabel))
+	}
 	o.MaxMemory, o.Stdin = a.maxMemory, a.stdin
 	o.Note = func(note string) { a.notef("%s", note) }
 	return &o

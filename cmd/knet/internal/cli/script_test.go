@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,7 +24,9 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command lingers for a second
 			env.Setenv("KNET_BACKEND", os.Getenv("KNET_BACKEND"))
-			return nil
+			inputs, err := filepath.Abs("testdata/inputs")
+			env.Setenv("INPUTS", inputs)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": wantStatus,

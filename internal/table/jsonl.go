@@ -1,0 +1,218 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// jsonLines reads one JSON object a line. Each key is a column, and a key that a
+// line lacks is a missing cell.
+type jsonLines struct {
+	lines    *lines
+	position map[string]int // of each key's column, or −1 if it is left out
+	known    cell.Names     // of the columns, when no more may be added
+	label    int            // the column that stays last
+	seenOn   []int          // the last line on which each column was given
+}
+
+type member struct {
+	key   string
+	value json.RawMessage
+}
+
+func (m member) isNested() bool { return m.value[0] == '{' || m.value[0] == '[' }
+
+// pythonNumbers finds the NaN and infinities that Python writes, though JSON has
+// none, and the strings in which they are only text.
+var pythonNumbers = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+var asJSON = map[string]string{"NaN": "null", "Infinity": "1e999", "-Infinity": "-1e999"}
+
+// membersOf returns the members of an object, in order.
+func membersOf(line []byte) (members []member, ok bool) {
+	if !json.Valid(line) {
+		line = pythonNumbers.ReplaceAllFunc(line, func(found []byte) []byte {
+			return []byte(cmp.Or(asJSON[string(found)], string(found)))
+		})
+		if !json.Valid(line) {
+			return nil, false
+		}
+	}
+	d := json.NewDecoder(bytes.NewReader(line))
+	if open, _ := d.Token(); open != json.Delim('{') {
+		return nil, false
+	}
+	for d.More() { // valid JSON gives no error
+		key, _ := d.Token()
+		m := member{key: cell.Clean(key.(string))}
+		_ = d.Decode(&m.value)
+		members = append(members, m)
+	}
+	return members, true
+}
+
+func looksLikeJSONLines(sample [][]byte) bool {
+	first := slices.IndexFunc(sample, func(line []byte) bool { return len(trim(line)) > 0 })
+	if first < 0 || trim(sample[first])[0] != '{' {
+		return false
+	}
+	_, ok := membersOf(sample[first])
+	return ok
+}
+
+func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
+	f := &jsonLines{lines: l, position: map[string]int{}}
+	var names, nested []string
+	timesLast, objects := map[string]int{}, 0
+	for i, line := range sample {
+		members, ok := membersOf(line)
+		if !ok && len(trim(line)) > 0 {
+			return nil, notAnObject(b.at(l.number + i + 1))
+		} else if ok {
+			objects++
+		}
+		last := ""
+		for _, m := range members {
+			j, seen := f.position[m.key]
+			if !seen {
+				f.position[m.key], names = 0, append(names, m.key)
+			}
+			if !m.isNested() {
+				last = m.key
+			} else if j >= 0 {
+				f.position[m.key], nested = -1, append(nested, m.key)
+			}
+		}
+		timesLast[last]++
+	}
+	if objects == 0 && !b.opts.EveryRow {
+		return nil, noRows(b.name)
+	}
+	b.noteNested(nested)
+	names = slices.DeleteFunc(names, func(name string) bool { return f.position[name] < 0 })
+	if objects == 0 || !l.sampledAll { // a column that is needed may yet turn up
+		sampled := cell.IndexNames(slices.Concat(names, nested))
+		for _, name := range marks(b.opts.Uses, nil) {
+			if _, ok := sampled.Find(name); !ok {
+				names = append(names, name)
+			}
+		}
+	}
+	for j, name := range names {
+		if f.position[name] = j; timesLast[name] >= timesLast[names[f.label]] {
+			f.label = j
+		}
+	}
+	b.decimal, f.known, f.seenOn = '.', cell.IndexNames(names), make([]int, len(names))
+	if err := b.setColumns(names); err != nil {
+		return nil, err
+	}
+	b.columns[f.label].spelled, b.columns[f.label].slow = true, true
+	return f, nil
+}
+
+func (b *builder) noteNested(names []string) {
+	if names != nil {
+		b.note("left out as lists or nested records: %s", cell.List(names))
+	}
+}
+
+func notAnObject(place fault.Place) error {
+	return check.Inputf(`%s is not one JSON object; write each row on a line of its own, like {"mass": 1.5, "tree": "oak"}`, place)
+}
+
+func (f *jsonLines) readRow(b *builder) error {
+	line, err := f.lines.nextFilled("")
+	if err != nil {
+		return err
+	}
+	number := f.lines.number
+	members, ok := membersOf(line)
+	if !ok {
+		return notAnObject(b.at(number))
+	}
+	for _, m := range members {
+		j, err := f.columnOf(m, b)
+		switch {
+		case err != nil:
+			return err
+		case j < 0 || b.columns[j].unused:
+			continue
+		case f.seenOn[j] == number:
+			return check.Inputf("%s gives %s twice; keep one", b.at(number), check.Column(m.key))
+		case m.isNested():
+			return check.Inputf("%s, column %s holds a list or an object; give a number, a text or null",
+				b.at(number), check.Column(m.key))
+		}
+		f.seenOn[j] = number
+		setJSON(b, &b.columns[j], m.value, number)
+	}
+	for j, on := range f.seenOn {
+		if on != number {
+			b.setNumber(&b.columns[j], math.NaN())
+		}
+	}
+	b.endRow(number)
+	return nil
+}
+
+func setJSON(b *builder, c *column, value []byte, line int) {
+	switch value[0] {
+	case 'n':
+		b.setNumber(c, math.NaN())
+	case '"':
+		text := string(value[1 : len(value)-1])
+		if strings.Contains(text, `\`) {
+			_ = json.Unmarshal(value, &text) // it is valid
+		}
+		b.setCode(c, []byte(text))
+	default:
+		b.setText(c, value, line)
+	}
+}
+
+// columnOf returns the column of a member, which it adds if need be, or −1.
+func (f *jsonLines) columnOf(m member, b *builder) (int, error) {
+	j, ok := f.position[m.key]
+	switch {
+	case ok:
+		return j, nil
+	case b.opts.Uses != nil:
+		if j, ok = f.known.Find(m.key); ok {
+			return j, nil
+		}
+		return -1, nil
+	case len(f.position) >= maxColumns:
+		return 0, tooWide(b.name)
+	case m.isNested():
+		f.position[m.key] = -1
+		b.note("left out %s, as a list or a nested record, and any later key like it", cell.Quote(m.key))
+		return -1, nil
+	}
+	if err := b.reserve(columnBytes+8*float64(b.capacity-b.rows), "the key "+cell.Quote(m.key)); err != nil {
+		return 0, err
+	}
+	c := b.newColumn(m.key, false)
+	c.numbers = slices.Repeat([]float64{math.NaN()}, b.capacity)
+	if c.keep {
+		c.raw = make([]string, b.rows)
+	}
+	f.position[m.key], f.seenOn, b.columns = len(b.columns), append(f.seenOn, 0), append(b.columns, c)
+	return len(b.columns) - 1, nil
+}
+
+// arrange puts last the column that most lines end with, as it is the usual label.
+func (f *jsonLines) arrange(columns []dataset.Column) []dataset.Column {
+	label := columns[f.label]
+	return append(slices.Delete(columns, f.label, f.label+1), label)
+}

@@ -1,0 +1,109 @@
+package table
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/parquet-go/parquet-go"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+)
+
+// setParquet stores a value of the given logical type.
+func setParquet(b *builder, c *column, v parquet.Value, logical meta.LogicalTypeValue) {
+	if v.IsNull() {
+		b.setNumber(c, math.NaN())
+		return
+	}
+	switch logical := logical.(type) {
+	case *meta.DecimalType:
+		digits := unscaled(v).String()
+		if logical.Scale == 0 {
+			b.setText(c, []byte(digits), 0)
+		} else {
+			value, _ := cell.Number(fmt.Sprint(digits, "e", -logical.Scale))
+			b.setNumber(c, value)
+		}
+	case *meta.DateType:
+		b.setTime(c, time.Unix(86400*integer(v), 0), time.DateOnly)
+	case *meta.TimestampType:
+		b.setTime(c, instant(integer(v), logical.Unit), timestampLayout)
+	case *meta.TimeType:
+		b.setTime(c, instant(integer(v), logical.Unit), "15:04:05.999999999")
+	case *meta.UUIDType:
+		b.setCode(c, []byte(uuid.UUID(v.ByteArray()).String()))
+	case *meta.Float16Type:
+		b.setNumber(c, float16(binary.LittleEndian.Uint16(v.ByteArray())))
+	case *meta.IntType:
+		if logical.IsSigned {
+			setInteger(b, c, integer(v))
+		} else if v.Kind() == parquet.Int32 {
+			b.setNumber(c, float64(v.Uint32()))
+		} else {
+			setInteger(b, c, v.Uint64())
+		}
+	default:
+		setPhysical(b, c, v)
+	}
+}
+
+func setPhysical(b *builder, c *column, v parquet.Value) {
+	switch v.Kind() {
+	case parquet.Boolean:
+		b.setCode(c, strconv.AppendBool(nil, v.Boolean()))
+	case parquet.Int32, parquet.Int64:
+		setInteger(b, c, integer(v))
+	case parquet.Int96: // Spark's timestamp: nanoseconds of the day, then the Julian day
+		const unixEpoch = 2440588
+		words := v.Int96()
+		b.setTime(c, time.Unix((int64(words[2])-unixEpoch)*86400, int64(words[1])<<32|int64(words[0])), timestampLayout)
+	case parquet.Float:
+		b.setSingle(c, v.Float())
+	case parquet.Double:
+		b.setNumber(c, v.Double())
+	default:
+		b.setCode(c, v.ByteArray())
+	}
+}
+
+func (b *builder) setTime(c *column, t time.Time, layout string) {
+	b.setCode(c, t.UTC().AppendFormat(nil, layout))
+}
+
+const timestampLayout = "2006-01-02 15:04:05.999999999"
+
+func integer(v parquet.Value) int64 {
+	if v.Kind() == parquet.Int32 {
+		return int64(v.Int32())
+	}
+	return v.Int64()
+}
+
+// unscaled returns the digits of a decimal, which may be big-endian two's complement.
+func unscaled(v parquet.Value) *big.Int {
+	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+		return big.NewInt(integer(v))
+	}
+	raw := v.ByteArray()
+	n := new(big.Int).SetBytes(raw)
+	if len(raw) > 0 && raw[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+	}
+	return n
+}
+
+func instant(ticks int64, unit meta.TimeUnit) time.Time {
+	switch unit.Value.(type) {
+	case *meta.MilliSeconds:
+		return time.UnixMilli(ticks)
+	case *meta.MicroSeconds:
+		return time.UnixMicro(ticks)
+	}
+	return time.Unix(0, ticks)
+}
