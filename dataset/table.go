@@ -236,11 +236,9 @@ func (t *Table) Labelled(name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A mark that was kept as a word for another column's sake is no number.
-	numeric := t.reading.NotMissing != nil && profileOf(c, t.n).words == 0
 	var rows []int
 	for i := range t.n {
-		if !c.isMissing(i) && !(numeric && c.isWord(i) && cell.IsMissing(c.Texts[i])) {
+		if !c.isMissing(i) {
 			rows = append(rows, i)
 		}
 	}

@@ -38,7 +38,11 @@ func Usable(t *dataset.Table, label, weight string, notes *check.Notes) (r Rows,
 		return r, err
 	}
 	if lost := t.Len() - r.Table.Len(); lost > 0 {
-		notes.Addf("left out %s without a label", cell.Count(lost, "row"))
+		note := check.Notef("left out %s without a label in %s", cell.Count(lost, "row"), check.Column(labels.Name))
+		if labels.Numbers == nil {
+			note = check.Notef("%s (if a mark such as NA is a class, name it in %s)", note, check.Option("Reading.NotMissing"))
+		}
+		notes.Add(note)
 		r.Places = Where(t.Len(), func(row int) bool { return labels.Text(row) != "" })
 	}
 	if weight == "" {
