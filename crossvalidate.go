@@ -241,13 +241,19 @@ func (j *job) fixColumns() error {
 
 func blankPredictions(target *dataset.Target, n int) *Predictions {
 	if target.Task == dataset.Regress {
-		return &Predictions{Values: make([]float64, n), SD: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n)}
+		return &Predictions{
+			Values: make([]float64, n), SD: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n),
+		}
 	}
-	return &Predictions{Classes: target.Classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, len(target.Classes), nil)}
+	return &Predictions{
+		Classes: target.Classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, len(target.Classes), nil),
+	}
 }
 
 func onlyClass(classes []string, n int) *Predictions {
-	return &Predictions{Classes: classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, 1, slices.Repeat([]float64{1}, n))}
+	return &Predictions{
+		Classes: classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, 1, slices.Repeat([]float64{1}, n)),
+	}
 }
 
 // place copies a fold's predictions of some rows into p, which is for all the

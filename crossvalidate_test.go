@@ -164,6 +164,8 @@ func TestCopiesShareAFold(t *testing.T) {
 		t.Errorf("noise scores %v in the folds %v", v.Pooled.Accuracy, v.FoldOf)
 	}
 	wantNote(t, v.Notes, "100 repeated rows")
+	few := records{noise.names, slices.Concat(noise.rows[:10], noise.rows[100:102])}
+	wantNote(t, validate(t, few, memorise, kernelnet.CVOptions{Folds: 12}).Notes, "using 10 folds")
 	v = validate(t, noise, memorise, kernelnet.CVOptions{Folds: 3, Split: kernelnet.Cyclic})
 	wantNote(t, v.Notes, "100 rows with a copy in another fold")
 }

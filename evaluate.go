@@ -127,7 +127,8 @@ func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOp
 	if s.positive, err = positiveClass(m.classes, o.Positive); err != nil {
 		return nil, err
 	}
-	p, err := m.Predict(ctx, rows.Table, &PredictOptions{Threshold: o.Threshold, Interval: s.interval, MaxMemory: o.MaxMemory})
+	asked := &PredictOptions{Threshold: o.Threshold, Interval: s.interval, MaxMemory: o.MaxMemory}
+	p, err := m.Predict(ctx, rows.Table, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -211,7 +212,9 @@ func (s scoring) score(p *Predictions, truth *dataset.Target) *Metrics {
 		m.WeightedConfusion = score.Confusion[float64](actual, p.Labels, len(classes), s.weights)
 	}
 	m.Accuracy, m.BalancedAccuracy = score.Accuracy(actual, p.Labels, len(classes), s.weights)
-	m.Baseline = &Metrics{Rows: m.Rows, Classes: classes, Accuracy: floats.Max(rates), BalancedAccuracy: 1 / float64(present)}
+	m.Baseline = &Metrics{
+		Rows: m.Rows, Classes: classes, Accuracy: floats.Max(rates), BalancedAccuracy: 1 / float64(present),
+	}
 	if m.Positive = s.positive; s.positive == "" && len(p.Classes) == 2 {
 		m.Positive = classes[score.Positive(classes, rates)]
 	}
@@ -258,7 +261,8 @@ func decisions(curve score.Curve, rate float64) (list []Decision) {
 	all := curve.All()
 	for _, threshold := range score.Thresholds(rate) {
 		if c := curve.At(threshold); c.Hits+c.Misses > 0 {
-			list = append(list, Decision{threshold, (c.Hits + c.Misses) / (all.Hits + all.Misses), c.Precision(), c.Hits / all.Hits})
+			flagged := (c.Hits + c.Misses) / (all.Hits + all.Misses)
+			list = append(list, Decision{threshold, flagged, c.Precision(), c.Hits / all.Hits})
 		}
 	}
 	return list
@@ -291,7 +295,8 @@ func (s scoring) classWarnings(m *Metrics, known int) (warnings check.Notes) {
 			if m.HasLogLoss {
 				remedy = check.Notef("%s with a low P catches more", check.Worded("a Threshold", "Threshold", name+"=P"))
 			}
-			warnings.Addf("the model catches %d of the %s of class %s; %s", caught, cell.Count(rows, "row"), cell.Quote(name), remedy)
+			warnings.Addf("the model catches %d of the %s of class %s; %s", caught, cell.Count(rows, "row"), cell.Quote(name),
+				remedy)
 		case caught == 0 && rows > 0:
 			missed = append(missed, name)
 		}

@@ -85,7 +85,9 @@ func (m *Model) explain(
 	background, notes := m.kit.Background, []string(nil)
 	if background.Rows == 0 {
 		background = insight.Blank(m.Encoder())
-		notes = []string{"the model keeps no training rows, so the base is one row of their means; fit it again for a better one"}
+		notes = []string{
+			"the model keeps no training rows, so the base is one row of their means; fit it again for a better one",
+		}
 	}
 	x, inputs := samples.(*mat.Dense), m.Encoder().Inputs()
 	p := &Predictions{Labels: out.Labels, Probabilities: out.Probabilities, Values: out.Values}
@@ -130,7 +132,8 @@ func (m *Model) checkExplain(o *ExplainOptions) (class int, err error) {
 	case m.estimator == nil:
 		return 0, errNotFitted
 	case m.Encoder() == nil:
-		return 0, check.Inputf("the model reads the one column %s as a whole, so there are no shares to give", check.Column(m.input.Column))
+		return 0, check.Inputf("the model reads the one column %s as a whole, so there are no shares to give",
+			check.Column(m.input.Column))
 	case m.classes != nil && !m.hasProbabilities():
 		return 0, m.errNoProbabilities("an explanation of a class")
 	case o.Class != "":

@@ -61,7 +61,8 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		return nil, err
 	}
 	if o.Text != "" && estimator.KindOf(j.kernel) == estimator.Rows {
-		return nil, check.Optionf("%s needs a string kernel, such as normalized(spectrum(length=3)), and the method svm or ridge",
+		return nil, check.Optionf("%s needs a string kernel, such as normalized(spectrum(length=3)), "+
+			"and the method svm or ridge",
 			check.Option("Text"))
 	}
 	o.Label = cmp.Or(o.Label, defaultLabel(t, o.Weight))
@@ -136,13 +137,15 @@ func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
 			return constant, nil
 		}
 	}
-	return nil, check.Inputf("the label %s has only one class, %s; classification needs at least two, so add rows of another or choose another label",
+	return nil, check.Inputf("the label %s has only one class, %s; classification needs at least two, "+
+		"so add rows of another or choose another label",
 		check.Column(target.Name), cell.Quote(target.Classes[0]))
 }
 
 func classWeights(target *dataset.Target, o *Options) (map[string]float64, error) {
 	if target.Task == dataset.Regress && (o.Balanced || o.Probability || len(o.ClassWeights) > 0) {
-		return nil, check.Optionf("class weights and probabilities need classes, but the label %s is a number to predict; leave them out",
+		return nil, check.Optionf("class weights and probabilities need classes, but the label %s is a number to predict; "+
+			"leave them out",
 			check.Column(target.Name))
 	}
 	weights := map[string]float64{}
@@ -173,7 +176,9 @@ func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
 }
 
 // fit trains on some of the job's rows, whose target must have no empty class.
-func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target, weights []float64) (m *Model, err error) {
+func (j *job) fit(
+	ctx context.Context, t *dataset.Table, target *dataset.Target, weights []float64,
+) (m *Model, err error) {
 	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len(), backend: j.opts.Backend}
 	ofClasses := map[int]float64{}
 	for label, class := range target.Classes {
@@ -209,7 +214,9 @@ func (j *job) fit(ctx context.Context, t *dataset.Table, target *dataset.Target,
 }
 
 // useHeldOut keeps the fit's held-out predictions, and calibrates intervals on them.
-func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, target *dataset.Target, weights []float64, from uint64) {
+func (m *Model) useHeldOut(
+	held heldout.Predictions, x *mat.Dense, target *dataset.Target, weights []float64, from uint64,
+) {
 	p := &Predictions{Classes: m.Classes()}
 	if m.classes == nil {
 		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))

@@ -245,7 +245,9 @@ func (m *Model) checkInterval(level float64) error {
 }
 
 // predict answers the request for the block of samples that read returns.
-func (r *request) predict(ctx context.Context, locate func(row int) fault.Place, read func() (any, error)) (*Predictions, error) {
+func (r *request) predict(
+	ctx context.Context, locate func(row int) fault.Place, read func() (any, error),
+) (*Predictions, error) {
 	filled := map[int][]dataset.Input{}
 	if told := r.Warnings.Filled; r.needsPosterior() && r.kit.Background.Rows > 0 {
 		inputs := r.Encoder().Inputs()
@@ -338,7 +340,8 @@ func (p Prediction) isFinite() bool {
 func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func errOverflow(place fault.Place) error {
-	return check.Numericalf("%s: the prediction overflows; check that the values are in the units of the training rows", place)
+	return check.Numericalf("%s: the prediction overflows; check that the values are in the units of the training rows",
+		place)
 }
 
 // numbers lists the fields that have a number for each row, or are nil.

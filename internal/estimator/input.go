@@ -58,7 +58,8 @@ func NewInput(t *dataset.Table, kind Kind, text string, o *dataset.EncoderOption
 			return in, err
 		}
 		if len(found) != 1 {
-			return in, check.Inputf("the kernel reads one text column, and the table has %d among its inputs; name one of %s with %s",
+			return in, check.Inputf("the kernel reads one text column, and the table has %d among its inputs; "+
+				"name one of %s with %s",
 				len(found), cell.List(t.Names()), check.Option("Text"))
 		}
 		text = found[0]
@@ -118,7 +119,8 @@ func ParseKernel(expression string, sigma float64) (any, error) {
 	}
 	vector, ok := kernel.(kernelmat.Vector)
 	if !ok || !kernelmat.NeedsBandwidth(vector) {
-		return nil, check.Optionf("the kernel %s has no bandwidth left to set; give it in one place only, if the kernel has one", expression)
+		return nil, check.Optionf("the kernel %s has no bandwidth left to set; give it in one place only, "+
+			"if the kernel has one", expression)
 	}
 	return kernelmat.WithBandwidth(vector, sigma), nil
 }

@@ -19,7 +19,9 @@ func fitNetwork(ctx context.Context, x mat.Matrix, p *Problem) (*knet.Model, err
 }
 
 func describeNetwork(m *knet.Model) Description {
-	d := Description{Probabilities: m.Classes() != nil, Layers: m.Layers(), Stop: m.Stop(), ColumnWeights: m.ColumnWeights()}
+	d := Description{
+		Probabilities: m.Classes() != nil, Layers: m.Layers(), Stop: m.Stop(), ColumnWeights: m.ColumnWeights(),
+	}
 	if m.Method() == knet.Paper && d.Stop == knet.AtLimit {
 		d.Notes.Addf("the network stopped at its limit of %d layers; %s sets another", len(d.Layers), check.Option("Depth"))
 	}

@@ -54,8 +54,12 @@ func (p *Plan) Deal(t *dataset.Table, target *dataset.Target, from uint64) error
 		return err
 	}
 	copies, grouped := copiesOf(t, p.Inputs, target), p.Group != ""
-	if copies != nil && p.Split == stratified && !grouped {
+	if copies != nil && p.Split == stratified && !grouped && slices.Max(copies) > 0 {
 		units, noun, grouped = copies, "distinct row", true
+		if distinct := slices.Max(copies) + 1; distinct < p.Count && p.Count <= t.Len() { // as in leave-one-out
+			p.Count = distinct
+			p.Notes.Addf("using %d folds, one for each distinct row", distinct)
+		}
 	}
 	most := slices.Max(units) + 1
 	have := cell.Count(most, noun)
@@ -148,7 +152,8 @@ func groupsOf(t *dataset.Table, name string) ([]int, error) {
 	for row := range groups {
 		text := column.Text(row)
 		if text == "" {
-			return nil, check.Inputf("%s, column %s: the group is missing; fill it in or drop the row", t.Locate(row), check.Column(name))
+			return nil, check.Inputf("%s, column %s: the group is missing; fill it in or drop the row", t.Locate(row),
+				check.Column(name))
 		}
 		if _, ok := known[text]; !ok {
 			known[text] = len(known)

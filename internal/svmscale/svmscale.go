@@ -46,7 +46,8 @@ func Read(r io.Reader) (map[int][2]float64, error) {
 	}
 	fields := strings.Fields(string(text))
 	if len(fields) > 0 && fields[0] == "y" {
-		return nil, check.ModelFilef("the scaling also scales the target, which is not supported; remove its first three lines, and scale the predictions back yourself")
+		return nil, check.ModelFilef("the scaling also scales the target, which is not supported; " +
+			"remove its first three lines, and scale the predictions back yourself")
 	}
 	malformed := check.ModelFilef("the scaling is not a file that svm-scale -s wrote; pass that file, or none")
 	if len(fields) < 3 || fields[0] != "x" || len(fields)%3 != 0 {

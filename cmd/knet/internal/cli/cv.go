@@ -46,7 +46,8 @@ the base rates or the mean.
 	}
 	flags := cmd.Flags()
 	flags.Var((*count)(&f.cv.Folds), "folds", "number of folds (default 10)")
-	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: stratified)", "stratified", "cyclic", "time")
+	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: stratified)",
+		"stratified", "cyclic", "time")
 	flags.StringVar(&f.cv.Group, "group", "", "keep rows with the same `COL` in one fold")
 	flags.StringVar(&f.cv.Time, "time", "", "order the rows by `COL` for --split time (default: the file's order)")
 	addScoreFlags(cmd, &f.cv.Positive, &f.cv.Interval)
@@ -168,8 +169,13 @@ func validationJSON(v *kernelnet.Validation, columns []*foldColumn, group string
 	for i, fold := range v.Folds {
 		perFold[i] = map[string]any{"train_rows": fold.Train.Rows, "test_rows": fold.Test.Rows}
 	}
-	result := map[string]any{"method": v.Folds[0].Summary.Method, "folds": len(v.Folds), "split": v.Split, "per_fold": perFold}
+	result := map[string]any{
+		"method": v.Folds[0].Summary.Method, "folds": len(v.Folds), "split": v.Split, "per_fold": perFold,
+	}
 	addVerdict(result, v.Pooled)
+	for _, s := range scores(v.Pooled) {
+		result["test_"+s.key] = s.value // stays only if no fold has the score
+	}
 	if group != "" {
 		result["group"] = group
 	}

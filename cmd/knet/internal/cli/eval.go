@@ -41,7 +41,8 @@ func (a *app) evalCommand() *cobra.Command {
 }
 
 func addScoreFlags(cmd *cobra.Command, class *string, interval *float64) {
-	cmd.Flags().StringVar(class, "positive", "", "the `CLASS` to be found (default: of two, 1, yes or true, or else the rarer)")
+	cmd.Flags().StringVar(class, "positive", "",
+		"the `CLASS` to be found (default: of two, 1, yes or true, or else the rarer)")
 	cmd.Flags().Var((*positive)(interval), "interval", "knet, gp: score the intervals of this level, such as 0.9")
 }
 

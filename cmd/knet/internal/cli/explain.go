@@ -32,7 +32,8 @@ The values are exact for up to six inputs, and sampled beyond. A row costs about
 		Args: operands("MODEL", "DATA"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.explain(cmd.Context(), args[0], args[1], &f) },
 	}
-	cmd.Flags().StringVar(&f.class, "class", "", "explain the log odds of this `CLASS` in every row (default: the predicted one)")
+	cmd.Flags().StringVar(&f.class, "class", "",
+		"explain the log odds of this `CLASS` in every row (default: the predicted one)")
 	f.add(cmd)
 	return cmd
 }
@@ -48,7 +49,7 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 		notes.Addf("each row adds up to the log odds of its predicted class; --class names one class for all rows")
 	}
 	header := append([]string{"prediction", "base"}, s.Columns...)
-	err = a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
+	explain := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		all, err := m.Explain(ctx, t, &kernelnet.ExplainOptions{
 			Class: f.class, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,
 		})
@@ -66,7 +67,8 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 			w.Numbers(e.Base)
 			w.Numbers(e.Shares...)
 		}, err
-	})
+	}
+	err = a.stream(ctx, source, &f.applyFlags, header, explain)
 	if err == nil {
 		a.messages(notes)
 	}

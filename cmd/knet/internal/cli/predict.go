@@ -90,10 +90,13 @@ category takes the training mean. A Gaussian process adds the column "sd".`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.predict(cmd.Context(), args[0], args[1], &f) },
 	}
 	cmd.Flags().BoolVar(&f.proba, "proba", false, "add the probability of each class, in a column named after it")
-	choiceFlag(cmd, cmd.Flags(), &f.sd, "sd", "", "gp: whose standard deviation to add (default: observation)", "observation", "function", "none")
-	cmd.Flags().Var((*positive)(&f.options.Interval), "interval", "knet, gp: add lower and upper, which hold this share of the targets")
+	choiceFlag(cmd, cmd.Flags(), &f.sd, "sd", "", "gp: whose standard deviation to add (default: observation)",
+		"observation", "function", "none")
+	cmd.Flags().Var((*positive)(&f.options.Interval), "interval",
+		"knet, gp: add lower and upper, which hold this share of the targets")
 	addThresholdFlag(cmd, &f.options.Threshold)
-	cmd.Flags().BoolVar(&f.options.Novelty, "novelty", false, "add a p-value that is small for a row unlike the training rows")
+	cmd.Flags().BoolVar(&f.options.Novelty, "novelty", false,
+		"add a p-value that is small for a row unlike the training rows")
 	f.add(cmd)
 	return cmd
 }
@@ -124,11 +127,12 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 		last = []string{"novelty"}
 	}
 	header := a.predictionHeader(classes, o.Spread != kernelnet.NoSpread, o.Interval != 0, last...)
-	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
+	predict := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		o.Warnings, o.MaxMemory = warnings, a.maxMemory
 		p, err := m.Predict(ctx, t, &o)
 		return func(w rowWriter, row int) { writePrediction(w, p, row, f.proba) }, err
-	})
+	}
+	return a.stream(ctx, source, &f.applyFlags, header, predict)
 }
 
 // predictionHeader names what writePrediction writes, then the last columns. A class
@@ -152,7 +156,8 @@ func needProbabilities(s kernelnet.Summary) error {
 	case s.Classes == nil:
 		return check.Optionf("--proba needs classes, and this model predicts a number")
 	}
-	return check.Optionf("this %s model has no probabilities; refit with --method svm --probability, or with --method knet", s.Method)
+	return check.Optionf("this %s model has no probabilities; refit with --method svm --probability, "+
+		"or with --method knet", s.Method)
 }
 
 func writePrediction(w rowWriter, p *kernelnet.Predictions, row int, proba bool) {

@@ -12,7 +12,9 @@ import (
 )
 
 // reportFit scores the rows that the fit held out or, if there are none, the training rows.
-func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.Model, t *dataset.Table, o *kernelnet.Options) error {
+func (a *app) reportFit(
+	ctx context.Context, path, source string, m *kernelnet.Model, t *dataset.Table, o *kernelnet.Options,
+) error {
 	page, err := a.modelPage(ctx, source, m, t, o)
 	if err != nil {
 		return err
@@ -27,12 +29,16 @@ func (a *app) reportFit(ctx context.Context, path, source string, m *kernelnet.M
 			return err
 		}
 		page.ScoredOn, page.Subtitle = "the training rows", fmt.Sprintf("Fitted on %d rows.", v.Pooled.Rows)
-		page.Warnings = []string{"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen"}
+		page.Warnings = []string{
+			"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen",
+		}
 	}
 	return a.writeReport(ctx, path, page, v, nil)
 }
 
-func (a *app) reportValidation(ctx context.Context, f *cvFlags, source string, v *kernelnet.Validation, t *dataset.Table) error {
+func (a *app) reportValidation(
+	ctx context.Context, f *cvFlags, source string, v *kernelnet.Validation, t *dataset.Table,
+) error {
 	page, err := a.modelPage(ctx, source, v.Last, t, &f.options)
 	if err != nil {
 		return err
@@ -50,7 +56,9 @@ func (a *app) reportValidation(ctx context.Context, f *cvFlags, source string, v
 }
 
 // modelPage starts a report with what it shows of the model itself.
-func (a *app) modelPage(ctx context.Context, source string, m *kernelnet.Model, t *dataset.Table, o *kernelnet.Options) (*report.Page, error) {
+func (a *app) modelPage(
+	ctx context.Context, source string, m *kernelnet.Model, t *dataset.Table, o *kernelnet.Options,
+) (*report.Page, error) {
 	a.progress("drawing the report", 0, 0)
 	s := m.Summary()
 	page := &report.Page{
@@ -60,7 +68,9 @@ func (a *app) modelPage(ctx context.Context, source string, m *kernelnet.Model, 
 	return page, page.AddModel(ctx, m, t, o)
 }
 
-func (a *app) writeReport(ctx context.Context, path string, page *report.Page, v *kernelnet.Validation, folds []*foldColumn) error {
+func (a *app) writeReport(
+	ctx context.Context, path string, page *report.Page, v *kernelnet.Validation, folds []*foldColumn,
+) error {
 	page.Scores, page.Baseline = scoreLines(v.Pooled, folds), baselineName(v.Pooled)
 	page.Warnings = append(page.Warnings, allWorded(v.Pooled.Warnings)...)
 	page.AddPredictions(v)

@@ -26,7 +26,9 @@ const (
 )
 
 // OnTrainingRows returns the predictions and the scores of m on the rows that it was fitted to.
-func OnTrainingRows(ctx context.Context, m *kernelnet.Model, t *dataset.Table, weight string) (*kernelnet.Validation, error) {
+func OnTrainingRows(
+	ctx context.Context, m *kernelnet.Model, t *dataset.Table, weight string,
+) (*kernelnet.Validation, error) {
 	rows, truth, err := usableRows(m, t, weight)
 	if err != nil {
 		return nil, err
@@ -38,7 +40,9 @@ func OnTrainingRows(ctx context.Context, m *kernelnet.Model, t *dataset.Table, w
 	return v, err
 }
 
-func usableRows(m *kernelnet.Model, t *dataset.Table, weight string) (rows folds.Rows, truth *dataset.Target, err error) {
+func usableRows(
+	m *kernelnet.Model, t *dataset.Table, weight string,
+) (rows folds.Rows, truth *dataset.Target, err error) {
 	s := m.Summary()
 	if rows, err = folds.Usable(t, s.Label, weight, new(check.Notes)); err != nil {
 		return rows, nil, err
@@ -80,7 +84,8 @@ func probabilityCharts(v *kernelnet.Validation) []Chart {
 		for k, cut := range curve {
 			alarm, recall := cut.Misses/all.Misses, cut.Hits/all.Hits
 			if last := len(recalls) - 1; k+1 == len(curve) || alarm-falseAlarms[last]+recall-recalls[last] > 2.0/maxCurvePoints {
-				falseAlarms, recalls, precisions = append(falseAlarms, alarm), append(recalls, recall), append(precisions, cut.Precision())
+				falseAlarms, recalls = append(falseAlarms, alarm), append(recalls, recall)
+				precisions = append(precisions, cut.Precision())
 			}
 		}
 		roc.Add(line(falseAlarms, recalls, Color(i)))
@@ -130,7 +135,8 @@ func calibrationChart(v *kernelnet.Validation, actual []int, positive int) Chart
 	if positive >= 0 {
 		about = "the class " + cell.Quote(v.Pooled.Positive)
 	}
-	return Chart{Title: "Calibration", Caption: "Rows in equal groups, by the probability of " + about + ". On the dashed line it is right.", Plot: p}
+	caption := "Rows in equal groups, by the probability of " + about + ". On the dashed line it is right."
+	return Chart{Title: "Calibration", Caption: caption, Plot: p}
 }
 
 // binMeans sorts the rows by x into up to ten groups of about equal size, and returns
@@ -146,7 +152,8 @@ func binMeans(x, y, weights []float64) (xs, ys []float64) {
 		}
 		rows := order[:size]
 		w := dense.Pick(weights, rows)
-		xs, ys, order = append(xs, stat.Mean(dense.Pick(x, rows), w)), append(ys, stat.Mean(dense.Pick(y, rows), w)), order[size:]
+		xs, ys = append(xs, stat.Mean(dense.Pick(x, rows), w)), append(ys, stat.Mean(dense.Pick(y, rows), w))
+		order = order[size:]
 	}
 	return xs, ys
 }
@@ -181,7 +188,8 @@ func errorCharts(v *kernelnet.Validation) []Chart {
 	coverage.Add(guide(x[0], level, x[len(x)-1], level))
 	addDottedLine(coverage, x, y, Color(0))
 	coverage.Y.Min, coverage.Y.Max = min(coverage.Y.Min, max(0, level-0.3)), 1.01
-	caption := fmt.Sprintf("Rows in equal groups, by their prediction. The %.4g%% intervals should hold that share of each.", 100*level)
+	caption := fmt.Sprintf("Rows in equal groups, by their prediction. "+
+		"The %.4g%% intervals should hold that share of each.", 100*level)
 	return append(charts, Chart{Title: "Coverage", Caption: caption, Plot: coverage})
 }
 

@@ -50,7 +50,9 @@ func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.T
 
 // addNetwork adds the pictures of what a network does to the rows of x, which
 // must be in random order. Of truth it uses the classes and labels, or the targets.
-func (page *Page) addNetwork(ctx context.Context, network *knet.Model, x *mat.Dense, truth Points, be backend.Backend) error {
+func (page *Page) addNetwork(
+	ctx context.Context, network *knet.Model, x *mat.Dense, truth Points, be backend.Backend,
+) error {
 	order := dense.Span(0, min(x.RawMatrix().Rows, kernelRows))
 	slices.SortStableFunc(order, func(i, j int) int {
 		if truth.Labels == nil {

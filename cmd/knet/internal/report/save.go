@@ -60,7 +60,7 @@ func render(w io.Writer, canvas vg.CanvasWriterTo, p *plot.Plot) error {
 	inside, alone := draw.Crop(whole, margin, -margin, margin, -margin), *p
 	// The legend gets a strip of its own, where it hides no data.
 	if width := p.Legend.Rectangle(inside).Size().X; width > 0 {
-		p.Legend.Draw(draw.Crop(inside, 0, 0, 0, -p.Title.TextStyle.Height(p.Title.Text)-p.Title.Padding))
+		p.Legend.Draw(inside)
 		inside, alone.Legend = draw.Crop(inside, 0, -width-margin, 0, 0), plot.NewLegend()
 	}
 	alone.Draw(inside)

@@ -46,7 +46,9 @@ func Scatter(title, xLabel, yLabel string, points Points) *plot.Plot {
 func addPoints(p *plot.Plot, points Points) {
 	rows := seed.Sample(seed.Stream(0), len(points.X), maxPoints)
 	radius := vg.Length(max(1.5, min(3.2, 70/math.Sqrt(float64(len(rows))))))
-	dots := &plotter.Scatter{XYs: pairs(dense.Pick(points.X, rows), dense.Pick(points.Y, rows)), GlyphStyle: classStyle(0, radius)}
+	dots := &plotter.Scatter{
+		XYs: pairs(dense.Pick(points.X, rows), dense.Pick(points.Y, rows)), GlyphStyle: classStyle(0, radius),
+	}
 
 	switch {
 	case points.Labels != nil:

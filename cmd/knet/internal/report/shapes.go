@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
@@ -119,8 +118,9 @@ func (p probe) importances(ctx context.Context, n int) (weights []kernelnet.Weig
 		if err != nil {
 			return nil, err
 		}
-		weights = append(weights, kernelnet.Weight{Column: c.Name, Share: floats.Distance(moved.RawMatrix().Data, plain.RawMatrix().Data, 1)})
-		total += weights[k].Share
+		distance := floats.Distance(moved.RawMatrix().Data, plain.RawMatrix().Data, 1)
+		weights = append(weights, kernelnet.Weight{Column: c.Name, Share: distance})
+		total += distance
 	}
 	for k := range weights {
 		weights[k].Share /= total
@@ -204,7 +204,7 @@ func (page *Page) addShapes() {
 				continue
 			}
 			places := floats.Span(make([]float64, len(means)), float64(len(means)-1), 0)
-			p.Add(&plotter.Scatter{XYs: pairs(means, places), GlyphStyle: draw.GlyphStyle{Color: Color(i), Radius: 3.5, Shape: glyphs[0]}})
+			p.Add(&plotter.Scatter{XYs: pairs(means, places), GlyphStyle: classStyle(i, 3.5)})
 		}
 		if s.dated {
 			p.X.Tick.Marker = dateTicks(s.x[0], s.x[len(s.x)-1])

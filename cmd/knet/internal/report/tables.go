@@ -47,7 +47,8 @@ func Fit(ctx context.Context, m *kernelnet.Model, t *dataset.Table) (*plot.Plot,
 	const gridSize, overhang = 800, 0.1
 	s := m.Summary()
 	if e := m.Encoder(); s.Classes != nil || e == nil || len(s.Columns) != 1 || e.Inputs()[0].Kind != dataset.Number {
-		return nil, check.Optionf("--plot draws a number against one numeric column; leave the others out with --ignore, or use --report")
+		return nil, check.Optionf("--plot draws a number against one numeric column; leave the others out with --ignore, " +
+			"or use --report")
 	}
 	x, err := t.Column(s.Columns[0])
 	if err != nil {
