@@ -222,7 +222,7 @@ func (m *Model) useHeldOut(
 		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))
 		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), target.Values, weights, held, from)
 		for i := 0; m.usualInterval() > 0 && i < len(held.Rows); i++ {
-			p.addInterval(i, m.kit.Intervals.HalfWidth(x.RawRowView(held.Rows[i]), p.Values[i], usualInterval))
+			p.addInterval(m.kit.Intervals.Bounds(x.RawRowView(held.Rows[i]), p.Values[i], usualInterval))
 		}
 	} else {
 		p.Probabilities = dense.Mat(held.Values)

@@ -280,7 +280,7 @@ func (r *request) predict(
 			p.Labels[row] = score.Decide(p.Probabilities.RawRowView(row), r.class, r.Threshold.Probability)
 		}
 		if r.Interval != 0 && r.method != GP {
-			p.addInterval(row, r.kit.Intervals.HalfWidth(x.RawRowView(row), p.Values[row], r.Interval))
+			p.addInterval(r.kit.Intervals.Bounds(x.RawRowView(row), p.Values[row], r.Interval))
 		}
 		if r.Novelty {
 			p.Novelty = append(p.Novelty, r.kit.Novelty.P(x.RawRowView(row)))
@@ -292,8 +292,8 @@ func (r *request) predict(
 	return p, nil
 }
 
-func (p *Predictions) addInterval(row int, halfWidth float64) {
-	p.Lower, p.Upper = append(p.Lower, p.Values[row]-halfWidth), append(p.Upper, p.Values[row]+halfWidth)
+func (p *Predictions) addInterval(lower, upper float64) {
+	p.Lower, p.Upper = append(p.Lower, lower), append(p.Upper, upper)
 }
 
 func (r *request) needsPosterior() bool {
@@ -320,7 +320,8 @@ func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any,
 		p.SD = all.NoisySD
 	}
 	for row := 0; r.Interval != 0 && row < len(p.Values); row++ {
-		p.addInterval(row, math.Sqrt2*math.Erfinv(r.Interval)*all.NoisySD[row])
+		reach := math.Sqrt2 * math.Erfinv(r.Interval) * all.NoisySD[row]
+		p.addInterval(p.Values[row]-reach, p.Values[row]+reach)
 	}
 	return nil
 }

@@ -122,6 +122,23 @@ func TestNoveltyIsUniformOnNewRowsAndSmallOffThem(t *testing.T) {
 	}
 }
 
+func halfWidth(v *Intervals, row []float64, level float64) float64 {
+	lower, upper := v.Bounds(row, 0, level)
+	return (upper - lower) / 2
+}
+
+func TestIntervalsLeanWithSkewedErrors(t *testing.T) {
+	const n = 4000
+	y, rng := make([]float64, n), seed.Stream(8)
+	for i := range y {
+		y[i] = 1 - 2*math.Sqrt(rng.Float64()) // densest at −1, and P(y > 0.368) = 0.1
+	}
+	v := LearnIntervals(dense.New(n, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
+	if lower, upper := v.Bounds(nil, 0, 0.9); math.Abs(lower+1) > 0.02 || math.Abs(upper-0.368) > 0.05 {
+		t.Errorf("the interval is from %v to %v", lower, upper)
+	}
+}
+
 func TestIntervalsFollowTheNoise(t *testing.T) {
 	const n = 4000
 	x, _ := normals(t, 5, 2*n, 6)
@@ -134,7 +151,7 @@ func TestIntervalsFollowTheNoise(t *testing.T) {
 	var widths, sizes []float64
 	for i := n; i < 2*n; i++ {
 		row, hit := dense.Row(x, i), 0.0
-		widths, sizes = append(widths, v.HalfWidth(row, 0, 0.9)), append(sizes, math.Abs(y[i]))
+		widths, sizes = append(widths, halfWidth(v, row, 0.9)), append(sizes, math.Abs(y[i]))
 		if sizes[i-n] <= widths[i-n] {
 			hit = 1
 		}
@@ -155,7 +172,7 @@ func TestIntervalsFollowTheNoise(t *testing.T) {
 func TestIntervalsOfFewRowsAreOrderStatistics(t *testing.T) {
 	y := []float64{9, -1, 8, 2, -7, 3, 6, 4, -5}
 	v := LearnIntervals(dense.New(9, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, 9), Values: dense.New(9, 1)}, 0)
-	got := []float64{v.HalfWidth(nil, 0, 0.5), v.HalfWidth(nil, 0, 0.75), v.HalfWidth(nil, 0, 0.9), v.Highest()}
+	got := []float64{halfWidth(v, nil, 0.5), halfWidth(v, nil, 0.75), halfWidth(v, nil, 0.9), v.Highest()}
 	if want := []float64{5, 8, 9, 0.9}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

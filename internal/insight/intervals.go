@@ -20,10 +20,12 @@ const (
 	usualLevel  = 0.9
 )
 
-// Intervals are split conformal intervals, scaled by a model of the noise: a row's is
-// its prediction ± a quantile of the held-out rows' |error|/noise, times its own noise.
+// Intervals are split conformal intervals, scaled by a model of the noise. A held-out
+// row's score is |error/noise − shift|, and a new row's interval holds the targets
+// that would score no more than a quantile of those.
 type Intervals struct {
 	noise  noiseModel
+	shift  float64   // towards where skewed errors are densest
 	scores []float64 // ascending; a new row's is below the k-th with probability k/(len+1)
 }
 
@@ -39,7 +41,7 @@ func LearnIntervals(x blas64.General, y, weights []float64, heldOut heldout.Pred
 			weight = weights[row]
 		}
 		s.rows, s.predicted = append(s.rows, dense.Row(x, row)), append(s.predicted, predicted)
-		s.errors, s.weights = append(s.errors, math.Abs(y[row]-predicted)), append(s.weights, weight)
+		s.errors, s.weights = append(s.errors, y[row]-predicted), append(s.weights, weight)
 	}
 	noise, logNoise := s.crossFit()
 
@@ -47,37 +49,65 @@ func LearnIntervals(x blas64.General, y, weights []float64, heldOut heldout.Pred
 	// average than constant ones. Then a root of the noise is used.
 	constant, constantWidth := s.calibrate(logNoise, 0)
 	for _, power := range []float64{1, 0.75, 0.5, 0.25} {
-		if scores, width := s.calibrate(logNoise, power); width < constantWidth {
+		if v, width := s.calibrate(logNoise, power); width < constantWidth {
 			for _, term := range noise {
 				floats.Scale(power, term.values)
 			}
-			return &Intervals{noise, scores}
+			v.noise = noise
+			return v
 		}
 	}
-	return &Intervals{scores: constant}
+	return constant
 }
 
-// calibrate returns the quantiles of |error|/noise^power, and the mean half-width
-// that they give at the usual level.
-func (s *noiseSample) calibrate(logNoise []float64, power float64) (scores []float64, width float64) {
+// calibrate returns intervals in proportion to noise^power, without their model of the
+// noise, and their mean half-width at the usual level.
+func (s *noiseSample) calibrate(logNoise []float64, power float64) (v *Intervals, width float64) {
 	scales, ratios, weights := make([]float64, len(logNoise)), slices.Clone(s.errors), slices.Clone(s.weights)
-	for i, v := range logNoise {
-		scales[i] = math.Exp(power * v)
+	for i := range scales {
+		scales[i] = math.Exp(power * logNoise[i])
 	}
 	floats.Div(ratios, scales)
+	v = &Intervals{shift: bestShift(slices.Sorted(slices.Values(ratios)))}
+	for i, ratio := range ratios {
+		ratios[i] = math.Abs(ratio - v.shift)
+	}
 	stat.SortWeighted(ratios, weights)
 	floats.Scale(1/floats.Max(weights), weights)
 	total := floats.Sum(weights)
 	effective := total * total / floats.Dot(weights, weights)
 	floats.CumSum(weights, weights)
-	scores = make([]float64, min(mostScores, int(effective+1e-6)))
+	scores := make([]float64, min(mostScores, int(effective+1e-6)))
 	for k := range scores {
 		// The new row counts as one more, whose score may be the highest.
 		share := float64(k+1) / float64(len(scores)+1) * (effective + 1) / effective
 		at, _ := slices.BinarySearch(weights, (share-1e-9)*total)
 		scores[k] = ratios[min(at, len(ratios)-1)]
 	}
-	return scores, scores[min(rank(usualLevel, len(scores)), len(scores))-1] * stat.Mean(scales, s.weights)
+	v.scores = scores
+	return v, scores[min(rank(usualLevel, len(scores)), len(scores))-1] * stat.Mean(scales, s.weights)
+}
+
+// bestShift returns the middle of the shortest range that holds the usual share of the
+// sorted errors. It is 0 unless that range is clearly shorter than one around 0, since
+// choosing it by chance would cost coverage.
+func bestShift(errors []float64) float64 {
+	const leastRows, leastGain = 1000, 0.03
+	if len(errors) < leastRows {
+		return 0
+	}
+	span := int(usualLevel * float64(len(errors)))
+	shortest, centred, shift := math.Inf(1), math.Inf(1), 0.0
+	for i, high := range errors[span:] {
+		low := errors[i]
+		if centred = min(centred, 2*max(-low, high)); high-low < shortest {
+			shortest, shift = high-low, (low+high)/2
+		}
+	}
+	if shortest > (1-leastGain)*centred {
+		return 0
+	}
+	return shift
 }
 
 // rank says which of n scores, counted from 1, gives the level.
@@ -86,8 +116,9 @@ func rank(level float64, n int) int { return max(1, int(math.Ceil(level*float64(
 // Highest returns the highest level that the held-out rows can support.
 func (v *Intervals) Highest() float64 { return float64(len(v.scores)) / float64(len(v.scores)+1) }
 
-// HalfWidth returns how far the interval of an encoded row reaches on each side of
-// its prediction, at a level up to [Intervals.Highest].
-func (v *Intervals) HalfWidth(row []float64, predicted, level float64) float64 {
-	return v.scores[rank(level, len(v.scores))-1] * math.Exp(v.noise.at(row, predicted))
+// Bounds returns the interval of an encoded row, at a level up to [Intervals.Highest].
+// It always holds the prediction.
+func (v *Intervals) Bounds(row []float64, predicted, level float64) (lower, upper float64) {
+	reach, noise := v.scores[rank(level, len(v.scores))-1], math.Exp(v.noise.at(row, predicted))
+	return predicted + noise*min(0, v.shift-reach), predicted + noise*max(0, v.shift+reach)
 }

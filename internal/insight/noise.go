@@ -58,7 +58,7 @@ func (m noiseModel) at(row []float64, predicted float64) (logNoise float64) {
 	return logNoise
 }
 
-// noiseSample is held-out rows in random order, with the sizes of their errors.
+// noiseSample is held-out rows in random order, with their errors.
 type noiseSample struct {
 	rows                       [][]float64
 	predicted, errors, weights []float64
@@ -114,9 +114,9 @@ func (s *noiseSample) candidates() (terms noiseModel, positions [][]position) {
 func (s *noiseSample) fit(terms noiseModel, positions [][]position, fold int) (values [][]float64) {
 	var rows []int
 	var ratios []float64 // of each error to its fitted size
-	for i, size := range s.errors {
+	for i, miss := range s.errors {
 		if i%noiseFolds != fold {
-			rows, ratios = append(rows, i), append(ratios, size)
+			rows, ratios = append(rows, i), append(ratios, math.Abs(miss))
 		}
 	}
 	for _, t := range terms {

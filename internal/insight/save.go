@@ -23,6 +23,7 @@ type savedNovelty struct {
 }
 
 type savedIntervals struct {
+	Shift  float64          `json:"shift,omitempty"`
 	Noise  []savedTerm      `json:"noise,omitempty"`
 	Scores container.Matrix `json:"scores"`
 }
@@ -42,7 +43,7 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 		s.Novelty = &savedNovelty{w.Vector(n.scales), w.Matrix(n.reference), w.Vector(n.scores)}
 	}
 	if v := k.Intervals; v != nil {
-		s.Intervals = &savedIntervals{Scores: w.Vector(v.scores)}
+		s.Intervals = &savedIntervals{Shift: v.shift, Scores: w.Vector(v.scores)}
 		for _, t := range v.noise {
 			s.Intervals.Noise = append(s.Intervals.Noise, savedTerm{t.column, w.Vector(t.knots), w.Vector(t.values)})
 		}
@@ -65,7 +66,7 @@ func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
 		k.Novelty = n
 	}
 	if s.Intervals != nil {
-		v := &Intervals{scores: r.Vector(s.Intervals.Scores)}
+		v := &Intervals{shift: s.Intervals.Shift, scores: r.Vector(s.Intervals.Scores)}
 		r.Require(len(v.scores) > 0 && v.scores[0] >= 0 && slices.IsSorted(v.scores), "its intervals are out of order")
 		for _, saved := range s.Intervals.Noise {
 			t := noiseTerm{saved.Column, r.Vector(saved.Knots), r.Vector(saved.Values)}
