@@ -74,6 +74,9 @@ func probabilityCharts(v *kernelnet.Validation) []Chart {
 	shown, about := []int{positive}, "the class "+cell.Quote(v.Pooled.Positive)
 	if positive < 0 {
 		shown, about = commonest(rates, maxCurves), "each class against the rest"
+		if len(classes) > maxCurves {
+			about = fmt.Sprintf("the %d commonest classes, each against the rest", maxCurves)
+		}
 	}
 	roc, pr := unitSquare("share of the others flagged", "recall"), unitSquare("recall", "precision")
 	roc.Add(guide(0, 0, 1, 1))

@@ -84,7 +84,6 @@ var pageSource string
 func (page *Page) Write(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"next":        func(i int) int { return i + 1 },
-		"short":       func(s string) string { return label(s, 16) },
 		"kernelImage": kernelImage,
 		"shade":       shade,
 		"readable":    func(classes []string) bool { return len(classes) <= maxConfusion },

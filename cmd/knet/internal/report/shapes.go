@@ -211,7 +211,7 @@ func (page *Page) addShapes() {
 		}
 		if s.x == nil {
 			scale = &p.X
-			nameRows(p, s.levels, 16)
+			nameRows(p, s.levels, 22)
 		}
 		scales, page.Shapes = append(scales, scale), append(page.Shapes, Chart{Title: s.column, Plot: p})
 	}

@@ -89,7 +89,8 @@ func label(s string, most int) string {
 		return r
 	}, s))
 	if len(runes) > most {
-		runes = append(runes[:most-1], '…')
+		end := most / 3 // names often differ only there
+		return string(runes[:most-1-end]) + "…" + string(runes[len(runes)-end:])
 	}
 	return string(runes)
 }
