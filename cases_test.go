@@ -37,6 +37,10 @@ var cases = []modelCase{
 	{"ridge-strings", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "spectrum"}, words},
 	{"ridge-graphs", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "normalized(wl)", Lambda: 0.1}, shapes},
 	{"gp", kernelnet.Options{Method: kernelnet.GP}, heights},
+	{"gp-sparse-trend", kernelnet.Options{Method: kernelnet.GP, Features: 15, Trend: []string{"linear"}}, heights},
+	{"gp-classes", kernelnet.Options{Method: kernelnet.GP}, trees},
+	{"ridge-logistic", kernelnet.Options{Method: kernelnet.Ridge, Loss: "logistic", Sigma: 2}, trees},
+	{"ridge-spline", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "thinplate", Loss: "huber"}, heights},
 	{"gp-graphs", kernelnet.Options{Method: kernelnet.GP, Kernel: "wl(rounds=1)"}, sizes},
 }
 
@@ -167,7 +171,7 @@ func (r records) prepend(name string, cell func(row int) string) records {
 
 // spreadOf asks for everything that m can predict.
 func spreadOf(m *kernelnet.Model) *kernelnet.PredictOptions {
-	if m.Summary().Method == kernelnet.GP {
+	if m.Summary().Method == kernelnet.GP && m.Classes() == nil {
 		return &kernelnet.PredictOptions{Spread: kernelnet.WithNoise}
 	}
 	return nil

@@ -144,7 +144,7 @@ func (j *job) scoring(cv *CVOptions) (s scoring, err error) {
 	}
 	if s.interval = cv.Interval; s.interval != 0 {
 		err = cmp.Or(err, checkLevel(s.interval, j.opts.Method, classes))
-	} else if j.opts.Method == GP {
+	} else if j.opts.Method == GP && classes == nil {
 		s.interval = usualInterval
 	}
 	return s, err
@@ -197,7 +197,7 @@ func (j *job) runFold(ctx context.Context, v *Validation, s scoring, train, test
 		return nil, err
 	}
 	asked := PredictOptions{Interval: s.interval}
-	if j.opts.Method == GP {
+	if j.opts.Method == GP && j.target.Classes == nil {
 		asked.Spread = WithNoise
 	}
 	onTest, err := predict(test, asked)

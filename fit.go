@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -79,12 +80,14 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		return nil, err
 	}
 	if j.ownUnits = traits.NeedsOwnUnits(j.kernel) && !o.NoScale; j.ownUnits {
-		j.notes.Addf("the columns are centred but not scaled, so that the period, and any σ, are in their own units")
+		j.notes.Addf("the columns are centred but not scaled, so that distances, periods and any σ are in their own units")
 	}
 	j.columns = dataset.EncoderOptions{
 		Label: j.target.Name, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
 		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
+	// A kernel that reads every column leaves the dates out, as it has no scale for them.
+	j.columns.DateTrends = o.Method == GP && j.kernel == nil || len(o.Trend) > 0 || estimator.NamesColumns(j.kernel)
 	if o.Weight != "" {
 		j.columns.Ignore = append(slices.Clip(o.Ignore), o.Weight)
 		j.notes.Addf("column %s weights the rows, and is not an input", check.Column(o.Weight))
@@ -111,24 +114,23 @@ func defaultLabel(t *dataset.Table, weight string) string {
 }
 
 func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
-	task := o.Task
+	task, robust := o.Task, o.Loss == gp.Huber || o.Loss == gp.Quantile
 	switch {
 	case o.Method == KNetPaper && task == dataset.Regress:
 		return nil, check.Optionf("the method %s only classifies; to predict a number choose the method %s", KNetPaper, KNet)
-	case o.Method == GP && task == dataset.Classify:
-		return nil, check.Optionf("the method %s only predicts numbers; to classify choose the method %s", GP, KNet)
-	case o.Method == KNetPaper:
+	case o.Loss == gp.Logistic && task == dataset.Regress, robust && task == dataset.Classify:
+		return nil, check.Optionf("the loss %s does not suit that %s; logistic is for classes, huber and quantile for numbers",
+			o.Loss, check.Option("Task"))
+	case o.Method == KNetPaper || o.Loss == gp.Logistic:
 		task = dataset.Classify
-	case o.Method == GP:
+	case robust:
 		task = dataset.Regress
-	}
-	target, err := t.Target(o.Label, task)
-	if err != nil && o.Method == GP {
-		if guess, guessErr := t.Target(o.Label, dataset.Auto); guessErr == nil && guess.Task == dataset.Classify {
-			return nil, check.Inputf("the label %s holds classes, and the method %s only predicts numbers; choose the method %s",
-				check.Column(guess.Name), GP, KNet)
+	case o.Method == GP && task == dataset.Auto:
+		if numbers, err := t.Target(o.Label, dataset.Regress); err == nil {
+			return numbers, nil
 		}
 	}
+	target, err := t.Target(o.Label, task)
 	if err != nil || len(target.Classes) != 1 {
 		return target, err
 	}
@@ -164,7 +166,16 @@ func classWeights(target *dataset.Target, o *Options) (map[string]float64, error
 }
 
 func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
-	in, err := estimator.NewInput(t, estimator.KindOf(j.kernel), j.opts.Text, &j.columns)
+	kind := estimator.KindOf(j.kernel)
+	in, err := estimator.NewInput(t, kind, j.opts.Text, &j.columns)
+	if err != nil && !j.columns.DateTrends && (j.opts.Method == GP || j.opts.Method == Ridge) {
+		// There may be nothing but dates, or one may have been asked for as a number.
+		dated := j.columns
+		dated.DateTrends = true
+		if withDates, datedErr := estimator.NewInput(t, kind, j.opts.Text, &dated); datedErr == nil {
+			in, err, j.columns = withDates, nil, dated
+		}
+	}
 	switch {
 	case err != nil:
 	case j.ownUnits:
@@ -173,6 +184,16 @@ func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
 		j.notes.Add(in.Notes()...)
 	}
 	return in, err
+}
+
+// describeColumns gives p what the options say of columns by name, and their units.
+func (j *job) describeColumns(p *estimator.Problem, in *estimator.Input) (err error) {
+	if p.Kernel, err = in.Bind(j.kernel); err != nil {
+		return err
+	}
+	p.GP.Trend, err = in.Trend(j.opts.Trend)
+	p.Ridge.Trend, p.GP.Units, p.GP.Classify = p.GP.Trend, in.Units(), j.opts.Method == GP && p.Labels != nil
+	return err
 }
 
 // fit trains on some of the job's rows, whose target must have no empty class.
@@ -187,9 +208,12 @@ func (j *job) fit(
 		}
 	}
 	p := j.opts.problem(ofClasses, weights, j.budget.MaxMemory())
-	p.Kernel, p.Labels, p.Values = j.kernel, target.Labels, target.Values
+	p.Labels, p.Values = target.Labels, target.Values
 	j.opts.Progress("fitting", 0, 0)
 	if m.input, err = j.learnInput(t); err != nil {
+		return nil, err
+	}
+	if err := j.describeColumns(p, &m.input); err != nil {
 		return nil, err
 	}
 	if p.Samples, err = m.input.Read(t, nil); err != nil {
@@ -198,11 +222,14 @@ func (j *job) fit(
 	method, _ := m.findMethod() // the options were checked
 	var held heldout.Predictions
 	m.estimator, err = method.Fit(heldout.Ask(ctx, &held), p)
-	if errors.Is(err, fault.ErrMemory) && (m.method == GP || m.method == Ridge && j.opts.Features == 0) {
+	if errors.Is(err, fault.ErrMemory) && m.method == Ridge && j.opts.Features == 0 {
 		return nil, check.Memoryf("%w (to give the method %s landmarks, set %s)", err, Ridge, check.Option("Features"))
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
+	}
+	if m.method == GP {
+		j.notes.Add(m.input.ProcessNotes(m.estimator, j.opts.Features)...)
 	}
 	if x, ok := p.Samples.(*mat.Dense); ok {
 		m.kit = insight.Learn(m.Encoder(), x.RawMatrix(), j.opts.Seed, j.opts.Backend)

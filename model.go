@@ -65,7 +65,8 @@ func (m *Model) Reading() dataset.Reading {
 
 // Estimator returns the method's own model, such as a *knet.Model or an
 // *svm.Model. It takes the rows that [Model.Encoder] gives, and its labels are
-// indices into [Model.Classes]. For Ridge on classes it is a []any of regressions.
+// indices into [Model.Classes]. For Ridge and GP on classes it is a []any of
+// models, one for each class against the rest.
 func (m *Model) Estimator() any {
 	if m.estimator == nil {
 		return nil

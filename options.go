@@ -26,7 +26,8 @@ const (
 	SVM Method = "svm"
 	// Ridge is kernel ridge regression. It classifies one class against the rest.
 	Ridge Method = "ridge"
-	// GP is a Gaussian process. It always regresses.
+	// GP is a Gaussian process. It takes a label of numbers as numbers, unless the task
+	// says otherwise, and classifies one class against the rest.
 	GP Method = "gp"
 )
 
@@ -49,7 +50,8 @@ type Options struct {
 	NoScale bool
 
 	// Kernel is an expression such as "gaussian(sigma=2)+linear", for SVM, Ridge
-	// and GP. A periodic kernel gets the columns centred, in their own units. A
+	// and GP. Its parts may name their columns, as in "gaussian(columns=[x, y])". A
+	// periodic or thin-plate kernel gets the columns centred, in their own units. A
 	// string or graph kernel reads the table's one text column.
 	Kernel string
 	// Text names that column, if there are several or it looks like numbers.
@@ -63,7 +65,8 @@ type Options struct {
 	Effort int
 	// Width and Depth fix the directions that a network's layers keep, and their number.
 	Width, Depth int
-	// Features fixes the landmarks of KNet and Ridge, or the random features of KNetPaper.
+	// Features fixes the landmarks of KNet, Ridge and GP, or the random features of
+	// KNetPaper. A GP that would not fit in MaxMemory takes landmarks unasked, with a note.
 	Features int
 
 	// C is the SVM's cost of a margin violation, and Epsilon the error that its
@@ -75,6 +78,13 @@ type Options struct {
 	// FixKernel stops GP from tuning Kernel and Sigma, which are otherwise where its
 	// search starts. Noiseless makes it interpolate the targets.
 	FixKernel, Noiseless bool
+
+	// Trend is a part of Ridge or GP that is not penalised: "constant", "linear", or the
+	// names of the columns that have a slope.
+	Trend []string
+	// Loss is that of Ridge, and Quantile is what the loss gp.Quantile predicts.
+	Loss     gp.Loss
+	Quantile float64
 
 	// ClassWeights multiplies the weight of the rows of each class that it names,
 	// and Balanced gives every class the same total weight, in KNet and SVM.
@@ -116,7 +126,10 @@ func (o *Options) checkApplicable() error {
 		{"Effort", o.Effort != 0, []Method{KNet}},
 		{"Width", o.Width != 0, []Method{KNet, KNetPaper}},
 		{"Depth", o.Depth != 0, []Method{KNet, KNetPaper}},
-		{"Features", o.Features != 0, []Method{KNet, KNetPaper, Ridge}},
+		{"Features", o.Features != 0, []Method{KNet, KNetPaper, Ridge, GP}},
+		{"Trend", len(o.Trend) > 0, []Method{GP, Ridge}},
+		{"Loss", o.Loss != "", []Method{Ridge}},
+		{"Quantile", o.Quantile != 0, []Method{Ridge}},
 		{"C", o.C != 0, []Method{SVM}},
 		{"Epsilon", o.Epsilon != 0, []Method{SVM}},
 		{"Probability", o.Probability, []Method{SVM, KNet, KNetPaper}},
@@ -149,11 +162,11 @@ func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMe
 			Seed:    o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		Ridge: gp.RidgeOptions{
-			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights,
+			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights, Loss: o.Loss, Quantile: o.Quantile,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		GP: gp.Options{
-			FixKernel: o.FixKernel, Noise: o.Lambda, Noiseless: o.Noiseless,
+			FixKernel: o.FixKernel, Noise: o.Lambda, Noiseless: o.Noiseless, Landmarks: o.Features,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 	}

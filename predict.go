@@ -163,6 +163,26 @@ func (m *Model) PredictOne(ctx context.Context, record any, opts *PredictOptions
 	return m.named(p), nil
 }
 
+// Joint returns the posterior of the method GP at all rows of t together: the covariance
+// of the underlying function, and draws of it. It uses the Warnings and MaxMemory of opts,
+// and takes a filled cell as known.
+func (m *Model) Joint(ctx context.Context, t *dataset.Table, opts *PredictOptions) (*gp.Joint, error) {
+	r, err := m.newRequest(opts)
+	switch {
+	case err != nil:
+		return nil, err
+	case m.method != GP || m.classes != nil:
+		return nil, check.Optionf("a covariance and draws need the method %s, and a number to predict", GP)
+	case t == nil || t.Len() == 0:
+		return nil, folds.ErrNoRows
+	}
+	samples, err := m.input.Read(t, r.Warnings)
+	if err != nil {
+		return nil, err
+	}
+	return m.estimator.(estimator.Process).Joint(ctx, samples, r.MaxMemory)
+}
+
 func inRecord(int) fault.Place { return estimator.Record }
 
 // request is a model and options that have been checked against each other.
@@ -182,6 +202,8 @@ func (m *Model) newRequest(opts *PredictOptions) (r request, err error) {
 		return r, errNotFitted
 	case r.Spread != NoSpread && m.method != GP:
 		return r, check.Optionf("only the method %s predicts a standard deviation, and this model is %s", GP, m.method)
+	case r.Spread != NoSpread && m.classes != nil:
+		return r, check.Optionf("a standard deviation needs a number to predict; this model gives probabilities of classes")
 	case r.Novelty && m.Encoder() == nil:
 		return r, check.Optionf("%s needs a model of columns, not of %s", check.Option("Novelty"), m.input.Kind)
 	case r.Novelty && m.kit.Novelty == nil:

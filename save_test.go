@@ -126,7 +126,7 @@ func TestEmptyModelFails(t *testing.T) {
 }
 
 // parts are the insides of a model file, without its lengths and checksums.
-type parts struct{ header, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload []byte }
+type parts struct{ header, payload, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload []byte }
 
 const prefixSize = 28
 
@@ -153,7 +153,7 @@ func takeApart(t testing.TB, file []byte) parts {
 	if err := json.Unmarshal(header, &found); err != nil {
 		t.Fatal(err)
 	}
-	p := parts{header: header}
+	p := parts{header: header, payload: payload}
 	p.encoderHeader, p.encoderPayload = unseal(payload[found.Model.Encoder.Offset:][:found.Model.Encoder.Length])
 	p.estimatorHeader, p.estimatorPayload = unseal(payload[found.Model.Estimator.Offset:][:found.Model.Estimator.Length])
 	return p
@@ -166,11 +166,11 @@ func (p parts) assemble() []byte {
 	encoder, estimator := seal(p.encoderHeader, p.encoderPayload), seal(p.estimatorHeader, p.estimatorPayload)
 	header := nestedBlob.ReplaceAllFunc(p.header, func(field []byte) []byte {
 		if bytes.HasPrefix(field, []byte(`"encoder"`)) {
-			return fmt.Appendf(nil, `"encoder":{"offset":0,"length":%d}`, len(encoder))
+			return fmt.Appendf(nil, `"encoder":{"offset":%d,"length":%d}`, len(p.payload), len(encoder))
 		}
-		return fmt.Appendf(nil, `"estimator":{"offset":%d,"length":%d}`, len(encoder), len(estimator))
+		return fmt.Appendf(nil, `"estimator":{"offset":%d,"length":%d}`, len(p.payload)+len(encoder), len(estimator))
 	})
-	return seal(header, slices.Concat(encoder, estimator))
+	return seal(header, slices.Concat(p.payload, encoder, estimator)) // the model's own arrays stay where they were
 }
 
 // loadAndUse checks that a file is refused, or else gives a model that works.
@@ -231,7 +231,7 @@ func FuzzLoad(f *testing.F) {
 		f.Add(p.header, p.encoderHeader, p.encoderPayload, p.estimatorHeader, p.estimatorPayload)
 	}
 	f.Fuzz(func(t *testing.T, header, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload []byte) {
-		loadAndUse(t, parts{header, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload}.assemble())
+		loadAndUse(t, parts{header, nil, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload}.assemble())
 	})
 }
 

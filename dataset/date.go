@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -50,6 +51,18 @@ func (d *date) describe() (_ Input, outputs []output) {
 		outputs = append(outputs, missingOutput)
 	}
 	return Input{Kind: Date}, outputs
+}
+
+// unscaled returns a copy whose parts are centred, but in their own units.
+func (d *date) unscaled() *date {
+	c := *d
+	c.scalings = slices.Clone(d.scalings)
+	for k, s := range c.scalings {
+		if s.scale != 0 {
+			c.scalings[k].scale = 1
+		}
+	}
+	return &c
 }
 
 func (d *date) save(s *savedInput) (values []float64) {

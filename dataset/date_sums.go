@@ -12,6 +12,8 @@ import (
 type dateSums struct {
 	given  cell.Order
 	hasDay bool // otherwise they are times of day
+	// trendOnly leaves out the calendar's cycles, and inDays the standardising.
+	trendOnly, inDays bool
 	// byOrder follows cell.Orders, and plain has the cells that read alike under all.
 	byOrder                     [len(cell.Orders)]calendar
 	plain                       calendar
@@ -130,7 +132,11 @@ func (s *dateSums) finish(name string, found *findings) (encoding, bool, error) 
 		found.note(foundUnordered, name)
 		return nil, false, nil
 	}
-	found.note(foundCalendar, name)
+	if s.trendOnly {
+		found.cautions.Addf("column %s holds dates, and is read as time", check.Column(name))
+	} else {
+		found.note(foundCalendar, name)
+	}
 	if order != s.given {
 		found.cautions.Addf("column %s was read as %s, which fits its cells best (%s overrides)",
 			check.Column(name), orderNames[order], optionDateOrder)
@@ -146,11 +152,14 @@ func (s *dateSums) finish(name string, found *findings) (encoding, bool, error) 
 		scaling := scalingOf(all, tame, true)
 		use := part == timeOfDay
 		if s.hasDay {
-			use = part == trend || scaling.scale != 0 && span.hi-span.lo > cycle.period
+			use = part == trend || !s.trendOnly && scaling.scale != 0 && span.hi-span.lo > cycle.period
 		}
 		if use {
 			d.parts, d.scalings = append(d.parts, part), append(d.scalings, scaling)
 		}
+	}
+	if s.inDays {
+		d = d.unscaled()
 	}
 	return d, true, nil
 }

@@ -26,6 +26,8 @@ type EncoderOptions struct {
 	// default network does. Dates are used, a category of over 32 levels becomes a
 	// [Code], missing cells are told apart, and wild values do not set a column's scale.
 	EveryColumn bool
+	// DateTrends uses dates too, each as one column: its place in time, in days.
+	DateTrends bool
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
 }
@@ -180,6 +182,8 @@ func (e *Encoder) Unscaled() *Encoder {
 		if n, ok := in.encoding.(*number); ok && n.scale != 0 {
 			unscaled := *n
 			unscaled.scale, in.encoding = 1, &unscaled
+		} else if d, ok := in.encoding.(*date); ok {
+			in.encoding = d.unscaled()
 		}
 		c.add(in.Name, in.encoding, in.Optional)
 	}

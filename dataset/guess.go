@@ -18,7 +18,8 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 	p := profileOf(c, t.n)
 	dates := p.words > 0 && looksLikeDates(c)
 	categories := &categorySums{levels: newLevels(r == roleCategorical), role: r, everyColumn: opts.EveryColumn}
-	if dates && (looksLikeRatios(c) || opts.EveryColumn && !holdsValidDates(c)) {
+	usesDates := opts.EveryColumn || opts.DateTrends
+	if dates && (looksLikeRatios(c) || usesDates && !holdsValidDates(c)) {
 		dates, categories.optional = false, true
 	}
 	switch {
@@ -26,8 +27,11 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 		found.note(foundEmpty, c.Name)
 		return nil, nil
 	case r == roleCategorical:
-	case dates && opts.EveryColumn:
-		return newDateSums(c, t.reading), nil
+	case dates && usesDates:
+		s := newDateSums(c, t.reading)
+		s.trendOnly = !opts.EveryColumn
+		s.inDays = s.trendOnly && opts.NoScale
+		return s, nil
 	case dates && r != roleGuessed:
 		return nil, check.Inputf("column %s holds dates; %s, or name the column in %s",
 			check.Column(c.Name), datesRemedy, optionCategorical)

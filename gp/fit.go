@@ -13,11 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-const (
-	processTuningRows = 2000
-	mostOwnScales     = 64
-	approximateRoute  = "use ridge regression on landmarks (the Nyström method), fewer rows or a higher limit"
-)
+const processTuningRows = 2000
 
 // Fit fits a Gaussian process to the rows of x and their targets y.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model, error) {
@@ -30,14 +26,21 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model,
 	if err != nil {
 		return nil, err
 	}
-	if o.Kernel == nil && rows.Cols > 1 && rows.Cols <= mostOwnScales {
+	tune := maximizeLikelihood[[]float64]
+	if o.Kernel == nil && !o.FixKernel && !o.Classify {
+		if err := checkUnits(o.Units, rows.Cols); err != nil {
+			return nil, err
+		}
+		tune = chooseKernel
+	}
+	if o.Kernel == nil && rows.Cols > 1 && rows.Cols <= mostOwnScales && !o.Classify {
 		o.Kernel = kernelmat.ARD{Kernel: kernelmat.Gaussian{}}
 	}
 	k, err := kernelmat.ChooseBandwidth(o.Kernel, matrix(d, rows), o.Seed, o.Backend)
 	if err != nil {
 		return nil, err
 	}
-	return asModel(fitProcess(ctx, k, d, len(y), o))
+	return asModel(fitProcess(ctx, k, d, len(y), tune, o))
 }
 
 // FitOf fits a Gaussian process to samples of any type. It fits the variances of
@@ -53,13 +56,16 @@ func FitOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []f
 	if err != nil {
 		return nil, err
 	}
-	return fitProcess(ctx, k, d, len(y), o)
+	return fitProcess(ctx, k, d, len(y), maximizeLikelihood, o)
 }
 
 // observations checks d and, if there is anything to fit, leaves out the copies of
 // rows. They would pass for a second measurement without noise.
 func observations[T any](d data[T], o *Options) (data[T], error) {
 	d, err := d.checked()
+	if err == nil && o.Classify {
+		err = requireTwoClasses(d.y)
+	}
 	if err == nil && o.searches() {
 		d = d.merged()
 		d.weights = nil
@@ -74,33 +80,73 @@ func asModel(m *ModelOf[[]float64], err error) (*Model, error) {
 	return &Model{m.expansion}, nil
 }
 
-func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], rows int,
-	o *Options) (*ModelOf[T], error) {
-	p := newProblem(d, o.ZeroMean, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
-	n := len(p.y)
-	what := fmt.Sprintf("an exact Gaussian process on %d rows", n)
-	if err := p.budget.Check(exactBytes(n), what, approximateRoute); err != nil {
+// tuner fits a kernel, from k, to a sample of the problem's rows.
+type tuner[T any] func(ctx context.Context, p, sample *problem[T], k kernelmat.Kernel[T], o *Options) (tuned[T], error)
+
+func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], rows int, tune tuner[T],
+	o *Options) (_ *ModelOf[T], err error) {
+	p := newProblem(d, o.ZeroMean || o.Classify, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
+	if err := p.admit(ctx, k, o.Trend); err != nil {
 		return nil, err
 	}
-	if err := p.requireMercer(ctx, k); err != nil {
+	s := Summary{Rows: rows, Repeats: rows - len(p.y), Mean: p.mean, Noise: o.Noise, Converged: true}
+	if s.Landmarks, err = p.landmarkCount(o); err != nil {
 		return nil, err
 	}
-	summary := Summary{Rows: rows, Repeats: rows - n, Mean: p.mean, Noise: o.Noise, Converged: true}
+	tuningRows := processTuningRows
+	if o.Classify {
+		s.Loss, tuningRows = Logistic, lossTuningRows
+	}
 	if o.searches() {
-		subset, err := p.tuningSubset(o.TuningRows, processTuningRows, likelihoodCopies+tableCount(k))
+		sample, err := p.tuningSubset(o.TuningRows, tuningRows, likelihoodCopies+tableCount(k))
 		if err != nil {
 			return nil, err
 		}
-		if k, err = maximizeLikelihood(ctx, subset, k, o, &summary); err != nil {
+		best, err := tune(ctx, p, sample, k, o)
+		if err != nil {
 			return nil, err
 		}
+		k, s.TuningRows, s.Iterations, s.Converged = best.kernel, len(sample.y), best.iterations, !best.limited
+		s.Period, s.SeasonColumn = best.season.period, best.season.column
+		if o.fitsNoise() {
+			s.Noise = best.noise
+		}
 	}
-	fit, err := p.solve(ctx, k, &summary)
+	switch {
+	case s.Landmarks > 0:
+		return p.solveSparse(ctx, k, o, s)
+	case o.Classify:
+		fit, mode, err := p.solveLoss(ctx, k, laplace)
+		if err != nil {
+			return nil, err
+		}
+		s.LogLikelihood = laplaceEvidence(fit, mode)
+		return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s, curvatures: mode.Weights}, fit)
+	}
+	fit, err := p.solve(ctx, k, &s)
 	if err != nil {
 		return nil, err
 	}
-	if summary.LogLikelihood = logLikelihood(fit, p.y); !isFinite(summary.LogLikelihood) {
+	if s.LogLikelihood = fit.logLikelihood(p.y); !isFinite(s.LogLikelihood) {
 		return nil, check.Numericalf("the likelihood overflows; give the kernel a variance near that of the targets")
 	}
-	return p.model(k, fit.Coef.Data, summary, fit.Root)
+	return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s}, fit)
+}
+
+// landmarkCount returns 0 for an exact process. Otherwise it is what was asked for or,
+// if the exact one would not fit, what the budget allows.
+func (p *problem[T]) landmarkCount(o *Options) (int, error) {
+	n := len(p.y)
+	if m := o.Landmarks; m > 0 && m < n {
+		what := fmt.Sprintf("a Gaussian process on %d landmarks", m)
+		return m, p.budget.Check(landmarkBytes(n, m, p.trend), what, "use fewer landmarks or a higher limit")
+	}
+	what := fmt.Sprintf("an exact Gaussian process on %d rows", n)
+	err := p.budget.Check(exactBytes(n, p.trend), what, "use fewer rows or a higher limit")
+	for m := min(usualLandmarks, n); err != nil && !o.Noiseless && m >= fewestLandmarks; m = m * 9 / 10 {
+		if landmarkBytes(n, m, p.trend) <= p.budget.Free() {
+			return m, nil
+		}
+	}
+	return 0, err
 }

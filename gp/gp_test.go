@@ -60,7 +60,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	check := func(k kernelmat.Vector, rows int) {
 		x, y := wave(1, rows, 2, 0.3)
 		x.SetRow(5, x.RawRowView(2))
-		l := newLikelihood(newProblem(data[[]float64]{samples: dense.Split(x.RawMatrix()), y: y}, false, run{}, 0))
+		l := newEvidence(newProblem(data[[]float64]{samples: dense.Split(x.RawMatrix()), y: y}, false, run{}, 0), false)
 		logs := mapSlice(append(valuesOf(traits.Parameters(k)), 0.3), math.Log)
 		value := func(logs []float64) float64 {
 			values := mapSlice(logs, math.Exp)
@@ -195,7 +195,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	wantError(t, failure(cubic.Posterior(ctx, x)), fault.ErrOption, "Gaussian process")
 
 	large, targets := wave(1, 60000, 2, 0)
-	wantError(t, failure(Fit(ctx, large, targets, &Options{MaxMemory: 512 << 20})), fault.ErrMemory, "landmarks")
+	wantError(t, failure(Fit(ctx, large, targets, &Options{MaxMemory: 4 << 20})), fault.ErrMemory, "higher limit")
 	wantError(t, failure(FitRidge(ctx, large, targets, &RidgeOptions{MaxMemory: 512 << 20})), fault.ErrMemory, "landmarks")
 }
 

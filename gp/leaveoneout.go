@@ -2,24 +2,22 @@ package gp
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // leaveOneOut holds K = QᵀΛQ, from which the error of a fit without sample i,
-// aᵢ/((K + λI)⁻¹)ᵢᵢ, follows in quadratic time for any λ. Each row and column
-// of K, each target and each error is scaled by the root of its weight.
+// aᵢ/((K + λI)⁻¹)ᵢᵢ, follows in quadratic time for any λ. All is in the
+// problem's frame, so each error is scaled by the root of its weight.
 type leaveOneOut struct {
 	be        backend.Backend
+	null      *nullSpace
 	values    []float64
 	vectors   blas64.General // Q
 	projected []float64      // Q·y
@@ -30,21 +28,10 @@ func (p *problem[T]) leaveOneOut(ctx context.Context, k kernelmat.Kernel[T]) (*l
 	if err != nil {
 		return nil, err
 	}
-	n, y := len(p.y), slices.Clone(p.y)
-	if p.weights != nil {
-		roots := slices.Clone(p.weights)
-		simd.Sqrt(roots)
-		simd.Mul(y, roots)
-		for i, root := range roots {
-			simd.Mul(dense.Row(vectors, i), roots)
-			floats.Scale(root, dense.Row(vectors, i))
-		}
-	}
-	l := &leaveOneOut{p.be, nil, vectors, make([]float64, n)}
-	if l.values, err = parallel.EigenSym(ctx, p.be, vectors); err != nil {
-		return nil, err
-	}
-	if err := (kernelmat.Mercer{Smallest: l.values[n-1], Largest: l.values[0]}).Err(); err != nil {
+	n := len(p.y)
+	f, y, _ := p.enter(vectors)
+	l := &leaveOneOut{be: p.be, null: f.null, vectors: vectors, projected: make([]float64, n)}
+	if l.values, err = mercerEigen(ctx, p.be, vectors); err != nil {
 		return nil, err
 	}
 	for e := range n {
@@ -53,6 +40,10 @@ func (p *problem[T]) leaveOneOut(ctx context.Context, k kernelmat.Kernel[T]) (*l
 	}
 	return l, nil
 }
+
+// loneRow marks a row that alone decides a term of the trend, and so has no
+// leave-one-out error: its diagonal element of the inverse is zero but for rounding.
+const loneRow = 1e-6
 
 // errors returns a row of leave-one-out errors, yᵢ − f₋ᵢ(xᵢ), for each λ.
 func (l *leaveOneOut) errors(lambdas []float64) blas64.General {
@@ -68,8 +59,20 @@ func (l *leaveOneOut) errors(lambdas []float64) blas64.General {
 	l.be.Gemm(blas.NoTrans, blas.NoTrans, 1, shrink, squares, 0, diagonal)
 	for g := range lambdas {
 		simd.Mul(dense.Row(shrink, g), l.projected)
+		for term := 0; l.null != nil && term < l.null.q.Rows; term++ {
+			for i, q := range dense.Row(l.null.q, term) {
+				dense.Row(diagonal, g)[i] -= q * q / (l.null.size + lambdas[g])
+			}
+		}
 	}
 	l.be.Gemm(blas.NoTrans, blas.NoTrans, 1, shrink, l.vectors, 0, coef)
-	floats.Div(coef.Data, diagonal.Data)
+	for g, lambda := range lambdas {
+		errs := dense.Row(coef, g)
+		for i, d := range dense.Row(diagonal, g) {
+			if errs[i] /= d; l.null != nil && d*(l.values[0]+lambda) < loneRow {
+				errs[i] = 0
+			}
+		}
+	}
 	return coef
 }

@@ -2,6 +2,7 @@ package gp
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -12,8 +13,9 @@ import (
 type Options struct {
 	// Kernel is where the search for the covariance starts. Each of its terms
 	// gains a variance if it has none; one that it has is in the target's units,
-	// squared. The default is a Gaussian, with a length scale for each column
-	// when there are 2 to 64. [FitOf] takes its kernel as an argument instead.
+	// squared. By default the evidence chooses its smoothness, whether the columns
+	// share a length scale, and whether there is a season. [FitOf] takes
+	// its kernel as an argument instead.
 	Kernel kernelmat.Vector
 	// FixKernel makes Kernel the covariance just as it is given.
 	FixKernel bool
@@ -23,14 +25,27 @@ type Options struct {
 	Noiseless bool
 	// ZeroMean makes the prior mean 0 instead of the mean of the targets.
 	ZeroMean bool
+	// Trend, if set, takes the place of that mean.
+	Trend *Trend
+	// Classify takes targets of 0 and 1, and makes the process their log odds, by
+	// Laplace's approximation. Its prior mean is 0, and it has no noise.
+	Classify bool
+	// Landmarks, if set, makes the process sparse: at most that many rows stand for
+	// all, and time is linear in the rows. A process that would not fit in MaxMemory
+	// is made sparse unasked, which [Summary.Landmarks] shows.
+	Landmarks int
+	// Units is for columns that have been rescaled: the size of each one's unit, in its
+	// original ones. The default kernel then tries distances in those too, as a map has.
+	Units []float64
 
 	// Starts is how many points the search starts from, since the likelihood can
-	// have several peaks: 4 by default, and 1 above 500 rows.
+	// have several peaks: 4 for a given kernel, and 1 above 500 rows or for each of
+	// the default's candidates.
 	Starts int
 	// MaxIterations limits each search, to 200 by default.
 	MaxIterations int
-	// TuningRows is the most rows that the search sees, 2,000 by default. The
-	// model is then conditioned on all rows.
+	// TuningRows is the most rows that the search sees, 2,000 by default and
+	// 1,000 for classes. The model is then conditioned on all rows.
 	TuningRows int
 
 	// Backend does the linear algebra and sets the number of threads.
@@ -49,11 +64,20 @@ func (o *Options) withDefaults() (*Options, error) {
 		err = check.Optionf("%s is set and %s is %v; give one of them",
 			check.Option("Noiseless"), check.Option("Noise"), o.Noise)
 	}
+	if o.Classify && (o.Noiseless || o.Noise != 0) {
+		err = check.Optionf("a process that classifies has no noise; leave out %s and %s",
+			check.Option("Noise"), check.Option("Noiseless"))
+	}
+	if o.Noiseless && o.Landmarks > 0 {
+		err = check.Optionf("a sparse process cannot interpolate; leave out %s or %s",
+			check.Option("Noiseless"), check.Option("Landmarks"))
+	}
 	o.MaxIterations = cmp.Or(o.MaxIterations, usualIterations)
 	return o, err
 }
 
-func (o *Options) searches() bool { return !o.FixKernel || o.Noise == 0 && !o.Noiseless }
+func (o *Options) fitsNoise() bool { return o.Noise == 0 && !o.Noiseless && !o.Classify }
+func (o *Options) searches() bool  { return !o.FixKernel || o.fitsNoise() }
 
 // RidgeOptions tunes [FitRidge] and [FitRidgeOf]. A zero field means automatic.
 type RidgeOptions struct {
@@ -65,14 +89,25 @@ type RidgeOptions struct {
 	Lambda float64
 	// ZeroMean fits the targets as they are instead of about their mean.
 	ZeroMean bool
-	// Weights multiplies each row's squared error, in the fit and in the search, as
+	// Trend, if set, is fitted without a penalty in the place of that mean. A loss
+	// other than Squared has a constant one unless ZeroMean is set.
+	Trend *Trend
+	// Loss is Squared by default.
+	Loss Loss
+	// Quantile, between 0 and 1, is the one that the loss Quantile predicts. The
+	// default is the median.
+	Quantile float64
+	// Threshold is where the loss Huber turns straight, in the target's units. The
+	// default is 1.345 robust standard deviations of the held-out residuals.
+	Threshold float64
+	// Weights multiplies each row's loss, in the fit and in the search, as
 	// scikit-learn's sample_weight does. Zero leaves a row out.
 	Weights []float64
 	// Landmarks, if set, confines the model to that many random rows (the Nyström
 	// method). Time is then linear in the rows.
 	Landmarks int
 	// TuningRows is the most rows on which the leave-one-out error is computed,
-	// 1,500 by default.
+	// 1,500 by default, and 1,000 under a loss other than Squared.
 	TuningRows int
 
 	// Backend does the linear algebra and sets the number of threads.
@@ -85,14 +120,35 @@ type RidgeOptions struct {
 	Progress func(stage string, done, total int)
 }
 
+func (o *RidgeOptions) withDefaults() (*RidgeOptions, error) {
+	o, err := check.Options(o)
+	switch o.Loss = cmp.Or(o.Loss, Squared); {
+	case !slices.Contains([]Loss{Squared, Logistic, Huber, Quantile}, o.Loss):
+		err = check.Optionf("there is no loss %q; set %s to squared, logistic, huber or quantile",
+			o.Loss, check.Option("Loss"))
+	case o.Quantile != 0 && o.Loss != Quantile:
+		err = check.Optionf("%s needs %s", check.Option("Quantile"), check.Worded("the loss Quantile", "Loss", "quantile"))
+	case o.Threshold != 0 && o.Loss != Huber:
+		err = check.Optionf("%s needs the loss Huber", check.Option("Threshold"))
+	case o.Quantile >= 1:
+		err = check.Optionf("%s is %v; give a number between 0 and 1, such as 0.9", check.Option("Quantile"), o.Quantile)
+	case o.Loss == Quantile:
+		o.Quantile = cmp.Or(o.Quantile, 0.5)
+	}
+	if o.Loss != Squared && o.Trend == nil && !o.ZeroMean {
+		o.Trend = &Trend{}
+	}
+	return o, err
+}
+
 // Summary describes a fit.
 type Summary struct {
 	// Ridge tells kernel ridge regression from a Gaussian process.
 	Ridge bool `json:"ridge"`
 	// Rows is the number of training samples.
 	Rows int `json:"rows"`
-	// Landmarks is the number of samples that a Nyström model keeps, and 0 for an
-	// exact model.
+	// Landmarks is the number of samples that a Nyström model or a sparse process
+	// keeps, and 0 for an exact model.
 	Landmarks int `json:"landmarks,omitempty"`
 	// TuningRows is the number of samples on which parameters were chosen, and 0
 	// if all were given.
@@ -100,18 +156,30 @@ type Summary struct {
 	// Repeats counts the rows that are copies of earlier ones. A process that fits its
 	// parameters leaves them out, and ridge holds them out together.
 	Repeats int `json:"repeats,omitempty"`
-	// Mean is the prior mean, which is what the model predicts far from the data.
+	// Mean is the prior mean, which is what a model without a trend predicts far
+	// from the data.
 	Mean float64 `json:"mean"`
 	// Noise is the noise variance of a process, or the λ of ridge regression.
 	Noise float64 `json:"noise"`
+	// Loss is empty for the squared error. That of a process that classifies is Logistic.
+	Loss Loss `json:"loss,omitempty"`
+	// Quantile and Threshold are the settings of their losses, given or chosen.
+	Quantile  float64 `json:"quantile,omitempty"`
+	Threshold float64 `json:"threshold,omitempty"`
 	// Jitter is what had to be added to Noise to factor a singular matrix.
 	Jitter float64 `json:"jitter,omitempty"`
-	// LogLikelihood is the log marginal likelihood of a process on all rows.
+	// LogLikelihood is the log marginal likelihood of a process on all rows. With a
+	// trend it is the restricted one, and for a sparse process a lower bound.
 	LogLikelihood float64 `json:"log_likelihood,omitempty"`
 	// LeaveOneOutRMSE is the error of tuned ridge regression on the tuning rows.
 	LeaveOneOutRMSE float64 `json:"leave_one_out_rmse,omitempty"`
+	// Period is that of the season that the default kernel found, if it found one, in the
+	// original units of the column SeasonColumn, which counts from 0.
+	Period       float64 `json:"period,omitempty"`
+	SeasonColumn int     `json:"season_column,omitempty"`
 	// Iterations counts the steps of the search that found the parameters.
 	Iterations int `json:"iterations,omitempty"`
-	// Converged is false if that search stopped at its iteration limit.
+	// Converged is false if that search, or the Newton steps of a loss, stopped at
+	// the limit.
 	Converged bool `json:"converged"`
 }

@@ -17,22 +17,20 @@ func valuesOf(parameters []traits.Setting) []float64 {
 }
 
 // withVariances gives each term of k that has no variance an equal share of total.
-func (p *problem[T]) withVariances(k kernelmat.Kernel[T], total float64) (_ kernelmat.Kernel[T], err error) {
+func (p *problem[T]) withVariances(ctx context.Context, k kernelmat.Kernel[T],
+	total float64) (_ kernelmat.Kernel[T], err error) {
 	t := traits.Of(k)
 	if terms, isSum := t.Kernel().(kernelmat.Sum[T]); isSum {
 		for i := 0; i < len(terms) && err == nil; i++ {
-			terms[i], err = p.withVariances(terms[i], total/float64(len(terms)))
+			terms[i], err = p.withVariances(ctx, terms[i], total/float64(len(terms)))
 		}
 		return terms, err
 	}
 	if isVariance(t) {
 		return k, nil
 	}
-	src, err := p.source(k)
-	if err != nil {
-		return nil, err
-	}
-	return kernelmat.Scaled[T]{Factor: traits.Clamp(total / meanDiagonal(src)), Kernel: k}, nil
+	size, err := p.size(ctx, k)
+	return kernelmat.Scaled[T]{Factor: traits.Clamp(total / size), Kernel: k}, err
 }
 
 func isVariance(t traits.Traits) bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/repeats"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
@@ -95,6 +96,7 @@ type problem[T any] struct {
 	data[T]
 	run
 	mean   float64
+	trend  *trend
 	budget memory.Budget
 }
 
@@ -104,6 +106,7 @@ const (
 	tuningStream
 	landmarkStream
 	startStream
+	pilotStream
 )
 
 // newProblem takes data that has been checked.
@@ -149,30 +152,86 @@ func (p *problem[T]) tuningSubset(asked, usual, copies int) (*problem[T], error)
 	return p.subset(n, tuningStream), nil
 }
 
-// requireMercer refuses a kernel that is plainly not a covariance. A failed
+// admit sets the trend, and refuses a kernel that is plainly not a covariance. A failed
 // factorisation would not show that, as enough noise hides a negative eigenvalue.
-func (p *problem[T]) requireMercer(ctx context.Context, k kernelmat.Kernel[T]) error {
-	const rows = 128
+func (p *problem[T]) admit(ctx context.Context, k kernelmat.Kernel[T], asked *Trend) (err error) {
 	if _, err := p.source(k); err != nil { // names a bad sample by its place among all
 		return err
 	}
-	src, err := p.subset(rows, mercerStream).source(k)
+	if p.trend, err = newTrend(asked, k, p.samples); err != nil {
+		return err
+	}
+	gram, _, err := p.glimpse(ctx, k)
 	if err != nil {
 		return err
 	}
-	mercer, err := kernelmat.CheckMercer(ctx, src, 0)
-	if err != nil {
-		return err
+	_, err = mercerEigen(ctx, p.be, gram)
+	return err
+}
+
+// glimpse returns the kernel matrix of a few samples. That of a spline is taken outside its trend.
+func (p *problem[T]) glimpse(ctx context.Context, k kernelmat.Kernel[T]) (gram blas64.General, f frame, err error) {
+	const rows = 128
+	few := p.subset(rows+p.trend.size(), mercerStream).with(nil, nil)
+	if gram, err = few.dense(ctx, k); err == nil && needsTrend(k) {
+		f, _, _ = few.enter(gram)
 	}
-	return mercer.Err()
+	return gram, f, err
+}
+
+// mercerEigen decomposes a kernel matrix, and refuses one with a negative eigenvalue.
+func mercerEigen(ctx context.Context, be backend.Backend, gram blas64.General) ([]float64, error) {
+	values, err := parallel.EigenSym(ctx, be, gram)
+	if err != nil {
+		return nil, err
+	}
+	return values, kernelmat.Mercer{Smallest: values[len(values)-1], Largest: values[0]}.Err()
+}
+
+// with returns the problem with other targets and weights. Nil targets are zeros.
+func (p *problem[T]) with(y, weights []float64) *problem[T] {
+	other := *p
+	if other.y, other.weights = y, weights; y == nil {
+		other.y = make([]float64, len(p.samples))
+	}
+	return &other
+}
+
+func (p *problem[T]) nullSpace() *nullSpace {
+	return newNullSpace(dense.Transpose(basisOf(p.trend, p.samples)))
+}
+
+// detrended returns the targets less their least-squares trend.
+func (p *problem[T]) detrended() []float64 {
+	y := slices.Clone(p.y)
+	if p.trend != nil {
+		p.nullSpace().remove(p.be, asRow(y))
+	}
+	return y
+}
+
+// dense returns the kernel matrix, whose memory the caller has checked.
+func (p *problem[T]) dense(ctx context.Context, k kernelmat.Kernel[T]) (blas64.General, error) {
+	src, err := p.source(k)
+	if err != nil {
+		return blas64.General{}, err
+	}
+	gram, err := src.Dense(ctx, math.MaxInt64)
+	if err != nil {
+		return blas64.General{}, err
+	}
+	return gram.RawMatrix(), nil
 }
 
 func (p *problem[T]) source(k kernelmat.Kernel[T]) (*kernelmat.Source, error) {
 	return kernelmat.NewSourceOf(k, p.samples, nil, p.be)
 }
 
-// model returns the expansion on the problem's samples. The root may be empty.
-func (p *problem[T]) model(k kernelmat.Kernel[T], coef []float64, s Summary, root blas64.General) (*ModelOf[T], error) {
-	set, err := support.New(k, slices.Clone(p.samples), p.columns, p.be)
-	return &ModelOf[T]{expansion[T]{set, coef, s, &lazyRoot{root: root}}}, err
+// model completes e, whose coefficients are those of the problem's samples.
+func (p *problem[T]) model(k kernelmat.Kernel[T], e expansion[T], fit *system) (_ *ModelOf[T], err error) {
+	if e.trend, e.factored = p.trend, new(lazySystem); !e.summary.Ridge {
+		e.factored.system = fit
+	}
+	e.support, err = support.New(k, slices.Clone(p.samples), p.columns, p.be)
+	return &ModelOf[T]{e}, err
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 func TestCO2IsExtrapolatedWithItsSeasons(t *testing.T) {
@@ -19,8 +20,13 @@ func TestCO2IsExtrapolatedWithItsSeasons(t *testing.T) {
 	for _, record := range must(csv.NewReader(file).ReadAll())[1:] {
 		years, ppm = append(years, must(strconv.ParseFloat(record[0], 64))), append(ppm, must(strconv.ParseFloat(record[1], 64)))
 	}
+	forecastCO2(t, years, ppm, nil)
+	forecastCO2(t, years, ppm, kernel("gaussian + gaussian*periodic(period=1) + rq(sigma=1)"))
+}
+
+func forecastCO2(t *testing.T, years, ppm []float64, k kernelmat.Vector) {
 	cut := len(years) - 36
-	m := must(Fit(t.Context(), column(years[:cut]...), ppm[:cut], &Options{Kernel: kernel("gaussian + gaussian*periodic(period=1) + rq(sigma=1)")}))
+	m := must(Fit(t.Context(), column(years[:cut]...), ppm[:cut], &Options{Kernel: k}))
 	p, truth := must(m.Posterior(t.Context(), column(years[cut:]...))), ppm[cut:]
 
 	var steps, trueSteps []float64

@@ -96,7 +96,7 @@ func TestProcessMatchesScikitLearn(t *testing.T) {
 		wantClose(t, c.Name+" likelihood", []float64{m.Summary().LogLikelihood}, []float64{c.Outputs.Likelihood}, 1e-9)
 
 		if g := c.Outputs.Gradient; len(g) == 3 {
-			l := newLikelihood(newProblem(data[[]float64]{samples: c.Inputs.X, y: c.Inputs.Y}, opts.ZeroMean, run{}, 0))
+			l := newEvidence(newProblem(data[[]float64]{samples: c.Inputs.X, y: c.Inputs.Y}, opts.ZeroMean, run{}, 0), false)
 			must(l.value(t.Context(), opts.Kernel, opts.Noise))
 			wantClose(t, c.Name+" gradient", must(l.gradient(t.Context())), []float64{g["signal_variance"], g["length"], g["noise_variance"]}, 1e-7)
 		}
@@ -108,7 +108,7 @@ func TestSearchReachesScikitLearnsBestLikelihood(t *testing.T) {
 		if !strings.Contains(c.Name, "optimised") {
 			continue
 		}
-		opts := &Options{ZeroMean: c.Params.Mean == 0}
+		opts := &Options{Kernel: kernelmat.Gaussian{}, ZeroMean: c.Params.Mean == 0}
 		if c.Kernel["name"] == "composite" {
 			opts.Kernel, opts.Starts = kernel(seasonal, 100, 20, 4, 50, 1, 0.1, 0.5), 1
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
@@ -29,7 +29,7 @@ const (
 // FitRidge fits kernel ridge regression to the rows of x and their targets y.
 func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions) (*Model, error) {
 	rows, err := check.Matrix("the data", x)
-	o, optionErr := check.Options(opts)
+	o, optionErr := opts.withDefaults()
 	if err := cmp.Or(err, optionErr); err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions
 // refers to the samples, so they must not change.
 func FitRidgeOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []float64,
 	opts *RidgeOptions) (*ModelOf[T], error) {
-	o, err := check.Options(opts)
+	o, err := opts.withDefaults()
 	if err := cmp.Or(err, support.Check(k, samples, o.Kernel != nil)); err != nil {
 		return nil, err
 	}
@@ -60,9 +60,11 @@ func FitRidgeOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, 
 	return fitRidge(ctx, k, nil, d, o)
 }
 
-// widener returns a function that multiplies those bandwidths of chosen that
-// were unset in given, or nil if none was.
-func widener(given, chosen kernelmat.Vector) func(factor float64) kernelmat.Vector {
+// widening returns a kernel with its free bandwidths multiplied by a factor.
+type widening[T any] func(factor float64) kernelmat.Kernel[T]
+
+// widener frees those bandwidths of chosen that were unset in given. It is nil if none was.
+func widener(given, chosen kernelmat.Vector) widening[[]float64] {
 	var unset []bool // for each kernel in turn
 	traits.Edit(given, func(t traits.Traits) { unset = append(unset, t.Unset && t.Parts == nil) })
 	if !slices.Contains(unset, true) {
@@ -79,51 +81,124 @@ func widener(given, chosen kernelmat.Vector) func(factor float64) kernelmat.Vect
 	}
 }
 
-func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T], d data[T],
+func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen widening[T], d data[T],
 	o *RidgeOptions) (*ModelOf[T], error) {
-	p := newProblem(d, o.ZeroMean, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
-	var err error
-	n := len(p.y)
-	summary := Summary{Ridge: true, Rows: n, Mean: p.mean, Noise: o.Lambda, Converged: true}
-	if m := o.Landmarks; m > 0 && m < n {
-		summary.Landmarks = m
-		err = p.budget.Check(ridge.NystromBytes(m, 1), fmt.Sprintf("ridge regression on %d landmarks", m),
-			"use fewer landmarks or a higher limit")
-	} else {
-		err = p.budget.Check(exactBytes(n), fmt.Sprintf("exact ridge regression on %d rows", n),
-			"set a number of landmarks (the Nyström method), such as 1000, or raise the limit")
+	if o.Loss == Logistic {
+		if err := requireTwoClasses(d.y); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
+	p := newProblem(d, o.ZeroMean || o.Loss != Squared, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
+	if (o.Loss == Huber || o.Loss == Quantile) && o.Trend != nil { // Newton's method starts at the mean
+		p.mean = median(p.y)
+		floats.AddConst(-p.mean, p.y)
+	}
+	s := Summary{Ridge: true, Rows: len(p.y), Mean: p.mean, Noise: o.Lambda, Converged: true}
+	if o.Landmarks < len(p.y) {
+		s.Landmarks = o.Landmarks
+	}
+	if err := p.admit(ctx, k, o.Trend); err != nil {
 		return nil, err
 	}
-	if err := p.requireMercer(ctx, k); err != nil {
+	if err := p.checkRidgeMemory(s.Landmarks); err != nil {
 		return nil, err
+	}
+	if o.Loss != Squared {
+		return p.fitLoss(ctx, k, widen, o, s)
 	}
 	if widen != nil || o.Lambda == 0 {
-		distinct := *p // leaving out a merged row leaves out all its copies
-		distinct.data = p.merged()
-		summary.Repeats = n - len(distinct.y)
-		subset, err := distinct.tuningSubset(o.TuningRows, ridgeTuningRows, eigenCopies)
+		sample, err := p.ridgeSample(o.TuningRows, ridgeTuningRows, &s)
 		if err != nil {
 			return nil, err
 		}
-		best, err := subset.tuneRidge(ctx, k, widen, o.Lambda)
+		best, err := sample.tuneRidge(ctx, k, widen, o.Lambda)
 		if err != nil {
 			return nil, err
 		}
-		k, summary.Noise = best.kernel, best.lambda
-		summary.LeaveOneOutRMSE, summary.TuningRows = best.rmse, len(subset.y)
+		k, s.Noise, s.LeaveOneOutRMSE = best.kernel, best.lambda, best.rmse
 	}
-	if summary.Landmarks > 0 {
-		return p.solveNystrom(ctx, k, summary)
+	switch {
+	case s.Landmarks > 0 && p.trend == nil:
+		return p.solveNystrom(ctx, k, s)
+	case s.Landmarks > 0:
+		return p.solveOnLandmarks(ctx, k, s, objective{likelihood.Gaussian{}, s.Noise, math.Inf(1)})
 	}
-	fit, err := p.solve(ctx, k, &summary)
+	fit, err := p.solve(ctx, k, &s)
 	if err != nil {
 		return nil, err
 	}
-	return p.model(k, fit.Coef.Data, summary, blas64.General{})
+	return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s}, nil)
 }
 
+func (p *problem[T]) checkRidgeMemory(landmarks int) error {
+	n := len(p.y)
+	if landmarks == 0 {
+		return p.budget.Check(exactBytes(n, p.trend), fmt.Sprintf("exact ridge regression on %d rows", n),
+			"set a number of landmarks (the Nyström method), such as 1000, or raise the limit")
+	}
+	need := ridge.NystromBytes(landmarks, 1)
+	if p.trend != nil {
+		need = landmarkBytes(n, landmarks, p.trend)
+	}
+	what := fmt.Sprintf("ridge regression on %d landmarks", landmarks)
+	return p.budget.Check(need, what, "use fewer landmarks or a higher limit")
+}
+
+// ridgeSample returns the rows for a search, and counts them in s. Copies are merged, so
+// that leaving out one row leaves them all out.
+func (p *problem[T]) ridgeSample(asked, usual int, s *Summary) (*problem[T], error) {
+	distinct := *p
+	distinct.data = p.merged()
+	sample, err := distinct.tuningSubset(asked, usual, eigenCopies)
+	if err == nil {
+		s.Repeats, s.TuningRows = len(p.y)-len(distinct.y), len(sample.y)
+	}
+	return sample, err
+}
+
+// fitLoss is ridge regression under a loss other than Squared.
+func (p *problem[T]) fitLoss(ctx context.Context, k kernelmat.Kernel[T], widen widening[T], o *RidgeOptions,
+	s Summary) (*ModelOf[T], error) {
+	spread := o.Threshold
+	if widen != nil || o.Lambda == 0 || o.Loss != Logistic && o.Threshold == 0 {
+		sample, err := p.ridgeSample(o.TuningRows, lossTuningRows, &s)
+		if err != nil {
+			return nil, err
+		}
+		var best trial[T]
+		if best, spread, err = sample.tuneLoss(ctx, k, widen, o); err != nil {
+			return nil, err
+		}
+		k, s.Noise = best.kernel, best.lambda
+	}
+	objectives := o.objectives(s.Noise, spread)
+	huber, _ := objectives[0].loss.(likelihood.Huber)
+	if s.Loss, s.Quantile, s.Threshold = o.Loss, o.Quantile, huber.Threshold; s.Landmarks > 0 {
+		return p.solveOnLandmarks(ctx, k, s, objectives...)
+	}
+	fit, optimum, err := p.solveLoss(ctx, k, objectives...)
+	if err != nil {
+		return nil, err
+	}
+	s.Converged = optimum.Converged
+	return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s}, nil)
+}
+
+func (p *problem[T]) solveOnLandmarks(ctx context.Context, k kernelmat.Kernel[T], s Summary,
+	objectives ...objective) (*ModelOf[T], error) {
+	f, err := p.features(ctx, k, p.subset(s.Landmarks, landmarkStream))
+	if err != nil {
+		return nil, err
+	}
+	fit, optimum, err := f.minimize(ctx, objectives...)
+	if err != nil {
+		return nil, err
+	}
+	s.Converged = optimum.Converged
+	return f.model(k, fit, 0, s)
+}
+
+// solveNystrom is the plain case, which needs no [features] and takes half their time.
 func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], summary Summary) (*ModelOf[T], error) {
 	const step = 1 << 14 // rows between reports of progress
 	landmarks := p.subset(summary.Landmarks, landmarkStream)
@@ -153,83 +228,5 @@ func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], su
 		return nil, check.Numericalf("the solution on landmarks overflows; scale the data and the targets")
 	}
 	p.progress("solving", n, n)
-	return landmarks.model(k, coef.Data, summary, blas64.General{})
-}
-
-// dense returns the kernel matrix, whose memory the caller has checked.
-func (p *problem[T]) dense(ctx context.Context, k kernelmat.Kernel[T]) (blas64.General, error) {
-	src, err := p.source(k)
-	if err != nil {
-		return blas64.General{}, err
-	}
-	gram, err := src.Dense(ctx, math.MaxInt64)
-	if err != nil {
-		return blas64.General{}, err
-	}
-	return gram.RawMatrix(), nil
-}
-
-// trial is a kernel and a penalty with their leave-one-out error.
-type trial[T any] struct {
-	kernel       kernelmat.Kernel[T]
-	lambda, rmse float64
-}
-
-// tuneRidge halves or doubles the bandwidth for as long as that clearly lowers
-// the error, and then tries half a step.
-func (p *problem[T]) tuneRidge(ctx context.Context, k kernelmat.Kernel[T], widen func(float64) kernelmat.Kernel[T],
-	lambda float64) (trial[T], error) {
-	const farthest, clearGain = 12, 0.999
-	best, err := p.bestPenalty(ctx, k, lambda)
-	if widen == nil {
-		return best, err
-	}
-	var octave float64
-	tried := map[float64]bool{0: true}
-	improves := func(at float64) bool {
-		if err != nil || tried[at] || math.Abs(at) > farthest {
-			return false
-		}
-		p.progress("choosing the bandwidth", len(tried), 0)
-		tried[at] = true
-		var next trial[T]
-		if next, err = p.bestPenalty(ctx, widen(math.Exp2(at)), lambda); err != nil || !(next.rmse < clearGain*best.rmse) {
-			return false
-		}
-		best, octave = next, at
-		return true
-	}
-	// A wide kernel can miss a fine pattern entirely, and so give no slope to follow.
-	improves(-4)
-	for moved := true; moved; {
-		moved = improves(octave-1) || improves(octave+1)
-	}
-	if !improves(octave - 0.5) {
-		improves(octave + 0.5)
-	}
-	return best, err
-}
-
-// bestPenalty tries the given lambda, or a wide grid if it is zero.
-func (p *problem[T]) bestPenalty(ctx context.Context, k kernelmat.Kernel[T], lambda float64) (trial[T], error) {
-	const perDecade, highest, lowest = 4, 4, -9 // powers of ten, of the mean diagonal
-	loo, err := p.leaveOneOut(ctx, k)
-	if err != nil {
-		return trial[T]{}, err
-	}
-	grid, n := []float64{lambda}, float64(len(p.y))
-	if lambda == 0 {
-		grid = nil
-		for step := highest * perDecade; step >= lowest*perDecade; step-- {
-			grid = append(grid, cmp.Or(simd.Sum(loo.values)/n, 1)*math.Pow(10, float64(step)/perDecade))
-		}
-	}
-	best := trial[T]{k, grid[0], math.MaxFloat64}
-	errs := loo.errors(grid)
-	for g, lambda := range grid {
-		if rmse := floats.Norm(dense.Row(errs, g), 2) / math.Sqrt(p.totalWeight()); rmse < best.rmse {
-			best.lambda, best.rmse = lambda, rmse
-		}
-	}
-	return best, nil
+	return landmarks.model(k, expansion[T]{coef: coef.Data, summary: summary}, nil)
 }

@@ -2,8 +2,10 @@ package gp
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 )
 
@@ -18,6 +20,12 @@ type saved struct {
 	Samples json.RawMessage  `json:"samples"`
 	Coef    container.Matrix `json:"coef"`
 	Summary Summary          `json:"summary"`
+
+	// A reader that does not know one of these refuses the file.
+	Trend      *trend           `json:"trend,omitempty"`
+	TrendCoef  []float64        `json:"trend_coef,omitempty"`
+	Curvatures container.Matrix `json:"curvatures,omitzero"`
+	Precision  container.Matrix `json:"precision,omitzero"` // its lower triangle, by rows
 }
 
 func (e *expansion[T]) save(kind string) ([]byte, error) {
@@ -26,7 +34,21 @@ func (e *expansion[T]) save(kind string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.Finish(kind, saved{kernel, samples, w.Vector(e.coef), e.summary})
+	s := saved{
+		Kernel: kernel, Samples: samples, Coef: w.Vector(e.coef), Summary: e.summary,
+		Trend: e.trend, TrendCoef: e.trendCoef,
+	}
+	if e.curvatures != nil {
+		s.Curvatures = w.Vector(e.curvatures)
+	}
+	var triangle []float64
+	for i := range e.precision.Rows {
+		triangle = append(triangle, dense.Row(e.precision, i)[:i+1]...)
+	}
+	if triangle != nil {
+		s.Precision = w.Vector(triangle)
+	}
+	return w.Finish(kind, s)
 }
 
 func (e *expansion[T]) load(data []byte, kind string) error {
@@ -35,13 +57,53 @@ func (e *expansion[T]) load(data []byte, kind string) error {
 	if err != nil {
 		return err
 	}
-	set, coef := support.Load[T](r, s.Kernel, s.Samples, kind == kindRows), r.Vector(s.Coef)
-	n := len(set.Samples)
-	r.Require(n > 0 && len(coef) == n, "it has %d coefficients for %d samples", len(coef), n)
-	if r.Require(s.Summary.Noise >= 0 && s.Summary.Jitter >= 0, "its noise is negative"); r.Err() == nil {
-		*e = expansion[T]{set, coef, s.Summary, new(lazyRoot)}
+	loaded := expansion[T]{
+		support: support.Load[T](r, s.Kernel, s.Samples, kind == kindRows),
+		coef:    r.Vector(s.Coef), summary: s.Summary, trend: s.Trend, trendCoef: s.TrendCoef, factored: new(lazySystem),
+	}
+	n := len(loaded.support.Samples)
+	r.Require(n > 0 && len(loaded.coef) == n, "it has %d coefficients for %d samples", len(loaded.coef), n)
+	r.Require(s.Summary.Noise >= 0 && s.Summary.Jitter >= 0, "its noise is negative")
+	r.Require(slices.Contains([]Loss{"", Logistic, Huber, Quantile}, s.Summary.Loss), "its loss is unknown")
+	if r.Err() == nil {
+		loaded.checkTrend(r)
+		loaded.loadSpread(r, &s)
+	}
+	if r.Err() == nil {
+		*e = loaded
 	}
 	return r.Err()
+}
+
+func (e *expansion[T]) checkTrend(r *container.Reader) {
+	t := e.trend
+	r.Require(len(e.trendCoef) == t.size() && (t != nil || !needsTrend(e.support.Kernel)), "its trend is incomplete")
+	if t == nil || len(t.Columns) == 0 {
+		return
+	}
+	width := len(support.AsRow(e.support.Samples[0]))
+	r.Require(len(t.Centres) == len(t.Columns) && len(t.Scales) == len(t.Columns) && slices.Min(t.Scales) > 0 &&
+		slices.Min(t.Columns) >= 0 && slices.Max(t.Columns) < width, "its trend does not fit its columns")
+}
+
+// loadSpread reads what a sparse process or a classifier needs for its standard deviations.
+func (e *expansion[T]) loadSpread(r *container.Reader, s *saved) {
+	switch size := len(e.coef) + e.trend.size(); {
+	case e.summary.Ridge:
+	case e.summary.Landmarks > 0:
+		triangle := r.Vector(s.Precision)
+		if r.Require(len(triangle) == size*(size+1)/2, "its precision has the wrong shape"); r.Err() != nil {
+			return
+		}
+		e.precision = dense.New(size, size)
+		for i := range size {
+			triangle = triangle[copy(dense.Row(e.precision, i)[:i+1], triangle):]
+		}
+		r.Require(slices.Min(diagonal(e.precision)) > 0, "its precision is singular")
+	case e.classifies():
+		e.curvatures = r.Vector(s.Curvatures)
+		r.Require(len(e.curvatures) == len(e.coef) && slices.Min(e.curvatures) > 0, "its curvatures do not fit its samples")
+	}
 }
 
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel

@@ -30,46 +30,77 @@ const (
 	periodStep = 0.01
 )
 
-// maximizeLikelihood returns the fitted kernel, and records the noise and the
-// course of the search in summary.
-func maximizeLikelihood[T any](ctx context.Context, p *problem[T], k kernelmat.Kernel[T], o *Options, summary *Summary) (kernelmat.Kernel[T], error) {
-	spread := simd.Dot(p.y, p.y) / float64(len(p.y))
-	if floats.Norm(p.y, math.Inf(1)) == 0 {
-		spread = 1
-	} else if spread < 1e-100 || spread > 1e100 {
-		return nil, check.Inputf("the targets have a variance of %.3g, too extreme to fit; change their units", spread)
+// tuned is a fitted kernel and noise.
+type tuned[T any] struct {
+	kernel kernelmat.Kernel[T]
+	noise  float64
+	season season // the zero value if there is none
+	outcome
+}
+
+// plan says how a search differs from one for all of a given kernel's parameters.
+type plan struct {
+	// tied holds the scales of the columns, so that only their common bandwidth moves.
+	tied bool
+	// noise, if set, starts the search there and at the kernel as it is, and nowhere else.
+	noise float64
+	// prior gives the noise an exponential prior, whose mean is the targets' variance.
+	// The likelihood alone often peaks at no noise, and the fit is then overconfident.
+	prior bool
+}
+
+// maximizeLikelihood is the [tuner] of a given kernel.
+func maximizeLikelihood[T any](ctx context.Context, _, sample *problem[T], k kernelmat.Kernel[T],
+	o *Options) (tuned[T], error) {
+	best, err := sample.maximize(ctx, k, o, plan{})
+	if err == nil && !o.FixKernel {
+		best.kernel = foldBandwidths(best.kernel)
 	}
-	var err error
-	if !o.FixKernel {
-		if k, err = p.withVariances(k, spread); err != nil {
-			return nil, err
-		}
+	return best, err
+}
+
+// spread returns the variance that a process has to explain.
+func (p *problem[T]) spread(o *Options) (float64, error) {
+	const logOddsVariance = 4
+	spread := math.Pow(floats.Norm(p.detrended(), 2), 2) / float64(len(p.y))
+	switch {
+	case o.Classify:
+		return logOddsVariance, nil
+	case floats.Norm(p.y, math.Inf(1)) == 0:
+		return 1, nil
+	}
+	// A trend may leave nothing but rounding.
+	if spread = max(spread, 1e-20*simd.Dot(p.y, p.y)/float64(len(p.y))); spread < 1e-100 || spread > 1e100 {
+		return 0, check.Inputf("the targets have a variance of %.3g, too extreme to fit; change their units", spread)
+	}
+	return spread, nil
+}
+
+func (p *problem[T]) maximize(ctx context.Context, k kernelmat.Kernel[T], o *Options, how plan) (best tuned[T], err error) {
+	spread, err := p.spread(o)
+	if err == nil && !o.FixKernel {
+		k, err = p.withVariances(ctx, k, spread)
 	}
 	form := k
-	if tableCount(k) > 0 {
-		if form, err = p.tabulate(ctx, k); err != nil {
-			return nil, err
-		}
+	if err == nil && tableCount(k) > 0 {
+		form, err = p.tabulate(ctx, k)
 	}
-	best, err := newSearch(p, form, spread, o).run(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		best.outcome, err = newSearch(p, form, spread, o, how).run(ctx)
 	}
-	summary.TuningRows, summary.Iterations, summary.Converged = len(p.y), best.iterations, !best.limited
-	if !o.Noiseless {
-		summary.Noise = best.values[len(best.values)-1]
+	if err == nil {
+		best.kernel, best.noise = traits.WithValues(k, best.values), best.values[len(best.values)-1]
 	}
-	if o.FixKernel {
-		return k, nil
-	}
-	return foldBandwidths(traits.WithValues(k, best.values)), nil
+	return best, err
 }
 
 // search maximises the likelihood over the parameters of a kernel and the noise,
 // which comes last. A point x stands for the values origin·exp(step·x), so that
 // the search takes the same path whatever the units of the data.
 type search[T any] struct {
-	*likelihood[T]
+	*evidence[T]
+	plan
+	spread     float64
 	form       kernelmat.Kernel[T]
 	origin     []traits.Setting
 	step       []float64 // 0 holds a parameter
@@ -84,17 +115,18 @@ type outcome struct {
 	limited    bool
 }
 
-func newSearch[T any](p *problem[T], k kernelmat.Kernel[T], spread float64, o *Options) *search[T] {
-	s := &search[T]{likelihood: newLikelihood(p), form: k, origin: traits.Parameters(k), options: o}
+func newSearch[T any](p *problem[T], k kernelmat.Kernel[T], spread float64, o *Options, how plan) *search[T] {
+	s := &search[T]{evidence: newEvidence(p, o.Classify), plan: how, spread: spread, form: k, options: o}
+	s.origin, s.prior = traits.Parameters(k), how.prior && o.fitsNoise()
 	for _, p := range s.origin {
-		if o.FixKernel || p.Role == traits.Period {
+		if o.FixKernel || p.Role == traits.Period || how.tied && p.Role == traits.ColumnScale {
 			s.step = append(s.step, 0)
 		} else {
 			s.step = append(s.step, 1)
 		}
 	}
-	noise, step := startingNoise*spread, 1.0
-	if o.Noiseless || o.Noise > 0 {
+	noise, step := cmp.Or(how.noise, startingNoise*spread), 1.0
+	if !o.fitsNoise() {
 		noise, step = cmp.Or(o.Noise, leastNoise*spread), 0
 	}
 	s.origin, s.step = append(s.origin, traits.Setting{Value: &noise}), append(s.step, step)
@@ -135,7 +167,12 @@ func (s *search[T]) starts(ctx context.Context) ([]outcome, error) {
 			count = 1
 		}
 	}
-	factors := [][2]float64{{1, 1}, {0.25, 0.3}, {0.06, 0.1}, {0.015, 0.1}, {1, 0.01}, {4, 5}} // on bandwidths and noise
+	// The factors are on the bandwidths and on the noise.
+	factors := [][2]float64{{1, 1}, {0.25, 0.3}, {0.06, 0.1}, {0.015, 0.1}, {1, 0.01}, {4, 5}}
+	if s.noise > 0 {
+		// More rows than that noise was fitted to may need more of it to be factored.
+		count, factors = 1, [][2]float64{{1, 1}, {1, 1e3}, {1, 1e6}}
+	}
 	var starts []outcome
 	var failure error
 	for i := range max(count, len(factors)) {
@@ -151,7 +188,7 @@ func (s *search[T]) starts(ctx context.Context) ([]outcome, error) {
 				x[j] = math.Log(factors[i][1])
 			}
 		}
-		if slices.ContainsFunc(starts, func(o outcome) bool { return slices.Equal(o.x, x) }) {
+		if s.noise > 0 && len(starts) > 0 || slices.ContainsFunc(starts, func(o outcome) bool { return slices.Equal(o.x, x) }) {
 			continue
 		}
 		if loss, err := s.loss(ctx, x); err != nil {
@@ -164,7 +201,8 @@ func (s *search[T]) starts(ctx context.Context) ([]outcome, error) {
 		return nil, err
 	}
 	if len(starts) == 0 {
-		return nil, check.Numericalf("the likelihood cannot be computed at any starting point (%v); allow more noise, or start from another kernel", failure)
+		return nil, check.Numericalf("the likelihood cannot be computed at any starting point (%v); "+
+			"allow more noise, or start from another kernel", failure)
 	}
 	slices.SortStableFunc(starts, func(a, b outcome) int { return cmp.Compare(a.loss, b.loss) })
 	return starts[:min(count, len(starts))], nil
@@ -191,6 +229,9 @@ func (s *search[T]) loss(ctx context.Context, x []float64) (float64, error) {
 	values := s.values(x)
 	likelihood, err := s.value(ctx, traits.WithValues(s.form, values), values[len(values)-1])
 	loss := -likelihood
+	if share := values[len(values)-1] / s.spread; s.prior {
+		loss += share - math.Log(share) // the density is of the noise's logarithm
+	}
 	for i, v := range x {
 		over := excess(s.step[i] * v)
 		loss += s.stiffness() * over * over / 2
@@ -200,10 +241,13 @@ func (s *search[T]) loss(ctx context.Context, x []float64) (float64, error) {
 
 // descend runs L-BFGS and returns the best point that it met.
 func (s *search[T]) descend(ctx context.Context, start outcome) outcome {
-	const flatGradient = 1e-5
+	const flatGradient, gainPerRow = 1e-5, 2e-4
 	// A step must gain in proportion to its cubic cost. Even the cap is a likelihood
 	// ratio of 1.001, far below what tells two models apart.
 	leastGain := min(1e-3, max(1e-9, 1e-13*math.Pow(float64(len(s.y)), 3)))
+	if s.plan.prior { // the default tries many kernels, and stops where held-out rows would see no gain
+		leastGain = gainPerRow * float64(len(s.y))
+	}
 	best := start
 	var last []float64 // where the likelihood was last evaluated, if it is finite there
 	var stopped error
@@ -230,6 +274,9 @@ func (s *search[T]) descend(ctx context.Context, start outcome) outcome {
 		if slopes, stopped = s.gradient(ctx); stopped != nil {
 			return
 		}
+		if s.prior {
+			slopes[len(x)-1] += 1 - s.values(x)[len(x)-1]/s.spread
+		}
 		for i, step := range s.step {
 			if step != 0 {
 				dst[i] = step * (s.stiffness()*excess(step*x[i]) - slopes[i])
@@ -241,7 +288,8 @@ func (s *search[T]) descend(ctx context.Context, start outcome) outcome {
 	status := func() (optimize.Status, error) { return optimize.NotTerminated, cmp.Or(ctx.Err(), stopped) }
 	// An error means cancellation, which the caller sees, or a line search that
 	// rounding has stalled, which is as far as the search can go.
-	result, _ := optimize.Minimize(optimize.Problem{Func: loss, Grad: gradient, Status: status}, start.x, &optimize.Settings{
+	problem := optimize.Problem{Func: loss, Grad: gradient, Status: status}
+	result, _ := optimize.Minimize(problem, start.x, &optimize.Settings{
 		GradientThreshold: flatGradient,
 		MajorIterations:   s.options.MaxIterations,
 		Converger:         &optimize.FunctionConverge{Absolute: leastGain, Iterations: 2},

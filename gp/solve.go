@@ -5,14 +5,19 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -25,16 +30,62 @@ var jitters = []float64{0, 1e-10, 1e-8, 1e-6}
 // pivot is rounding error, though the factorisation went through.
 const leastPivot = 1e-13
 
-func exactBytes(n int) float64 { return memory.Floats(n, n+8) }
+func exactBytes(n int, t *trend) float64 { return memory.Floats(n, n+8+4*t.size()) }
+
+// frame is the coordinates in which a problem is solved: each row is scaled by the
+// root of its weight, and the trend is projected out.
+type frame struct {
+	roots []float64  // nil without weights
+	null  *nullSpace // nil without a trend
+}
+
+// enter restates the kernel matrix, in place, and the targets in the problem's frame.
+// It also returns the targets' coordinates in the null space.
+func (p *problem[T]) enter(k blas64.General) (f frame, y []float64, coordinates blas64.General) {
+	y, f.roots = slices.Clone(p.y), slices.Clone(p.weights)
+	simd.Sqrt(f.roots)
+	f.weigh(asRow(y))
+	f.weigh(k)
+	for i, root := range f.roots {
+		floats.Scale(root, dense.Row(k, i))
+	}
+	if p.trend != nil {
+		h := dense.Transpose(basisOf(p.trend, p.samples))
+		f.weigh(h)
+		f.null = newNullSpace(h)
+		f.null.project(p.be, k)
+		coordinates = f.null.remove(p.be, asRow(y))
+	}
+	return f, y, coordinates
+}
+
+// weigh scales each column of a by the root of its row's weight.
+func (f frame) weigh(a blas64.General) {
+	for i := 0; i < a.Rows && f.roots != nil; i++ {
+		simd.Mul(dense.Row(a, i), f.roots)
+	}
+}
+
+// system is the solution of (K + noise/weights)·a + H·b = y and Hᵀa = 0.
+type system struct {
+	frame
+	root            blas64.General // the Cholesky factor of K + noise·I in the frame
+	noise           float64
+	coef, trendCoef []float64 // a and b
+}
 
 // solve conditions on all samples with the summary's noise, and records the jitter.
-func (p *problem[T]) solve(ctx context.Context, k kernelmat.Kernel[T], summary *Summary) (*ridge.Exact, error) {
+func (p *problem[T]) solve(ctx context.Context, k kernelmat.Kernel[T], summary *Summary) (*system, error) {
 	src, err := p.source(k)
 	if err != nil {
 		return nil, err
 	}
+	scale, err := p.size(ctx, k)
+	if err != nil {
+		return nil, err
+	}
 	p.progress("solving", 0, 1)
-	work, scale := dense.NewLarge(len(p.y), len(p.y)), meanDiagonal(src)
+	work := dense.NewLarge(len(p.y), len(p.y))
 	for _, share := range jitters {
 		summary.Jitter = share * scale
 		fit, err := p.factor(ctx, src, work, summary.Noise+summary.Jitter)
@@ -45,43 +96,118 @@ func (p *problem[T]) solve(ctx context.Context, k kernelmat.Kernel[T], summary *
 			return fit, err
 		}
 	}
-	return nil, check.Numericalf("the kernel matrix is not positive definite with a noise of %.3g and a jitter of %.3g; use a Mercer kernel or more noise", summary.Noise, summary.Jitter)
+	return nil, check.Numericalf("the kernel matrix is not positive definite with a noise of %.3g and a jitter of %.3g; "+
+		"use a Mercer kernel or more noise", summary.Noise, summary.Jitter)
 }
 
-// meanDiagonal returns the typical size of the kernel, and 1 if it is zero.
-func meanDiagonal(src *kernelmat.Source) float64 {
-	return cmp.Or(max(stat.Mean(src.Diagonal(), nil), 0), 1)
+// size returns the kernel's mean diagonal, and 1 if that is zero. That of a spline
+// is taken outside its trend.
+func (p *problem[T]) size(ctx context.Context, k kernelmat.Kernel[T]) (float64, error) {
+	if needsTrend(k) {
+		_, f, err := p.glimpse(ctx, k)
+		if err != nil {
+			return 0, err
+		}
+		return f.null.size, nil
+	}
+	src, err := p.source(k)
+	if err != nil {
+		return 0, err
+	}
+	return cmp.Or(max(stat.Mean(src.Diagonal(), nil), 0), 1), nil
 }
 
-// factor solves (K + noise/weights)·a = y. The Cholesky factor takes the place of work.
+// factor solves the system, whose Cholesky factor takes the place of work.
 func (p *problem[T]) factor(ctx context.Context, src *kernelmat.Source, work blas64.General,
-	noise float64) (*ridge.Exact, error) {
+	noise float64) (*system, error) {
 	err := src.Tiles(ctx, func(_, i, j int, tile blas64.General) {
 		dense.Copy(dense.Slice(work, i, i+tile.Rows, j, j+tile.Cols), tile)
+		if p.trend != nil { // projecting reads both triangles
+			simd.Transpose(work.Data[j*work.Stride+i:], work.Stride, tile.Data, tile.Stride, tile.Rows, tile.Cols)
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	fit, err := ridge.SolveExact(ctx, p.be, work, dense.Of(len(p.y), 1, p.y), noise, p.weights)
+	f, y, coordinates := p.enter(work)
+	before := diagonal(work)
+	fit, err := ridge.SolveExact(ctx, p.be, work, dense.Of(len(y), 1, y), noise, nil)
 	if err != nil {
 		return nil, err
 	}
-	for i, self := range src.Diagonal() {
-		if pivot := work.Data[i*work.Stride+i]; pivot*pivot < leastPivot*self {
+	for i, pivot := range diagonal(work) {
+		if pivot*pivot < leastPivot*before[i] {
 			return nil, check.Numericalf("the kernel matrix is singular at row %d", i+1)
 		}
 	}
-	if check.Vector("the solution", fit.Coef.Data) != nil {
+	s := &system{frame: f, root: work, noise: noise, coef: fit.Coef.Data}
+	if f.null != nil {
+		s.trendCoef = f.null.coefficients(p.be, coordinates, s.coef)
+	}
+	if f.weigh(asRow(s.coef)); check.Vector("the solution", s.coef) != nil {
 		return nil, check.Numericalf("the solution overflows")
 	}
-	return fit, nil
+	return s, nil
 }
 
-// logLikelihood is −½·yᵀA⁻¹y − ½·log det A − (n/2)·log 2π, where A = K + noise·I.
-func logLikelihood(fit *ridge.Exact, y []float64) float64 {
-	sum := -(simd.Dot(y, fit.Coef.Data) + float64(len(y))*math.Log(2*math.Pi)) / 2
-	for i := range y {
-		sum -= math.Log(fit.Root.Data[i*fit.Root.Stride+i])
+func diagonal(a blas64.General) []float64 {
+	d := make([]float64, a.Rows)
+	for i := range d {
+		d[i] = a.Data[i*a.Stride+i]
+	}
+	return d
+}
+
+// halfLogDet returns Σ log Lᵢᵢ.
+func halfLogDet(root blas64.General) (sum float64) {
+	for _, pivot := range diagonal(root) {
+		sum += math.Log(pivot)
 	}
 	return sum
+}
+
+// volume returns ½·log det(K + noise·I) outside the null space, and its dimension there.
+func (s *system) volume() (halfLog, dimension float64) {
+	halfLog, dimension = halfLogDet(s.root), float64(s.root.Rows)
+	if s.null != nil {
+		terms := float64(s.null.q.Rows)
+		halfLog, dimension = halfLog-terms*math.Log(s.null.size+s.noise)/2, dimension-terms
+	}
+	return halfLog, dimension
+}
+
+// logLikelihood is −½·yᵀA⁻¹y − ½·log det A − (n/2)·log 2π, where A = K + noise·I. With
+// a trend it is that of what the trend leaves, the restricted likelihood.
+func (s *system) logLikelihood(y []float64) float64 {
+	halfLog, dimension := s.volume()
+	return -(simd.Dot(y, s.coef)+dimension*math.Log(2*math.Pi))/2 - halfLog
+}
+
+// invert stores in dst the matrix that takes targets to the coefficients a. It overwrites work.
+func (s *system) invert(ctx context.Context, be backend.Backend, dst, work blas64.General) error {
+	return parallel.Abandonable(ctx, func() error {
+		if ridge.Invert(be, dst, s.root, work); s.null != nil {
+			be.Gram(blas.Trans, -1/(s.null.size+s.noise), s.null.q, 1, dst)
+		}
+		s.weigh(dst)
+		for i, root := range s.roots {
+			floats.Scale(root, dense.Row(dst, i))
+		}
+		return nil
+	})
+}
+
+// explain turns each row of k, the kernel between a new sample and the training rows,
+// into v, where the posterior covariance of two samples is their prior covariance less
+// v·v′ + g·e′ + e·g′. The rows of h hold the trend's terms; without one, g and e are empty.
+func (s *system) explain(be backend.Backend, k, h blas64.General) (g, e blas64.General) {
+	if s.weigh(k); s.null != nil {
+		g, e = times(be, h, blas.Trans, s.null.t), times(be, k, blas.Trans, s.null.q)
+		be.Gemm(blas.NoTrans, blas.NoTrans, -0.5, g, s.null.qkq, 1, e)
+		simd.Axpy(-s.noise/2, g.Data, e.Data)
+		be.Gemm(blas.NoTrans, blas.NoTrans, -1, g, s.null.qk, 1, k)
+		s.null.remove(be, k)
+	}
+	be.SolveTriangular(blas.Right, blas.Trans, s.root, k)
+	return g, e
 }

@@ -56,10 +56,12 @@ func squaredDistance(a, b []float64) float64 {
 	return sum
 }
 
+var errNilPart = check.Optionf("a combination of kernels holds a nil kernel; set each of its parts")
+
 // walk visits the traits of k and of every kernel inside it, until visit fails.
 func walk[T any](k Kernel[T], visit func(traits.Traits) error) error {
 	if isNil(k) {
-		return check.Optionf("a combination of kernels holds a nil kernel; set each of its parts")
+		return errNilPart
 	}
 	t := describe(k)
 	err := visit(t)

@@ -35,7 +35,19 @@ func validate[T any](k Kernel[T], columns int) error {
 	if isNil(k) {
 		return check.Optionf("the kernel is nil; pass one such as kernelmat.Gaussian{Sigma: 1}")
 	}
-	return walk(k, func(t traits.Traits) error { return validateOwn(t, columns) })
+	return validateParts(k, columns)
+}
+
+func validateParts[T any](k Kernel[T], columns int) error {
+	if isNil(k) {
+		return errNilPart
+	}
+	t := describe(k)
+	err := validateOwn(t, columns)
+	for _, part := range t.Parts {
+		err = cmp.Or(err, validateParts(*part.(*Kernel[T]), cmp.Or(t.Width, columns)))
+	}
+	return err
 }
 
 // validator is a kernel with rules beyond the ranges of its settings.

@@ -55,6 +55,7 @@ func column(values ...float64) *mat.Dense { return mat.NewDense(len(values), 1, 
 var mercerFamily = []string{
 	"gaussian(sigma=1.5)", "laplacian(sigma=2)", "matern12(sigma=2)", "matern32(sigma=2)", "matern52(sigma=2)",
 	"rq(sigma=2)", "rq(sigma=2, alpha=0.7)", "periodic(period=1.3, sigma=0.9)", "delta", "linear",
+	"matern32(sigma=1, columns=[3, 1]) * on(linear + 1, columns=[2])",
 	"polynomial(gamma=0.3)", "matern52(sigma=[1, 2, 3])", "normalized(polynomial(degree=2))",
 	"2*gaussian(sigma=2)*periodic(period=1) + 0.5*linear + 3", "ard(linear + laplacian(sigma=1), scales=[3, 2, 1])",
 }

@@ -20,13 +20,15 @@ import (
 //	rq(sigma, alpha=1)          periodic(period, sigma=1)  delta
 //	linear                      constant(value=1)
 //	polynomial(degree=3, gamma=1, coef0=1)                 sigmoid(gamma=1, coef0=0)
-//	ard(KERNEL, scales=[…])     normalized(KERNEL)
+//	ard(KERNEL, scales=[…])     normalized(KERNEL)         thinplate
+//	on(KERNEL, columns=[…])
 //	spectrum(length=3)          subsequence(length=3, decay=0.5)
 //	wl(rounds=3)
 //
 // The last three are for [ParseOf]. A sigma without a default, and the scales
 // of ard, may be left out for [ChooseBandwidth] to fill in. A list for sigma
-// gives one length scale per column. An error points at its place.
+// gives one length scale per column. Any kernel on rows takes columns=[…] as
+// short for on. An error points at its place.
 func Parse(expr string) (Vector, error) { return ParseOf[[]float64](expr) }
 
 // ParseOf is [Parse] for kernels on rows, strings or [Graph] values.
@@ -96,9 +98,14 @@ func build[T any](p *parser, n *node) Kernel[T] {
 		made = Normalized[T]{build[T](p, c.operand())}
 	case "ard":
 		made = ARD{build[[]float64](p, c.operand()), c.list("scales")}
+	case "on":
+		if made = build[[]float64](p, c.operand()); !c.has("columns") {
+			c.failAt(n.at, "on needs its columns, as in on(gaussian, columns=[1, 2])")
+		}
 	default:
 		made = c.leaf()
 	}
+	made = c.onColumns(made)
 	c.finish(made)
 	k, ok := made.(Kernel[T])
 	if !ok {
@@ -152,7 +159,7 @@ type call struct {
 func (c *call) leaf() any {
 	leaf, ok := leaves[c.node.name]
 	if !ok {
-		names := append(slices.Collect(maps.Keys(leaves)), "ard", "constant", "normalized")
+		names := append(slices.Collect(maps.Keys(leaves)), "ard", "constant", "normalized", "on")
 		slices.Sort(names)
 		c.failAt(c.node.at, "there is no kernel %q; choose from %s", c.node.name, strings.Join(names, ", "))
 		return nil
@@ -180,6 +187,27 @@ func (c *call) leaf() any {
 	return k
 }
 
+// onColumns confines k to the columns that the call lists, if it lists any.
+func (c *call) onColumns(k any) any {
+	vector, ok := k.(Vector)
+	if !ok || !c.has("columns") {
+		return k
+	}
+	s := c.find("columns")
+	on := On{Kernel: vector, Names: s.names}
+	for _, v := range s.values {
+		if v != math.Trunc(v) || v < 1 || v > math.MaxInt32 {
+			c.failAt(s.at, "there is no column %v; number them from 1, or name them", v)
+		}
+		on.Columns = append(on.Columns, int(v)-1)
+	}
+	return on
+}
+
+func (c *call) has(name string) bool {
+	return slices.ContainsFunc(c.node.settings, func(s argument) bool { return s.name == name })
+}
+
 // finish reports the arguments that nothing asked for, and values out of range.
 func (c *call) finish(made any) {
 	n := c.node
@@ -195,7 +223,10 @@ func (c *call) finish(made any) {
 			c.failAt(s.at, "%s has no setting %q; it takes %s", n.name, s.name, takes)
 		}
 	}
-	if t := describe(made); !t.Unset { // which is allowed here, but not by validation
+	if on, ok := made.(On); ok {
+		made = on.Kernel // names are allowed here too
+	}
+	if t := describe(made); !t.Unset && t.Parts == nil { // which is allowed here, but not by validation
 		if err := validateOwn(t, anyWidth); err != nil {
 			c.failAt(n.at, "%v", err)
 		}

@@ -24,6 +24,7 @@ type argument struct {
 	at     int
 	name   string
 	values []float64
+	names  []string // of columns
 	isList bool
 }
 
@@ -33,6 +34,8 @@ type argument struct {
 //	product  = factor {"*" factor}
 //	factor   = number | "(" sum ")" | name ["(" [argument {"," argument}] ")"]
 //	argument = name "=" (number | "[" number {"," number} "]") | sum
+//
+// The argument "columns" may hold names in the place of numbers.
 //
 // After its first error it sees only the end of the text.
 type parser struct {
@@ -47,6 +50,7 @@ const maxDepth = 64
 var (
 	namePattern    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*`)
 	settingPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*\s*=`)
+	columnPattern  = regexp.MustCompile(`^("(\\.|[^"\\])*"|[\pL_][\pL\pN_.]*)`)
 	numberPattern  = regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
 )
 
@@ -163,12 +167,28 @@ func (p *parser) setting() argument {
 	p.accept("=")
 	s.isList = p.accept("[")
 	for more := true; more; more = s.isList && p.accept(",") {
-		s.values = append(s.values, p.number("a number"))
+		if s.name == "columns" && numberPattern.FindString(p.rest()) == "" {
+			s.names = append(s.names, p.column())
+		} else {
+			s.values = append(s.values, p.number("a number"))
+		}
 	}
 	if s.isList && !p.accept("]") {
 		p.expected("a comma or ]")
 	}
 	return s
+}
+
+// column reads a column's name, which needs quotes unless it is one word.
+func (p *parser) column() string {
+	token := p.match(columnPattern)
+	if token == "" {
+		p.expected("a column's name or number")
+	}
+	if name, err := strconv.Unquote(token); err == nil {
+		return name
+	}
+	return token
 }
 
 func (p *parser) number(what string) float64 {

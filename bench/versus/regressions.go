@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // regression compares a fit with a peer's on n×8 rows of a smooth, noisy function.
@@ -44,6 +45,6 @@ func kernelRidge(s *suite) error {
 func gaussianProcess(s *suite) error {
 	return s.regression("optimised GP, a length scale a column", "gp", s.size(1000, 150), goal{atLeast: 5}, within(0.02),
 		func(x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error) {
-			return gp.Fit(s.ctx, x, y, &gp.Options{Backend: be})
+			return gp.Fit(s.ctx, x, y, &gp.Options{Kernel: kernelmat.ARD{Kernel: kernelmat.Gaussian{}}, Backend: be})
 		})
 }

@@ -129,6 +129,12 @@ func (a adapter[X, M]) Posterior(ctx context.Context, samples any, maxMemory int
 	return m.Posterior(ctx, samples.(X))
 }
 
+func (a adapter[X, M]) Joint(ctx context.Context, samples any, maxMemory int64) (*gp.Joint, error) {
+	return a.Unwrap().(interface {
+		Joint(context.Context, X, int64) (*gp.Joint, error)
+	}).Joint(ctx, samples.(X), maxMemory)
+}
+
 // ArgMax returns the column of the largest score in each row.
 func ArgMax(scores *mat.Dense) []int {
 	labels := make([]int, scores.RawMatrix().Rows)

@@ -37,6 +37,7 @@ type Estimator interface {
 // A Process is an estimator that can give the standard deviations of a Gaussian process.
 type Process interface {
 	Posterior(ctx context.Context, samples any, maxMemory int64) (*gp.Posterior, error)
+	Joint(ctx context.Context, samples any, maxMemory int64) (*gp.Joint, error)
 }
 
 // Output holds Labels and perhaps Probabilities, or else Values.
@@ -97,7 +98,7 @@ var methods = map[string]map[Kind]Method{
 // Find returns the named method for a kind of sample, if there is one.
 func Find(name string, kind Kind, classify bool) (Method, bool) {
 	found, ok := methods[name][kind]
-	if name == "ridge" && classify {
+	if (name == "ridge" || name == "gp") && classify {
 		found = forClasses(found)
 	}
 	return found, ok

@@ -5,16 +5,27 @@ import (
 	"maps"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
-// oneVsRest classifies by regressing on +1 for a class and −1 for the others.
-// Of two classes only the second has a regression; the first scores 0.
-type oneVsRest []Estimator
+// oneVsRest classifies with a model of each class against the others. Of two classes
+// only the second has one. Under the logistic loss the models give probabilities, which
+// are scaled to add up to 1. Otherwise they regress on +1 and −1, and a class without
+// one scores 0.
+type oneVsRest struct {
+	models        []Estimator
+	probabilities bool
+}
+
+func newOneVsRest(models []Estimator) oneVsRest {
+	return oneVsRest{models, models[0].Describe().Probabilities}
+}
 
 const oneVsRestKind = "one-vs-rest"
 
@@ -35,9 +46,13 @@ func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Estimator, er
 	if len(classes) == 2 {
 		classes = classes[1:]
 	}
-	var all oneVsRest
+	other := -1.0
+	if p.GP.Classify || p.Ridge.Loss == gp.Logistic {
+		other = 0
+	}
+	var all []Estimator
 	for _, class := range classes {
-		p.Values = slices.Repeat([]float64{-1}, len(p.Labels))
+		p.Values = slices.Repeat([]float64{other}, len(p.Labels))
 		for row, label := range p.Labels {
 			if label == class {
 				p.Values[row] = 1
@@ -49,14 +64,14 @@ func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Estimator, er
 		}
 		all = append(all, e)
 	}
-	return all, nil
+	return newOneVsRest(all), nil
 }
 
-func (all oneVsRest) classes() int { return max(2, len(all)) }
+func (all oneVsRest) classes() int { return max(2, len(all.models)) }
 
 func (all oneVsRest) Predict(ctx context.Context, samples any) (*Output, error) {
 	var scores *mat.Dense
-	for i, e := range all {
+	for i, e := range all.models {
 		out, err := e.Predict(ctx, samples)
 		if err != nil {
 			return nil, err
@@ -64,9 +79,20 @@ func (all oneVsRest) Predict(ctx context.Context, samples any) (*Output, error) 
 		if scores == nil {
 			scores = mat.NewDense(len(out.Values), all.classes(), nil)
 		}
-		scores.SetCol(all.classes()-len(all)+i, out.Values)
+		scores.SetCol(all.classes()-len(all.models)+i, out.Values)
 	}
-	return &Output{Labels: ArgMax(scores)}, nil
+	if !all.probabilities {
+		return &Output{Labels: ArgMax(scores)}, nil
+	}
+	for _, row := range dense.Split(scores.RawMatrix()) {
+		if len(all.models) == 1 {
+			row[0] = 1 - row[1]
+		} else {
+			floats.AddConst(1e-300, row) // every model may underflow
+			floats.Scale(1/floats.Sum(row), row)
+		}
+	}
+	return &Output{Labels: ArgMax(scores), Probabilities: scores}, nil
 }
 
 func (all oneVsRest) PredictRow(row []float64) (float64, []float64, error) {
@@ -74,18 +100,21 @@ func (all oneVsRest) PredictRow(row []float64) (float64, []float64, error) {
 	if err != nil {
 		return 0, nil, err
 	}
+	if all.probabilities {
+		return float64(out.Labels[0]), out.Probabilities.RawRowView(0), nil
+	}
 	return float64(out.Labels[0]), nil, nil
 }
 
 func (all oneVsRest) Shape() (int, []int) {
-	columns, _ := all[0].Shape()
+	columns, _ := all.models[0].Shape()
 	return columns, dense.Span(0, all.classes())
 }
 
 // Describe keeps the settings that every regression shares.
 func (all oneVsRest) Describe() Description {
-	d := all[0].Describe()
-	for _, e := range all[1:] {
+	d := all.models[0].Describe()
+	for _, e := range all.models[1:] {
 		other := e.Describe()
 		if other.Kernel != d.Kernel {
 			d.Kernel = "tuned for each class"
@@ -97,16 +126,16 @@ func (all oneVsRest) Describe() Description {
 }
 
 func (all oneVsRest) WithBackend(be backend.Backend) Estimator {
-	var moved oneVsRest
-	for _, e := range all {
+	var moved []Estimator
+	for _, e := range all.models {
 		moved = append(moved, e.WithBackend(be))
 	}
-	return moved
+	return oneVsRest{moved, all.probabilities}
 }
 
 func (all oneVsRest) Unwrap() any {
 	var models []any
-	for _, e := range all {
+	for _, e := range all.models {
 		models = append(models, e.Unwrap())
 	}
 	return models
@@ -115,7 +144,7 @@ func (all oneVsRest) Unwrap() any {
 func (all oneVsRest) MarshalBinary() ([]byte, error) {
 	var w container.Writer
 	var saved savedOneVsRest
-	for _, e := range all {
+	for _, e := range all.models {
 		data, err := e.MarshalBinary()
 		if err != nil {
 			return nil, err
@@ -142,10 +171,13 @@ func loadOneVsRest(regress Method, data []byte) (Estimator, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, e)
+		all.models = append(all.models, e)
 		columns, _ := e.Shape()
 		want, _ := all.Shape()
 		r.Require(columns == want, "its regressions differ in their columns")
 	}
-	return all, r.Err()
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	return newOneVsRest(all.models), nil
 }

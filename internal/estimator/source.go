@@ -15,6 +15,9 @@ func (in *Input) Source(t *dataset.Table, kernel any, seed uint64, be backend.Ba
 	if err != nil {
 		return nil, nil, err
 	}
+	if kernel, err = in.Bind(kernel); err != nil {
+		return nil, nil, err
+	}
 	var src *kernelmat.Source
 	switch x := samples.(type) {
 	case []string:

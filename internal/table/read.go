@@ -18,18 +18,23 @@ import (
 // Read returns all the rows of a source: a file, a folder, "-" for standard input,
 // or builtin:NAME. There is at least one row.
 func Read(ctx context.Context, source string, opts *Options) (*dataset.Table, error) {
-	var all *dataset.Table
-	err := run(ctx, source, opts, true, func(batch Batch) error {
-		all = batch.Table
+	all, err := ReadBatch(ctx, source, opts)
+	return all.Table, err
+}
+
+// ReadBatch is [Read] with the columns of Options.Keep.
+func ReadBatch(ctx context.Context, source string, opts *Options) (all Batch, err error) {
+	err = run(ctx, source, opts, true, func(batch Batch) error {
+		all = batch
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return Batch{}, err
 	}
-	if all == nil {
-		return nil, noRows(source)
+	if all.Table == nil {
+		return Batch{}, noRows(source)
 	}
-	if memory.Floats(all.Len(), len(all.Names())) > 32<<20 {
+	if memory.Floats(all.Table.Len(), len(all.Table.Names())) > 32<<20 {
 		debug.FreeOSMemory() // the caller is about to allocate as much again
 	}
 	return all, nil

@@ -80,13 +80,22 @@ func (s *Nystrom) Merge(other *Nystrom) {
 }
 
 // Solve returns A for the rows added so far, using the first m landmarks only.
-func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef blas64.General, err error) {
+func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (blas64.General, error) {
+	fit, err := s.Factor(ctx, lambda, m)
+	if err != nil {
+		return blas64.General{}, err
+	}
+	return fit.Coef, nil
+}
+
+// Factor is [Nystrom.Solve] with the Cholesky factor of ZᵀZ + λK, which the next call overwrites.
+func (s *Nystrom) Factor(ctx context.Context, lambda float64, m int) (*Exact, error) {
 	var largest float64
 	for i := range m {
 		largest = max(largest, s.zz.Data[i*s.zz.Stride+i]+lambda*s.k.Data[i*s.k.Stride+i])
 	}
 	if largest < 1e-290 { // the kernel vanishes on every landmark, as a linear one does on rows of zeros
-		return dense.New(m, s.zy.Cols), nil
+		return &Exact{Coef: dense.New(m, s.zy.Cols), Root: dense.Identity(m)}, nil
 	}
 	// Close landmarks make the system singular to rounding; the least jitter that works is used.
 	for jitter := 1e-14; jitter < 1e-3; jitter *= 100 {
@@ -98,12 +107,12 @@ func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (coef blas64
 			}
 		}
 		if fit, err := SolveExact(ctx, s.be, system, dense.Rows(s.zy, 0, m), jitter*largest, nil); err == nil {
-			return fit.Coef, nil
+			return fit, nil
 		}
 		if err := ctx.Err(); err != nil {
-			return coef, err
+			return nil, err
 		}
 	}
-	return coef, check.Numericalf("the ridge system on %d landmarks is not positive definite; "+
+	return nil, check.Numericalf("the ridge system on %d landmarks is not positive definite; "+
 		"use a positive semidefinite kernel or a larger lambda", m)
 }

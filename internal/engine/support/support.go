@@ -65,6 +65,8 @@ type Query struct {
 	Block func(dst blas64.General, row, column int)
 	// Self returns a sample's kernel value with itself.
 	Self func(row int) float64
+	// Row returns a sample that is a row of numbers, and otherwise nil.
+	Row func(row int) []float64
 	// Slow is set if a large block would delay cancellation.
 	Slow    bool
 	Backend backend.Backend
@@ -80,6 +82,7 @@ func (s Set[T]) Matrix(x mat.Matrix) Query {
 		Block: func(dst blas64.General, row, column int) {
 			s.rows.Block(dst, dense.Rows(a, row, row+dst.Rows), column)
 		},
+		Row:  func(row int) []float64 { return dense.Row(a, row) },
 		Self: func(row int) float64 { return k.Eval(dense.Row(a, row), dense.Row(a, row)) },
 	}
 }
@@ -87,6 +90,7 @@ func (s Set[T]) Matrix(x mat.Matrix) Query {
 // Query returns the query of samples, for a set that did not come as a matrix.
 func (s Set[T]) Query(samples []T) Query {
 	q := Query{Rows: len(samples), Backend: s.Backend, Slow: true, Err: cmp.Or(s.Filled(), some(samples))}
+	q.Row = func(row int) []float64 { return AsRow(samples[row]) }
 	if q.Err == nil && s.others != nil {
 		var source *kernelmat.Source
 		if source, q.Err = s.others.Source(samples); q.Err == nil {
@@ -95,6 +99,12 @@ func (s Set[T]) Query(samples []T) Query {
 		}
 	}
 	return q
+}
+
+// AsRow returns a sample that is a row of numbers, and otherwise nil.
+func AsRow[T any](sample T) []float64 {
+	row, _ := any(sample).([]float64)
+	return row
 }
 
 // Row stores the kernel between row and each sample in dst. It does not allocate.

@@ -27,6 +27,8 @@ type Traits struct {
 	Settings []Setting
 	// Parts holds a *kernelmat.Kernel[T] for each kernel directly inside this one.
 	Parts []any
+	// Width is the number of columns that the parts see, if that is not all of them.
+	Width int
 
 	// Profile is set if the kernel depends on the Euclidean distance alone.
 	Profile *Profile
@@ -35,10 +37,11 @@ type Traits struct {
 	// Frequencies is set if the kernel has random Fourier features.
 	Frequencies func(Spectrum) (blas64.General, error)
 
-	Unset     bool // a width is left to be chosen from the data
-	OwnUnits  bool // a setting is in the columns' units, so they must not be rescaled
-	Definite  bool // positive semidefinite on any data
-	Unbounded bool // a value may overflow though those on the diagonal do not
+	Unset      bool // a width is left to be chosen from the data
+	OwnUnits   bool // a setting is in the columns' units, so they must not be rescaled
+	NeedsTrend bool // positive definite only apart from the linear functions
+	Definite   bool // positive semidefinite on any data
+	Unbounded  bool // a value may overflow though those on the diagonal do not
 }
 
 // Count is a setting that is a whole number. Value is nil if there is none.

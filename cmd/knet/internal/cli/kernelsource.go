@@ -41,7 +41,7 @@ func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFla
 		text = cmp.Or(text, structured.GraphColumn)
 	case !r.noScale && traits.NeedsOwnUnits(kernel):
 		columns.NoScale = true
-		a.notef("the columns keep their units, in which the period is measured")
+		a.notef("the columns keep their units, in which the kernel measures them")
 	}
 	in, err := estimator.NewInput(t, kind, text, columns)
 	if err != nil {

@@ -67,9 +67,11 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 
 type predictFlags struct {
 	applyFlags
-	proba   bool
-	sd      string
-	options kernelnet.PredictOptions
+	proba      bool
+	sd         string
+	draws      int
+	covariance bool
+	options    kernelnet.PredictOptions
 }
 
 func (a *app) predictCommand() *cobra.Command {
@@ -97,6 +99,12 @@ category takes the training mean. A Gaussian process adds the column "sd".`,
 	addThresholdFlag(cmd, &f.options.Threshold)
 	cmd.Flags().BoolVar(&f.options.Novelty, "novelty", false,
 		"add a p-value that is small for a row unlike the training rows")
+	cmd.Flags().Var((*count)(&f.draws), "draws", "gp: add this many functions drawn from the posterior, a column each")
+	cmd.Flags().BoolVar(&f.covariance, "covariance", false, "gp: add the function's posterior covariance with each row")
+	for _, other := range []string{"proba", "sd", "interval", "threshold", "novelty"} {
+		cmd.MarkFlagsMutuallyExclusive("draws", other)
+		cmd.MarkFlagsMutuallyExclusive("covariance", other)
+	}
 	f.add(cmd)
 	return cmd
 }
@@ -105,6 +113,9 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 	m, err := f.open(a, model, source)
 	if err != nil {
 		return err
+	}
+	if f.draws > 0 || f.covariance {
+		return a.predictJointly(ctx, m, source, f)
 	}
 	s, o := m.Summary(), f.options
 	var classes, last []string
@@ -119,7 +130,7 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 		o.Spread = kernelnet.WithoutNoise
 	case f.sd == "observation":
 		o.Spread = kernelnet.WithNoise
-	case f.sd == "" && s.Method == kernelnet.GP:
+	case f.sd == "" && s.Method == kernelnet.GP && s.Classes == nil:
 		o.Spread = kernelnet.WithNoise
 		a.notef("sd is that of a new observation, noise included; --sd function leaves the noise out")
 	}

@@ -1,0 +1,122 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+// lossSearch chooses λ, the bandwidth and the residuals' spread under a loss other than Squared.
+type lossSearch[T any] struct {
+	*evidence[T] // for its matrices
+	options      *RidgeOptions
+	spread       float64
+}
+
+// lossTrial is a candidate with its approximate leave-one-out loss and residuals.
+type lossTrial[T any] struct {
+	trial[T]
+	loss      float64
+	residuals []float64
+}
+
+// tuneLoss starts from what suits the squared error of tamed targets. Then it moves λ
+// and the bandwidth, one at a time, for as long as the held-out loss falls.
+func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen widening[T],
+	o *RidgeOptions) (best trial[T], spread float64, err error) {
+	const farthest = 3 // spreads that a tamed target may lie from what was expected
+	s := &lossSearch[T]{newEvidence(p, false), o, robustSpread(p.y)}
+	residuals := slices.Clone(p.y)
+	floats.AddConst(-median(p.y), residuals)
+	// The first round only tells which targets are wild, if there are any.
+	for range 2 {
+		tamed := slices.Clone(p.y)
+		for i := 0; i < len(tamed) && o.Loss != Logistic; i++ {
+			tamed[i] += min(max(residuals[i], -farthest*s.spread), farthest*s.spread) - residuals[i]
+		}
+		if best, err = p.with(tamed, p.weights).tuneRidge(ctx, k, widen, 0); err != nil {
+			return best, 0, err
+		}
+		used := max(min(s.spread, best.rmse), 1e-6*s.spread)
+		// λ acts in proportion to the loss's typical curvature.
+		curvature := map[Loss]float64{Logistic: 0.1, Huber: 1, Quantile: 0.3 / used}[o.Loss]
+		best.lambda, s.spread = cmp.Or(o.Lambda, curvature*best.lambda), used
+		found, err := s.descend(ctx, best, widen)
+		if err != nil {
+			return best, 0, err
+		}
+		best, residuals = found.trial, found.residuals
+		s.spread = max(robustSpread(residuals), 1e-3*used)
+		if o.Loss == Logistic || s.spread > 0.8*used && floats.Norm(residuals, math.Inf(1)) < 2*farthest*s.spread {
+			break
+		}
+	}
+	return best, s.spread, nil
+}
+
+func (s *lossSearch[T]) descend(ctx context.Context, start trial[T], widen widening[T]) (lossTrial[T], error) {
+	const mostTrials = 40
+	clearGain := 1e-3 * s.options.typicalLoss(s.spread) * s.totalWeight()
+	type move struct{ octaves, penalties float64 }
+	var moves []move
+	if s.options.Lambda == 0 {
+		moves = append(moves, move{0, 1}, move{0, -1})
+	}
+	if widen != nil {
+		moves = append(moves, move{0.5, 0}, move{-0.5, 0})
+	}
+	best, err := s.try(ctx, start)
+	var at move
+	tried := map[move]bool{at: true}
+	for i := 0; i < len(moves) && err == nil && len(tried) < mostTrials; i++ {
+		to := move{at.octaves + moves[i].octaves, at.penalties + moves[i].penalties}
+		if tried[to] {
+			continue
+		}
+		tried[to] = true
+		s.progress("choosing the penalty", len(tried), 0)
+		next := start
+		if next.lambda *= math.Pow(4, to.penalties); widen != nil {
+			next.octave += to.octaves
+			next.kernel = widen(math.Exp2(next.octave))
+		}
+		// A candidate that cannot be factored is merely no better.
+		if found, failure := s.try(ctx, next); failure == nil && found.loss < best.loss-clearGain {
+			best, at, i = found, to, -1
+		}
+		err = ctx.Err()
+	}
+	return best, err
+}
+
+// try leaves each row out of the last Newton step, which is a ridge regression. That is
+// close to leaving it out of the fit (Rad and Maleki, 2020).
+func (s *lossSearch[T]) try(ctx context.Context, t trial[T]) (lossTrial[T], error) {
+	found, loss := lossTrial[T]{trial: t}, s.options.lossAt(s.spread, searchWidth)
+	src, err := s.source(t.kernel)
+	if err != nil {
+		return found, err
+	}
+	goal := objective{loss, t.lambda, searchTolerance * s.options.typicalLoss(s.spread)}
+	if s.fit, s.mode, err = s.minimize(ctx, src, s.root, goal, s.mode); err != nil {
+		return found, err
+	}
+	if err := s.fit.invert(ctx, s.be, s.inverse, s.work); err != nil {
+		return found, err
+	}
+	unused := make([]float64, 1)
+	for i, d := range diagonal(s.inverse) {
+		heldOut := s.mode.Scores[i]
+		if s.fit.null == nil || d*(s.fit.null.size+t.lambda) > loneRow*s.mode.Weights[i] {
+			heldOut = s.mode.Targets[i] - s.fit.coef[i]/d
+		}
+		found.loss += s.weight(i) * loss.Expand(unused, unused, []float64{heldOut}, s.y[i])
+		found.residuals = append(found.residuals, s.y[i]-heldOut)
+	}
+	return found, nil
+}
