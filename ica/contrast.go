@@ -2,7 +2,6 @@ package ica
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -15,97 +14,49 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
-const (
-	blockRows = 256
-	// period, in standard deviations, is where a factor's kernel repeats. Only
-	// outliers are so far apart, and the kernel stays positive definite.
-	period = 12
-	// fundamental is the lowest frequency.
-	fundamental = 2 * math.Pi / period
-	// cutoff, over σ, is the highest frequency.
-	cutoff = 3.5
-)
+const blockRows = 256
 
-// factor is a low-rank factor of the Gaussian kernel on a line: its Fourier
-// series, without the constant, which centring would remove. Feature 2k is
-// amplitude[k]·cos((k+1)·fundamental·s), and feature 2k+1 the sine. Unlike a
-// pivoted Cholesky factor it is smooth in s, so the contrast has a gradient.
-type factor struct{ amplitude []float64 }
-
-func newFactor(sigma float64) factor {
-	f := factor{make([]float64, int(math.Ceil(cutoff/sigma/fundamental)))}
-	for k := range f.amplitude {
-		w := float64(k+1) * fundamental * sigma
-		f.amplitude[k] = math.Sqrt(2 * sigma * math.Sqrt(2*math.Pi) / period * math.Exp(-w*w/2))
-	}
-	return f
-}
-
-func (f factor) rank() int { return 2 * len(f.amplitude) }
-
-// fill stores the features of s in dst, which has rank rows for each row of s.
-// It reaches each harmonic from the two before it, so it needs two cosines in all.
-func (f factor) fill(dst, s blas64.General, buf *[]float64) {
-	work := dense.Resize(buf, 1, s.Cols).Data
-	for a := range s.Rows {
-		row := func(k int) []float64 { return dense.Row(dst, a*f.rank()+k) }
-		for i, v := range dense.Row(s, a) {
-			row(0)[i], row(1)[i] = fundamental*v, fundamental*v-math.Pi/2
-		}
-		simd.Cos(row(0))
-		simd.Cos(row(1))
-		floats.ScaleTo(work, 2, row(0))
-		for k := 2; k < f.rank(); k++ {
-			copy(row(k), row(k-2))
-			simd.Mul(row(k), work)
-			if k == 2 {
-				floats.AddConst(-1, row(k))
-			} else if k > 3 {
-				simd.Axpy(-1, row(k-4), row(k))
-			}
-		}
-		for k := range f.rank() {
-			floats.Scale(f.amplitude[k/2], row(k))
-		}
-	}
-}
-
-// contrast is the sum of the HSIC between every two sources, at each lag from 0
-// to lags. With Φ the features of all sources, it is the sum of the squares of
-// their covariances, outside the blocks that pair a source with itself.
-// Lags wrap around from the last row to the first.
+// contrast is the sum of the HSIC between every two sources: at one row, and between
+// a row and each kind of its neighbours. With Φ the features of all sources, it is the
+// sum of the squares of their covariances, outside the blocks that pair a source with itself.
 type contrast struct {
-	be, serial backend.Backend
-	white      blas64.General // a row per sample
+	serial backend.Backend
+	white  blas64.General // the rows
+	neighbours
 	factor
-	lags int
 	// metric, if not nil, gives each source's kernel as φᵀ·metric·φ in place of φᵀφ.
 	metric []blas64.General
 
-	mean       []float64
-	covariance []blas64.General // by lag
+	mean       blas64.General   // of the features, a row for each end
+	covariance []blas64.General // of end 0 with each end
 	workers    []worker
 }
 
-// worker holds one goroutine's sums and buffers.
+// worker holds one goroutine's sums, and its buffers for end 0 and for another.
 type worker struct {
-	sum                                 []float64
-	products                            []blas64.General
-	white, sources, features, pull, buf []float64
+	sum        blas64.General
+	products   []blas64.General
+	own, other endBlock
 }
 
-func contrastBytes(sources, rank, lags, threads int) float64 {
+// endBlock is one end of a block of samples.
+type endBlock struct {
+	white, features                   blas64.General // the rows, and Φᵀ
+	rows, sources, values, pull, work []float64
+}
+
+func contrastBytes(sources, rank, ends, threads int) float64 {
 	size := sources * rank
-	return float64(threads) * (memory.Floats(size, size)*float64(lags+1) + 3*memory.Floats(size, blockRows+2*lags))
+	return float64(threads) * (memory.Floats(size, size)*float64(ends) + 5*memory.Floats(size, blockRows))
 }
 
-func newContrast(be backend.Backend, white blas64.General, f factor, lags int) *contrast {
-	c := &contrast{be: be, serial: be.WithThreads(1), white: white, factor: f, lags: lags}
-	c.workers = make([]worker, parallel.Workers(be.Threads(), (white.Rows+blockRows-1)/blockRows))
+func newContrast(be backend.Backend, white blas64.General, f factor, nb neighbours) *contrast {
+	c := &contrast{serial: be.WithThreads(1), white: white, factor: f, neighbours: nb}
+	c.workers = make([]worker, parallel.Workers(be.Threads(), (nb.samples+blockRows-1)/blockRows))
 	size := white.Cols * f.rank()
 	for i := range c.workers {
-		c.workers[i].sum = make([]float64, size)
-		for range lags + 1 {
+		c.workers[i].sum = dense.New(nb.ends, size)
+		for range nb.ends {
 			c.workers[i].products = append(c.workers[i].products, dense.New(size, size))
 		}
 	}
@@ -113,21 +64,14 @@ func newContrast(be backend.Backend, white blas64.General, f factor, lags int) *
 	return c
 }
 
-// features returns Φᵀ for rows lo to hi-1, which may run off either end.
-func (c *contrast) features(w *worker, rotation blas64.General, lo, hi int) blas64.General {
-	n := c.white.Rows
-	rows := dense.Rows(c.white, max(lo, 0), min(hi, n))
-	if rows.Rows < hi-lo {
-		rows = dense.Resize(&w.white, hi-lo, c.white.Cols)
-		for i := range rows.Rows {
-			copy(dense.Row(rows, i), dense.Row(c.white, (lo+i+n)%n))
-		}
-	}
-	sources := dense.Resize(&w.sources, rotation.Rows, hi-lo)
-	c.serial.Gemm(blas.NoTrans, blas.Trans, 1, rotation, rows, 0, sources)
-	features := dense.Resize(&w.features, len(c.mean), hi-lo)
-	c.fill(features, sources, &w.buf)
-	return features
+// read fills b with one end of the samples from lo to hi-1, and returns it.
+func (c *contrast) read(b *endBlock, rotation blas64.General, end, lo, hi int) *endBlock {
+	b.white = c.gather(&b.rows, c.white, end, lo, hi)
+	sources := dense.Resize(&b.sources, rotation.Rows, hi-lo)
+	c.serial.Gemm(blas.NoTrans, blas.Trans, 1, rotation, b.white, 0, sources)
+	b.features = dense.Resize(&b.values, c.mean.Cols, hi-lo)
+	c.fill(b.features, sources, &b.work)
+	return b
 }
 
 func columns(a blas64.General, from, count int) blas64.General {
@@ -138,40 +82,25 @@ func columns(a blas64.General, from, count int) blas64.General {
 // HSIC with the normaliser n².
 func (c *contrast) value(ctx context.Context, rotation blas64.General) (total float64, err error) {
 	for _, w := range c.workers {
-		clear(w.sum)
+		clear(w.sum.Data)
 		for _, p := range w.products {
 			clear(p.Data)
 		}
 	}
-	share := 1 / float64(c.white.Rows)
-	err = parallel.Blocks(ctx, len(c.workers), c.white.Rows, blockRows, func(i, lo, hi int) {
-		w := &c.workers[i]
-		features := c.features(w, rotation, lo, hi+c.lags)
-		now := columns(features, 0, hi-lo)
-		for k := range w.sum {
-			w.sum[k] += share * simd.Sum(dense.Row(now, k))
-		}
-		for lag, p := range w.products {
-			for from := c.rank(); from < p.Rows && lag == 0; from += c.rank() { // symmetric: the lower blocks will do
-				to := from + c.rank()
-				c.serial.Gemm(blas.NoTrans, blas.Trans, share, dense.Rows(now, from, to), dense.Rows(now, 0, from), 1, dense.Slice(p, from, to, 0, from))
-			}
-			if lag > 0 && ctx.Err() == nil {
-				c.serial.Gemm(blas.NoTrans, blas.Trans, share, now, columns(features, lag, hi-lo), 1, p)
-			}
-		}
+	err = parallel.Blocks(ctx, len(c.workers), c.samples, blockRows, func(i, lo, hi int) {
+		c.accumulate(ctx, &c.workers[i], rotation, lo, hi)
 	})
 	for _, w := range c.workers[1:] {
-		floats.Add(c.mean, w.sum)
-		for lag, p := range w.products {
-			floats.Add(c.covariance[lag].Data, p.Data)
+		floats.Add(c.mean.Data, w.sum.Data)
+		for end, p := range w.products {
+			floats.Add(c.covariance[end].Data, p.Data)
 		}
 	}
-	for lag, p := range c.covariance {
-		for k, mean := range c.mean {
+	for end, p := range c.covariance {
+		for k, mean := range dense.Row(c.mean, 0) {
 			row, own := dense.Row(p, k), k-k%c.rank()
-			simd.Axpy(-mean, c.mean, row)
-			if lag == 0 {
+			simd.Axpy(-mean, dense.Row(c.mean, end), row)
+			if end == 0 {
 				clear(row[own:])
 			} else {
 				clear(row[own : own+c.rank()])
@@ -182,6 +111,25 @@ func (c *contrast) value(ctx context.Context, rotation blas64.General) (total fl
 	return total, err
 }
 
+// accumulate adds the samples from lo to hi-1 to a worker's means and products.
+func (c *contrast) accumulate(ctx context.Context, w *worker, rotation blas64.General, lo, hi int) {
+	share, own := 1/float64(c.samples), c.read(&w.own, rotation, 0, lo, hi).features
+	for end := 0; end < c.ends && ctx.Err() == nil; end++ {
+		features, p := own, w.products[end]
+		if end > 0 {
+			features = c.read(&w.other, rotation, end, lo, hi).features
+			c.serial.Gemm(blas.NoTrans, blas.Trans, share, own, features, 1, p)
+		}
+		for from := c.rank(); from < p.Rows && end == 0; from += c.rank() { // symmetric: the lower blocks will do
+			band := dense.Slice(p, from, from+c.rank(), 0, from)
+			c.serial.Gemm(blas.NoTrans, blas.Trans, share, dense.Rows(own, from, from+c.rank()), dense.Rows(own, 0, from), 1, band)
+		}
+		for k := range features.Rows {
+			dense.Row(w.sum, end)[k] += share * simd.Sum(dense.Row(features, k))
+		}
+	}
+}
+
 // weigh replaces the covariance C with M·C·M, for the block-diagonal metric M,
 // and returns the inner product of the two.
 func (c *contrast) weigh(p blas64.General) float64 {
@@ -189,7 +137,7 @@ func (c *contrast) weigh(p blas64.General) float64 {
 		return simd.Dot(p.Data, p.Data)
 	}
 	r := c.rank()
-	left, both := dense.Resize(&c.workers[0].features, r, p.Cols), dense.Resize(&c.workers[0].pull, r, p.Cols)
+	left, both := dense.Resize(&c.workers[0].own.values, r, p.Cols), dense.Resize(&c.workers[0].own.pull, r, p.Cols)
 	var total float64
 	for a, m := range c.metric {
 		band := dense.Rows(p, a*r, (a+1)*r)
@@ -207,10 +155,10 @@ func (c *contrast) weigh(p blas64.General) float64 {
 // the metric becomes (V + ridge·I)⁻¹, V being the covariance of its features.
 // HSIC then weighs fine and coarse detail alike, as mutual information does.
 func (c *contrast) normalise(ctx context.Context, rotation blas64.General, ridge float64) error {
-	r, share := c.rank(), 1/float64(c.white.Rows)
-	moments, mean := dense.New(len(c.mean), r), make([]float64, len(c.mean))
-	err := parallel.Blocks(ctx, 1, c.white.Rows, blockRows, func(_, lo, hi int) {
-		features := c.features(&c.workers[0], rotation, lo, hi)
+	r, share := c.rank(), 1/float64(c.samples)
+	moments, mean := dense.New(c.mean.Cols, r), make([]float64, c.mean.Cols)
+	err := parallel.Blocks(ctx, 1, c.samples, blockRows, func(_, lo, hi int) {
+		features := c.read(&c.workers[0].own, rotation, 0, lo, hi).features
 		for k := range mean {
 			mean[k] += share * simd.Sum(dense.Row(features, k))
 		}
@@ -241,40 +189,50 @@ func (c *contrast) normalise(ctx context.Context, rotation blas64.General, ridge
 // gradient returns the derivative of the contrast with respect to the rotation,
 // which must be the one last given to value.
 func (c *contrast) gradient(ctx context.Context, rotation blas64.General) (blas64.General, error) {
-	// The part of each feature's derivative that centring removes.
-	offset := make([]float64, len(c.mean))
-	for _, p := range c.covariance {
-		for k, mean := range c.mean {
-			offset[k] += simd.Dot(dense.Row(p, k), c.mean)
-			simd.Axpy(mean, dense.Row(p, k), offset)
+	// The part of each feature's derivative that centring removes, at each end.
+	offsets := dense.New(c.ends, c.mean.Cols)
+	for end, p := range c.covariance {
+		for k, mean := range dense.Row(c.mean, 0) {
+			dense.Row(offsets, 0)[k] += simd.Dot(dense.Row(p, k), dense.Row(c.mean, end))
+			simd.Axpy(mean, dense.Row(p, k), dense.Row(offsets, end))
 		}
 	}
 	d := rotation.Rows
 	parts := dense.New(len(c.workers)*d, d)
-	err := parallel.Blocks(ctx, len(c.workers), c.white.Rows, blockRows, func(i, lo, hi int) {
-		w := &c.workers[i]
-		features := c.features(w, rotation, lo-c.lags, hi+c.lags)
-		pull := dense.Resize(&w.pull, len(offset), hi-lo)
-		clear(pull.Data)
-		for lag := 0; lag <= c.lags && ctx.Err() == nil; lag++ {
-			c.serial.Gemm(blas.NoTrans, blas.NoTrans, 1, c.covariance[lag], columns(features, c.lags+lag, hi-lo), 1, pull)
-			c.serial.Gemm(blas.Trans, blas.NoTrans, 1, c.covariance[lag], columns(features, c.lags-lag, hi-lo), 1, pull)
+	err := parallel.Blocks(ctx, len(c.workers), c.samples, blockRows, func(i, lo, hi int) {
+		w, part := &c.workers[i], dense.Rows(parts, i*d, (i+1)*d)
+		own := c.read(&w.own, rotation, 0, lo, hi)
+		ownPull := dense.Resize(&own.pull, offsets.Cols, hi-lo)
+		c.serial.Gemm(blas.NoTrans, blas.NoTrans, 1, c.covariance[0], own.features, 0, ownPull)
+		c.serial.Gemm(blas.Trans, blas.NoTrans, 1, c.covariance[0], own.features, 1, ownPull)
+		for end := 1; end < c.ends && ctx.Err() == nil; end++ {
+			other := c.read(&w.other, rotation, end, lo, hi)
+			pull := dense.Resize(&other.pull, offsets.Cols, hi-lo)
+			c.serial.Gemm(blas.NoTrans, blas.NoTrans, 1, c.covariance[end], other.features, 1, ownPull)
+			c.serial.Gemm(blas.Trans, blas.NoTrans, 1, c.covariance[end], own.features, 0, pull)
+			c.pullBack(part, other, pull, dense.Row(offsets, end))
 		}
-		// A cosine's derivative is a multiple of its sine, and the other way round.
-		now, slopes := columns(features, c.lags, hi-lo), dense.Resize(&w.sources, d, hi-lo)
-		clear(slopes.Data)
-		for k := range offset {
-			row := dense.Row(pull, k)
-			floats.AddConst(-offset[k], row)
-			simd.Mul(row, dense.Row(now, k^1))
-			frequency := fundamental * float64(k%c.rank()/2+1)
-			simd.Axpy(float64(k%2*2-1)*frequency, row, dense.Row(slopes, k/c.rank()))
-		}
-		c.serial.Gemm(blas.NoTrans, blas.NoTrans, 2/float64(c.white.Rows), slopes, dense.Rows(c.white, lo, hi), 1, dense.Rows(parts, i*d, (i+1)*d))
+		c.pullBack(part, own, ownPull, dense.Row(offsets, 0))
 	})
 	total := dense.Rows(parts, 0, d)
 	for i := 1; i < len(c.workers); i++ {
 		floats.Add(total.Data, dense.Rows(parts, i*d, (i+1)*d).Data)
 	}
 	return total, err
+}
+
+// pullBack turns a derivative in a block's features, less their offsets, into one in the
+// rotation, which it adds to dst. It overwrites pull.
+func (c *contrast) pullBack(dst blas64.General, b *endBlock, pull blas64.General, offsets []float64) {
+	slopes := dense.Resize(&b.sources, dst.Rows, pull.Cols)
+	clear(slopes.Data)
+	for k, offset := range offsets {
+		// A cosine's derivative is a multiple of its sine, and the other way round.
+		row := dense.Row(pull, k)
+		floats.AddConst(-offset, row)
+		simd.Mul(row, dense.Row(b.features, k^1))
+		frequency := fundamental * float64(k%c.rank()/2+1)
+		simd.Axpy(float64(k%2*2-1)*frequency, row, dense.Row(slopes, k/c.rank()))
+	}
+	c.serial.Gemm(blas.NoTrans, blas.NoTrans, 2/float64(c.samples), slopes, b.white, 1, dst)
 }

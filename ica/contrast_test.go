@@ -58,7 +58,7 @@ func TestContrastIsASumOfHSIC(t *testing.T) {
 				}
 			}
 		}
-		c := newContrast(auto.Default(), x.RawMatrix(), newFactor(sigma), lags)
+		c := newContrast(auto.Default(), x.RawMatrix(), newFactor(sigma), inSequence(n, lags))
 		if normalised {
 			if err := c.normalise(t.Context(), rotation, ridge); err != nil {
 				t.Fatal(err)
@@ -72,8 +72,9 @@ func TestContrastIsASumOfHSIC(t *testing.T) {
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	x, origin := dependent(600), randomRotation(seed.Stream(1), 3)
-	for _, lags := range []int{0, 2} {
-		c := newContrast(auto.Default().WithThreads(2), x.RawMatrix(), newFactor(0.7), lags)
+	star := alongEdges(600, [][2]int{{0, 1}, {0, 2}, {0, 9}, {5, 6}})
+	for _, nb := range []neighbours{inSequence(600, 0), inSequence(600, 2), onGrid(Grid{20, 30}, 1), star} {
+		c := newContrast(auto.Default().WithThreads(2), x.RawMatrix(), newFactor(0.7), nb)
 		if err := c.normalise(t.Context(), origin, 0.01); err != nil {
 			t.Fatal(err)
 		}
@@ -96,7 +97,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 		value()
 		g, err := c.gradient(t.Context(), around.rotation.RawMatrix())
 		if around.pullBack(got, g); err != nil || !floats.EqualApprox(got, want, 1e-6) {
-			t.Errorf("%d lags: got %v, %v; want %v", lags, got, err, want)
+			t.Errorf("%d ends: got %v, %v; want %v", nb.ends, got, err, want)
 		}
 	}
 }

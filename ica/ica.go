@@ -4,14 +4,14 @@
 // components is least. HSIC sees any kind of dependence, so the sources may be
 // skewed, multimodal or of zero kurtosis. The time is linear in the rows.
 //
-// Without [Options.Lags], at most one source may be Gaussian.
+// At most one source may be Gaussian, unless the rows have neighbours: in a sequence
+// ([Options.Lags]), in an image ([Options.Grid]) or in a graph ([Options.Edges]).
 package ica
 
 import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
@@ -51,6 +51,12 @@ type Options struct {
 	// 1 to Lags rows later. For rows in time order it separates sources that
 	// differ in their autocorrelation, even Gaussian ones.
 	Lags int
+	// Grid does the same for the pixels of an image, with neighbours across, down and on
+	// both diagonals. They are up to Lags steps away, and 1 by default.
+	Grid Grid
+	// Edges does the same for the nodes of an undirected graph. Each joins two rows,
+	// which count from 0.
+	Edges [][2]int
 	// Sigma is the Gaussian kernel's bandwidth, from 0.05 to 4 standard deviations
 	// of a source. The default is 0.7.
 	Sigma float64
@@ -84,8 +90,6 @@ func (o *Options) withDefaults(n int) (*Options, error) {
 	switch {
 	case n < 4:
 		return nil, check.Inputf("there are only %d rows; unmixing needs at least 4, and hundreds to be accurate", n)
-	case r.Lags > n/2:
-		return nil, check.Optionf("there are %d lags but only %d rows; use at most %d", r.Lags, n, n/2)
 	case !(minSigma <= r.Sigma && r.Sigma <= maxSigma):
 		return nil, check.Optionf("sigma is %v; give %v to %v standard deviations", r.Sigma, minSigma, maxSigma)
 	}
@@ -102,7 +106,11 @@ func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	budget := memory.NewBudget(o.MaxMemory, memory.Floats(rows.Rows, rows.Cols))
+	nb, structure, err := o.neighbours(rows.Rows)
+	if err != nil {
+		return nil, err
+	}
+	budget := memory.NewBudget(o.MaxMemory, memory.Floats(rows.Rows, rows.Cols)+memory.Floats(len(o.Edges), 6))
 	if err := budget.Reserve(4*memory.Floats(rows.Cols, rows.Cols), "whitening", "use fewer columns"); err != nil {
 		return nil, err
 	}
@@ -116,7 +124,8 @@ func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 		return nil, check.Optionf("%d components were asked for but the columns have rank %d; ask for at most that many", d, rank)
 	}
 	features := newFactor(min(o.Sigma, searchSigma)).rank()
-	need := memory.Floats(rows.Rows, d+1) + contrastBytes(d, features, o.Lags, o.Backend.Threads())
+	need := memory.Floats(rows.Rows+nb.ends*min(nb.samples, searchRows), d+1) +
+		contrastBytes(d, features, nb.ends, o.Backend.Threads())
 	if err := budget.Check(need, "the contrast", "ask for fewer components or lags"); err != nil {
 		return nil, err
 	}
@@ -125,16 +134,17 @@ func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := o.rotate(ctx, white)
+	found, err := o.rotate(ctx, white, nb)
 	if err != nil {
 		return nil, err
 	}
 	rotation := arrange(o.Backend, found.rotation, pca)
-	m := &Model{mean: pca.mean, unmixing: dense.New(d, rows.Cols), mixing: dense.New(rows.Cols, d), be: o.Backend, summary: Summary{
-		Estimator: "normalized", Kernel: "gaussian", Sigma: o.Sigma, Lags: o.Lags, Seed: o.Seed,
+	m := &Model{mean: pca.mean, unmixing: dense.New(d, rows.Cols), mixing: dense.New(rows.Cols, d), be: o.Backend}
+	m.summary = Summary{
+		Estimator: "normalized", Kernel: "gaussian", Sigma: o.Sigma, Lags: o.Lags, Structure: structure, Seed: o.Seed,
 		Rank: rank, Components: d, NearGaussian: countGaussian(o.Backend, white, rotation),
 		Contrast: found.contrast, Iterations: found.steps, Converged: found.converged,
-	}}
+	}
 	o.Backend.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, forward, 0, m.unmixing)
 	o.Backend.Gemm(blas.Trans, blas.Trans, 1, back, rotation, 0, m.mixing)
 	return m, nil
@@ -145,11 +155,11 @@ func ridge(n int) float64 { return max(2/float64(n), 1e-4) }
 
 // rotate searches from each start on a sample of the rows, and then descends from
 // the best on all rows, with each source's kernel normalised.
-func (o *Options) rotate(ctx context.Context, white blas64.General) (descent, error) {
+func (o *Options) rotate(ctx context.Context, white blas64.General, nb neighbours) (descent, error) {
 	if white.Cols == 1 {
 		return descent{rotation: dense.Of(1, 1, []float64{1}), converged: true}, nil
 	}
-	sample := sampleRuns(seed.Stream(o.Seed, 0), white, o.Lags)
+	few, sample := nb.thinned(seed.Stream(o.Seed, 0), white, searchRows)
 	wide, serial := newFactor(searchSigma), o.Backend.WithThreads(1)
 	starts := o.Starts
 	if white.Cols == 2 { // one sweep sees every rotation
@@ -160,10 +170,10 @@ func (o *Options) rotate(ctx context.Context, white blas64.General) (descent, er
 		batch := make([]descent, min(o.Backend.Threads(), starts-done))
 		err := parallel.Try(ctx, len(batch), len(batch), func(_, i int) (err error) {
 			rotation := randomRotation(seed.Stream(o.Seed, 1, done+i), white.Cols)
-			if err := sweep(ctx, serial, sample, rotation, wide, o.Lags); err != nil {
+			if err := sweep(ctx, serial, sample, rotation, wide, few); err != nil {
 				return err
 			}
-			batch[i], err = descend(ctx, newContrast(serial, sample, wide, o.Lags), rotation, o.MaxIterations, func() {})
+			batch[i], err = descend(ctx, newContrast(serial, sample, wide, few), rotation, o.MaxIterations, func() {})
 			return err
 		})
 		if err != nil {
@@ -177,7 +187,7 @@ func (o *Options) rotate(ctx context.Context, white blas64.General) (descent, er
 		done += len(batch)
 		o.Progress("starts", done, starts)
 	}
-	c := newContrast(o.Backend, white, newFactor(o.Sigma), o.Lags)
+	c := newContrast(o.Backend, white, newFactor(o.Sigma), nb)
 	if err := c.normalise(ctx, best.rotation, ridge(white.Rows)); err != nil {
 		return best, err
 	}
@@ -186,19 +196,6 @@ func (o *Options) rotate(ctx context.Context, white blas64.General) (descent, er
 		steps++
 		o.Progress("descent", steps, 0)
 	})
-}
-
-// sampleRuns returns about searchRows rows of x, in runs long enough to hold the lags.
-func sampleRuns(rng *rand.Rand, x blas64.General, lags int) blas64.General {
-	length := max(1, 16*lags)
-	if x.Rows <= max(searchRows, length) {
-		return x
-	}
-	var rows []int
-	for _, run := range seed.Sample(rng, x.Rows/length, max(1, searchRows/length)) {
-		rows = append(rows, dense.Span(run*length, (run+1)*length)...)
-	}
-	return dense.Gather(x, rows)
 }
 
 // arrange settles what independence leaves open. It orders the sources by the

@@ -28,17 +28,19 @@ type Summary struct {
 	// Sigma, Lags and Seed are the settings that were used.
 	Sigma float64 `json:"sigma"`
 	Lags  int     `json:"lags"`
-	Seed  uint64  `json:"seed"`
+	// Structure is "grid" or "edges", and empty for a sequence or for none.
+	Structure string `json:"structure,omitempty"`
+	Seed      uint64 `json:"seed"`
 
 	// Rank is the number of linearly independent columns.
 	Rank int `json:"rank"`
 	// Components is the number of sources.
 	Components int `json:"components"`
 	// NearGaussian counts the sources that pass a test of normality. If there are
-	// several, only lags can separate them from each other.
+	// several, only neighbours can separate them from each other.
 	NearGaussian int `json:"near_gaussian"`
 	// Contrast is the sum of the normalised HSIC over all pairs of sources and all
-	// lags. Near independence each term is about twice the mutual information.
+	// kinds of neighbour. Near independence each term is about twice the mutual information.
 	Contrast float64 `json:"contrast"`
 	// Iterations counts the steps of the final descent.
 	Iterations int `json:"iterations"`
@@ -53,8 +55,9 @@ func (s Summary) Meaning() string {
 		return "There is one source, so there was nothing to unmix."
 	case !s.Converged:
 		return fmt.Sprintf("The search stopped at its limit, so the %d sources may still be partly mixed.", s.Components)
-	case s.NearGaussian > 1 && s.Lags == 0:
-		return fmt.Sprintf("Of the %d sources, %d look Gaussian and may still be mixed with each other; if the rows are in time order, try lags.", s.Components, s.NearGaussian)
+	case s.NearGaussian > 1 && s.Lags == 0 && s.Structure == "":
+		return fmt.Sprintf("Of the %d sources, %d look Gaussian and may still be mixed with each other; "+
+			"if the rows are in time order, try lags, or give their grid or edges.", s.Components, s.NearGaussian)
 	}
 	return fmt.Sprintf("The %d sources are the least dependent combinations of the columns that were found, each with mean 0 and variance 1.", s.Components)
 }

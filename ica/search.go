@@ -45,8 +45,8 @@ func turn(a, b []float64, angle float64) {
 // sweep turns each pair of sources to the best of a grid of angles, until none
 // moves. Looking at the whole circle steps over the local minima that would trap
 // a descent.
-func sweep(ctx context.Context, be backend.Backend, white, rotation blas64.General, f factor, lags int) error {
-	pair := newContrast(be, dense.New(white.Rows, 2), f, lags)
+func sweep(ctx context.Context, be backend.Backend, white, rotation blas64.General, f factor, nb neighbours) error {
+	pair := newContrast(be, dense.New(white.Rows, 2), f, nb)
 	lastMoved := make([]int, rotation.Rows) // the round, by source
 	var noise float64
 	for round := 0; round < maxSweeps && slices.Max(lastMoved) >= round-1; round++ {

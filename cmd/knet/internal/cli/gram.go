@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/table"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -20,6 +22,9 @@ type gramFlags struct {
 	out    rowFlags
 	text   string
 	check  bool
+
+	featureMap bool
+	features   int
 }
 
 // mercerResult is the JSON object of knet gram --check.
@@ -42,7 +47,11 @@ or as a NumPy array if the output file ends in .npy. There is no label: every
 column counts unless it is ignored.
 
 With --check, print the extreme eigenvalues of that matrix instead. A Mercer
-kernel has no negative one.`,
+kernel has no negative one.
+
+With --feature-map, write each row's features instead, whose dot products are the
+kernel's values: exactly for a polynomial or linear kernel, and by random Fourier
+features for one of distances.`,
 		Example: `  knet gram builtin:iris --ignore label -o iris.npy
   knet gram builtin:iris --ignore label --kernel sigmoid --check
   knet gram genes.csv --text sequence --kernel 'normalized(spectrum(length=4))'`,
@@ -51,6 +60,9 @@ kernel has no negative one.`,
 	}
 	cmd.Flags().StringVarP(&f.out.path, "output", "o", "", "write the matrix to `FILE` (.csv or .npy)")
 	cmd.Flags().BoolVar(&f.check, "check", false, "test Mercer's condition on these rows")
+	cmd.Flags().BoolVar(&f.featureMap, "feature-map", false, "write the features of each row, not the matrix")
+	cmd.Flags().Var((*count)(&f.features), "features", "random features for --feature-map (default 300)")
+	cmd.MarkFlagsMutuallyExclusive("check", "feature-map")
 	f.kernel.add(cmd, "")
 	addTextFlag(cmd, &f.text)
 	f.read.addColumns(cmd)
@@ -63,10 +75,16 @@ func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 	if err := cmp.Or(err, checkOutputs([]string{source}, f.out.path)); err != nil {
 		return err
 	}
+	if f.features > 0 && !f.featureMap {
+		return check.Optionf("--features needs --feature-map")
+	}
 	f.read.keepSpelling(f.text)
 	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
 		return err
+	}
+	if f.featureMap {
+		return a.writeFeatureMap(ctx, t, kernel, f)
 	}
 	src, kernel, err := a.kernelSource(t, kernel, f.text, &f.read)
 	if err != nil {
@@ -103,9 +121,14 @@ func (a *app) writeGram(ctx context.Context, src *kernelmat.Source, to *rowFlags
 	if err != nil {
 		return err
 	}
+	return a.writeMatrix(ctx, k, "k", to)
+}
+
+// writeMatrix writes a NumPy array, or CSV whose columns are numbered after a prefix.
+func (a *app) writeMatrix(ctx context.Context, k *mat.Dense, prefix string, to *rowFlags) error {
 	if strings.EqualFold(filepath.Ext(to.path), ".npy") {
 		return a.writeTo(ctx, to.path, func(w io.Writer) error { return table.WriteNPY(w, k) })
 	}
-	n, _ := k.Dims()
-	return a.writeEach(ctx, to, numbered("k", n), n, numbersOf(k))
+	n, columns := k.Dims()
+	return a.writeEach(ctx, to, numbered(prefix, columns), n, numbersOf(k))
 }

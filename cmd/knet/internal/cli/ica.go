@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/ica"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/table"
 )
 
 type icaFlags struct {
@@ -16,6 +17,7 @@ type icaFlags struct {
 	out              rowFlags
 	options          ica.Options
 	mixing, unmixing string
+	grid, edges      string
 }
 
 // icaResult is the JSON object of knet ica.
@@ -41,16 +43,20 @@ func (a *app) icaCommand() *cobra.Command {
 sources as CSV, one row per input row. They are the rotation of the whitened
 columns with the least HSIC between every two.
 
-At most one source may be Gaussian, unless the rows are in time order, the
-sources differ in their autocorrelation, and --lags is given.`,
+At most one source may be Gaussian, unless the rows have neighbours and the
+sources differ in how alike their neighbours are. Give --lags for rows in time
+order, --grid for the pixels of an image, or --edges for the nodes of a graph.`,
 		Example: `  knet ica microphones.csv -o voices.csv --mixing mixing.csv
-  knet ica sensors.csv --ignore time --lags 2`,
+  knet ica sensors.csv --ignore time --lags 2
+  knet ica pixels.csv --grid 480x640`,
 		Args: operands("DATA"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.runICA(cmd.Context(), args[0], &f) },
 	}
 	flags := cmd.Flags()
 	flags.Var((*count)(&f.options.Components), "components", "number of sources (default: the rank of the columns)")
 	flags.IntVar(&f.options.Lags, "lags", 0, "also make the sources independent across 1 to `N` rows")
+	flags.StringVar(&f.grid, "grid", "", "the rows are the pixels of an image of `HEIGHTxWIDTH`, in reading order")
+	flags.StringVar(&f.edges, "edges", "", "the rows are nodes, and each row of `FILE` joins two by their numbers")
 	flags.Var((*positive)(&f.options.Sigma), "sigma", "bandwidth, in standard deviations of a source (default 0.7)")
 	flags.Var((*count)(&f.options.Starts), "starts", "random rotations to search from (default 2)")
 	f.out.add(cmd)
@@ -65,7 +71,15 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if f.mixing == "-" || f.unmixing == "-" {
 		return check.Optionf("--mixing and --unmixing need a file; --json prints both matrices")
 	}
-	if err := checkOutputs([]string{source}, f.out.path, f.mixing, f.unmixing); err != nil {
+	if err := checkOutputs([]string{source, f.edges}, f.out.path, f.mixing, f.unmixing); err != nil {
+		return err
+	}
+	if table.HoldsGraphs(source) {
+		return check.Inputf("%s holds whole graphs, which are no mixtures of sources; "+
+			"give a table with a row for each node of one graph, and its edges with --edges", source)
+	}
+	o, err := a.withStructure(ctx, f)
+	if err != nil {
 		return err
 	}
 	t, err := a.read(ctx, source, &f.read)
@@ -77,7 +91,9 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if err != nil {
 		return err
 	}
-	o := f.options
+	if err := requireMixtures(t, encoder, &f.read); err != nil {
+		return err
+	}
 	o.Seed, o.MaxMemory, o.Backend, o.Progress = a.seed, a.maxMemory, a.be, a.progress
 	model, err := ica.Fit(ctx, x, &o)
 	if err != nil {
@@ -110,6 +126,9 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 		a.notef("the %d columns have rank %d: some are constant or combinations of the others", len(r.Inputs), s.Rank)
 	}
 	a.notef("normalised HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Kernel, s.Sigma, s.Lags, s.Seed, s.Contrast, s.Iterations)
+	if s.Structure != "" {
+		a.notef("the sources are also independent between neighbours, by the %s", s.Structure)
+	}
 	a.notef("%s", r.Verdict)
 	return a.result(r, func(io.Writer) {})
 }

@@ -24,6 +24,15 @@ func addTextFlag(cmd *cobra.Command, column *string) {
 // kernelSource returns the kernel matrix of all rows of t, and the kernel with
 // what was left to the data filled in. The kernel may be nil, and text empty.
 func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFlags) (*kernelmat.Source, any, error) {
+	in, kernel, err := a.kernelInput(t, kernel, text, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	return in.Source(t, kernel, a.seed, a.be)
+}
+
+// kernelInput returns how a kernel reads t, and the kernel, or the default for text.
+func (a *app) kernelInput(t *dataset.Table, kernel any, text string, r *readFlags) (*estimator.Input, any, error) {
 	used, words, err := structured.Columns(t, r.ignore)
 	if err != nil {
 		return nil, nil, err
@@ -48,5 +57,5 @@ func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFla
 		return nil, nil, err
 	}
 	a.messages(in.Notes())
-	return in.Source(t, kernel, a.seed, a.be)
+	return &in, kernel, nil
 }
