@@ -92,6 +92,13 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		j.columns.Ignore = append(slices.Clip(o.Ignore), o.Weight)
 		j.notes.Addf("column %s weights the rows, and is not an input", check.Column(o.Weight))
 	}
+	if o.Method == KNet {
+		// Only a column layer can use every kind of column, and these settings leave no room for one.
+		if j.columns.EveryColumn = o.Sigma == 0 && o.Lambda == 0 && o.Width == 0 && o.Features == 0; !j.columns.EveryColumn {
+			j.notes.Addf("with %s, %s, %s or %s set, the network has no column layer, which most tables gain from",
+				check.Option("Sigma"), check.Option("Lambda"), check.Option("Width"), check.Option("Features"))
+		}
+	}
 	size := memory.Floats(t.Len(), len(t.Names()))
 	j.budget = memory.NewBudget(o.MaxMemory, size)
 	return j, j.budget.Check(size, "holding the table and its encoding", orMoreMemory("use fewer rows or columns"))
@@ -218,6 +225,9 @@ func (j *job) fit(
 	}
 	if p.Samples, err = m.input.Read(t, nil); err != nil {
 		return nil, err
+	}
+	if j.columns.EveryColumn {
+		p.Network.Categories = m.input.Categories()
 	}
 	method, _ := m.findMethod() // the options were checked
 	var held heldout.Predictions

@@ -111,7 +111,9 @@ type Summary struct {
 	// Layers are a network's, and Stop says why it has no more.
 	Layers []knet.Layer `json:"layers,omitempty"`
 	Stop   knet.Stop    `json:"stop,omitempty"`
-	// Weights gives each input's share of a network's projection, largest first.
+	// Terms names the inputs of each term of a network's column layer, the most telling term first.
+	Terms [][]string `json:"terms,omitempty"`
+	// Weights gives each input's importance to a network, largest first. See [knet.Model.ColumnWeights].
 	Weights []Weight `json:"weights,omitempty"`
 
 	// Kernel is an expression with every parameter filled in.
@@ -149,6 +151,7 @@ func (m *Model) Summary() Summary {
 	}
 	if d.Layers != nil {
 		s.Weights = inputWeights(s.Columns, m.Encoder().Sources(), d.ColumnWeights)
+		s.Terms = m.input.NameTerms(d.Layers[0].Terms)
 	}
 	return s
 }

@@ -136,7 +136,7 @@ func (o *Options) checkApplicable() error {
 		{"FixKernel", o.FixKernel, []Method{GP}},
 		{"Noiseless", o.Noiseless, []Method{GP}},
 		{"ClassWeights", len(o.ClassWeights) > 0, []Method{KNet, SVM}},
-		{"Weight", o.Weight != "", []Method{SVM, Ridge}},
+		{"Weight", o.Weight != "", []Method{KNet, SVM, Ridge}},
 		{"Balanced", o.Balanced, []Method{KNet, SVM}},
 	} {
 		if setting.given && !slices.Contains(setting.usedBy, o.Method) {
@@ -151,7 +151,8 @@ func (o *Options) checkApplicable() error {
 func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMemory int64) *estimator.Problem {
 	return &estimator.Problem{
 		Network: knet.Options{
-			Method: knet.Method(o.Method), Effort: o.Effort, Sigma: o.Sigma, Lambda: o.Lambda,
+			Weights: weights,
+			Method:  knet.Method(o.Method), Effort: o.Effort, Sigma: o.Sigma, Lambda: o.Lambda,
 			Width: o.Width, Depth: o.Depth, Features: o.Features,
 			ClassWeights: classWeights, Balanced: o.Balanced, NoScale: o.NoScale,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,

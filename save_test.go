@@ -48,7 +48,10 @@ func goldenModels(t testing.TB) []string {
 func TestGoldenModels(t *testing.T) {
 	if *update {
 		for _, c := range cases {
-			writeGolden(t, c)
+			writeGolden(t, c, 18)
+		}
+		for _, c := range composedCases {
+			writeGolden(t, c, composedRows)
 		}
 	}
 	for _, path := range goldenModels(t) {
@@ -72,15 +75,19 @@ func TestGoldenModels(t *testing.T) {
 	}
 }
 
-func writeGolden(t *testing.T, c modelCase) {
-	m, test := c.mustFit(t, c.data(1, 18), nil), c.data(2, 4)
+// writeGolden writes the case's golden file if it has none. One that exists is never rewritten.
+func writeGolden(t *testing.T, c modelCase, rows int) {
+	path := goldenPath(c.name + ".knet")
+	if _, err := os.Stat(path); err == nil {
+		return
+	}
+	m, test := c.mustFit(t, c.data(1, rows), nil), c.data(2, 4)
 	p := predict(t, m, test)
 	g := golden{Names: test.names, Rows: test.rows, SD: p.SD}
 	for i := range test.rows {
 		g.Predictions = append(g.Predictions, rowOf(p, i))
 	}
 	text, err := json.Marshal(g)
-	path := goldenPath(c.name + ".knet")
 	if err := errors.Join(err, m.Save(path), os.WriteFile(path+".json", append(text, '\n'), 0o666)); err != nil {
 		t.Fatal(err)
 	}
@@ -228,10 +235,10 @@ func TestAlteredHeaders(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	for _, path := range goldenModels(f) {
 		p := takeApart(f, readFile(f, path))
-		f.Add(p.header, p.encoderHeader, p.encoderPayload, p.estimatorHeader, p.estimatorPayload)
+		f.Add(p.header, p.payload, p.encoderHeader, p.encoderPayload, p.estimatorHeader, p.estimatorPayload)
 	}
-	f.Fuzz(func(t *testing.T, header, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload []byte) {
-		loadAndUse(t, parts{header, nil, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload}.assemble())
+	f.Fuzz(func(t *testing.T, header, payload, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload []byte) {
+		loadAndUse(t, parts{header, payload, encoderHeader, encoderPayload, estimatorHeader, estimatorPayload}.assemble())
 	})
 }
 

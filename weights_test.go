@@ -15,7 +15,11 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 )
 
-var weighable = []kernelnet.Options{{Method: kernelnet.SVM, C: 10, Sigma: 1}, {Method: kernelnet.Ridge, Sigma: 1, Lambda: 0.1}}
+var weighable = []kernelnet.Options{
+	{Method: kernelnet.KNet, Effort: 1},
+	{Method: kernelnet.SVM, C: 10, Sigma: 1},
+	{Method: kernelnet.Ridge, Sigma: 1, Lambda: 0.1},
+}
 
 func TestWeightsDecideBetweenLabels(t *testing.T) {
 	// The labels are unrelated to the columns, and one has nine times the other's weight.

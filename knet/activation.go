@@ -21,6 +21,8 @@ var profiles = map[activation]*traits.Profile{
 // apply stores in dst the kernel at the squared distances scale·src. They may be the same slice.
 func (a activation) apply(dst, src []float64, scale float64) { profiles[a].Value(dst, src, scale) }
 
-// slope is like apply for −dk/dr², up to a constant factor. It takes the
+// slope is like apply for −2·dk/dr², over the factor that it returns. It takes the
 // place of K in Ψ = Γ⊙K; for the Gaussian it is K.
-func (a activation) slope(dst, src []float64, scale float64) { profiles[a].Slope(dst, src, scale) }
+func (a activation) slope(dst, src []float64, scale float64) (factor float64) {
+	return profiles[a].Slope(dst, src, scale)
+}

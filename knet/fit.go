@@ -27,16 +27,24 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model
 	if err != nil {
 		return nil, err
 	}
-	weights, err := o.rowWeights(classes, class)
+	if o.Method == Paper {
+		n, err := fitPaper(ctx, blocks.Held(rows), class, len(classes), o)
+		if err != nil {
+			return nil, err
+		}
+		return newModel(n, classes, o), nil
+	}
+	e, labels, err := newExamples(rows, labels, o.Weights)
 	if err != nil {
 		return nil, err
 	}
-	var n *network
-	if o.Method == Paper {
-		n, err = fitPaper(ctx, blocks.Held(rows), class, len(classes), o)
-	} else {
-		n, err = fitWeighted(ctx, blocks.Held(rows), classTargets(class, len(classes), weights), o)
+	if classes, class, err = check.Labels(labels, len(labels)); err != nil { // a class may have had no weight
+		return nil, err
 	}
+	if err := o.weighClasses(e.weights, classes, class); err != nil {
+		return nil, err
+	}
+	n, err := fitWeighted(ctx, e, classTargets(class, len(classes), e.weights), o)
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +62,18 @@ func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options
 		return nil, check.Optionf("%s and class weights need classes; "+
 			"for a numeric target use the method %s without weights", Paper, RidgeWeighted)
 	}
-	if rows.Rows < 2 {
-		return nil, check.Inputf("there is only one row; a fit needs at least two")
-	}
-	t, err := numberTargets(ctx, y)
+	e, y, err := newExamples(rows, y, o.Weights)
 	if err != nil {
 		return nil, err
 	}
-	n, err := fitWeighted(ctx, blocks.Held(rows), t, o)
+	if len(y) < 2 {
+		return nil, check.Inputf("there is only one row; a fit needs at least two")
+	}
+	t, err := numberTargets(ctx, y, e.weights)
+	if err != nil {
+		return nil, err
+	}
+	n, err := fitWeighted(ctx, e, t, o)
 	if err != nil {
 		return nil, err
 	}

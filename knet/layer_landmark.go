@@ -73,7 +73,7 @@ func (l *landmarkLayer) save(w *container.Writer) savedLayer {
 	}
 }
 
-func (saved savedLayer) landmark(r *container.Reader) layer {
+func (saved savedLayer) landmark(r *container.Reader) *landmarkLayer {
 	kernel := activation(saved.Record.Kernel)
 	r.Require((kernel == gaussian || kernel == matern32) && saved.Record.Sigma > 0, "the kernel of a layer is unknown")
 	return &landmarkLayer{

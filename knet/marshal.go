@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
 const modelKind = "knet"
@@ -16,6 +17,8 @@ type savedModel struct {
 	Classes       []int            `json:"classes,omitempty"`
 	Mean          container.Matrix `json:"mean"`
 	Factor        container.Matrix `json:"factor"`
+	Low           container.Matrix `json:"low,omitzero"`
+	High          container.Matrix `json:"high,omitzero"`
 	RankValues    container.Matrix `json:"rank_values"`
 	Ranks         container.Matrix `json:"ranks"`
 	Layers        []savedLayer     `json:"layers"`
@@ -37,6 +40,9 @@ type savedLayer struct {
 	Bias      container.Matrix `json:"bias"`
 	Ranked    bool             `json:"ranked"`
 	Carry     float64          `json:"carry"`
+	Columns   *columns.Saved   `json:"columns,omitempty"`
+	Link      link             `json:"link,omitzero"`
+	Gain      float64          `json:"gain,omitempty"`
 }
 
 // MarshalBinary returns m in the kernelnet model format.
@@ -51,6 +57,9 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		RankValues: w.Matrix(m.ranks.value), Ranks: w.Matrix(m.ranks.rank),
 		Gain: m.output.gain, Offset: w.Vector(m.output.offset),
 		ColumnWeights: w.Vector(m.columnWeights),
+	}
+	if len(m.scaling.low) > 0 {
+		saved.Low, saved.High = w.Vector(m.scaling.low), w.Vector(m.scaling.high)
 	}
 	for _, l := range m.layers {
 		saved.Layers = append(saved.Layers, l.save(&w))
@@ -67,7 +76,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	}
 	loaded := Model{method: saved.Method, classes: saved.Classes, network: network{
 		inputs: inputs{
-			scaling{r.Vector(saved.Mean), r.Vector(saved.Factor)},
+			scaling{r.Vector(saved.Mean), r.Vector(saved.Factor), bounds{r.Vector(saved.Low), r.Vector(saved.High)}},
 			ranks{r.Matrix(saved.RankValues), r.Matrix(saved.Ranks)},
 		},
 		output:        output{saved.Gain, r.Vector(saved.Offset)},
@@ -75,7 +84,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 		stop:          saved.Stop,
 	}}
 	for _, l := range saved.Layers {
-		loaded.layers = append(loaded.layers, l.load(r))
+		loaded.layers = append(loaded.layers, l.load(r, len(loaded.output.offset)))
 	}
 	loaded.checkShapes(r)
 	if r.Err() != nil {
@@ -86,9 +95,14 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 }
 
 // load returns the kind of layer whose arrays are present.
-func (saved savedLayer) load(r *container.Reader) layer {
-	if saved.Phase.Cols > 0 {
+func (saved savedLayer) load(r *container.Reader, scores int) layer {
+	switch {
+	case saved.Phase.Cols > 0:
 		return saved.fourier(r)
+	case saved.Columns != nil:
+		return saved.column(r, scores)
+	case saved.Record.Kind == Joint:
+		return &jointLayer{saved.landmark(r), saved.Link}
 	}
 	return saved.landmark(r)
 }
@@ -101,14 +115,19 @@ func (m *Model) checkShapes(r *container.Reader) {
 	}
 	r.Require(columns > 0 && len(m.scaling.factor) == columns && len(m.columnWeights) == columns,
 		"its columns do not agree")
+	bounded := len(m.scaling.low)
+	r.Require(bounded == len(m.scaling.high) && (bounded == 0 || bounded == columns), "its bounds do not agree")
 	r.Require(m.classes == nil || len(m.classes) > 1 && slices.IsSorted(m.classes),
 		"its classes are too few or out of order")
 	r.Require(len(m.layers) > 0 && len(m.output.offset) == at.scores, "it has no output")
 	r.Require(m.method == Paper && m.classes != nil || m.method == RidgeWeighted, "its method %q is unknown", m.method)
 	for i, l := range m.layers {
-		at.last = i == len(m.layers)-1
+		at.first, at.last = i == 0, i == len(m.layers)-1
 		r.Require(l.fits(at), "the arrays of layer %d do not agree", i+1)
 		at.previous = l.outputs()
+		if first, ok := l.(*columnLayer); ok {
+			at.learned = first.learned()
+		}
 	}
 }
 

@@ -32,17 +32,32 @@ const (
 	AtLimit Stop = "limit"
 )
 
+// Kind tells the layers of the method RidgeWeighted apart. It is empty for a layer
+// that projects the network's input, and for the layers of the method Paper.
+type Kind string
+
+const (
+	// Column is a first layer that sums the effects of single columns, pairs and triples.
+	Column Kind = "column"
+	// Joint is a layer that projects the ranks of the network's input followed by
+	// what the column layer learned: its sums, and each input's own effect on them.
+	Joint Kind = "joint"
+)
+
 // Layer is the record of one layer's training.
 type Layer struct {
-	// Kernel names the activation: "gaussian" or "matern32".
+	// Kind is the layer's kind.
+	Kind Kind `json:"kind,omitempty"`
+	// Kernel names the activation: "gaussian" or "matern32". A column layer has
+	// "matern12", between the ranks of a column's values.
 	Kernel string `json:"kernel"`
 	// Sigma is the kernel's bandwidth.
 	Sigma float64 `json:"sigma"`
-	// Lambda is the ridge penalty, or 0 for the method Paper.
+	// Lambda is the ridge penalty, or 0 for a column layer and for the method Paper.
 	Lambda float64 `json:"lambda"`
 	// Width is the number of directions that the projection keeps.
 	Width int `json:"width"`
-	// Features is the number of landmarks or random Fourier features.
+	// Features is the number of landmarks, of random Fourier features or of a column layer's cells.
 	Features int `json:"features"`
 	// Iterations counts the steps of the iterative spectral method.
 	Iterations int `json:"iterations"`
@@ -56,8 +71,12 @@ type Layer struct {
 	// Score is the accuracy, or R², of the network cut after this layer: on the
 	// training rows for Paper, on rows left out of the fit for RidgeWeighted.
 	Score float64 `json:"score"`
-	// Spectrum holds the eigenvalues that set the width, largest first.
+	// Spectrum holds the eigenvalues that set the width, largest first. A column
+	// layer has the variance of each input's own effect.
 	Spectrum []float64 `json:"spectrum"`
+	// Terms lists the inputs of each of a column layer's terms, the most telling term
+	// first. An input is given by its first column, counted from 0.
+	Terms [][]int `json:"terms,omitempty"`
 }
 
 func newModel(n *network, classes []int, o *Options) *Model {
@@ -91,7 +110,10 @@ func (m *Model) Layers() []Layer {
 	records := make([]Layer, len(m.layers))
 	for i, l := range m.layers {
 		records[i] = l.describe()
-		records[i].Spectrum = slices.Clone(records[i].Spectrum)
+		records[i].Spectrum, records[i].Terms = slices.Clone(records[i].Spectrum), slices.Clone(records[i].Terms)
+		for k, term := range records[i].Terms {
+			records[i].Terms[k] = slices.Clone(term)
+		}
 	}
 	return records
 }
@@ -99,7 +121,9 @@ func (m *Model) Layers() []Layer {
 // Stop says why no more layers were added.
 func (m *Model) Stop() Stop { return m.stop }
 
-// ColumnWeights returns each input column's share of the learned projection.
+// ColumnWeights returns each input column's importance: its share in how far the
+// predictions move when one input at a time is taken from another row. For the method
+// Paper, and in a model of release 1, it is the column's share of the projection.
 // The shares sum to 1, unless every column is constant.
 func (m *Model) ColumnWeights() []float64 { return slices.Clone(m.columnWeights) }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
 // network is what a learner makes: layers that turn raw rows into scores.
@@ -43,24 +44,29 @@ type layer interface {
 
 // place is what the rest of a network requires of a layer.
 type place struct {
-	columns  int  // of the network's input
-	ranks    bool // whether the network can rank them
-	previous int  // columns of the output before
-	scores   int
-	last     bool
+	columns     int  // of the network's input
+	ranks       bool // whether the network can rank them
+	previous    int  // columns of the output before
+	learned     int  // values that a column layer before has left
+	scores      int
+	first, last bool
 }
 
 // signals holds what is known of a block of rows on its way through the layers.
 // Each matrix keeps its storage from one block to the next.
 type signals struct {
-	scaled blas64.General
-	output blas64.General // of the layer before, and at first the scaled rows
-	scores blas64.General // at first 0
+	raw, scaled blas64.General
+	output      blas64.General // of the layer before, and at first the scaled rows
+	scores      blas64.General // at first 0
 
 	ranks  *ranks
 	ranked blas64.General // has no rows until a layer asks for it
 
-	projected, features []float64 // for a layer's own use
+	learned blas64.General // by the column layer
+
+	// These are for a layer's own use.
+	projected, features, joined, steps []float64
+	columns                            columns.Scratch
 }
 
 var signalsPool = sync.Pool{New: func() any { return new(signals) }}
@@ -83,10 +89,11 @@ func (n *network) forward(be backend.Backend, x blas64.General, depth int, s *si
 	n.scaling.apply(s.scaled, x)
 	s.scores = dense.Resize(&s.scores.Data, x.Rows, len(n.output.offset))
 	clear(s.scores.Data)
-	s.output, s.ranks, s.ranked.Rows = s.scaled, &n.ranks, 0
+	s.raw, s.output, s.ranks, s.ranked.Rows = x, s.scaled, &n.ranks, 0
 	for _, l := range n.layers[:depth] {
 		l.forward(be, s)
 	}
+	s.raw = blas64.General{} // lest the pool keep the caller's rows alive
 	return s.output
 }
 

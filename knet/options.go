@@ -22,7 +22,16 @@ const (
 
 const defaultEffort, maxEffort = 3, 5
 
+// Category locates a categorical input among the columns, which count from 0. With a
+// Width of 1, the column holds a code for each level, in any order. With more, it is
+// the first of so many columns, of which the level's own is 1. A code that training
+// never saw, or a row without a 1, has no effect of its own.
+type Category struct{ Column, Width int }
+
 // Options are the settings of a fit. A field left zero is chosen from the data.
+//
+// Sigma, Lambda, Width and Features describe a layer that projects the input. A network
+// with any of them fixed has only such layers, which cannot read a category's codes.
 type Options struct {
 	// Method is RidgeWeighted unless set.
 	Method Method
@@ -43,8 +52,12 @@ type Options struct {
 	// RidgeWeighted, its random Fourier features (default 300) for Paper.
 	Features int
 
-	// ClassWeights multiplies the weight of the rows of each class named. It and
-	// Balanced apply to RidgeWeighted only.
+	// Categories lists the inputs that are categories; all other columns are numbers.
+	// It and the three kinds of weight apply to RidgeWeighted only.
+	Categories []Category
+	// Weights holds the weight of each row. Only their ratios matter, and 0 leaves a row out.
+	Weights []float64
+	// ClassWeights multiplies the weight of the rows of each class named.
 	ClassWeights map[int]float64
 	// Balanced gives every class the same total weight.
 	Balanced bool
@@ -99,29 +112,42 @@ func (o *Options) check() error {
 	case o.Method == Paper && (o.Effort != 0 || o.Lambda != 0 || o.weighted()):
 		return check.Optionf("%s has no effort, lambda or class weights; leave them unset, or use the method %s",
 			Paper, RidgeWeighted)
+	case o.Method == Paper && (o.Weights != nil || o.Categories != nil):
+		return check.Optionf("%s has no row weights or categories; leave them unset, or use the method %s",
+			Paper, RidgeWeighted)
+	case o.projectsOnly() && slices.ContainsFunc(o.Categories, func(c Category) bool { return c.Width == 1 }):
+		return check.Optionf("only a column layer reads a category's codes, and there is none once sigma, lambda, " +
+			"the width or the features are fixed; leave those unset, or give each level a column")
 	}
 	return nil
 }
 
 func (o *Options) weighted() bool { return o.Balanced || len(o.ClassWeights) > 0 }
 
-// rowWeights turns the weights of the classes into a weight for each row, whose
-// class is an index into labels.
-func (o *Options) rowWeights(labels, class []int) ([]float64, error) {
+// projectsOnly reports whether the options leave no room for a column layer.
+func (o *Options) projectsOnly() bool {
+	return o.Sigma != 0 || o.Lambda != 0 || o.Width != 0 || o.Features != 0
+}
+
+// weighClasses multiplies the weight of each row by that of its class, which is an index into labels.
+func (o *Options) weighClasses(weights []float64, labels, class []int) error {
 	for label, w := range o.ClassWeights {
 		if !slices.Contains(labels, label) {
-			return nil, check.Optionf("there is a weight for class %d, but no row has that label; remove it", label)
+			return check.Optionf("there is a weight for class %d, but no row has that label; remove it", label)
 		}
 		if !(w >= 1e-9 && w <= 1e9) {
-			return nil, check.Optionf("the weight of class %d is %v; give a number from 1e-9 to 1e9", label, w)
+			return check.Optionf("the weight of class %d is %v; give a number from 1e-9 to 1e9", label, w)
 		}
 	}
-	weights, counts := make([]float64, len(class)), classCounts(class, len(labels))
+	totals := make([]float64, len(labels))
 	for i, c := range class {
-		weights[i] = cmp.Or(o.ClassWeights[labels[c]], 1)
+		totals[c] += weights[i]
+	}
+	for i, c := range class {
+		weights[i] *= cmp.Or(o.ClassWeights[labels[c]], 1)
 		if o.Balanced {
-			weights[i] /= counts[c]
+			weights[i] /= totals[c]
 		}
 	}
-	return weights, nil
+	return nil
 }

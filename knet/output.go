@@ -1,11 +1,10 @@
 package knet
 
 import (
-	"math"
+	"gonum.org/v1/gonum/blas/blas64"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 )
 
 // output maps scores to gain·score + offset: the logits of the classes, or the
@@ -21,12 +20,11 @@ func (o output) apply(scores []float64) {
 	}
 }
 
-// softmax turns logits into probabilities, and returns the logarithm of their normaliser.
-func softmax(logits []float64) float64 {
-	top := floats.Max(logits)
-	floats.AddConst(-top, logits)
-	simd.Exp(logits)
-	total := floats.Sum(logits)
-	floats.Scale(1/total, logits)
-	return top + math.Log(total)
+// answer turns rows of scores into probabilities or into the target, in place.
+func (o output) answer(scores blas64.General, classes bool) {
+	for i := range scores.Rows {
+		if o.apply(dense.Row(scores, i)); classes {
+			likelihood.Softmax(dense.Row(scores, i))
+		}
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/rff"
@@ -241,7 +242,7 @@ func calibrateGain(scores blas64.General, class []int) output {
 			copy(logits, dense.Row(scores, i))
 			out.apply(logits)
 			sum -= (1-doubt)*logits[c] + doubt*floats.Sum(logits)/float64(len(logits))
-			sum += softmax(logits)
+			sum += likelihood.Softmax(logits)
 		}
 		return sum / float64(len(class))
 	}

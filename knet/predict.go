@@ -98,14 +98,8 @@ func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.D
 // answers returns the probabilities, or the target, of the rows x, held in s.
 func (m *Model) answers(x blas64.General, s *signals) blas64.General {
 	m.forward(m.serial, x, len(m.layers), s)
-	scores := s.scores
-	for i := range scores.Rows {
-		m.output.apply(dense.Row(scores, i))
-		if m.classes != nil {
-			softmax(dense.Row(scores, i))
-		}
-	}
-	return scores
+	m.output.answer(s.scores, m.classes != nil)
+	return s.scores
 }
 
 func (m *Model) answerRow(row []float64, classify bool, use func(answer []float64)) error {

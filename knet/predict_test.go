@@ -20,6 +20,8 @@ func TestOverflowInALoadedModelIsAnError(t *testing.T) {
 			coef = l.coef.Data
 		case *landmarkLayer:
 			coef = l.coef.Data
+		case *columnLayer:
+			l.gain = 1e300
 		}
 		for i := range coef {
 			coef[i] = 1e300

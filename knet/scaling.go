@@ -16,12 +16,15 @@ import (
 const farthest = 1e60
 
 // scaling maps column j to (x − mean[j])·factor[j]. A constant column has factor 0.
-type scaling struct{ mean, factor []float64 }
+type scaling struct {
+	mean, factor []float64
+	bounds       // that x is brought within first, if there are any
+}
 
 // newScaling standardises the columns of x or, with keepUnits, centres them and no more.
 func newScaling(ctx context.Context, x *blocks.Source, keepUnits bool) (scaling, error) {
 	mean, deviations, err := blocks.Scales(ctx, x)
-	s := scaling{mean, make([]float64, x.Cols)}
+	s := scaling{mean: mean, factor: make([]float64, x.Cols)}
 	for j, deviation := range deviations {
 		switch {
 		case deviation == 0:
@@ -41,7 +44,9 @@ func newScaling(ctx context.Context, x *blocks.Source, keepUnits bool) (scaling,
 func (s scaling) apply(dst, x blas64.General) {
 	for i := range x.Rows {
 		out := dense.Row(dst, i)
-		for j, v := range dense.Row(x, i) {
+		copy(out, dense.Row(x, i))
+		s.clip(out)
+		for j, v := range out {
 			v = (v - s.mean[j]) * s.factor[j]
 			if math.Abs(v) > farthest {
 				v = math.Copysign(farthest, v)

@@ -21,13 +21,25 @@ const (
 
 // The rest is for the method RidgeWeighted. First, the work allowed at each effort.
 var efforts = [maxEffort + 1]plan{
-	1: {folds: 2, foldRows: 400, steps: 10, rotations: 0, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000},
-	2: {folds: 4, foldRows: 500, steps: 12, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500},
-	3: {folds: 4, foldRows: 800, steps: 16, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000},
-	4: {folds: 6, foldRows: 1200, steps: 20, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000},
+	1: {
+		folds: 2, foldRows: 400, steps: 10, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000,
+		columnFolds: 3, columnRounds: 1,
+	},
+	2: {
+		folds: 4, foldRows: 500, steps: 12, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500,
+		columnFolds: 4, columnRounds: 2, jointSteps: 20, jointSample: 10_000, jointRows: 40_000, jointWork: 1.5e10,
+	},
+	3: {
+		folds: 4, foldRows: 800, steps: 16, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000,
+		columnFolds: 5, columnRounds: 4, jointSteps: 30, jointSample: 20_000, jointRows: 60_000, jointWork: 4e10,
+	},
+	4: {
+		folds: 6, foldRows: 1200, steps: 20, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000,
+		columnFolds: 8, columnRounds: 6, jointSteps: 50, jointSample: 30_000, jointRows: 150_000, jointWork: 2e11,
+	},
 	5: {
-		folds: 10, foldRows: 1800, steps: 24, rotations: 2, rotatedWidth: 400,
-		layers: 8, exactRows: 10000, landmarks: 10000,
+		folds: 10, foldRows: 1800, steps: 24, rotations: 2, rotatedWidth: 400, layers: 8, exactRows: 10000, landmarks: 10000,
+		columnFolds: 10, columnRounds: 8, jointSteps: 80, jointSample: 50_000, jointRows: 400_000, jointWork: 1e12,
 	},
 }
 
@@ -41,6 +53,51 @@ const (
 	rareShare     = 0.25 // of an even share, which a rare class gets in a sample to fit on
 	rankKnots     = 17   // quantiles of a column between which its ranks are interpolated
 )
+
+// A row's copies count in full up to manyCopies, or up to this quantile of all the rows' copies.
+const manyCopies, usualCopies = 10, 0.99
+
+// The bounds of a column.
+const (
+	wildGap     = 3    // times the range so far: a gap that sets a value apart as wild
+	boundMargin = 0.25 // of the range, by which a new row may lie beyond the training rows
+	boundPasses = 12   // each of which can stretch the bounds along a tail by 1 + wildGap
+)
+
+// The column layer. Its own package has the numbers of a single fit.
+const (
+	leastColumnRows = 30    // below which there is none
+	fewColumnRows   = 5000  // up to here, rows are precious enough for twice the folds
+	muchColumnWork  = 3e7   // rows·inputs·outputs, beyond which two folds must do
+	manyOutputs     = 8     // beyond which there are fewer folds and rounds
+	mostTermBytes   = 512e6 // of one fit
+	effectRows      = 1000  // that serve to estimate the variance of each effect
+	oddsHeadroom    = 1     // added to the longest log odds that the rows could show
+
+	// Effects may multiply if the target has this skew, and a mean of under mostLinkUnit
+	// deviations. They can then reach linkHeadroom times its largest value.
+	leastSkew, mostLinkUnit, linkHeadroom = 0.5, 10, 2
+)
+
+// The joint layer.
+const (
+	leastJointRows = 400  // below which there is none
+	leastCurvature = 1e-3 // keeps the response of a confident miss finite
+
+	// It reads at most so many effects, each with at least leastEffect of the largest
+	// one's variance, and so many ranked columns, but no category of over jointLevels.
+	jointEffects, leastEffect, jointColumns, jointLevels = 24, 1e-3, 64, 12
+
+	neighbourhoods, neighbourhoodRows = 8, 192 // of one step of its search
+	startSpread, startLambda          = 2, 4   // the rows' first root mean squared distance, and the penalty
+	leastJointLambda                  = 1e-4
+	jointRate                         = 0.6 // the first step in a log stretch; later ones fall in a line
+	stretchPrior                      = 1   // the precision of a log stretch about the mean of them all
+	quietShare                        = 0.3 // of the mean squared gradient, which is added to each direction's
+)
+
+// The importances take about allSwaps predictions, shared among the inputs within these bounds.
+const allSwaps, leastSwaps, mostSwaps = 4000, 8, 256
 
 // The walk over bandwidths and penalties.
 const (
@@ -72,18 +129,26 @@ const (
 	negligibleVariance = 2e-3
 )
 
-// What another spectral step, another layer and twice the landmarks must gain.
+// What another spectral step, another layer and twice the landmarks must gain, and
+// what a joint layer must gain to show that the table is far from a sum of small terms.
 var (
 	stepGain   = gain{0.01, 5e-4}
 	layerGain  = gain{0.002, 1e-4}
 	growthGain = gain{0.02, 8e-3}
+	jointGain  = gain{0.15, 0}
 )
 
 // layerShares are the shares of the scores that a new layer may take. They are
 // few so as not to fit noise.
-var layerShares = []float64{0.2, 0.35, 0.5, 0.7}
+var layerShares = []float64{0.1, 0.2, 0.35, 0.5, 0.7, 0.85}
 
-// On n held-out rows, the bonus for averaging layers is bonusScale/√n, up to maxBonus.
+// stepLengths are the lengths that a joint layer's Newton step may have.
+var stepLengths = []float64{0.25, 0.5, 0.75, 1, 1.5, 2.2}
+
+// ridgeGain starts the search for the gain that turns a ridge fit into logits.
+const ridgeGain = 4
+
+// On n held-out rows, up to smallRows, the bonus for averaging layers is bonusScale/√n, up to maxBonus.
 const bonusScale, maxBonus = 12, 0.7
 
 // Fits on landmarks.

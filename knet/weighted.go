@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -17,11 +18,13 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
 // trainer fits the layers of a ridge-weighted network. docs/knet.md derives the method.
 type trainer struct {
 	x       *blocks.Source
+	groups  []columns.Input // of the columns, one for each input
 	inputs  inputs
 	targets *targets
 	options *Options
@@ -34,69 +37,58 @@ type trainer struct {
 	spread     float64 // root mean squared distance between scaled rows
 	fixed      setting
 
+	layers []layer
+	blend  *blend // of those layers
+
 	difficulty     *difficulty // of each row; only fits on landmarks need it
-	firstLandmarks int         // of the first layer, once there is one
+	firstLandmarks int         // of the first layer on the input, once there is one
 }
 
-// fitWeighted trains a ridge-weighted network on the raw rows x. It searches for
-// candidates on samples, fits the best to all the rows, and keeps those that help.
-func fitWeighted(ctx context.Context, x *blocks.Source, t *targets, o *Options) (*network, error) {
-	n, err := newTrainer(ctx, x, t, o)
+// fitWeighted trains a ridge-weighted network: a column layer, a joint layer that reads
+// it, and layers that project the input. It keeps those that help on held-out rows.
+func fitWeighted(ctx context.Context, e *examples, t *targets, o *Options) (*network, error) {
+	n, err := newTrainer(ctx, e, t, o)
 	if err != nil {
 		return nil, err
 	}
 	s := n.newSearch(n.pool)
-	if err := s.run(ctx, n.gather); err != nil {
-		return nil, err
-	}
-	shortlist, err := s.shortlist(ctx)
-	if err != nil {
-		return nil, err
-	}
-	b := &blend{targets: t, rows: n.held}
+	heldSets := [][]int{n.held}
 	if len(n.held) == 0 {
-		b = s.newBlend()
+		heldSets = s.heldSets()
 	}
-	net := &network{inputs: n.inputs, output: t.units, columnWeights: make([]float64, x.Cols), stop: NoGain}
-	for i, c := range shortlist {
-		l, scores, err := n.fitLayer(ctx, c)
-		if err != nil {
+	n.blend = newBlend(t, slices.Concat(heldSets...))
+	if n.plan.columnRows > 0 {
+		if err := n.addLearnedLayers(ctx, s, heldSets); err != nil {
 			return nil, solveError(err)
 		}
-		if share, loss := b.bestShare(scores); b.gains(loss) || o.Depth > 0 {
-			b.add(scores, share)
-			t.describe(n.be, &l.record, b.scores, b.rows)
-			n.addLayer(net, l, share)
-		}
-		o.Progress("fitting layers", i+1, len(shortlist))
 	}
-	if len(net.layers) == n.plan.layers {
-		net.stop = AtLimit
+	stop, err := n.addInputLayers(ctx, s)
+	if err != nil {
+		return nil, solveError(err)
 	}
-	if t.class != nil {
-		net.output = t.calibrate(ctx, b.scores, b.rows)
+	net := &network{inputs: n.inputs, layers: n.layers, output: n.blend.output(), stop: stop}
+	if net.columnWeights, err = n.importances(ctx, net); err != nil {
+		return nil, err
 	}
-	if held := heldout.Wanted(ctx); held != nil {
-		held.Rows, held.Values = b.rows, b.scores
-		for _, scores := range dense.Split(b.scores) {
-			if net.output.apply(scores); t.class != nil {
-				softmax(scores)
-			}
-		}
+	if p := heldout.Wanted(ctx); p != nil {
+		p.Rows, p.Values = dense.Pick(e.rows, n.blend.rows), n.blend.answers()
 	}
 	return net, ctx.Err()
 }
 
-func newTrainer(ctx context.Context, x *blocks.Source, t *targets, o *Options) (_ *trainer, err error) {
-	n := &trainer{x: x, targets: t, options: o, be: o.Backend, rng: seed.Stream(o.Seed)}
-	if n.inputs.scaling, err = newScaling(ctx, x, o.NoScale); err != nil {
+func newTrainer(ctx context.Context, e *examples, t *targets, o *Options) (_ *trainer, err error) {
+	n := &trainer{x: e.x, targets: t, options: o, be: o.Backend, rng: seed.Stream(o.Seed)}
+	if n.groups, err = groupColumns(n.x.Cols, o.Categories); err != nil {
 		return nil, err
 	}
-	if n.plan, err = newPlan(x.Rows, x.Cols, t.columns(), o); err != nil {
+	if n.plan, err = newPlan(size{n.x.Rows, n.x.Cols, len(n.groups), t.columns(), e.bytes}, o); err != nil {
 		return nil, err
 	}
-	rows := t.shuffled(n.rng, n.rng.Perm(x.Rows), 0)
+	rows := t.shuffled(n.rng, n.rng.Perm(n.x.Rows), 0)
 	n.held, n.pool, n.sample = rows[:n.plan.heldRows], rows[n.plan.heldRows:], rows[:n.plan.sampleRows]
+	if err := n.learnScaling(ctx); err != nil {
+		return nil, err
+	}
 	sample := n.gather(n.sample, false)
 	n.inputs.ranks = newRanks(sample)
 	if n.spread = math.Sqrt(2 * floats.Sum(columnVariances(sample))); n.spread < 1e-100 {
@@ -104,6 +96,135 @@ func newTrainer(ctx context.Context, x *blocks.Source, t *targets, o *Options) (
 	}
 	n.fixed = setting{o.Sigma / n.spread, o.Lambda}
 	return n, nil
+}
+
+// learnScaling bounds the columns, and standardises what is left of them.
+func (n *trainer) learnScaling(ctx context.Context) error {
+	sample, err := n.x.Select(n.sample).Collect(ctx, n.be.Threads())
+	if err != nil {
+		return err
+	}
+	b, err := newBounds(ctx, n.be.Threads(), n.x, sample)
+	if err != nil {
+		return err
+	}
+	for g, in := range n.groups {
+		if !in.Category {
+			n.groups[g].Low, n.groups[g].High = b.low[in.Column], b.high[in.Column]
+		}
+	}
+	if n.options.NoScale {
+		b = bounds{}
+	}
+	s, err := newScaling(ctx, n.x.Map(n.x.Cols, func(dst, x blas64.General) {
+		dense.Copy(dst, x)
+		for i := range dst.Rows {
+			b.clip(dense.Row(dst, i))
+		}
+	}), n.options.NoScale)
+	if err != nil {
+		return err
+	}
+	for _, in := range n.groups {
+		if in.Category && in.Width == 1 { // the order of codes means nothing
+			s.factor[in.Column] = 0
+		}
+	}
+	s.bounds = b
+	n.inputs.scaling = s
+	return nil
+}
+
+// addLearnedLayers starts the network with a column layer and a joint layer.
+func (n *trainer) addLearnedLayers(ctx context.Context, s *search, heldSets [][]int) error {
+	n.options.Progress("fitting columns", 0, 2)
+	first, err := n.fitColumns(ctx)
+	if err != nil || first == nil {
+		return err
+	}
+	m := n.blend.mixed(0, 1, first.forecast(n.blend.rows), 1)
+	first.layer.gain = m.share
+	n.add(first.layer, &first.layer.record, m)
+	n.options.Progress("fitting columns", 1, 2)
+	if n.options.Depth == 1 || n.plan.jointSteps == 0 {
+		return nil
+	}
+	joint, corrections, err := n.fitJoint(ctx, first, heldSets)
+	if err != nil {
+		return err
+	}
+	before := n.blend.loss
+	if m = n.blend.step(corrections); n.blend.gains(m) {
+		joint.take(m)
+		n.add(joint, &joint.record, m)
+	}
+	// If the joint layer found little, the table is nearly a sum of small terms,
+	// and the search of the input, which is dear, must soon show its worth.
+	if len(n.held) > 0 && n.options.Depth == 0 && !n.targets.improves(before, m.loss, jointGain) {
+		s.rival = newBlend(n.targets, s.held)
+		s.rival.accept(s.rival.mixed(0, 1, first.forecast(s.held), 1))
+	}
+	n.options.Progress("fitting columns", 2, 2)
+	return nil
+}
+
+// addInputLayers searches for layers that project the input, fits the best to all the
+// rows, and adds those that help. The first replaces the network if it is better alone.
+func (n *trainer) addInputLayers(ctx context.Context, s *search) (Stop, error) {
+	if err := s.run(ctx, n.gather); err != nil {
+		return "", err
+	}
+	shortlist, err := s.shortlist(ctx)
+	if err != nil {
+		return "", err
+	}
+	depth, added := n.options.Depth, 0
+	for i, c := range shortlist {
+		full := depth > 0 && len(n.layers) == depth
+		if full && i > 0 {
+			break
+		}
+		l, scores, err := n.fitLayer(ctx, c)
+		if err != nil {
+			return "", err
+		}
+		alone := n.blend.alone(scores)
+		m := n.blend.average(alone)
+		if full || i == 0 && alone.merit < m.merit {
+			m = alone
+		}
+		n.options.Progress("fitting layers", i+1, len(shortlist))
+		if !n.blend.gains(m) && (depth == 0 || full) {
+			if len(n.held) > 0 { // the rest are less promising, and as dear
+				break
+			}
+			continue
+		}
+		if m.carry == 0 && i == 0 {
+			n.layers = nil
+		}
+		l.take(m)
+		n.add(l, &l.record, m)
+		n.firstLandmarks = cmp.Or(n.firstLandmarks, l.landmarks.Rows)
+		added++
+	}
+	if added == n.plan.layers || len(n.layers) == depth {
+		return AtLimit, nil
+	}
+	return NoGain, nil
+}
+
+// add appends l, which makes the mix m, and completes its record.
+func (n *trainer) add(l layer, record *Layer, m mix) {
+	n.blend.accept(m)
+	n.blend.describe(n.be, record)
+	n.layers = append(n.layers, l)
+}
+
+// take gives l its part in the mix m.
+func (l *landmarkLayer) take(m mix) {
+	floats.Scale(m.share, l.coef.Data)
+	l.carry = m.carry
 }
 
 // source returns the given rows as a layer reads them.
@@ -149,21 +270,6 @@ func (n *trainer) newLayer(c *candidate) (*landmarkLayer, error) {
 		ranked:     c.ranked,
 		record:     Layer{Kernel: string(c.kernel), Width: p.width(), Iterations: c.steps, Stop: c.stop, Spectrum: spectrum},
 	}, nil
-}
-
-// addLayer appends l to net with the given share of the scores.
-func (n *trainer) addLayer(net *network, l *landmarkLayer, share float64) {
-	floats.Scale(share, l.coef.Data)
-	l.carry = 1 - share
-	net.layers = append(net.layers, l)
-	n.firstLandmarks = cmp.Or(n.firstLandmarks, l.landmarks.Rows)
-
-	weights := l.gains()
-	floats.Mul(weights, columnVariances(n.gather(n.sample, l.ranked)))
-	if total := floats.Sum(weights); total > 1e-200 {
-		floats.Scale(l.carry, net.columnWeights)
-		floats.AddScaled(net.columnWeights, share/total, weights)
-	}
 }
 
 // solveError adds the remedy to a failed factorisation.

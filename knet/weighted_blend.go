@@ -11,85 +11,131 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
-// blend is the network's scores on held-out rows as layers are added. A layer
-// with the share α turns the scores s into (1−α)·s + α·(its own).
+// blend is the network's forecast for held-out rows as layers are added.
 type blend struct {
 	targets *targets
 	rows    []int
-	scores  blas64.General
-	loss    float64
-	// The best of many candidates on few rows is partly lucky, so averaging helps
-	// more than those rows show. Its gain, α(1−α)·disagreement, counts this much extra.
+	forecast
+	loss float64
+	// The best of many candidates on few rows is partly lucky, so averaging helps more
+	// than those rows show. What it gains over the mean of the losses counts this much extra.
 	bonus float64
 }
 
-// newBlend starts a blend on the search's own held-out rows.
-func (s *search) newBlend() *blend {
-	b := &blend{targets: s.targets, rows: s.held}
-	if s.plan.heldRows == 0 {
-		b.bonus = min(maxBonus, bonusScale/math.Sqrt(float64(len(s.held))))
+// mix is what a blend would become with a layer, whose scores turn the network's s into
+// carry·s + share·(its own).
+type mix struct {
+	carry, share float64
+	forecast
+	loss, merit float64 // merit is the loss less any bonus
+}
+
+func newBlend(t *targets, rows []int) *blend {
+	b := &blend{targets: t, rows: rows, loss: math.Inf(1)}
+	b.forecast = forecast{dense.New(len(rows), t.columns()), make([]float64, t.columns())}
+	if len(rows) <= smallRows {
+		b.bonus = min(maxBonus, bonusScale/math.Sqrt(float64(len(rows))))
 	}
 	return b
 }
 
-// bestShare returns the share at which scores lower the loss most, and that loss.
-func (b *blend) bestShare(scores blas64.General) (share, loss float64) {
-	if b.scores.Rows == 0 {
-		return 1, b.targets.loss(scores, b.rows)
+func (b *blend) empty() bool { return math.IsInf(b.loss, 1) }
+
+// mixed returns the calibrated mix of b's forecast with another. Calibration starts from the given gain.
+func (b *blend) mixed(carry, share float64, own forecast, gain float64) mix {
+	f := forecast{dense.Clone(own.scores), slices.Clone(own.tilt)}
+	floats.Scale(share, f.scores.Data)
+	floats.AddScaled(f.scores.Data, carry, b.scores.Data)
+	floats.Scale(share, f.tilt)
+	floats.AddScaled(f.tilt, carry, b.tilt)
+	c := b.targets.calibrate(f, b.rows, gain)
+	return mix{c.gain * carry, c.gain * share, b.targets.calibrated(f, c), c.loss, c.loss}
+}
+
+// alone returns the mix in which a ridge fit's scores replace the network's.
+func (b *blend) alone(scores blas64.General) mix {
+	return b.mixed(0, 1, forecast{scores, b.targets.mean}, ridgeGain)
+}
+
+// average returns the best mean of the network's scores and those of a layer alone.
+func (b *blend) average(alone mix) mix {
+	if b.empty() {
+		return alone
 	}
-	loss = math.Inf(1)
-	disagreement := math.Pow(floats.Distance(scores.Data, b.scores.Data, 2), 2) / float64(scores.Rows)
-	// The loss is convex in the share.
-	for _, s := range layerShares {
-		trial := b.targets.loss(b.mixed(scores, s), b.rows) - b.bonus*s*(1-s)*disagreement
-		if trial > loss {
+	best := mix{merit: math.Inf(1)}
+	for _, share := range layerShares {
+		m := b.mixed(1-share, share, alone.forecast, 1)
+		m.share *= alone.share
+		// Two forecasts that differ only because one is worse earn no bonus.
+		gain := (1-share)*b.loss + share*alone.loss - m.loss - share*(1-share)*math.Abs(b.loss-alone.loss)
+		if m.merit -= b.bonus * max(0, gain); m.merit > best.merit {
+			break // the loss is convex in the share
+		}
+		best = m
+	}
+	return best
+}
+
+// step returns the best mix that adds some of a correction to the network's scores.
+func (b *blend) step(correction blas64.General) mix {
+	best := mix{merit: math.Inf(1)}
+	for _, length := range stepLengths {
+		m := b.mixed(1, length, forecast{correction, make([]float64, correction.Cols)}, 1)
+		if m.merit > best.merit {
 			break
 		}
-		share, loss = s, trial
+		best = m
 	}
-	return share, loss
+	return best
 }
 
-func (b *blend) gains(loss float64) bool {
-	return b.scores.Rows == 0 || b.targets.improves(b.loss, loss, layerGain)
+func (b *blend) gains(m mix) bool {
+	return b.empty() || b.targets.improves(b.loss, m.merit, layerGain)
 }
 
-func (b *blend) mixed(scores blas64.General, share float64) blas64.General {
-	mixed := dense.Clone(scores)
-	if share < 1 {
-		floats.Scale(share, mixed.Data)
-		floats.AddScaled(mixed.Data, 1-share, b.scores.Data)
+func (b *blend) accept(m mix) { b.forecast, b.loss = m.forecast, m.loss }
+
+// output returns what turns the network's scores into logits, or into the target's units.
+func (b *blend) output() output {
+	if b.targets.class == nil {
+		return b.targets.units
 	}
-	return mixed
+	return output{1, floats.AddTo(make([]float64, len(b.tilt)), b.tilt, b.targets.logMean)}
 }
 
-func (b *blend) add(scores blas64.General, share float64) {
-	b.scores = b.mixed(scores, share)
-	b.loss = b.targets.loss(b.scores, b.rows)
+// answers returns the probabilities, or the target, of the held-out rows.
+func (b *blend) answers() blas64.General {
+	answers := dense.Clone(b.scores)
+	b.output().answer(answers, b.targets.class != nil)
+	return answers
 }
 
 // shortlist orders candidates greedily: each is the one that most helps those before it.
 func (s *search) shortlist(ctx context.Context) ([]*candidate, error) {
-	b := s.newBlend()
+	b := newBlend(s.targets, s.held)
+	alone := make([]mix, len(s.candidates))
+	for i, c := range s.candidates {
+		alone[i] = b.alone(c.scores)
+	}
 	var list []*candidate
-	for len(list) < s.plan.layers {
+	for len(list) < s.plan.layers && len(s.candidates) > 0 {
 		var next *candidate
-		var share, loss float64
-		for _, c := range s.candidates {
+		var best mix
+		for i, c := range s.candidates {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
 			if len(list) < len(s.candidates) && slices.Contains(list, c) {
 				continue
 			}
-			if cShare, cLoss := b.bestShare(c.scores); next == nil || cLoss < loss {
-				next, share, loss = c, cShare, cLoss
+			if m := b.average(alone[i]); next == nil || m.merit < best.merit {
+				next, best = c, m
 			}
 		}
-		if !b.gains(loss) && s.options.Depth == 0 {
+		if !b.gains(best) && s.options.Depth == 0 {
 			break
 		}
-		b.add(next.scores, share)
+		b.accept(best)
 		list = append(list, next)
 	}
 	return list, nil

@@ -81,5 +81,5 @@ func (d *difficulty) drawLandmarks(rows []int, count int, from uint64) []int {
 	for i, row := range rows { // exponential waiting times, at rates in proportion to the chances
 		keys[i] = -math.Log(seed.Uniform(from, row)) / (keys[i] + evenShare*mean + 1e-12)
 	}
-	return pick(rows, ascending(keys)[:count])
+	return dense.Pick(rows, ascending(keys)[:count])
 }

@@ -131,10 +131,17 @@ func (n *trainer) solve(ctx context.Context, r *round, lambda float64, count int
 	return trial.coef, scores, err
 }
 
-// wantsMore reports whether the round is clearly worse on half of its landmarks.
+// wantsMore reports whether the network would be clearly worse with half of the round's landmarks.
 func (n *trainer) wantsMore(ctx context.Context, r *round) (bool, error) {
 	_, scores, err := n.solve(ctx, r, r.setting.lambda, (r.layer.landmarks.Rows+1)/2)
-	return err == nil && n.targets.improves(n.targets.loss(scores, n.held), r.loss, growthGain), err
+	if err != nil {
+		return false, err
+	}
+	with := func(scores blas64.General) float64 {
+		alone := n.blend.alone(scores)
+		return min(alone.loss, n.blend.average(alone).loss)
+	}
+	return n.targets.improves(with(scores), with(r.scores), growthGain), nil
 }
 
 // finish refits the round's layer with the held-out rows too.

@@ -1,8 +1,11 @@
 package knet
 
 import (
+	"math"
+
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
 // plan is how much work a ridge-weighted fit may do.
@@ -17,10 +20,28 @@ type plan struct {
 	landmarks    int // most landmarks of any other fit
 	sampleRows   int // that serve to estimate ranks and variances
 	heldRows     int // kept from the search to judge the layers; 0 if its folds do that
+
+	columnRounds  int     // of looking for interactions
+	columnFolds   int     // fits whose mean is the column layer
+	columnRows    int     // that it learns from; 0 if there is no such layer
+	columnThreads int     // fits that run at once
+	termBytes     float64 // for the terms of each
+
+	jointSteps     int     // of the search for the joint layer; 0 if there is none
+	jointSample    int     // rows that it draws neighbourhoods from
+	jointWork      float64 // rows times landmarks², which sets the landmarks
+	jointLandmarks int
+	jointRows      int // about the most that it is fitted to
 }
 
-func newPlan(rows, columns, targets int, o *Options) (plan, error) {
-	p := efforts[o.Effort]
+// size describes the examples of a fit.
+type size struct {
+	rows, columns, inputs, targets int
+	bytes                          float64
+}
+
+func newPlan(s size, o *Options) (plan, error) {
+	p, rows, columns, targets := efforts[o.Effort], s.rows, s.columns, s.targets
 	if o.Depth > 0 {
 		p.layers = o.Depth
 	}
@@ -35,10 +56,10 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 	p.foldRows = min(p.foldRows, rows)
 	p.rotatedWidth = max(min(p.rotatedWidth, p.foldRows/2), o.Width, 1)
 
-	// Beside the input, a fit keeps about a dozen numbers a row. A third of what
+	// Beside the input, a fit keeps over a dozen numbers a row. A third of what
 	// is left is room for the garbage collector.
-	heldScores := memory.Floats(min(rows, maxHeldRows), targets) * float64(4*p.steps)
-	budget := memory.NewBudget(o.MaxMemory, memory.Floats(rows, columns+12)+heldScores)
+	heldScores := memory.Floats(min(rows, maxHeldRows), targets) * float64(8*p.steps)
+	budget := memory.NewBudget(o.MaxMemory, s.bytes+memory.Floats(rows, 14)+heldScores)
 	spare := budget.Free() * 2 / 3
 	searchBytes := func(r int) float64 { return memory.Floats(2*r, 4*r+3*columns+4*targets) * float64(p.folds) }
 	layerBytes := func(m int) float64 {
@@ -75,7 +96,51 @@ func newPlan(rows, columns, targets int, o *Options) (plan, error) {
 			p.heldRows = left
 		}
 	}
+	if !o.projectsOnly() && rows >= leastColumnRows {
+		p.planLearnedLayers(s, o, spare)
+	}
 	return p, nil
+}
+
+// planLearnedLayers sizes the column layer and the joint layer for the spare bytes.
+func (p *plan) planLearnedLayers(s size, o *Options, spare float64) {
+	outputs := freeScores(s.targets)
+	switch {
+	case float64(s.rows)*float64(s.inputs*outputs) > muchColumnWork:
+		p.columnFolds = 2
+	case outputs > manyOutputs:
+		p.columnFolds = (p.columnFolds + 1) / 2
+	case s.rows >= leastJointRows && s.rows <= fewColumnRows:
+		p.columnFolds *= 2
+	}
+	if outputs > manyOutputs { // each class costs as much as a whole table of two
+		p.columnRounds = (p.columnRounds + 3) / 4
+	}
+	if s.rows < leastJointRows {
+		p.jointSteps = 0
+	}
+	// Half is for the design and the fits' rows, and half for their terms.
+	spare = max(0, spare-memory.Floats(s.rows, 2*outputs+4))
+	rowBytes := func(threads int) float64 {
+		return columns.DesignBytes(s.inputs) + float64(threads)*columns.FitBytes(outputs)
+	}
+	p.columnRows = largest(min(leastRows, s.rows), s.rows, func(r int) bool { return float64(r)*rowBytes(1) <= spare/2 })
+	p.termBytes = min(spare/2, mostTermBytes)
+	// The terms do not depend on the threads, so neither does the model.
+	p.columnThreads = largest(1, o.Backend.Threads(), func(threads int) bool {
+		return float64(p.columnRows)*rowBytes(threads)+float64(threads)*p.termBytes <= spare
+	})
+
+	width := jointColumns + jointEffects + outputs
+	p.jointSample = largest(leastRows, p.jointSample, func(r int) bool { return 4*memory.Floats(r, width) <= spare/4 })
+	p.jointLandmarks = int(math.Sqrt(p.jointWork / float64(min(s.rows, p.jointRows))))
+	systems := 1 // held at once
+	if p.heldRows == 0 {
+		systems += p.folds
+	}
+	p.jointLandmarks = largest(leastRows, min(p.jointLandmarks, p.landmarks/3, s.rows), func(m int) bool {
+		return float64(systems)*ridge.NystromBytes(m, outputs) <= spare/2
+	})
 }
 
 // largest shrinks most, but not below least, until it fits.

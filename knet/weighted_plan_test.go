@@ -3,12 +3,13 @@ package knet
 import (
 	"testing"
 
+	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
 func TestPlanOfAWideTableYieldsToTheLimit(t *testing.T) {
 	const rows, columns, limit = 4000, 5000, 320 << 20
-	p, err := newPlan(rows, columns, 2, &Options{Effort: defaultEffort, MaxMemory: limit})
+	p, err := newPlan(size{rows, columns, columns, 2, memory.Floats(rows, columns)}, &Options{Backend: auto.Or(nil), Effort: defaultEffort, MaxMemory: limit})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -36,15 +36,16 @@ type search struct {
 	folds      []*fold
 	held       []int // the folds' held-out rows, joined
 	candidates []*candidate
+
+	// rival, if set, is what the network so far predicts for those rows. The search
+	// gives up if its first path adds nothing to that.
+	rival *blend
 }
 
 // newSearch deals the rows into folds, each of which trains on a sample of the others' rows.
 func (n *trainer) newSearch(rows []int) *search {
 	s := &search{be: n.be, targets: n.targets, options: n.options, plan: n.plan, fixed: n.fixed}
-	rows = n.targets.shuffled(n.rng, rows, 0)
-	if n.targets.class != nil { // dealing class by class spreads rare ones over the folds
-		slices.SortStableFunc(rows, func(a, b int) int { return n.targets.class[a] - n.targets.class[b] })
-	}
+	rows = n.targets.byClass(n.targets.shuffled(n.rng, rows, 0))
 	count := min(n.plan.folds, len(rows))
 	for k := range count {
 		f := &fold{be: n.be.WithThreads(max(1, n.be.Threads()/count))}
@@ -63,6 +64,14 @@ func (n *trainer) newSearch(rows []int) *search {
 	return s
 }
 
+// heldSets returns each fold's held-out rows.
+func (s *search) heldSets() (sets [][]int) {
+	for _, f := range s.folds {
+		sets = append(sets, f.held)
+	}
+	return sets
+}
+
 // run gathers candidates along up to four paths: for the standardised columns
 // and for their ranks, it stretches the columns and then rotates the best result.
 func (s *search) run(ctx context.Context, gather func(rows []int, ranked bool) blas64.General) error {
@@ -75,6 +84,10 @@ func (s *search) run(ctx context.Context, gather func(rows []int, ranked bool) b
 		best, err := s.path(ctx, family)
 		if err != nil {
 			return err
+		}
+		if i == 0 && s.rival != nil && !s.helps(best) {
+			s.candidates = nil
+			return nil
 		}
 		s.options.Progress("searching", 2*i+1, 2*len(families))
 		if s.folds[0].input.Cols > 1 && i < s.plan.rotations {
@@ -89,6 +102,12 @@ func (s *search) run(ctx context.Context, gather func(rows []int, ranked bool) b
 		s.options.Progress("searching", 2*i+2, 2*len(families))
 	}
 	return nil
+}
+
+// helps reports whether c clearly improves on the rival, alone or beside it.
+func (s *search) helps(c *candidate) bool {
+	alone := s.rival.alone(c.scores)
+	return s.targets.improves(s.rival.loss, min(alone.loss, s.rival.average(alone).loss), stepGain)
 }
 
 // path iterates from start until the held-out loss stops falling, adds each step

@@ -6,25 +6,26 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
-	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
-// targets is what a ridge-weighted network learns to predict: one-hot classes
-// or a standardised number. Scores estimate them less their mean.
+// targets is what a ridge-weighted network learns to predict: one-hot classes or a
+// standardised number. A ridge fit to them less their mean is, up to its length, the
+// first Newton step of the log loss from the base rates.
 type targets struct {
-	class   []int     // of each row; nil for numbers
-	counts  []float64 // rows of each class
-	values  []float64 // of each row; nil for classes
-	units   output    // takes scores back to the units of the values
-	weights []float64 // of each row; their mean is 1
-	mean    []float64 // the weighted class shares, or 0
+	class    []int     // of each row; nil for numbers
+	counts   []float64 // rows of each class
+	values   []float64 // of each row; nil for classes
+	units    output    // takes scores back to the units of the values
+	positive bool      // no value is below 0, in those units
+	weights  []float64 // of each row; their mean is 1
+	mean     []float64 // the weighted class shares, or 0
+	logMean  []float64 // the logits of those shares
 }
 
 // classTargets keeps the weights, and scales them. The classes run from 0 to count-1.
@@ -36,6 +37,9 @@ func classTargets(class []int, count int, weights []float64) *targets {
 	total := floats.Sum(t.mean)
 	floats.Scale(1/total, t.mean)
 	floats.Scale(float64(len(class))/total, weights)
+	for _, share := range t.mean {
+		t.logMean = append(t.logMean, math.Log(share))
+	}
 	return t
 }
 
@@ -47,17 +51,23 @@ func classCounts(class []int, count int) []float64 {
 	return counts
 }
 
-func numberTargets(ctx context.Context, y []float64) (*targets, error) {
+// numberTargets keeps the weights, and scales them.
+func numberTargets(ctx context.Context, y, weights []float64) (*targets, error) {
 	column := dense.Of(len(y), 1, slices.Clone(y))
 	s, err := newScaling(ctx, blocks.Held(column), false)
 	if err != nil {
 		return nil, err
 	}
 	s.apply(column, column)
-	t := &targets{values: column.Data, weights: slices.Repeat([]float64{1}, len(y)), mean: []float64{0}}
+	floats.Scale(float64(len(y))/floats.Sum(weights), weights)
+	t := &targets{values: column.Data, weights: weights, mean: []float64{0}}
+	centre := stat.Mean(t.values, weights)
+	floats.AddConst(-centre, t.values)
 	if t.units.offset = s.mean; s.factor[0] != 0 {
 		t.units.gain = 1 / s.factor[0]
+		t.units.offset[0] += centre * t.units.gain
 	}
+	t.positive = floats.Min(y) >= 0
 	return t, nil
 }
 
@@ -80,12 +90,12 @@ func (t *targets) of(rows []int) *blocks.Source {
 // gather returns the centred targets of the rows, and their weights. A sample
 // that over-represents a heavy class has the excess taken off its weights.
 func (t *targets) gather(rows []int) (y blas64.General, weights []float64) {
-	y, weights = dense.New(len(rows), t.columns()), pick(t.weights, rows)
+	y, weights = dense.New(len(rows), t.columns()), dense.Pick(t.weights, rows)
 	t.of(rows).Read(y, 0)
 	if t.class == nil {
 		return y, weights
 	}
-	class := pick(t.class, rows)
+	class := dense.Pick(t.class, rows)
 	sampled := classCounts(class, t.columns())
 	for i, c := range class {
 		usual := t.mean[c] * float64(len(t.class)) / t.counts[c] // the mean weight in the class
@@ -95,7 +105,7 @@ func (t *targets) gather(rows []int) (y blas64.General, weights []float64) {
 	return y, weights
 }
 
-// rowLoss is the squared error of a row's scores. For classes it does not count
+// rowLoss is the squared error of a ridge fit's scores for a row. For classes it does not count
 // a score that overshoots 0 or 1.
 func (t *targets) rowLoss(scores []float64, row int) (loss float64) {
 	if t.class == nil {
@@ -113,8 +123,12 @@ func (t *targets) rowLoss(scores []float64, row int) (loss float64) {
 	return loss
 }
 
-// loss is the weighted mean of rowLoss.
+// loss judges a ridge fit's scores for the rows: by their mean squared error or, for
+// classes, by the log loss of the best step along them from the base rates.
 func (t *targets) loss(scores blas64.General, rows []int) float64 {
+	if t.class != nil {
+		return t.calibrate(forecast{scores, t.mean}, rows, ridgeGain).loss
+	}
 	var sum, total float64
 	for i, row := range rows {
 		sum += t.weights[row] * t.rowLoss(dense.Row(scores, i), row)
@@ -147,7 +161,15 @@ func (t *targets) shuffled(rng *rand.Rand, rows []int, floor float64) []int {
 		keys[i] = (seen[c] + rng.Float64()) / max(t.counts[c]/float64(len(t.class)), floor)
 		seen[c]++
 	}
-	return pick(rows, ascending(keys))
+	return dense.Pick(rows, ascending(keys))
+}
+
+// byClass sorts the rows by class, so that dealing them out spreads rare classes over the folds.
+func (t *targets) byClass(rows []int) []int {
+	if t.class != nil {
+		slices.SortStableFunc(rows, func(a, b int) int { return t.class[a] - t.class[b] })
+	}
+	return rows
 }
 
 // ascending sorts keys and returns their former positions.
@@ -155,45 +177,4 @@ func ascending(keys []float64) []int {
 	order := make([]int, len(keys))
 	floats.Argsort(keys, order)
 	return order
-}
-
-func pick[T any](all []T, positions []int) []T {
-	picked := make([]T, len(positions))
-	for i, p := range positions {
-		picked[i] = all[p]
-	}
-	return picked
-}
-
-// describe fills in a record's measures of the held-out scores of the rows.
-func (t *targets) describe(be backend.Backend, record *Layer, scores blas64.General, rows []int) {
-	crossNorm := func(a, b blas64.General) float64 { // the Frobenius norm of AᵀB
-		return floats.Norm(product(be, blas.Trans, blas.NoTrans, a, b).Data, 2)
-	}
-	y, _ := t.gather(rows)
-	centred := dense.Clone(scores)
-	centreColumns(centred)
-	centreColumns(y)
-	if norms := crossNorm(centred, centred) * crossNorm(y, y); norms > 0 {
-		record.HSIC = math.Pow(crossNorm(centred, y), 2) / norms
-	}
-	if t.class == nil {
-		if variance := columnVariances(y)[0]; variance > 0 {
-			record.Score = 1 - t.loss(scores, rows)/variance
-		}
-		return
-	}
-	sums, all, uncentred := dense.New(y.Cols, y.Cols), make([]float64, y.Cols), make([]float64, y.Cols)
-	for i, row := range rows {
-		floats.AddTo(uncentred, dense.Row(scores, i), t.mean)
-		floats.Add(dense.Row(sums, t.class[row]), uncentred)
-		floats.Add(all, uncentred)
-		if floats.MaxIdx(uncentred) == t.class[row] {
-			record.Score++
-		}
-	}
-	record.Score /= float64(len(rows))
-	if within := simd.Dot(sums.Data, sums.Data); within > 0 {
-		record.CosineRatio = simd.Dot(all, all)/within - 1
-	}
 }

@@ -5,7 +5,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -16,6 +18,30 @@ func fitNetwork(ctx context.Context, x mat.Matrix, p *Problem) (*knet.Model, err
 		return knet.FitRegression(ctx, x, p.Values, &p.Network)
 	}
 	return knet.Fit(ctx, x, p.Labels, &p.Network)
+}
+
+// Categories locates the categories among the encoded columns.
+func (in *Input) Categories() (categories []knet.Category) {
+	for _, column := range in.Encoder.Inputs() {
+		if column.Kind == dataset.Code || column.Kind == dataset.Category && column.Width > 1 {
+			categories = append(categories, knet.Category{Column: column.Offset, Width: column.Width})
+		}
+	}
+	return categories
+}
+
+// NameTerms names the inputs of a column layer's terms, which give their first encoded columns.
+func (in *Input) NameTerms(terms [][]int) (named [][]string) {
+	names := in.Encoder.Names()
+	for _, column := range in.Encoder.Inputs() {
+		if column.Kind == dataset.Category {
+			names[column.Offset] = column.Name
+		}
+	}
+	for _, term := range terms {
+		named = append(named, dense.Pick(names, term))
+	}
+	return named
 }
 
 func describeNetwork(m *knet.Model) Description {

@@ -22,8 +22,9 @@ func (a *app) inspectCommand() *cobra.Command {
 		Use:     "inspect MODEL",
 		GroupID: groupModels,
 		Short:   "Show a model's layers, settings and column weights",
-		Long: `Show what a model learned. For a network: each layer's bandwidth σ, width and H*
-(the normalised HSIC with the label), and each column's share of the projection.`,
+		Long: `Show what a model learned. For a network: each layer's kind, bandwidth σ, width and H*
+(the normalised HSIC with the label), the columns that act together, and each
+column's importance.`,
 		Example: `  knet inspect wine.knet
   knet inspect wine.knet --json`,
 		Args: operands("MODEL"),
@@ -37,6 +38,7 @@ func (a *app) inspectCommand() *cobra.Command {
 			return a.result(s, func(w io.Writer) {
 				printFacts(w, modelFacts(s))
 				printLayers(w, s)
+				printInteractions(w, s.Terms, int(top))
 				printWeights(w, s.Weights, int(top))
 				if len(s.Notes) > 0 {
 					fmt.Fprintln(w, "\nnotes from training:")
@@ -47,7 +49,7 @@ func (a *app) inspectCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().Var(&top, "top", "list this many column weights; --json lists them all")
+	cmd.Flags().Var(&top, "top", "list this many interactions and column weights; --json lists them all")
 	return cmd
 }
 
@@ -104,14 +106,30 @@ func printLayers(w io.Writer, s kernelnet.Summary) {
 	if s.Layers == nil {
 		return
 	}
-	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\tC\t%s\n", scoreName(s))
+	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\tC\t%s\tkind\n", scoreName(s))
 	for i, l := range s.Layers {
 		lambda := "-"
 		if l.Lambda > 0 {
 			lambda = fmt.Sprintf("%.3g", l.Lambda)
 		}
-		fmt.Fprintf(w, "%d\t%s\t%.3g\t%s\t%d\t%d\t%d\t%s\t%.3f\t%.3f\t%.4f\n", i+1, printable(l.Kernel), l.Sigma, lambda,
-			l.Width, l.Features, l.Iterations, printable(string(l.Stop)), l.HSIC, l.CosineRatio, l.Score)
+		fmt.Fprintf(w, "%d\t%s\t%.3g\t%s\t%d\t%d\t%d\t%s\t%.3f\t%.3f\t%.4f\t%s\n",
+			i+1, printable(l.Kernel), l.Sigma, lambda,
+			l.Width, l.Features, l.Iterations, printable(string(l.Stop)), l.HSIC, l.CosineRatio, l.Score,
+			printable(report.LayerKind(l)))
+	}
+}
+
+// printInteractions lists the first of the terms that read more than one input.
+func printInteractions(w io.Writer, terms [][]string, top int) {
+	terms = slices.DeleteFunc(slices.Clone(terms), func(term []string) bool { return len(term) < 2 })
+	if len(terms) > 0 {
+		fmt.Fprintln(w, "\ncolumns that act together, the clearest first:")
+	}
+	for _, term := range terms[:min(top, len(terms))] {
+		fmt.Fprintf(w, "  %s\n", printable(strings.Join(term, " × ")))
+	}
+	if len(terms) > top {
+		fmt.Fprintf(w, "  and %d more; --top lists them\n", len(terms)-top)
 	}
 }
 

@@ -124,3 +124,11 @@ func view(output blas64.General, truth Points, be backend.Backend) (*View, error
 	}
 	return v, nil
 }
+
+// LayerKind names the kind of a layer.
+func LayerKind(l knet.Layer) string {
+	if l.Kind == "" {
+		return "projection"
+	}
+	return string(l.Kind)
+}

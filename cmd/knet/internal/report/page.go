@@ -83,6 +83,7 @@ var pageSource string
 // Write writes the page as one HTML file that needs no other and runs no script.
 func (page *Page) Write(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
+		"layerKind":   LayerKind,
 		"next":        func(i int) int { return i + 1 },
 		"kernelImage": kernelImage,
 		"shade":       shade,

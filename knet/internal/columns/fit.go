@@ -1,0 +1,215 @@
+package columns
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
+)
+
+// Problem is what a fit predicts.
+type Problem struct {
+	Likelihood likelihood.Likelihood
+	// UnknownNoise says that the likelihood holds only up to a factor, as for numbers.
+	UnknownNoise bool
+	// Start holds the scores of a model without inputs, one for each output. A fit learns what to add to them.
+	Start []float64
+	// Y and Weights have an element for each row of the design.
+	Y, Weights []float64
+	// Rounds is how many times interactions are sought.
+	Rounds int
+	// AllCrosses keeps the pairs of categories that are too large for a grid, each with at
+	// least a small share of the variance of a single category. Each such pair overlaps so
+	// much with the other terms that it shows no gain, though together they may.
+	AllCrosses bool
+	// Bytes bounds the memory of one fit's terms. Folds is the number of fits whose results will be kept.
+	Bytes float64
+	Folds int
+}
+
+// Fit learns from the given rows alone, so its scores on the others are honest.
+func (d *Design) Fit(ctx context.Context, p Problem, rows []int32) (*Fitted, error) {
+	outputs, n := len(p.Start), len(rows)
+	f := &fit{
+		Design: d, Problem: p, rows: rows, kronecker: kronecker{be: d.be},
+		at: newExpansion(outputs, n), trial: newExpansion(outputs, n),
+		residual: dense.New(outputs, n), moved: dense.New(outputs, n), fell: dense.New(outputs, n),
+	}
+	for _, i := range rows {
+		f.y, f.weights = append(f.y, p.Y[i]), append(f.weights, p.Weights[i])
+	}
+	f.expand(&f.at)
+	intercept, err := f.newTerm(shape{kind: constant}, nil)
+	if err != nil {
+		return nil, err
+	}
+	intercept.variances = []float64{maxVariance}
+	f.admit(intercept)
+
+	for round := range singleRounds + p.Rounds {
+		shapes := f.singles()
+		if round == singleRounds && p.AllCrosses {
+			f.crossFloor = crossShare * f.categoryVariance()
+		}
+		if round >= singleRounds {
+			shapes = append(shapes, f.interactions()...)
+		}
+		added, err := f.screen(ctx, shapes)
+		if err == nil && added > 0 {
+			err = f.settle(ctx, roundSweeps, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if round >= singleRounds && added == 0 {
+			break
+		}
+	}
+	if err := f.settle(ctx, finalSweeps, false); err != nil {
+		return nil, err
+	}
+	return f.fitted(), nil
+}
+
+func (f *fit) admit(t *term) {
+	outputs := len(f.Start)
+	for _, a := range []*blas64.General{&t.coef, &t.step, &t.last} {
+		*a = dense.New(outputs, t.coefficients())
+	}
+	f.terms = append(f.terms, t)
+}
+
+// mostTerms bounds the work of a sweep.
+func (f *fit) mostTerms() int {
+	return max(fewTerms, min(sweepWork/len(f.residual.Data), manyTerms))
+}
+
+// FitBytes returns the memory that a fit takes for each row, beside its terms.
+func FitBytes(outputs int) float64 { return float64(64 + 112*outputs) }
+
+// bytes returns the memory that terms take, in this fit and in the results that are kept.
+func (f *fit) bytes(terms ...*term) (sum float64) {
+	for _, t := range terms {
+		numbers := t.coefficients()*(3*len(f.Start)+3) + t.size*(len(f.Start)+1)*f.Folds
+		sum += float64(4*len(f.rows) + 8*numbers)
+	}
+	return sum
+}
+
+// settle sweeps until the loss stops falling. If it tunes, it drops what has no gain left.
+func (f *fit) settle(ctx context.Context, sweeps int, tune bool) error {
+	for sweep := range sweeps {
+		fall, err := f.sweep(ctx, tune)
+		if err != nil {
+			return err
+		}
+		if tune && (sweep == 0 || sweep == sweeps-1) {
+			f.drop(func(t *term) bool { return f.profit(t, keepShare) <= 0 })
+		}
+		if !tune && fall < settled {
+			break
+		}
+	}
+	return nil
+}
+
+// categoryVariance returns the mean variance of the terms of one category.
+func (f *fit) categoryVariance() float64 {
+	var sum, count float64
+	for _, t := range f.terms {
+		if inputs := t.inputs(); len(inputs) == 1 && f.inputs[inputs[0]].Category {
+			sum, count = sum+t.scales[0], count+1
+		}
+	}
+	return sum / max(count, 1)
+}
+
+// profit returns t's gain less a share of its price.
+func (f *fit) profit(t *term, share float64) float64 {
+	profit := t.gain - share*f.price(t.shape)
+	if t.floor > 0 && profit < 1 {
+		return 1 / (2 - profit) // above 0, and in the same order
+	}
+	return profit
+}
+
+// price is the gain in log marginal likelihood that a term must bring. The more
+// rivals a term has, the likelier it is that the best of them is only lucky.
+func (f *fit) price(s shape) float64 {
+	inputs := float64(len(f.inputs))
+	if order := len(s.used()); order > 1 {
+		return interactionPrice * float64(order) * math.Log(inputs)
+	}
+	return math.Log1p(singlePrice * inputs / float64(len(f.rows)))
+}
+
+// screen admits those of the shapes that best explain the residual, and returns their number.
+func (f *fit) screen(ctx context.Context, shapes []shape) (int, error) {
+	f.measureNoise()
+	copy(f.residual.Data, f.at.slopes.Data)
+	known := map[shape]bool{}
+	for _, t := range f.terms {
+		known[t.shape] = true
+	}
+	type candidate struct {
+		shape
+		profit float64
+	}
+	var found []candidate
+	cells := make([]int32, len(f.rows))
+	for _, s := range shapes {
+		if known[s] {
+			continue
+		}
+		known[s] = true
+		t, err := f.newTerm(s, cells)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return 0, err
+		}
+		if t.coefficients() == 0 {
+			continue
+		}
+		f.weigh(t, f.gather(t), screenIterations)
+		if profit := f.profit(t, 1); profit > 0 {
+			found = append(found, candidate{s, profit})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.profit, a.profit) })
+
+	// Each newcomer is weighed again after those before it, which may have taken its signal.
+	var added, interactions int
+	for _, c := range found {
+		if len(f.terms) >= f.mostTerms() {
+			break
+		}
+		if len(c.used()) > 1 && interactions >= roundInteractions {
+			continue
+		}
+		t, err := f.newTerm(c.shape, nil)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return 0, err
+		}
+		if f.bytes(t)+f.bytes(f.terms...) > f.Bytes {
+			continue
+		}
+		s := f.gather(t)
+		if f.weigh(t, s, screenIterations); f.profit(t, 1) <= 0 {
+			continue
+		}
+		f.admit(t)
+		f.update(t, s)
+		if added++; len(c.used()) > 1 {
+			interactions++
+		}
+	}
+	// Simple terms go first in a sweep, so that they get what they can explain.
+	slices.SortStableFunc(f.terms, func(a, b *term) int {
+		return cmp.Or(cmp.Compare(len(a.used()), len(b.used())), cmp.Compare(a.coefficients(), b.coefficients()))
+	})
+	return added, nil
+}

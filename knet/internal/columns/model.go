@@ -1,0 +1,164 @@
+// Package columns learns a sum of small Gaussian processes, each over the cells of
+// one, two or three inputs. A term needs only each cell's sums of the likelihood's
+// slope and curvature, so a fit is linear in the rows and uses them all. The result
+// is a set of lookup tables. docs/knet.md derives the method.
+package columns
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+)
+
+// Input is one variable of the rows: a number or a category's code in one column,
+// or a category as several columns of which one is 1.
+type Input struct {
+	Column   int  `json:"column"`
+	Width    int  `json:"width"`
+	Category bool `json:"category,omitempty"`
+	// Low and High bound a number where it is used as an amount, not as a rank.
+	Low  float64 `json:"low,omitempty"`
+	High float64 `json:"high,omitempty"`
+}
+
+// value returns the input's number or code in a row, or −1 if no indicator is set.
+func (in Input) value(row []float64) float64 {
+	if in.Width == 1 {
+		return row[in.Column]
+	}
+	return float64(slices.Index(row[in.Column:in.Column+in.Width], 1))
+}
+
+// amount maps a number's bounds to −1 and 1, and anything beyond them likewise.
+func (in Input) amount(v float64) float64 {
+	if in.High <= in.Low {
+		return 0
+	}
+	return max(-1, min((2*v-in.Low-in.High)/(in.High-in.Low), 1))
+}
+
+// partition cuts the values of an input into cells.
+type partition struct {
+	input int
+	// marks are sorted. If exact, each is a cell. Otherwise they are the edges between cells.
+	marks []float64
+	exact bool
+}
+
+func (p *partition) size() int {
+	if p.exact {
+		return len(p.marks)
+	}
+	return len(p.marks) + 1
+}
+
+// cell returns the cell of a value, or −1 if it has none.
+func (p *partition) cell(v float64) int {
+	lo, hi := 0, len(p.marks)
+	for lo < hi { // faster than slices.BinarySearch, which allows for NaN
+		if mid := int(uint(lo+hi) / 2); p.marks[mid] < v {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	if p.exact && (lo == len(p.marks) || p.marks[lo] != v) {
+		return -1
+	}
+	return lo
+}
+
+// mostKeys bounds the cells of a grid, so that a float64 numbers them exactly.
+const mostKeys = 1 << 53
+
+// table holds the effect of each cell of a grid on each output.
+type table struct {
+	axes []int // indices of partitions
+	// keys, if not nil, are the only cells of the grid that have a row, in row-major numbering.
+	keys    *partition
+	effects blas64.General
+}
+
+// Model is a fitted sum of terms. It is immutable and safe for concurrent use.
+type Model struct {
+	inputs     []Input
+	partitions []partition
+	intercept  []float64
+	slopes     blas64.General // of each input's amount
+	tables     []table
+}
+
+// Outputs returns the number of scores.
+func (m *Model) Outputs() int { return len(m.intercept) }
+
+// Inputs returns the number of inputs.
+func (m *Model) Inputs() int { return len(m.inputs) }
+
+// Cells returns the number of cells in all the tables.
+func (m *Model) Cells() (sum int) {
+	for _, t := range m.tables {
+		sum += t.effects.Rows
+	}
+	return sum
+}
+
+// Scratch holds the buffers of one goroutine's calls to [Model.Eval].
+type Scratch struct {
+	values []float64
+	cells  []int
+}
+
+// Eval stores the scores of a row. It also stores what each input adds to them by
+// itself, in a row of effects.
+func (m *Model) Eval(scores []float64, effects blas64.General, row []float64, s *Scratch) {
+	s.values, s.cells = s.values[:0], s.cells[:0]
+	for j, in := range m.inputs {
+		v := in.value(row)
+		s.values = append(s.values, v)
+		own, amount := dense.Row(effects, j), in.amount(v)
+		for c, slope := range dense.Row(m.slopes, j) {
+			own[c] = slope * amount
+		}
+	}
+	for i := range m.partitions {
+		p := &m.partitions[i]
+		s.cells = append(s.cells, p.cell(s.values[p.input]))
+	}
+	copy(scores, m.intercept)
+	for i := range m.tables {
+		t, sum := &m.tables[i], scores
+		if len(t.axes) == 1 {
+			sum = dense.Row(effects, m.partitions[t.axes[0]].input)
+		}
+		if at := m.locate(t, s.cells); at >= 0 {
+			add(sum, dense.Row(t.effects, at))
+		}
+	}
+	for j := range m.inputs {
+		add(scores, dense.Row(effects, j))
+	}
+}
+
+// locate returns t's row for the cells of all the partitions, or −1 if it has none.
+func (m *Model) locate(t *table, cells []int) int {
+	var key int64
+	for _, axis := range t.axes {
+		if cells[axis] < 0 {
+			return -1
+		}
+		key = key*int64(m.partitions[axis].size()) + int64(cells[axis])
+	}
+	if t.keys != nil {
+		return t.keys.cell(float64(key))
+	}
+	return int(key)
+}
+
+// add is floats.Add without the cost of a call, for the few outputs of a row.
+func add(dst, src []float64) {
+	for c, v := range src {
+		dst[c] += v
+	}
+}
