@@ -92,7 +92,7 @@ type Prediction struct {
 }
 
 // blockCells bounds the encoded rows that Predict holds at once.
-const blockCells = 1 << 21
+const blockCells = 1 << 19
 
 // Predict predicts every row of t. Columns are matched by name, and others are
 // ignored. A missing cell or an unseen category takes the training mean.

@@ -7,7 +7,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
@@ -27,7 +26,7 @@ type jsonLines struct {
 
 type member struct {
 	key   string
-	value json.RawMessage
+	value []byte // as it is written
 }
 
 func (m member) isNested() bool { return m.value[0] == '{' || m.value[0] == '[' }
@@ -48,17 +47,44 @@ func membersOf(line []byte) (members []member, ok bool) {
 			return nil, false
 		}
 	}
-	d := json.NewDecoder(bytes.NewReader(line))
-	if open, _ := d.Token(); open != json.Delim('{') {
-		return nil, false
+	// Once the line is known to be valid, cutting it here is several times as fast as a json.Decoder.
+	rest, isObject := bytes.CutPrefix(bytes.TrimSpace(line), []byte{'{'})
+	for isObject && len(bytes.TrimSpace(rest)) > len("}") {
+		var key, value []byte
+		key, rest = cutValue(rest)
+		value, rest = cutValue(rest)
+		members = append(members, member{cell.Clean(unquote(key)), value})
 	}
-	for d.More() { // valid JSON gives no error
-		key, _ := d.Token()
-		m := member{key: cell.Clean(key.(string))}
-		_ = d.Decode(&m.value)
-		members = append(members, m)
+	return members, isObject
+}
+
+// cutValue cuts a key or a value, and the mark after it, from inside a valid object.
+func cutValue(text []byte) (value, rest []byte) {
+	depth, quoted := 0, false
+	for i := 0; ; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case depth == 0 && (c == ':' || c == ',' || c == '}'):
+			return bytes.TrimSpace(text[:i]), text[i+1:]
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
 	}
-	return members, true
+}
+
+func unquote(valid []byte) string {
+	if bytes.IndexByte(valid, '\\') < 0 {
+		return string(valid[1 : len(valid)-1])
+	}
+	var text string
+	_ = json.Unmarshal(valid, &text)
+	return text
 }
 
 func looksLikeJSONLines(sample [][]byte) bool {
@@ -171,11 +197,7 @@ func setJSON(b *builder, c *column, value []byte, line int) {
 	case 'n':
 		b.setNumber(c, math.NaN())
 	case '"':
-		text := string(value[1 : len(value)-1])
-		if strings.Contains(text, `\`) {
-			_ = json.Unmarshal(value, &text) // it is valid
-		}
-		b.setCode(c, []byte(text))
+		b.setCode(c, []byte(unquote(value)))
 	default:
 		b.setText(c, value, line)
 	}

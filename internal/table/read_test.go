@@ -294,6 +294,7 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte("+1 0:2 4:1\n-1 # label only\n"))
 	f.Add([]byte(npyFile("<f4", true, "(2, 1)", []float32{1, 2})))
 	f.Add([]byte(parquetSample()))
+	f.Add([]byte(`{"a": 1, "b\"": ["}", {}], "c": "x\\"}` + "\n{ }\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		table, _, err := readText(t, string(data), Options{MaxMemory: 16 << 20})
 		if err != nil {

@@ -44,6 +44,7 @@ func openXLSX(in *input, b *builder) (format, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.expected, b.exact = float64(layout.rows), true
 	w, err := book.openSheet(sheet, layout)
 	if err != nil {
 		return nil, err

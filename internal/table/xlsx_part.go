@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -65,15 +64,15 @@ func (book *workbook) decode(name string, into any) error {
 	return err
 }
 
-// nextStart returns the next element with one of the given names, or io.EOF.
-func (p *part) nextStart(names ...string) (xml.StartElement, error) {
+// nextStart returns the next element with the given name, or io.EOF.
+func (p *part) nextStart(name string) (xml.StartElement, error) {
 	for {
 		p.renew()
 		token, err := p.Token()
 		if err = p.failure(err); err != nil {
 			return xml.StartElement{}, err
 		}
-		if start, ok := token.(xml.StartElement); ok && slices.Contains(names, start.Name.Local) {
+		if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
 			return start, nil
 		}
 	}

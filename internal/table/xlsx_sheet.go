@@ -1,8 +1,11 @@
 package table
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +16,7 @@ const sheetRows, sheetColumns = 1 << 20, 1 << 14
 
 // sheetLayout is what must be known of a whole sheet before its first row.
 type sheetLayout struct {
+	rows      int          // that hold something
 	positions []int        // in a record, of each column of the sheet
 	merges    []merge      // by first row
 	asNumbers map[int]bool // the positions whose dates are wanted as serial numbers
@@ -36,7 +40,6 @@ type worksheet struct {
 	*sheetLayout
 	line     int
 	cells    []sheetCell // those of the line that hold something
-	found    []merge     // as they are passed
 	pending  []merge     // not yet begun
 	active   []merge
 	hadDates bool
@@ -47,23 +50,51 @@ func (book *workbook) openSheet(sheet sheetInfo, layout *sheetLayout) (*workshee
 	return &worksheet{part: p, sheetLayout: layout, pending: layout.merges}, err
 }
 
-// survey reads a sheet through, since its merged ranges come last. A long run of
-// empty columns is closed up, so that a stray cell does not widen every row.
+// survey scans the tags of a sheet, since its merged ranges come last. It does so
+// without a decoder, which would double the time: in XML, < only ever starts a tag.
+// A long run of empty columns is closed up, so that a stray cell does not widen every row.
 func (book *workbook) survey(sheet sheetInfo) (*sheetLayout, error) {
-	w, err := book.openSheet(sheet, &sheetLayout{})
-	used := make([]bool, sheetColumns)
-	for err == nil {
-		err = w.readCells()
-		for _, c := range w.cells {
-			used[c.column] = true
+	p, err := book.open(sheet.path)
+	if err != nil {
+		return nil, err
+	}
+	layout, used := &sheetLayout{}, make([]bool, sheetColumns)
+	text, column, counted := bufio.NewReaderSize(&p.left, 64<<10), -1, false
+	for starts := false; err == nil; {
+		var tag []byte
+		p.renew()
+		tag, err = text.ReadSlice('<')
+		name := ""
+		if starts {
+			name = tagName(tag)
+		}
+		if starts = err == nil; errors.Is(err, bufio.ErrBufferFull) {
+			err = nil
+		}
+		switch name {
+		case "row":
+			column, counted, err = -1, false, cmp.Or(err, book.ctx.Err())
+		case "c":
+			stated, _, ok := cellAt(rawAttribute(tag, "r"))
+			if column++; ok {
+				column = stated
+			}
+		case "v", "t":
+			if !counted {
+				layout.rows++
+			}
+			used[min(max(column, 0), sheetColumns-1)], counted = true, true
+		case "mergeCell":
+			if err := layout.addMerge(rawAttribute(tag, "ref"), book.builder); err != nil {
+				return nil, err
+			}
 		}
 	}
-	if unlessEOF(err) != nil {
+	if err := unlessEOF(p.failure(err)); err != nil {
 		return nil, err
 	}
 	const longRun = 64
-	layout, empty := &sheetLayout{merges: w.found}, 0
-	for position := 0; len(layout.positions) < sheetColumns; {
+	for position, empty := 0, 0; len(layout.positions) < sheetColumns; {
 		if empty++; used[len(layout.positions)] {
 			empty = 0
 		}
@@ -73,6 +104,29 @@ func (book *workbook) survey(sheet sheetInfo) (*sheetLayout, error) {
 	}
 	slices.SortFunc(layout.merges, func(a, b merge) int { return cmp.Compare(a.top, b.top) })
 	return layout, nil
+}
+
+// tagName returns the name that a tag starts with, if it is one that the survey needs.
+func tagName(tag []byte) string {
+	name := tag[:max(0, bytes.IndexAny(tag, " \t\r\n/>"))]
+	name = name[bytes.IndexByte(name, ':')+1:]
+	for _, wanted := range [...]string{"c", "v", "t", "row", "mergeCell"} {
+		if string(name) == wanted {
+			return wanted
+		}
+	}
+	return ""
+}
+
+// rawAttribute returns the value of an attribute that holds no spaces.
+func rawAttribute(tag []byte, name string) string {
+	tag, _, _ = bytes.Cut(tag, []byte{'>'})
+	for field := range bytes.FieldsSeq(tag) {
+		if key, value, _ := bytes.Cut(field, []byte{'='}); string(key) == name {
+			return string(bytes.Trim(value, `"'/`))
+		}
+	}
+	return ""
 }
 
 func attribute(e xml.StartElement, name string) string {
@@ -97,33 +151,27 @@ func cellAt(reference string) (column, line int, ok bool) {
 // readCells moves to the next row that holds something, or returns io.EOF.
 func (w *worksheet) readCells() error {
 	for w.cells = w.cells[:0]; len(w.cells) == 0 || w.line <= w.book.opts.Skip; {
-		start, err := w.nextStart("row", "mergeCell")
-		if err == nil && start.Name.Local == "row" {
+		start, err := w.nextStart("row")
+		if err == nil {
 			err = w.readRow(start)
-		} else if err == nil {
-			err = w.addMerge(attribute(start, "ref"))
 		}
 		if err != nil {
-			w.cells = nil
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *worksheet) addMerge(reference string) error {
+func (l *sheetLayout) addMerge(reference string, b *builder) error {
 	first, last, _ := strings.Cut(reference, ":")
 	left, top, ok := cellAt(first)
 	right, bottom, also := cellAt(last)
 	if !ok || !also {
 		return nil
 	}
-	w.found = append(w.found, merge{top: top, left: left, bottom: bottom, right: right})
-	const bytes = 200
-	if len(w.found)%1024 == 0 {
-		return w.book.reserve(1024*bytes, "the merged cells")
-	}
-	return nil
+	l.merges = append(l.merges, merge{top: top, left: left, bottom: bottom, right: right})
+	const mergeBytes = 200
+	return b.reserve(mergeBytes, "the merged cells")
 }
 
 func (w *worksheet) readRow(start xml.StartElement) error {
