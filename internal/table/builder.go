@@ -44,6 +44,7 @@ type builder struct {
 
 	decimal    byte // the file's decimal mark; zero until it shows
 	semicolons bool
+	typed      bool // the format stores numbers as such, so the mark applies only to text
 
 	// What the cells have shown, for the model to keep.
 	commaDecimals, commaThousands, pointThousands bool
@@ -51,14 +52,15 @@ type builder struct {
 }
 
 type column struct {
-	numbers []float64
-	mark    byte // zero until the column shows one
-	slow    bool // every cell needs its text
-	spelled bool // numbers keep their spelling, if few
-	codes   bool // numbers always keep their spelling
-	keep    bool
-	unused  bool
-	single  bool // its numbers were stored as float32
+	numbers    []float64
+	mark       byte // zero until the column shows one
+	slow       bool // every cell needs its text
+	spelled    bool // numbers keep their spelling, if few
+	codes      bool // numbers always keep their spelling
+	keep       bool
+	unused     bool
+	commaTexts bool // in a format with types, its numbers written as text have a decimal comma
+	single     bool // its numbers were stored as float32
 
 	name      string
 	currency  rune
@@ -125,6 +127,8 @@ const columnBytes = 400
 func (b *builder) newColumn(name string, last bool) column {
 	c := column{name: name, mark: b.decimal, keep: hasName(b.opts.Keep, name)}
 	_, c.codes = b.codes.Find(name)
+	decimal := cmp.Or(b.opts.Decimal, b.opts.Trained.Decimal)
+	c.commaTexts = b.typed && (decimal == "comma" || decimal == "either")
 	c.spelled = last || cell.SameName(name, b.label)
 	c.slow = c.keep || c.codes || c.spelled || len(b.opts.missingNumbers) > 0
 	if c.unused = b.opts.Uses != nil && !b.asksFor(name); c.unused {

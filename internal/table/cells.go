@@ -184,11 +184,15 @@ func (b *builder) parse(c *column, text string, line int) (float64, bool) {
 			}
 		}
 	}
-	v, currency, ok := cell.Spelled(text, cmp.Or(c.mark, '.'))
+	mark := cmp.Or(c.mark, '.')
+	if c.commaTexts && strings.Contains(text, ",") {
+		mark = ','
+	}
+	v, currency, ok := cell.Spelled(text, mark)
 	if ok && !c.codes {
-		b.commaThousands = b.commaThousands || c.mark == '.' && strings.Contains(text, ",")
-		b.pointThousands = b.pointThousands || c.mark == ',' && strings.Contains(text, ".")
-		b.commaDecimals = b.commaDecimals || c.mark == ','
+		b.commaThousands = b.commaThousands || mark == '.' && strings.Contains(text, ",")
+		b.pointThousands = b.pointThousands || mark == ',' && strings.Contains(text, ".")
+		b.commaDecimals = b.commaDecimals || mark == ','
 	}
 	c.currency = cmp.Or(c.currency, currency)
 	return v, ok && (currency == 0 || currency == c.currency)

@@ -136,6 +136,9 @@ func (f *records) settleNumbers(body []row, b *builder) {
 		switch {
 		case 2*counts[cell.NotNumber] > filled:
 			c.codes = true
+		case b.typed && b.opts.Decimal == "" && counts[cell.CommaOnly] > 0:
+			c.commaTexts = true
+			b.noteDecimalComma(c)
 		case b.decimal != 0:
 		case counts[cell.CommaOnly] > counts[cell.PointOnly]:
 			c.mark, shown[cell.CommaOnly] = ',', true

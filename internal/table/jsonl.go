@@ -139,7 +139,8 @@ func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
 			f.label = j
 		}
 	}
-	b.decimal, f.known, f.seenOn = '.', cell.IndexNames(names), make([]int, len(names))
+	b.decimal, b.typed = '.', true
+	f.known, f.seenOn = cell.IndexNames(names), make([]int, len(names))
 	if err := b.setColumns(names); err != nil {
 		return nil, err
 	}

@@ -259,3 +259,9 @@ func TestGraphsWithSeveralLabels(t *testing.T) {
 		t.Errorf("got %s", dump(table))
 	}
 }
+
+func TestNumbersKeptAsTextMayHaveADecimalComma(t *testing.T) {
+	sheet := sheetOf(func(*excelize.File) {}, []any{"x"}, []any{"1,5"}, []any{1.234}, []any{"1,234"})
+	expectTable(t, sheet, Options{}, "x=1.5 1.234 1.234")
+	expectTable(t, `{"x": "1,234"}`+"\n"+`{"x": 1.234}`, Options{Decimal: "comma"}, "x=1.234 1.234")
+}

@@ -168,7 +168,7 @@ func open(ctx context.Context, source string, opts *Options) (_ *reader, err err
 		}
 	}
 	if openBinary, ok := binaryFormats[r.kind]; ok {
-		b.decimal = '.'
+		b.decimal, b.typed = '.', true
 		r.format, err = openBinary(in, b)
 	} else {
 		r.format, err = r.openText()

@@ -193,13 +193,16 @@ func (f *records) nextData(b *builder) (record, error) {
 			return r, nil
 		case len(r.cells) != f.needed && !r.quoted && isComment(string(first)):
 			b.note("skipped comments among the rows, first on line %d", r.line)
-		case !b.opts.EveryRow && b.rows > 1 && isTotalsWord(first):
+		case b.rows > 1 && isTotalsWord(first):
 			held := copyRecord(r).record()
 			following, err := f.next()
-			if errors.Is(err, io.EOF) && f.holdsTotals(held, b) {
+			switch totals := errors.Is(err, io.EOF) && f.holdsTotals(held, b); {
+			case totals && b.opts.EveryRow:
+				b.note("line %d looks like a row of totals, and was kept like any other", r.line)
+			case totals:
 				b.note("left out line %d, as a row of totals", r.line)
 				return r, err
-			} else if err == nil {
+			case err == nil:
 				f.queue = slices.Insert(f.queue, 0, following) // nothing more is read until it is used
 			}
 			return held, unlessEOF(err)
