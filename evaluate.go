@@ -123,6 +123,9 @@ func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOp
 	if err != nil {
 		return nil, err
 	}
+	if note, ok := rows.Table.TotalsNote(); ok {
+		notes.Add(note)
+	}
 	s := scoring{weights: rows.Weights, interval: cmp.Or(o.Interval, m.usualInterval()), decided: o.Threshold.Class != ""}
 	if s.positive, err = positiveClass(m.classes, o.Positive); err != nil {
 		return nil, err

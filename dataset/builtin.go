@@ -46,7 +46,8 @@ func Builtin(name string) (*Table, error) {
 	}
 	file, err := files.Open("data/" + name + ".csv.gz")
 	if err != nil {
-		return nil, check.Inputf("there is no built-in data set %s; choose one of %s", cell.Quote(name), strings.Join(BuiltinNames(), ", "))
+		return nil, check.Inputf("there is no built-in data set %s; choose one of %s",
+			cell.Quote(name), strings.Join(BuiltinNames(), ", "))
 	}
 	defer file.Close()
 	text, err := gzip.NewReader(file)

@@ -68,7 +68,8 @@ func (d *date) unscaled() *date {
 func (d *date) save(s *savedInput) (values []float64) {
 	s.Kind, s.Order, s.Blanks = "date", d.order, d.blanks
 	for k, part := range d.parts {
-		s.Parts, values = append(s.Parts, dateParts[part].name), append(values, d.scalings[k].shift, d.scalings[k].scale)
+		s.Parts = append(s.Parts, dateParts[part].name)
+		values = append(values, d.scalings[k].shift, d.scalings[k].scale)
 	}
 	return values
 }

@@ -192,7 +192,8 @@ func (t *Table) Times(name string) ([]float64, error) {
 		}
 		if math.IsNaN(times[i]) {
 			return nil, check.Inputf("%s, column %s: cannot place %s in time; write every time as a number, "+
-				"or every one like 2024-03-31 or 2024-03-31T14:05:00", t.Locate(i), check.Column(c.Name), cell.Quote(c.Text(i)))
+				"or every one like 2024-03-31 or 2024-03-31T14:05:00",
+				t.Locate(i), check.Column(c.Name), cell.Quote(c.Text(i)))
 		}
 	}
 	return times, nil

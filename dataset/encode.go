@@ -72,8 +72,10 @@ func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
 		return nil, err
 	}
 	what := fmt.Sprintf("encoding %d rows as %d columns", t.n, rows.Cols)
-	remedy := check.Notef("use fewer rows, leave columns out with %s, or raise %s", optionIgnore, check.Option("MaxMemory"))
-	if err := memory.NewBudget(e.maxMemory, memory.Floats(t.n, len(t.columns))).Check(rows.Bytes(), what, remedy); err != nil {
+	remedy := check.Notef("use fewer rows, leave columns out with %s, or raise %s",
+		optionIgnore, check.Option("MaxMemory"))
+	budget := memory.NewBudget(e.maxMemory, memory.Floats(t.n, len(t.columns)))
+	if err := budget.Check(rows.Bytes(), what, remedy); err != nil {
 		return nil, err
 	}
 	x, _ := rows.Collect(ctx, 1) // it fails only through ctx

@@ -113,7 +113,8 @@ func (p profile) hasStrayWords(c Column) bool {
 	}
 	// However common it is, a mark such as "-" among measurements stands for none.
 	seldomRepeat := len(numbers) > many || len(numbers) > 3 && 2*len(numbers) > p.numbers
-	return len(words) <= 3 && (seldomRepeat && fractions || len(numbers) > few && (seldomRepeat || fractions || !letters))
+	measured := seldomRepeat && fractions || len(numbers) > few && (seldomRepeat || fractions || !letters)
+	return len(words) <= 3 && measured
 }
 
 // hasPaddedCodes reports whether one whole number is spelled with more and with

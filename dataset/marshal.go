@@ -107,7 +107,7 @@ func (s savedInput) load(take func(n int) []float64) encoding {
 			n.lo, n.hi = v[0], v[1]
 		}
 		return n
-	case s.Kind == "date" && len(s.Parts) > 0 && (s.Order == cell.Unsettled || slices.Contains(cell.Orders[:], s.Order)):
+	case s.Kind == "date" && len(s.Parts) > 0 && Reading{DateOrder: string(s.Order)}.check() == nil:
 		d := &date{order: s.Order, blanks: s.Blanks}
 		for _, name := range s.Parts {
 			part := slices.IndexFunc(dateParts[:], func(p datePart) bool { return p.name == name })

@@ -127,7 +127,8 @@ func (s *numberSums) add(block *Table, c Column) error {
 	}
 	if least >= 0 {
 		part.summary.add(c.Numbers)
-		part.least, part.most = placed{c.Numbers[least], block.Locate(least)}, placed{c.Numbers[most], block.Locate(most)}
+		part.least = placed{c.Numbers[least], block.Locate(least)}
+		part.most = placed{c.Numbers[most], block.Locate(most)}
 	}
 	s.merge(&part)
 	return nil

@@ -30,14 +30,16 @@ func encodeRecord[T any](e *Encoder, dst []float64, record map[string]T, warning
 	read func(*Encoder, T) (value, bool),
 ) error {
 	if len(dst) != e.Width() {
-		return check.Inputf("dst has length %d but the encoder writes %d columns; size it by Width", len(dst), e.Width())
+		return check.Inputf("dst has length %d but the encoder writes %d columns; size it by Width",
+			len(dst), e.Width())
 	}
 	for k := range e.inputs {
 		in := &e.inputs[k]
 		given, present := lookUp(e, record, in.Name)
 		v, ok := read(e, given)
 		if !ok {
-			return check.Inputf("column %s of the record holds a list, an object or the like; give a number, a text or null",
+			return check.Inputf("column %s of the record holds a list, an object or the like; "+
+				"give a number, a text or null",
 				check.Column(in.Name))
 		}
 		if e.marks.texts != nil {
@@ -45,7 +47,8 @@ func encodeRecord[T any](e *Encoder, dst []float64, record map[string]T, warning
 		}
 		switch result := in.put(dst[in.Offset:][:in.Width], v); {
 		case !present && !in.Optional:
-			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown", check.Column(in.Name))
+			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown",
+				check.Column(in.Name))
 		case !present:
 			warnings.add(0, k, in.Name, v, absent)
 		case result >= notNumber:

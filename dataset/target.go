@@ -87,15 +87,17 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 		}
 		target.Values = slices.Clone(c.Numbers)
 		if task == Auto {
-			target.Message = check.Notef("label %s: a number to predict (%s takes it for classes)", label, optionClassify)
+			target.Message = check.Notef("label %s: a number to predict (%s takes it for classes)",
+				label, optionClassify)
 		}
 	} else {
 		target.readClasses(c, t.n)
 		all, _ := target.Match(known)
 		switch k, unknown := len(target.Classes), len(all)-len(known); {
 		case unknown > 20 && 2*unknown > t.n:
-			return nil, check.Inputf("the label column %s has %d distinct values in %d rows, so it looks like an ID or a "+
-				"measurement, not a class; choose the label with %s, or use %s", label, k, t.n, optionLabel, optionRegress)
+			return nil, check.Inputf("the label column %s has %d distinct values in %d rows, "+
+				"so it looks like an ID or a measurement, not a class; choose the label with %s, or use %s",
+				label, k, t.n, optionLabel, optionRegress)
 		case k > maxClasses:
 			return nil, check.Inputf("the label column %s has %d classes, over the limit of %d; "+
 				"merge the rare ones, or choose another with %s", label, k, maxClasses, optionLabel)

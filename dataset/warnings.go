@@ -59,7 +59,8 @@ func (w *Warnings) Notes() (notes []string) {
 		names := cell.List(columns)
 		switch outcome(result) {
 		case missing:
-			notes = append(notes, fmt.Sprintf("filled %s with the training mean, in %s", cell.Count(cells, "missing cell"), names))
+			notes = append(notes, fmt.Sprintf("filled %s with the training mean, in %s",
+				cell.Count(cells, "missing cell"), names))
 		case blank:
 			notes = append(notes, fmt.Sprintf("took %s for what one meant in training, in %s",
 				cell.Count(cells, "missing cell"), names))

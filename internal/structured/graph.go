@@ -30,7 +30,8 @@ func parseGraph(text string) (kernelmat.Graph, error) {
 	var g kernelmat.Graph
 	labels, edges, ok := strings.Cut(text, "|")
 	if !ok {
-		return g, errors.New(`the cell is not a graph; give a folder in the TU Dortmund format, or write node labels and edges as "7 7 8|0-1 1-2"`)
+		return g, errors.New(`the cell is not a graph; give a folder in the TU Dortmund format, ` +
+			`or write node labels and edges as "7 7 8|0-1 1-2"`)
 	}
 	for field := range strings.FieldsSeq(labels) {
 		label, err := strconv.Atoi(field)
@@ -45,7 +46,8 @@ func parseGraph(text string) (kernelmat.Graph, error) {
 		for end, number := range []string{from, to} {
 			node, err := strconv.Atoi(number)
 			if err != nil || node < 0 || node >= len(g.Labels) {
-				return g, fmt.Errorf("the edge %.20q does not join two of the %d nodes; write it as 0-1, numbering them from 0", field, len(g.Labels))
+				return g, fmt.Errorf("the edge %.20q does not join two of the %d nodes; "+
+					"write it as 0-1, numbering them from 0", field, len(g.Labels))
 			}
 			edge[end] = node
 		}

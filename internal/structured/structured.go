@@ -36,7 +36,8 @@ func Columns(t *dataset.Table, ignore []string) (used, withWords []string, err e
 
 func hasWords(column dataset.Column) bool {
 	for row, text := range column.Texts {
-		if _, isNumber := cell.Number(strings.TrimSpace(text)); text != "" && !isNumber && math.IsNaN(column.Number(row)) {
+		_, isNumber := cell.Number(strings.TrimSpace(text))
+		if text != "" && !isNumber && math.IsNaN(column.Number(row)) {
 			return true
 		}
 	}

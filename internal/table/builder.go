@@ -166,7 +166,8 @@ func (b *builder) positionalNames(width int) ([]string, error) {
 			return names, nil
 		}
 	}
-	return nil, check.Inputf("%s has %s and no header, but the model was fitted on %s: %s; add a header, or give the same columns in the same order",
+	return nil, check.Inputf("%s has %s and no header, but the model was fitted on %s: %s; "+
+		"add a header, or give the same columns in the same order",
 		b.name, cell.Count(width, "column"), cell.Count(len(layout), "column"), cell.List(layout))
 }
 
@@ -191,7 +192,8 @@ func (b *builder) checkMemory(rows, rowBytes float64) error {
 // reserve counts bytes that reading takes beside the cells.
 func (b *builder) reserve(bytes float64, what string) error {
 	b.beside += bytes
-	return memory.Check(b.beside+b.text+float64(b.rows)*b.rowBytes(), int64(b.limit), "reading "+what+" of "+b.name, memoryRemedy)
+	need := b.beside + b.text + float64(b.rows)*b.rowBytes()
+	return memory.Check(need, int64(b.limit), "reading "+what+" of "+b.name, memoryRemedy)
 }
 
 // makeRoom readies the columns for one more row, in a batch of at most so many.

@@ -29,8 +29,8 @@ func readBuiltin(_ context.Context, name string, opts *Options) (*dataset.Table,
 		return nil, check.Inputf("builtin:%s:%s is not understood; only spiral, adversarial, random and rings "+
 			"take a number of rows, as in builtin:rings:100000", name, size)
 	}
-	need := memory.Floats(n, len(t.Names()))
-	if err := memory.Check(need, opts.MaxMemory, "generating "+size+" rows", "ask for fewer, or raise --max-memory"); err != nil {
+	need, remedy := memory.Floats(n, len(t.Names())), "ask for fewer, or raise --max-memory"
+	if err := memory.Check(need, opts.MaxMemory, "generating "+size+" rows", remedy); err != nil {
 		return nil, err
 	}
 	return generators[name](n, 0), nil

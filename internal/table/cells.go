@@ -108,6 +108,9 @@ func (b *builder) setText(c *column, raw []byte, line int) {
 	}
 	raw = trim(raw)
 	v, ok := parsePlain(raw, c.mark)
+	if ok && isPadded(raw) {
+		c.spelled, c.slow = true, true
+	}
 	if ok && !c.slow && math.Abs(v) < 1<<53 {
 		c.numbers[b.rows], c.hasNumber = v, true
 		return

@@ -31,7 +31,8 @@ func (f *records) nameColumns(body []row, delimiter byte, b *builder) error {
 			f.slots = append(f.slots, j)
 		}
 		if f.needed = len(f.slots); b.opts.Header == "" && len(names) > 1 {
-			b.note("there is no header, so the columns are taken as %s to %s (--header yes overrides)", names[0], names[len(names)-1])
+			b.note("there is no header, so the columns are taken as %s to %s (--header yes overrides)",
+				names[0], names[len(names)-1])
 		}
 		return b.setColumns(names)
 	}
@@ -40,7 +41,8 @@ func (f *records) nameColumns(body []row, delimiter byte, b *builder) error {
 	// An ID's name that would land on fractions shows that it is a later name that is missing.
 	misplacesID := cell.NamesID(header[0]) && hasFractions(body, 1)
 	if width == len(header)+1 && !empty(width-1) && hasRowNames(body, delimiter) && !misplacesID {
-		b.note("the header is one name short, so its names were given to the last columns, as R writes them; if the last name is missing, add it")
+		b.note("the header is one name short, so its names were given to the last columns, as R writes them; " +
+			"if the last name is missing, add it")
 		header = append([]string{""}, header...)
 	}
 	for j, name := range header {
@@ -125,9 +127,6 @@ func (f *records) settleNumbers(body []row, b *builder) {
 			if text := r.at(position); !b.isMissing(text) {
 				filled++
 				counts[cell.MarksOf(text)]++
-				if len(text) > 1 && text[0] == '0' && cell.AllDigits(text) {
-					c.spelled, c.slow = true, true
-				}
 			}
 		}
 		if counts[cell.NotNumber] > 0 {

@@ -16,7 +16,8 @@ func detect(in *input) (string, error) {
 		}
 	}
 	for magic, advice := range map[string]string{
-		"\xd0\xcf\x11\xe0":  "an old or password-protected Excel workbook; save it as .xlsx without a password, or as CSV",
+		"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook; " +
+			"save it as .xlsx without a password, or as CSV",
 		"\xfd7zXZ":          "compressed with xz; decompress it, or use gzip",
 		"\x28\xb5\x2f\xfd":  "compressed with zstd; decompress it, or use gzip",
 		"BZh91AY":           "compressed with bzip2; decompress it, or use gzip",
@@ -57,7 +58,8 @@ func refuseMarkup(name string, sample [][]byte, kind string) error {
 		}
 	}
 	if slices.ContainsFunc(sample, isARFFAttribute) {
-		return check.Inputf("%s is an ARFF file; export it as CSV, or give --skip with the number of the line that says @data", name)
+		return check.Inputf("%s is an ARFF file; "+
+			"export it as CSV, or give --skip with the number of the line that says @data", name)
 	}
 	return nil
 }

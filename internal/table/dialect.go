@@ -64,14 +64,18 @@ func findDelimiter(l *lines, sample [][]byte, b *builder) (byte, error) {
 }
 
 func parseDelimiter(name string) (byte, error) {
-	named := map[string]byte{"": 0, "auto": 0, "comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "space": ' ', "pipe": '|', "none": noDelimiter}
+	named := map[string]byte{
+		"": 0, "auto": 0, "none": noDelimiter,
+		"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "space": ' ', "pipe": '|',
+	}
 	if d, ok := named[strings.ToLower(name)]; ok {
 		return d, nil
 	}
 	if len(name) == 1 && name != `"` {
 		return name[0], nil
 	}
-	return 0, check.Optionf("--delimiter %q is not understood; give comma, semicolon, tab, space, none or one ASCII character", name)
+	return 0, check.Optionf("--delimiter %q is not understood; "+
+		"give comma, semicolon, tab, space, none or one ASCII character", name)
 }
 
 // trial is the outcome of splitting a sample at one delimiter.

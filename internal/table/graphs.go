@@ -45,7 +45,8 @@ func isFolder(source string) bool {
 func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Table, error) {
 	sets := graphSets(folder)
 	if len(sets) != 1 {
-		return nil, check.Inputf("%s has %s named NAME_A.txt; give a folder with one set of graphs in the TU Dortmund format",
+		return nil, check.Inputf("%s has %s named NAME_A.txt; "+
+			"give a folder with one set of graphs in the TU Dortmund format",
 			folder, cell.Count(len(sets), "file"))
 	}
 	prefix := filepath.Join(folder, sets[0])
@@ -60,7 +61,8 @@ func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Tab
 		if nodeLabels, err = readIntegers(ctx, path, 0, plain); err != nil {
 			return nil, err
 		} else if nodeLabels.Len() != nodes {
-			return nil, check.Inputf("%s has %s for %s; give one a node", path, cell.Count(nodeLabels.Len(), "label"), cell.Count(nodes, "node"))
+			return nil, check.Inputf("%s has %s for %s; give one a node",
+				path, cell.Count(nodeLabels.Len(), "label"), cell.Count(nodes, "node"))
 		}
 	}
 	var graphs []kernelmat.Graph
@@ -84,7 +86,8 @@ func readGraphs(ctx context.Context, folder string, opts *Options) (*dataset.Tab
 	for i := range edges.Len() {
 		u, v := edges.at(i, 0)-1, edges.at(i, 1)-1
 		if min(u, v) < 0 || max(u, v) >= nodes || owners.at(u, 0) != owners.at(v, 0) {
-			return nil, check.Inputf("%s: nodes %d and %d are not in one graph; number the nodes from 1 to %d, as the graph indicator lists them", edges.Locate(i), u+1, v+1, nodes)
+			return nil, check.Inputf("%s: nodes %d and %d are not in one graph; "+
+				"number the nodes from 1 to %d, as the graph indicator lists them", edges.Locate(i), u+1, v+1, nodes)
 		}
 		g := &graphs[owners.at(u, 0)-1]
 		g.Edges = append(g.Edges, [2]int{position[u], position[v]})
@@ -151,12 +154,14 @@ func readIntegers(ctx context.Context, path string, width int, opts *Options) (i
 	}
 	columns := t.Columns()
 	if width > 0 && len(columns) != width {
-		return integers{}, check.Inputf("%s has %s; give %s a line", path, cell.Count(len(columns), "column"), cell.Count(width, "whole number"))
+		return integers{}, check.Inputf("%s has %s; give %s a line",
+			path, cell.Count(len(columns), "column"), cell.Count(width, "whole number"))
 	}
 	for _, c := range columns {
 		for i := range t.Len() {
 			if v := c.Number(i); v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
-				return integers{}, check.Inputf("%s: %s is not a whole number below 2³¹; correct it", t.Locate(i), cell.Quote(c.Text(i)))
+				return integers{}, check.Inputf("%s: %s is not a whole number below 2³¹; correct it",
+					t.Locate(i), cell.Quote(c.Text(i)))
 			}
 		}
 	}

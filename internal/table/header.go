@@ -55,9 +55,8 @@ func (r row) distinct() bool {
 func (r row) isComment() bool { return !r.quoted && isComment(r.cells[0]) }
 
 func isComment(first string) bool {
-	return first == "#" || first == "%" || slices.ContainsFunc([]string{"# ", "##", "% ", "//", "```"}, func(mark string) bool {
-		return strings.HasPrefix(first, mark)
-	})
+	starts := func(mark string) bool { return strings.HasPrefix(first, mark) }
+	return first == "#" || first == "%" || slices.ContainsFunc([]string{"# ", "##", "% ", "//", "```"}, starts)
 }
 
 // survey describes the columns of a sample from its later rows.
@@ -174,10 +173,12 @@ func findHeader(sample []row, delimiter byte, b *builder) (header row, body []ro
 	case kind == isNames:
 		header, body = first, body[1:]
 	case kind == isEither && b.opts.Header == "":
-		return row{}, nil, check.Inputf("%s could be a header or a row of data; give --header yes or --header no", b.at(first.line))
+		return row{}, nil, check.Inputf("%s could be a header or a row of data; give --header yes or --header no",
+			b.at(first.line))
 	case top > comments && b.opts.Header == "":
 		above := sample[top-1]
-		return row{}, nil, check.Inputf("%s has %s but line %d has %d; if it is a title give --skip %d, if it is the header complete it, "+
+		return row{}, nil, check.Inputf("%s has %s but line %d has %d; "+
+			"if it is a title give --skip %d, if it is the header complete it, "+
 			"if there is one column give --delimiter none, and if the commas are decimal marks give --decimal comma",
 			b.at(above.line), cell.Count(above.filled(), "cell"), first.line, s.used, above.line)
 	case belowComments && b.opts.Header != "no":
@@ -202,7 +203,8 @@ func (s survey) commentedHeader(r row, delimiter byte) row {
 	case name != "" && first[0] != '%' && !strings.HasPrefix(name, "of ") && !s.asksFor(first):
 		r.cells[0] = name // but "% fat" and "# of rooms" are names as they stand
 	}
-	if numbers, _ := s.tally(r); len(r.cells) != s.width || len(numbers) > 0 || s.width == 1 && strings.Contains(r.cells[0], " ") {
+	numbers, _ := s.tally(r)
+	if len(r.cells) != s.width || len(numbers) > 0 || s.width == 1 && strings.Contains(r.cells[0], " ") {
 		return row{}
 	}
 	return r
@@ -226,7 +228,9 @@ func (s survey) lowestHeader(sample []row, top int) (int, error) {
 			return next, nil
 		}
 		if next == top+1 && words > 1 {
-			return 0, check.Inputf("%s, lines %d and %d both look like headers; remove a row of units, or give --skip %d if the names are in line %d", s.name, upper.line, lower.line, upper.line, lower.line)
+			return 0, check.Inputf("%s, lines %d and %d both look like headers; "+
+				"remove a row of units, or give --skip %d if the names are in line %d",
+				s.name, upper.line, lower.line, upper.line, lower.line)
 		}
 	}
 	return top, nil

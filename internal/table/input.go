@@ -103,7 +103,8 @@ func (in *input) randomAccess(b *builder) (*io.SectionReader, error) {
 		return nil, err
 	}
 	if int64(len(data)) > most {
-		return nil, check.Memoryf("%s is too large to hold within the memory limit; save it as an uncompressed file, or raise --max-memory", in.name)
+		return nil, check.Memoryf("%s is too large to hold within the memory limit; "+
+			"save it as an uncompressed file, or raise --max-memory", in.name)
 	}
 	b.beside += float64(cap(data))
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
@@ -121,7 +122,8 @@ type guard struct {
 func (g *guard) Read(p []byte) (int, error) {
 	n, err := g.from.Read(p)
 	if g.read += int64(n); g.zipped && g.read > maxDecompressed {
-		err = check.Inputf("%s unpacks to over the limit of %s; decompress it first", g.name, memory.Format(maxDecompressed))
+		err = check.Inputf("%s unpacks to over the limit of %s; decompress it first",
+			g.name, memory.Format(maxDecompressed))
 	} else if g.zipped && unlessEOF(err) != nil {
 		err = damaged(g.name, "gzip", err)
 	}

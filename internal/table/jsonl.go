@@ -155,7 +155,8 @@ func (b *builder) noteNested(names []string) {
 }
 
 func notAnObject(place fault.Place) error {
-	return check.Inputf(`%s is not one JSON object; write each row on a line of its own, like {"mass": 1.5, "tree": "oak"}`, place)
+	return check.Inputf(`%s is not one JSON object; `+
+		`write each row on a line of its own, like {"mass": 1.5, "tree": "oak"}`, place)
 }
 
 func (f *jsonLines) readRow(b *builder) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -264,4 +265,11 @@ func TestNumbersKeptAsTextMayHaveADecimalComma(t *testing.T) {
 	sheet := sheetOf(func(*excelize.File) {}, []any{"x"}, []any{"1,5"}, []any{1.234}, []any{"1,234"})
 	expectTable(t, sheet, Options{}, "x=1.5 1.234 1.234")
 	expectTable(t, `{"x": "1,234"}`+"\n"+`{"x": 1.234}`, Options{Decimal: "comma"}, "x=1.234 1.234")
+}
+
+func TestALatePaddedCodeKeepsItsZeros(t *testing.T) {
+	table, _, err := readText(t, "code,y\n"+strings.Repeat("1,2\n", 2*sampleRows)+"001,2\n", Options{})
+	if e := must(dataset.NewEncoder(must(table, err), nil)); !slices.Equal(e.Inputs()[0].Categories, []string{"001", "1"}) {
+		t.Errorf("got %q", e.Names())
+	}
 }

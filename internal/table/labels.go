@@ -23,7 +23,8 @@ func openLabels(ctx context.Context, opts *Options, header string) (*reader, err
 	}
 	if len(labels.columns) != 1 || labels.widens {
 		labels.in.close()
-		return nil, check.Inputf("%s has more than one column; --labels takes a file with one label a row, in the order of the rows", labels.name)
+		return nil, check.Inputf("%s has more than one column; "+
+			"--labels takes a file with one label a row, in the order of the rows", labels.name)
 	}
 	if c := &labels.columns[0]; opts.Like != nil {
 		_, label := opts.Like.Layout()

@@ -68,7 +68,8 @@ func openLIBSVM(l *lines, sample [][]byte, kind string, b *builder) (format, err
 		case first == "x1" || !has(0) && has(len(features)):
 			f.base = 1
 		case !has(0):
-			return nil, check.Inputf("%s does not show whether its indices start at 0 or 1; give --format libsvm0 or --format libsvm1", b.name)
+			return nil, check.Inputf("%s does not show whether its indices start at 0 or 1; "+
+				"give --format libsvm0 or --format libsvm1", b.name)
 		}
 	}
 	f.seenOn = make([]int, len(names))
@@ -112,11 +113,13 @@ func (f *libsvm) setPair(b *builder, field []byte, line int) error {
 		v, ok = cell.Number(string(value))
 	}
 	if err != nil || index < 0 || !ok {
-		return check.Inputf("%s: %s is not an index:value pair; correct it, or give --format csv", b.at(line), cell.Quote(string(field)))
+		return check.Inputf("%s: %s is not an index:value pair; correct it, or give --format csv",
+			b.at(line), cell.Quote(string(field)))
 	}
 	f.hasZero = f.hasZero || index == 0
 	if index < f.base {
-		return check.Inputf("%s has index 0, but the indices were taken to start at 1; give --format libsvm0 if the first column is 0", b.at(line))
+		return check.Inputf("%s has index 0, but the indices were taken to start at 1; "+
+			"give --format libsvm0 if the first column is 0", b.at(line))
 	}
 	if index-f.base >= len(b.columns)-1 {
 		if f.fixed {
@@ -150,7 +153,8 @@ func (f *libsvm) widen(b *builder, index int) error {
 		b.capacity = room
 	}
 	for j := len(b.columns); j < width; j++ {
-		b.columns = append(b.columns, column{name: "x" + strconv.Itoa(j-1+f.base), numbers: make([]float64, b.capacity)})
+		name := "x" + strconv.Itoa(j-1+f.base)
+		b.columns = append(b.columns, column{name: name, numbers: make([]float64, b.capacity)})
 		f.seenOn = append(f.seenOn, 0)
 	}
 	return nil

@@ -29,12 +29,14 @@ func decode(in *input, name string) (io.Reader, error) {
 	case name != "":
 		named, err := htmlindex.Get(name)
 		if err != nil {
-			return nil, check.Optionf("--encoding %q is unknown; give a name such as utf-8, utf-16, windows-1252 or shift_jis", name)
+			return nil, check.Optionf("--encoding %q is unknown; "+
+				"give a name such as utf-8, utf-16, windows-1252 or shift_jis", name)
 		} else if named != unicode.UTF8 {
 			enc = named
 		}
 	case wide && bytes.Contains(head, []byte{0, 0, 0}):
-		return nil, check.Inputf("%s holds binary data of an unknown kind; export it as CSV, or give --encoding if it is text", in.name)
+		return nil, check.Inputf("%s holds binary data of an unknown kind; "+
+			"export it as CSV, or give --encoding if it is text", in.name)
 	case wide: // UTF-16 without a mark, which is little-endian if its zeros come second
 		enc = unicode.UTF16(bytes.IndexByte(head, 0)%2 == 1, unicode.IgnoreBOM)
 	}
@@ -134,7 +136,8 @@ func (l *lines) read() ([]byte, error) {
 		return nil, check.Memoryf("%s is too long to read within the memory limit; "+
 			"check that the file is a table with one row a line, or raise --max-memory", l.at(l.number+len(l.ahead)+1))
 	case errors.Is(l.from.Err(), bufio.ErrTooLong):
-		return nil, check.Inputf("%s is longer than the limit of %s; check that the file is a table with one row a line",
+		return nil, check.Inputf("%s is longer than the limit of %s; "+
+			"check that the file is a table with one row a line",
 			l.at(l.number+len(l.ahead)+1), memory.Format(maxLineBytes))
 	}
 	return nil, cmp.Or(l.from.Err(), io.EOF)

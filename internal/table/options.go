@@ -70,13 +70,15 @@ type Batch struct {
 func (o *Options) withDefaults() (*Options, error) {
 	opts := *cmp.Or(o, &Options{})
 	err := cmp.Or(
-		choose("--format", &opts.Format, "csv tsv", "jsonl ndjson", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx"),
+		choose("--format", &opts.Format, "csv tsv", "jsonl ndjson", "libsvm", "libsvm0", "libsvm1", "npy",
+			"parquet", "xlsx"),
 		choose("--decimal", &opts.Decimal, "point .", "comma ,"),
 		choose("--header", &opts.Header, "yes true", "no false"),
 		choose("--date-order", &opts.DateOrder, "dmy", "mdy", "ymd"),
 		check.NonNegative("--skip", opts.Skip))
 	opts.asked = cell.IndexNames(slices.Concat(opts.Uses, opts.Keep, opts.Categorical, []string{opts.Label}))
-	opts.NotMissing, opts.Missing = marks(opts.NotMissing, opts.Trained.NotMissing), marks(opts.Missing, opts.Trained.Missing)
+	opts.Missing = marks(opts.Missing, opts.Trained.Missing)
+	opts.NotMissing = marks(opts.NotMissing, opts.Trained.NotMissing)
 	opts.missingNumbers = nil
 	for _, mark := range opts.Missing {
 		if v, _, ok := cell.Spelled(mark, ','); ok && cmp.Or(opts.Decimal, opts.Trained.Decimal) == "comma" {

@@ -140,16 +140,17 @@ func openParquetFile(in *input, b *builder) (*parquet.File, error) {
 	_, err = data.ReadAt(tail[:], data.Size()-8)
 	footer := int64(binary.LittleEndian.Uint32(tail[:]))
 	if string(tail[4:]) == "PARE" {
-		return nil, check.Inputf("%s is an encrypted Parquet file, which is not supported; export it without encryption", in.name)
+		return nil, check.Inputf("%s is an encrypted Parquet file, which is not supported; "+
+			"export it without encryption", in.name)
 	} else if err != nil || string(tail[4:]) != "PAR1" || footer > data.Size() {
 		return nil, damaged(in.name, "parquet", "its footer is missing")
 	}
 	if err := b.reserve(footerGrowth*float64(footer), "the description of the columns"); err != nil {
 		return nil, err
 	}
-	var codecs []compress.Codec
-	for _, codec := range []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Brotli, &parquet.Zstd, &parquet.Lz4Raw} {
-		codecs = append(codecs, emptyPages{codec})
+	codecs := []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Brotli, &parquet.Zstd, &parquet.Lz4Raw}
+	for i, codec := range codecs {
+		codecs[i] = emptyPages{codec}
 	}
 	file, err := parquet.OpenFile(data, data.Size(),
 		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.FileCompressionCodecs(codecs...))
@@ -161,7 +162,8 @@ func openParquetFile(in *input, b *builder) (*parquet.File, error) {
 		unpacked += float64(group.TotalByteSize)
 	}
 	if unpacked > maxDecompressed {
-		return nil, check.Inputf("%s unpacks to over the limit of %s; split it", in.name, memory.Format(maxDecompressed))
+		return nil, check.Inputf("%s unpacks to over the limit of %s; split it",
+			in.name, memory.Format(maxDecompressed))
 	}
 	// The footer's free text, such as the schemas of pandas and Arrow, does not grow.
 	for _, entry := range file.Metadata().KeyValueMetadata {
@@ -187,7 +189,8 @@ func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (nam
 		case strings.HasPrefix(name, "__index_level_") && !b.asksFor(name):
 			b.note("left out %s, as a row index", name)
 		default:
-			column := parquetColumn{index: c.Index(), logical: cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value}
+			logical := cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value
+			column := parquetColumn{index: c.Index(), logical: logical}
 			if !b.opts.Trained.AsStored {
 				column.perSecond = durations[c.Name()]
 			}
@@ -204,7 +207,8 @@ func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (nam
 	b.noteNested(nested)
 	for _, p := range slices.Backward(partitions) {
 		if !slices.Contains(names, p[0]) {
-			names, columns = slices.Insert(names, 0, p[0]), slices.Insert(columns, 0, parquetColumn{index: -1, partition: p[1]})
+			names = slices.Insert(names, 0, p[0])
+			columns = slices.Insert(columns, 0, parquetColumn{index: -1, partition: p[1]})
 		}
 	}
 	return names, columns

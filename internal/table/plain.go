@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 	"math/bits"
@@ -76,3 +77,7 @@ func parseLong(s []byte, mark byte) (v float64, n int) {
 	}
 	return v, len(s)
 }
+
+// isPadded reports whether s starts with a zero and another digit, as a code may.
+// It tests both at once, since a branch on the zero alone could not be predicted.
+func isPadded(s []byte) bool { return len(s) > 1 && binary.BigEndian.Uint16(s)-('0'<<8|'0') <= 9 }

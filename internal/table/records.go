@@ -61,7 +61,7 @@ func openRecords(source recordSource, delimiter byte, b *builder) (format, error
 	if err != nil {
 		return nil, err
 	}
-	if len(body) == 0 && !(b.opts.EveryRow && slices.ContainsFunc(header.cells, b.asksFor)) {
+	if len(body) == 0 && (!b.opts.EveryRow || !slices.ContainsFunc(header.cells, b.asksFor)) {
 		return nil, noRows(b.name)
 	}
 	f.header = header
@@ -78,7 +78,8 @@ func openRecords(source recordSource, delimiter byte, b *builder) (format, error
 		f.queue[0].gap = 0
 	}
 	// A header that starts with a number must stay recognisable when repeated.
-	if s, ok := source.(*splitter); ok && strings.IndexByte(",;\t|", delimiter) >= 0 && !slices.Contains(f.slots, slotEmpty) && !startsNumber([]byte(header.at(0))) {
+	if s, ok := source.(*splitter); ok && strings.IndexByte(",;\t|", delimiter) >= 0 &&
+		!slices.Contains(f.slots, slotEmpty) && !startsNumber([]byte(header.at(0))) {
 		s.unsplit = len(f.slots)
 	}
 	return f, nil
@@ -147,7 +148,7 @@ func (f *records) readRow(b *builder) error {
 func (f *records) walk(r record, b *builder) {
 	rest := r.whole
 	for _, j := range f.slots {
-		if j >= 0 && !b.columns[j].slow && b.columns[j].mark != f.delimiter {
+		if j >= 0 && !b.columns[j].slow && b.columns[j].mark != f.delimiter && !isPadded(rest) {
 			c := &b.columns[j]
 			if len(rest) > 4 {
 				if v, n := scanShort(binary.LittleEndian.Uint32(rest)); n > 0 && rest[n] == f.delimiter {
@@ -156,7 +157,8 @@ func (f *records) walk(r record, b *builder) {
 					continue
 				}
 			}
-			if v, n := scanPlain(rest, c.mark); n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
+			v, n := scanPlain(rest, c.mark)
+			if n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
 				c.numbers[b.rows], c.hasNumber = v, true
 				rest = rest[min(n+1, len(rest)):]
 				continue
@@ -172,9 +174,11 @@ func (f *records) walk(r record, b *builder) {
 
 func (f *records) wrongWidth(r record, b *builder) error {
 	if len(r.cells) >= f.needed && len(r.cells) <= len(f.slots) {
-		return check.Inputf("%s has a value in a column that has no name; name the column in line %d", b.at(r.line), f.model)
+		return check.Inputf("%s has a value in a column that has no name; name the column in line %d",
+			b.at(r.line), f.model)
 	}
-	return check.Inputf("%s has %s but line %d has %d; complete or remove the row, quote any cell that holds the delimiter, or give --delimiter or --skip",
+	return check.Inputf("%s has %s but line %d has %d; "+
+		"complete or remove the row, quote any cell that holds the delimiter, or give --delimiter or --skip",
 		b.at(r.line), cell.Count(len(r.cells), "cell"), f.model, f.needed)
 }
 

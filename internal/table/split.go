@@ -82,7 +82,8 @@ func (s *splitter) tooManyCells(line []byte) error {
 }
 
 func tooWide(name string) error {
-	return check.Inputf("%s has over the limit of %d columns; keep fewer, and check that each sample is a row", name, maxColumns)
+	return check.Inputf("%s has over the limit of %d columns; keep fewer, and check that each sample is a row",
+		name, maxColumns)
 }
 
 func blank(cells [][]byte) bool {

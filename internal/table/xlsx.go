@@ -108,7 +108,8 @@ func openWorkbook(in *input, b *builder) (*workbook, error) {
 		} `xml:"Relationship"`
 	}
 	folder := path.Dir(main)
-	if err := cmp.Or(book.decode(main, &contents), book.decode(path.Join(folder, "_rels/workbook.xml.rels"), &links)); err != nil {
+	if err := cmp.Or(book.decode(main, &contents), book.decode(path.Join(folder, "_rels/workbook.xml.rels"),
+		&links)); err != nil {
 		return nil, err
 	}
 	book.sheets, book.from1904 = contents.Sheets, contents.Properties.From1904
@@ -161,7 +162,8 @@ func (book *workbook) chooseSheet() (chosen sheetInfo, err error) {
 		if i, ok := cell.IndexNames(names).Find(asked); ok {
 			return sheets[i], nil
 		}
-		return chosen, check.Inputf("%s has no sheet %s; its sheets are %s", book.name, cell.Quote(asked), cell.List(names))
+		return chosen, check.Inputf("%s has no sheet %s; its sheets are %s",
+			book.name, cell.Quote(asked), cell.List(names))
 	}
 	const enough = 10 // rows, more than a cover sheet has
 	most := 0

@@ -26,7 +26,8 @@ func (book *workbook) open(name string) (*part, error) {
 	if file == nil {
 		return nil, damaged(book.name, "xlsx", "it lacks "+name)
 	} else if file.UncompressedSize64 > maxDecompressed {
-		return nil, check.Inputf("%s unpacks to over the limit of %s; split it", book.name, memory.Format(maxDecompressed))
+		return nil, check.Inputf("%s unpacks to over the limit of %s; split it",
+			book.name, memory.Format(maxDecompressed))
 	}
 	r, err := file.Open() // which holds nothing that needs closing
 	if err != nil {
@@ -44,7 +45,8 @@ func (p *part) renew() { p.left.N = int64(min(maxLineBytes, max(1<<20, p.book.li
 func (p *part) failure(err error) error {
 	switch {
 	case err != nil && p.left.N <= 0:
-		return check.Memoryf("%s has a row or a part too long to read within the memory limit, or over the limit of %s; "+
+		return check.Memoryf("%s has a row or a part too long to read within the memory limit, "+
+			"or over the limit of %s; "+
 			"save the sheet as CSV, or raise --max-memory", p.book.name, memory.Format(maxLineBytes))
 	case err == nil || err == io.EOF: //nolint:errorlint // an unexpected end is damage
 		return cmp.Or(p.book.ctx.Err(), err)

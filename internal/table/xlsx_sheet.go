@@ -237,7 +237,10 @@ func (w *worksheet) fillMerged() {
 	alone := len(w.cells) == 1
 	for ; len(w.pending) > 0 && w.pending[0].top <= w.line; w.pending = w.pending[1:] {
 		m := w.pending[0]
-		i, ok := slices.BinarySearchFunc(w.cells, m.left, func(c sheetCell, column int) int { return c.column - column })
+		i, ok := slices.BinarySearchFunc(w.cells, m.left, func(c sheetCell,
+			column int) int {
+			return c.column - column
+		})
 		if ok && m.top == w.line {
 			if m.value = w.cells[i]; alone {
 				m.right = m.left

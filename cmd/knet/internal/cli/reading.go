@@ -30,14 +30,16 @@ func (r *readFlags) addFile(cmd *cobra.Command) {
 	section(cmd, sectionFile, func(flags *pflag.FlagSet) {
 		choiceFlag(cmd, flags, &r.file.Format, "format", "", "file format",
 			"csv", "jsonl", "libsvm", "libsvm0", "libsvm1", "npy", "parquet", "xlsx")
-		flags.StringVar(&r.file.Delimiter, "delimiter", "", "cell separator: one `CHAR`, or comma, semicolon, tab, space")
+		flags.StringVar(&r.file.Delimiter, "delimiter", "",
+			"cell separator: one `CHAR`, or comma, semicolon, tab, space")
 		flags.StringVar(&r.file.Decimal, "decimal", "", "decimal `MARK`: point, comma")
 		flags.StringVar(&r.file.Encoding, "encoding", "", "character `SET`, such as utf-8, utf-16 or windows-1252")
 		choiceFlag(cmd, flags, &r.file.Header, "header", "", "whether the first row names the columns", "yes", "no")
 		flags.IntVar(&r.file.Skip, "skip", 0, "pass over `N` lines at the top")
 		flags.StringVar(&r.file.Sheet, "sheet", "", "`NAME` of the worksheet in a workbook")
 		flags.StringSliceVar(&r.file.Missing, "missing", nil, "further `MARKS` of a missing cell, such as -999")
-		flags.StringSliceVar(&r.file.NotMissing, "not-missing", nil, "usual `MARKS` of a missing cell that are words, such as NA")
+		flags.StringSliceVar(&r.file.NotMissing, "not-missing",
+			nil, "usual `MARKS` of a missing cell that are words, such as NA")
 		choiceFlag(cmd, flags, &r.file.DateOrder, "date-order", "", "how to read 01/02/03", "dmy", "mdy", "ymd")
 	})
 }
