@@ -191,7 +191,7 @@ func TestOptionalColumnsMayBeAbsentOrUnreadable(t *testing.T) {
 	var warnings Warnings
 	expectEncoding(t, e, tableOf("x;2"), &warnings, 0, -1, 1)
 	expectEncoding(t, e, tableOf("x,day;2,soon"), &warnings, 0, -1, 1)
-	expectNote(t, warnings.Notes(), `can use them: "day", "who"`, `"soon"`)
+	expectNote(t, warnings.Notes(), `count as missing: "day", "who"`, `"soon"`)
 	row := make([]float64, 3)
 	if err := e.EncodeRecord(row, map[string]string{"X": "2"}, nil); err != nil || !slices.Equal(row, []float64{0, -1, 1}) {
 		t.Errorf("got %v, %v", row, err)

@@ -65,7 +65,7 @@ func (w *Warnings) Notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf("took %s for what one meant in training, in %s",
 				cell.Count(cells, "missing cell"), names))
 		case absent:
-			notes = append(notes, "absent, and so counted as missing, though the model can use them: "+names)
+			notes = append(notes, "absent columns count as missing: "+names)
 		case farOut:
 			notes = append(notes, fmt.Sprintf("%s far outside the training range, in %s (such as %s); "+
 				"the model has seen nothing like it, so check the units or train on such rows",
