@@ -126,7 +126,8 @@ func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
 	case o.Method == KNetPaper && task == dataset.Regress:
 		return nil, check.Optionf("the method %s only classifies; to predict a number choose the method %s", KNetPaper, KNet)
 	case o.Loss == gp.Logistic && task == dataset.Regress, robust && task == dataset.Classify:
-		return nil, check.Optionf("the loss %s does not suit that %s; logistic is for classes, huber and quantile for numbers",
+		return nil, check.Optionf("the loss %s does not suit that %s; "+
+			"logistic is for classes, huber and quantile for numbers",
 			o.Loss, check.Option("Task"))
 	case o.Method == KNetPaper || o.Loss == gp.Logistic:
 		task = dataset.Classify
@@ -265,5 +266,6 @@ func (m *Model) useHeldOut(
 		p.Probabilities = dense.Mat(held.Values)
 		p.Labels = estimator.ArgMax(p.Probabilities)
 	}
-	m.heldOut = &Validation{Predictions: p, Truth: folds.Subset(target, held.Rows), Weights: dense.Pick(weights, held.Rows)}
+	m.heldOut = &Validation{Predictions: p, Truth: folds.Subset(target, held.Rows),
+		Weights: dense.Pick(weights, held.Rows)}
 }

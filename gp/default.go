@@ -56,8 +56,10 @@ type contest struct {
 	failure       error
 }
 
+func (c candidate) score() float64 { return c.likelihood - c.cost }
+
 func (c *contest) best() candidate {
-	return slices.MaxFunc(c.entries, func(a, b candidate) int { return cmp.Compare(a.likelihood-a.cost, b.likelihood-b.cost) })
+	return slices.MaxFunc(c.entries, func(a, b candidate) int { return cmp.Compare(a.score(), b.score()) })
 }
 
 // enter fits k to the pilot rows, and scales its likelihood up to the tuning rows.

@@ -31,8 +31,9 @@ type evidence[T any] struct {
 }
 
 func newEvidence[T any](p *problem[T], classes bool) *evidence[T] {
-	n := len(p.y)
-	return &evidence[T]{problem: p, classes: classes, root: dense.New(n, n), inverse: dense.New(n, n), work: dense.New(n, n)}
+	n, l := len(p.y), &evidence[T]{problem: p, classes: classes}
+	l.root, l.inverse, l.work = dense.New(n, n), dense.New(n, n), dense.New(n, n)
+	return l
 }
 
 func (l *evidence[T]) value(ctx context.Context, k kernelmat.Kernel[T], noise float64) (_ float64, err error) {

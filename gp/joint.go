@@ -29,7 +29,8 @@ type Joint struct {
 	// Covariance leaves out the noise. Its diagonal is the square of [Posterior.SD].
 	Covariance *mat.SymDense
 
-	be backend.Backend
+	be        backend.Backend
+	maxMemory int64
 }
 
 // Joint returns the posterior at the rows of x, in at most maxMemory bytes (0 for
@@ -86,7 +87,7 @@ func (e *expansion[T]) joint(ctx context.Context, q support.Query, maxMemory int
 		}
 		dense.Row(c, i)[i] = max(variance, 0)
 	}
-	return &Joint{mean, mat.NewSymDense(q.Rows, c.Data), q.Backend}, nil
+	return &Joint{mean, mat.NewSymDense(q.Rows, c.Data), q.Backend, maxMemory}, nil
 }
 
 // Draw returns count functions drawn from the posterior, one in each column, with a
@@ -99,7 +100,8 @@ func (j *Joint) Draw(ctx context.Context, count int, from uint64) (*mat.Dense, e
 	if count < 1 {
 		return nil, check.Optionf("%d draws were asked for; ask for at least one", count)
 	}
-	if err := memory.Check(2*memory.Floats(n, count), 0, fmt.Sprintf("making %d draws", count), "ask for fewer"); err != nil {
+	what := fmt.Sprintf("making %d draws", count)
+	if err := memory.Check(2*memory.Floats(n, count), j.maxMemory, what, "ask for fewer"); err != nil {
 		return nil, err
 	}
 	// The covariance of a smooth function is singular to rounding, which rules out Cholesky.

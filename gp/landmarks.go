@@ -163,7 +163,8 @@ func (p *problem[T]) inducing(ctx context.Context, k kernelmat.Kernel[T], count 
 
 // solveSparse fits the variational process of Titsias (2009) or, for classes, Laplace's
 // approximation on its features. Unless the noise is given, it maximises the bound.
-func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *Options, s Summary) (*ModelOf[T], error) {
+func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *Options, s Summary) (*ModelOf[T],
+	error) {
 	landmarks, err := p.inducing(ctx, k, s.Landmarks)
 	if err != nil {
 		return nil, err

@@ -41,7 +41,8 @@ func TestSparseProcessIsExactOnEnoughLandmarks(t *testing.T) {
 			mat.DenseCopyOf(want.Covariance).RawMatrix().Data, tolerance)
 		wantClose(t, name+" sd", must(sparse.Posterior(t.Context(), test)).NoisySD,
 			must(exact.Posterior(t.Context(), test)).NoisySD, tolerance)
-		wantClose(t, name+" bound", []float64{sparse.Summary().LogLikelihood}, []float64{exact.Summary().LogLikelihood}, tolerance)
+		wantClose(t, name+" bound", []float64{sparse.Summary().LogLikelihood}, []float64{exact.Summary().LogLikelihood},
+			tolerance)
 	}
 }
 
@@ -75,7 +76,8 @@ func TestAProcessTooLargeBecomesSparse(t *testing.T) {
 	m := must(Fit(t.Context(), x, y, &Options{MaxMemory: 8 << 20, TuningRows: 200}))
 	p := must(m.Posterior(t.Context(), test))
 	z := floats.DivTo(make([]float64, 1000), floats.SubTo(fresh, fresh, p.Mean), p.NoisySD)
-	if spread := stat.StdDev(z, nil); m.Summary().Landmarks == 0 || math.Abs(spread-1) > 0.07 || stat.Mean(p.NoisySD, nil) > 0.22 {
+	if spread := stat.StdDev(z, nil); m.Summary().Landmarks == 0 || math.Abs(spread-1) > 0.07 ||
+		stat.Mean(p.NoisySD, nil) > 0.22 {
 		t.Errorf("%+v: the standardised errors spread by %v", m.Summary(), spread)
 	}
 }

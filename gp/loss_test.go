@@ -72,7 +72,8 @@ func TestTunedLossesDoTheirJobs(t *testing.T) {
 
 func TestClassifierMatchesScikitLearn(t *testing.T) {
 	c, x, test := readPeers(t)
-	m := reloaded(Fit(t.Context(), x, c.Classes, &Options{Kernel: kernel("3*gaussian(sigma=1.5)"), FixKernel: true, Classify: true}))
+	m := reloaded(Fit(t.Context(), x, c.Classes,
+		&Options{Kernel: kernel("3*gaussian(sigma=1.5)"), FixKernel: true, Classify: true}))
 	p := must(m.Posterior(t.Context(), test))
 	wantClose(t, "log odds", p.Mean, c.LatentMean, 1e-6)
 	wantClose(t, "their variance", squares(p.SD), c.LatentVariance, 1e-6)
@@ -80,7 +81,8 @@ func TestClassifierMatchesScikitLearn(t *testing.T) {
 	// scikit-learn approximates the last integral by five error functions.
 	wantClose(t, "probabilities", must(m.Predict(t.Context(), test)), c.Probability, 5e-4)
 	wantClose(t, "one row", []float64{must(m.PredictRow(c.Test[0]))}, c.Probability[:1], 5e-4)
-	if got := must(Fit(t.Context(), x, c.Classes, &Options{Classify: true})).Summary().LogLikelihood; got < c.BestEvidence-1e-6 {
+	if got := must(Fit(t.Context(), x, c.Classes,
+		&Options{Classify: true})).Summary().LogLikelihood; got < c.BestEvidence-1e-6 {
 		t.Errorf("the search reached %v, and scikit-learn %v", got, c.BestEvidence)
 	}
 }

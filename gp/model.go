@@ -67,6 +67,12 @@ func (m *ModelOf[T]) WithBackend(be backend.Backend) *ModelOf[T] { return &Model
 // Columns returns the width of the rows that m takes.
 func (m *Model) Columns() int { return m.support.Columns }
 
+// Expansion returns the samples xᵢ and the coefficients aᵢ of the fitted function,
+// which is its mean or trend plus Σ aᵢ·k(xᵢ, ·).
+func (e *expansion[T]) Expansion() (samples []T, coefficients []float64) {
+	return e.support.Copy(), slices.Clone(e.coef)
+}
+
 // Predict returns the prediction for each row of x. That of a classifier is the
 // probability of 1, for which a process needs the work of Factor.
 func (m *Model) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {

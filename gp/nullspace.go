@@ -22,7 +22,7 @@ type nullSpace struct {
 
 	// These are set by project.
 	qk, qkq blas64.General // Q·K and Q·K·Qᵀ
-	size    float64        // the mean eigenvalue of P·K·P outside the span
+	size    float64        // the mean eigenvalue of K or, if more, that outside the span
 }
 
 // newNullSpace orthonormalises the rows of h, which it overwrites, by Gram and Schmidt.
@@ -71,7 +71,8 @@ func (s *nullSpace) remove(be backend.Backend, a blas64.General) blas64.General 
 func (s *nullSpace) project(be backend.Backend, k blas64.General) {
 	s.qk = times(be, s.q, blas.NoTrans, k)
 	s.qkq = times(be, s.qk, blas.Trans, s.q)
-	s.size = (mat.Trace(dense.Mat(k)) - mat.Trace(dense.Mat(s.qkq))) / float64(k.Rows-s.q.Rows)
+	trace := mat.Trace(dense.Mat(k))
+	s.size = max(trace/float64(k.Rows), (trace-mat.Trace(dense.Mat(s.qkq)))/float64(k.Rows-s.q.Rows))
 	if !(s.size > 0) || k.Rows == s.q.Rows {
 		s.size = 1
 	}

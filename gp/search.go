@@ -76,7 +76,8 @@ func (p *problem[T]) spread(o *Options) (float64, error) {
 	return spread, nil
 }
 
-func (p *problem[T]) maximize(ctx context.Context, k kernelmat.Kernel[T], o *Options, how plan) (best tuned[T], err error) {
+func (p *problem[T]) maximize(ctx context.Context, k kernelmat.Kernel[T], o *Options, how plan) (best tuned[T],
+	err error) {
 	spread, err := p.spread(o)
 	if err == nil && !o.FixKernel {
 		k, err = p.withVariances(ctx, k, spread)
@@ -188,7 +189,10 @@ func (s *search[T]) starts(ctx context.Context) ([]outcome, error) {
 				x[j] = math.Log(factors[i][1])
 			}
 		}
-		if s.noise > 0 && len(starts) > 0 || slices.ContainsFunc(starts, func(o outcome) bool { return slices.Equal(o.x, x) }) {
+		if s.noise > 0 && len(starts) > 0 {
+			break
+		}
+		if slices.ContainsFunc(starts, func(o outcome) bool { return slices.Equal(o.x, x) }) {
 			continue
 		}
 		if loss, err := s.loss(ctx, x); err != nil {

@@ -105,10 +105,10 @@ func (s season) kernel(columns int, scales []float64) kernelmat.Vector {
 	if columns > 1 {
 		irregular = kernelmat.ARD{Kernel: kernelmat.RationalQuadratic{Alpha: 1}, Scales: scales}
 	}
-	cycle := kernelmat.Product[[]float64]{kernelmat.Gaussian{Sigma: s.span}, kernelmat.Periodic{Sigma: 1, Period: s.period}}
+	drift, shape := kernelmat.Gaussian{Sigma: s.span}, kernelmat.Periodic{Sigma: 1, Period: s.period}
 	return kernelmat.Sum[[]float64]{
 		scaled{Factor: s.slow, Kernel: along(kernelmat.Gaussian{Sigma: s.span / 2})},
-		scaled{Factor: s.wave, Kernel: along(cycle)},
+		scaled{Factor: s.wave, Kernel: along(kernelmat.Product[[]float64]{drift, shape})},
 		scaled{Factor: s.rest, Kernel: irregular},
 	}
 }

@@ -115,3 +115,13 @@ func TestJointPosteriorMatchesScikitLearn(t *testing.T) {
 	wantClose(t, "the draws' mean", dense.ColumnMeans(dense.Transpose(draws.RawMatrix())), joint.Mean, 0.03)
 	wantError(t, failure(m.Joint(t.Context(), test, 100)), fault.ErrMemory, "fewer rows")
 }
+
+// At the optimum of ridge regression, λ‖f‖² = f·(y − f).
+func TestExpansionHasTheNormThatRidgePenalises(t *testing.T) {
+	c, x, _ := readPeers(t)
+	m := must(FitRidge(t.Context(), x, c.Y, &RidgeOptions{Kernel: kernelmat.ThinPlate{}, Lambda: 0.5}))
+	samples, a := m.Expansion()
+	norm := must(kernelmat.SquaredNorm(t.Context(), must(kernelmat.NewSourceOf(m.Kernel(), samples, nil, nil)), a))
+	f := must(m.Predict(t.Context(), x))
+	wantClose(t, "penalty", []float64{0.5 * norm}, []float64{floats.Dot(f, c.Y) - floats.Dot(f, f)}, 1e-8)
+}

@@ -122,7 +122,8 @@ func (c *contrast) accumulate(ctx context.Context, w *worker, rotation blas64.Ge
 		}
 		for from := c.rank(); from < p.Rows && end == 0; from += c.rank() { // symmetric: the lower blocks will do
 			band := dense.Slice(p, from, from+c.rank(), 0, from)
-			c.serial.Gemm(blas.NoTrans, blas.Trans, share, dense.Rows(own, from, from+c.rank()), dense.Rows(own, 0, from), 1, band)
+			c.serial.Gemm(blas.NoTrans, blas.Trans, share, dense.Rows(own, from, from+c.rank()), dense.Rows(own, 0, from), 1,
+				band)
 		}
 		for k := range features.Rows {
 			dense.Row(w.sum, end)[k] += share * simd.Sum(dense.Row(features, k))

@@ -121,7 +121,8 @@ func Fit(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 	rank := pca.axes.Rows
 	d := cmp.Or(o.Components, rank)
 	if d > rank {
-		return nil, check.Optionf("%d components were asked for but the columns have rank %d; ask for at most that many", d, rank)
+		return nil, check.Optionf("%d components were asked for but the columns have rank %d; ask for at most that many", d,
+			rank)
 	}
 	features := newFactor(min(o.Sigma, searchSigma)).rank()
 	need := memory.Floats(rows.Rows+nb.ends*min(nb.samples, searchRows), d+1) +

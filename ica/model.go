@@ -59,7 +59,8 @@ func (s Summary) Meaning() string {
 		return fmt.Sprintf("Of the %d sources, %d look Gaussian and may still be mixed with each other; "+
 			"if the rows are in time order, try lags, or give their grid or edges.", s.Components, s.NearGaussian)
 	}
-	return fmt.Sprintf("The %d sources are the least dependent combinations of the columns that were found, each with mean 0 and variance 1.", s.Components)
+	return fmt.Sprintf("The %d sources are the least dependent combinations of the columns that were found, "+
+		"each with mean 0 and variance 1.", s.Components)
 }
 
 // Model relates a row x to its sources s by s = Unmixing·(x − Mean) and
@@ -123,7 +124,8 @@ func (m *Model) Mix(ctx context.Context, sources mat.Matrix) (*mat.Dense, error)
 }
 
 // apply returns (x − before)·aᵀ + after.
-func (m *Model) apply(ctx context.Context, name string, x mat.Matrix, before []float64, a blas64.General, after []float64) (*mat.Dense, error) {
+func (m *Model) apply(ctx context.Context, name string, x mat.Matrix, before []float64, a blas64.General,
+	after []float64) (*mat.Dense, error) {
 	if m.Columns() == 0 {
 		return nil, check.ErrEmptyModel
 	}
@@ -132,7 +134,8 @@ func (m *Model) apply(ctx context.Context, name string, x mat.Matrix, before []f
 		return nil, err
 	}
 	if rows.Cols != a.Cols {
-		return nil, check.Inputf("%s has %d columns but the model takes %d; pass that many, in the model's order", name, rows.Cols, a.Cols)
+		return nil, check.Inputf("%s has %d columns but the model takes %d; pass that many, in the model's order", name,
+			rows.Cols, a.Cols)
 	}
 	out, err := spectral.Transform(ctx, m.be, rows, before, blas.Trans, a)
 	if err != nil {
@@ -182,7 +185,8 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	}
 	mean, unmixing, mixing := r.Vector(h.Mean), r.Matrix(h.Unmixing), r.Matrix(h.Mixing)
 	shape := [2]int{h.Summary.Components, len(mean)}
-	r.Require(len(mixing.Data) > 0 && shape == [2]int{unmixing.Rows, unmixing.Cols} && shape == [2]int{mixing.Cols, mixing.Rows}, "its arrays do not agree")
+	r.Require(len(mixing.Data) > 0 && shape == [2]int{unmixing.Rows, unmixing.Cols} &&
+		shape == [2]int{mixing.Cols, mixing.Rows}, "its arrays do not agree")
 	if err := r.Err(); err != nil {
 		return err
 	}

@@ -47,7 +47,8 @@ func TestNeighboursSeparateGaussianSources(t *testing.T) {
 	for name, c := range map[string]struct {
 		sources *mat.Dense
 		options ica.Options
-	}{"grid": {image, ica.Options{Grid: ica.Grid{Height: side, Width: side}}}, "edges": {graph, ica.Options{Edges: edges}}} {
+	}{"grid": {image, ica.Options{Grid: ica.Grid{Height: side, Width: side}}}, "edges": {graph,
+		ica.Options{Edges: edges}}} {
 		x, mixing := mix(3, c.sources)
 		m := fit(t, x, &c.options)
 		with, without := amari(m, mixing), amari(fit(t, x, &ica.Options{Lags: 1}), mixing)

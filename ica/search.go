@@ -173,5 +173,6 @@ func descend(ctx context.Context, c *contrast, from blas64.General, maxSteps int
 		return descent{}, err
 	}
 	// A line search fails only where rounding hides any further fall.
-	return descent{around.move(result.X), result.F, max(0, result.MajorIterations-1), result.Status != optimize.IterationLimit}, nil
+	return descent{around.move(result.X), result.F, max(0, result.MajorIterations-1),
+		result.Status != optimize.IterationLimit}, nil
 }

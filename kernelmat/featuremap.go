@@ -24,7 +24,8 @@ func (k Polynomial) Features(x mat.Matrix) (*mat.Dense, error) {
 		return nil, err
 	}
 	if k.Coef0 < 0 {
-		return nil, check.Optionf("a polynomial kernel with coef0 = %v has no real feature map; give a coef0 of 0 or more", k.Coef0)
+		return nil, check.Optionf("a polynomial kernel with coef0 = %v has no real feature map; give a coef0 of 0 or more",
+			k.Coef0)
 	}
 	inputs := make([]float64, rows.Cols, rows.Cols+1)
 	if k.Coef0 > 0 {

@@ -32,7 +32,8 @@ func (m Mercer) Err() error {
 }
 
 func notMercer(eigenvalue float64) error {
-	return check.Optionf("the kernel is not positive semidefinite on these data, where it has an eigenvalue of %.6g or less; use a Mercer kernel such as gaussian", eigenvalue)
+	return check.Optionf("the kernel is not positive semidefinite on these data, "+
+		"where it has an eigenvalue of %.6g or less; use a Mercer kernel such as gaussian", eigenvalue)
 }
 
 // CheckMercer tests Mercer's condition on the samples of a symmetric source: that

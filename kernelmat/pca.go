@@ -122,7 +122,8 @@ func (p *PCA) Scores() *mat.Dense {
 // kernel between them (x) and the training samples (y).
 func (p *PCA) Transform(ctx context.Context, cross *Source) (*mat.Dense, error) {
 	if cross == nil || cross.cols != p.vectors.Cols {
-		return nil, check.Inputf("the source must have a column for each of the %d training samples; pass them as its y", p.vectors.Cols)
+		return nil, check.Inputf("the source must have a column for each of the %d training samples; pass them as its y",
+			p.vectors.Cols)
 	}
 	scores, err := cross.multiply(ctx, p.vectors)
 	if err != nil {
@@ -163,9 +164,11 @@ func (s *Source) multiply(ctx context.Context, vectors blas64.General) (blas64.G
 			sums[worker] = dense.New(m, s.rows)
 		}
 		iEnd, jEnd := i+tile.Rows, j+tile.Cols
-		serial.Gemm(blas.NoTrans, blas.Trans, 1, dense.Slice(vectors, 0, m, j, jEnd), tile, 1, dense.Slice(sums[worker], 0, m, i, iEnd))
+		serial.Gemm(blas.NoTrans, blas.Trans, 1, dense.Slice(vectors, 0, m, j, jEnd), tile, 1,
+			dense.Slice(sums[worker], 0, m, i, iEnd))
 		if s.symmetric && i != j {
-			serial.Gemm(blas.NoTrans, blas.NoTrans, 1, dense.Slice(vectors, 0, m, i, iEnd), tile, 1, dense.Slice(sums[worker], 0, m, j, jEnd))
+			serial.Gemm(blas.NoTrans, blas.NoTrans, 1, dense.Slice(vectors, 0, m, i, iEnd), tile, 1,
+				dense.Slice(sums[worker], 0, m, j, jEnd))
 		}
 	})
 	if err != nil {

@@ -85,7 +85,8 @@ func TestPointersBehaveAsValues(t *testing.T) {
 	if kernelmat.Validate[[]float64]((*kernelmat.Gaussian)(nil)) == nil {
 		t.Error("a nil pointer passes validation")
 	}
-	if _, err := kernelmat.NewSourceOf(&kernelmat.Precomputed{Matrix: x.Slice(0, 1, 0, 1)}, []int{1}, nil, nil); err == nil {
+	if _, err := kernelmat.NewSourceOf(&kernelmat.Precomputed{Matrix: x.Slice(0, 1, 0, 1)}, []int{1}, nil,
+		nil); err == nil {
 		t.Error("a pointer to a precomputed kernel takes a sample out of range")
 	}
 }

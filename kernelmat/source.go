@@ -50,7 +50,8 @@ func NewSource(k Vector, x, y mat.Matrix, be backend.Backend) (*Source, error) {
 			return nil, err
 		}
 		if a.Cols != b.Cols {
-			return nil, check.Inputf("one set of rows has %d columns and the other %d; a kernel compares rows of one width", a.Cols, b.Cols)
+			return nil, check.Inputf("one set of rows has %d columns and the other %d; a kernel compares rows of one width",
+				a.Cols, b.Cols)
 		}
 	}
 	if err := validate(k, a.Cols); err != nil {
@@ -141,7 +142,8 @@ func (s *Source) withDiagonal(selfX, selfY func(int) float64) (*Source, error) {
 func usable(v float64) bool { return math.Abs(v) <= check.MaxMagnitude }
 
 func badValue(v float64, place string) error {
-	return check.Inputf("the kernel is %v between %s; scale the data, or choose parameters that keep it finite and below 1e150", v, place)
+	return check.Inputf("the kernel is %v between %s; scale the data, "+
+		"or choose parameters that keep it finite and below 1e150", v, place)
 }
 
 // WithMaxMemory returns a copy that holds [PivotedCholesky] and [Nystrom] to the

@@ -69,7 +69,8 @@ func (p *parser) failAt(at int, format string, args ...any) {
 		}
 		return ' '
 	}, string(before)+string(after))
-	p.err = check.Optionf("kernel expression, column %d: %s\n  %s\n  %s^", column, fmt.Sprintf(format, args...), excerpt, strings.Repeat(" ", len(before)))
+	p.err = check.Optionf("kernel expression, column %d: %s\n  %s\n  %s^", column, fmt.Sprintf(format, args...), excerpt,
+		strings.Repeat(" ", len(before)))
 	p.at = len(p.text)
 }
 

@@ -1,6 +1,7 @@
 package kernelmat
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
@@ -145,4 +147,20 @@ func Center(k *mat.Dense) {
 		simd.Axpy(-1, columnMeans, dense.Row(a, i))
 		removeMean(dense.Row(a, i))
 	}
+}
+
+// SquaredNorm returns aᵀKa for a symmetric source: the squared norm of the function
+// Σ aᵢ·k(xᵢ, ·) in the kernel's Hilbert space, which ridge regression and the SVM penalise.
+func SquaredNorm(ctx context.Context, src *Source, a []float64) (float64, error) {
+	if err := cmp.Or(src.requireSymmetric("a norm"), check.Vector("the list of coefficients", a)); err != nil {
+		return 0, err
+	}
+	if len(a) != src.rows {
+		return 0, check.Inputf("there are %d coefficients for %d samples; pass one for each", len(a), src.rows)
+	}
+	values, err := src.multiply(ctx, dense.Of(1, len(a), a))
+	if err != nil {
+		return 0, err
+	}
+	return simd.Dot(a, values.Data), nil
 }

@@ -34,8 +34,10 @@ func (m *Map) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded := Map{omega: r.Matrix(h.Frequencies), phase: r.Vector(h.Phases)}
-	r.Require(len(loaded.omega.Data) > 0 && loaded.omega.Cols == len(loaded.phase), "its frequencies and phases do not agree")
-	r.Require(max(floats.Norm(loaded.omega.Data, math.Inf(1)), floats.Norm(loaded.phase, math.Inf(1))) <= check.MaxMagnitude, "its numbers are too large")
+	r.Require(len(loaded.omega.Data) > 0 && loaded.omega.Cols == len(loaded.phase),
+		"its frequencies and phases do not agree")
+	r.Require(max(floats.Norm(loaded.omega.Data, math.Inf(1)),
+		floats.Norm(loaded.phase, math.Inf(1))) <= check.MaxMagnitude, "its numbers are too large")
 	if err := r.Err(); err != nil {
 		return err
 	}

@@ -118,7 +118,8 @@ type workspace struct{ kernel, sums, decisions, scores, coupling []float64 }
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // each passes the decision values of every row to visit, concurrently.
-func (m *decider) each(ctx context.Context, q support.Query, want output, visit func(int, []float64, *workspace)) error {
+func (m *decider) each(ctx context.Context, q support.Query, want output,
+	visit func(int, []float64, *workspace)) error {
 	if err := cmp.Or(m.gives(want), q.Err); err != nil {
 		return err
 	}

@@ -37,7 +37,8 @@ type gram struct {
 type scratch struct{ tile, samples []float64 }
 
 // vectorGram tabulates k on the given rows of x.
-func vectorGram(k kernelmat.Vector, x blas64.General, rows []int, be backend.Backend, budget memory.Budget) (*gram, error) {
+func vectorGram(k kernelmat.Vector, x blas64.General, rows []int, be backend.Backend, budget memory.Budget) (*gram,
+	error) {
 	// The basis keeps a packed copy beside the gathered one.
 	t := &gram{diagonal: make([]float64, len(rows)), bytes: memory.Floats(len(rows), 2*x.Cols+8), tileCols: fastTileCols}
 	if err := budget.Check(t.bytes, "the SVM's copy of the rows", remedyForMemory); err != nil {

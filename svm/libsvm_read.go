@@ -264,10 +264,12 @@ func densify(entries []entry, rows int, opts *LIBSVMOptions) (support blas64.Gen
 	used := lastIndex - firstIndex + 1
 	columns := max(cmp.Or(opts.Columns, max(used, 1)), opts.LastIndex-firstIndex+1)
 	if columns < used {
-		return support, 0, check.Optionf("the LIBSVM model uses %d columns, more than the %d given; raise the number or leave it unset", used, columns)
+		return support, 0, check.Optionf("the LIBSVM model uses %d columns, more than the %d given; "+
+			"raise the number or leave it unset", used, columns)
 	}
 	what := fmt.Sprintf("storing %d support vectors of %d columns densely", rows, columns)
-	if err := memory.Check(2*memory.Floats(rows, columns), opts.MaxMemory, what, "raise the limit, or serve this sparse model with LIBSVM"); err != nil {
+	const remedy = "raise the limit, or serve this sparse model with LIBSVM"
+	if err := memory.Check(2*memory.Floats(rows, columns), opts.MaxMemory, what, remedy); err != nil {
 		return support, 0, err
 	}
 	support = dense.New(rows, columns)

@@ -3,6 +3,7 @@ package svm
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -25,6 +26,24 @@ type fitted[T any] struct {
 
 func (m fitted[T]) on(be backend.Backend) fitted[T] {
 	return fitted[T]{m.decider, m.support.WithBackend(be)}
+}
+
+// Expansion returns the support vectors xᵢ. For each column of the decision values,
+// Σ aᵢ·k(xᵢ, ·) + b, it also returns the coefficients a and the intercept b.
+func (m *fitted[T]) Expansion() (samples []T, coefficients [][]float64, intercepts []float64) {
+	if m.classes == nil && m.starts != nil {
+		coefficients = [][]float64{slices.Clone(m.coef.Data)}
+	}
+	for first := range m.classes {
+		for second := first + 1; second < len(m.classes); second++ {
+			a := make([]float64, m.coef.Cols)
+			for own, rival := range map[int]int{first: second, second: first} {
+				copy(a[m.starts[own]:], dense.Row(m.coef, rivalRow(own, rival))[m.starts[own]:m.starts[own+1]])
+			}
+			coefficients = append(coefficients, a)
+		}
+	}
+	return m.support.Copy(), coefficients, slices.Clone(m.intercepts)
 }
 
 // Kernel returns the kernel, with the σ that was chosen if none was given.

@@ -152,7 +152,8 @@ func (t *task) costs(k *gram) []float64 {
 
 // crossValidate scores the rows of one part at each cost. All folds share the
 // cached kernel rows, and each cost starts from the solution of the one before.
-func (t *task) crossValidate(ctx context.Context, w *worker, p part, folds []int, costs []float64, sheet *scoreSheet) error {
+func (t *task) crossValidate(ctx context.Context, w *worker, p part, folds []int, costs []float64,
+	sheet *scoreSheet) error {
 	dual := t.problem(p)
 	dual.Tolerance *= searchSlack
 	dual.MaxIterations = min(dual.MaxIterations, searchStepsPerRow*p.len())

@@ -50,7 +50,8 @@ func TestZeroWeightsLeaveRowsOutAndTheScaleIsSearched(t *testing.T) {
 	if !mat.EqualApprox(must(weighted.Probabilities(t.Context(), x)), must(plain.Probabilities(t.Context(), x)), 1e-9) {
 		t.Errorf("got %+v, want %+v", weighted.Summary(), plain.Summary())
 	}
-	for _, bad := range [][]float64{{1}, make([]float64, 150), append(weights[1:], -1), append(weights[1:149:149], 1, math.NaN())} {
+	for _, bad := range [][]float64{{1}, make([]float64, 150), append(weights[1:], -1),
+		append(weights[1:149:149], 1, math.NaN())} {
 		if _, err := Fit(t.Context(), x, labels, &Options{Weights: bad}); !errors.Is(err, fault.ErrInput) {
 			t.Errorf("got %v", err)
 		}
@@ -60,7 +61,8 @@ func TestZeroWeightsLeaveRowsOutAndTheScaleIsSearched(t *testing.T) {
 func TestProbabilitiesFollowTheWeights(t *testing.T) {
 	x, labels := blobs(1, 200, 2, 2, 0) // the classes cannot be told apart
 	weights := slices.Repeat([]float64{4, 1}, 100)
-	p := must(must(Fit(t.Context(), x, labels, &Options{Weights: weights, Probability: true})).Probabilities(t.Context(), x))
+	p := must(must(Fit(t.Context(), x, labels, &Options{Weights: weights, Probability: true})).Probabilities(t.Context(),
+		x))
 	if share := mat.Sum(p.ColView(0)) / 200; math.Abs(share-0.8) > 0.03 {
 		t.Errorf("the class with 80%% of the weight has a mean probability of %v", share)
 	}

@@ -101,6 +101,14 @@ func (s Set[T]) Query(samples []T) Query {
 	return q
 }
 
+// Copy returns the samples, with copies of those that came as a matrix.
+func (s Set[T]) Copy() []T {
+	if s.Columns > 0 {
+		return any(dense.Split(s.matrix())).([]T)
+	}
+	return slices.Clone(s.Samples)
+}
+
 // AsRow returns a sample that is a row of numbers, and otherwise nil.
 func AsRow[T any](sample T) []float64 {
 	row, _ := any(sample).([]float64)

@@ -136,7 +136,8 @@ func (s *Solver) Solve(ctx context.Context, p *Problem) (Result, error) {
 			}
 		}
 		if sum := simd.Sum(s.fitted); math.IsNaN(sum) || math.IsInf(sum, 0) {
-			return result, check.Numericalf("the kernel's values overflow in the SVM solver; standardise the columns, or lower C or the kernel's degree")
+			return result, check.Numericalf("the kernel's values overflow in the SVM solver; " +
+				"standardise the columns, or lower C or the kernel's degree")
 		}
 	}
 	result.Intercept = s.intercept(p)

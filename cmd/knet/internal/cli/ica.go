@@ -111,7 +111,8 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if err := a.writeNamedRows(ctx, rowFlags{f.mixing, f.out.raw}, "column", r.Columns, r.Inputs, r.Mixing); err != nil {
 		return err
 	}
-	if err := a.writeNamedRows(ctx, rowFlags{f.unmixing, f.out.raw}, "source", r.Inputs, r.Columns, r.Unmixing); err != nil {
+	if err := a.writeNamedRows(ctx, rowFlags{f.unmixing, f.out.raw}, "source", r.Inputs, r.Columns,
+		r.Unmixing); err != nil {
 		return err
 	}
 	if !isStdout(f.out.path) {
@@ -125,7 +126,8 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if s.Rank < len(r.Inputs) {
 		a.notef("the %d columns have rank %d: some are constant or combinations of the others", len(r.Inputs), s.Rank)
 	}
-	a.notef("normalised HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Kernel, s.Sigma, s.Lags, s.Seed, s.Contrast, s.Iterations)
+	a.notef("normalised HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Kernel, s.Sigma,
+		s.Lags, s.Seed, s.Contrast, s.Iterations)
 	if s.Structure != "" {
 		a.notef("the sources are also independent between neighbours, by the %s", s.Structure)
 	}
@@ -134,7 +136,8 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 }
 
 // writeNamedRows writes a matrix, with a name before each row, if to has a path.
-func (a *app) writeNamedRows(ctx context.Context, to rowFlags, corner string, header, names []string, rows [][]float64) error {
+func (a *app) writeNamedRows(ctx context.Context, to rowFlags, corner string, header, names []string,
+	rows [][]float64) error {
 	if to.path == "" {
 		return nil
 	}

@@ -38,7 +38,8 @@ func (f *trainFlags) add(cmd *cobra.Command) {
 		flags.BoolVar(&o.Probability, "probability", false, "svm: calibrate probabilities")
 		flags.BoolVar(&o.FixKernel, "fix-kernel", false, "gp: keep the kernel as given, instead of tuning it from there")
 		flags.BoolVar(&o.Noiseless, "noiseless", false, "gp: interpolate the targets")
-		flags.StringSliceVar(&o.Trend, "trend", nil, "gp, ridge: a trend without penalty: constant, linear, or the `COLS` with a slope")
+		flags.StringSliceVar(&o.Trend, "trend", nil,
+			"gp, ridge: a trend without penalty: constant, linear, or the `COLS` with a slope")
 		choiceFlag(cmd, flags, (*string)(&o.Loss), "loss", "", "ridge: the cost of a miss (default: squared)",
 			"squared", "logistic", "huber", "quantile")
 		flags.Var((*positive)(&o.Quantile), "quantile", "ridge: the quantile that --loss quantile predicts (default 0.5)")
