@@ -7,9 +7,10 @@
 //
 // A [Variable] holds numbers, labels, or samples of any type with a kernel.
 // [Measure] estimates HSIC, [Test] adds a p-value, [TestJoint] takes three or more
-// variables, [TestPairs] tests every pair, and [Select] finds the columns on
-// which a target depends. The tests assume that rows are drawn independently,
-// which those of a time series are not.
+// variables, [TestPairs] tests every pair, and [TestGiven] tests for dependence
+// beyond what other columns explain. [Select] and [Screen] find the columns on which a
+// target depends. The tests assume that rows are drawn independently, unless
+// Options.Serial is set.
 package hsic
 
 import (
@@ -59,6 +60,10 @@ type Result struct {
 	Exhaustive   bool
 	// Approximate tells that the statistic, too, is of the low-rank kernels of Linear.
 	Approximate bool
+	// Robust tells that the p-value is that of several kernels, as Options.Robust asks.
+	Robust bool
+	// Block is the number of rows that stayed together under Options.Serial.
+	Block int
 
 	Rows    int
 	Kernels []Kernel // one for each variable
@@ -96,6 +101,10 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 	if err != nil {
 		return nil, err
 	}
+	r.Robust = r.Robust && len(all) == 2
+	if err := r.expand(ctx, all); err != nil {
+		return nil, err
+	}
 	if len(all) == 2 {
 		err = r.factoriseFor(ctx, all)
 	} else if r.Null == Linear {
@@ -106,9 +115,13 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 		return nil, err
 	}
 	if r.Null == "" {
-		r.Null = Gamma
-		if _, cost := r.cheapestRoute(all); cost*permute.Default <= permute.Affordable {
+		switch {
+		case r.cost(all)*permute.Default <= permute.Affordable:
 			r.Null = Permutation
+		case r.Serial:
+			r.Null = Linear
+		default:
+			r.Null = Gamma
 		}
 	}
 	if r.Null == Linear {
@@ -147,19 +160,22 @@ func begin(ctx context.Context, variables []Variable, opts *Options) (*run, []*p
 	return r, all, err
 }
 
-// test runs the test whose null has been settled.
-func (r *run) test(ctx context.Context, all []*prepared) (*Result, error) {
-	res := &Result{PValue: 1, Null: r.Null, Rows: all[0].set.Len(), Seed: r.Seed}
-	varying := 0
+func (r *run) newResult(all []*prepared) *Result {
+	res := &Result{PValue: 1, Null: r.Null, Robust: r.Robust, Rows: all[0].set.Len(), Seed: r.Seed}
 	for _, v := range all {
 		name, bandwidth := sample.Describe(v.set)
 		res.Kernels = append(res.Kernels, Kernel{name, bandwidth})
 		if v.constant {
 			res.Notes = append(res.Notes, fmt.Sprintf("%s is constant, and so independent of everything", v.name))
-		} else {
-			varying++
 		}
 	}
+	return res
+}
+
+// test runs the test whose null has been settled.
+func (r *run) test(ctx context.Context, all []*prepared) (*Result, error) {
+	res := r.newResult(all)
+	varying := len(all) - len(res.Notes)
 	if least := 4*len(all) - 2; r.Null == Gamma && res.Rows < least {
 		return nil, check.Inputf("%d rows are too few for the gamma null, which needs %d for %d variables; "+
 			"use the permutation null", res.Rows, least, len(all))
@@ -167,10 +183,14 @@ func (r *run) test(ctx context.Context, all []*prepared) (*Result, error) {
 	var err error
 	switch {
 	case varying < 2:
+		return res, nil
 	case r.Null == Linear:
 		err = r.testLinear(ctx, res, all[0].features, all[1].features)
 	default:
 		err = r.testExact(ctx, res, all)
+	}
+	if err == nil && r.Robust && r.Null != Permutation {
+		err = r.joinInLinearTime(ctx, res, all)
 	}
 	if err != nil {
 		return nil, err
@@ -215,15 +235,16 @@ func (r *run) testExact(ctx context.Context, res *Result, all []*prepared) error
 		res.PValue = moments.gammaPValue()
 		return nil
 	}
-	plan := permute.Orders(res.Rows, len(all)-1, r.Permutations, r.Seed)
+	plan := r.plan(res, all)
 	route, _ := r.cheapestRoute(all)
 	statistics, err := route(ctx, plan, all)
 	if err != nil {
 		return err
 	}
-	res.PValue = permute.PValue(statistics, 1e-10*scale)
-	res.Permutations, res.Exhaustive = plan.Permutations(), plan.Exhaustive
-	return nil
+	if res.PValue = permute.PValue(statistics, 1e-10*scale); r.Robust {
+		res.PValue, err = r.joinByPermutation(ctx, plan, all, statistics, 1e-10*scale)
+	}
+	return err
 }
 
 // summarise returns the exact sums of two variables.

@@ -23,10 +23,22 @@ const (
 	// Linear takes time linear in the rows. It replaces each kernel with one of
 	// low rank, and reads the p-value from their spectra. It is for two variables.
 	Linear Null = "linear"
+	// Bootstrap flips the signs of the rows' terms at random. It is the null of
+	// [TestGiven], and of no other test.
+	Bootstrap Null = "bootstrap"
 )
 
 // Options are the settings of a test. A zero field means automatic.
 type Options struct {
+	// Robust joins into the p-value the tests of kernels from coarse to fine on the
+	// ranks of numbers. It then finds fine structure, and no wild value can blind it.
+	// The statistic stays that of the variables' own kernels. Robust has no effect on
+	// three or more variables jointly, or if Null is Gamma.
+	Robust bool
+	// Serial tells that the rows are in time order. Neighbours are then permuted
+	// together, in blocks whose length is chosen from the data.
+	Serial bool
+
 	// Null is by default Permutation while that takes seconds, then Gamma while
 	// the exact statistic is affordable, then Linear.
 	Null Null
@@ -67,5 +79,6 @@ func (opts *Options) withDefaults() (r *run, err error) {
 	}
 	r.budget = memory.NewBudget(r.MaxMemory, 0)
 	r.Null, err = permute.ChooseNull(r.Null, r.Permutations, Permutation, Gamma, Linear)
+	r.Robust = r.Robust && r.Null != Gamma
 	return r, cmp.Or(err, sample.CheckRank(r.Rank), check.NonNegative("the memory limit", r.MaxMemory))
 }

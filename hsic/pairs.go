@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
 // Correction is a way to adjust p-values for the number of tests.
@@ -34,12 +36,80 @@ func (p *Pair) of(all []*prepared) []*prepared { return []*prepared{all[p.I], al
 //
 // B permutations cannot give a corrected p-value below pairs/(B+1). So the
 // default is at least 100 for each pair, and [Linear] when that is too slow. In
-// that case a small p-value is raised if permutations show it to be too small.
+// that case, unless the test is robust, a small p-value is raised if permutations show
+// it to be too small.
 func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair, error) {
 	r, all, err := begin(ctx, variables, opts)
 	if err != nil {
 		return nil, err
 	}
+	return r.testPairs(ctx, all)
+}
+
+// TestPairsAt is [TestPairs] for variables with missing observations. Variable i was
+// observed only in the rows rows[i], which rise. Its kernel is chosen from all of those,
+// and each pair is tested on the rows that both have. A pair that shares too few gets a
+// p-value of 1, and a note.
+func TestPairsAt(ctx context.Context, variables []Variable, rows [][]int, opts *Options) ([]Pair, error) {
+	r, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	if len(variables) < 2 || len(rows) != len(variables) {
+		return nil, check.Inputf("there are %d variables and %d lists of rows; pass two or more, with a list for each",
+			len(variables), len(rows))
+	}
+	all := make([]*prepared, len(variables))
+	for i, variable := range variables {
+		v := &prepared{name: fmt.Sprintf("variable %d", i+1), rows: rows[i]}
+		if err := r.openOne(ctx, v, variable); err != nil {
+			return nil, err
+		}
+		if all[i] = v; len(v.rows) != v.set.Len() || !slices.IsSorted(v.rows) {
+			return nil, check.Inputf("%s has %d observations; list as many rows, in rising order", v.name, v.set.Len())
+		}
+	}
+	return r.testPairs(ctx, all)
+}
+
+// testShared tests a pair on the rows that both variables have.
+func (r run) testShared(ctx context.Context, pair []*prepared) (*Result, error) {
+	x, y := pair[0].rows, pair[1].rows
+	if slices.Equal(x, y) {
+		return r.test(ctx, pair)
+	}
+	var shared [2][]int
+	for i, j := 0, 0; i < len(x) && j < len(y); i++ {
+		for j < len(y) && y[j] < x[i] {
+			j++
+		}
+		if j < len(y) && y[j] == x[i] {
+			shared[0], shared[1] = append(shared[0], i), append(shared[1], j)
+		}
+	}
+	if n := len(shared[0]); n < minRows || n < 6 && r.Null == Gamma {
+		res := r.newResult(pair)
+		res.Rows, res.Notes = n, append(res.Notes, fmt.Sprintf("the variables share too few rows (%d) to be tested", n))
+		return res, nil
+	}
+	for side, whole := range pair {
+		set, source, err := sample.Prepare(ctx, whole.set.Pick(shared[side]), r.Backend)
+		if err != nil {
+			return nil, err
+		}
+		pair[side] = &prepared{name: whole.name, set: set, source: source, constant: sample.Constant(source)}
+	}
+	err := cmp.Or(r.expand(ctx, pair), r.factoriseFor(ctx, pair))
+	if err == nil && r.Null == Linear {
+		err = r.approximate(ctx, pair)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.test(ctx, pair)
+}
+
+func (r *run) testPairs(ctx context.Context, all []*prepared) ([]Pair, error) {
 	count := len(all) * (len(all) - 1) / 2
 	const pairBytes = 400
 	what := fmt.Sprintf("testing %d pairs", count)
@@ -65,8 +135,8 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 	}
 	each.Progress = permute.Quiet
 	progress := func(_ string, done, total int) { r.Progress("testing pairs", done, total) }
-	err = permute.Plan{Count: count}.Run(ctx, threads, 1, progress, func(_, i, _ int) error {
-		res, err := each.test(ctx, pairs[i].of(all))
+	err := permute.Plan{Count: count}.Run(ctx, threads, 1, progress, func(_, i, _ int) error {
+		res, err := each.testShared(ctx, pairs[i].of(all))
 		if err == nil {
 			pairs[i].Result = *res
 		}
@@ -75,7 +145,7 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 	if err != nil {
 		return nil, err
 	}
-	if automatic && r.Null == Linear {
+	if automatic && r.Null == Linear && !r.Robust {
 		if err := each.confirm(ctx, threads, all, pairs); err != nil {
 			return nil, err
 		}
@@ -104,7 +174,7 @@ func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []
 	}
 	return parallel.Try(ctx, threads, count, func(_, i int) error {
 		pair := doubtful[i]
-		res, err := r.test(ctx, pair.of(all))
+		res, err := r.testShared(ctx, pair.of(all))
 		// With no hit, the permutations say only that p is below their reach.
 		if err == nil && res.PValue > 1.5/float64(res.Permutations) {
 			pair.PValue = max(pair.PValue, res.PValue)
@@ -115,7 +185,7 @@ func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []
 
 // settlePairs picks one null for all the pairs, and prepares the variables for it.
 func (r *run) settlePairs(ctx context.Context, all []*prepared, pairs []Pair) error {
-	if err := r.factoriseFor(ctx, all); err != nil {
+	if err := cmp.Or(r.expand(ctx, all), r.factoriseFor(ctx, all)); err != nil {
 		return err
 	}
 	permutations := min(max(permute.Default, 100*len(pairs)-1), permute.Limit)
@@ -143,8 +213,7 @@ func (r *run) pairCost(pair []*prepared) float64 {
 	if pair[0].constant || pair[1].constant {
 		return 0
 	}
-	_, cost := r.cheapestRoute(pair)
-	return cost + 300
+	return r.cost(pair) + 300
 }
 
 func adjust(pairs []Pair, correction Correction) {

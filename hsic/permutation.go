@@ -3,7 +3,6 @@ package hsic
 import (
 	"context"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -66,53 +65,18 @@ func invert(inverse, order []int32) {
 	}
 }
 
-// byFactors computes ‖Fᵀ·P·G‖². The reordered copies of G for a batch of
-// arrangements stand side by side, so that one product serves them all.
+// byFactors computes ‖Fᵀ·P·G‖².
 func (r *run) byFactors(ctx context.Context, plan permute.Plan, pair []*prepared) ([]float64, error) {
-	const chunkRows, batchColumns = 128, 192
 	moved, fixed := narrower(pair)
-	n, p, q := fixed.factor.Rows, fixed.factor.Cols, moved.factor.Cols
-	batch := max(1, min(batchColumns/q, 16))
-	be := r.Backend.WithThreads(1)
-	type scratch struct {
-		orders            []int32
-		shuffled, product []float64
-	}
-	workers := make([]scratch, r.Backend.Threads())
 	statistics := make([]float64, plan.Count)
-	return statistics, plan.Run(ctx, len(workers), batch, r.Progress, func(worker, lo, hi int) error {
-		w := &workers[worker]
-		if w.orders == nil {
-			w.orders = make([]int32, (batch+1)*n)
-		}
-		for b := range hi - lo {
-			if order, spare := w.orders[b*n:(b+1)*n], w.orders[batch*n:]; moved == pair[1] {
-				plan.Fill(order, lo+b, 0)
-			} else {
-				plan.Fill(spare, lo+b, 0)
-				invert(order, spare)
-			}
-		}
-		product := dense.Resize(&w.product, p, (hi-lo)*q)
-		clear(product.Data)
-		for from := 0; from < n && ctx.Err() == nil; from += chunkRows {
-			to := min(n, from+chunkRows)
-			shuffled := dense.Resize(&w.shuffled, to-from, product.Cols)
-			for b := range hi - lo {
-				for i, row := range w.orders[b*n+from : b*n+to] {
-					copy(shuffled.Data[i*shuffled.Stride+b*q:], dense.Row(moved.factor, int(row)))
-				}
-			}
-			be.Gemm(blas.Trans, blas.NoTrans, 1, dense.Rows(fixed.factor, from, to), shuffled, 1, product)
-		}
-		for i := range p {
-			for b := range hi - lo {
-				part := dense.Row(product, i)[b*q : (b+1)*q]
-				statistics[lo+b] += simd.Dot(part, part)
-			}
-		}
-		return nil
-	})
+	products := permute.Products{
+		Fixed: fixed.factor, Moved: moved.factor, Backend: r.Backend, Progress: r.Progress,
+		Use: func(a int, product blas64.General) { statistics[a] = simd.Dot(product.Data, product.Data) },
+	}
+	if moved != pair[1] {
+		products.Pair = invert
+	}
+	return statistics, products.Evaluate(ctx, plan)
 }
 
 // byForms computes Σ gᵀKg over the reordered columns g of one variable's factor.

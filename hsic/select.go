@@ -12,12 +12,16 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
-// SelectOptions are the settings of [Select]. A zero field means automatic.
+// SelectOptions are the settings of [Select] and [Screen]. A zero field means automatic.
 type SelectOptions struct {
 	// Categorical lists the columns whose numbers are codes without an order.
 	Categorical []int
+	// Alpha is the level at which a feature is significant, 0.05 by default.
+	Alpha float64
 
 	// Seed fixes every random choice.
 	Seed uint64
@@ -37,8 +41,9 @@ type Feature struct {
 	// Explained is the share of the target's variance, in its kernel's feature
 	// space, that the columns so far account for, adjusted for their number.
 	Explained float64
-	// Significant tells that the column added more than the best of so many
-	// candidates would by chance. It is a guide to where to stop, not a test.
+	// PValue is the chance that the best of so many columns of noise would add as much.
+	// Significant tells that it is at most SelectOptions.Alpha.
+	PValue      float64
 	Significant bool
 	// Partner is the selected column with which this one interacts, or -1.
 	Partner int
@@ -63,36 +68,54 @@ type Selection struct {
 // the two columns of an XOR are found though neither tells anything alone.
 // Columns are compared by rank, so their scale and outliers do not matter.
 func Select(ctx context.Context, x mat.Matrix, target Variable, k int, opts *SelectOptions) (*Selection, error) {
+	s, kernel, err := newSelector(ctx, x, target, k, rankFeatures, opts)
+	if err == nil {
+		err = s.choose(ctx, k)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Selection{s.chosen, kernel}, nil
+}
+
+// newSelector prepares to choose k columns, each with at most so many features.
+func newSelector(ctx context.Context, x mat.Matrix, target Variable, k, features int, opts *SelectOptions,
+) (s *selector, kernel Kernel, err error) {
 	o := cmp.Or(opts, &SelectOptions{})
 	r, err := (&Options{Seed: o.Seed, Backend: o.Backend, MaxMemory: o.MaxMemory, Progress: o.Progress}).withDefaults()
 	if err != nil {
-		return nil, err
+		return nil, kernel, err
 	}
 	data, err := check.Matrix("the data", x)
 	if err != nil {
-		return nil, err
+		return nil, kernel, err
 	}
 	if k < 1 || k > data.Cols {
-		return nil, check.Optionf("cannot select %d of %d columns; ask for 1 to %d", k, data.Cols, data.Cols)
+		return nil, kernel, check.Optionf("cannot select %d of %d columns; ask for 1 to %d", k, data.Cols, data.Cols)
 	}
-	vectors := min(data.Rows/2, k*(rankFeatures+leadFeatures*leadFeatures)) + 3*r.Rank + maxPartners*leadFeatures*leadResiduals
-	need := memory.Floats(data.Rows, data.Cols+vectors) + float64(data.Cols)*float64(data.Rows+8*rankFeatures*rankLevels)
+	vectors := min(data.Rows/2, k*(rankFeatures+leadFeatures*leadFeatures)) + 3*r.Rank +
+		maxPartners*leadFeatures*leadResiduals
+	const tableBytes = 512 // for each feature
+	need := memory.Floats(data.Rows, data.Cols+vectors) + float64(data.Cols)*float64(data.Rows+tableBytes*features)
 	if err := r.budget.Reserve(need, "the selection", "select on a random part of the rows"); err != nil {
-		return nil, err
+		return nil, kernel, err
 	}
-	s := &selector{run: r}
-	result := &Selection{}
-	if result.Target, err = s.setTarget(ctx, target, data.Rows); err != nil {
-		return nil, err
+	s = &selector{run: r, alpha: cmp.Or(o.Alpha, 0.05)}
+	if !(s.alpha > 0 && s.alpha < 1) {
+		return nil, kernel, check.Optionf("%s is %v; give a level between 0 and 1", check.Option("Alpha"), o.Alpha)
 	}
-	if s.columns, err = rankColumns(ctx, data, o.Categorical, r.Backend.Threads()); err != nil {
-		return nil, err
+	s.taken, s.alone = make([]bool, data.Cols), make([]float64, data.Cols)
+	if kernel, err = s.setTarget(ctx, target, data.Rows); err != nil {
+		return nil, kernel, err
 	}
-	if err := s.choose(ctx, k); err != nil {
-		return nil, err
+	levels, err := multiscale.Columns(ctx, r.Backend.Threads(), data, features, o.Categorical)
+	if err != nil {
+		return nil, kernel, err
 	}
-	result.Features = s.chosen
-	return result, nil
+	for c, l := range levels {
+		s.columns, s.taken[c] = append(s.columns, column{l, l.Weights(rankSigma)}), len(l.Table) == 0
+	}
+	return s, kernel, nil
 }
 
 const (
@@ -104,11 +127,15 @@ const (
 	// significance is the evidence, after allowing for the number of candidates,
 	// that noise alone seldom reaches.
 	significance = 3
+	// Single columns get this share of the level, and each kind of pair half of the rest.
+	singlesShare = 0.8
 )
 
 // selector is the state of a greedy selection.
 type selector struct {
 	*run
+	alpha   float64
+	target  sample.Set
 	columns []column
 	alone   []float64
 
@@ -125,15 +152,15 @@ type selector struct {
 // candidate is column a alone, if b is -1, or its interaction with column b.
 type candidate struct {
 	a, b     int
-	evidence float64
+	evidence float64 // quick to find, and so what candidates are ranked by
+	pValue   float64 // of the finalists alone
 }
 
 func (s *selector) choose(ctx context.Context, k int) error {
-	s.taken, s.alone = make([]bool, len(s.columns)), make([]float64, len(s.columns))
 	var constants []Feature
-	for c, col := range s.columns {
-		if s.taken[c] = len(col.weights) == 0; s.taken[c] {
-			constants = append(constants, Feature{Column: c, Partner: -1, CopyOf: -1})
+	for c, constant := range s.taken {
+		if constant {
+			constants = append(constants, Feature{Column: c, PValue: 1, Partner: -1, CopyOf: -1})
 		}
 	}
 	screens, stale := 0, true
@@ -143,18 +170,18 @@ func (s *selector) choose(ctx context.Context, k int) error {
 		if err != nil {
 			return err
 		}
-		best := s.best(singles, partnered, k)
+		best := s.best(ctx, singles, partnered, k)
 		// Pairs that strong columns masked may show once those are accounted for.
-		if screens == 0 || stale && screens < maxScreens && best.evidence < significance {
+		if screens == 0 || stale && screens < maxScreens && best.pValue > s.alpha {
 			if s.shortlist, err = s.screen(ctx); err != nil {
 				return err
 			}
-			screens, stale, best = screens+1, false, s.best(singles, partnered, k)
+			screens, stale, best = screens+1, false, s.best(ctx, singles, partnered, k)
 		}
 		if best.a < 0 {
 			break
 		}
-		stale = stale || best.evidence >= significance
+		stale = stale || best.pValue <= s.alpha
 		s.take(best, k)
 	}
 	for _, f := range slices.Concat(s.leftovers, constants) {
@@ -166,15 +193,20 @@ func (s *selector) choose(ctx context.Context, k int) error {
 	return ctx.Err()
 }
 
-// best returns the candidate with the most evidence for the size of its family.
-// An interaction counts only if it is significant.
-func (s *selector) best(singles, partnered []candidate, k int) candidate {
+// best returns the significant candidate with the most evidence for the size of its
+// family or, if there is none, the single column with the most.
+func (s *selector) best(ctx context.Context, singles, partnered []candidate, k int) candidate {
 	d := float64(len(s.columns))
-	best := candidate{a: -1}
+	best := candidate{a: -1, pValue: 1}
 	for _, c := range singles {
-		if s.available(c.a) {
-			best = candidate{c.a, -1, c.evidence - math.Log(d)}
+		if c.evidence -= math.Log(d); best.pValue <= s.alpha || best.a >= 0 && c.evidence < 0 {
 			break
+		}
+		if s.available(c.a) {
+			c.pValue = s.pValueOf(ctx, s.columns[c.a].features(maxCategories), d/singlesShare)
+			if best.a < 0 || c.pValue <= s.alpha {
+				best = c
+			}
 		}
 	}
 	for _, c := range slices.Concat(partnered, s.shortlist) {
@@ -184,7 +216,7 @@ func (s *selector) best(singles, partnered []candidate, k int) candidate {
 		family := d * maxPartners
 		if !s.isChosen(c.b) {
 			family = d * d / 2
-			noRoom := k-len(s.chosen) < 2 && best.evidence >= significance
+			noRoom := k-len(s.chosen) < 2 && best.pValue <= s.alpha
 			if noRoom || !s.available(c.b) || s.columns[c.a].alignment(&s.columns[c.b]) > copyAlignment {
 				continue
 			}
@@ -192,8 +224,12 @@ func (s *selector) best(singles, partnered []candidate, k int) candidate {
 		if !s.available(c.a) {
 			continue
 		}
-		c.evidence = s.evidenceOf(s.interaction(c.a, c.b)) - math.Log(family)
-		if c.evidence >= significance && c.evidence > best.evidence*(1+1e-9) {
+		product := s.interaction(c.a, c.b)
+		c.evidence = s.evidenceOf(product) - math.Log(family)
+		if c.evidence < significance || best.pValue <= s.alpha && c.evidence <= best.evidence*(1+1e-9) {
+			continue
+		}
+		if c.pValue = s.pValueOf(ctx, product, family*2/(1-singlesShare)); c.pValue <= s.alpha {
 			best = c
 		}
 	}
@@ -209,24 +245,23 @@ func (s *selector) available(c int) bool {
 	for _, f := range s.chosen {
 		if !s.taken[c] && s.columns[c].alignment(&s.columns[f.Column]) > copyAlignment {
 			s.taken[c] = true
-			s.leftovers = append(s.leftovers, Feature{Column: c, Partner: -1, CopyOf: f.Column})
+			s.leftovers = append(s.leftovers, Feature{Column: c, PValue: 1, Partner: -1, CopyOf: f.Column})
 		}
 	}
 	return !s.taken[c]
 }
 
 func (s *selector) take(c candidate, k int) {
-	significant := c.evidence >= significance
 	newPair := c.b >= 0 && !s.isChosen(c.b)
-	s.add(c.a, c.b, significant)
+	s.add(c.a, c.b, c.pValue)
 	if newPair && len(s.chosen) < k {
-		s.add(c.b, c.a, significant)
+		s.add(c.b, c.a, c.pValue)
 	}
 }
 
 // add chooses column c, and removes from the residual its own effect and its clear
 // interactions with the columns before it.
-func (s *selector) add(c, partner int, significant bool) {
+func (s *selector) add(c, partner int, pValue float64) {
 	col := &s.columns[c]
 	s.absorb(col.features(len(col.weights)))
 	partners := s.partners()
@@ -239,7 +274,7 @@ func (s *selector) add(c, partner int, significant bool) {
 		}
 	}
 	s.taken[c] = true
-	s.chosen = append(s.chosen, Feature{c, s.alone[c], s.explained(), significant, partner, -1})
+	s.chosen = append(s.chosen, Feature{c, s.alone[c], s.explained(), pValue, pValue <= s.alpha, partner, -1})
 }
 
 // partners returns the first significant columns chosen.

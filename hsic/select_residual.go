@@ -8,10 +8,12 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
@@ -27,6 +29,7 @@ func (s *selector) setTarget(ctx context.Context, target Variable, n int) (Kerne
 	if v.constant {
 		return Kernel{}, check.Inputf("the target is constant, so it depends on no column; pass one that varies")
 	}
+	s.target = v.set
 	if err := s.approximate(ctx, []*prepared{v}); err != nil {
 		return Kernel{}, err
 	}
@@ -49,7 +52,8 @@ func (s *selector) setTarget(ctx context.Context, target Variable, n int) (Kerne
 		kept++
 	}
 	s.residual = dense.New(kept, n)
-	s.Backend.Gemm(blas.NoTrans, blas.Trans, math.Sqrt(float64(n)/variances[0]), dense.Rows(axes, 0, kept), features, 0, s.residual)
+	scale := math.Sqrt(float64(n) / variances[0])
+	s.Backend.Gemm(blas.NoTrans, blas.Trans, scale, dense.Rows(axes, 0, kept), features, 0, s.residual)
 	s.variance = simd.Dot(s.residual.Data, s.residual.Data)
 	name, bandwidth := sample.Describe(v.set)
 	return Kernel{name, bandwidth}, nil
@@ -117,4 +121,21 @@ func (s *selector) interaction(a, b int) blas64.General {
 // evidenceOf weighs the dependence between centred features and the residual.
 func (s *selector) evidenceOf(features blas64.General) float64 {
 	return evidence(float64(features.Cols)*meanProducts(features, s.residual), spectrumOf(features), spectrumOf(s.residual))
+}
+
+// pValueOf tests centred features against the residual, and allows for a family of so
+// many. Unlike their evidence, it holds for rare values too.
+func (s *selector) pValueOf(ctx context.Context, features blas64.General, family float64) float64 {
+	var bases [2]*multiscale.Basis
+	for i, rows := range []blas64.General{features, s.residual} {
+		var err error
+		if bases[i], err = multiscale.Principal(ctx, s.Backend, blocks.Held(dense.Transpose(rows)), 1e-6); err != nil {
+			return 1 // only a cancelled context can fail here, which choose reports
+		}
+	}
+	p, err := multiscale.PValue(ctx, s.Backend, bases[0], bases[1])
+	if err != nil {
+		return 1
+	}
+	return min(p*family, 1)
 }

@@ -43,9 +43,9 @@ func (s *selector) scan(ctx context.Context) (singles, partnered []candidate, er
 		if s.chosen == nil {
 			s.alone[c] = row[0] / float64(n) / math.Sqrt(own.squares*spectra[0].squares)
 		}
-		singles = append(singles, candidate{c, -1, evidence(row[0], own, spectra[0])})
+		singles = append(singles, candidate{a: c, b: -1, evidence: evidence(row[0], own, spectra[0])})
 		for p, partner := range partners {
-			partnered = keepBest(partnered, candidate{c, partner, evidence(row[p+1], own, spectra[p+1])})
+			partnered = keepBest(partnered, candidate{a: c, b: partner, evidence: evidence(row[p+1], own, spectra[p+1])})
 		}
 	}
 	slices.SortFunc(singles, func(a, b candidate) int {
@@ -62,7 +62,9 @@ func keepBest(list []candidate, c candidate) []candidate {
 	if len(list) == shortlisted && byEvidence(c, list[shortlisted-1]) > 0 {
 		return list
 	}
-	at, _ := slices.BinarySearchFunc(list, c, func(a, b candidate) int { return cmp.Or(byEvidence(a, b), a.a-b.a, a.b-b.b) })
+	at, _ := slices.BinarySearchFunc(list, c, func(a, b candidate) int {
+		return cmp.Or(byEvidence(a, b), a.a-b.a, a.b-b.b)
+	})
 	list = slices.Insert(list, at, c)
 	return list[:min(len(list), shortlisted)]
 }
@@ -90,7 +92,8 @@ func (s *selector) against(ctx context.Context, probes blas64.General, ends []in
 					at++
 				}
 			}
-			serial.Gemm(blas.NoTrans, blas.Trans, 1, features, dense.Slice(probes, 0, probes.Rows, from, from+features.Cols), 1, sums)
+			part := dense.Slice(probes, 0, probes.Rows, from, from+features.Cols)
+			serial.Gemm(blas.NoTrans, blas.Trans, 1, features, part, 1, sums)
 		}
 		at := 0
 		for c := lo; c < hi; c++ {
@@ -188,7 +191,7 @@ func (p *pairScreen) search(ctx context.Context, blocks [][]int) (best []candida
 					score += scores[j*p.features+f]
 				}
 				if a < b && (len(best) < shortlisted || score >= best[shortlisted-1].evidence) {
-					best = keepBest(best, candidate{a, b, score})
+					best = keepBest(best, candidate{a: a, b: b, evidence: score})
 				}
 			}
 		}
@@ -201,13 +204,13 @@ func (p *pairScreen) expand(buffer *[]float64, columns []int) blas64.General {
 	f := dense.Resize(buffer, len(columns)*p.features, len(p.rows))
 	for i := range f.Rows {
 		col, j, dst := &p.columns[columns[i/p.features]], i%p.features, dense.Row(f, i)
-		if j >= len(col.table) {
+		if j >= len(col.Table) {
 			clear(dst)
 			continue
 		}
-		table, scale := col.table[j], math.Sqrt(min(1, col.weights[j]/col.weights[0]))
+		table, scale := col.Table[j], math.Sqrt(min(1, col.weights[j]/col.weights[0]))
 		for at, row := range p.rows {
-			dst[at] = scale * table[col.levels[row]]
+			dst[at] = scale * table[col.Codes[row]]
 		}
 	}
 	return f

@@ -62,34 +62,43 @@ func TestLevelOverAllPairsOfRareCategories(t *testing.T) {
 	})
 }
 
-// The shapes are those of bench/peers/power.py, with the power that hyppo reached there.
+// The shapes are those of bench/peers/power.py.
+var shapes = map[string]func(r *rand.Rand) (x, y float64){
+	"ring": func(r *rand.Rand) (x, y float64) {
+		sin, cos := math.Sincos(2 * math.Pi * r.Float64())
+		return cos + 0.2*r.NormFloat64(), sin + 0.2*r.NormFloat64()
+	},
+	"parabola": func(r *rand.Rand) (x, y float64) {
+		x = 2*r.Float64() - 1
+		return x, x*x + 0.7*r.NormFloat64()
+	},
+	"spread": func(r *rand.Rand) (x, y float64) {
+		x = r.NormFloat64()
+		return x, math.Exp(x/4) * r.NormFloat64()
+	},
+	"sine": func(r *rand.Rand) (x, y float64) {
+		x = 2*r.Float64() - 1
+		return x, math.Sin(4*math.Pi*x) + 0.5*r.NormFloat64()
+	},
+	"line": func(r *rand.Rand) (x, y float64) {
+		x = r.NormFloat64()
+		return x, 0.3*x + r.NormFloat64()
+	},
+}
+
+func powerOn(t *testing.T, shape string, trials int, o *Options) float64 {
+	return testkit.Rejections(trials, func(r *rand.Rand) float64 {
+		x, y := make([]float64, 100), make([]float64, 100)
+		for i := range x {
+			x[i], y[i] = shapes[shape](r)
+		}
+		return must(Test(t.Context(), Column(x), Column(y), o)).PValue
+	})
+}
+
 func TestPower(t *testing.T) {
-	for _, c := range []struct {
-		name  string
-		hyppo float64
-		point func(r *rand.Rand) (x, y float64)
-	}{
-		{"ring", 0.85, func(r *rand.Rand) (x, y float64) {
-			sin, cos := math.Sincos(2 * math.Pi * r.Float64())
-			return cos + 0.2*r.NormFloat64(), sin + 0.2*r.NormFloat64()
-		}},
-		{"parabola", 0.523, func(r *rand.Rand) (x, y float64) {
-			x = 2*r.Float64() - 1
-			return x, x*x + 0.7*r.NormFloat64()
-		}},
-		{"spread", 0.467, func(r *rand.Rand) (x, y float64) {
-			x = r.NormFloat64()
-			return x, math.Exp(x/4) * r.NormFloat64()
-		}},
-	} {
+	for name, hyppo := range map[string]float64{"ring": 0.85, "parabola": 0.523, "spread": 0.467} {
 		trials := testkit.Trials(60)
-		power := testkit.Rejections(trials, func(r *rand.Rand) float64 {
-			x, y := make([]float64, 100), make([]float64, 100)
-			for i := range x {
-				x[i], y[i] = c.point(r)
-			}
-			return must(Test(t.Context(), Column(x), Column(y), nil)).PValue
-		})
-		testkit.Power(t, c.name, trials, power, c.hyppo)
+		testkit.Power(t, name, trials, powerOn(t, name, trials, nil), hyppo)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -47,7 +48,8 @@ func Categorical[T comparable](labels []T) Variable {
 			}
 			code, ok := seen[label]
 			if !ok {
-				return nil, check.Inputf("%s has %v at position %d; replace it with a label, or drop the row", name, label, i+1)
+				return nil, check.Inputf("%s has %v at position %d; replace it with a label, or drop the row",
+					name, label, i+1)
 			}
 			codes.Data[i] = code
 		}
@@ -74,10 +76,16 @@ type prepared struct {
 	set      sample.Set
 	source   *kernelmat.Source
 	constant bool
+	rows     []int // in which it was observed; nil for all
 	// factor is centred, and F·Fᵀ = HKH to rounding. It has no columns if the rank is high.
 	factor blas64.General
 	// features serve the linear-time test, once approximate has been called.
 	features sample.Features
+	// basis and persistence are set by expand, if the options need them.
+	basis       *multiscale.Basis
+	persistence float64
+	// ownKernel tells that the caller chose the kernel.
+	ownKernel bool
 }
 
 func (v *prepared) factored() bool { return v.factor.Cols > 0 }
@@ -112,6 +120,7 @@ func (r *run) openOne(ctx context.Context, v *prepared, variable Variable) (err 
 	if n := v.set.Len(); n < minRows {
 		return check.Inputf("%s has too few rows (%d); HSIC needs at least %d", v.name, n, minRows)
 	}
+	v.ownKernel = v.set.Kernel() != nil && !isCategorical(v.set)
 	if err := sample.Reserve(&r.budget, v.set.Len(), v.set.Bytes()); err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ type comparison struct {
 	*Options
 	m, n   int
 	pools  []*pool
+	ranks  *ranks // nil unless the test is robust
 	budget memory.Budget
 }
 
@@ -37,7 +38,8 @@ func newComparison(o *Options, x, y sample.Set) (*comparison, error) {
 
 func (c *comparison) measureOnly(ctx context.Context) (Estimates, error) {
 	if c.Adaptive {
-		return Estimates{}, check.Optionf("only a test can be adaptive; to measure, give one bandwidth or leave it to the median")
+		return Estimates{}, check.Optionf("only a test can be adaptive; " +
+			"to measure, give one bandwidth or leave it to the median")
 	}
 	p := c.pools[0]
 	if err := c.open(ctx, p, true); err != nil || p.constant {
@@ -49,8 +51,20 @@ func (c *comparison) measureOnly(ctx context.Context) (Estimates, error) {
 
 func (c *comparison) test(ctx context.Context) (*Result, error) {
 	res := &Result{PValue: 1, Null: c.Null, RowsX: c.m, RowsY: c.n, Seed: c.Seed}
-	exact := c.Null == Permutation || c.Null == "" && c.m+c.n <= maxExactRows
 	var cost float64
+	var err error
+	if rows, numeric := c.pools[0].set.(sample.Rows); c.Robust && numeric {
+		if c.ranks, err = c.rank(ctx, rows); err != nil {
+			return nil, err
+		}
+		res.Robust, cost = true, c.ranks.cost()*permute.Default
+	} else if c.Serial {
+		if c.Null == Linear {
+			return nil, check.Optionf("with %s, this test has only the permutation null", check.Option("Serial"))
+		}
+		res.Null = Permutation
+	}
+	exact := res.Null == Permutation || res.Null == "" && c.m+c.n <= maxExactRows
 	for _, p := range c.pools {
 		if err := c.open(ctx, p, exact); err != nil {
 			return nil, err
@@ -71,7 +85,6 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 	}
 
 	best := c.pools[0]
-	var err error
 	switch {
 	case !slices.ContainsFunc(c.pools, func(p *pool) bool { return !p.constant }):
 		res.Notes = append(res.Notes, "every row of both samples is the same to this kernel")
@@ -80,6 +93,9 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 	default:
 		if best, err = c.testInLinearTime(ctx, res); err == nil && exact {
 			res.Approximate, err = false, c.measure(ctx, best)
+		}
+		if err == nil && res.Robust {
+			res.PValue, err = c.joinInLinearTime(ctx, res.PValue)
 		}
 	}
 	if err != nil {

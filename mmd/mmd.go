@@ -7,8 +7,9 @@
 //
 // [Test] compares two matrices, and [TestOf] samples of any type. A [Reference]
 // prepares one sample to be compared with many, and evaluates its embedding and
-// the witness function, which shows where two samples differ. The tests assume
-// that rows are drawn independently, which those of a time series are not.
+// the witness function, which shows where two samples differ. A [Monitor] watches
+// a stream for a change. The tests assume that rows are drawn independently, unless
+// Options.Serial is set.
 package mmd
 
 import (
@@ -46,6 +47,10 @@ type Result struct {
 	Exhaustive   bool
 	// Approximate tells that the statistic, too, is of the low-rank kernel of Linear.
 	Approximate bool
+	// Robust tells that the p-value is that of several kernels, as Options.Robust asks.
+	Robust bool
+	// Block is the number of rows that stayed together under Options.Serial.
+	Block int
 
 	// Kernel is the kernel as an expression, and Bandwidth its σ or 0. In an adaptive
 	// test, they and the statistic are of the bandwidth with the strongest evidence.

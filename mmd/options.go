@@ -31,6 +31,14 @@ type Options struct {
 	// Adaptive tries bandwidths from an eighth of the median distance to twice it,
 	// and allows for the search in the p-value. The kernel's Sigma must be unset.
 	Adaptive bool
+	// Robust joins into the p-value tests on the ranks of the columns, each alone and
+	// all together, under kernels from coarse to fine. It then finds a change in one
+	// column of many, and no wild value can blind it. The statistic stays that of Kernel.
+	// Robust has no effect on samples that are not rows of numbers.
+	Robust bool
+	// Serial tells that each sample's rows are in time order. Neighbours are then dealt
+	// out together, in blocks whose length is chosen from the data.
+	Serial bool
 
 	// Null is by default Permutation while that takes seconds, and then Linear.
 	// The default keeps the statistic exact up to 150,000 rows in all.

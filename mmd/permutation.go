@@ -17,6 +17,13 @@ import (
 
 func (c *comparison) testByPermutation(ctx context.Context, res *Result) (*pool, error) {
 	plan := permute.Subsets(c.m+c.n, min(c.m, c.n), c.Permutations, c.Seed)
+	if c.Serial {
+		length, err := c.blockLength(ctx, res)
+		if err != nil {
+			return nil, err
+		}
+		plan = plan.InBlocks(length)
+	}
 	statistics := make([][]float64, len(c.pools))
 	var tolerance float64
 	for i, p := range c.pools {
@@ -37,7 +44,11 @@ func (c *comparison) testByPermutation(ctx context.Context, res *Result) (*pool,
 	} else {
 		res.PValue, best = permute.Combine(statistics, tolerance)
 	}
-	return c.pools[best], nil
+	var err error
+	if res.Robust {
+		res.PValue, err = c.joinByPermutation(ctx, plan, statistics, tolerance)
+	}
+	return c.pools[best], err
 }
 
 // A route returns the unbiased MMD² of each arrangement. Routes differ only in cost.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sort"
+	"strconv"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -14,10 +15,12 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
-// Trials returns how often a study repeats: 1,000 times if KNET_LONG is set, and
-// otherwise the given few.
+// Trials returns how often a study repeats: the given few unless KNET_LONG is set, and
+// then 1,000 times, or as many as it says if that is 100 or more.
 func Trials(few int) int {
-	if os.Getenv("KNET_LONG") != "" {
+	if many, _ := strconv.Atoi(os.Getenv("KNET_LONG")); many >= 100 {
+		return many
+	} else if os.Getenv("KNET_LONG") != "" {
 		return 1000
 	}
 	return few
@@ -42,13 +45,13 @@ func Rejections(trials int, pValue func(rng *rand.Rand) float64) float64 {
 	return atMost(PValues(trials, pValue), 0.05) / float64(trials)
 }
 
-// Power checks that a test's rate of rejection is not below a peer's by more than
+// Power checks that a test's rate of rejection is not below a peer's, or a target, by more than
 // three standard errors.
 func Power(t *testing.T, name string, trials int, rate, peer float64) {
 	t.Helper()
 	t.Logf("%s: found in %.1f%% of %d", name, 100*rate, trials)
 	if rate < peer-3*math.Sqrt(peer*(1-peer)/float64(trials)) {
-		t.Errorf("%s is found clearly less often than the peer's %.1f%%", name, 100*peer)
+		t.Errorf("%s is found clearly less often than %.1f%%", name, 100*peer)
 	}
 }
 
@@ -59,6 +62,17 @@ func Level(t *testing.T, trials int, least float64, pValue func(rng *rand.Rand) 
 	t.Logf("rejected %.1f%% of %d", 100*atMost(all, 0.05)/float64(trials), trials)
 	if err := Uniform(all, least); err != nil {
 		t.Error(err)
+	}
+}
+
+// AtMost checks a test that is only approximate: its rate of rejection at 0.05 must not
+// be above most by more than the binomial's 1% tail. A study of power bounds it from below.
+func AtMost(t *testing.T, trials int, most float64, pValue func(rng *rand.Rand) float64) {
+	t.Helper()
+	hits := atMost(PValues(trials, pValue), 0.05)
+	t.Logf("rejected %.1f%% of %d", 100*hits/float64(trials), trials)
+	if (distuv.Binomial{N: float64(trials), P: most}).Survival(hits-1) < 0.01 {
+		t.Errorf("that is clearly more than %v%%", 100*most)
 	}
 }
 

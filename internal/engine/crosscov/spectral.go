@@ -2,6 +2,7 @@ package crosscov
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -26,17 +27,22 @@ func (c *Covariance) PValue(be backend.Backend) (float64, error) {
 			return 0, err
 		}
 	}
+	return Tail(spectra[0], spectra[1], c.Score(), 1e-8), nil
+}
+
+// Tail returns the chance that Σ λᵢμⱼχ²₁ passes its mean by z standard deviations. It
+// leaves out the terms below the given share of the largest.
+func Tail(lambdas, mus []float64, z, least float64) float64 {
 	var weights []float64
-	for _, lambda := range spectra[0] {
-		for _, mu := range spectra[1] {
-			if w := lambda / spectra[0][0] * (mu / spectra[1][0]); w > 1e-8 {
+	topLambda, topMu := slices.Max(lambdas), slices.Max(mus)
+	for _, lambda := range lambdas {
+		for _, mu := range mus {
+			if w := lambda / topLambda * (mu / topMu); w > least {
 				weights = append(weights, w)
 			}
 		}
 	}
-	mean, variance := c.NullMoments()
-	z := (c.Inner[0][1] - mean) / math.Sqrt(variance)
-	return chiMixtureTail(weights, floats.Sum(weights)+z*math.Sqrt(2*floats.Dot(weights, weights))), nil
+	return chiMixtureTail(weights, floats.Sum(weights)+z*math.Sqrt(2*floats.Dot(weights, weights)))
 }
 
 // chiMixtureTail returns P(Σ wᵢχ²₁ > t) for positive weights of which the largest

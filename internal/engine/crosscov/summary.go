@@ -40,6 +40,12 @@ func (s *Summary) NullMoments() (mean, variance float64) {
 	return s.Trace[0] * s.Trace[1] / (n - 1), max(variance, 0)
 }
 
+// Score returns Inner[0][1] in standard deviations from its mean over permutations.
+func (s *Summary) Score() float64 {
+	mean, variance := s.NullMoments()
+	return (s.Inner[0][1] - mean) / math.Sqrt(variance)
+}
+
 // Degenerate reports whether every permutation gives the same statistic, as when
 // no two labels are equal.
 func (s *Summary) Degenerate() bool {

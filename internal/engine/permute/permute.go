@@ -44,7 +44,8 @@ func ChooseNull[Null ~string](null Null, permutations int, known ...Null) (Null,
 	case permutations == 0:
 		return null, nil
 	case null != "" && null != known[0]:
-		return "", check.Optionf("the %s null uses no permutations; leave their number unset, or use the permutation null", null)
+		return "", check.Optionf("the %s null uses no permutations; "+
+			"leave their number unset, or use the permutation null", null)
 	}
 	return known[0], nil
 }
@@ -57,6 +58,7 @@ type Plan struct {
 	Exhaustive bool
 
 	rows, chosen int // a subset has fewer chosen than rows
+	block        int // rows that stay together, if more than one
 	seed         uint64
 }
 
@@ -85,6 +87,15 @@ func (p Plan) sized(total float64, requested int) Plan {
 	return p
 }
 
+// InBlocks returns the plan for a time series: it cuts the rows, as a ring and from a
+// random start, into blocks of the given length, and shuffles the blocks.
+func (p Plan) InBlocks(length int) Plan {
+	if length > 1 {
+		p.block, p.Exhaustive = length, false
+	}
+	return p
+}
+
 // Permutations is the number to report: all the arrangements of an exhaustive
 // plan, and otherwise the random ones.
 func (p Plan) Permutations() int {
@@ -103,6 +114,8 @@ func (p Plan) Fill(order []int32, arrangement, variable int) {
 	}
 	switch {
 	case arrangement == 0:
+	case p.block > 1:
+		shuffleBlocks(order, p.block, seed.Stream(p.seed, arrangement, variable))
 	case !p.Exhaustive:
 		shuffle(order, p.chosen, seed.Derive(p.seed, arrangement, variable))
 	case p.chosen < p.rows:
@@ -132,6 +145,19 @@ func shuffle(order []int32, steps int, state uint64) {
 		offset, _ := bits.Mul64(source.Uint64(), uint64(len(order)-i))
 		j := i + int(offset)
 		order[i], order[j] = order[j], order[i]
+	}
+}
+
+func shuffleBlocks(order []int32, length int, rng *rand.Rand) {
+	n, at := len(order), 0
+	count, start := n/length, rng.IntN(n)
+	for _, b := range rng.Perm(count) {
+		for row := start + b*n/count; row < start+(b+1)*n/count; row++ {
+			if order[at] = int32(row); row >= n {
+				order[at] -= int32(n)
+			}
+			at++
+		}
 	}
 }
 

@@ -1,0 +1,264 @@
+package hsic
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
+	"github.com/kernelnet/kernelnet/kernelmat"
+)
+
+const (
+	// undersmoothing divides the penalty that predicts best. The two variables'
+	// regressions may share their bias, which would pass for dependence, while their
+	// variance can be allowed for.
+	undersmoothing = 8
+	// determined is the share of a variance below which a residual is only rounding.
+	determined = 1e-9
+)
+
+// regression is kernel ridge regression on what a conditional test is given. Each
+// target gets the bandwidth and the penalty that suit it, by generalised
+// cross-validation. In the principal components of a design, ridge only shrinks
+// each coefficient, so that search costs next to nothing.
+type regression struct {
+	be      backend.Backend
+	designs []*multiscale.Basis // one for each bandwidth
+	leading blas64.General      // the first components of the widest kernel
+}
+
+// tame centres values on their median, and scales them as if their bulk were standard
+// normal. Far beyond the given reach they grow only as a logarithm. Unlike ranks, this
+// is smooth, so it keeps a smooth function of them smooth. Two values become 0 and 1.
+func tame(values []float64, reach float64) (distinct int) {
+	sorted := slices.Sorted(slices.Values(values))
+	n := len(sorted)
+	median, spread := sorted[n/2], (sorted[3*n/4]-sorted[n/4])/1.35
+	sorted = slices.Compact(sorted)
+	if len(sorted) <= 2 {
+		for i, v := range values {
+			values[i] = float64(cmp.Compare(v, sorted[0]))
+		}
+		return len(sorted)
+	}
+	if spread == 0 {
+		spread = sorted[3*len(sorted)/4] - sorted[len(sorted)/4]
+	}
+	for i, v := range values {
+		values[i] = reach * math.Asinh(min(max((v-median)/spread, -1e100), 1e100)/reach)
+	}
+	return len(sorted)
+}
+
+// newRegression builds, at each bandwidth, the features of a sum of kernels: a linear
+// one, a Gaussian on each numeric column, and a Gaussian on all columns together.
+func (r *run) newRegression(ctx context.Context, z blas64.General) (*regression, error) {
+	n, threads := z.Rows, r.Backend.Threads()
+	if err := sample.Reserve(&r.budget, n, memory.Floats(n, 12*z.Cols+4*givenGroupFeatures)); err != nil {
+		return nil, err
+	}
+	linear, tamed := dense.Transpose(z), dense.Transpose(z)
+	var numeric []int
+	for c := range z.Cols {
+		tame(dense.Row(linear, c), 50)
+		if tame(dense.Row(tamed, c), 2) > 2 {
+			numeric = append(numeric, c)
+		}
+	}
+	all, straight := dense.Transpose(tamed), blocks.Held(dense.Transpose(linear))
+	median, err := kernelmat.MedianBandwidth(dense.Mat(all), 0, r.Backend)
+	if err != nil {
+		return nil, err
+	}
+	factors := []float64{1, 2, 0.5, 0.25, 0.125}
+	if len(numeric) != 1 {
+		factors = factors[:4]
+	}
+	g := &regression{be: r.Backend}
+	for _, factor := range factors {
+		r.Progress("regressing", len(g.designs), len(factors))
+		parts := []*blocks.Source{straight}
+		add := func(x blas64.General, sigma float64, rank int) error {
+			set := sample.Rows{Data: x, K: kernelmat.Gaussian{Sigma: sigma}}
+			features, err := sample.Nystrom(ctx, set, rank, seed.Derive(r.Seed, landmarkStream), r.Backend)
+			parts = append(parts, &features.Source)
+			return err
+		}
+		rank := min(int(4*math.Sqrt(float64(n))), 160)
+		err := add(all, factor*median, rank)
+		for i := 0; i < len(numeric) && z.Cols > 1 && len(numeric) <= rank && err == nil; i++ {
+			err = add(dense.Of(n, 1, dense.Row(tamed, numeric[i])), factor, min(24, 3*rank/len(numeric)))
+		}
+		if err == nil && factor == 1 {
+			g.leading, err = leadingComponents(ctx, r.Backend, parts[1], min(modulators, 2*z.Cols))
+		}
+		if err != nil {
+			return nil, err
+		}
+		design, err := multiscale.Principal(ctx, r.Backend, sideBySide(parts), 1e-11)
+		if err != nil {
+			return nil, err
+		}
+		if design.Cols > 0 {
+			g.designs = append(g.designs, design)
+			room := min(r.budget.Free()/float64(2*len(factors)), 128<<20)
+			if err := design.Keep(ctx, threads, room, new([]float64)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return g, nil
+}
+
+func leadingComponents(ctx context.Context, be backend.Backend, features *blocks.Source, count int,
+) (blas64.General, error) {
+	b, err := multiscale.Principal(ctx, be, features, 1e-4)
+	if err != nil || b.Cols == 0 {
+		return dense.New(features.Rows, 1), err
+	}
+	return firstColumns(b.Source, count).Collect(ctx, be.Threads())
+}
+
+func firstColumns(s *blocks.Source, most int) *blocks.Source {
+	return s.Map(min(s.Cols, most), func(dst, src blas64.General) {
+		dense.Copy(dst, dense.Slice(src, 0, src.Rows, 0, dst.Cols))
+	})
+}
+
+func sideBySide(parts []*blocks.Source) *blocks.Source {
+	width := 0
+	for _, part := range parts {
+		width += part.Cols
+	}
+	return blocks.New(parts[0].Rows, width, func(dst blas64.General, lo int) {
+		at := 0
+		for _, part := range parts {
+			part.Read(dense.Slice(dst, 0, dst.Rows, at, at+part.Cols), lo)
+			at += part.Cols
+		}
+	})
+}
+
+// ridgeFit is one target's regression on one design.
+type ridgeFit struct {
+	design       *multiscale.Basis
+	score        float64   // of generalised cross-validation
+	coefficients []float64 // shrunk
+	taken        []float64 // the share of each component's noise that the fit takes
+}
+
+// remove replaces each column of y with its residuals, scaled to a variance of 1. If
+// studentise is set, rows of high leverage get residuals as large as the rest. It
+// returns the share of each column's variance that is left, and the most degrees of
+// freedom that one took.
+func (g *regression) remove(ctx context.Context, y blas64.General, studentise bool,
+) (left []float64, freedom float64, err error) {
+	n, serial := float64(y.Rows), g.be.WithThreads(1)
+	dense.Centre(&y.Data, y, dense.ColumnMeans(y))
+	left = meanSquares(y)
+	fits := make([]ridgeFit, y.Cols)
+	for _, design := range g.designs {
+		sums := dense.New(g.be.Threads()*y.Cols, design.Cols) // some rows for each worker
+		err := design.Each(ctx, g.be.Threads(), blocks.Size, func(worker, lo int, block blas64.General) {
+			own := dense.Rows(sums, worker*y.Cols, (worker+1)*y.Cols)
+			serial.Gemm(blas.Trans, blas.NoTrans, 1/n, dense.Rows(y, lo, lo+block.Rows), block, 1, own)
+		})
+		if err != nil {
+			return nil, 0, err
+		}
+		for i := y.Cols; i < sums.Rows; i++ {
+			floats.Add(dense.Row(sums, i%y.Cols), dense.Row(sums, i))
+		}
+		for c := range fits {
+			if fit := tune(design, dense.Row(sums, c), left[c]); fits[c].design == nil || fit.score < fits[c].score {
+				fits[c] = fit
+			}
+		}
+	}
+	for _, design := range g.designs {
+		if !slices.ContainsFunc(fits, func(fit ridgeFit) bool { return fit.design == design }) {
+			continue
+		}
+		err := design.Each(ctx, g.be.Threads(), blocks.Size, func(_, lo int, block blas64.General) {
+			for i := range block.Rows {
+				for c, fit := range fits {
+					if fit.design == design {
+						fit.subtract(&dense.Row(y, lo+i)[c], dense.Row(block, i), studentise)
+					}
+				}
+			}
+		})
+		if err != nil {
+			return nil, 0, err
+		}
+	}
+	scales := meanSquares(y)
+	for c, after := range scales {
+		freedom, left[c], scales[c] = max(freedom, 1+floats.Sum(fits[c].taken)), after/left[c], 0
+		if left[c] >= determined {
+			scales[c] = 1 / math.Sqrt(after)
+		}
+	}
+	for i := range y.Rows {
+		simd.Mul(dense.Row(y, i), scales)
+	}
+	return left, freedom, nil
+}
+
+func meanSquares(y blas64.General) []float64 {
+	squares := dense.Clone(y)
+	simd.Mul(squares.Data, squares.Data)
+	return dense.ColumnMeans(squares)
+}
+
+func (fit *ridgeFit) subtract(y *float64, features []float64, studentise bool) {
+	*y -= simd.Dot(features, fit.coefficients)
+	if studentise {
+		var leverage float64
+		for j, v := range features {
+			leverage += fit.taken[j] * v * v
+		}
+		*y /= math.Sqrt(max(1-leverage/float64(fit.design.Rows), 1e-3))
+	}
+}
+
+// tune chooses the penalty, given a target's least-squares coefficients and its variance.
+func tune(design *multiscale.Basis, coefficients []float64, variance float64) ridgeFit {
+	n, eigenvalues := float64(design.Rows), design.Scales[0].Weights
+	fit := ridgeFit{design, math.Inf(1), make([]float64, design.Cols), make([]float64, design.Cols)}
+	shrink := func(penalty float64) (trace, residual float64) {
+		trace, residual = 1, variance
+		for j, c := range coefficients {
+			s := eigenvalues[j] / (eigenvalues[j] + penalty)
+			fit.coefficients[j], fit.taken[j] = s*c, s*(2-s)
+			trace, residual = trace+s, residual-fit.taken[j]*c*c
+		}
+		return trace, max(residual, 0)
+	}
+	var best, least float64
+	for penalty := 1e3 * eigenvalues[0]; penalty > 1e-14*eigenvalues[0]; penalty /= 2 {
+		trace, residual := shrink(penalty)
+		if trace > 0.6*n {
+			break
+		}
+		if score := residual / ((n - trace) * (n - trace)); score < fit.score {
+			fit.score, best = score, penalty
+		}
+		least = penalty
+	}
+	shrink(max(best/undersmoothing, least))
+	return fit
+}

@@ -1,0 +1,58 @@
+package hsic
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
+	"github.com/kernelnet/kernelnet/internal/engine/permute"
+)
+
+// Screened is the test of one column against a target.
+type Screened struct {
+	Column int
+	// Alone is as in [Feature].
+	Alone  float64
+	PValue float64
+	// Adjusted is the p-value after Benjamini and Hochberg's correction. Among the
+	// columns for which it is at most q, a share of about q or less are false discoveries.
+	Adjusted float64
+}
+
+// Screen tests every column of x alone against the target, and returns the tests
+// with the smallest p-value first. Where [Select] finds a few columns that suffice,
+// Screen finds all that tell something, however much they repeat each other. Each test
+// is the robust one of [Options], in linear time.
+func Screen(ctx context.Context, x mat.Matrix, target Variable, opts *SelectOptions) ([]Screened, Kernel, error) {
+	s, kernel, err := newSelector(ctx, x, target, 1, multiscale.ColumnFeatures, opts)
+	if err != nil {
+		return nil, kernel, err
+	}
+	label, err := s.basisOf(ctx, s.target, 0)
+	if err == nil {
+		_, _, err = s.scan(ctx)
+	}
+	if err != nil {
+		return nil, kernel, err
+	}
+	pValues, serial := make([]float64, len(s.columns)), s.Backend.WithThreads(1)
+	progress := func(_ string, done, total int) { s.Progress("screening", done, total) }
+	err = permute.Plan{Count: len(pValues)}.Run(ctx, s.Backend.Threads(), 1, progress, func(_, c, _ int) (err error) {
+		pValues[c], err = multiscale.PValue(ctx, serial, s.columns[c].Basis(), label)
+		return err
+	})
+	if err != nil {
+		return nil, kernel, err
+	}
+	tests := make([]Screened, len(pValues))
+	for c, adjusted := range permute.Adjust(pValues, true) {
+		tests[c] = Screened{c, s.alone[c], pValues[c], adjusted}
+	}
+	slices.SortStableFunc(tests, func(a, b Screened) int {
+		return cmp.Or(cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Alone, a.Alone))
+	})
+	return tests, kernel, nil
+}
