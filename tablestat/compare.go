@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/structured"
@@ -24,6 +25,8 @@ type Comparison struct {
 	Estimator string  `json:"estimator"`
 	Biased    float64 `json:"biased"`
 	PValue    float64 `json:"p_value"`
+	// Adjusted is corrected for the number of batches. Different does not follow it.
+	Adjusted float64 `json:"p_adjusted"`
 	Null
 	Kernel
 	Bandwidths []float64 `json:"sigmas,omitempty"`
@@ -54,37 +57,56 @@ type Comparisons struct {
 // Compare tests whether each further sample comes from the distribution of the
 // first, the reference. Columns are matched by name.
 func Compare(ctx context.Context, all []Sample, opts *Options) (*Comparisons, error) {
-	var s samples
-	var sampleOf []int
-	for i, each := range all {
-		s.names, s.tables = append(s.names, each.Name), append(s.tables, each.Table)
-		sampleOf = append(sampleOf, slices.Repeat([]int{i}, each.Table.Len())...)
+	if len(all) < 2 || slices.ContainsFunc(all, func(s Sample) bool { return s.Table == nil }) {
+		return nil, check.Inputf("a comparison needs two or more samples, each with a table")
 	}
-	return s.compare(ctx, opts, sampleOf, "")
+	if opts != nil && opts.Reference != "" {
+		return nil, check.Optionf("%s names a value of the column that splits one table; "+
+			"of several, the first is the reference",
+			check.Option("Reference"))
+	}
+	var s samples
+	for i, each := range all {
+		s.names, s.tables = append(s.names, cmp.Or(each.Name, fmt.Sprint("sample ", i+1))), append(s.tables, each.Table)
+	}
+	return s.compare(ctx, opts, nil, "")
 }
 
 // CompareBy is [Compare] for the samples into which a column of classes splits t.
 func CompareBy(ctx context.Context, t *dataset.Table, by *dataset.Target, opts *Options) (*Comparisons, error) {
+	if err := checkTarget(t, by); err != nil {
+		return nil, err
+	}
 	if len(by.Classes) < 2 {
 		return nil, check.Inputf("column %s has one value, so it gives one sample; name a column with two or more",
 			check.Column(by.Name))
 	}
+	classes, labels := by.Classes, by.Labels
+	if opts != nil && opts.Reference != "" {
+		i, ok := cell.IndexNames(classes).Find(opts.Reference)
+		if !ok {
+			_, found := (&dataset.Target{Classes: []string{opts.Reference}, Labels: []int{0}}).Match(classes)
+			i = found[0] // by its value, if it is a number
+		}
+		if i >= len(classes) {
+			return nil, check.Inputf("column %s has no value %q to be the reference; its values are %s",
+				check.Column(by.Name), opts.Reference, cell.List(classes))
+		}
+		classes, labels = by.Match(classes[i : i+1])
+	}
 	s := samples{tables: []*dataset.Table{t}}
-	for _, class := range by.Classes {
+	for _, class := range classes {
 		s.names = append(s.names, by.Name+"="+class)
 	}
-	return s.compare(ctx, opts, by.Labels, by.Name)
+	return s.compare(ctx, opts, labels, by.Name)
 }
 
 func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by string) (*Comparisons, error) {
-	o, err := opts.withDefaults()
-	if err == nil {
-		err = s.open(o, sampleOf, by)
-	}
-	if err != nil {
+	if err := s.open(opts, sampleOf, by); err != nil {
 		return nil, err
 	}
-	switch k := o.Kernel.(type) {
+	s.glanceAtSamples()
+	switch k := s.Kernel.(type) {
 	case kernelmat.Kernel[string]:
 		return compareCells(ctx, s, k, structured.Strings)
 	case kernelmat.Kernel[kernelmat.Graph]:
@@ -122,6 +144,7 @@ func compareCells[T any](ctx context.Context, s *samples, k kernelmat.Kernel[T],
 
 func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 	o := &mmd.Options{
+		Robust: c.robust(), Serial: c.Serial,
 		Adaptive: c.Adaptive, Null: mmd.Null(c.Null), Permutations: c.Permutations, Rank: c.Rank,
 		Seed: c.Seed, Backend: c.Backend, MaxMemory: c.budget.MaxMemory(), Progress: c.Progress,
 	}
@@ -135,11 +158,14 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 		return nil, err
 	}
 	all, different := &Comparisons{Seconds: time.Since(start).Seconds()}, 0
+	var pValues []float64
 	for i, res := range results {
 		names := [2]string{c.names[0], c.names[i+1]}
 		b := &Comparison{
 			Statistic: res.Statistic, Estimator: "unbiased", Biased: res.Estimates.Biased, PValue: res.PValue,
-			Null:   Null{string(res.Null), res.Permutations, res.Exhaustive, res.Approximate, res.Seed},
+			Null: Null{
+				string(res.Null), res.Permutations, res.Exhaustive, res.Approximate, res.Robust, res.Block, res.Seed,
+			},
 			Kernel: Kernel{res.Kernel, res.Bandwidth}, Bandwidths: res.Bandwidths,
 			Samples: names, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: c.dropped,
 			Seconds: all.Seconds / float64(len(results)), Different: res.PValue <= c.Alpha,
@@ -152,6 +178,11 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 		if b.Columns, err = c.testColumns(ctx, i+1); err != nil {
 			return nil, err
 		}
+		b.Verdict += c.nameColumns(b)
+		pValues = append(pValues, b.PValue)
+	}
+	for i, p := range c.adjust(pValues) {
+		all.Batches[i].Adjusted = p
 	}
 	all.Verdict = fmt.Sprintf("A difference from %s shows in %d of %d batches (each at level %v, uncorrected).",
 		c.names[0], different, len(results), c.Alpha)
@@ -187,7 +218,7 @@ func sharpen(o *mmd.Options, results []*mmd.Result, threshold float64) bool {
 	}
 	if threshold >= finest {
 		o.Permutations = int(10/threshold) - 1
-	} else {
+	} else if o.Robust || !o.Serial {
 		o.Null = cmp.Or(o.Null, mmd.Linear)
 	}
 	return true

@@ -3,11 +3,13 @@ package tablestat
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -15,93 +17,204 @@ import (
 	"github.com/kernelnet/kernelnet/internal/structured"
 )
 
-// frame is the complete rows of a table, as the tests read them. Filling a missing
-// cell, as a model does, would invent dependence.
+// frame is the columns of a table, as the tests read them.
 type frame struct {
 	*Options
 	table   *dataset.Table
-	kept    []int // each row's number in the table that was given
+	kept    []int // each row's number in the table that was given, if any were dropped
 	dropped int
 	budget  memory.Budget
 
-	x      blas64.General  // the encoded columns, if there are any
-	inputs []dataset.Input // their places in x
+	inputs []dataset.Input // the numbers and categories
+	x      blas64.General  // their encoding
 }
 
-// newFrame encodes some columns and leaves others, of text or graphs, as they are.
-// If neither list names any, it takes all that are of use.
-func newFrame(t *dataset.Table, o *Options, encode, asIs []string) (*frame, error) {
-	f := &frame{Options: o, table: t, budget: memory.NewBudget(o.MaxMemory, 0)}
-	if len(encode) > 0 || len(asIs) == 0 {
-		encoder, err := o.encoder(t, encode, "")
+func newFrame(t *dataset.Table, opts *Options) (*frame, error) {
+	o, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	if t == nil {
+		return nil, check.Inputf("the table is nil; pass one with a row per sample")
+	}
+	return &frame{Options: o, table: t, budget: memory.NewBudget(o.MaxMemory, bytesOf(t))}, nil
+}
+
+// bytesOf is about what a table takes, with its rows' line numbers.
+func bytesOf(t *dataset.Table) float64 {
+	width := 1
+	for _, column := range t.Rows(nil).Columns() {
+		if width++; column.Texts != nil {
+			width += 3
+		}
+	}
+	return memory.Floats(t.Len(), width)
+}
+
+// reserve counts so many more numbers for each row.
+func (f *frame) reserve(width int) error {
+	return sample.Reserve(&f.budget, f.table.Len(), memory.Floats(f.table.Len(), width))
+}
+
+// spelled returns the names as the table spells them.
+func (f *frame) spelled(names []string) ([]string, error) {
+	names, header := slices.Clone(names), f.table.Rows(nil)
+	for i, name := range names {
+		column, err := header.Column(name)
 		if err != nil {
 			return nil, err
 		}
-		f.inputs = encoder.Inputs()
+		names[i] = column.Name
 	}
-	if err := f.dropIncomplete(asIs); err != nil || f.inputs == nil {
-		return f, err
-	}
-	if err := f.encode(encode, ""); err != nil {
+	return names, nil
+}
+
+// learn finds the kinds of the columns to use, or of all but the label. It passes on
+// the encoder's notes, if asked, but for those on the filling that only a model does.
+func (f *frame) learn(use []string, label string, tell bool) (*dataset.Encoder, error) {
+	encoder, err := dataset.NewEncoder(f.table, &dataset.EncoderOptions{
+		Label: label, Use: use, Ignore: f.Ignore, Categorical: f.Categorical, Numeric: f.Numeric,
+		NoScale: f.NoScale, MaxMemory: f.MaxMemory,
+	})
+	if err != nil {
 		return nil, err
 	}
-	for _, name := range encode {
+	f.inputs = encoder.Inputs()
+	if use, err = f.spelled(use); err != nil {
+		return nil, err
+	}
+	for _, name := range use {
 		if f.input(name).Width == 0 {
 			return nil, check.Inputf("column %s is ignored or holds nothing to compare; name another", check.Column(name))
 		}
 	}
-	// Beside the table and its encoding, there are the variables or samples cut from it.
-	held := memory.Floats(t.Len(), len(t.Names())+1+2*f.x.Cols)
-	return f, sample.Reserve(&f.budget, t.Len(), held)
+	notes := encoder.Messages()
+	fills := func(m fault.Message) bool { return strings.HasPrefix(m.Text, "filled ") }
+	blanks := slices.ContainsFunc(notes, fills) // which make a column of one value vary
+	for _, note := range notes {
+		if tell && !fills(note) && (!blanks || !strings.HasPrefix(note.Text, "constant, ")) {
+			f.notef("%v", note)
+		}
+	}
+	return encoder, nil
 }
 
-func (f *frame) encode(use []string, label string) error {
-	encoder, err := f.encoder(f.table, use, label)
-	if err != nil {
-		return err
+// encode learns and encodes the columns to use, or all that are of use.
+func (f *frame) encode(use []string) (*dataset.Encoder, error) {
+	encoder, err := f.learn(use, "", true)
+	if err == nil {
+		err = f.reserve(2 * encoder.Width()) // with the variables or samples that are cut from it
 	}
-	noteAll(f.Options, encoder.Messages())
+	if err != nil {
+		return nil, err
+	}
 	x, err := encoder.Encode(f.table, nil)
 	if err == nil {
-		f.x, f.inputs = x.RawMatrix(), encoder.Inputs()
+		f.x = x.RawMatrix()
+	}
+	return encoder, err
+}
+
+// encodeComplete leaves out the rows with a missing cell, since filling it would invent
+// dependence. It then encodes some columns, and leaves others, of text or graphs, as they
+// are. If neither list names any, it takes all that are of use.
+func (f *frame) encodeComplete(use, asIs []string) error {
+	encoding := len(use) > 0 || len(asIs) == 0
+	if encoding {
+		if _, err := f.learn(use, "", false); err != nil {
+			return err
+		}
+	}
+	if err := f.dropIncomplete(append(f.names(), asIs...)); err != nil || !encoding {
+		return err
+	}
+	encoder, err := f.encode(use)
+	if err == nil && f.robust() {
+		f.centreOnMedians(encoder)
 	}
 	return err
 }
 
-func (f *frame) dropIncomplete(asIs []string) error {
-	incomplete := make([]bool, f.table.Len())
-	worst, most := "", 0
-	for i, name := range append(f.names(), asIs...) {
-		column, err := f.table.Column(name)
-		if err != nil {
-			return err
+// blanks returns the rows in which a column has no value.
+func (f *frame) blanks(name string) (rows []int) {
+	column, _ := f.table.Column(name) // every name here is the table's
+	in := f.input(name)
+	for row := range f.table.Len() {
+		if math.IsNaN(column.Number(row)) && (in.Width > 0 && in.Kind == dataset.Number || column.Text(row) == "") {
+			rows = append(rows, row)
 		}
-		numeric, missing := i < len(f.inputs) && f.inputs[i].Kind == dataset.Number, 0
-		for row := range incomplete {
-			if math.IsNaN(column.Number(row)) && (numeric || column.Text(row) == "") {
-				incomplete[row] = true
-				missing++
+	}
+	return rows
+}
+
+// rowsBut returns the rows that are in none of the lists.
+func (f *frame) rowsBut(lists ...[]int) []int {
+	out := make([]bool, f.table.Len())
+	for _, row := range slices.Concat(lists...) {
+		out[row] = true
+	}
+	rows := make([]int, 0, len(out))
+	for row, leave := range out {
+		if !leave {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (f *frame) dropIncomplete(names []string) error {
+	var incomplete [][]int
+	worst := 0
+	for i, name := range names {
+		if incomplete = append(incomplete, f.blanks(name)); len(incomplete[i]) > len(incomplete[worst]) {
+			worst = i
+		}
+	}
+	if len(incomplete[worst]) == 0 {
+		return nil
+	}
+	if f.kept = f.rowsBut(incomplete...); len(f.kept) == 0 {
+		return check.Inputf("every row has a missing cell; leave out sparse columns such as %s with %s",
+			check.Column(names[worst]), check.Option("Ignore"))
+	}
+	f.dropped = f.table.Len() - len(f.kept)
+	f.notef("left out %d of %d rows, which have a missing cell (%d in %s)",
+		f.dropped, f.table.Len(), len(incomplete[worst]), check.Column(names[worst]))
+	f.table = f.table.Rows(f.kept)
+	return f.reserve(2)
+}
+
+// centreOnMedians moves each numeric column, which changes no distance, and puts its
+// missing cells in the middle. About a mean that one wild cell has set, the other cells
+// would lose the digits that rank them.
+func (f *frame) centreOnMedians(encoder *dataset.Encoder) {
+	_, scales := encoder.Scaling()
+	for _, in := range f.inputs {
+		if in.Kind != dataset.Number || scales[in.Offset] == 0 {
+			continue
+		}
+		column, _ := f.table.Column(in.Name)
+		median, encoded := roughMedian(column.Numbers), f.encoded(in)
+		for row, v := range column.Numbers {
+			if dense.Row(encoded, row)[0] = 0; !math.IsNaN(v) {
+				dense.Row(encoded, row)[0] = (v - median) / scales[in.Offset]
 			}
 		}
-		if missing > most {
-			worst, most = name, missing
-		}
 	}
-	for row, drop := range incomplete {
-		if !drop {
-			f.kept = append(f.kept, row)
-		}
+}
+
+// roughMedian is that of up to a thousand of the numbers, evenly spread.
+func roughMedian(values []float64) float64 {
+	values = slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	if len(values) == 0 {
+		return 0
 	}
-	if f.kept == nil {
-		return check.Inputf("every row has a missing cell; leave out sparse columns such as %s with %s",
-			check.Column(worst), check.Option("Ignore"))
+	few := make([]float64, min(len(values), 1001))
+	for i := range few {
+		few[i] = values[i*len(values)/len(few)]
 	}
-	if f.dropped = len(incomplete) - len(f.kept); f.dropped > 0 {
-		f.notef("left out %d of %d rows, which have a missing cell (%d in %s)",
-			f.dropped, len(incomplete), most, check.Column(worst))
-		f.table = f.table.Rows(f.kept)
-	}
-	return nil
+	slices.Sort(few)
+	return few[len(few)/2]
 }
 
 func (f *frame) names() (names []string) {
@@ -128,26 +241,22 @@ func (f *frame) encoded(in dataset.Input) blas64.General {
 
 // matrix returns a copy of the encoding of the named columns.
 func (f *frame) matrix(names []string) *mat.Dense {
-	var columns []float64
-	for _, name := range names {
-		columns = append(columns, dense.Transpose(f.encoded(f.input(name))).Data...)
+	var inputs []dataset.Input
+	width := 0
+	for i, name := range names {
+		inputs = append(inputs, f.input(name))
+		width += inputs[i].Width
 	}
-	return dense.Mat(dense.Transpose(dense.Of(len(columns)/f.x.Rows, f.x.Rows, columns)))
-}
-
-// values returns each row's number, or its category's, which is -1 for a filled cell.
-func (f *frame) values(in dataset.Input) []float64 {
-	encoded, values := f.encoded(in), make([]float64, f.x.Rows)
-	for i := range values {
-		row := dense.Row(encoded, i)
-		if values[i] = row[0]; in.Kind == dataset.Category {
-			values[i] = float64(slices.Index(row, 1))
-		}
+	picked, at := dense.New(f.x.Rows, width), 0
+	for _, in := range inputs {
+		dense.Copy(dense.Slice(picked, 0, f.x.Rows, at, width), f.encoded(in))
+		at += in.Width
 	}
-	return values
+	return dense.Mat(picked)
 }
 
 // defaultKernel is nil unless the names are of one column, of free text or graphs.
-func (o *Options) defaultKernel(t *dataset.Table, names []string) any {
-	return structured.DefaultKernel(t, names, slices.Concat(o.Categorical, o.Numeric))
+func (f *frame) defaultKernel(names []string) any {
+	declared, _ := f.spelled(slices.Concat(f.Categorical, f.Numeric)) // the encoder reports an unknown name
+	return structured.DefaultKernel(f.table, names, declared)
 }

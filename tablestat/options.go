@@ -1,11 +1,11 @@
 // Package tablestat runs the kernel tests on the named columns of a
-// [dataset.Table], as the commands knet hsic, mmd and select do.
+// [dataset.Table], as the commands knet hsic, mmd, select and watch do.
 //
 // It chooses a kernel for each kind of column, deals with missing cells, and
 // answers in the table's own names. [Independence] and [Pairs] test for dependence,
-// [Compare] and [CompareBy] for a difference between samples, and [Select] finds
-// the columns on which a label depends. Results encode as the commands' JSON.
-// Packages hsic and mmd hold the same tests for matrices.
+// and [Compare] and [CompareBy] for a difference between samples. [Select] and [Screen]
+// find the columns on which a label depends, and a [Monitor] watches a stream. Results
+// encode as the commands' JSON. Packages hsic and mmd hold the same tests for matrices.
 package tablestat
 
 import (
@@ -13,10 +13,11 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
-	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/permute"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Options are the settings of a test. A zero field means automatic, and nil
@@ -26,7 +27,8 @@ type Options struct {
 	Ignore, Categorical, Numeric []string
 	NoScale                      bool
 	// Kernel is a kernel of package kernelmat, on rows, strings or graphs. It
-	// applies to each variable of its kind.
+	// applies to each variable of its kind. Without one the tests are robust, as
+	// [hsic.Options] and [mmd.Options] describe, and count a missing cell as data.
 	Kernel any
 
 	// Alpha is the level of the verdict, 0.05 by default.
@@ -34,15 +36,25 @@ type Options struct {
 	// Null, Permutations and Rank are as in [hsic.Options] and [mmd.Options].
 	Null               string
 	Permutations, Rank int
-	// Correction is how [Pairs] allows for their number.
+	// Correction is how p-values are adjusted for the number of pairs, columns or batches.
 	Correction hsic.Correction
+	// Serial tells that the rows are in time order.
+	Serial bool
 
-	// Columns are the only ones that [Compare] and [CompareBy] look at.
+	// Given makes [Independence] a test of two groups given these columns.
+	Given []string
+
+	// Columns are the only ones to compare, select among or watch.
 	Columns []string
+	// Reference is the class that [CompareBy] tests the others against. It is by
+	// default the first in sorted order.
+	Reference string
 	// Adaptive is as in [mmd.Options].
 	Adaptive bool
 	// FailBelow is a small p-value that a comparison must be able to go below.
 	FailBelow float64
+	// FalseAlarmEvery is as in [mmd.MonitorOptions].
+	FalseAlarmEvery int
 
 	// Seed fixes every random choice.
 	Seed uint64
@@ -54,6 +66,8 @@ type Options struct {
 	// beware of. Neither is called concurrently.
 	Progress func(stage string, done, total int)
 	Note     func(fault.Message)
+
+	ownKernels bool // some group has a kernel that the caller chose
 }
 
 func (opts *Options) withDefaults() (*Options, error) {
@@ -62,7 +76,22 @@ func (opts *Options) withDefaults() (*Options, error) {
 	if !(o.Alpha > 0 && o.Alpha < 1) {
 		return nil, check.Optionf("%s is %v; give a level between 0 and 1", check.Option("Alpha"), o.Alpha)
 	}
-	return &o, nil
+	if correctionNames[o.Correction] == "" {
+		return nil, check.Optionf("there is no correction %q; use holm or bh", o.Correction)
+	}
+	return &o, checkKernel(o.Kernel)
+}
+
+func checkKernel(kernel any) error {
+	switch kernel.(type) {
+	case nil, kernelmat.Vector, kernelmat.Kernel[string], kernelmat.Kernel[kernelmat.Graph]:
+		return nil
+	}
+	return check.Optionf("a %T is no kernel on rows, strings or graphs; get one from package kernelmat", kernel)
+}
+
+func (o *Options) adjust(pValues []float64) []float64 {
+	return permute.Adjust(pValues, o.Correction == hsic.BenjaminiHochberg)
 }
 
 func (o *Options) notef(format string, args ...any) {
@@ -77,10 +106,5 @@ func noteAll[T any](o *Options, notes []T) {
 	}
 }
 
-// encoder learns an encoding of the columns to use, or of all but the label.
-func (o *Options) encoder(t *dataset.Table, use []string, label string) (*dataset.Encoder, error) {
-	return dataset.NewEncoder(t, &dataset.EncoderOptions{
-		Label: label, Use: use, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
-		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
-	})
-}
+// robust reports whether a test is left to choose its kernels.
+func (o *Options) robust() bool { return o.Kernel == nil && !o.ownKernels }

@@ -13,6 +13,8 @@ type Null struct {
 	Permutations int    `json:"permutations"`
 	Exhaustive   bool   `json:"exhaustive"`
 	Approximate  bool   `json:"approximate"`
+	Robust       bool   `json:"robust"`
+	Block        int    `json:"block,omitempty"`
 	Seed         uint64 `json:"seed"`
 }
 

@@ -5,12 +5,16 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
+	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/mmd"
 )
@@ -28,6 +32,10 @@ type ColumnTest struct {
 	Column    string  `json:"column"`
 	Statistic float64 `json:"statistic"`
 	PValue    float64 `json:"p_value"`
+	// Adjusted is corrected for the number of columns.
+	Adjusted float64 `json:"p_adjusted"`
+	// Missing is the share of missing cells in each sample, if they count as data.
+	Missing []float64 `json:"missing,omitempty"`
 }
 
 // WitnessRow is the witness function at one row. It is positive where the
@@ -72,14 +80,64 @@ func (s *samples) testColumns(ctx context.Context, batch int) ([]ColumnTest, err
 		}
 		res, err := mmd.Test(ctx, dense.Mat(dense.Rows(x, 0, len(first))), dense.Mat(dense.Rows(x, len(first), x.Rows)), o)
 		if err == nil {
-			tests[c] = ColumnTest{in.Name, res.Statistic, res.PValue}
+			tests[c] = ColumnTest{Column: in.Name, Statistic: res.Statistic, PValue: res.PValue}
 		}
 		return err
 	})
+	if err == nil && len(tests) > 0 && (s.robust() || s.Serial) {
+		err = s.testRanks(ctx, tests, batch)
+	}
+	pValues := make([]float64, len(tests))
+	for c := range tests {
+		pValues[c] = tests[c].PValue
+	}
+	for c, p := range s.adjust(pValues) {
+		tests[c].Adjusted = p
+	}
 	slices.SortStableFunc(tests, func(a, b ColumnTest) int {
 		return cmp.Or(cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Statistic, a.Statistic))
 	})
 	return tests, err
+}
+
+// testRanks gives each column the p-value of a robust test, on all the rows. It joins
+// those of its encoded columns, and of the one that marks its missing cells.
+func (s *samples) testRanks(ctx context.Context, tests []ColumnTest, batch int) error {
+	m, x := len(s.rows[0]), dense.Gather(s.x, slices.Concat(s.rows[0], s.rows[batch]))
+	levels, err := multiscale.Columns(ctx, s.Backend.Threads(), x, multiscale.ColumnFeatures, nil)
+	if err != nil {
+		return err
+	}
+	pValues, err := multiscale.Differences(ctx, s.Backend, multiscale.Bases(levels), m, s.Serial)
+	if err != nil {
+		return err
+	}
+	for c, in := range s.inputs {
+		tests[c].PValue = permute.Simes(pValues[in.Offset:in.Offset+in.Width], nil)
+		if mark, ok := s.marks[in.Name]; ok {
+			tests[c].PValue = permute.Simes([]float64{tests[c].PValue, pValues[mark]}, nil)
+			marks := mat.Col(nil, mark, dense.Mat(x))
+			for _, own := range [][]float64{marks[:m], marks[m:]} {
+				missing := floats.Count(func(v float64) bool { return v != 0 }, own)
+				tests[c].Missing = append(tests[c].Missing, float64(missing)/float64(len(own)))
+			}
+		}
+	}
+	return nil
+}
+
+// nameColumns returns the sentence that follows the verdict on samples that differ.
+func (s *samples) nameColumns(c *Comparison) string {
+	var names []string
+	for _, test := range c.Columns {
+		if test.Adjusted <= s.Alpha {
+			names = append(names, test.Column)
+		}
+	}
+	if !c.Different || !c.Robust || names == nil {
+		return ""
+	}
+	return " They differ in " + inProse(names) + "."
 }
 
 // findWitness evaluates the witness function under the kernel of the test.
@@ -113,7 +171,8 @@ func (c comparer[S]) findWitness(ctx context.Context, out *Comparison) (err erro
 	slices.Reverse(own[1])
 	for which, list := range own {
 		for _, i := range list[:min(len(list), listedRows)] {
-			out.Witness = append(out.Witness, WitnessRow{c.names[which], c.place(rows[i]), values[i]})
+			place := c.locate(c.stacked(rows[i])).String()
+			out.Witness = append(out.Witness, WitnessRow{c.names[which], place, values[i]})
 		}
 	}
 	out.Curve = curve
@@ -121,6 +180,7 @@ func (c comparer[S]) findWitness(ctx context.Context, out *Comparison) (err erro
 		if c.input(test.Column).Kind == dataset.Number {
 			column, err := c.table.Column(test.Column)
 			curve.Column, curve.X = column.Name, dense.Pick(column.Numbers, rows)
+			fillBlanks(dense.Of(len(rows), 1, curve.X))
 			return err
 		}
 	}

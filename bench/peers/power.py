@@ -1,4 +1,4 @@
-"""Compare the power of knet's default tests with hyppo's, on the same draws.
+"""Compare the power of knet's tests under one Gaussian kernel with hyppo's, on the same draws.
 
 Usage: python power.py KNET [TRIALS]
 """
@@ -42,7 +42,7 @@ def scale(rng: Generator) -> tuple[Array, Array]:
 def knet_p(program: str, args: list[str], x: Array, y: Array) -> float:
     table = io.StringIO()
     np.savetxt(table, np.column_stack([x, y]), delimiter=",", header="x,y", comments="")
-    command = [program, *args, "-", "--json", "--quiet", "--threads", "1"]
+    command = [program, *args, "-", "--kernel", "gaussian", "--json", "--quiet", "--threads", "1"]
     done = subprocess.run(
         command, input=table.getvalue(), capture_output=True, text=True, check=True
     )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelnet/kernelnet"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -78,8 +78,19 @@ func (s *suite) againstPeerTest(title, command, peer string, in inputs, atLeast 
 	if err := s.prepare(in); err != nil {
 		return err
 	}
-	ours := s.test(command + " --permutations 1000")
-	return s.against(title+", 1000 permutations", ours, peer, in, goal{atLeast: atLeast}, samePValue)
+	// The peers test under one kernel, so only that p-value is theirs.
+	title, command = title+", 1000 permutations", command+" --permutations 1000"
+	plain, errPlain := s.onBackends(s.test(command + " --kernel gaussian"))
+	robust, errRobust := s.onBackends(s.test(command))
+	theirs, errPeer := s.peer(peer, in)
+	if err := cmp.Or(errPlain, errRobust, errPeer); err != nil {
+		return err
+	}
+	s.compare(title+", one kernel", plain, theirs[0], goal{atLeast: atLeast}, samePValue)
+	s.compare(title, robust, theirs[0], goal{atLeast: atLeast / 3}, func(ours, _ []float64) (string, bool) {
+		return fmt.Sprintf("p = %.3f for a true null", ours[0]), ours[0] > 0.01
+	})
+	return nil
 }
 
 func (s *suite) hsicAgainst(peer string, atLeast float64) error {

@@ -48,6 +48,7 @@ type lines struct {
 	from       *bufio.Scanner
 	name       string
 	limit      int64 // of memory
+	live       bool  // more lines may be long in coming
 	sampledAll bool
 	number     int      // of the line last returned
 	ahead      [][]byte // lines already sampled
@@ -57,7 +58,7 @@ type lines struct {
 
 func openLines(in *input, opts *Options) (*lines, error) {
 	text, err := decode(in, opts.Encoding)
-	l := &lines{from: bufio.NewScanner(text), name: in.name, limit: memory.Limit(opts.MaxMemory)}
+	l := &lines{from: bufio.NewScanner(text), name: in.name, limit: memory.Limit(opts.MaxMemory), live: opts.BatchRows > 0}
 	l.from.Buffer(nil, l.mostBytes())
 	l.from.Split(l.split)
 	for l.number < opts.Skip && err == nil {
@@ -144,15 +145,15 @@ func (l *lines) read() ([]byte, error) {
 }
 
 // wantsMore reports whether a sample of so many rows and bytes is too small to judge a file by.
-func wantsMore(rows, size int, limit int64) bool {
+func wantsMore(rows, size int, limit int64, live bool) bool {
 	most := int(min(32*sampleBytes, limit/128)) // a byte of "1," takes some 40 as cells
-	return rows < 2 || rows < sampleMinRows && size < most || rows < sampleRows && size < sampleBytes
+	return rows < 2 || rows < sampleMinRows && size < most || !live && rows < sampleRows && size < sampleBytes
 }
 
 // sample returns the first lines, which next then returns again, and their mean size.
 func (l *lines) sample() (sample [][]byte, meanSize float64, err error) {
 	size, filled := 0, 0
-	for wantsMore(filled, size, l.limit) && len(l.ahead) < 100*sampleRows {
+	for wantsMore(filled, size, l.limit, l.live) && len(l.ahead) < 100*sampleRows {
 		line, err := l.read()
 		if errors.Is(err, io.EOF) {
 			l.sampledAll = true

@@ -49,6 +49,9 @@ type Options struct {
 	// EveryRow is for prediction. It keeps empty rows and totals, and allows a
 	// header with no rows below it.
 	EveryRow bool
+	// BatchRows, if set, is for a live stream: [Stream] then waits for no more than so
+	// many rows at a time, and judges the format by as few as it can.
+	BatchRows int
 
 	MaxMemory int64             // --max-memory, in bytes
 	Stdin     io.Reader         // what "-" reads; nil means os.Stdin

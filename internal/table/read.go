@@ -223,7 +223,7 @@ func (r *reader) batchRows() int {
 		width = max(width, r.opts.Like.Width())
 	}
 	cells := int(min(batchCells, r.limit/128))
-	return max(1, r.leastBatch, min(batchMaxRows, cells/max(1, width)))
+	return max(1, r.leastBatch, min(cmp.Or(r.opts.BatchRows, batchMaxRows), cells/max(1, width)))
 }
 
 // fill reads until the batch has so many rows or the source ends.

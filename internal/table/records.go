@@ -37,7 +37,7 @@ type records struct {
 func openRecords(source recordSource, delimiter byte, b *builder) (format, error) {
 	f := &records{source: source, delimiter: delimiter}
 	var sample []row
-	for size := 0; wantsMore(len(sample), size, int64(b.limit)); {
+	for size := 0; wantsMore(len(sample), size, int64(b.limit), b.opts.BatchRows > 0); {
 		r, err := source.next()
 		if errors.Is(err, io.EOF) {
 			break

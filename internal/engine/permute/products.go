@@ -33,7 +33,7 @@ func (p Products) Evaluate(ctx context.Context, plan Plan) error {
 	batch := max(1, min(batchColumns/q, max(16, width/8)))
 	be := p.Backend.WithThreads(1)
 	type scratch struct {
-		orders                  []int32
+		orders             []int32
 		shuffled, products []float64
 	}
 	workers := make([]scratch, p.Backend.Threads())

@@ -56,6 +56,7 @@ func (a *app) commands() []*cobra.Command {
 		// Analysis.
 		a.hsicCommand(),
 		a.mmdCommand(),
+		a.watchCommand(),
 		a.selectCommand(),
 		a.icaCommand(),
 		a.gramCommand(),

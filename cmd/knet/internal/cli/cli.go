@@ -22,7 +22,7 @@ const (
 	exitSuccess     = 0
 	exitFailure     = 1
 	exitUsage       = 2
-	exitDrift       = 3   // mmd --fail-below
+	exitDrift       = 3   // mmd --fail-below, and watch
 	exitInterrupted = 130 // what shells report for Ctrl-C
 )
 

@@ -25,15 +25,17 @@ type hsicFlags struct {
 func (a *app) hsicCommand() *cobra.Command {
 	var f hsicFlags
 	cmd := &cobra.Command{
-		Use:     "hsic DATA [--x COLS --y COLS | --joint COLS]",
+		Use:     "hsic DATA [--x COLS --y COLS [--given COLS] | --joint COLS]",
 		GroupID: groupAnalysis,
 		Short:   "Test whether columns are independent",
 		Long: `Test whether two groups of columns are independent, with the Hilbert-Schmidt
 Independence Criterion. With no columns named, test every pair of columns.
 
 Numbers get a Gaussian kernel at the median distance, categories the delta kernel,
-free text a spectrum kernel, and graphs the Weisfeiler-Lehman kernel.`,
+free text a spectrum kernel, and graphs the Weisfeiler-Lehman kernel. Unless a kernel
+or a bandwidth is given, the p-value also joins tests on ranks at several bandwidths.`,
 		Example: `  knet hsic builtin:diabetes --x bmi --y target
+  knet hsic builtin:diabetes --x s1 --y target --given bmi,s5
   knet hsic builtin:diabetes --joint age,sex,bp
   knet hsic builtin:iris --plot pairs.png`,
 		Args: operands("DATA"),
@@ -42,8 +44,7 @@ free text a spectrum kernel, and graphs the Weisfeiler-Lehman kernel.`,
 	cmd.Flags().StringSliceVar(&f.x, "x", nil, "`COLS` of the first variable")
 	cmd.Flags().StringSliceVar(&f.y, "y", nil, "`COLS` of the second variable")
 	cmd.Flags().StringSliceVar(&f.joint, "joint", nil, "test these `COLS` for joint independence")
-	choiceFlag(cmd, cmd.Flags(), (*string)(&f.options.Correction), "correction", "holm",
-		"correction for testing all pairs", "holm", "bh")
+	cmd.Flags().StringSliceVar(&f.options.Given, "given", nil, "test for dependence beyond what these `COLS` explain")
 	f.add(cmd, "the matrix of all pairs", "permutation", "gamma", "linear")
 	f.kernelX.add(cmd, "-x")
 	f.kernelY.add(cmd, "-y")
@@ -77,9 +78,12 @@ func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
 		return err
 	}
 	return a.result(d, func(w io.Writer) {
-		if d.Unbiased == nil {
+		switch {
+		case d.Given != nil:
+			fmt.Fprintf(w, "statistic\t%.6g  (HSIC of the residuals)\n", d.Statistic)
+		case d.Unbiased == nil:
 			fmt.Fprintf(w, "statistic\t%.6g  (dHSIC, biased)\n", d.Statistic)
-		} else {
+		default:
 			fmt.Fprintf(w, "statistic\t%.6g  (HSIC, biased)\nunbiased\t%.6g\nnormalised\t%.4f\n",
 				d.Statistic, *d.Unbiased, *d.Normalized)
 		}
@@ -91,6 +95,8 @@ func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
 // groups returns the variables that the flags name, or nil for all pairs.
 func (f *hsicFlags) groups(source string) (groups []tablestat.Group, err error) {
 	switch {
+	case f.options.Given != nil && (len(f.options.Given) == 0 || f.x == nil):
+		return nil, check.Optionf("--given needs at least one column, and --x and --y")
 	case len(f.x) > 0 && len(f.y) > 0:
 		x, errX := f.kernelX.over(f.kernel)
 		y, errY := f.kernelY.over(f.kernel)
@@ -119,14 +125,10 @@ func (a *app) testPairs(ctx context.Context, t *dataset.Table, f *hsicFlags) err
 		return err
 	}
 	return a.result(all, func(w io.Writer) {
-		fmt.Fprintln(w, "x\ty\tHSIC\tnormalised\tp-value\tcorrected")
+		fmt.Fprintln(w, "x\ty\trows\tHSIC\tnormalised\tp-value\tcorrected")
 		for _, p := range all.Pairs {
-			mark := ""
-			if p.Dependent {
-				mark = " *"
-			}
-			fmt.Fprintf(w, "%s\t%s\t%.4g\t%.3f\t%.3g\t%.3g%s\n",
-				printable(p.X), printable(p.Y), p.Statistic, p.Normalized, p.PValue, p.Adjusted, mark)
+			fmt.Fprintf(w, "%s\t%s\t%d\t%.4g\t%.3f\t%.3g\t%.3g%s\n",
+				printable(p.X), printable(p.Y), p.Rows, p.Statistic, p.Normalized, p.PValue, p.Adjusted, star(p.Dependent))
 		}
 		fmt.Fprintln(w, "\nestimator\tHSIC, biased")
 		printSummary(w, all.Summary)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/internal/table"
 	"github.com/kernelnet/kernelnet/tablestat"
@@ -31,7 +33,9 @@ func (a *app) mmdCommand() *cobra.Command {
 		GroupID: groupAnalysis,
 		Short:   "Test whether two samples differ, and show where",
 		Long: `Test whether the rows of A and B come from one distribution, with the maximum
-mean discrepancy, and list the columns and rows in which they differ most.
+mean discrepancy, and list the columns and rows in which they differ most. Unless a
+kernel or a bandwidth is given, the p-value also joins each column's own test, on
+ranks at several bandwidths, and a missing cell counts as a value.
 
 Given further files, or a --by column with more than two values, the first sample
 is the reference and each of the others is tested against it.`,
@@ -46,8 +50,11 @@ is the reference and each of the others is tested against it.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.runMMD(cmd.Context(), args, &f) },
 	}
 	cmd.Flags().StringVar(&f.by, "by", "", "split one table into samples by the values of `COL`")
+	cmd.Flags().StringVar(&f.options.Reference, "reference", "",
+		"the `VALUE` of --by that the others are tested against (default: the first, sorted)")
 	cmd.Flags().StringSliceVar(&f.options.Columns, "columns", nil, "compare only these `COLS`")
-	cmd.Flags().BoolVar(&f.options.Adaptive, "adaptive", false, "try five bandwidths, and allow for the search")
+	cmd.Flags().BoolVar(&f.options.Adaptive, "adaptive", false,
+		"report the best of five bandwidths, and allow for the search")
 	cmd.Flags().Var((*positive)(&f.options.FailBelow), "fail-below", "exit with status 3 if a p-value is below this")
 	f.add(cmd, "the witness function", "permutation", "linear")
 	return cmd
@@ -88,8 +95,13 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 
 func (a *app) compare(ctx context.Context, sources []string, f *mmdFlags) (*tablestat.Comparisons, error) {
 	var samples []tablestat.Sample
+	budget := memory.NewBudget(a.maxMemory, 0)
 	for _, source := range sources {
+		f.read.file.MaxMemory = budget.MaxMemory() // what the earlier samples leave
 		t, err := a.read(ctx, source, &f.read)
+		if err == nil {
+			err = sample.Reserve(&budget, t.Len(), memory.Floats(t.Len(), len(t.Names())+1))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -118,13 +130,19 @@ func (a *app) showComparison(ctx context.Context, c *tablestat.Comparison, plot 
 		printNull(w, c.Null)
 		fmt.Fprintf(w, "kernel\t%s", c.Kernel)
 		if len(c.Bandwidths) > 0 {
-			fmt.Fprintf(w, ", the best of %d from %.4g to %.4g", len(c.Bandwidths), c.Bandwidths[0], slices.Max(c.Bandwidths))
+			fmt.Fprintf(w, ", the best of %d from %.4g to %.4g",
+				len(c.Bandwidths), c.Bandwidths[0], slices.Max(c.Bandwidths))
 		}
 		fmt.Fprintf(w, "\nrows\t%d and %d\n", c.Rows[0], c.Rows[1])
 		if len(c.Columns) > 1 {
-			fmt.Fprintln(w, "\ncolumn that differs most\tMMD²\tp-value, uncorrected")
+			fmt.Fprintln(w, "\ncolumn that differs most\tMMD²\tp-value\tcorrected")
 			for _, column := range c.Columns[:min(len(c.Columns), listedColumns)] {
-				fmt.Fprintf(w, "%s\t%.4g\t%.3g\n", printable(column.Column), column.Statistic, column.PValue)
+				fmt.Fprintf(w, "%s\t%.4g\t%.3g\t%.3g",
+					printable(column.Column), column.Statistic, column.PValue, column.Adjusted)
+				if column.Missing != nil {
+					fmt.Fprintf(w, "\tmissing in %.1f%% and %.1f%%", 100*column.Missing[0], 100*column.Missing[1])
+				}
+				fmt.Fprintln(w)
 			}
 		}
 		fmt.Fprintln(w, "\nrow least like the other sample\tsample\twitness")
@@ -136,14 +154,14 @@ func (a *app) showComparison(ctx context.Context, c *tablestat.Comparison, plot 
 }
 
 func printBatches(w io.Writer, all *tablestat.Comparisons) {
-	fmt.Fprintln(w, "batch\trows\tunbiased MMD²\tp-value\tnull\tkernel\tdiffers most in")
+	fmt.Fprintln(w, "batch\trows\tunbiased MMD²\tp-value\tcorrected\tnull\tkernel\tdiffers most in")
 	for _, b := range all.Batches {
 		column := "-"
 		if b.Different && len(b.Columns) > 0 {
 			column = printable(b.Columns[0].Column)
 		}
-		fmt.Fprintf(w, "%s\t%d\t%.4g\t%.3g\t%s\t%s\t%s\n",
-			printable(b.Samples[1]), b.Rows[1], b.Statistic, b.PValue, b.Null.Name, b.Kernel, column)
+		fmt.Fprintf(w, "%s\t%d\t%.4g\t%.3g\t%.3g\t%s\t%s\t%s\n",
+			printable(b.Samples[1]), b.Rows[1], b.Statistic, b.PValue, b.Adjusted, b.Null.Name, b.Kernel, column)
 	}
 	fmt.Fprintf(w, "\nseed\t%d\n\n%s\n", all.Batches[0].Seed, printable(all.Verdict))
 }

@@ -76,7 +76,7 @@ func (a *app) tableOptions(r *readFlags) *table.Options {
 	if o.Uses != nil && !o.EveryRow {
 		o.Uses = append(slices.Clip(o.Uses), cmp.Or(r.label, r.trainedLabel))
 	}
-	o.MaxMemory, o.Stdin = a.maxMemory, a.stdin
+	o.MaxMemory, o.Stdin = cmp.Or(o.MaxMemory, a.maxMemory), a.stdin
 	o.Note = func(note string) { a.notef("%s", note) }
 	return &o
 }

@@ -16,7 +16,7 @@ import (
 
 const defaultAlpha = 0.05
 
-// testFlags are what the commands hsic, mmd and select share.
+// testFlags are what the commands hsic, mmd, select and watch share.
 type testFlags struct {
 	read    readFlags
 	kernel  kernelFlags
@@ -27,15 +27,21 @@ type testFlags struct {
 func (f *testFlags) add(cmd *cobra.Command, plotUsage string, nulls ...string) {
 	o := &f.options
 	cmd.Flags().StringVar(&f.plot, "plot", "", "draw "+plotUsage+" in a .png or .svg `FILE`")
+	f.addSerial(cmd.Flags())
 	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
 		choiceFlag(cmd, flags, &o.Null, "null", "", "source of the p-value (default: by size)", nulls...)
 		flags.Var((*count)(&o.Permutations), "permutations", "number of random permutations (default 999)")
 		flags.Var((*count)(&o.Rank), "rank", "most features of a kernel under --null linear")
 		flags.Float64Var(&o.Alpha, "alpha", defaultAlpha, "level `P` of the verdict")
+		choiceFlag(cmd, flags, (*string)(&o.Correction), "correction", "holm", "correction for many p-values", "holm", "bh")
 	})
 	f.kernel.add(cmd, "")
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)
+}
+
+func (f *testFlags) addSerial(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.options.Serial, "serial", false, "the rows are in time order, and neighbours may be alike")
 }
 
 // testOptions checks the flags before any input is read, and completes the options.
@@ -60,5 +66,19 @@ func printNull(w io.Writer, n tablestat.Null) {
 	case n.Approximate:
 		n.Name += "; the statistic is a low-rank approximation"
 	}
+	if n.Block > 1 {
+		n.Name += fmt.Sprintf(", in blocks of %d rows", n.Block)
+	}
+	if n.Robust {
+		fmt.Fprintln(w, "test\trobust: several bandwidths, on ranks, joined in one p-value")
+	}
 	fmt.Fprintf(w, "null\t%s\nseed\t%d\n", n.Name, n.Seed)
+}
+
+// star marks a corrected p-value that is significant.
+func star(significant bool) string {
+	if significant {
+		return " *"
+	}
+	return ""
 }
