@@ -101,6 +101,7 @@ func (p *problem[T]) maximize(ctx context.Context, k kernelmat.Kernel[T], o *Opt
 type search[T any] struct {
 	*evidence[T]
 	plan
+	quick      bool // for a candidate of the default kernel
 	spread     float64
 	form       kernelmat.Kernel[T]
 	origin     []traits.Setting
@@ -117,7 +118,8 @@ type outcome struct {
 }
 
 func newSearch[T any](p *problem[T], k kernelmat.Kernel[T], spread float64, o *Options, how plan) *search[T] {
-	s := &search[T]{evidence: newEvidence(p, o.Classify), plan: how, spread: spread, form: k, options: o}
+	s := &search[T]{plan: how, quick: how.prior, spread: spread, form: k, options: o}
+	s.evidence = newEvidence(p, o.Classify)
 	s.origin, s.prior = traits.Parameters(k), how.prior && o.fitsNoise()
 	for _, p := range s.origin {
 		if o.FixKernel || p.Role == traits.Period || how.tied && p.Role == traits.ColumnScale {
@@ -249,7 +251,7 @@ func (s *search[T]) descend(ctx context.Context, start outcome) outcome {
 	// A step must gain in proportion to its cubic cost. Even the cap is a likelihood
 	// ratio of 1.001, far below what tells two models apart.
 	leastGain := min(1e-3, max(1e-9, 1e-13*math.Pow(float64(len(s.y)), 3)))
-	if s.plan.prior { // the default tries many kernels, and stops where held-out rows would see no gain
+	if s.quick { // the default tries many kernels, and stops where held-out rows would see no gain
 		leastGain = gainPerRow * float64(len(s.y))
 	}
 	best := start

@@ -170,6 +170,9 @@ func (k Scaled[T]) bind(y blas64.General, be backend.Backend) rowBlock {
 	return mapped(bindRows(k.Kernel.(Vector), y, be), func(v []float64) { floats.Scale(k.Factor, v) })
 }
 
+// These are reached through [sampleBinder], which the check for unused code cannot follow.
+var _, _, _ = Sum[string].bindSamples, Product[string].bindSamples, Scaled[string].bindSamples
+
 func (k Sum[T]) bindSamples(y []T) boundSamples[T]     { return mergeSamples(k, y, add) }
 func (k Product[T]) bindSamples(y []T) boundSamples[T] { return mergeSamples(k, y, simd.Mul) }
 

@@ -77,6 +77,8 @@ func (k WeisfeilerLehman) describe() traits.Traits {
 	return traits.Traits{Self: &k, Name: "wl", Count: traits.Count{Name: "rounds", Value: &k.Rounds}}
 }
 
+var _ sampleBinder[Graph] = WeisfeilerLehman{}
+
 func (k WeisfeilerLehman) bindSamples(y []Graph) boundSamples[Graph] {
 	return bindFeatures(k.features, y)
 }

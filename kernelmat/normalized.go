@@ -57,6 +57,8 @@ func inverseNorms(self func(int) float64, n int) []float64 {
 	return scales
 }
 
+var _ = Normalized[string].bindSamples // reached through [sampleBinder]
+
 func (k Normalized[T]) bindSamples(y []T) boundSamples[T] {
 	inner := bindSamples(k.Kernel, y)
 	columnScales := inverseNorms(inner(nil).self, len(y))

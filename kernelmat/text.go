@@ -111,6 +111,8 @@ func (k Subsequence) describe() traits.Traits {
 	}
 }
 
+var _ sampleBinder[string] = Spectrum{}
+
 func (k Spectrum) bindSamples(y []string) boundSamples[string] { return bindFeatures(k.features, y) }
 
 func (k Subsequence) validate(int) error {
