@@ -39,11 +39,13 @@ type Comparison struct {
 	Columns []ColumnTest `json:"by_column,omitempty"`
 	// Witness holds each sample's rows that are least like the other sample. It and
 	// Curve are set only if there are just two samples.
-	Witness   []WitnessRow `json:"witness,omitempty"`
-	Curve     *Curve       `json:"-"`
-	Seconds   float64      `json:"seconds"`
-	Different bool         `json:"different"`
-	Verdict   string       `json:"verdict"`
+	Witness []WitnessRow `json:"witness,omitempty"`
+	Curve   *Curve       `json:"-"`
+	// WitnessAt is the witness function at each row of [Options.At].
+	WitnessAt []float64 `json:"witness_at,omitempty"`
+	Seconds   float64   `json:"seconds"`
+	Different bool      `json:"different"`
+	Verdict   string    `json:"verdict"`
 }
 
 // Comparisons is the outcome of [Compare].
@@ -104,6 +106,9 @@ func CompareBy(ctx context.Context, t *dataset.Table, by *dataset.Target, opts *
 func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by string) (*Comparisons, error) {
 	if err := s.open(opts, sampleOf, by); err != nil {
 		return nil, err
+	}
+	if s.At != nil && len(s.rows) != 2 {
+		return nil, check.Optionf("%s needs two samples, not %d; test one batch at a time", check.Option("At"), len(s.rows))
 	}
 	s.glanceAtSamples()
 	switch k := s.Kernel.(type) {

@@ -25,8 +25,9 @@ type frame struct {
 	dropped int
 	budget  memory.Budget
 
-	inputs []dataset.Input // the numbers and categories
-	x      blas64.General  // their encoding
+	encoder *dataset.Encoder
+	inputs  []dataset.Input // the numbers and categories
+	x       blas64.General  // their encoding
 }
 
 func newFrame(t *dataset.Table, opts *Options) (*frame, error) {
@@ -79,7 +80,7 @@ func (f *frame) learn(use []string, label string, tell bool) (*dataset.Encoder, 
 	if err != nil {
 		return nil, err
 	}
-	f.inputs = encoder.Inputs()
+	f.encoder, f.inputs = encoder, encoder.Inputs()
 	if use, err = f.spelled(use); err != nil {
 		return nil, err
 	}
@@ -128,9 +129,9 @@ func (f *frame) encodeComplete(use, asIs []string) error {
 	if err := f.dropIncomplete(append(f.names(), asIs...)); err != nil || !encoding {
 		return err
 	}
-	encoder, err := f.encode(use)
+	_, err := f.encode(use)
 	if err == nil && f.robust() {
-		f.centreOnMedians(encoder)
+		f.centreOnMedians(f.table)
 	}
 	return err
 }
@@ -187,14 +188,15 @@ func (f *frame) dropIncomplete(names []string) error {
 // centreOnMedians moves each numeric column, which changes no distance, and puts its
 // missing cells in the middle. About a mean that one wild cell has set, the other cells
 // would lose the digits that rank them.
-func (f *frame) centreOnMedians(encoder *dataset.Encoder) {
-	_, scales := encoder.Scaling()
+func (f *frame) centreOnMedians(of *dataset.Table) {
+	_, scales := f.encoder.Scaling()
 	for _, in := range f.inputs {
 		if in.Kind != dataset.Number || scales[in.Offset] == 0 {
 			continue
 		}
 		column, _ := f.table.Column(in.Name)
-		median, encoded := roughMedian(column.Numbers), f.encoded(in)
+		reference, _ := of.Column(in.Name)
+		median, encoded := roughMedian(reference.Numbers), f.encoded(in)
 		for row, v := range column.Numbers {
 			if dense.Row(encoded, row)[0] = 0; !math.IsNaN(v) {
 				dense.Row(encoded, row)[0] = (v - median) / scales[in.Offset]

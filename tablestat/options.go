@@ -13,6 +13,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -49,6 +50,8 @@ type Options struct {
 	// Reference is the class that [CompareBy] tests the others against. It is by
 	// default the first in sorted order.
 	Reference string
+	// At asks a comparison of two samples for its witness function at each row of a table.
+	At *dataset.Table
 	// Adaptive is as in [mmd.Options].
 	Adaptive bool
 	// FailBelow is a small p-value that a comparison must be able to go below.

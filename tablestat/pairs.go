@@ -53,12 +53,12 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 	if len(o.Given) > 0 {
 		return nil, errGiven
 	}
-	encoder, err := f.encode(o.Columns)
+	_, err = f.encode(o.Columns)
 	if err != nil {
 		return nil, err
 	}
 	if f.robust() {
-		f.centreOnMedians(encoder)
+		f.centreOnMedians(f.table)
 	}
 	groups, variables, rows, err := f.eachColumn()
 	if err != nil {

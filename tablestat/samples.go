@@ -145,11 +145,10 @@ func (s *samples) encodeSamples(names []string) error {
 	if !s.robust() {
 		return s.encodeComplete(names, nil)
 	}
-	encoder, err := s.encode(names)
-	if err != nil {
+	if _, err := s.encode(names); err != nil {
 		return err
 	}
-	s.centreOnMedians(encoder)
+	s.centreOnMedians(s.table)
 	return s.addBlankColumns()
 }
 

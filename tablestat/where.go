@@ -148,6 +148,11 @@ func (c comparer[S]) findWitness(ctx context.Context, out *Comparison) (err erro
 			return err
 		}
 	}
+	if c.At != nil {
+		if out.WitnessAt, err = c.witnessAt(ctx, *o); err != nil {
+			return err
+		}
+	}
 	reference, err := c.reference(ctx, c.pick(c.atMost(witnessRows, 0)), o)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ var errDrift = errors.New("the samples differ")
 
 type mmdFlags struct {
 	testFlags
-	by string
+	by, at string
 }
 
 func (a *app) mmdCommand() *cobra.Command {
@@ -56,21 +56,28 @@ is the reference and each of the others is tested against it.`,
 	cmd.Flags().BoolVar(&f.options.Adaptive, "adaptive", false,
 		"report the best of five bandwidths, and allow for the search")
 	cmd.Flags().Var((*positive)(&f.options.FailBelow), "fail-below", "exit with status 3 if a p-value is below this")
+	cmd.Flags().StringVar(&f.at, "at", "", "write the witness function at each row of `FILE`, as CSV")
 	f.add(cmd, "the witness function", "permutation", "linear")
 	return cmd
 }
 
 func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
-	o, err := a.testOptions(&f.testFlags, sources...)
-	switch first := slices.Index(sources, "-"); {
+	inputs := append(slices.Clip(sources), f.at)
+	o, err := a.testOptions(&f.testFlags, inputs...)
+	switch first := slices.Index(inputs, "-"); {
 	case err != nil:
 		return err
 	case o.FailBelow > 1:
 		return check.Optionf("--fail-below is %v; give a p-value between 0 and 1", o.FailBelow)
-	case first >= 0 && slices.Contains(sources[first+1:], "-"):
+	case first >= 0 && slices.Contains(inputs[first+1:], "-"):
 		return check.Optionf("standard input can be only one of the samples")
 	case o.Columns == nil && table.HoldsGraphs(sources[0]):
 		o.Columns = []string{structured.GraphColumn}
+	}
+	if f.at != "" {
+		if o.At, err = a.read(ctx, f.at, &f.read); err != nil {
+			return err
+		}
 	}
 	all, err := a.compare(ctx, sources, f)
 	if err != nil {
@@ -123,6 +130,12 @@ func (a *app) showComparison(ctx context.Context, c *tablestat.Comparison, plot 
 		if err := a.savePlot(ctx, plot, report.Witness(c)); err != nil {
 			return err
 		}
+	}
+	if c.WitnessAt != nil && !a.json {
+		a.notef("the witness is positive where %s is denser. %s", c.Samples[0], c.Verdict)
+		return a.writeEach(ctx, new(rowFlags), []string{"witness"}, len(c.WitnessAt), func(w rowWriter, row int) {
+			w.Numbers(c.WitnessAt[row])
+		})
 	}
 	return a.result(c, func(w io.Writer) {
 		fmt.Fprintf(w, "statistic\t%.6g  (MMD², unbiased, so it can be negative)\nbiased\t%.6g\np-value\t%.4g\n",

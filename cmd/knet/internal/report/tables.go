@@ -46,13 +46,19 @@ func Reduction(title string, z *mat.Dense, t *dataset.Table, target *dataset.Tar
 func Fit(ctx context.Context, m *kernelnet.Model, t *dataset.Table) (*plot.Plot, error) {
 	const gridSize, overhang = 800, 0.1
 	s := m.Summary()
-	if e := m.Encoder(); s.Classes != nil || e == nil || len(s.Columns) != 1 || e.Inputs()[0].Kind != dataset.Number {
+	if e := m.Encoder(); s.Classes != nil || e == nil || len(s.Columns) != 1 || e.Inputs()[0].Categories != nil {
 		return nil, check.Optionf("--plot draws a number against one numeric column; leave the others out with --ignore, " +
 			"or use --report")
 	}
 	x, err := t.Column(s.Columns[0])
 	if err != nil {
 		return nil, err
+	}
+	dated := m.Encoder().Inputs()[0].Kind == dataset.Date
+	if dated {
+		if x, err = inYears(t, x.Name); err != nil {
+			return nil, err
+		}
 	}
 	y, err := t.Column(s.Label)
 	if err != nil {
@@ -66,7 +72,11 @@ func Fit(ctx context.Context, m *kernelnet.Model, t *dataset.Table) (*plot.Plot,
 	}
 	low, high := slices.Min(data.X), slices.Max(data.X)
 	grid := floats.Span(make([]float64, gridSize), low-overhang*(high-low), high+overhang*(high-low))
-	gridTable, err := dataset.New(dataset.Column{Name: x.Name, Numbers: grid})
+	gridColumn := dataset.Column{Name: x.Name, Numbers: grid}
+	if dated {
+		gridColumn = asDates(gridColumn)
+	}
+	gridTable, err := dataset.New(gridColumn)
 	if err != nil {
 		return nil, err
 	}
