@@ -1,6 +1,7 @@
-// Package knet trains Kernel Dependence Networks: deep models built one layer at
-// a time, each a spectrally solved projection followed by a kernel feature map,
-// with no backpropagation. Bandwidth, width and depth come from the data.
+// Package knet trains Kernel Dependence Networks: deep kernel models built one layer
+// at a time, with no backpropagation. The default network first learns each column's
+// own shape, and then projections of the columns together, each followed by a kernel
+// feature map. Bandwidth, width and depth come from the data.
 //
 // [Fit] classifies and [FitRegression] predicts numbers. Both take time linear
 // in the rows.

@@ -14,7 +14,8 @@ import (
 type Method string
 
 const (
-	// RidgeWeighted solves each projection against ridge-weighted labels. It is the default.
+	// RidgeWeighted has a column layer, and projections that are solved against
+	// ridge-weighted labels. It is the default.
 	RidgeWeighted Method = "knet"
 	// Paper is the method as published by Wu, Masoomi, Gretton and Dy. It only classifies.
 	Paper Method = "knet-paper"

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // projection is a layer's matrix W. A diagonal one is kept as its diagonal, so
@@ -103,7 +104,7 @@ func (p projection) stretched(factors []float64) projection {
 // then returns p followed by the map whose outputs are the rows of directions.
 func (p projection) then(be backend.Backend, directions blas64.General) projection {
 	if !p.isDiagonal() {
-		return projection{w: product(be, blas.NoTrans, blas.Trans, p.w, directions)}
+		return projection{w: algebra.Product(be, blas.NoTrans, blas.Trans, p.w, directions)}
 	}
 	w, byInput := dense.New(len(p.diagonal), directions.Rows), dense.Transpose(directions)
 	for k, j := range p.kept() {
@@ -117,8 +118,8 @@ func (p projection) then(be backend.Backend, directions blas64.General) projecti
 // rows set the scale, lest the rest be thrown so far that they overflow.
 func (p projection) normalised(be backend.Backend, r blas64.General, n int) projection {
 	projected := p.apply(be, r, new([]float64))
-	total := floats.Sum(columnVariances(dense.Rows(projected, 0, n)))
-	if all := floats.Sum(columnVariances(projected)); total < 1e-30*all {
+	total := floats.Sum(algebra.ColumnVariances(dense.Rows(projected, 0, n)))
+	if all := floats.Sum(algebra.ColumnVariances(projected)); total < 1e-30*all {
 		total = all
 	}
 	if total < 1e-200 {
@@ -160,7 +161,7 @@ func meanProjection(be backend.Backend, all []projection) (projection, error) {
 		dense.Copy(dense.Slice(joined, 0, joined.Rows, width-p.w.Cols, width), p.w)
 		width -= p.w.Cols
 	}
-	axes, _, err := principalAxes(be, joined)
+	axes, _, err := algebra.PrincipalAxes(be, joined)
 	if err != nil {
 		return projection{}, err
 	}
@@ -175,7 +176,7 @@ func (p projection) narrowed(be backend.Backend, r blas64.General, rotate bool,
 ) (projection, []float64, error) {
 	projected := p.apply(be, r, new([]float64))
 	if p.isDiagonal() && !rotate {
-		variances := columnVariances(projected)
+		variances := algebra.ColumnVariances(projected)
 		order, mask := make([]int, len(variances)), make([]float64, len(variances))
 		floats.ArgsortStable(variances, order)
 		slices.Reverse(variances)
@@ -184,8 +185,8 @@ func (p projection) narrowed(be backend.Backend, r blas64.General, rotate bool,
 		}
 		return p.stretched(mask), variances, nil
 	}
-	centreColumns(projected)
-	axes, variances, err := principalAxes(be, projected)
+	algebra.CentreColumns(projected)
+	axes, variances, err := algebra.PrincipalAxes(be, projected)
 	if err != nil {
 		return projection{}, nil, err
 	}

@@ -74,6 +74,9 @@ const (
 	effectRows      = 1000  // that serve to estimate the variance of each effect
 	oddsHeadroom    = 1     // added to the longest log odds that the rows could show
 
+	// Beyond manyEffects inputs·outputs there is no joint layer, and the rows are cut to wideColumnWork.
+	manyEffects, wideColumnWork = 3000, 50_000_000
+
 	// Effects may multiply if the target has this skew, and a mean of under mostLinkUnit
 	// deviations. They can then reach linkHeadroom times its largest value.
 	leastSkew, mostLinkUnit, linkHeadroom = 0.5, 10, 2
@@ -141,6 +144,9 @@ var (
 // layerShares are the shares of the scores that a new layer may take. They are
 // few so as not to fit noise.
 var layerShares = []float64{0.1, 0.2, 0.35, 0.5, 0.7, 0.85}
+
+// farBetter is the share of the network's loss below which a layer may replace it for the labels' sake.
+const farBetter = 0.8
 
 // stepLengths are the lengths that a joint layer's Newton step may have.
 var stepLengths = []float64{0.25, 0.5, 0.75, 1, 1.5, 2.2}

@@ -18,6 +18,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
@@ -91,7 +92,7 @@ func newTrainer(ctx context.Context, e *examples, t *targets, o *Options) (_ *tr
 	}
 	sample := n.gather(n.sample, false)
 	n.inputs.ranks = newRanks(sample)
-	if n.spread = math.Sqrt(2 * floats.Sum(columnVariances(sample))); n.spread < 1e-100 {
+	if n.spread = math.Sqrt(2 * floats.Sum(algebra.ColumnVariances(sample))); n.spread < 1e-100 {
 		n.spread = 1
 	}
 	n.fixed = setting{o.Sigma / n.spread, o.Lambda}
@@ -158,9 +159,10 @@ func (n *trainer) addLearnedLayers(ctx context.Context, s *search, heldSets [][]
 		joint.take(m)
 		n.add(joint, &joint.record, m)
 	}
-	// If the joint layer found little, the table is nearly a sum of small terms,
-	// and the search of the input, which is dear, must soon show its worth.
-	if len(n.held) > 0 && n.options.Depth == 0 && !n.targets.improves(before, m.loss, jointGain) {
+	// If the joint layer saw every input and found little, the table is nearly a sum of small terms.
+	// If it is large too, a search of small samples seldom adds to that, and must soon show its worth.
+	large := n.x.Rows > n.plan.exactRows && len(n.groups) <= jointColumns
+	if large && n.options.Depth == 0 && !n.targets.improves(before, m.loss, jointGain) {
 		s.rival = newBlend(n.targets, s.held)
 		s.rival.accept(s.rival.mixed(0, 1, first.forecast(s.held), 1))
 	}
@@ -190,7 +192,7 @@ func (n *trainer) addInputLayers(ctx context.Context, s *search) (Stop, error) {
 		}
 		alone := n.blend.alone(scores)
 		m := n.blend.average(alone)
-		if full || i == 0 && alone.merit < m.merit {
+		if full || i == 0 && n.blend.betterAlone(alone, m) {
 			m = alone
 		}
 		n.options.Progress("fitting layers", i+1, len(shortlist))

@@ -76,6 +76,27 @@ func (b *blend) average(alone mix) mix {
 	return best
 }
 
+// betterAlone reports whether a layer should replace the network rather than join it in the
+// given mean. A far weaker network can sharpen the probabilities and yet spoil the labels.
+func (b *blend) betterAlone(alone, mean mix) bool {
+	if alone.merit < mean.merit {
+		return true
+	}
+	return b.targets.class != nil && alone.loss < farBetter*b.loss && b.hits(alone.forecast) > b.hits(mean.forecast)
+}
+
+// hits returns the total weight of the rows whose class f gets right.
+func (b *blend) hits(f forecast) (sum float64) {
+	t, logits := b.targets, make([]float64, len(f.tilt))
+	for i, row := range b.rows {
+		floats.Add(floats.AddTo(logits, dense.Row(f.scores, i), f.tilt), t.logMean)
+		if floats.MaxIdx(logits) == t.class[row] {
+			sum += t.weights[row]
+		}
+	}
+	return sum
+}
+
 // step returns the best mix that adds some of a correction to the network's scores.
 func (b *blend) step(correction blas64.General) mix {
 	best := mix{merit: math.Inf(1)}

@@ -14,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
@@ -214,7 +215,7 @@ func (c *crossFit) learned(x *blocks.Source, rows []int) *blocks.Source {
 func (c *crossFit) effectVariances(x *blocks.Source, rows []int) []float64 {
 	learned := dense.New(min(len(rows), effectRows), c.layer.learned())
 	c.learned(x, rows).Read(learned, 0)
-	return columnVariances(learned)
+	return algebra.ColumnVariances(learned)
 }
 
 // inputVariances is like effectVariances for each input, summed over the outputs.

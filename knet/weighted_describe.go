@@ -13,12 +13,13 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // describe fills in a record's measures of the blend's held-out predictions.
 func (b *blend) describe(be backend.Backend, record *Layer) {
 	crossNorm := func(a, b blas64.General) float64 { // the Frobenius norm of AᵀB
-		return floats.Norm(product(be, blas.Trans, blas.NoTrans, a, b).Data, 2)
+		return floats.Norm(algebra.Product(be, blas.Trans, blas.NoTrans, a, b).Data, 2)
 	}
 	t, answers := b.targets, b.answers()
 	y, _ := t.gather(b.rows)
@@ -26,8 +27,8 @@ func (b *blend) describe(be backend.Backend, record *Layer) {
 	if t.class != nil {
 		centred = dense.Clone(answers)
 	}
-	centreColumns(centred)
-	centreColumns(y)
+	algebra.CentreColumns(centred)
+	algebra.CentreColumns(y)
 	if norms := crossNorm(centred, centred) * crossNorm(y, y); norms > 0 {
 		record.HSIC = math.Pow(crossNorm(centred, y), 2) / norms
 	}

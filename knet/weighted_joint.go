@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // jointFit fits a joint layer: one Newton step from the column layer's sums, which is
@@ -66,7 +67,7 @@ func (n *trainer) fitJoint(ctx context.Context, first *crossFit, heldSets [][]in
 	l.record = Layer{
 		Kind: Joint, Kernel: string(matern32), Sigma: 1, Lambda: r.setting.lambda, Stop: AtLimit,
 		Width: l.width(), Features: l.landmarks.Rows, Iterations: n.plan.jointSteps,
-		Spectrum: slices.SortedFunc(slices.Values(columnVariances(l.landmarks)), descending),
+		Spectrum: slices.SortedFunc(slices.Values(algebra.ColumnVariances(l.landmarks)), descending),
 	}
 	return &jointLayer{l, first.layer.link}, dense.Of(len(corrections)/scores, scores, corrections), nil
 }
@@ -180,7 +181,7 @@ func (j *jointFit) fit(ctx context.Context, threads int, m metric, train, held [
 		return nil, err
 	}
 	steps, err := j.features(l, held).Map(l.coef.Cols, func(dst, k blas64.General) {
-		dense.Copy(dst, product(be.WithThreads(1), blas.NoTrans, blas.NoTrans, k, l.coef))
+		dense.Copy(dst, algebra.Product(be.WithThreads(1), blas.NoTrans, blas.NoTrans, k, l.coef))
 	}).Collect(ctx, threads)
 	r.scores = widened(steps, j.n.targets.columns())
 	for i, row := range held {

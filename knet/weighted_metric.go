@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // metric is what the search for a joint layer finds.
@@ -52,8 +53,8 @@ func (j *jointFit) search(ctx context.Context, threads int, rows []int, from uin
 	if err != nil {
 		return metric{}, err
 	}
-	centreColumns(z)
-	spread := max(math.Sqrt(2*floats.Sum(columnVariances(z))), 1e-6)
+	algebra.CentreColumns(z)
+	spread := max(math.Sqrt(2*floats.Sum(algebra.ColumnVariances(z))), 1e-6)
 	m := metric{slices.Repeat([]float64{startSpread / spread}, z.Cols), startLambda, 1}
 
 	size := min(len(rows), neighbourhoodRows)

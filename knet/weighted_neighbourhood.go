@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // neighbourhood is the leave-one-out loss of a joint layer on a few rows, with its gradient.
@@ -61,7 +62,7 @@ func (h *neighbourhood) differentiate(ctx context.Context, be backend.Backend, j
 		floats.Scale(-m.length/pivot, slope)
 		floats.ScaleTo(dense.Row(work, i), -2*floats.Dot(slope, a)/pivot, dense.Row(inverse, i))
 	}
-	v := product(be, blas.NoTrans, blas.NoTrans, inverse, u)
+	v := algebra.Product(be, blas.NoTrans, blas.NoTrans, inverse, u)
 	form := spectral.NewForm(p, 1)
 	var factor float64
 	for lo := 0; lo < n; lo += tileRows { // only the lower triangle is needed

@@ -116,6 +116,10 @@ func (p *plan) planLearnedLayers(s size, o *Options, spare float64) {
 	if outputs > manyOutputs { // each class costs as much as a whole table of two
 		p.columnRounds = (p.columnRounds + 3) / 4
 	}
+	rows := s.rows
+	if s.inputs*outputs > manyEffects { // as of an image, where one input alone says little
+		rows, p.jointSteps = min(rows, wideColumnWork/(s.inputs*outputs)), 0
+	}
 	if s.rows < leastJointRows {
 		p.jointSteps = 0
 	}
@@ -124,7 +128,9 @@ func (p *plan) planLearnedLayers(s size, o *Options, spare float64) {
 	rowBytes := func(threads int) float64 {
 		return columns.DesignBytes(s.inputs) + float64(threads)*columns.FitBytes(outputs)
 	}
-	p.columnRows = largest(min(leastRows, s.rows), s.rows, func(r int) bool { return float64(r)*rowBytes(1) <= spare/2 })
+	p.columnRows = largest(min(leastRows, s.rows), max(rows, min(leastRows, s.rows)), func(r int) bool {
+		return float64(r)*rowBytes(1) <= spare/2
+	})
 	p.termBytes = min(spare/2, mostTermBytes)
 	// The terms do not depend on the threads, so neither does the model.
 	p.columnThreads = largest(1, o.Backend.Threads(), func(threads int) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // step returns the fold's next projection. It forms ISM's matrix Q twice: for
@@ -20,7 +21,7 @@ import (
 func (f *fold) step(kernel activation, s setting) (projection, error) {
 	n := len(f.train)
 	p := dense.Clone(dense.Rows(f.projected, 0, n))
-	centreColumns(p)
+	algebra.CentreColumns(p)
 	found, expected := f.forms(kernel, s, p)
 	if f.projection.isDiagonal() {
 		ratios, floor := found.Diagonal(), expected.Diagonal()
@@ -28,7 +29,7 @@ func (f *fold) step(kernel activation, s setting) (projection, error) {
 		for k, v := range floor {
 			ratios[k] /= max(v, least)
 		}
-		return f.projection.stretched(stretches(ratios, columnVariances(p))), nil
+		return f.projection.stretched(stretches(ratios, algebra.ColumnVariances(p))), nil
 	}
 
 	vectors, values := expected.Matrix(f.be), make([]float64, p.Cols)
@@ -39,14 +40,14 @@ func (f *fold) step(kernel activation, s setting) (projection, error) {
 	for k, v := range values {
 		values[k] = 1 / math.Sqrt(max(v, 0)+damping)
 	}
-	whiten := matrixFunction(f.be, vectors, values)
-	vectors = product(f.be, blas.NoTrans, blas.NoTrans, found.Matrix(f.be), whiten)
-	vectors = product(f.be, blas.NoTrans, blas.NoTrans, whiten, vectors)
+	whiten := algebra.MatrixFunction(f.be, vectors, values)
+	vectors = algebra.Product(f.be, blas.NoTrans, blas.NoTrans, found.Matrix(f.be), whiten)
+	vectors = algebra.Product(f.be, blas.NoTrans, blas.NoTrans, whiten, vectors)
 	if err := f.be.EigenSym(vectors, values); err != nil {
 		return projection{}, err
 	}
-	variances := columnVariances(product(f.be, blas.NoTrans, blas.Trans, p, vectors))
-	return f.projection.then(f.be, matrixFunction(f.be, vectors, stretches(values, variances))), nil
+	variances := algebra.ColumnVariances(algebra.Product(f.be, blas.NoTrans, blas.Trans, p, vectors))
+	return f.projection.then(f.be, algebra.MatrixFunction(f.be, vectors, stretches(values, variances))), nil
 }
 
 // stretches turns the eigenvalues into the factor of each direction, in place.

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/testkit"
+	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // Stretching column j by eᵗ changes tr(YᵀA) at the rate −c·Qⱼⱼ for Γ = A·Aᵀ, and
@@ -59,7 +60,7 @@ func TestFormsAreGradients(t *testing.T) {
 func TestMeanProjectionAveragesTheMetrics(t *testing.T) {
 	be := auto.Default()
 	metric := func(p projection) blas64.General {
-		return product(be, blas.NoTrans, blas.Trans, p.matrix(), p.matrix())
+		return algebra.Product(be, blas.NoTrans, blas.Trans, p.matrix(), p.matrix())
 	}
 	full := func(from uint64, r, c int) projection { return projection{w: testkit.Normal(from, r, c).RawMatrix()} }
 	for _, pair := range [][]projection{

@@ -54,6 +54,32 @@ func TestRareClassGetsItsProbabilities(t *testing.T) {
 	}
 }
 
+// Many weak effects on few rows are where a linear model is hardest to match.
+func TestKeepsUpWithRidgeRegression(t *testing.T) {
+	const n, columns = 150, 80
+	slopes := testkit.Normal(3, columns, 1)
+	slopes.Scale(0.3, slopes)
+	rule := func(r []float64) float64 { return floats.Dot(r, slopes.RawMatrix().Data) }
+	x, y := drawn(1, n, columns, rule)
+	floats.Add(y, testkit.Normal(4, n, 1).RawMatrix().Data)
+	test, want := drawn(2, 1000, columns, rule)
+	floats.Add(want, testkit.Normal(5, 1000, 1).RawMatrix().Data)
+
+	// No estimate beats ridge with the true penalty, noise² over slope².
+	var system, moments, coef, best mat.Dense
+	system.Mul(x.T(), x)
+	system.Add(&system, mat.NewDiagDense(columns, slices.Repeat([]float64{1 / 0.09}, columns)))
+	moments.Mul(x.T(), mat.NewVecDense(n, y))
+	if err := coef.Solve(&system, &moments); err != nil {
+		t.Fatal(err)
+	}
+	best.Mul(test, &coef)
+	ridge := floats.Distance(best.RawMatrix().Data, want, 2) / math.Sqrt(1000)
+	if got := miss(t, regressed(t, x, y, nil), test, want); got > 1.06*ridge {
+		t.Errorf("RMSE = %.3f, and %.3f for ridge", got, ridge)
+	}
+}
+
 func TestCodesCountOnlyIfTheyTell(t *testing.T) {
 	rng, effects := seed.Stream(3), testkit.Normal(4, 200, 1)
 	table := func(from uint64, n int) (*mat.Dense, []float64) {

@@ -18,9 +18,11 @@ import (
 // Design holds each row's cell in each input. It knows nothing of the target, so
 // fits to different folds can share it.
 type Design struct {
-	be        backend.Backend
-	inputs    []Input
-	variables []variable
+	be         backend.Backend
+	inputs     []Input
+	rows       int
+	variables  []variable
+	components func() (*components, error) // computed on first use
 }
 
 // variable is the ways in which one input is cut. A constant input has none.
@@ -52,7 +54,8 @@ func DesignBytes(inputs int) float64 { return float64(8*inputs + 16*min(inputs, 
 
 // NewDesign cuts the inputs of the rows x.
 func NewDesign(ctx context.Context, be backend.Backend, x *blocks.Source, inputs []Input) (*Design, error) {
-	d := &Design{be: be.WithThreads(1), inputs: inputs, variables: make([]variable, len(inputs))}
+	d := &Design{be: be.WithThreads(1), inputs: inputs, rows: x.Rows, variables: make([]variable, len(inputs))}
+	d.components = sync.OnceValues(d.findComponents)
 	var buffer []float64
 	for first := 0; first < len(inputs); first += inputsPerPass {
 		batch := inputs[first:min(len(inputs), first+inputsPerPass)]

@@ -141,6 +141,9 @@ func (f *fit) profit(t *term, share float64) float64 {
 // price is the gain in log marginal likelihood that a term must bring. The more
 // rivals a term has, the likelier it is that the best of them is only lucky.
 func (f *fit) price(s shape) float64 {
+	if s.kind == plane {
+		return planePrice
+	}
 	inputs := float64(len(f.inputs))
 	if order := len(s.used()); order > 1 {
 		return interactionPrice * float64(order) * math.Log(inputs)

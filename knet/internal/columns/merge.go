@@ -19,9 +19,17 @@ type Fitted struct {
 	tables  []table // without axes
 }
 
+func (f *Fitted) add(s shape, t table, gain float64) {
+	f.shapes, f.tables, f.gains = append(f.shapes, s), append(f.tables, t), append(f.gains, gain)
+}
+
 func (f *fit) fitted() *Fitted {
 	result := &Fitted{outputs: len(f.Start)}
 	for _, t := range f.terms {
+		if t.kind == plane {
+			f.addPlane(result, t)
+			continue
+		}
 		effects := dense.New(t.coef.Rows, t.size)
 		for c := range effects.Rows {
 			f.kronecker.apply(dense.Row(effects, c), dense.Row(t.coef, c), blas.Trans, t.functions)
@@ -30,8 +38,7 @@ func (f *fit) fitted() *Fitted {
 		if t.keys != nil {
 			found.keys = &partition{marks: t.keys, exact: true}
 		}
-		result.shapes, result.tables = append(result.shapes, t.shape), append(result.tables, found)
-		result.gains = append(result.gains, t.gain)
+		result.add(t.shape, found, t.gain)
 	}
 	return result
 }

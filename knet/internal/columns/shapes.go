@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// singles lists the terms of one input.
+// singles lists the terms in which no inputs interact.
 func (f *fit) singles() (shapes []shape) {
 	for j, v := range f.variables {
 		if v.line != nil {
@@ -17,6 +17,9 @@ func (f *fit) singles() (shapes []shape) {
 		if v.levels != nil {
 			shapes = append(shapes, shape{kind: independent, axes: [3]*axis{v.levels}})
 		}
+	}
+	if f.wantsPlane() {
+		shapes = append(shapes, shape{kind: plane})
 	}
 	return shapes
 }

@@ -12,6 +12,7 @@ type kind int
 const (
 	constant    kind = iota
 	line             // proportional to a number's amount
+	plane            // proportional to all the amounts together
 	smooth           // in the product of the axes' bases
 	independent      // a separate effect for each cell
 )
@@ -63,6 +64,15 @@ func (f *fit) newTerm(s shape, buffer []int32) (*term, error) {
 		for k, i := range f.rows {
 			t.factors[k] = f.variables[s.input].line[i]
 		}
+	case plane:
+		c, err := f.components()
+		if err != nil {
+			return nil, err
+		}
+		t.cells, t.size = f.rows, f.Design.rows
+		t.functions, t.squares = []blas64.General{c.functions}, []blas64.General{c.squares}
+		t.spectra = [][]float64{c.rough, c.smooth}
+		return t, nil
 	default:
 		if t.cells = buffer; buffer == nil {
 			t.cells = make([]int32, len(f.rows))

@@ -36,6 +36,9 @@ const (
 	crossShare                    = 0.08 // of the variance of one category, that AllCrosses gives a pair
 	spikyGain                     = 10   // of a number's own values, from which they are crossed like levels
 
+	// A plane is tried below planeRowsPerLine, if its eigendecomposition is within planeWork.
+	planePrice, planeRowsPerLine, planeWork = 1, 500, 1e9
+
 	// A fit has sweepWork/(rows·outputs) terms, within these bounds.
 	sweepWork, fewTerms, manyTerms = 40_000_000, 64, 250
 	// A round screens so many interactions for each of those, up to mostScreened.

@@ -1,4 +1,5 @@
-package knet
+// Package algebra holds the small matrix operations that the layers of a network share.
+package algebra
 
 import (
 	"math"
@@ -12,8 +13,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
-// product returns op(a)·op(b).
-func product(be backend.Backend, tA, tB blas.Transpose, a, b blas64.General) blas64.General {
+// Product returns op(a)·op(b).
+func Product(be backend.Backend, tA, tB blas.Transpose, a, b blas64.General) blas64.General {
 	rows, cols := a.Rows, b.Cols
 	if tA == blas.Trans {
 		rows = a.Cols
@@ -26,14 +27,16 @@ func product(be backend.Backend, tA, tB blas.Transpose, a, b blas64.General) bla
 	return c
 }
 
-func centreColumns(a blas64.General) {
+// CentreColumns takes its mean from each column of a.
+func CentreColumns(a blas64.General) {
 	means := dense.ColumnMeans(a)
 	for i := range a.Rows {
 		simd.Axpy(-1, means, dense.Row(a, i))
 	}
 }
 
-func columnVariances(a blas64.General) []float64 {
+// ColumnVariances returns the mean squared deviation of each column of a.
+func ColumnVariances(a blas64.General) []float64 {
 	means, variances := dense.ColumnMeans(a), make([]float64, a.Cols)
 	for i := range a.Rows {
 		for j, v := range dense.Row(a, i) {
@@ -44,9 +47,9 @@ func columnVariances(a blas64.General) []float64 {
 	return variances
 }
 
-// principalAxes returns, as rows, the eigenvectors of AᵀA whose eigenvalues stand
+// PrincipalAxes returns, as rows, the eigenvectors of AᵀA whose eigenvalues stand
 // above rounding, and those eigenvalues. There is always one.
-func principalAxes(be backend.Backend, a blas64.General) (axes blas64.General, values []float64, err error) {
+func PrincipalAxes(be backend.Backend, a blas64.General) (axes blas64.General, values []float64, err error) {
 	size, t := a.Cols, blas.Trans
 	if a.Rows < a.Cols {
 		size, t = a.Rows, blas.NoTrans
@@ -59,7 +62,7 @@ func principalAxes(be backend.Backend, a blas64.General) (axes blas64.General, v
 	rank := max(1, floats.Count(func(v float64) bool { return v > 1e-12*values[0] }, values))
 	axes, values = dense.Rows(axes, 0, rank), values[:rank]
 	if t == blas.NoTrans { // from A·Aᵀ's eigenvectors u, the axes are uᵀA/√λ
-		axes = product(be, blas.NoTrans, blas.NoTrans, axes, a)
+		axes = Product(be, blas.NoTrans, blas.NoTrans, axes, a)
 		for k, v := range values {
 			floats.Scale(1/math.Sqrt(max(v, 1e-300)), dense.Row(axes, k))
 		}
@@ -67,11 +70,11 @@ func principalAxes(be backend.Backend, a blas64.General) (axes blas64.General, v
 	return axes, values, nil
 }
 
-// matrixFunction returns V·Diag(values)·Vᵀ for the eigenvectors in the rows of vectors.
-func matrixFunction(be backend.Backend, vectors blas64.General, values []float64) blas64.General {
+// MatrixFunction returns V·Diag(values)·Vᵀ for the eigenvectors in the rows of vectors.
+func MatrixFunction(be backend.Backend, vectors blas64.General, values []float64) blas64.General {
 	scaled := dense.Clone(vectors)
 	for k, v := range values {
 		floats.Scale(v, dense.Row(scaled, k))
 	}
-	return product(be, blas.Trans, blas.NoTrans, vectors, scaled)
+	return Product(be, blas.Trans, blas.NoTrans, vectors, scaled)
 }
