@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -235,7 +236,55 @@ func TestACellIsJudgedByItsNumberFormat(t *testing.T) {
 	// A model that took such cells as numbers still gets numbers.
 	like := encoderOf(t, "x,y\n1,2\n3,4\n", "y")
 	expectTable(t, formatted("mm/yyyy", 45508, false), Options{Like: like}, "x=45508|y=1")
+	expectTable(t, formatted("mm/yyyy", 45508, false), Options{Like: like, Keep: []string{"x"}}, "x=45508|y=1")
 	expectTable(t, formatted("[h]:mm", 2.5, false), Options{Like: like, Trained: dataset.Reading{AsStored: true}}, "x=2.5|y=1")
+}
+
+func TestCodesKeepTheirZerosAndHyphens(t *testing.T) {
+	like := encoderOf(t, "x,y\n1,2\n3,4\n", "y")
+	for code, want := range map[string]string{
+		"00000;@": "01234", `00000\-0000`: "00000-1234", `000"-"00"-"0000`: "000-00-1234", "0-0": "123-4", "0": "1234",
+	} {
+		file := sheetOf(func(book *excelize.File) {
+			must(0, book.SetCellStyle("Sheet1", "A2", "B2", must(book.NewStyle(&excelize.Style{CustomNumFmt: &code}))))
+		}, []any{"x", "id"}, []any{1234, 1234})
+		table, _, err := readText(t, file, Options{Like: like, Categorical: []string{"id"}})
+		if c := must(table, err).Columns(); c[0].Number(0) != 1234 || c[1].Text(0) != want {
+			t.Errorf("%s: got %s, want the number 1234 and the code %s", code, dump(table), want)
+		}
+	}
+}
+
+// Release 1 took the text that excelize shows if it looked like a date, and else the stored number.
+func TestAModelOfRelease1FindsItsDates(t *testing.T) {
+	var styles []*excelize.Style
+	for id := range shownFormats {
+		styles = append(styles, &excelize.Style{NumFmt: id})
+	}
+	for _, code := range []string{
+		"mmm yyyy", "dd.mm.yyyy", `[$-409]mmmm\ d\,\ yyyy;@`, "YYYY-MM-DD HH:MM:SS", "ddd d/m/yy h:mm AM/PM",
+	} {
+		styles = append(styles, &excelize.Style{CustomNumFmt: &code})
+	}
+	for _, style := range styles {
+		stored, shown := "45508.3125", ""
+		if style.NumFmt >= 45 { // a duration
+			stored = "0.03125"
+		}
+		file := sheetOf(func(book *excelize.File) {
+			must(0, book.SetCellStyle("Sheet1", "A2", "A2", must(book.NewStyle(style))))
+			shown = must(book.GetCellValue("Sheet1", "A2"))
+		}, []any{"x", "y"}, []any{must(strconv.ParseFloat(stored, 64)), 1})
+		for _, category := range []string{shown, stored, "another"} {
+			training := must(dataset.FromRecords([]string{"x"}, [][]string{{category}}))
+			like := must(dataset.NewEncoder(training, &dataset.EncoderOptions{Categorical: []string{"x"}}))
+			table, notes, err := readText(t, file, Options{Like: like, Trained: dataset.Reading{AsStored: true}})
+			got, known := must(table, err).Columns()[0].Text(0), category != "another"
+			if known != (got == category) || known == strings.Contains(notes, "fit it again") {
+				t.Errorf("%s, known as %s, is read as %s, with the notes %q", shown, category, got, notes)
+			}
+		}
+	}
 }
 
 func TestMergedAndStrayCells(t *testing.T) {
@@ -271,5 +320,14 @@ func TestALatePaddedCodeKeepsItsZeros(t *testing.T) {
 	table, _, err := readText(t, "code,y\n"+strings.Repeat("1,2\n", 2*sampleRows)+"001,2\n", Options{})
 	if e := must(dataset.NewEncoder(must(table, err), nil)); !slices.Equal(e.Inputs()[0].Categories, []string{"001", "1"}) {
 		t.Errorf("got %q", e.Names())
+	}
+}
+
+func TestTheNoteNamesEveryLevelOfAnIndex(t *testing.T) {
+	var file strings.Builder
+	index := parquet.KeyValueMetadata("pandas", `{"index_columns": ["A", "B"]}`)
+	must(0, parquet.Write(&file, []struct{ Y, A, B float64 }{{1, 2, 3}}, index))
+	if notes := expectTable(t, file.String(), Options{}, "A=2|B=3|Y=1"); !strings.Contains(notes, `first: "A", "B"`) {
+		t.Errorf("the notes are %q", notes)
 	}
 }

@@ -197,12 +197,13 @@ func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (nam
 			at := len(names)
 			if slices.Contains(index, any(c.Name())) {
 				at = indices
-				if indices++; b.opts.Uses == nil {
-					b.note("%s is the table's index, and was put first (--ignore leaves it out)", cell.Quote(name))
-				}
+				indices++
 			}
 			names, columns = slices.Insert(names, at, name), slices.Insert(columns, at, column)
 		}
+	}
+	if indices > 0 && b.opts.Uses == nil {
+		b.note("the table's index was put first: %s (--ignore leaves a column out)", cell.List(names[:indices]))
 	}
 	b.noteNested(nested)
 	for _, p := range slices.Backward(partitions) {

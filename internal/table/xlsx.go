@@ -50,25 +50,36 @@ func openXLSX(in *input, b *builder) (format, error) {
 		return nil, err
 	}
 	f, err := openRecords(w, 0, b)
-	if err != nil || b.opts.Like == nil || !w.hadDates {
+	if err != nil || b.opts.Like == nil || !w.respelled {
 		return f, err
 	}
 	// Only now is it known which cells the model takes as numbers, so start again.
 	layout.asNumbers = numberPositions(f.(*records), b)
+	if b.opts.Trained.AsStored {
+		layout.categories = categoryPositions(f.(*records), b)
+	}
 	if w, err = book.openSheet(sheet, layout); err != nil {
 		return nil, err
 	}
 	return openRecords(w, 0, b)
 }
 
+// numberPositions says where in a record the stored numbers are wanted. A column that is
+// only kept for the output is not among them.
 func numberPositions(f *records, b *builder) map[int]bool {
 	positions := map[int]bool{}
+	var names []string
+	for _, in := range b.opts.Like.Inputs() {
+		names = append(names, in.Name)
+	}
+	inputs := cell.IndexNames(names)
 	_, label := b.opts.Like.Layout()
 	for position, j := range f.slots {
 		if j >= 0 {
 			c := &b.columns[j]
 			_, isCode := b.codes.Find(c.name)
-			positions[position] = !isCode && !c.keep && (b.opts.Trained.AsStored || !cell.SameName(c.name, label))
+			_, isInput := inputs.Find(c.name)
+			positions[position] = !isCode && (isInput || !c.keep) && (b.opts.Trained.AsStored || !cell.SameName(c.name, label))
 		}
 	}
 	return positions

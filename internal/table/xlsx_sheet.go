@@ -19,7 +19,9 @@ type sheetLayout struct {
 	rows      int          // that hold something
 	positions []int        // in a record, of each column of the sheet
 	merges    []merge      // by first row
-	asNumbers map[int]bool // the positions whose dates are wanted as serial numbers
+	asNumbers map[int]bool // the positions whose dates and codes are wanted as they are stored
+
+	categories map[int]map[string]bool // of a model of release 1, by position
 }
 
 // merge is a range that shows the value of its first cell.
@@ -38,11 +40,11 @@ type sheetCell struct {
 type worksheet struct {
 	*part
 	*sheetLayout
-	line     int
-	cells    []sheetCell // those of the line that hold something
-	pending  []merge     // not yet begun
-	active   []merge
-	hadDates bool
+	line      int
+	cells     []sheetCell // those of the line that hold something
+	pending   []merge     // not yet begun
+	active    []merge
+	respelled bool // a cell's format has mattered
 }
 
 func (book *workbook) openSheet(sheet sheetInfo, layout *sheetLayout) (*worksheet, error) {
@@ -237,10 +239,7 @@ func (w *worksheet) fillMerged() {
 	alone := len(w.cells) == 1
 	for ; len(w.pending) > 0 && w.pending[0].top <= w.line; w.pending = w.pending[1:] {
 		m := w.pending[0]
-		i, ok := slices.BinarySearchFunc(w.cells, m.left, func(c sheetCell,
-			column int) int {
-			return c.column - column
-		})
+		i, ok := slices.BinarySearchFunc(w.cells, m.left, func(c sheetCell, left int) int { return c.column - left })
 		if ok && m.top == w.line {
 			if m.value = w.cells[i]; alone {
 				m.right = m.left
@@ -266,7 +265,11 @@ func (w *worksheet) next() (r record, err error) {
 	for _, c := range w.cells {
 		position := w.positions[c.column]
 		r.cells = append(r.cells, make([][]byte, max(0, position+1-len(r.cells)))...)
-		r.cells[position] = []byte(w.spell(c, w.asNumbers[position]))
+		if categories := w.categories[position]; categories != nil && c.format.kind != plainFormat {
+			r.cells[position] = []byte(w.asCategory(c, categories))
+		} else {
+			r.cells[position] = []byte(w.spell(c, w.asNumbers[position]))
+		}
 	}
 	return r, nil
 }
