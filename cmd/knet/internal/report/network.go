@@ -45,13 +45,13 @@ func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.T
 	if err != nil {
 		return err
 	}
-	return page.addNetwork(ctx, network, x, coloured(target), o.Backend)
+	return page.addNetwork(ctx, network, m.Encoder().Inputs(), x, coloured(target), o.Backend)
 }
 
 // addNetwork adds the pictures of what a network does to the rows of x, which
 // must be in random order. Of truth it uses the classes and labels, or the targets.
 func (page *Page) addNetwork(
-	ctx context.Context, network *knet.Model, x *mat.Dense, truth Points, be backend.Backend,
+	ctx context.Context, network *knet.Model, inputs []dataset.Input, x *mat.Dense, truth Points, be backend.Backend,
 ) error {
 	order := dense.Span(0, min(x.RawMatrix().Rows, kernelRows))
 	slices.SortStableFunc(order, func(i, j int) int {
@@ -62,7 +62,7 @@ func (page *Page) addNetwork(
 	})
 	sorted := dense.Mat(dense.Gather(x.RawMatrix(), order))
 
-	k, err := similarity(ctx, sorted, be)
+	k, err := similarity(ctx, withoutCodes(sorted, inputs), be)
 	if err != nil {
 		return err
 	}
@@ -89,6 +89,29 @@ func (page *Page) addNetwork(
 	}
 	page.View, err = view(output.RawMatrix(), truth, be)
 	return err
+}
+
+// withoutCodes replaces each column of codes by a 0/1 column for each code in it, so that
+// any two categories are equally far apart, as in a column of few.
+func withoutCodes(x *mat.Dense, inputs []dataset.Input) *mat.Dense {
+	var columns [][]float64
+	for _, in := range inputs {
+		if in.Kind != dataset.Code {
+			for j := range in.Width {
+				columns = append(columns, mat.Col(nil, in.Offset+j, x))
+			}
+			continue
+		}
+		codes, columnOf := mat.Col(nil, in.Offset, x), map[float64][]float64{}
+		for row, code := range codes {
+			if columnOf[code] == nil {
+				columnOf[code] = make([]float64, len(codes))
+				columns = append(columns, columnOf[code])
+			}
+			columnOf[code][row] = 1
+		}
+	}
+	return mat.DenseCopyOf(dense.Mat(dense.Stack(columns)).T())
 }
 
 // similarity returns the Gaussian kernel matrix at half the median distance,

@@ -139,3 +139,12 @@ func TestShapesFollowTheModel(t *testing.T) {
 		t.Errorf("the shapes pass through %v, want %v", got, want)
 	}
 }
+
+func TestTheInputPictureDoesNotOrderCodes(t *testing.T) {
+	inputs := []dataset.Input{{Kind: dataset.Code, Width: 1}, {Kind: dataset.Number, Offset: 1, Width: 2}}
+	got := withoutCodes(mat.NewDense(4, 3, []float64{0, 5, 0, 1, 6, 0, 40, 7, 1, 1, 8, 0}), inputs)
+	want := mat.NewDense(4, 5, []float64{1, 0, 0, 5, 0, 0, 1, 0, 6, 0, 0, 0, 1, 7, 1, 0, 1, 0, 8, 0})
+	if !mat.Equal(got, want) {
+		t.Errorf("got\n%v", mat.Formatted(got))
+	}
+}
