@@ -95,7 +95,8 @@ type Prediction struct {
 const blockCells = 1 << 19
 
 // Predict predicts every row of t. Columns are matched by name, and others are
-// ignored. A missing cell or an unseen category takes the training mean.
+// ignored. The method KNet learns what a missing cell means in each column that had
+// some in training. Any other missing cell, or an unseen category, counts as average.
 func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOptions) (*Predictions, error) {
 	r, err := m.newRequest(opts)
 	if err != nil {

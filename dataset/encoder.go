@@ -36,8 +36,9 @@ type EncoderOptions struct {
 // and ever after. It is immutable and safe for concurrent use.
 //
 // Numbers are standardised, and text is one-hot encoded. A missing cell or an
-// unseen category takes the training mean of its encoded columns. A column that
-// was constant in training stays constant, so it cannot change a prediction.
+// unseen category takes the training mean of its encoded columns, except as each
+// [Kind] says for EveryColumn. A column that was constant in training stays
+// constant, so it cannot change a prediction.
 type Encoder struct {
 	inputs    []input
 	outputs   []output

@@ -65,7 +65,8 @@ func TestABlankIsInformation(t *testing.T) {
 	var filled [][2]int
 	warnings := Warnings{Filled: func(row, input int) { filled = append(filled, [2]int{row, input}) }}
 	expectEncoding(t, e, tableOf("tick,v,full;,2,;x,NA,b"), &warnings, 0, 1, 0, 0, 0.75, 0.25, 1, 0, 0, 1, 0, 1)
-	expectNote(t, warnings.Notes(), `mean, in "full"`, `training, in "tick", "v"`, `unseen in training (such as "x")`)
+	expectNote(t, warnings.Notes(), `mean, in "full"`, `training, in "tick", "v"`,
+		`unseen in training (such as "x"), taken for an average one`)
 	if !slices.Equal(filled, [][2]int{{0, 0}, {1, 0}, {1, 1}, {0, 2}}) {
 		t.Errorf("the filled cells are %v", filled)
 	}

@@ -62,7 +62,7 @@ func (w *Warnings) Notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf("filled %s with the training mean, in %s",
 				cell.Count(cells, "missing cell"), names))
 		case blank:
-			notes = append(notes, fmt.Sprintf("took %s for what one meant in training, in %s",
+			notes = append(notes, fmt.Sprintf("treated %s like the missing ones in training, in %s",
 				cell.Count(cells, "missing cell"), names))
 		case absent:
 			notes = append(notes, "absent columns count as missing: "+names)
@@ -82,8 +82,7 @@ func (w *Warnings) Notes() (notes []string) {
 }
 
 var cellNotes = map[outcome]string{
-	unseen: "column %s: %s with a category unseen in training (such as %s), " +
-		"treated as missing and filled with the training mean",
+	unseen: "column %s: %s with a category unseen in training (such as %s), taken for an average one",
 	notDate: "column %s: %s with no date as training had them (such as %s), treated as missing; " +
 		"write them like 2024-01-31",
 }

@@ -23,7 +23,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Short:   "Say how much each column moved each prediction",
 		Long: `Write CSV with "prediction", "base" and a Shapley value for each input column.
 The base and those values add up to the predicted number or, for classes, to the log
-odds of the predicted class. The base is the same for an average row.
+odds of the predicted class. The base is what an average row gets.
 
 The values are exact for up to six inputs, and sampled beyond. A row costs about
 2,000 predictions.`,

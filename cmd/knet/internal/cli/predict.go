@@ -81,8 +81,9 @@ func (a *app) predictCommand() *cobra.Command {
 		GroupID: groupModels,
 		Short:   "Predict each row of a table",
 		Long: `Write CSV with one row for each row of DATA; the first column is "prediction".
-Columns are matched by name and others are ignored. A missing cell or an unseen
-category takes the training mean. A Gaussian process adds the column "sd".`,
+Columns are matched by name and others are ignored. The default network learns what
+a missing cell means in each column that had some in training. Any other missing cell,
+or an unseen category, counts as average. A Gaussian process adds the column "sd".`,
 		Example: `  knet predict wine.knet builtin:wine --proba
   knet predict churn.knet customers.csv --keep id -o scores.csv
   knet predict loans.knet applicants.csv --threshold bad=0.1 --novelty
