@@ -79,7 +79,8 @@ func numberPositions(f *records, b *builder) map[int]bool {
 			c := &b.columns[j]
 			_, isCode := b.codes.Find(c.name)
 			_, isInput := inputs.Find(c.name)
-			positions[position] = !isCode && (isInput || !c.keep) && (b.opts.Trained.AsStored || !cell.SameName(c.name, label))
+			isLabel := cell.SameName(c.name, label)
+			positions[position] = !isCode && (isInput || !c.keep) && (b.opts.Trained.AsStored || !isLabel)
 		}
 	}
 	return positions

@@ -111,7 +111,7 @@ func (w *worksheet) spell(c sheetCell, asNumber bool) string {
 	switch {
 	case !ok:
 	case c.format.kind == paddedFormat: // with zeros alone, it is still a number
-		if v >= 0 && v == math.Trunc(v) && !(asNumber && strings.Contains(c.format.code, "-")) {
+		if v >= 0 && v == math.Trunc(v) && (!asNumber || !strings.Contains(c.format.code, "-")) {
 			return padded(v, c.format.code)
 		}
 	case asNumber && (c.format.kind != durationFormat || w.book.opts.Trained.AsStored):
