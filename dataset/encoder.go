@@ -28,6 +28,9 @@ type EncoderOptions struct {
 	EveryColumn bool
 	// DateTrends uses dates too, each as one column: its place in time, in days.
 	DateTrends bool
+	// OwnMissing tells that the caller deals with missing cells itself. The notes then
+	// say nothing of filling them, and call no column constant that has some.
+	OwnMissing bool
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
 }

@@ -47,6 +47,7 @@ type findings struct {
 	names      [findingCount][]string
 	mostLevels int         // the limit that columns of foundTooMany passed
 	filled     int         // missing cells
+	ownMissing bool        // as in EncoderOptions
 	cautions   check.Notes // of one column or line each
 }
 
@@ -59,7 +60,7 @@ const wildNotes = 3
 func (f *findings) noteMissing(column string, cells int, toldApart bool) {
 	if toldApart {
 		f.note(foundBlanks, column)
-	} else if cells > 0 {
+	} else if cells > 0 && !f.ownMissing {
 		f.note(foundMissing, column)
 		f.filled += cells
 	}

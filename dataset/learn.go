@@ -47,7 +47,7 @@ func newLearner(sample *Table, opts *EncoderOptions) (*learner, error) {
 	}
 	l := &learner{title: sample.title(), ignores: len(opts.Ignore) > 0}
 	l.layout, l.byName, l.maxMemory = sample.Names(), sample.byName, opts.MaxMemory
-	l.reading, l.marks = sample.reading, marksOf(sample.reading)
+	l.reading, l.marks, l.ownMissing = sample.reading, marksOf(sample.reading), opts.OwnMissing
 	if note, ok := sample.TotalsNote(); ok {
 		l.cautions.Add(note)
 	}

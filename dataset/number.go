@@ -158,7 +158,7 @@ func (s *numberSums) finish(name string, found *findings) (encoding, bool, error
 	}
 	n := &number{scaling: scalingOf(all, tame, s.standardise), blanks: s.everyColumn && s.missing > 0}
 	const enough = 8 // numbers, for their range to say what is usual
-	if n.scale == 0 && !n.blanks {
+	if blanksCount := s.missing > 0 && (s.everyColumn || found.ownMissing); n.scale == 0 && !blanksCount {
 		found.note(foundConstant, name)
 	} else if n.scale != 0 && s.count >= enough {
 		n.lo, n.hi = all.lo, all.hi

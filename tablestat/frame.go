@@ -3,13 +3,11 @@ package tablestat
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -71,11 +69,11 @@ func (f *frame) spelled(names []string) ([]string, error) {
 }
 
 // learn finds the kinds of the columns to use, or of all but the label. It passes on
-// the encoder's notes, if asked, but for those on the filling that only a model does.
+// the encoder's notes, if asked.
 func (f *frame) learn(use []string, label string, tell bool) (*dataset.Encoder, error) {
 	encoder, err := dataset.NewEncoder(f.table, &dataset.EncoderOptions{
 		Label: label, Use: use, Ignore: f.Ignore, Categorical: f.Categorical, Numeric: f.Numeric,
-		NoScale: f.NoScale, MaxMemory: f.MaxMemory,
+		NoScale: f.NoScale, OwnMissing: true, MaxMemory: f.MaxMemory,
 	})
 	if err != nil {
 		return nil, err
@@ -89,13 +87,8 @@ func (f *frame) learn(use []string, label string, tell bool) (*dataset.Encoder, 
 			return nil, check.Inputf("column %s is ignored or holds nothing to compare; name another", check.Column(name))
 		}
 	}
-	notes := encoder.Messages()
-	fills := func(m fault.Message) bool { return strings.HasPrefix(m.Text, "filled ") }
-	blanks := slices.ContainsFunc(notes, fills) // which make a column of one value vary
-	for _, note := range notes {
-		if tell && !fills(note) && (!blanks || !strings.HasPrefix(note.Text, "constant, ")) {
-			f.notef("%v", note)
-		}
+	if tell {
+		noteAll(f.Options, encoder.Messages())
 	}
 	return encoder, nil
 }

@@ -47,10 +47,14 @@ func (s *samples) origin(row int) (table, original int) {
 	return table, row
 }
 
-// locate gives the place of a row of the stack. A table from no file goes by its sample.
+// locate gives the place of a row of the stack.
 func (s *samples) locate(row int) fault.Place {
 	table, original := s.origin(row)
-	place := s.tables[table].Locate(original)
+	return s.named(table, s.tables[table].Locate(original))
+}
+
+// named makes a place in a table from no file go by the name of its sample.
+func (s *samples) named(table int, place fault.Place) fault.Place {
 	if place.File == "" && len(s.tables) > 1 {
 		place.File = s.names[table]
 	}
@@ -59,8 +63,16 @@ func (s *samples) locate(row int) fault.Place {
 
 // relocate makes a message that begins with a row of the stack cite the row's own table.
 func (s *samples) relocate(m fault.Message) fault.Message {
+	if m.Place.Row == 0 || m.Place.File != "" {
+		return m
+	}
+	return moved(m, s.locate(m.Place.Row-1))
+}
+
+// moved makes a message that begins with its place begin with another.
+func moved(m fault.Message, to fault.Place) fault.Message {
 	cited := m.Place.String()
-	if m.Place.Row == 0 || m.Place.File != "" || !strings.HasPrefix(m.Text, cited) {
+	if !strings.HasPrefix(m.Text, cited) {
 		return m
 	}
 	rest := fault.Message{Text: m.Text[len(cited):], Place: fault.Place{Column: m.Place.Column}}
@@ -68,7 +80,7 @@ func (s *samples) relocate(m fault.Message) fault.Message {
 		o.Start, o.End = o.Start-len(cited), o.End-len(cited)
 		rest.Options = append(rest.Options, o)
 	}
-	return check.Notef("%s%s", s.locate(m.Place.Row-1), rest)
+	return check.Notef("%s%s", to, rest)
 }
 
 // open stacks and encodes the tables. The sample of a row is that of its table, unless
@@ -95,12 +107,13 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 	if err := sample.Reserve(new(s.budget), rows, held+memory.Floats(rows, copies*len(names)+perRow)); err != nil {
 		return err
 	}
-	if s.table, err = stack(s.tables, names); err != nil {
+	if s.table, err = s.stack(names); err != nil {
 		return err
 	}
 	if note := o.Note; note != nil {
 		o.Note = func(m fault.Message) { note(s.relocate(m)) }
 	}
+	s.noteTotals()
 	if err = sample.Reserve(&s.budget, rows, bytesOf(s.table)); err == nil {
 		err = s.encodeSamples(names)
 	}
@@ -123,6 +136,18 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 		}
 	}
 	return nil
+}
+
+// noteTotals looks for a row of totals in each table, as the encoder sees only the stack.
+func (s *samples) noteTotals() {
+	if len(s.tables) == 1 {
+		return
+	}
+	for i, t := range s.tables {
+		if note, ok := t.TotalsNote(); ok {
+			s.notef("%v", moved(note, s.named(i, note.Place)))
+		}
+	}
 }
 
 func (s *samples) encodeSamples(names []string) error {
@@ -203,15 +228,15 @@ func (s *samples) comparedColumns(o *Options, by string) ([]string, error) {
 }
 
 // stack returns the named columns of the tables, one above the other.
-func stack(tables []*dataset.Table, names []string) (*dataset.Table, error) {
+func (s *samples) stack(names []string) (*dataset.Table, error) {
 	rows := 0
-	for _, t := range tables {
+	for _, t := range s.tables {
 		rows += t.Len()
 	}
 	stacked := make([]dataset.Column, len(names))
 	for c, name := range names {
 		column, at := dataset.Column{Name: name, Numbers: slices.Repeat([]float64{math.NaN()}, rows)}, 0
-		for _, t := range tables {
+		for _, t := range s.tables {
 			part, err := t.Column(name)
 			if err != nil {
 				return nil, err
@@ -220,7 +245,7 @@ func stack(tables []*dataset.Table, names []string) (*dataset.Table, error) {
 				if math.Abs(v) > check.MaxMagnitude {
 					return nil, check.Inputf("%s has %v in column %s; "+
 						"replace it with a finite number below 1e150 in size, or drop the row",
-						t.Locate(row), v, check.Column(name))
+						s.locate(at+row), v, check.Column(name))
 				}
 			}
 			copy(column.Numbers[at:], part.Numbers)
@@ -238,5 +263,5 @@ func stack(tables []*dataset.Table, names []string) (*dataset.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.WithReading(tables[0].Reading()), nil
+	return t.WithReading(s.tables[0].Reading()), nil
 }

@@ -109,6 +109,48 @@ func TestMissingCellsAreData(t *testing.T) {
 	}
 }
 
+func TestOnlyAColumnWithoutBlanksIsCalledConstant(t *testing.T) {
+	draw := func(from uint64) *dataset.Table {
+		return normal(from, 30, 3, func(i int, row []float64) { row[0], row[1] = 5, []float64{1, math.NaN()}[i%2] })
+	}
+	var notes string
+	must(Compare(t.Context(), []Sample{{"a", draw(1)}, {"b", draw(2)}}, noting(&notes)))
+	if !strings.Contains(notes, "constant, and so without effect: \"x1\"\n") || strings.Contains(notes, "filled") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestEachSampleIsCitedByItsOwnRows(t *testing.T) {
+	of := func(header, cells string) *dataset.Table {
+		var records [][]string
+		for line := range strings.FieldsSeq(cells) {
+			records = append(records, strings.Split(line, ","))
+		}
+		return must(dataset.FromRecords(strings.Split(header, ","), records))
+	}
+	clean := Sample{"old", of("mass,size", "3,2 1,7 ,4 8,1 2,2 6,5")}
+	summed := Sample{"new", of("MASS,Size", "4.5,3 1,9 7,2.25 2,6 5,1 19.5,21.25")}
+	for _, samples := range [][]Sample{{clean, summed}, {summed, clean}} {
+		var notes string
+		must(Compare(t.Context(), samples, noting(&notes)))
+		if strings.Count(notes, "new, row 6 holds the sums") != 1 {
+			t.Errorf("the notes are %q", notes)
+		}
+	}
+	for _, bad := range []string{"oops", "inf"} {
+		for _, o := range []*Options{nil, {Kernel: kernelmat.Gaussian{Sigma: 1}}} {
+			_, err := Compare(t.Context(), []Sample{clean, {"new", of("MASS,Size", "4,3 1,"+bad+" 7,2 2,6")}}, o)
+			if err == nil || !strings.HasPrefix(err.Error(), "new, row 2") {
+				t.Errorf("%s: got %v", bad, err)
+			}
+		}
+	}
+	_, err := Compare(t.Context(), []Sample{clean, clean}, &Options{At: of("Mass", "1")})
+	if err == nil || !strings.Contains(err.Error(), `no column "size"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLevelWithMissingCells(t *testing.T) {
 	draw := func(r *rand.Rand, rows int) *dataset.Table {
 		return normal(r.Uint64(), rows, 2, func(_ int, row []float64) {

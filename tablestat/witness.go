@@ -33,6 +33,11 @@ func (s *samples) readPoints() (any, error) {
 	case kernelmat.Kernel[kernelmat.Graph]:
 		return structured.Graphs(s.At, s.table.Names()[0])
 	}
+	for _, in := range s.inputs {
+		if _, err := s.At.Column(in.Name); err != nil {
+			return nil, err // the encoder's error would speak of a model
+		}
+	}
 	var warnings dataset.Warnings
 	encoded, err := s.encoder.Encode(s.At, &warnings)
 	if err != nil {
