@@ -3,7 +3,6 @@ package knet
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -15,12 +14,12 @@ import (
 // columnLayer sums the effects of single inputs, pairs and triples. It can only be
 // the first layer. It sets the scores, and leaves what it found for a joint layer.
 type columnLayer struct {
-	record Layer
-	used   projection // 1 for each column that it reads
-	model  *columns.Model
-	link   link
-	gain   float64
-	scores int // two classes have two scores, but the model has one output
+	record     Layer
+	projection // 1 for each column that it reads
+	model      *columns.Model
+	link       link
+	gain       float64
+	scores     int // two classes have two scores, but the model has one output
 }
 
 // link turns the sums of effects into scores. Unless Unit is set, the score is the sum s.
@@ -70,9 +69,13 @@ func (k link) learn(m *columns.Model, dst, row []float64, s *columns.Scratch) {
 }
 
 func (l *columnLayer) forward(_ backend.Backend, s *signals) {
-	s.learned = dense.Resize(&s.learned.Data, s.raw.Rows, l.learned())
+	kept := 1 // row of what is learned, which can be long
+	if s.jointFollows {
+		kept = s.raw.Rows
+	}
+	s.learned = dense.Resize(&s.learned.Data, kept, l.learned())
 	for i := range s.raw.Rows {
-		learned, scores := dense.Row(s.learned, i), dense.Row(s.scores, i)
+		learned, scores := dense.Row(s.learned, i%kept), dense.Row(s.scores, i)
 		l.link.learn(l.model, learned, dense.Row(s.raw, i), &s.columns)
 		l.link.setScores(scores, learned[:l.model.Outputs()], l.gain)
 	}
@@ -94,18 +97,17 @@ func (k link) setScores(scores, sums []float64, gain float64) {
 func (l *columnLayer) outputs() int             { return l.scores }
 func (l *columnLayer) on(backend.Backend) layer { return l }
 func (l *columnLayer) describe() Layer          { return l.record }
-func (l *columnLayer) matrix() blas64.General   { return l.used.matrix() }
 
 func (l *columnLayer) save(w *container.Writer) savedLayer {
 	return savedLayer{
-		Record: l.record, Diagonal: w.Vector(l.used.diagonal),
+		Record: l.record, Diagonal: w.Vector(l.diagonal),
 		Columns: l.model.Save(w), Link: l.link, Gain: l.gain,
 	}
 }
 
 func (saved savedLayer) column(r *container.Reader, scores int) layer {
 	return &columnLayer{
-		record: saved.Record, used: projection{diagonal: r.Vector(saved.Diagonal)},
+		record: saved.Record, projection: projection{diagonal: r.Vector(saved.Diagonal)},
 		model: saved.Columns.Load(r), link: saved.Link, gain: saved.Gain, scores: scores,
 	}
 }
@@ -118,7 +120,7 @@ func (l *columnLayer) fits(at place) bool {
 			}
 		}
 	}
-	return at.first && l.used.reads(at.columns) && l.model.Reads(at.columns) && l.model.Outputs() == freeScores(at.scores)
+	return at.first && l.reads(at.columns) && l.model.Reads(at.columns) && l.model.Outputs() == freeScores(at.scores)
 }
 
 // freeScores returns how many of so many scores need to be learned. Only the

@@ -124,7 +124,7 @@ func (m *Model) checkShapes(r *container.Reader) {
 	for i, l := range m.layers {
 		at.first, at.last = i == 0, i == len(m.layers)-1
 		r.Require(l.fits(at), "the arrays of layer %d do not agree", i+1)
-		at.previous = l.outputs()
+		at.previous, at.learned = l.outputs(), 0
 		if first, ok := l.(*columnLayer); ok {
 			at.learned = first.learned()
 		}

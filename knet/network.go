@@ -47,7 +47,7 @@ type place struct {
 	columns     int  // of the network's input
 	ranks       bool // whether the network can rank them
 	previous    int  // columns of the output before
-	learned     int  // values that a column layer before has left
+	learned     int  // values that the layer before has left, if it is a column layer
 	scores      int
 	first, last bool
 }
@@ -62,7 +62,8 @@ type signals struct {
 	ranks  *ranks
 	ranked blas64.General // has no rows until a layer asks for it
 
-	learned blas64.General // by the column layer
+	learned      blas64.General // by the column layer
+	jointFollows bool           // and will read that
 
 	// These are for a layer's own use.
 	projected, features, joined, steps []float64
@@ -90,6 +91,9 @@ func (n *network) forward(be backend.Backend, x blas64.General, depth int, s *si
 	s.scores = dense.Resize(&s.scores.Data, x.Rows, len(n.output.offset))
 	clear(s.scores.Data)
 	s.raw, s.output, s.ranks, s.ranked.Rows = x, s.scaled, &n.ranks, 0
+	if s.jointFollows = false; depth > 1 {
+		_, s.jointFollows = n.layers[1].(*jointLayer)
+	}
 	for _, l := range n.layers[:depth] {
 		l.forward(be, s)
 	}

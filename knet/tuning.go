@@ -24,22 +24,27 @@ var efforts = [maxEffort + 1]plan{
 	1: {
 		folds: 2, foldRows: 400, steps: 10, rotatedWidth: 64, layers: 1, exactRows: 1500, landmarks: 1000,
 		columnFolds: 3, columnRounds: 1,
+		rowWork: 1e5,
 	},
 	2: {
 		folds: 4, foldRows: 500, steps: 12, rotations: 1, rotatedWidth: 100, layers: 2, exactRows: 3000, landmarks: 2500,
 		columnFolds: 4, columnRounds: 2, jointSteps: 20, jointSample: 10_000, jointRows: 40_000, jointWork: 1.5e10,
+		rowWork: 2e5,
 	},
 	3: {
 		folds: 4, foldRows: 800, steps: 16, rotations: 1, rotatedWidth: 150, layers: 4, exactRows: 5000, landmarks: 5000,
-		columnFolds: 5, columnRounds: 4, jointSteps: 30, jointSample: 20_000, jointRows: 60_000, jointWork: 4e10,
+		columnFolds: 5, columnRounds: 4, jointSteps: 40, jointSample: 20_000, jointRows: 60_000, jointWork: 4e10,
+		rowWork: 3e5,
 	},
 	4: {
 		folds: 6, foldRows: 1200, steps: 20, rotations: 2, rotatedWidth: 250, layers: 6, exactRows: 7000, landmarks: 7000,
-		columnFolds: 8, columnRounds: 6, jointSteps: 50, jointSample: 30_000, jointRows: 150_000, jointWork: 2e11,
+		columnFolds: 8, columnRounds: 6, jointSteps: 60, jointSample: 30_000, jointRows: 150_000, jointWork: 2e11,
+		rowWork: 2e6,
 	},
 	5: {
 		folds: 10, foldRows: 1800, steps: 24, rotations: 2, rotatedWidth: 400, layers: 8, exactRows: 10000, landmarks: 10000,
 		columnFolds: 10, columnRounds: 8, jointSteps: 80, jointSample: 50_000, jointRows: 400_000, jointWork: 1e12,
+		rowWork: 1e7,
 	},
 }
 
@@ -54,7 +59,7 @@ const (
 	rankKnots     = 17   // quantiles of a column between which its ranks are interpolated
 )
 
-// A row's copies count in full up to manyCopies, or up to this quantile of all the rows' copies.
+// A row's copies are merged up to manyCopies, or up to this quantile of all the rows' copies.
 const manyCopies, usualCopies = 10, 0.99
 
 // The bounds of a column.
@@ -91,16 +96,16 @@ const (
 	// one's variance, and so many ranked columns, but no category of over jointLevels.
 	jointEffects, leastEffect, jointColumns, jointLevels = 24, 1e-3, 64, 12
 
-	neighbourhoods, neighbourhoodRows = 8, 192 // of one step of its search
-	startSpread, startLambda          = 2, 4   // the rows' first root mean squared distance, and the penalty
+	neighbourhoods, neighbourhoodRows = 6, 192 // of one step of its search
+	startSpread, startLambda          = 3, 2   // the rows' first root mean squared distance, and the penalty
 	leastJointLambda                  = 1e-4
 	jointRate                         = 0.6 // the first step in a log stretch; later ones fall in a line
 	stretchPrior                      = 1   // the precision of a log stretch about the mean of them all
 	quietShare                        = 0.3 // of the mean squared gradient, which is added to each direction's
 )
 
-// The importances take about allSwaps predictions, shared among the inputs within these bounds.
-const allSwaps, leastSwaps, mostSwaps = 4000, 8, 256
+// The importances take about allSwaps predictions, shared within these bounds among at most swappedInputs.
+const allSwaps, leastSwaps, mostSwaps, swappedInputs = 4000, 8, 256, 800
 
 // The walk over bandwidths and penalties.
 const (
@@ -138,12 +143,17 @@ var (
 	stepGain   = gain{0.01, 5e-4}
 	layerGain  = gain{0.002, 1e-4}
 	growthGain = gain{0.02, 8e-3}
+	slowGain   = gain{0.04, 0} // that a layer must bring for going beyond the allowance
 	jointGain  = gain{0.15, 0}
 )
 
 // layerShares are the shares of the scores that a new layer may take. They are
 // few so as not to fit noise.
 var layerShares = []float64{0.1, 0.2, 0.35, 0.5, 0.7, 0.85}
+
+// A kernel value costs about kernelWork multiply-adds beside those of its distance. A
+// lightened layer takes allowanceShare of the work that is left.
+const kernelWork, allowanceShare = 16, 0.65
 
 // farBetter is the share of the network's loss below which a layer may replace it for the labels' sake.
 const farBetter = 0.8

@@ -41,6 +41,10 @@ type trainer struct {
 	layers []layer
 	blend  *blend // of those layers
 
+	// allowance is the work, in multiply-adds for one row, that further exact layers may take
+	// without showing a clear gain for it.
+	allowance float64
+
 	difficulty     *difficulty // of each row; only fits on landmarks need it
 	firstLandmarks int         // of the first layer on the input, once there is one
 }
@@ -85,6 +89,7 @@ func newTrainer(ctx context.Context, e *examples, t *targets, o *Options) (_ *tr
 	if n.plan, err = newPlan(size{n.x.Rows, n.x.Cols, len(n.groups), t.columns(), e.bytes}, o); err != nil {
 		return nil, err
 	}
+	n.allowance = n.plan.rowWork
 	rows := t.shuffled(n.rng, n.rng.Perm(n.x.Rows), 0)
 	n.held, n.pool, n.sample = rows[:n.plan.heldRows], rows[n.plan.heldRows:], rows[:n.plan.sampleRows]
 	if err := n.learnScaling(ctx); err != nil {
@@ -147,22 +152,21 @@ func (n *trainer) addLearnedLayers(ctx context.Context, s *search, heldSets [][]
 	first.layer.gain = m.share
 	n.add(first.layer, &first.layer.record, m)
 	n.options.Progress("fitting columns", 1, 2)
-	if n.options.Depth == 1 || n.plan.jointSteps == 0 {
-		return nil
-	}
-	joint, corrections, err := n.fitJoint(ctx, first, heldSets)
-	if err != nil {
-		return err
-	}
 	before := n.blend.loss
-	if m = n.blend.step(corrections); n.blend.gains(m) {
-		joint.take(m)
-		n.add(joint, &joint.record, m)
+	if n.options.Depth != 1 && n.plan.jointSteps > 0 {
+		joint, corrections, err := n.fitJoint(ctx, first, heldSets)
+		if err != nil {
+			return err
+		}
+		if m = n.blend.step(corrections); n.blend.gains(m) {
+			joint.take(m)
+			n.add(joint, &joint.record, m)
+		}
 	}
-	// If the joint layer saw every input and found little, the table is nearly a sum of small terms.
-	// If it is large too, a search of small samples seldom adds to that, and must soon show its worth.
+	// If a joint layer could see every input and found little, the table is nearly a sum of small
+	// terms. If it is large too, a search of small samples seldom adds to that, and must soon show its worth.
 	large := n.x.Rows > n.plan.exactRows && len(n.groups) <= jointColumns
-	if large && n.options.Depth == 0 && !n.targets.improves(before, m.loss, jointGain) {
+	if large && n.options.Depth == 0 && !n.targets.improves(before, n.blend.loss, jointGain) {
 		s.rival = newBlend(n.targets, s.held)
 		s.rival.accept(s.rival.mixed(0, 1, first.forecast(s.held), 1))
 	}
@@ -196,7 +200,8 @@ func (n *trainer) addInputLayers(ctx context.Context, s *search) (Stop, error) {
 			m = alone
 		}
 		n.options.Progress("fitting layers", i+1, len(shortlist))
-		if !n.blend.gains(m) && (depth == 0 || full) {
+		slow := l.work() > n.allowance && !n.blend.empty() && !n.targets.improves(n.blend.loss, m.loss, slowGain)
+		if (slow || !n.blend.gains(m)) && (depth == 0 || full) {
 			if len(n.held) > 0 { // the rest are less promising, and as dear
 				break
 			}
@@ -208,6 +213,7 @@ func (n *trainer) addInputLayers(ctx context.Context, s *search) (Stop, error) {
 		l.take(m)
 		n.add(l, &l.record, m)
 		n.firstLandmarks = cmp.Or(n.firstLandmarks, l.landmarks.Rows)
+		n.allowance -= l.work()
 		added++
 	}
 	if added == n.plan.layers || len(n.layers) == depth {
@@ -222,6 +228,9 @@ func (n *trainer) add(l layer, record *Layer, m mix) {
 	n.blend.describe(n.be, record)
 	n.layers = append(n.layers, l)
 }
+
+// work returns about how many multiply-adds l takes for one row.
+func (l *landmarkLayer) work() float64 { return float64(l.landmarks.Rows * (l.width() + kernelWork)) }
 
 // take gives l its part in the mix m.
 func (l *landmarkLayer) take(m mix) {

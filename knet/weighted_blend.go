@@ -76,6 +76,12 @@ func (b *blend) average(alone mix) mix {
 	return best
 }
 
+// lossWith returns the loss that the network could reach with a ridge fit's scores.
+func (b *blend) lossWith(scores blas64.General) float64 {
+	alone := b.alone(scores)
+	return min(alone.loss, b.average(alone).loss)
+}
+
 // betterAlone reports whether a layer should replace the network rather than join it in the
 // given mean. A far weaker network can sharpen the probabilities and yet spoil the labels.
 func (b *blend) betterAlone(alone, mean mix) bool {

@@ -14,18 +14,18 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
 // crossFit is a column layer with the fits whose mean it is. Later layers must learn
 // from its errors on new rows, so a training row reads the fit that never saw it.
 type crossFit struct {
-	layer   *columnLayer
-	problem columns.Problem
-	models  []*columns.Model // one for each fold, and then their mean
-	folds   []uint8          // of each row; the last model serves a row that no fit saw
-	sums    blas64.General   // of each row's effects
+	layer     *columnLayer
+	problem   columns.Problem
+	models    []*columns.Model // one for each fold, and then their mean
+	folds     []uint8          // of each row; the last model serves a row that no fit saw
+	sums      blas64.General   // of each row's effects
+	variances []float64        // of each value that the layer learned
 }
 
 // fitColumns fits the column layer. It returns nil if no input has an effect.
@@ -56,12 +56,23 @@ func (n *trainer) fitColumns(ctx context.Context) (*crossFit, error) {
 	c.models = append(c.models, design.Mean(fits...))
 	c.layer = n.newColumnLayer(c.models[count], chosen.link, columns.Leading(fits...))
 	c.problem = n.columnProblem(chosen, dense.Span(0, n.x.Rows))
-	all := c.learned(n.x, dense.Span(0, n.x.Rows))
-	c.sums, err = all.Map(len(c.problem.Start), func(dst, learned blas64.General) {
-		dense.Copy(dst, dense.Slice(learned, 0, dst.Rows, 0, dst.Cols))
-	}).Collect(ctx, n.be.Threads())
-	c.layer.record.Spectrum = slices.SortedFunc(slices.Values(c.inputVariances(n.x, n.sample)), descending)
-	return c, err
+	c.sums = dense.New(n.x.Rows, len(c.problem.Start))
+	err = n.x.Each(ctx, n.be.Threads(), blocks.Size, func(_, lo int, block blas64.General) {
+		var scratch columns.Scratch
+		learned := make([]float64, c.layer.learned())
+		for i := range block.Rows {
+			c.learn(learned, lo+i, dense.Row(block, i), &scratch)
+			copy(dense.Row(c.sums, lo+i), learned)
+		}
+	})
+	if err == nil {
+		c.variances, err = c.measure(ctx, n.x, n.sample[:min(len(n.sample), effectRows)])
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.layer.record.Spectrum = slices.SortedFunc(slices.Values(c.inputVariances()), descending)
+	return c, nil
 }
 
 // form is a choice about the column layer that its marginal likelihood cannot make.
@@ -182,45 +193,55 @@ func (n *trainer) columnLoss(ctx context.Context, m *columns.Model, k link, rows
 
 func (n *trainer) newColumnLayer(m *columns.Model, k link, terms [][]int) *columnLayer {
 	l := &columnLayer{model: m, link: k, scores: n.targets.columns()}
-	l.used.diagonal = make([]float64, n.x.Cols)
+	l.diagonal = make([]float64, n.x.Cols)
 	for _, term := range terms {
 		for i, g := range term {
 			in := n.groups[g]
 			term[i] = in.Column
 			for j := range in.Width {
-				l.used.diagonal[in.Column+j] = 1
+				l.diagonal[in.Column+j] = 1
 			}
 		}
 	}
 	l.record = Layer{
 		Kind: Column, Kernel: "matern12", Sigma: 1, Stop: Converged,
-		Width: l.used.width(), Features: max(1, m.Cells()), Terms: terms,
+		Width: l.width(), Features: max(1, m.Cells()), Terms: terms,
 	}
 	return l
 }
 
-// learned returns what the layer learned of the given rows of x, each by the fit that never saw it.
+// learn stores what the layer learned of a row, whose cells are raw, by the fit that never saw it.
+func (c *crossFit) learn(dst []float64, row int, raw []float64, s *columns.Scratch) {
+	c.layer.link.learn(c.models[c.folds[row]], dst, raw, s)
+}
+
+// learned returns that for the given rows of x.
 func (c *crossFit) learned(x *blocks.Source, rows []int) *blocks.Source {
 	return blocks.New(len(rows), c.layer.learned(), func(dst blas64.General, lo int) {
 		var scratch columns.Scratch
 		raw := dense.New(1, x.Cols)
 		for i, row := range rows[lo : lo+dst.Rows] {
 			x.Read(raw, row)
-			c.layer.link.learn(c.models[c.folds[row]], dense.Row(dst, i), raw.Data, &scratch)
+			c.learn(dense.Row(dst, i), row, raw.Data, &scratch)
 		}
 	})
 }
 
-// effectVariances returns the variance over some of the rows of each value that the layer learned.
-func (c *crossFit) effectVariances(x *blocks.Source, rows []int) []float64 {
-	learned := dense.New(min(len(rows), effectRows), c.layer.learned())
-	c.learned(x, rows).Read(learned, 0)
-	return algebra.ColumnVariances(learned)
+// measure returns the variance of each of those values over the given rows.
+func (c *crossFit) measure(ctx context.Context, x *blocks.Source, rows []int) ([]float64, error) {
+	means, variances := make([]float64, c.layer.learned()), make([]float64, c.layer.learned())
+	return variances, c.learned(x, rows).Each(ctx, 1, 1, func(_, i int, row blas64.General) {
+		for k, v := range row.Data { // Welford's update
+			step := v - means[k]
+			means[k] += step / float64(i+1)
+			variances[k] += step * (v - means[k]) / float64(len(rows))
+		}
+	})
 }
 
-// inputVariances is like effectVariances for each input, summed over the outputs.
-func (c *crossFit) inputVariances(x *blocks.Source, rows []int) (variances []float64) {
-	for effects := range slices.Chunk(c.effectVariances(x, rows)[c.sums.Cols:], c.sums.Cols) {
+// inputVariances returns the variance of each input's own effects, summed over the outputs.
+func (c *crossFit) inputVariances() (variances []float64) {
+	for effects := range slices.Chunk(c.variances[c.sums.Cols:], c.sums.Cols) {
 		variances = append(variances, floats.Sum(effects))
 	}
 	return variances

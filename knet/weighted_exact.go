@@ -20,7 +20,10 @@ func (n *trainer) fitLayer(ctx context.Context, c *candidate) (*landmarkLayer, b
 	}
 	var scores blas64.General
 	if n.x.Rows <= n.plan.exactRows {
-		_, scores, err = n.fitExact(ctx, l, c.setting, n.pool, n.held)
+		var s setting
+		if s, scores, err = n.fitExact(ctx, l, c.setting, n.pool, n.held); err == nil && l.work() > n.allowance {
+			l, scores, err = n.lighten(ctx, l, s, scores)
+		}
 	} else {
 		scores, err = n.fitLandmarks(ctx, l, c.setting)
 	}
@@ -28,6 +31,23 @@ func (n *trainer) fitLayer(ctx context.Context, c *candidate) (*landmarkLayer, b
 		scores = c.scores
 	}
 	return l, scores, err
+}
+
+// lighten returns a layer like l with only the landmarks that the allowance affords, and its
+// held-out scores, unless the network would be clearly better with l itself.
+func (n *trainer) lighten(ctx context.Context, l *landmarkLayer, s setting, scores blas64.General) (
+	*landmarkLayer, blas64.General, error,
+) {
+	count := int(allowanceShare * n.allowance / l.work() * float64(l.landmarks.Rows))
+	if count < leastRows {
+		return l, scores, nil
+	}
+	light := *l
+	r, err := n.fitRound(ctx, &light, s, n.pool, min(count, len(n.pool)), true)
+	if err != nil || n.targets.improves(n.blend.lossWith(r.scores), n.blend.lossWith(scores), slowGain) {
+		return l, scores, err
+	}
+	return &light, r.scores, n.finish(ctx, r)
 }
 
 // fitExact fits l with each row of train and held a landmark. The held rows come

@@ -45,24 +45,25 @@ func newExamples[Y repeats.Outcome](x blas64.General, y []Y, weights []float64) 
 
 // mergeCopies takes the first copy of each row, and returns the rows that remain, or nil for all.
 func (e *examples) mergeCopies(firsts []int) (originals []int) {
-	counts, weights := make([]float64, len(firsts)), make([]float64, len(firsts))
-	for i, first := range firsts {
+	counts := make([]float64, len(firsts))
+	for _, first := range firsts {
 		counts[first]++
-		weights[first] += e.weights[i]
-		if first == i {
-			originals = append(originals, i)
-		}
 	}
-	if len(originals) < 2 {
+	sizes := slices.DeleteFunc(slices.Sorted(slices.Values(counts)), func(count float64) bool { return count == 0 })
+	if len(sizes) < 2 {
 		return nil
 	}
-	e.x, e.rows, e.weights = e.x.Select(originals), dense.Pick(e.rows, originals), dense.Pick(weights, originals)
-	// One row that is copied far more than the rest would decide any test that it is held out for.
-	counts = dense.Pick(counts, originals)
-	most := max(manyCopies, stat.Quantile(usualCopies, stat.Empirical, slices.Sorted(slices.Values(counts)), nil))
-	for k, count := range counts {
-		e.weights[k] *= min(1, most/count)
+	// A row that recurs far more than the rest, such as one of zeros, is a common case that will
+	// come again. As one example it could never be predicted while it was held out.
+	most := max(manyCopies, stat.Quantile(usualCopies, stat.Empirical, sizes[:len(sizes)-1], nil))
+	for i, first := range firsts {
+		if first == i || counts[first] > most {
+			originals = append(originals, i)
+		} else {
+			e.weights[first] += e.weights[i]
+		}
 	}
+	e.x, e.rows, e.weights = e.x.Select(originals), dense.Pick(e.rows, originals), dense.Pick(e.weights, originals)
 	return originals
 }
 

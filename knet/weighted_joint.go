@@ -103,7 +103,7 @@ func newJointFit(n *trainer, first *crossFit) *jointFit {
 // layer's largest effects, and the ranks of the columns, in the order of their effects.
 func (j *jointFit) chooseInputs() projection {
 	n, outputs := j.n, j.first.sums.Cols
-	variances := j.first.effectVariances(n.x, n.sample)
+	variances := j.first.variances
 	diagonal := make([]float64, n.x.Cols+len(variances))
 	sums, effects := diagonal[n.x.Cols:][:outputs], diagonal[n.x.Cols+outputs:]
 	for c := range sums {
@@ -120,7 +120,7 @@ func (j *jointFit) chooseInputs() projection {
 		}
 	}
 	room := jointColumns
-	for _, g := range largestFirst(j.first.inputVariances(n.x, n.sample)) {
+	for _, g := range largestFirst(j.first.inputVariances()) {
 		in := n.groups[g]
 		if in.Width > min(room, jointLevels) || in.Category && in.Width == 1 {
 			continue

@@ -21,9 +21,6 @@ func (n *trainer) fitLandmarks(ctx context.Context, l *landmarkLayer, start sett
 	if err != nil {
 		return blas64.General{}, err
 	}
-	if n.difficulty == nil {
-		n.difficulty = newDifficulty(n.targets)
-	}
 	var r *round
 	counts := n.landmarkCounts()
 	for i, count := range counts {
@@ -81,6 +78,9 @@ type round struct {
 func (n *trainer) fitRound(ctx context.Context, l *landmarkLayer, s setting, rows []int, count int,
 	tune bool,
 ) (*round, error) {
+	if n.difficulty == nil {
+		n.difficulty = newDifficulty(n.targets)
+	}
 	rows = slices.Sorted(slices.Values(rows)) // passes read the source from first to last
 	if err := n.difficulty.update(ctx, n.be.Threads(), n.scores(l, rows), rows); err != nil {
 		return nil, err
@@ -137,11 +137,7 @@ func (n *trainer) wantsMore(ctx context.Context, r *round) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	with := func(scores blas64.General) float64 {
-		alone := n.blend.alone(scores)
-		return min(alone.loss, n.blend.average(alone).loss)
-	}
-	return n.targets.improves(with(scores), with(r.scores), growthGain), nil
+	return n.targets.improves(n.blend.lossWith(scores), n.blend.lossWith(r.scores), growthGain), nil
 }
 
 // finish refits the round's layer with the held-out rows too.

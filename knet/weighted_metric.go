@@ -19,7 +19,7 @@ import (
 type metric struct {
 	stretches []float64 // of each direction of the first W
 	lambda    float64
-	length    float64 // of the Newton step
+	length    float64 // of the Newton step; held-out rows choose it again
 }
 
 // meanMetric returns the geometric mean of the metrics.
@@ -31,7 +31,6 @@ func meanMetric(all []metric) metric {
 			mean.stretches[k] *= math.Pow(v, share)
 		}
 		mean.lambda *= math.Pow(m.lambda, share)
-		mean.length *= math.Pow(m.length, share)
 	}
 	return mean
 }

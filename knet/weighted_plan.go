@@ -21,6 +21,8 @@ type plan struct {
 	sampleRows   int // that serve to estimate ranks and variances
 	heldRows     int // kept from the search to judge the layers; 0 if its folds do that
 
+	rowWork float64 // multiply-adds that exact layers may take for one row, unless more clearly pay
+
 	columnRounds  int     // of looking for interactions
 	columnFolds   int     // fits whose mean is the column layer
 	columnRows    int     // that it learns from; 0 if there is no such layer
@@ -95,6 +97,9 @@ func newPlan(s size, o *Options) (plan, error) {
 		if left >= leastRows {
 			p.heldRows = left
 		}
+	}
+	if p.heldRows == 0 || rows > p.exactRows || o.projectsOnly() || o.Depth > 0 {
+		p.rowWork = math.Inf(1)
 	}
 	if !o.projectsOnly() && rows >= leastColumnRows {
 		p.planLearnedLayers(s, o, spare)

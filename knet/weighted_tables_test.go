@@ -139,6 +139,19 @@ func TestCopiesDoNotPassForSignal(t *testing.T) {
 	}
 }
 
+func TestACommonRowIsLearned(t *testing.T) {
+	const n = 150
+	x, labels, rng := testkit.Normal(1, 2*n, 2), make([]int, 2*n), seed.Stream(2)
+	for i := range n {
+		x.SetRow(n+i, []float64{0, 0})
+		labels[i] = indicator(rng.Float64() < 0.7)
+	}
+	p := make([]float64, 2)
+	if err := fitted(t, x, labels, &Options{Effort: 1}).ProbabilitiesRow(p, []float64{0, 0}); err != nil || p[1] > 0.05 {
+		t.Errorf("the row of zeros, always of class 0, gets %.2f (%v)", p, err)
+	}
+}
+
 func TestRowWeights(t *testing.T) {
 	// Rows alternate between two lines, and the best fit is their weighted mean.
 	const n = 300
