@@ -58,7 +58,7 @@ func NewSet(be backend.Backend, y blas64.General) *Set {
 		return s
 	}
 	own, ok := be.(interface{ MultipliesInGo() bool })
-	if s.level == simd.Portable && be != nil && !(ok && own.MultipliesInGo()) {
+	if s.level == simd.Portable && be != nil && (!ok || !own.MultipliesInGo()) {
 		s.blas = be.WithThreads(1)
 	}
 	if s.d > fewColumns && (s.level != simd.Portable || s.blas != nil) {
