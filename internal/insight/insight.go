@@ -36,7 +36,9 @@ const (
 func Learn(e *dataset.Encoder, x blas64.General, from uint64, be backend.Backend) Kit {
 	n := min(mostRows, max(leastRows, mostCells/x.Cols))
 	sample := dense.Gather(x, seed.Sample(seed.Stream(from, x.Rows), x.Rows, n))
-	return Kit{Background: chooseBackground(sample), Novelty: learnNovelty(e, sample, be)}
+	background := dense.Clone(chooseBackground(sample))
+	forgetLoneLevels(e, sample, x)
+	return Kit{Background: background, Novelty: learnNovelty(e, sample, be)}
 }
 
 // Blank returns the encoding of a row whose cells are all missing.

@@ -2,6 +2,7 @@ package insight
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -119,6 +120,36 @@ func TestNoveltyIsUniformOnNewRowsAndSmallOffThem(t *testing.T) {
 		if p := test.P(row); p > 0.01 {
 			t.Errorf("%s has p = %v", name, p)
 		}
+	}
+}
+
+func TestNoveltyExpectsUnseenLevelsWhereTheyAreUsual(t *testing.T) {
+	table := func(from uint64) *dataset.Table {
+		x, rng := dataset.Column{Name: "x"}, seed.Stream(from)
+		shop := dataset.Column{Name: "shop"}
+		for range 2000 { // about one new row in seven is of a shop that training lacks
+			x.Numbers, shop.Texts = append(x.Numbers, rng.NormFloat64()), append(shop.Texts, fmt.Sprint("s", rng.IntN(1000)))
+		}
+		table, err := dataset.New(x, shop)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return table
+	}
+	e, err := dataset.NewEncoder(table(1), &dataset.EncoderOptions{EveryColumn: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	x, _ := e.Encode(table(1), nil)
+	fresh, _ := e.Encode(table(2), nil)
+	test, small := Learn(e, x.RawMatrix(), 0, auto.Default()).Novelty, 0.0
+	for _, row := range dense.Split(fresh.RawMatrix()) {
+		if test.P(row) <= 0.05 {
+			small += 1.0 / 2000
+		}
+	}
+	if math.Abs(small-0.05) > 0.025 {
+		t.Errorf("%.3f of the p-values are at most 0.05", small)
 	}
 }
 

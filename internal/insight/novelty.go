@@ -77,6 +77,26 @@ func (n *Novelty) point(dst, row []float64) []float64 {
 	return dst
 }
 
+// forgetLoneLevels marks as unknown each level of the sample that only one of all the
+// rows has. Without that row it would be unknown, as new rows' levels are about as often.
+func forgetLoneLevels(e *dataset.Encoder, sample, all blas64.General) {
+	for _, in := range e.Inputs() {
+		if len(in.Categories) < 2 {
+			continue
+		}
+		counts := make([]int, 1+max(in.Codes, in.Width)) // from the level −1 on
+		for i := range all.Rows {
+			counts[1+int(level(dense.Row(all, i), in))]++
+		}
+		for _, row := range dense.Split(sample) {
+			if counts[1+int(level(row, in))] == 1 {
+				clear(row[in.Offset:][:in.Width])
+				row[in.Offset] = -1
+			}
+		}
+	}
+}
+
 // learnNovelty takes rows in random order.
 func learnNovelty(e *dataset.Encoder, x blas64.General, be backend.Backend) *Novelty {
 	n, coordinates := newNovelty(e)
