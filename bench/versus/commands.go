@@ -158,7 +158,7 @@ func linearTestGrowth(s *suite) error {
 		}
 		for c, command := range commands {
 			var err error
-			if timings[c][size], err = s.onBackends(s.test(command + " --null linear")); err != nil {
+			if timings[c][size], err = s.onBackends(s.test(command + " --null linear --kernel gaussian")); err != nil {
 				return err
 			}
 		}
