@@ -47,7 +47,7 @@ func TestGoldenTransforms(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := goldenPath(filepath.Join("transforms", name+".knet"))
-			if *update {
+			if _, err := os.Stat(path); *update && err != nil { // a file that exists is never rewritten
 				m, err := c.fit()
 				if err != nil {
 					t.Fatal(err)
