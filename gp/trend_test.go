@@ -1,8 +1,6 @@
 package gp
 
 import (
-	"math"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -89,18 +87,7 @@ func TestALinearTrendExtrapolatesPastDependentColumns(t *testing.T) {
 }
 
 func TestLeaveOneOutWithATrendIsThatOfRefitting(t *testing.T) {
-	x, y := wave(1, 15, 2, 0.3)
-	weights := mapSlice(dense.Span(1, 16), func(i int) float64 { return float64(i) / 4 })
-	opts := RidgeOptions{Kernel: kernelmat.ThinPlate{}, Weights: weights}
-	s := must(FitRidge(t.Context(), x, y, &opts)).Summary()
-	var sum float64
-	for i, w := range weights {
-		opts.Lambda, opts.Weights = s.Noise, slices.Clone(weights)
-		opts.Weights[i] = 0
-		e := must(must(FitRidge(t.Context(), x, y, &opts)).PredictRow(x.RawRowView(i))) - y[i]
-		sum += w * e * e
-	}
-	wantClose(t, "error", []float64{s.LeaveOneOutRMSE}, []float64{math.Sqrt(sum / floats.Sum(weights))}, 1e-8)
+	wantLeaveOneOutOfRefitting(t, RidgeOptions{Kernel: kernelmat.ThinPlate{}}, 1e-8)
 }
 
 func TestJointPosteriorMatchesScikitLearn(t *testing.T) {

@@ -39,9 +39,15 @@ func TestRidgeWeightsCountAsRepeatedRows(t *testing.T) {
 }
 
 func TestWeightedLeaveOneOutIsThatOfRefitting(t *testing.T) {
+	wantLeaveOneOutOfRefitting(t, RidgeOptions{Kernel: kernelmat.Gaussian{Sigma: 1}, ZeroMean: true}, 1e-9)
+}
+
+// wantLeaveOneOutOfRefitting compares a weighted fit's leave-one-out error with that of leaving each row out.
+func wantLeaveOneOutOfRefitting(t *testing.T, opts RidgeOptions, tolerance float64) {
+	t.Helper()
 	x, y := wave(1, 15, 2, 0.3)
 	weights := mapSlice(dense.Span(1, 16), func(i int) float64 { return float64(i) / 4 })
-	opts := RidgeOptions{Kernel: kernelmat.Gaussian{Sigma: 1}, Weights: weights, ZeroMean: true}
+	opts.Weights = weights
 	s := must(FitRidge(t.Context(), x, y, &opts)).Summary()
 	var sum float64
 	for i, w := range weights {
@@ -50,7 +56,7 @@ func TestWeightedLeaveOneOutIsThatOfRefitting(t *testing.T) {
 		e := must(must(FitRidge(t.Context(), x, y, &opts)).PredictRow(x.RawRowView(i))) - y[i]
 		sum += w * e * e
 	}
-	wantClose(t, "error", []float64{s.LeaveOneOutRMSE}, []float64{math.Sqrt(sum / floats.Sum(weights))}, 1e-9)
+	wantClose(t, "error", []float64{s.LeaveOneOutRMSE}, []float64{math.Sqrt(sum / floats.Sum(weights))}, tolerance)
 }
 
 func TestAProcessIgnoresCopies(t *testing.T) {

@@ -132,7 +132,7 @@ func (n *trainer) learnScaling(ctx context.Context) error {
 		return err
 	}
 	for _, in := range n.groups {
-		if in.Category && in.Width == 1 { // the order of codes means nothing
+		if in.Coded() { // the order of codes means nothing
 			s.factor[in.Column] = 0
 		}
 	}

@@ -46,15 +46,19 @@ func (n *trainer) fitColumns(ctx context.Context) (*crossFit, error) {
 		return nil, err
 	}
 	fits, chosen, err := n.fitFolds(ctx, design, rows, c.folds)
-	if err != nil || len(columns.Leading(fits...)) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	terms := columns.Leading(fits...)
+	if len(terms) == 0 {
+		return nil, nil
 	}
 
 	for _, f := range fits {
 		c.models = append(c.models, design.Mean(f))
 	}
 	c.models = append(c.models, design.Mean(fits...))
-	c.layer = n.newColumnLayer(c.models[count], chosen.link, columns.Leading(fits...))
+	c.layer = n.newColumnLayer(c.models[count], chosen.link, terms)
 	c.problem = n.columnProblem(chosen, dense.Span(0, n.x.Rows))
 	c.sums = dense.New(n.x.Rows, len(c.problem.Start))
 	err = n.x.Each(ctx, n.be.Threads(), blocks.Size, func(_, lo int, block blas64.General) {
@@ -92,7 +96,7 @@ func (n *trainer) forms() []form {
 	}
 	var coded int
 	for _, in := range n.groups {
-		if in.Category && in.Width == 1 {
+		if in.Coded() {
 			coded++
 		}
 	}

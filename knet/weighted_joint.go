@@ -122,7 +122,7 @@ func (j *jointFit) chooseInputs() projection {
 	room := jointColumns
 	for _, g := range largestFirst(j.first.inputVariances()) {
 		in := n.groups[g]
-		if in.Width > min(room, jointLevels) || in.Category && in.Width == 1 {
+		if in.Width > min(room, jointLevels) || in.Coded() {
 			continue
 		}
 		room -= in.Width

@@ -23,6 +23,9 @@ type Input struct {
 	High float64 `json:"high,omitempty"`
 }
 
+// Coded reports whether the input is a category whose levels are codes in one column.
+func (in Input) Coded() bool { return in.Category && in.Width == 1 }
+
 // value returns the input's number or code in a row, or −1 if no indicator is set.
 func (in Input) value(row []float64) float64 {
 	if in.Width == 1 {
