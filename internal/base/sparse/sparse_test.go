@@ -1,0 +1,90 @@
+package sparse_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
+)
+
+func TestRows(t *testing.T) {
+	m := sparse.New(2)
+	m.Append(sparse.Row{Index: []int32{0, 1, 3}, Value: []float64{1, 0, 2}})
+	m.Append(sparse.Row{})
+	m.AppendDense([]float64{0, -3})
+	want := mat.NewDense(3, 4, []float64{1, 0, 0, 2, 0, 0, 0, 0, 0, -3, 0, 0})
+	if !mat.Equal(m, want) || !mat.Equal(m.T(), want.T()) || m.Entries() != 3 {
+		t.Errorf("got %v in %d entries", mat.Formatted(m), m.Entries())
+	}
+	dirty := slices.Repeat([]float64{9}, 8)
+	if got := dense.Mat(m.Dense(&dirty, 1, 3)); !mat.Equal(got, want.Slice(1, 3, 0, 4)) {
+		t.Errorf("the last two rows are %v", mat.Formatted(got))
+	}
+	if got := m.Pick([]int{2, 0}); !mat.Equal(got, dense.Mat(dense.Gather(want.RawMatrix(), []int{2, 0}))) {
+		t.Errorf("picked %v", mat.Formatted(got))
+	}
+	if got := m.Row(0).Dot([]float64{1, 10, 100, 1000}); got != 2001 {
+		t.Errorf("the product is %v, want 2001", got)
+	}
+}
+
+// triplets is a matrix of one row and three columns, in which repeats add up.
+type triplets sparse.Row
+
+func (triplets) Dims() (int, int) { return 1, 3 }
+func (c triplets) T() mat.Matrix  { return mat.Transpose{Matrix: c} }
+
+func (c triplets) At(_, j int) (sum float64) {
+	for k, v := range c.Value {
+		if int(c.Index[k]) == j {
+			sum += v
+		}
+	}
+	return sum
+}
+
+func (c triplets) DoRowNonZero(i int, fn func(i, j int, v float64)) {
+	for k, v := range c.Value {
+		fn(i, int(c.Index[k]), v)
+	}
+}
+
+func TestFromAgreesWithAt(t *testing.T) {
+	v := []float64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}
+	for _, x := range []mat.Matrix{
+		triplets{Index: []int32{2, 0, 2}, Value: v[:3]},
+		mat.NewBandDense(6, 3, 1, 1, v),
+		mat.NewSymBandDense(4, 2, v),
+		mat.NewTriDense(3, mat.Lower, v[:9]),
+		mat.NewTriBandDense(4, 2, mat.Upper, v),
+		mat.NewTriBandDense(4, 2, mat.Lower, v),
+		mat.NewTridiag(3, v[:2], v[2:5], v[5:7]),
+	} {
+		if got, err := sparse.From("x", x); err != nil || !mat.Equal(got, x) {
+			t.Errorf("%T: got %v, %v", x, got, err)
+		}
+	}
+}
+
+func TestFromRefuses(t *testing.T) {
+	unordered := sparse.New(3)
+	unordered.Append(sparse.Row{Index: []int32{1, 1}, Value: []float64{1, 2}})
+	for want, x := range map[string]mat.Matrix{
+		"is nil":                 (*sparse.Matrix)(nil),
+		"is empty":               sparse.New(3),
+		"out of order in row 1":  unordered,
+		"index 3 in row 1":       triplets{Index: []int32{3}, Value: []float64{1}},
+		"NaN in row 1, column 3": triplets{Index: []int32{2}, Value: []float64{math.NaN()}},
+	} {
+		if _, err := sparse.From("x", x); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
