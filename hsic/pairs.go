@@ -46,11 +46,11 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 	return r.testPairs(ctx, all)
 }
 
-// TestPairsAt is [TestPairs] for variables with missing observations. Variable i was
-// observed only in the rows rows[i], which rise. Its kernel is chosen from all of those,
-// and each pair is tested on the rows that both have. A pair that shares too few gets a
-// p-value of 1, and a note.
-func TestPairsAt(ctx context.Context, variables []Variable, rows [][]int, opts *Options) ([]Pair, error) {
+// TestPairsWithGaps is [TestPairs] for variables with missing observations. Variable i
+// holds only those that it has, and rows[i] lists their rows in rising order. Its kernel
+// is chosen from all of them, and each pair is tested on the rows that both have. A pair
+// that shares too few gets a p-value of 1, and a note.
+func TestPairsWithGaps(ctx context.Context, variables []Variable, rows [][]int, opts *Options) ([]Pair, error) {
 	r, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
@@ -65,7 +65,8 @@ func TestPairsAt(ctx context.Context, variables []Variable, rows [][]int, opts *
 		if err := r.openOne(ctx, v, variable); err != nil {
 			return nil, err
 		}
-		if all[i] = v; len(v.rows) != v.set.Len() || !slices.IsSorted(v.rows) {
+		all[i] = v
+		if len(v.rows) != v.set.Len() || !slices.IsSorted(v.rows) {
 			return nil, check.Inputf("%s has %d observations; list as many rows, in rising order", v.name, v.set.Len())
 		}
 	}
@@ -217,23 +218,11 @@ func (r *run) pairCost(pair []*prepared) float64 {
 }
 
 func adjust(pairs []Pair, correction Correction) {
-	sorted := make([]*Pair, len(pairs))
+	pValues := make([]float64, len(pairs))
 	for i := range pairs {
-		sorted[i] = &pairs[i]
+		pValues[i] = pairs[i].PValue
 	}
-	slices.SortFunc(sorted, func(a, b *Pair) int { return cmp.Compare(a.PValue, b.PValue) })
-	m := float64(len(pairs))
-	if correction == Holm {
-		largest := 0.0
-		for rank, pair := range sorted {
-			largest = max(largest, (m-float64(rank))*pair.PValue)
-			pair.Adjusted = min(largest, 1)
-		}
-		return
-	}
-	smallest := 1.0
-	for rank, pair := range slices.Backward(sorted) {
-		smallest = min(smallest, m/float64(rank+1)*pair.PValue)
-		pair.Adjusted = smallest
+	for i, p := range permute.Adjust(pValues, correction == BenjaminiHochberg) {
+		pairs[i].Adjusted = p
 	}
 }

@@ -144,7 +144,7 @@ func TestRobustKeepsTheStatistic(t *testing.T) {
 	}
 }
 
-func TestPairsAtUseTheSharedRows(t *testing.T) {
+func TestPairsWithGapsUseTheSharedRows(t *testing.T) {
 	x, y, k := normal(1, 40), normal(2, 40), kernelmat.Gaussian{Sigma: 1}
 	span := func(values []float64, lo, hi int) (Variable, []int) {
 		var rows []int
@@ -157,7 +157,7 @@ func TestPairsAtUseTheSharedRows(t *testing.T) {
 	variables[0], rows[0] = span(x, 0, 30)
 	variables[1], rows[1] = span(y, 10, 40)
 	variables[2], rows[2] = span(y, 28, 40)
-	pairs := must(TestPairsAt(t.Context(), variables, rows, nil))
+	pairs := must(TestPairsWithGaps(t.Context(), variables, rows, nil))
 	a, _ := span(x, 10, 30)
 	b, _ := span(y, 10, 30)
 	want := must(Test(t.Context(), a, b, nil))
@@ -167,7 +167,7 @@ func TestPairsAtUseTheSharedRows(t *testing.T) {
 	if pairs[1].Rows != 2 || pairs[1].PValue != 1 || len(pairs[1].Notes) != 1 {
 		t.Errorf("a pair that shares two rows gave %+v", pairs[1])
 	}
-	if _, err := TestPairsAt(t.Context(), variables, [][]int{rows[0], rows[1], rows[0]}, nil); !errors.Is(err, fault.ErrInput) {
+	if _, err := TestPairsWithGaps(t.Context(), variables, [][]int{rows[0], rows[1], rows[0]}, nil); !errors.Is(err, fault.ErrInput) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -212,8 +212,7 @@ func TestLevelOfSelection(t *testing.T) {
 		}
 		t.Run(c.name+"/screen", func(t *testing.T) {
 			testkit.AtMost(t, testkit.Trials(20)/2, 0.05, func(r *rand.Rand) float64 {
-				tests, _, err := Screen(t.Context(), c.x.Draw(r, 200, 100), Column(c.y(r, 200)), nil)
-				return must(tests, err)[0].Adjusted
+				return must(Screen(t.Context(), c.x.Draw(r, 200, 100), Column(c.y(r, 200)), nil)).Columns[0].Adjusted
 			})
 		})
 	}
@@ -227,9 +226,8 @@ func TestScreenKeepsItsFalseDiscoveryRate(t *testing.T) {
 	for trial := range trials {
 		x := testkit.Normal(uint64(trial), 38, 1000)
 		x.Apply(func(i, j int, v float64) float64 { return v + 2*float64(labels[i]*min(1, max(0, shifted-j))) }, x)
-		tests, _, err := Screen(t.Context(), x, Categorical(labels), nil)
 		var right, wrong float64
-		for _, test := range must(tests, err) {
+		for _, test := range must(Screen(t.Context(), x, Categorical(labels), nil)).Columns {
 			if test.Adjusted <= 0.05 && test.Column < shifted {
 				right++
 			} else if test.Adjusted <= 0.05 {

@@ -62,7 +62,7 @@ func joinBlanks(ctx context.Context, whole frame, groups []Group, p float64) (fl
 	for i, side := range sides {
 		if pValues[i+1] <= blanksShare*whole.Alpha {
 			whole.notef("whether %s is missing depends on %s (p = %.3g); in the complete rows alone, p = %.3g",
-				groupName(groups[side].Columns), groupName(groups[1-side].Columns), pValues[i+1], p)
+				cell.Group(groups[side].Columns), cell.Group(groups[1-side].Columns), pValues[i+1], p)
 		}
 	}
 	return permute.Simes(pValues, weights), nil
@@ -75,7 +75,8 @@ func (s *samples) addBlankColumns() error {
 	var blanks [][]int
 	for _, in := range s.inputs {
 		if rows := s.blanks(in.Name); rows != nil {
-			s.marks[in.Name], blanks = s.x.Cols+len(blanks), append(blanks, rows)
+			s.marks[in.Name] = s.x.Cols + len(blanks)
+			blanks = append(blanks, rows)
 		}
 	}
 	if blanks == nil {

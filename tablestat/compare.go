@@ -18,17 +18,23 @@ import (
 	"github.com/kernelnet/kernelnet/mmd"
 )
 
-// Comparison is the test of one sample against the reference. Its figures are as
-// in [mmd.Result].
+// Comparison is the test of one sample against the reference.
 type Comparison struct {
+	// Statistic is the squared maximum mean discrepancy, which is near 0 for samples
+	// that are alike. Its Estimator is "unbiased", so it can be negative. Biased is the
+	// other estimate.
 	Statistic float64 `json:"statistic"`
 	Estimator string  `json:"estimator"`
 	Biased    float64 `json:"biased"`
-	PValue    float64 `json:"p_value"`
-	// Adjusted is corrected for the number of batches. Different does not follow it.
+	// PValue is the chance of such evidence if both samples had one distribution, and
+	// Adjusted is corrected for the number of batches.
+	PValue   float64 `json:"p_value"`
 	Adjusted float64 `json:"p_adjusted"`
 	Null
-	Kernel
+	// Kernel is the kernel as an expression, and Bandwidth its σ, or 0 if it has none.
+	Kernel    string  `json:"kernel"`
+	Bandwidth float64 `json:"sigma,omitempty"`
+	// Bandwidths are those that were tried under [Options.Adaptive].
 	Bandwidths []float64 `json:"sigmas,omitempty"`
 	// Samples names the reference and the other sample, and Rows counts their rows.
 	Samples [2]string `json:"samples"`
@@ -38,22 +44,29 @@ type Comparison struct {
 	// Columns holds each column's own test, the most different first.
 	Columns []ColumnTest `json:"by_column,omitempty"`
 	// Witness holds each sample's rows that are least like the other sample. It and
-	// Curve are set only if there are just two samples.
-	Witness []WitnessRow `json:"witness,omitempty"`
-	Curve   *Curve       `json:"-"`
+	// WitnessCurve are set only if there are just two samples.
+	Witness      []WitnessRow  `json:"witness,omitempty"`
+	WitnessCurve *WitnessCurve `json:"-"`
 	// WitnessAt is the witness function at each row of [Options.At].
 	WitnessAt []float64 `json:"witness_at,omitempty"`
-	Seconds   float64   `json:"seconds"`
-	Different bool      `json:"different"`
-	Verdict   string    `json:"verdict"`
+	// Seconds is this batch's share of the time.
+	Seconds float64 `json:"seconds"`
+	// Different tells that PValue, not Adjusted, is at most [Options.Alpha].
+	Different bool `json:"different"`
+	// Verdict is the conclusion in words, with the columns that differ.
+	Verdict string `json:"verdict"`
 }
 
-// Comparisons is the outcome of [Compare].
+// Comparisons is the outcome of [Compare] and [CompareBy].
 type Comparisons struct {
-	// Batches holds the test of each sample but the reference.
+	// Batches holds the test of each sample but the reference, so one for two samples.
 	Batches []*Comparison `json:"batches"`
-	Seconds float64       `json:"seconds"`
-	Verdict string        `json:"verdict"`
+	// Seconds is the time that the tests took.
+	Seconds float64 `json:"seconds"`
+	// Verdict counts the batches that differ, in a sentence.
+	Verdict string `json:"verdict"`
+
+	failBelow float64
 }
 
 // Compare tests whether each further sample comes from the distribution of the
@@ -69,12 +82,14 @@ func Compare(ctx context.Context, all []Sample, opts *Options) (*Comparisons, er
 	}
 	var s samples
 	for i, each := range all {
-		s.names, s.tables = append(s.names, cmp.Or(each.Name, fmt.Sprint("sample ", i+1))), append(s.tables, each.Table)
+		s.names = append(s.names, cmp.Or(each.Name, fmt.Sprint("sample ", i+1)))
+		s.tables = append(s.tables, each.Table)
 	}
 	return s.compare(ctx, opts, nil, "")
 }
 
 // CompareBy is [Compare] for the samples into which a column of classes splits t.
+// The column comes from [dataset.Table.Target], with the task Classify.
 func CompareBy(ctx context.Context, t *dataset.Table, by *dataset.Target, opts *Options) (*Comparisons, error) {
 	if err := checkTarget(t, by); err != nil {
 		return nil, err
@@ -162,28 +177,19 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, different := &Comparisons{Seconds: time.Since(start).Seconds()}, 0
+	all := &Comparisons{Seconds: time.Since(start).Seconds(), failBelow: c.FailBelow}
 	var pValues []float64
+	different := 0
 	for i, res := range results {
-		names := [2]string{c.names[0], c.names[i+1]}
-		b := &Comparison{
-			Statistic: res.Statistic, Estimator: "unbiased", Biased: res.Estimates.Biased, PValue: res.PValue,
-			Null: Null{
-				string(res.Null), res.Permutations, res.Exhaustive, res.Approximate, res.Robust, res.Block, res.Seed,
-			},
-			Kernel: Kernel{res.Kernel, res.Bandwidth}, Bandwidths: res.Bandwidths,
-			Samples: names, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: c.dropped,
-			Seconds: all.Seconds / float64(len(results)), Different: res.PValue <= c.Alpha,
-			Verdict: c.verdict(res.PValue, inProse(names[:])+" come from different distributions"),
-		}
-		if all.Batches = append(all.Batches, b); b.Different {
-			different++
-		}
-		noteAll(c.Options, res.Notes)
-		if b.Columns, err = c.testColumns(ctx, i+1); err != nil {
+		b, err := c.describe(ctx, res, i+1)
+		if err != nil {
 			return nil, err
 		}
-		b.Verdict += c.nameColumns(b)
+		b.Seconds = all.Seconds / float64(len(results))
+		if b.Different {
+			different++
+		}
+		all.Batches = append(all.Batches, b)
 		pValues = append(pValues, b.PValue)
 	}
 	for i, p := range c.adjust(pValues) {
@@ -199,6 +205,22 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 	return all, err
 }
 
+// describe words the result of one batch, and adds the tests of its columns.
+func (s *samples) describe(ctx context.Context, res *mmd.Result, batch int) (c *Comparison, err error) {
+	c = &Comparison{
+		Statistic: res.Statistic, Estimator: "unbiased", Biased: res.Estimates.Biased,
+		PValue: res.PValue, Different: res.PValue <= s.Alpha, Null: mmdNull(res),
+		Kernel: res.Kernel, Bandwidth: res.Bandwidth, Bandwidths: res.Bandwidths,
+		Samples: [2]string{s.names[0], s.names[batch]}, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: s.dropped,
+	}
+	noteAll(s.Options, res.Notes)
+	if c.Columns, err = s.testColumns(ctx, batch); err != nil {
+		return nil, err
+	}
+	c.Verdict = s.verdict(c.PValue, inProse(c.Samples[:])+" come from different distributions") + s.nameColumns(c)
+	return c, nil
+}
+
 func (c comparer[S]) test(ctx context.Context, o *mmd.Options) ([]*mmd.Result, error) {
 	first := c.pick(c.rows[0])
 	if len(c.rows) == 2 {
@@ -211,45 +233,4 @@ func (c comparer[S]) test(ctx context.Context, o *mmd.Options) ([]*mmd.Result, e
 		results[i], err = reference.Test(ctx, c.pick(c.rows[i+1]))
 	}
 	return results, err
-}
-
-// sharpen changes the defaults if they are too coarse for a small threshold and
-// some p-value may lie below it. It reports whether to test again.
-func sharpen(o *mmd.Options, results []*mmd.Result, threshold float64) bool {
-	const coarse, finest = 0.01, 1e-4
-	small := func(r *mmd.Result) bool { return r.Permutations > 0 && !r.Exhaustive && r.PValue < coarse }
-	if threshold == 0 || threshold >= coarse || o.Permutations > 0 || !slices.ContainsFunc(results, small) {
-		return false
-	}
-	if threshold >= finest {
-		o.Permutations = int(10/threshold) - 1
-	} else if o.Robust || !o.Serial {
-		o.Null = cmp.Or(o.Null, mmd.Linear)
-	}
-	return true
-}
-
-// fewestHits is 2 when every split of equal samples is met with its mirror image.
-func (c *Comparison) fewestHits() int {
-	if c.Exhaustive && c.Rows[0] == c.Rows[1] {
-		return 2
-	}
-	return 1
-}
-
-// Below returns the first batch whose p-value is below the threshold, or nil. It
-// fails if a p-value is held above it only by the number of arrangements, since a
-// check that cannot fire would pass for a healthy one.
-func (all *Comparisons) Below(threshold float64) (_ *Comparison, err error) {
-	for _, c := range all.Batches {
-		if c.PValue < threshold {
-			return c, nil
-		}
-		if floor := c.floor(c.fewestHits()); threshold > 0 && floor >= threshold && c.PValue < 10*floor {
-			err = check.Optionf("%s %v can never be met, as %d arrangements give no p-value below %.3g; "+
-				"raise it or %s, or use %s", check.Option("FailBelow"), threshold, c.arrangements(), floor,
-				check.Option("Permutations"), check.Worded("the linear null", "Null", "linear"))
-		}
-	}
-	return nil, err
 }

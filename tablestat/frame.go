@@ -28,8 +28,8 @@ type frame struct {
 	x       blas64.General  // their encoding
 }
 
-func newFrame(t *dataset.Table, opts *Options) (*frame, error) {
-	o, err := opts.withDefaults()
+func newFrame(t *dataset.Table, opts *Options, q question) (*frame, error) {
+	o, err := opts.withDefaults(q)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,8 @@ func newFrame(t *dataset.Table, opts *Options) (*frame, error) {
 func bytesOf(t *dataset.Table) float64 {
 	width := 1
 	for _, column := range t.Rows(nil).Columns() {
-		if width++; column.Texts != nil {
+		width++
+		if column.Texts != nil {
 			width += 3
 		}
 	}
@@ -68,45 +69,53 @@ func (f *frame) spelled(names []string) ([]string, error) {
 	return names, nil
 }
 
-// learn finds the kinds of the columns to use, or of all but the label. It passes on
-// the encoder's notes, if asked.
-func (f *frame) learn(use []string, label string, tell bool) (*dataset.Encoder, error) {
-	encoder, err := dataset.NewEncoder(f.table, &dataset.EncoderOptions{
+// learn finds the kinds of the columns to use, or of all but the label.
+func (f *frame) learn(use []string, label string) (err error) {
+	f.encoder, err = dataset.NewEncoder(f.table, &dataset.EncoderOptions{
 		Label: label, Use: use, Ignore: f.Ignore, Categorical: f.Categorical, Numeric: f.Numeric,
 		NoScale: f.NoScale, OwnMissing: true, MaxMemory: f.MaxMemory,
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	f.encoder, f.inputs = encoder, encoder.Inputs()
+	f.inputs = f.encoder.Inputs()
 	if use, err = f.spelled(use); err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range use {
 		if f.input(name).Width == 0 {
-			return nil, check.Inputf("column %s is ignored or holds nothing to compare; name another", check.Column(name))
+			return check.Inputf("column %s is ignored or holds nothing to compare; name another", check.Column(name))
 		}
 	}
-	if tell {
-		noteAll(f.Options, encoder.Messages())
+	return nil
+}
+
+// learnAloud is learn, and passes on the encoder's notes.
+func (f *frame) learnAloud(use []string, label string) error {
+	if err := f.learn(use, label); err != nil {
+		return err
 	}
-	return encoder, nil
+	noteAll(f.Options, f.encoder.Messages())
+	return nil
 }
 
 // encode learns and encodes the columns to use, or all that are of use.
-func (f *frame) encode(use []string) (*dataset.Encoder, error) {
-	encoder, err := f.learn(use, "", true)
-	if err == nil {
-		err = f.reserve(2 * encoder.Width()) // with the variables or samples that are cut from it
+func (f *frame) encode(use []string) error {
+	if err := f.learnAloud(use, ""); err != nil {
+		return err
 	}
+	// The variables or samples that are cut from the encoding take as much again.
+	if err := f.reserve(2 * f.encoder.Width()); err != nil {
+		return err
+	}
+	x, err := f.encoder.Encode(f.table, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	x, err := encoder.Encode(f.table, nil)
-	if err == nil {
-		f.x = x.RawMatrix()
+	if f.x = x.RawMatrix(); f.robust() {
+		f.centreOnMedians(f.table)
 	}
-	return encoder, err
+	return nil
 }
 
 // encodeComplete leaves out the rows with a missing cell, since filling it would invent
@@ -115,18 +124,14 @@ func (f *frame) encode(use []string) (*dataset.Encoder, error) {
 func (f *frame) encodeComplete(use, asIs []string) error {
 	encoding := len(use) > 0 || len(asIs) == 0
 	if encoding {
-		if _, err := f.learn(use, "", false); err != nil {
+		if err := f.learn(use, ""); err != nil {
 			return err
 		}
 	}
 	if err := f.dropIncomplete(append(f.names(), asIs...)); err != nil || !encoding {
 		return err
 	}
-	_, err := f.encode(use)
-	if err == nil && f.robust() {
-		f.centreOnMedians(f.table)
-	}
-	return err
+	return f.encode(use)
 }
 
 // blanks returns the rows in which a column has no value.
@@ -160,7 +165,8 @@ func (f *frame) dropIncomplete(names []string) error {
 	var incomplete [][]int
 	worst := 0
 	for i, name := range names {
-		if incomplete = append(incomplete, f.blanks(name)); len(incomplete[i]) > len(incomplete[worst]) {
+		incomplete = append(incomplete, f.blanks(name))
+		if len(incomplete[i]) > len(incomplete[worst]) {
 			worst = i
 		}
 	}
@@ -191,9 +197,10 @@ func (f *frame) centreOnMedians(of *dataset.Table) {
 		reference, _ := of.Column(in.Name)
 		median, encoded := roughMedian(reference.Numbers), f.encoded(in)
 		for row, v := range column.Numbers {
-			if dense.Row(encoded, row)[0] = 0; !math.IsNaN(v) {
-				dense.Row(encoded, row)[0] = (v - median) / scales[in.Offset]
+			if math.IsNaN(v) {
+				v = median
 			}
+			dense.Row(encoded, row)[0] = (v - median) / scales[in.Offset]
 		}
 	}
 }

@@ -13,8 +13,9 @@ import (
 	"github.com/kernelnet/kernelnet/mmd"
 )
 
-// Monitor is [mmd.Monitor] for the rows of tables, whose columns are matched by name.
-// It is not safe for concurrent use.
+// A Monitor watches a stream of rows for a change from a reference table, in constant
+// memory. It is [mmd.Monitor] with columns that are matched by name. It comes from
+// [NewMonitor] or [Monitor.UnmarshalBinary], and is not safe for concurrent use.
 type Monitor struct {
 	encoder *dataset.Encoder
 	rows    mmd.Monitor
@@ -25,13 +26,14 @@ type Alarm struct {
 	// Row counts the rows observed so far, and Window the last of them that differ.
 	Row    int `json:"row"`
 	Window int `json:"window"`
-	// Place is that of the last row in its table.
+	// Place cites the row that raised the alarm, as in "today.csv, line 72".
 	Place string `json:"place"`
 	// Columns are those that have changed, the clearest first. There are none if the
 	// change shows only in how the columns go together.
 	Columns []string `json:"columns"`
 }
 
+// String tells of the alarm in one line.
 func (a Alarm) String() string {
 	where := "in how the columns go together"
 	if len(a.Columns) > 0 {
@@ -41,14 +43,13 @@ func (a Alarm) String() string {
 }
 
 // NewMonitor returns a monitor for changes from the reference, in its numbers and
-// categories. Beside the options for columns, it reads FalseAlarmEvery and Serial.
+// categories. [Options.FalseAlarmEvery] sets how readily it raises an alarm.
 func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*Monitor, error) {
-	f, err := newFrame(reference, opts)
+	f, err := newFrame(reference, opts, askMonitor)
 	if err != nil {
 		return nil, err
 	}
-	m := &Monitor{}
-	if m.encoder, err = f.learn(f.Columns, "", true); err != nil {
+	if err := f.learnAloud(f.Columns, ""); err != nil {
 		return nil, err
 	}
 	x, categorical, err := f.cells()
@@ -62,12 +63,11 @@ func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*
 	if err != nil {
 		return nil, err
 	}
-	m.rows = *rows
 	fillBlanks(x)
 	if c, correlation := multiscale.Neighbours(dense.Rows(x, 0, min(x.Rows, glanceRows))); correlation > 0 && !f.Serial {
 		f.noteSerial([]string{f.inputs[c].Name}, correlation)
 	}
-	return m, nil
+	return &Monitor{f.encoder, *rows}, nil
 }
 
 // Observe takes the rows of t as the next of the stream, and returns the alarms that
@@ -76,7 +76,7 @@ func (m *Monitor) Observe(ctx context.Context, t *dataset.Table) (alarms []Alarm
 	if m.encoder == nil {
 		return nil, check.Inputf("the monitor is empty; get one from NewMonitor, or load one")
 	}
-	f, err := newFrame(t, nil)
+	f, err := newFrame(t, nil, askMonitor)
 	if err != nil {
 		return nil, err
 	}

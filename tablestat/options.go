@@ -1,11 +1,3 @@
-// Package tablestat runs the kernel tests on the named columns of a
-// [dataset.Table], as the commands knet hsic, mmd, select and watch do.
-//
-// It chooses a kernel for each kind of column, deals with missing cells, and
-// answers in the table's own names. [Independence] and [Pairs] test for dependence,
-// and [Compare] and [CompareBy] for a difference between samples. [Select] and [Screen]
-// find the columns on which a label depends, and a [Monitor] watches a stream. Results
-// encode as the commands' JSON. Packages hsic and mmd hold the same tests for matrices.
 package tablestat
 
 import (
@@ -21,42 +13,60 @@ import (
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// Options are the settings of a test. A zero field means automatic, and nil
-// options are valid.
+// Options are the settings of a test. A zero field means automatic, and nil options
+// are valid. A field that names its functions is an error in the others.
 type Options struct {
-	// Ignore, Categorical, Numeric and NoScale are as in [dataset.EncoderOptions].
+	// Columns, if set, are the only ones to use. It is for all but [Independence],
+	// whose groups name their own.
+	Columns []string
+	// Ignore names columns to leave out. Categorical and Numeric name columns to
+	// read that way, whatever they look like.
 	Ignore, Categorical, Numeric []string
-	NoScale                      bool
-	// Kernel is a kernel of package kernelmat, on rows, strings or graphs. It
-	// applies to each variable of its kind. Without one the tests are robust, as
-	// [hsic.Options] and [mmd.Options] describe, and count a missing cell as data.
-	Kernel any
-
-	// Alpha is the level of the verdict, 0.05 by default.
-	Alpha float64
-	// Null, Permutations and Rank are as in [hsic.Options] and [mmd.Options].
-	Null               string
-	Permutations, Rank int
-	// Correction is how p-values are adjusted for the number of pairs, columns or batches.
-	Correction hsic.Correction
-	// Serial tells that the rows are in time order.
+	// NoScale keeps numbers in their own units instead of standardising them.
+	NoScale bool
+	// Serial tells that the rows are in time order, so that neighbours may be alike.
+	// It is for all but [Select] and [Screen].
 	Serial bool
 
-	// Given makes [Independence] a test of two groups given these columns.
+	// Alpha is the level of the verdict, 0.05 by default. A [Monitor] goes by
+	// FalseAlarmEvery instead.
+	Alpha float64
+	// Correction adjusts p-values for the number of pairs, columns or batches. The
+	// default is [hsic.Holm]. [Select] and [Screen] have their own.
+	Correction hsic.Correction
+
+	// The next four are for [Independence], [Pairs], [Compare] and [CompareBy].
+
+	// Kernel is a kernel of package kernelmat, on rows, strings or graphs. It applies
+	// to each variable of its kind. Without one the tests are robust: they join several
+	// bandwidths on the ranks of numbers, and count a missing cell as data.
+	Kernel any
+	// Null is the source of the p-value: "permutation", "linear" or, in a test of
+	// independence, "gamma". The default goes by the size. See [hsic.Null].
+	Null string
+	// Permutations is the number of random ones, 999 by default.
+	Permutations int
+	// Rank bounds the features that stand for a kernel under the null "linear".
+	Rank int
+
+	// Given makes [Independence] ask whether two groups are related beyond what these
+	// columns explain.
 	Given []string
 
-	// Columns are the only ones to compare, select among or watch.
-	Columns []string
 	// Reference is the class that [CompareBy] tests the others against. It is by
 	// default the first in sorted order.
 	Reference string
-	// At asks a comparison of two samples for its witness function at each row of a table.
+	// At asks [Compare] or [CompareBy], on two samples, for [Comparison.WitnessAt].
 	At *dataset.Table
-	// Adaptive is as in [mmd.Options].
+	// Adaptive makes [Compare] and [CompareBy] report the best of five bandwidths, and
+	// allow for the search in the p-value.
 	Adaptive bool
-	// FailBelow is a small p-value that a comparison must be able to go below.
+	// FailBelow is the p-value below which [Comparisons.Failed] reports a batch. If it is
+	// small, [Compare] and [CompareBy] take enough permutations to reach it.
 	FailBelow float64
-	// FalseAlarmEvery is as in [mmd.MonitorOptions].
+
+	// FalseAlarmEvery is the least number of rows, on average, between two false alarms
+	// of the monitor from [NewMonitor]. The default is 100,000.
 	FalseAlarmEvery int
 
 	// Seed fixes every random choice.
@@ -65,15 +75,29 @@ type Options struct {
 	Backend backend.Backend
 	// MaxMemory is the limit in bytes, the tables included.
 	MaxMemory int64
-	// Progress is told of the work done, and Note of each guess and each thing to
-	// beware of. Neither is called concurrently.
+	// Progress, if set, is told of the work done. It is never called concurrently.
 	Progress func(stage string, done, total int)
-	Note     func(fault.Message)
+	// Note, if set, is told of each guess about the table and each thing to beware of.
+	// It is never called concurrently.
+	Note func(fault.Message)
 
 	ownKernels bool // some group has a kernel that the caller chose
 }
 
-func (opts *Options) withDefaults() (*Options, error) {
+// A question is what the caller asks, in the words of an error.
+type question string
+
+const (
+	askIndependence question = "a test of independence"
+	askPairs        question = "a test of all pairs"
+	askComparison   question = "a comparison of samples"
+	askSelection    question = "a selection"
+	askMonitor      question = "a monitor"
+)
+
+var correctionNames = map[hsic.Correction]string{hsic.Holm: "Holm's", hsic.BenjaminiHochberg: "the Benjamini-Hochberg"}
+
+func (opts *Options) withDefaults(q question) (*Options, error) {
 	o := *cmp.Or(opts, &Options{})
 	o.Alpha, o.Correction, o.Backend = cmp.Or(o.Alpha, 0.05), cmp.Or(o.Correction, hsic.Holm), auto.Or(o.Backend)
 	if !(o.Alpha > 0 && o.Alpha < 1) {
@@ -82,7 +106,33 @@ func (opts *Options) withDefaults() (*Options, error) {
 	if correctionNames[o.Correction] == "" {
 		return nil, check.Optionf("there is no correction %q; use holm or bh", o.Correction)
 	}
-	return &o, checkKernel(o.Kernel)
+	return &o, cmp.Or(o.checkApplicable(q), checkKernel(o.Kernel))
+}
+
+func (o *Options) checkApplicable(q question) error {
+	isTest := q != askSelection && q != askMonitor
+	for _, setting := range []struct {
+		name           string
+		given, applies bool
+	}{
+		{"Columns", len(o.Columns) > 0, q != askIndependence},
+		{"Serial", o.Serial, q != askSelection},
+		{"Kernel", o.Kernel != nil, isTest},
+		{"Null", o.Null != "", isTest},
+		{"Permutations", o.Permutations != 0, isTest},
+		{"Rank", o.Rank != 0, isTest},
+		{"Given", len(o.Given) > 0, q == askIndependence},
+		{"Reference", o.Reference != "", q == askComparison},
+		{"At", o.At != nil, q == askComparison},
+		{"Adaptive", o.Adaptive, q == askComparison},
+		{"FailBelow", o.FailBelow != 0, q == askComparison},
+		{"FalseAlarmEvery", o.FalseAlarmEvery != 0, q == askMonitor},
+	} {
+		if setting.given && !setting.applies {
+			return check.Optionf("%s does not apply to %s; leave it out", check.Option(setting.name), q)
+		}
+	}
+	return nil
 }
 
 func checkKernel(kernel any) error {

@@ -16,14 +16,16 @@ import (
 	"github.com/kernelnet/kernelnet/internal/structured"
 )
 
-// Pair is the test of two columns.
+// Pair is the test of the columns X and Y.
 type Pair struct {
-	X          string  `json:"x"`
-	Y          string  `json:"y"`
+	X string `json:"x"`
+	Y string `json:"y"`
+	// Statistic is HSIC. Normalized is the same on a scale from 0 to 1.
 	Statistic  float64 `json:"statistic"`
 	Normalized float64 `json:"normalized"`
-	PValue     float64 `json:"p_value"`
-	// Adjusted is the p-value after the correction, which Dependent follows.
+	// PValue is the pair's own, and Adjusted is corrected for the number of pairs.
+	// Dependent tells that Adjusted is at most [Options.Alpha].
+	PValue    float64 `json:"p_value"`
 	Adjusted  float64 `json:"p_adjusted"`
 	Dependent bool    `json:"dependent"`
 	// Rows counts those in which both columns have a value.
@@ -32,16 +34,19 @@ type Pair struct {
 
 // AllPairs is the outcome of [Pairs].
 type AllPairs struct {
-	Pairs      []Pair          `json:"pairs"` // the strongest first
-	Estimator  string          `json:"estimator"`
+	// Pairs has the strongest evidence first.
+	Pairs []Pair `json:"pairs"`
+	// Estimator names the form of HSIC: "biased".
+	Estimator string `json:"estimator"`
+	// Correction is the one that adjusted the p-values.
 	Correction hsic.Correction `json:"correction"`
-	Summary
+	DependenceSummary
 }
 
 // Pairs tests every pair of the columns that hold numbers or categories, each on the
 // rows in which both have a value.
 func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, error) {
-	f, err := newFrame(t, opts)
+	f, err := newFrame(t, opts, askPairs)
 	if err != nil {
 		return nil, err
 	}
@@ -50,28 +55,21 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 		return nil, check.Optionf("all pairs are tested on numbers and categories; to use %v, name its column %s",
 			o.Kernel, againstAnother)
 	}
-	if len(o.Given) > 0 {
-		return nil, errGiven
-	}
-	_, err = f.encode(o.Columns)
-	if err != nil {
+	if err := f.encode(o.Columns); err != nil {
 		return nil, err
-	}
-	if f.robust() {
-		f.centreOnMedians(f.table)
 	}
 	groups, variables, rows, err := f.eachColumn()
 	if err != nil {
 		return nil, err
 	}
 	start := time.Now()
-	pairs, err := hsic.TestPairsAt(ctx, variables, rows, f.hsicOptions())
+	pairs, err := hsic.TestPairsWithGaps(ctx, variables, rows, f.hsicOptions())
 	if err != nil {
 		return nil, err
 	}
 	// A pair with a constant column is not permuted, so it cannot speak for the rest.
 	widest := slices.MaxFunc(pairs, func(a, b hsic.Pair) int { return a.Permutations - b.Permutations })
-	all := &AllPairs{Estimator: "biased", Correction: o.Correction, Summary: f.summary(&widest.Result, start)}
+	all := &AllPairs{Estimator: "biased", Correction: o.Correction, DependenceSummary: f.summary(&widest.Result, start)}
 	all.Variables = make([]Variable, len(groups))
 	fewest := t.Len()
 	dependent := 0
@@ -80,12 +78,16 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 		if found {
 			dependent++
 		}
-		x, y := groups[p.I].Columns[0], groups[p.J].Columns[0]
-		all.Pairs = append(all.Pairs, Pair{x, y, p.Statistic, p.Estimates.Normalized, p.PValue, p.Adjusted, found, p.Rows})
+		all.Pairs = append(all.Pairs, Pair{
+			X: groups[p.I].Columns[0], Y: groups[p.J].Columns[0], Rows: p.Rows,
+			Statistic: p.Statistic, Normalized: p.Estimates.Normalized,
+			PValue: p.PValue, Adjusted: p.Adjusted, Dependent: found,
+		})
 		for side, c := range []int{p.I, p.J} {
-			all.Variables[c] = Variable{groups[c].Columns, Kernel(p.Kernels[side])}
+			all.Variables[c] = Variable{groups[c].Columns, p.Kernels[side].Name, p.Kernels[side].Bandwidth}
 		}
-		all.Approximate, all.Block, fewest = all.Approximate || p.Approximate, max(all.Block, p.Block), min(fewest, p.Rows)
+		all.Approximate = all.Approximate || p.Approximate
+		all.Block, fewest = max(all.Block, p.Block), min(fewest, p.Rows)
 	}
 	slices.SortStableFunc(all.Pairs, func(a, b Pair) int {
 		return cmp.Or(cmp.Compare(a.Adjusted, b.Adjusted), cmp.Compare(b.Normalized, a.Normalized))
@@ -133,9 +135,5 @@ func (f *frame) eachColumn() (groups []Group, variables []hsic.Variable, rows []
 	return groups, variables, rows, err
 }
 
-var (
-	correctionNames = map[hsic.Correction]string{hsic.Holm: "Holm's", hsic.BenjaminiHochberg: "the Benjamini-Hochberg"}
-	errGiven        = check.Optionf("%s is only for the test of two groups' independence", check.Option("Given"))
-	againstAnother  = check.Notef("in %s and another in %s",
-		check.Worded("one Group", "X", ""), check.Worded("a second", "Y", ""))
-)
+var againstAnother = check.Notef("in %s and another in %s",
+	check.Worded("one Group", "X", ""), check.Worded("a second", "Y", ""))

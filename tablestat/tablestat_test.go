@@ -68,14 +68,14 @@ func TestAWildCellHidesNothing(t *testing.T) {
 func TestTheStatisticIsThatOfTheKernelReported(t *testing.T) {
 	samples := []Sample{{"a", normal(1, 60, 3, nil)}, {"b", normal(2, 50, 3, nil)}}
 	robust := must(Compare(t.Context(), samples, nil)).Batches[0]
-	plain := must(Compare(t.Context(), samples, &Options{Kernel: must(kernelmat.Parse(robust.Kernel.Name))})).Batches[0]
+	plain := must(Compare(t.Context(), samples, &Options{Kernel: must(kernelmat.Parse(robust.Kernel))})).Batches[0]
 	if !robust.Robust || plain.Robust || math.Abs(robust.Statistic-plain.Statistic) > 1e-12 {
 		t.Errorf("got %+v and %+v", robust, plain)
 	}
 	first := must(Independence(t.Context(), samples[0].Table, groups("x1 x2", "x3"), nil))
 	again := groups("x1 x2", "x3")
 	for i, v := range first.Variables {
-		again[i].Kernel = must(kernelmat.Parse(v.Name))
+		again[i].Kernel = must(kernelmat.Parse(v.Kernel))
 	}
 	second := must(Independence(t.Context(), samples[0].Table, again, nil))
 	if !first.Robust || second.Robust || math.Abs(first.Statistic-second.Statistic) > 1e-12 {
@@ -283,6 +283,10 @@ func TestBadInputIsRefused(t *testing.T) {
 			second(Independence(ctx, good, groups("x1", "x2"), &Options{Kernel: "gaussian"})),
 			second(Compare(ctx, []Sample{{"a", good}, {"b", good}}, &Options{Given: []string{"x1"}})),
 			second(Pairs(ctx, good, &Options{Correction: "none"})),
+			second(Pairs(ctx, good, &Options{FailBelow: 0.01})),
+			second(Independence(ctx, good, groups("x1", "x2"), &Options{Columns: []string{"x1"}})),
+			second(Screen(ctx, good, must(good.Target("", dataset.Regress)), &Options{Permutations: 99})),
+			second(NewMonitor(ctx, good, &Options{Kernel: kernelmat.Linear{}})),
 		},
 		fault.ErrMemory: {second(Compare(ctx, large, &Options{MaxMemory: 2 << 20}))},
 	} {
@@ -334,7 +338,7 @@ func TestAwkwardTables(t *testing.T) {
 			check(Select(ctx, table, target, 0, nil))
 			check(Screen(ctx, table, target, nil))
 		}
-		if m, err := NewMonitor(ctx, table, o); err == nil {
+		if m, err := NewMonitor(ctx, table, &Options{Serial: o.Serial}); err == nil {
 			check(m.Observe(ctx, table))
 			must(0, new(Monitor).UnmarshalBinary(must(m.MarshalBinary())))
 		}

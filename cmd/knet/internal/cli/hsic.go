@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/internal/table"
@@ -88,7 +89,7 @@ func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
 				d.Statistic, *d.Unbiased, *d.Normalized)
 		}
 		fmt.Fprintf(w, "p-value\t%.4g\n", d.PValue)
-		printSummary(w, d.Summary)
+		printSummary(w, d.DependenceSummary)
 	})
 }
 
@@ -131,14 +132,14 @@ func (a *app) testPairs(ctx context.Context, t *dataset.Table, f *hsicFlags) err
 				printable(p.X), printable(p.Y), p.Rows, p.Statistic, p.Normalized, p.PValue, p.Adjusted, star(p.Dependent))
 		}
 		fmt.Fprintln(w, "\nestimator\tHSIC, biased")
-		printSummary(w, all.Summary)
+		printSummary(w, all.DependenceSummary)
 	})
 }
 
-func printSummary(w io.Writer, s tablestat.Summary) {
+func printSummary(w io.Writer, s tablestat.DependenceSummary) {
 	printNull(w, s.Null)
 	for _, v := range s.Variables {
-		fmt.Fprintf(w, "kernel\t%s\n", printable(v.String()))
+		fmt.Fprintf(w, "kernel\t%s on %s\n", printable(shortKernel(v.Kernel, v.Bandwidth)), printable(cell.Group(v.Columns)))
 	}
 	fmt.Fprintf(w, "rows\t%d\n\n%s\n", s.Rows, printable(s.Verdict))
 }

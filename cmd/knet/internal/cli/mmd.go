@@ -93,7 +93,7 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 	if err != nil && !isClosedPipe(err) {
 		return err
 	}
-	drifted, err := all.Below(o.FailBelow)
+	drifted, err := all.Failed()
 	if drifted != nil {
 		return fmt.Errorf("%w: p = %.3g for %s, below %v", errDrift, drifted.PValue, drifted.Samples[1], o.FailBelow)
 	}
@@ -141,7 +141,7 @@ func (a *app) showComparison(ctx context.Context, c *tablestat.Comparison, plot 
 		fmt.Fprintf(w, "statistic\t%.6g  (MMD², unbiased, so it can be negative)\nbiased\t%.6g\np-value\t%.4g\n",
 			c.Statistic, c.Biased, c.PValue)
 		printNull(w, c.Null)
-		fmt.Fprintf(w, "kernel\t%s", c.Kernel)
+		fmt.Fprintf(w, "kernel\t%s", shortKernel(c.Kernel, c.Bandwidth))
 		if len(c.Bandwidths) > 0 {
 			fmt.Fprintf(w, ", the best of %d from %.4g to %.4g",
 				len(c.Bandwidths), c.Bandwidths[0], slices.Max(c.Bandwidths))
@@ -174,7 +174,8 @@ func printBatches(w io.Writer, all *tablestat.Comparisons) {
 			column = printable(b.Columns[0].Column)
 		}
 		fmt.Fprintf(w, "%s\t%d\t%.4g\t%.3g\t%.3g\t%s\t%s\t%s\n",
-			printable(b.Samples[1]), b.Rows[1], b.Statistic, b.PValue, b.Adjusted, b.Null.Name, b.Kernel, column)
+			printable(b.Samples[1]), b.Rows[1], b.Statistic, b.PValue, b.Adjusted, b.Null.Name,
+			shortKernel(b.Kernel, b.Bandwidth), column)
 	}
 	fmt.Fprintf(w, "\nseed\t%d\n\n%s\n", all.Batches[0].Seed, printable(all.Verdict))
 }

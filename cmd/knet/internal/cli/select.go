@@ -92,7 +92,7 @@ func printSelection(w io.Writer, r *tablestat.Selection) {
 		}
 		fmt.Fprintf(w, "%d\t%s\t%.3f\t%.3f\t%.3g\t%s\n", i+1, printable(c.Column), c.Explained, c.Alone, c.Adjusted, adds)
 	}
-	printChoice(w, "greedy HSIC on residuals", r.Choice)
+	printSelectionSummary(w, "greedy HSIC on residuals", r.SelectionSummary)
 }
 
 // printScreening lists the columns that were found, and the next one.
@@ -102,11 +102,12 @@ func printScreening(w io.Writer, s *tablestat.Screening) {
 		fmt.Fprintf(w, "%d\t%s\t%.3f\t%.3g\t%.3g%s\n",
 			i+1, printable(c.Column), c.Alone, c.PValue, c.Adjusted, star(c.Significant))
 	}
-	printChoice(w, "HSIC of each column alone, at several bandwidths", s.Choice)
+	printSelectionSummary(w, "HSIC of each column alone, at several bandwidths", s.SelectionSummary)
 }
 
-func printChoice(w io.Writer, method string, r tablestat.Choice) {
+func printSelectionSummary(w io.Writer, method string, r tablestat.SelectionSummary) {
 	fmt.Fprintf(w, "\nmethod\t%s\n", method)
-	fmt.Fprintf(w, "kernel\t%s on %s; gaussian on the ranks of numbers\n", r.Kernel, printable(r.Label))
+	fmt.Fprintf(w, "kernel\t%s on %s; gaussian on the ranks of numbers\n",
+		shortKernel(r.Kernel, r.Bandwidth), printable(r.Label))
 	fmt.Fprintf(w, "seed\t%d\nrows\t%d\n\n%s\n", r.Seed, r.Rows, printable(r.Verdict))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -73,6 +74,11 @@ func printNull(w io.Writer, n tablestat.Null) {
 		fmt.Fprintln(w, "test\trobust: several bandwidths, on ranks, joined in one p-value")
 	}
 	fmt.Fprintf(w, "null\t%s\nseed\t%d\n", n.Name, n.Seed)
+}
+
+// shortKernel rounds the bandwidth in a kernel's expression, for reading.
+func shortKernel(kernel string, sigma float64) string {
+	return strings.Replace(kernel, fmt.Sprint("sigma=", sigma), fmt.Sprintf("sigma=%.4g", sigma), 1)
 }
 
 // star marks a corrected p-value that is significant.

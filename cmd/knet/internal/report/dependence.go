@@ -99,9 +99,9 @@ func Selection(s *tablestat.Selection) *plot.Plot {
 
 // Witness draws the witness function at the rows of two samples.
 func Witness(c *tablestat.Comparison) *plot.Plot {
-	points := Points{X: c.Curve.X, Y: c.Curve.Y, Labels: c.Curve.Sample, Classes: c.Samples[:]}
+	points := Points{X: c.WitnessCurve.X, Y: c.WitnessCurve.Y, Labels: c.WitnessCurve.Sample, Classes: c.Samples[:]}
 	title := fmt.Sprintf("Above zero %s is denser; below it, %s", label(points.Classes[0], 28), label(points.Classes[1], 28))
-	p := Scatter(title, cmp.Or(c.Curve.Column, "rows, by falling witness"), "witness function", points)
+	p := Scatter(title, cmp.Or(c.WitnessCurve.Column, "rows, by falling witness"), "witness function", points)
 	zero := line([]float64{slices.Min(points.X), slices.Max(points.X)}, []float64{0, 0}, muted)
 	zero.Width = 0.8
 	p.Add(zero)

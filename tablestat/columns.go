@@ -19,39 +19,21 @@ import (
 	"github.com/kernelnet/kernelnet/mmd"
 )
 
-const (
-	listedRows = 3 // of each sample
-	// Showing where samples differ must not cost more than the test, so it looks at
-	// this many rows of each, and takes the witness from fewer still.
-	examinedRows = 10_000
-	witnessRows  = 2000
-)
+// Showing where samples differ must not cost more than the test, so it looks at this
+// many rows of each.
+const examinedRows = 10_000
 
 // ColumnTest is the comparison of two samples in one column alone.
 type ColumnTest struct {
-	Column    string  `json:"column"`
+	Column string `json:"column"`
+	// Statistic is as in [Comparison].
 	Statistic float64 `json:"statistic"`
-	PValue    float64 `json:"p_value"`
-	// Adjusted is corrected for the number of columns.
+	// PValue is the column's own, and Adjusted is corrected for the number of columns.
+	PValue   float64 `json:"p_value"`
 	Adjusted float64 `json:"p_adjusted"`
-	// Missing is the share of missing cells in each sample, if they count as data.
+	// Missing is the share of missing cells in the reference and in the other sample. It
+	// is nil if there are none, or if the test is not robust.
 	Missing []float64 `json:"missing,omitempty"`
-}
-
-// WitnessRow is the witness function at one row. It is positive where the
-// reference is denser than the other sample.
-type WitnessRow struct {
-	Sample string  `json:"sample"`
-	Place  string  `json:"place"`
-	Value  float64 `json:"value"`
-}
-
-// Curve is the witness function Y at rows of both samples, for drawing. X is the
-// numeric column that differs most or, if Column is empty, the rank of Y.
-type Curve struct {
-	Column string
-	X, Y   []float64
-	Sample []int // 0 for the reference, and 1 for the other
 }
 
 // atMost returns the rows of a sample, or a seeded choice among them.
@@ -138,56 +120,4 @@ func (s *samples) nameColumns(c *Comparison) string {
 		return ""
 	}
 	return " They differ in " + inProse(names) + "."
-}
-
-// findWitness evaluates the witness function under the kernel of the test.
-func (c comparer[S]) findWitness(ctx context.Context, out *Comparison) (err error) {
-	o := &mmd.Options{Backend: c.Backend}
-	if c.inputs != nil {
-		if o.Kernel, err = kernelmat.Parse(out.Kernel.Name); err != nil {
-			return err
-		}
-	}
-	if c.At != nil {
-		if out.WitnessAt, err = c.witnessAt(ctx, *o); err != nil {
-			return err
-		}
-	}
-	reference, err := c.reference(ctx, c.pick(c.atMost(witnessRows, 0)), o)
-	if err != nil {
-		return err
-	}
-	first := c.atMost(examinedRows, 0)
-	rows := slices.Concat(first, c.atMost(examinedRows, 1))
-	values, err := reference.Witness(ctx, c.pick(c.atMost(witnessRows, 1)), c.pick(rows))
-	if err != nil {
-		return err
-	}
-	curve := &Curve{X: make([]float64, len(rows)), Y: values, Sample: make([]int, len(rows))}
-	falling := make([]int, len(rows))
-	for i := range rows {
-		falling[i], curve.Sample[i] = i, min(i/len(first), 1)
-	}
-	slices.SortStableFunc(falling, func(i, j int) int { return cmp.Compare(values[j], values[i]) })
-	var own [2][]int
-	for rank, i := range falling {
-		own[curve.Sample[i]], curve.X[i] = append(own[curve.Sample[i]], i), float64(rank+1)
-	}
-	slices.Reverse(own[1])
-	for which, list := range own {
-		for _, i := range list[:min(len(list), listedRows)] {
-			place := c.locate(c.stacked(rows[i])).String()
-			out.Witness = append(out.Witness, WitnessRow{c.names[which], place, values[i]})
-		}
-	}
-	out.Curve = curve
-	for _, test := range out.Columns {
-		if c.input(test.Column).Kind == dataset.Number {
-			column, err := c.table.Column(test.Column)
-			curve.Column, curve.X = column.Name, dense.Pick(column.Numbers, rows)
-			fillBlanks(dense.Of(len(rows), 1, curve.X))
-			return err
-		}
-	}
-	return nil
 }
