@@ -1,17 +1,14 @@
 package table
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/rawjson"
 )
 
 // jsonLines reads one JSON object a line. Each key is a column, and a key that a
@@ -26,65 +23,18 @@ type jsonLines struct {
 
 type member struct {
 	key   string
-	value []byte // as it is written
+	value rawjson.Value
 }
 
-func (m member) isNested() bool { return m.value[0] == '{' || m.value[0] == '[' }
-
-// pythonNumbers finds the NaN and infinities that Python writes, though JSON has
-// none, and the strings in which they are only text.
-var pythonNumbers = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
-
-var asJSON = map[string]string{"NaN": "null", "Infinity": "1e999", "-Infinity": "-1e999"}
+func (m member) isNested() bool { return m.value.IsObject() || m.value.IsList() }
 
 // membersOf returns the members of an object, in order.
 func membersOf(line []byte) (members []member, ok bool) {
-	if !json.Valid(line) {
-		line = pythonNumbers.ReplaceAllFunc(line, func(found []byte) []byte {
-			return []byte(cmp.Or(asJSON[string(found)], string(found)))
-		})
-		if !json.Valid(line) {
-			return nil, false
-		}
+	object, err := rawjson.Parse(line)
+	for key, value := range object.Members() {
+		members = append(members, member{cell.Clean(key), value})
 	}
-	// Once the line is known to be valid, cutting it here is several times as fast as a json.Decoder.
-	rest, isObject := bytes.CutPrefix(bytes.TrimSpace(line), []byte{'{'})
-	for isObject && len(bytes.TrimSpace(rest)) > len("}") {
-		var key, value []byte
-		key, rest = cutValue(rest)
-		value, rest = cutValue(rest)
-		members = append(members, member{cell.Clean(unquote(key)), value})
-	}
-	return members, isObject
-}
-
-// cutValue cuts a key or a value, and the mark after it, from inside a valid object.
-func cutValue(text []byte) (value, rest []byte) {
-	depth, quoted := 0, false
-	for i := 0; ; i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case depth == 0 && (c == ':' || c == ',' || c == '}'):
-			return bytes.TrimSpace(text[:i]), text[i+1:]
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-}
-
-func unquote(valid []byte) string {
-	if bytes.IndexByte(valid, '\\') < 0 {
-		return string(valid[1 : len(valid)-1])
-	}
-	var text string
-	_ = json.Unmarshal(valid, &text)
-	return text
+	return members, err == nil && object.IsObject()
 }
 
 func looksLikeJSONLines(sample [][]byte) bool {
@@ -194,12 +144,12 @@ func (f *jsonLines) readRow(b *builder) error {
 	return nil
 }
 
-func setJSON(b *builder, c *column, value []byte, line int) {
+func setJSON(b *builder, c *column, value rawjson.Value, line int) {
 	switch value[0] {
 	case 'n':
 		b.setNumber(c, math.NaN())
 	case '"':
-		b.setCode(c, []byte(unquote(value)))
+		b.setCode(c, []byte(value.Unquote()))
 	default:
 		b.setText(c, value, line)
 	}
