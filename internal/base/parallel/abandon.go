@@ -13,9 +13,15 @@ func Abandonable(ctx context.Context, work func() error) error {
 		return work()
 	}
 	done := make(chan error, 1)
-	go func() { done <- work() }()
+	var crashed crash
+	go func() {
+		defer close(done)
+		defer crashed.catch()
+		done <- work()
+	}()
 	select {
 	case err := <-done:
+		crashed.resume()
 		return err
 	case <-ctx.Done():
 		return ctx.Err()

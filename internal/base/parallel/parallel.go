@@ -1,4 +1,5 @@
-// Package parallel runs numbered tasks on a bounded number of goroutines.
+// Package parallel runs numbered tasks on a bounded number of goroutines. A panic
+// in a task reaches the caller, once the other workers have stopped.
 package parallel
 
 import (
@@ -10,29 +11,28 @@ import (
 // Workers returns how many goroutines [For] and [Striped] use for n tasks.
 func Workers(threads, n int) int { return max(1, min(threads, n)) }
 
+// Loop is the tasks of one call to [For] or [Striped].
+type Loop struct {
+	Workers, Tasks int
+	Striped        bool
+	Task           func(worker, i int)
+}
+
+// Tracer, if set, runs every loop of several workers in their place. It is for
+// bench/serial, which sets it before any loop starts.
+var Tracer func(Loop)
+
 // For calls task(worker, i) for each i below n, handing the next task to
 // whichever worker is free. It suits tasks that write to outputs of their own.
 // It starts no task once ctx is done, and then returns the context's error.
 func For(ctx context.Context, threads, n int, task func(worker, i int)) error {
-	var next atomic.Int64
-	run(Workers(threads, n), func(worker int) {
-		for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-			task(worker, i)
-		}
-	})
-	return ctx.Err()
+	return Loop{Workers(threads, n), n, false, task}.run(ctx)
 }
 
 // Striped is like [For], but worker w always runs tasks w, w+workers, … in that
 // order, so sums kept per worker have the same bits in every run.
 func Striped(ctx context.Context, threads, n int, task func(worker, i int)) error {
-	workers := Workers(threads, n)
-	run(workers, func(worker int) {
-		for i := worker; i < n && ctx.Err() == nil; i += workers {
-			task(worker, i)
-		}
-	})
-	return ctx.Err()
+	return Loop{Workers(threads, n), n, true, task}.run(ctx)
 }
 
 // Blocks cuts n rows into blocks of the given size and calls task(worker, lo, hi)
@@ -64,11 +64,59 @@ func Try(ctx context.Context, threads, n int, task func(worker, i int) error) er
 	return err
 }
 
-func run(workers int, work func(worker int)) {
-	var wg sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
-		wg.Go(func() { work(worker) })
+// Teams is like [Try] for a few long tasks, such as folds, that can each use several
+// threads. At most limit run at once, and those left over from the last full round share
+// all the threads. A task is given the same number in every run.
+func Teams(ctx context.Context, threads, limit, n int, task func(i, threads int) error) error {
+	rounds := func(from, to, teams int) error {
+		return Try(ctx, teams, to-from, func(_, k int) error { return task(from+k, max(1, threads/teams)) })
 	}
+	teams := Workers(min(threads, limit), n)
+	left := n % teams
+	if err := rounds(0, n-left, teams); err != nil || left == 0 {
+		return err
+	}
+	return rounds(n-left, n, left)
+}
+
+func (l Loop) run(ctx context.Context) error {
+	switch {
+	case l.Workers == 1:
+		l.stripe(ctx, 0)
+	case Tracer != nil:
+		Tracer(l)
+	default:
+		l.share(ctx)
+	}
+	return ctx.Err()
+}
+
+func (l Loop) stripe(ctx context.Context, worker int) {
+	for i := worker; i < l.Tasks && ctx.Err() == nil; i += l.Workers {
+		l.Task(worker, i)
+	}
+}
+
+func (l Loop) share(ctx context.Context) {
+	var next atomic.Int64
+	work := func(worker int) {
+		if l.Striped {
+			l.stripe(ctx, worker)
+			return
+		}
+		for i := int(next.Add(1)) - 1; i < l.Tasks && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+			l.Task(worker, i)
+		}
+	}
+	var wg sync.WaitGroup
+	var crashed crash
+	for worker := 1; worker < l.Workers; worker++ {
+		wg.Go(func() {
+			defer crashed.catch()
+			work(worker)
+		})
+	}
+	defer crashed.resume()
+	defer wg.Wait()
 	work(0)
-	wg.Wait()
 }
