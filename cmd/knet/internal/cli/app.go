@@ -47,6 +47,7 @@ func (a *app) commands() []*cobra.Command {
 		a.predictCommand(),
 		a.evalCommand(),
 		a.explainCommand(),
+		a.serveCommand(),
 		a.inspectCommand(),
 		a.importCommand(),
 		a.exportCommand(),

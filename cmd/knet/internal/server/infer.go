@@ -1,0 +1,166 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/rawjson"
+)
+
+// jsonLengthHeader says where the JSON of a body ends, and its binary tensors begin.
+const jsonLengthHeader = "Inference-Header-Content-Length"
+
+type inferReply struct {
+	ModelName    string            `json:"model_name"`
+	ModelVersion string            `json:"model_version"`
+	ID           string            `json:"id"`
+	Parameters   map[string]string `json:"parameters,omitempty"`
+	Outputs      []outputTensor    `json:"outputs"`
+}
+
+// infer answers the protocol's inference request.
+func (s *Server) infer(ctx context.Context, m *model, r *http.Request, body []byte) (reply, error) {
+	request, binary, err := splitBody(body, r.Header.Get(jsonLengthHeader))
+	if err != nil {
+		return reply{}, err
+	}
+	answer := inferReply{ModelName: m.name, ModelVersion: strconv.Itoa(m.version)}
+	var settings, inputs, wanted rawjson.Value
+	err = fields{"id": &answer.ID, "parameters": &settings, "inputs": &inputs, "outputs": &wanted}.read("the request", request)
+	if err != nil {
+		return reply{}, err
+	}
+	q, allBinary, err := settingsOf(settings)
+	if err != nil {
+		return reply{}, err
+	}
+	outputs, err := chooseOutputs(m.outputs(q), wanted, allBinary)
+	if err != nil {
+		return reply{}, err
+	}
+	rows, err := s.readTensors(m, inputs, binary)
+	if err != nil {
+		return reply{}, err
+	}
+	answers, err := s.answerAll(ctx, m, q, rows)
+	if err != nil {
+		return reply{}, err
+	}
+	if notes := notesOf(answers); notes != "" {
+		answer.Parameters = map[string]string{"notes": notes}
+	}
+	var trailer []byte
+	for _, o := range outputs {
+		if o.binary && trailer == nil {
+			trailer = []byte{} // clients need the header even for no records
+		}
+		answer.Outputs = append(answer.Outputs, o.write(answers, &trailer))
+	}
+	return reply{answer, trailer}, nil
+}
+
+func splitBody(body []byte, jsonLength string) (request rawjson.Value, binary []byte, err error) {
+	n := len(body)
+	if jsonLength != "" {
+		if n, err = strconv.Atoi(jsonLength); err != nil || n < 0 || n > len(body) {
+			return nil, nil, check.Inputf("%s is %s, and the body has %s; give the length of its JSON",
+				jsonLengthHeader, cell.Quote(jsonLength), cell.Count(len(body), "byte"))
+		}
+	}
+	request, err = parseJSON(body[:n])
+	return request, body[n:], err
+}
+
+// settingsOf reads the parameters of a request. Clients add their own, which are ignored.
+func settingsOf(settings rawjson.Value) (q *question, allBinary bool, err error) {
+	given, known := map[string]*rawjson.Value{}, fields{"binary_data_output": &allBinary}
+	for name := range parameters {
+		given[name] = new(rawjson.Value)
+		known[name] = given[name]
+	}
+	if err := known.read("parameters", settings); err != nil {
+		return nil, false, err
+	}
+	q = new(question)
+	for name, value := range given {
+		if *value == nil {
+			continue
+		}
+		text, isString := cellOf(*value).(string)
+		if !isString {
+			text = string(*value)
+		}
+		if err := q.set(name, text); err != nil {
+			return nil, false, err
+		}
+	}
+	return q, allBinary, nil
+}
+
+// notesOf gives the first notes as one text, since a parameter cannot be a list.
+func notesOf(answers []kernelnet.Explanation) string {
+	const most = 10
+	var lines []string
+	for i := range answers {
+		for _, note := range answers[i].Notes {
+			if len(lines) == most {
+				return strings.Join(append(lines, "and more"), "\n")
+			}
+			lines = append(lines, inRecord(i+1, note))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// fields says where the members of an object go: to a *rawjson.Value as they are, to
+// other fields, or to a pointer for encoding/json. Unlike a struct, it refuses a
+// repeated key and leaves the data of a tensor unparsed.
+type fields map[string]any
+
+// read takes null for absent, in the object and its members.
+func (f fields) read(what string, object rawjson.Value) error {
+	if object != nil && !object.IsObject() {
+		return check.Inputf("%s must be a JSON object", what)
+	}
+	seen := map[string]bool{}
+	for key, value := range object.Members() {
+		if f[key] == nil || string(value) == "null" {
+			continue
+		}
+		if seen[key] {
+			return check.Inputf("%s gives %q twice; keep one", what, key)
+		}
+		seen[key] = true
+		switch into := f[key].(type) {
+		case *rawjson.Value:
+			*into = value
+		case fields:
+			if err := into.read(key+" of "+what, value); err != nil {
+				return err
+			}
+		default:
+			if json.Unmarshal(value, into) != nil {
+				return check.Inputf("%q of %s must be %s", key, what, formOf(into))
+			}
+		}
+	}
+	return nil
+}
+
+func formOf(field any) string {
+	switch field.(type) {
+	case *string:
+		return "a string"
+	case *bool:
+		return "true or false"
+	case *[]int64:
+		return "a list of whole numbers"
+	}
+	return "a whole number"
+}

@@ -1,0 +1,122 @@
+package server
+
+import (
+	"crypto/sha256"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+// A File is a model file, and the name under which it is served.
+type File struct{ Name, Path string }
+
+// slot holds the latest sound content of a file.
+type slot struct {
+	File
+	current atomic.Pointer[model]
+}
+
+// model is one version of a file. A request keeps the one that it began with.
+type model struct {
+	*kernelnet.Model
+	name    string
+	version int
+	digest  [sha256.Size]byte
+	summary kernelnet.Summary
+
+	layout []string   // the training table's columns, which settle what a name stands for
+	byName cell.Names // of layout
+	used   map[string]bool
+}
+
+// Reload reads every file again, and keeps the model of any that cannot be read.
+// Requests may run meanwhile, but not another Reload.
+func (s *Server) Reload() {
+	for _, name := range s.names {
+		if err := s.load(s.slots[name]); err != nil {
+			s.config.Log.Error("kept the old model", "model", name, "error", check.MessageOf(err).Reword(s.config.Flag))
+		}
+	}
+}
+
+func (s *Server) load(into *slot) error {
+	loaded, err := s.config.Load(into.Path)
+	if err != nil {
+		return err
+	}
+	content, err := loaded.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	m := &model{Model: loaded, name: into.Name, version: 1, digest: sha256.Sum256(content), summary: loaded.Summary()}
+	if old := into.current.Load(); old != nil && old.digest == m.digest {
+		s.config.Log.Info("unchanged", "model", m.name, "version", old.version)
+		return nil
+	} else if old != nil {
+		m.version = old.version + 1
+	}
+	m.indexColumns()
+	into.current.Store(m)
+	s.config.Log.Info("loaded", "model", m.name, "version", m.version, "method", m.summary.Method, "file", into.Path)
+	return nil
+}
+
+func (m *model) indexColumns() {
+	if m.layout = m.summary.Columns; m.Encoder() != nil {
+		m.layout, _ = m.Encoder().Layout()
+	}
+	m.byName, m.used = cell.IndexNames(m.layout), map[string]bool{}
+	for _, column := range m.summary.Columns {
+		m.used[column] = true
+	}
+}
+
+// column returns the input that a client's name stands for, if any.
+func (m *model) column(given string) (name string, ok bool) {
+	if m.used[given] {
+		return given, true
+	}
+	j, ok := m.byName.Find(given)
+	if !ok {
+		return "", false
+	}
+	return m.layout[j], m.used[m.layout[j]]
+}
+
+// positions names the columns of a matrix: those of the training table without its
+// label, or else only those that the model reads.
+func (m *model) positions(width int64) (names []string, ok bool) {
+	features := slices.DeleteFunc(slices.Clone(m.layout), func(name string) bool { return name == m.summary.Label })
+	for _, names := range [][]string{features, m.summary.Columns} {
+		if int64(len(names)) == width {
+			return names, true
+		}
+	}
+	return nil, false
+}
+
+// find returns the model that a request's path names, or else the only one.
+func (s *Server) find(r *http.Request) (*model, error) {
+	name := r.PathValue("model")
+	if name == "" {
+		if len(s.names) > 1 {
+			return nil, check.Inputf("there are several models; POST to /predict/NAME, with one of %s", cell.List(s.names))
+		}
+		name = s.names[0]
+	}
+	found := s.slots[name]
+	if found == nil {
+		return nil, statusf(http.StatusNotFound, "there is no model %s; the models are %s", cell.Quote(name), cell.List(s.names))
+	}
+	m := found.current.Load()
+	if version := r.PathValue("version"); version != "" && version != strconv.Itoa(m.version) {
+		return nil, statusf(http.StatusNotFound, "the model %s is at version %d, not %s; leave the version out to get the latest",
+			cell.Quote(name), m.version, cell.Quote(version))
+	}
+	return m, nil
+}

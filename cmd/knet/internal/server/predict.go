@@ -1,0 +1,143 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/rawjson"
+)
+
+// prediction is the answer of /predict for one record.
+type prediction struct {
+	Prediction    any                `json:"prediction"`
+	Probabilities map[string]float64 `json:"probabilities,omitempty"`
+	SD            *float64           `json:"sd,omitempty"`
+	Lower         *float64           `json:"lower,omitempty"`
+	Upper         *float64           `json:"upper,omitempty"`
+	Novelty       *float64           `json:"novelty,omitempty"`
+	Explanation   *explanation       `json:"explanation,omitempty"`
+	Notes         []string           `json:"notes,omitempty"`
+}
+
+type explanation struct {
+	Class  string             `json:"class,omitempty"`
+	Base   float64            `json:"base"`
+	Shares map[string]float64 `json:"shares"`
+}
+
+// predict answers a record with an object, and a list with a list.
+func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []byte) (reply, error) {
+	q, err := queryOf(r.URL.RawQuery)
+	if err != nil {
+		return reply{}, err
+	}
+	given, err := parseJSON(body)
+	if err != nil {
+		return reply{}, err
+	}
+	var objects []rawjson.Value
+	for object := range given.Elements() {
+		objects = append(objects, object)
+		if err := s.checkBatch(int64(len(objects))); err != nil {
+			return reply{}, err
+		}
+	}
+	if !given.IsList() {
+		objects = append(objects, given)
+	}
+	answers, err := s.answerAll(ctx, m, q, m.recordsOf(objects))
+	if listed, ok := errors.AsType[recordError](err); ok && !given.IsList() {
+		err = listed.cause
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	all := make([]prediction, len(answers))
+	for i := range answers {
+		all[i] = m.predictionOf(&answers[i], q)
+	}
+	if !given.IsList() {
+		return reply{json: &all[0]}, nil
+	}
+	return reply{json: all}, nil
+}
+
+func queryOf(query string) (*question, error) {
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, check.Optionf("the query cannot be read: %w", err)
+	}
+	q := new(question)
+	for name, texts := range values {
+		if len(texts) > 1 {
+			return nil, check.Optionf("the parameter %s is given twice; keep one", cell.Quote(name))
+		}
+		if err := q.set(name, texts[0]); err != nil {
+			return nil, err
+		}
+	}
+	return q, nil
+}
+
+func (m *model) recordsOf(objects []rawjson.Value) records {
+	return func(yield func(map[string]any, error) bool) {
+		record := map[string]any{}
+		for _, object := range objects {
+			if clear(record); !yield(record, m.readRecord(record, object)) {
+				return
+			}
+		}
+	}
+}
+
+// readRecord puts in record the members of an object that the model reads.
+func (m *model) readRecord(record map[string]any, object rawjson.Value) error {
+	if !object.IsObject() {
+		return check.Inputf("the record is not a JSON object; send one with the keys %s", cell.List(m.summary.Columns))
+	}
+	for key, value := range object.Members() {
+		column, used := m.column(key)
+		if !used {
+			continue
+		}
+		if _, twice := record[column]; twice {
+			return check.Inputf("the record gives column %s twice; keep one", check.Column(column))
+		}
+		record[column] = cellOf(value)
+	}
+	return nil
+}
+
+func (m *model) predictionOf(e *kernelnet.Explanation, q *question) prediction {
+	p := prediction{Prediction: e.Value, Probabilities: keyed(m.summary.Classes, e.Probabilities), Notes: e.Notes}
+	if m.summary.Classes != nil {
+		p.Prediction = e.Class
+	}
+	if q.Spread != kernelnet.NoSpread {
+		p.SD = &e.SD
+	}
+	if q.Interval != 0 {
+		p.Lower, p.Upper = &e.Lower, &e.Upper
+	}
+	if q.Novelty {
+		p.Novelty = &e.Novelty
+	}
+	if q.explains() {
+		p.Explanation = &explanation{cmp.Or(q.class, e.Class), e.Base, keyed(m.summary.Columns, e.Shares)}
+	}
+	return p
+}
+
+func keyed(names []string, numbers []float64) map[string]float64 {
+	byName := make(map[string]float64, len(numbers))
+	for i, number := range numbers {
+		byName[names[i]] = number
+	}
+	return byName
+}
