@@ -29,10 +29,11 @@ func TestScripts(t *testing.T) {
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": wantStatus,
-			"json":   wantJSONNumber,
-			"lines":  wantLines,
-			"keys":   wantKeys,
+			"status":  wantStatus,
+			"json":    wantJSONNumber,
+			"lines":   wantLines,
+			"keys":    wantKeys,
+			"request": requestOfServer,
 		},
 	})
 }

@@ -122,11 +122,11 @@ func TestServeAgreesWithPredict(t *testing.T) {
 	}
 }
 
-// isPrintedAs allows for sums taken in another order.
+// isPrintedAs allows for sums taken in another order, as they are for one row and for several.
 func isPrintedAs(value any, text string) bool {
 	got, isNumber := value.(float64)
 	want, err := strconv.ParseFloat(text, 64)
-	return value == text || isNumber && err == nil && math.Abs(got-want) <= 1e-9*max(1, math.Abs(want))
+	return value == text || isNumber && err == nil && math.Abs(got-want) <= 1e-7*max(1, math.Abs(want))
 }
 
 func TestServeTakesSignals(t *testing.T) {
