@@ -19,6 +19,10 @@ func Sweep(a []float64, stride, n int, v, w, u, p []float64) {
 		for i := 0; i < n; i += 2 {
 			sweepAVX2(&a[i*stride], stride, i, &v[0], &w[0], &u[0], &p[0])
 		}
+	case NEON:
+		for i := 0; i < n; i += 4 {
+			sweepNEON(&a[i*stride], stride, i, &v[0], &w[0], &u[0], &p[0])
+		}
 	default:
 		for i := range n {
 			row, vi, wi, ui := a[i*stride:][:i+1], v[i], w[i], u[i]

@@ -4,9 +4,6 @@
 
 package simd
 
-// Only the portable level runs in this build, so nothing calls these.
-const noAssembly = "simd: built without assembly"
-
 func axpyAVX2(alpha float64, x, y []float64) { panic(noAssembly) }
 
 func mulAVX2(dst, x []float64) { panic(noAssembly) }

@@ -16,9 +16,13 @@ const (
 	Portable Level = iota // plain Go
 	AVX2                  // with FMA
 	AVX512                // F, DQ and VL
+	NEON                  // of arm64
 )
 
-var names = []string{"portable", "avx2", "avx512"}
+var names = []string{"portable", "avx2", "avx512", "neon"}
+
+// noAssembly is what a kernel says in a build without its level, where nothing calls it.
+const noAssembly = "simd: built without assembly"
 
 func (l Level) String() string { return names[l] }
 
@@ -35,7 +39,7 @@ func choose(limit string, available []Level) (_ Level, note string) {
 	case wanted >= 0:
 		return widest, fmt.Sprintf("KNET_SIMD=%s is ignored: this processor and build go up to %v", limit, widest)
 	}
-	return widest, fmt.Sprintf("KNET_SIMD=%s is ignored: use auto, portable, avx2 or avx512", limit)
+	return widest, fmt.Sprintf("KNET_SIMD=%s is ignored: use auto, portable, avx2, avx512 or neon", limit)
 }
 
 // Current returns the level in use.

@@ -1,10 +1,11 @@
 // Package simd holds the vector code that both backends share.
 //
-// Each function runs AVX-512, AVX2 or plain Go, as [Current] says. At one level
+// Each function runs AVX-512, AVX2, NEON or plain Go, as [Current] says. At one level
 // the result for an element does not depend on its position in the slice.
 package simd
 
 //go:generate go run -C _asm . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -fallback ../kernels_noasm.go -pkg simd
+//go:generate go run -C _asm ./neon -out ../neon_arm64.s -stubs ../neon_arm64.go -fallback ../neon_noasm.go
 
 import "math"
 
@@ -28,6 +29,8 @@ func ExpScaled(dst, src []float64, scale float64) {
 		expAVX512(dst, src, scale)
 	case AVX2:
 		expAVX2(dst, src, scale)
+	case NEON:
+		expNEON(dst, src, scale)
 	default:
 		for i, v := range src {
 			dst[i] = exp(scale * v)
@@ -55,6 +58,8 @@ func Matern32(x []float64, scale float64) {
 		matern32AVX512(x, scale)
 	case AVX2:
 		matern32AVX2(x, scale)
+	case NEON:
+		matern32NEON(x, scale)
 	default:
 		for i, v := range x {
 			s := math.Sqrt(min(scale*v, math.MaxFloat64))
@@ -85,6 +90,8 @@ func cosPrefix(x []float64) (done int) {
 		return cosAVX512(x)
 	case AVX2:
 		return cosAVX2(x)
+	case NEON:
+		return cosNEON(x)
 	}
 	for i, v := range x {
 		x[i] = math.Cos(v)
@@ -103,6 +110,8 @@ func CosShifted(x, phase []float64, scale float64) {
 		done = cosShiftedAVX512(x, phase, scale)
 	case AVX2:
 		done = cosShiftedAVX2(x, phase, scale)
+	case NEON:
+		done = cosShiftedNEON(x, phase, scale)
 	}
 	if x, phase = x[done:], phase[done:]; len(x) == 0 {
 		return
@@ -125,6 +134,8 @@ func Dot(x, y []float64) float64 {
 		return sum + dotAVX512(x, y)
 	case AVX2:
 		return sum + dotAVX2(x, y)
+	case NEON:
+		return sum + dotNEON(x, y)
 	}
 	var s0, s1, s2, s3 float64
 	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
@@ -150,6 +161,8 @@ func Sum(x []float64) float64 {
 		return sum + sumAVX512(x)
 	case AVX2:
 		return sum + sumAVX2(x)
+	case NEON:
+		return sum + sumNEON(x)
 	}
 	for _, v := range x {
 		sum += v
@@ -167,6 +180,8 @@ func Axpy(alpha float64, x, y []float64) {
 		axpyAVX512(alpha, x, y)
 	case AVX2:
 		axpyAVX2(alpha, x, y)
+	case NEON:
+		axpyNEON(alpha, x, y)
 	default:
 		for i, v := range x {
 			y[i] += alpha * v
@@ -184,6 +199,8 @@ func Mul(dst, x []float64) {
 		mulAVX512(dst, x)
 	case AVX2:
 		mulAVX2(dst, x)
+	case NEON:
+		mulNEON(dst, x)
 	default:
 		for i, v := range x {
 			dst[i] *= v
@@ -201,6 +218,8 @@ func Sqrt(x []float64) {
 		sqrtAVX512(x)
 	case AVX2:
 		sqrtAVX2(x)
+	case NEON:
+		sqrtNEON(x)
 	default:
 		for i, v := range x {
 			x[i] = math.Sqrt(v)

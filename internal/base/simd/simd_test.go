@@ -122,6 +122,44 @@ func TestMapsIgnorePositionAndStayInBounds(t *testing.T) {
 	}))
 }
 
+func TestSpecialValuesLeaveTheirNeighboursAlone(t *testing.T) {
+	ordinary := uniform(11, 0, 30)
+	payload := math.Float64frombits(0xfff8000000000abc) // its low bits must not reach an exponent
+	atEachLevel(t, func(t *testing.T) {
+		for _, m := range maps {
+			for _, special := range []float64{math.NaN(), payload, math.Inf(1), math.Inf(-1), 1e300, -3e9, 2400, 5e-324} {
+				alone := applied(m.apply, []float64{special})[0]
+				if math.IsNaN(special) && !math.IsNaN(alone) {
+					t.Errorf("%s(NaN) = %v", m.name, alone)
+				}
+				for at := range ordinary {
+					x, want := slices.Clone(ordinary), applied(m.apply, ordinary)
+					x[at], want[at] = special, alone
+					if got := applied(m.apply, x); !slices.EqualFunc(got, want, same) {
+						t.Fatalf("%s(%v) = %v, want %v", m.name, x, got, want)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestFinishDistancesMarksWhatCancels(t *testing.T) {
+	const n = 11
+	norms := slices.Repeat([]float64{3}, n)
+	atEachLevel(t, func(t *testing.T) {
+		for at := range n {
+			for _, c := range [][2]float64{{-3, 1}, {-3.5, -1}, {math.NaN(), -1}} {
+				x, want := make([]float64, n), slices.Repeat([]float64{4}, n)
+				x[at], want[at] = c[0], c[1]
+				if cancelled := FinishDistances(x, norms, 1, 0.25); cancelled != (c[1] < 0) || !slices.Equal(x, want) {
+					t.Fatalf("%v at %d gives %v and %v, want %v", c[0], at, x, cancelled, want)
+				}
+			}
+		}
+	})
+}
+
 func TestSumsOfIntegersAreExact(t *testing.T) {
 	x := make([]float64, 2*chunk+50)
 	for i := range x {
@@ -161,20 +199,27 @@ func checkTranspose[T Float](t *rapid.T) {
 }
 
 func TestChoose(t *testing.T) {
+	avx2, avx512, neon := []Level{Portable, AVX2}, []Level{Portable, AVX2, AVX512}, []Level{Portable, NEON}
 	for _, c := range []struct {
-		limit        string
-		widest, want Level
-		noted        bool
+		limit     string
+		available []Level
+		want      Level
+		noted     bool
 	}{
-		{"", AVX2, AVX2, false},
-		{"auto", AVX512, AVX512, false},
-		{"AVX2", AVX512, AVX2, true},
-		{"portable", AVX2, Portable, true},
-		{"avx512", AVX2, AVX2, true},
-		{"neon", AVX2, AVX2, true},
+		{"", avx2, AVX2, false},
+		{"auto", avx512, AVX512, false},
+		{"AVX2", avx512, AVX2, true},
+		{"portable", avx2, Portable, true},
+		{"avx512", avx2, AVX2, true},
+		{"neon", avx2, AVX2, true},
+		{"sve", neon, NEON, true},
+		{"", neon, NEON, false},
+		{"neon", neon, NEON, true},
+		{"avx2", neon, NEON, true},
+		{"portable", neon, Portable, true},
 	} {
-		if got, note := choose(c.limit, []Level{Portable, AVX2, AVX512}[:c.widest+1]); got != c.want || (note != "") != c.noted {
-			t.Errorf("choose(%q, %v) = %v, %q", c.limit, c.widest, got, note)
+		if got, note := choose(c.limit, c.available); got != c.want || (note != "") != c.noted {
+			t.Errorf("choose(%q, %v) = %v, %q", c.limit, c.available, got, note)
 		}
 	}
 }

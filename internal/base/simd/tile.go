@@ -21,6 +21,8 @@ func PanelWidth[T Float](l Level) int {
 		return 3 * 64 / SizeOf[T]()
 	case AVX2:
 		return 3 * 32 / SizeOf[T]()
+	case NEON:
+		return 6 * 16 / SizeOf[T]()
 	}
 	return 1
 }
@@ -97,6 +99,10 @@ func (b *Block[T]) Product(alpha, beta T) {
 			product64AVX2(rows, b.N, b.K, as[float64](a), b.ARow, b.AStep, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow, float64(alpha), float64(beta))
 		case b.Level == AVX2:
 			product32AVX2(rows, b.N, b.K, as[float32](a), b.ARow, b.AStep, as[float32](b.B), b.BStep, b.BPanel, as[float32](c), b.CRow, float32(alpha), float32(beta))
+		case b.Level == NEON && double:
+			product64NEON(rows, b.N, b.K, as[float64](a), b.ARow, b.AStep, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow, float64(alpha), float64(beta))
+		case b.Level == NEON:
+			product32NEON(rows, b.N, b.K, as[float32](a), b.ARow, b.AStep, as[float32](b.B), b.BStep, b.BPanel, as[float32](c), b.CRow, float32(alpha), float32(beta))
 		default:
 			panic("simd: no portable product")
 		}
@@ -116,6 +122,9 @@ func SquaredDistances(b *Block[float64]) {
 		case AVX2:
 			rows = height(b.M-i, 2)
 			distancesAVX2(rows, b.N, b.K, &a[0], b.ARow, 1, &b.B[0], b.BStep, b.BPanel, &c[0], b.CRow)
+		case NEON:
+			rows = height(b.M-i, 4)
+			distancesNEON(rows, b.N, b.K, &a[0], b.ARow, 1, &b.B[0], b.BStep, b.BPanel, &c[0], b.CRow)
 		default:
 			distancesPortable(c[:b.N], a[:b.K], b.B, b.BPanel)
 		}
@@ -144,6 +153,8 @@ func FinishDistances(x, norms []float64, norm, tolerance float64) (cancelled boo
 		return finishAVX512(x, norms, norm, tolerance)
 	case AVX2:
 		return finishAVX2(x, norms, norm, tolerance)
+	case NEON:
+		return finishNEON(x, norms, norm, tolerance)
 	}
 	for j, other := range norms {
 		s := norm + other
@@ -170,10 +181,15 @@ func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
 		hi := min(lo+band, cols)
 		for i := 0; i < rows4 && lo < cols4; i += 8 {
 			to, from, n := dst[lo*dstRow+i:], src[i*srcRow+lo:], min(hi, cols4)-lo
-			if SizeOf[T]() == 8 {
-				transpose64AVX2(as[float64](to), dstRow, as[float64](from), srcRow, min(8, rows4-i), n)
-			} else {
-				transpose32AVX2(as[float32](to), dstRow, as[float32](from), srcRow, min(8, rows4-i), n)
+			switch rows, double := min(8, rows4-i), SizeOf[T]() == 8; {
+			case level == NEON && double:
+				transpose64NEON(as[float64](to), dstRow, as[float64](from), srcRow, rows, n)
+			case level == NEON:
+				transpose32NEON(as[float32](to), dstRow, as[float32](from), srcRow, rows, n)
+			case double:
+				transpose64AVX2(as[float64](to), dstRow, as[float64](from), srcRow, rows, n)
+			default:
+				transpose32AVX2(as[float32](to), dstRow, as[float32](from), srcRow, rows, n)
 			}
 		}
 		for i := rows4; i < rows; i++ {
@@ -206,6 +222,12 @@ func Pack[T Float](l Level, dst, src []T, srcRow int, transposed bool, k, n int)
 		packAVX512((*byte)(to), (*byte)(from), srcRow*size, k, n*size/4)
 	case AVX2:
 		packAVX2((*byte)(to), (*byte)(from), srcRow*size, k, n*size/4)
+	case NEON: // copy is vector code already
+		for p := range k {
+			for j := 0; j < n; j += width {
+				copy(dst[j*k+p*width:], src[p*srcRow+j:p*srcRow+min(j+width, n)])
+			}
+		}
 	default:
 		Transpose(dst, k, src, srcRow, k, n)
 	}

@@ -7,28 +7,16 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/kernelnet/kernelnet/internal/base/simd/_asm/series"
 )
 
-const (
-	// Adding rounder leaves a number's nearest integer in the low bits of the sum.
-	rounder = 0x1.8p52
-
-	ln2High = 0x1.62e42fefa39efp-1
-	piHigh  = 0x1.921fb54442d18p1
-
-	minExp = -708.3964185322641 // below it, exp is subnormal
-	maxExp = 709.782712893384   // above it, exp overflows
-	maxCos = 0x1p30             // above it, cos is left to package math
-)
-
-// taylor returns sign^i/(first + i·step)! for i below terms.
-func (s isa) taylor(first, step, terms int, sign float64) []Op {
-	coefficients := make([]Op, terms)
-	for i := range coefficients {
-		factorial, _ := new(big.Int).MulRange(1, int64(first+i*step)).Float64()
-		coefficients[i] = s.constant(math.Pow(sign, float64(i)) / factorial)
+func (s isa) constants(values []float64) []Op {
+	ops := make([]Op, len(values))
+	for i, v := range values {
+		ops[i] = s.constant(v)
 	}
-	return coefficients
+	return ops
 }
 
 // horner evaluates a polynomial at each of xs, interleaved.
@@ -52,6 +40,10 @@ type reducer struct {
 	inverse, rounder, high, low Op
 }
 
+func (s isa) reducer(p series.Period, rounder float64) reducer {
+	return reducer{s, s.constant(p.Inverse), s.constant(rounder), s.constant(p.High), s.constant(p.Low)}
+}
+
 // reduce overwrites x with r. It returns n, and n + rounder for its bits.
 func (r reducer) reduce(x VecVirtual) (n, bits VecVirtual) {
 	n, bits = r.vector(), r.clone(r.rounder)
@@ -68,8 +60,8 @@ func (s isa) exp() func(xs []VecVirtual) []VecVirtual {
 	if s.wide() {
 		return s.expByTable()
 	}
-	byLn2 := reducer{s, s.constant(math.Log2E), s.constant(rounder), s.constant(ln2High), s.constant(math.Ln2 - ln2High)}
-	series := s.taylor(0, 1, 14, 1)
+	byLn2 := s.reducer(series.Ln2, series.Rounder)
+	terms := s.constants(series.Exp)
 	return func(xs []VecVirtual) []VecVirtual {
 		rs, exponents := make([]VecVirtual, len(xs)), make([]VecVirtual, len(xs))
 		for i, x := range xs {
@@ -77,13 +69,13 @@ func (s isa) exp() func(xs []VecVirtual) []VecVirtual {
 			_, exponents[i] = byLn2.reduce(rs[i])
 			VPSLLQ(U8(52), exponents[i], exponents[i])
 		}
-		ys := s.horner(series, rs)
+		ys := s.horner(terms, rs)
 		for i, y := range ys {
 			lanes, infOrNaN := s.vector(), s.vector()
 			VPADDQ(exponents[i], y, y)
-			VCMPPD(notLess, s.constant(minExp), xs[i], lanes)
+			VCMPPD(notLess, s.constant(series.MinExp), xs[i], lanes)
 			VANDPD(lanes, y, y)
-			VCMPPD(notLessEqual, s.constant(maxExp), xs[i], lanes)
+			VCMPPD(notLessEqual, s.constant(series.MaxExp), xs[i], lanes)
 			VADDPD(s.constant(math.Inf(1)), xs[i], infOrNaN)
 			VBLENDVPD(lanes, infOrNaN, y, y)
 		}
@@ -93,9 +85,9 @@ func (s isa) exp() func(xs []VecVirtual) []VecVirtual {
 
 // expByTable rounds n to sixteenths, and looks 2^frac(n) up in two registers.
 func (s isa) expByTable() func(xs []VecVirtual) []VecVirtual {
-	byLn2 := reducer{s, s.constant(math.Log2E), s.constant(rounder / 16), s.constant(ln2High), s.constant(math.Ln2 - ln2High)}
-	series := s.taylor(1, 1, 7, 1) // (exp(r) − 1)/r
-	lowest, highest := s.constant(minExp), s.constant(maxExp+1)
+	byLn2 := s.reducer(series.Ln2, series.Rounder/16)
+	terms := s.constants(series.Taylor(1, 1, 7, 1)) // (exp(r) − 1)/r
+	lowest, highest := s.constant(series.MinExp), s.constant(series.MaxExp+1)
 	powers := table("sixteenthPowers", sixteenthPowers()...)
 	firstHalf, secondHalf := s.clone(powers), s.clone(powers.Offset(64))
 	return func(xs []VecVirtual) []VecVirtual {
@@ -107,7 +99,7 @@ func (s isa) expByTable() func(xs []VecVirtual) []VecVirtual {
 			ns[i], ys[i] = byLn2.reduce(x)
 			VPERMI2PD(secondHalf, firstHalf, ys[i])
 		}
-		for i, p := range s.horner(series, xs) {
+		for i, p := range s.horner(terms, xs) {
 			VMULPD(xs[i], p, p)
 			VFMADD213PD(ys[i], ys[i], p)
 			VSCALEFPD_Z(ns[i], p, normal[i], ys[i])
@@ -175,8 +167,8 @@ func cosines(s isa) {
 		} else {
 			s.function(name, "func(x []float64) int")
 		}
-		byPi := reducer{s, s.constant(1 / math.Pi), s.constant(rounder), s.constant(piHigh), s.constant(math.Pi - piHigh)}
-		series, limit := s.taylor(0, 2, 11, -1), s.constant(maxCos*maxCos)
+		byPi := s.reducer(series.Pi, series.Rounder)
+		terms, limit := s.constants(series.Cos), s.constant(series.MaxCos*series.MaxCos)
 		x, done := base("x"), GP64()
 		s.over(length("x"), func(p span) {
 			xs, signs := p.read(x), make([]VecVirtual, p.vectors)
@@ -200,7 +192,7 @@ func cosines(s isa) {
 				VPSLLQ(U8(63), signs[i], signs[i])
 				VMULPD(v, v, v)
 			}
-			ys := s.horner(series, xs)
+			ys := s.horner(terms, xs)
 			for i, y := range ys {
 				VXORPD(signs[i], y, y)
 				if shifted {
