@@ -1,7 +1,7 @@
 // Package backend_pure is the backend that needs no C.
 //
-// On amd64 with AVX2 or AVX-512 its products run on the project's own kernels.
-// On other processors, and under -tags noasm, they run on gonum.
+// On amd64 with AVX2 or AVX-512, and on arm64, its products run on the project's
+// own kernels. On other processors, and under -tags noasm, they run on gonum.
 package backend_pure
 
 import (

@@ -2,7 +2,7 @@
 //
 // The build tag decides what is compiled in and the processor decides what
 // runs. The environment variables KNET_BACKEND (auto, pure or netlib) and
-// KNET_SIMD (auto, portable, avx2 or avx512) override the choice.
+// KNET_SIMD (auto, portable, avx2, avx512 or neon) override the choice.
 package auto
 
 import (
@@ -25,7 +25,7 @@ import (
 type Choice struct {
 	Backend  string // "pure" or "netlib"
 	Reason   string // why, in words
-	SIMD     string // "portable", "avx2" or "avx512"
+	SIMD     string // "portable", "avx2", "avx512" or "neon"
 	CPU      string // the processor's name
 	BLASCore string // the kernels that OpenBLAS chose; empty without the netlib tag
 }
