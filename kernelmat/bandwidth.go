@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
@@ -22,7 +23,17 @@ const medianRows = 1000
 // MedianBandwidth returns the median of the non-zero Euclidean distances between
 // the rows of x: exactly for up to 1,000 rows, and otherwise among 1,000 drawn
 // with the seed. If all rows are equal, any bandwidth will do, and it returns 1.
+// A [mat.RowNonZeroDoer] that is mostly zeros is not filled in.
 func MedianBandwidth(x mat.Matrix, seed uint64, be backend.Backend) (float64, error) {
+	if sparse.Is(x) {
+		rows, err := sparse.From("the data", x)
+		if err != nil {
+			return 0, err
+		}
+		if n, _ := rows.Dims(); rows.MostlyZeros() {
+			return rootOfMiddle(middleDistances(n, seed, sparseMetric(rows))), nil
+		}
+	}
 	rows, err := check.Matrix("the data", x)
 	if err != nil {
 		return 0, err
@@ -34,19 +45,44 @@ func medianEuclidean(x blas64.General, from uint64, be backend.Backend) float64 
 	squared := func(y blas64.General) rowBlock {
 		return pairwise.NewSet(auto.Or(be).WithThreads(1), y).SquaredDistances
 	}
-	lower, upper := middleDistances(x, from, squared)
+	return rootOfMiddle(middleDistances(x.Rows, from, denseMetric(x, squared)))
+}
+
+func rootOfMiddle(lower, upper float64) float64 {
 	return traits.Clamp((math.Sqrt(lower) + math.Sqrt(upper)) / 2)
+}
+
+// metric prepares a sample of a matrix's rows. Its result fills dst with the
+// distances from other rows to the first of the sample.
+type metric func(sample []int) func(dst blas64.General, rows []int)
+
+func denseMetric(x blas64.General, bind func(y blas64.General) rowBlock) metric {
+	return func(sample []int) func(blas64.General, []int) {
+		block := bind(dense.Gather(x, sample))
+		return func(dst blas64.General, rows []int) { block(dst, dense.Gather(x, rows), 0) }
+	}
+}
+
+func sparseMetric(x *sparse.Matrix) metric {
+	return func(sample []int) func(blas64.General, []int) {
+		index := sparse.NewIndex(x.Pick(sample))
+		return func(dst blas64.General, rows []int) {
+			for i, row := range rows {
+				index.SquaredDistances(dense.Row(dst, i), x.Row(row), 0)
+			}
+		}
+	}
 }
 
 // middleDistances returns the middle two of the non-zero distances between rows,
 // which are the same if their number is odd, and 1 if there are none.
-func middleDistances(x blas64.General, from uint64, metric func(y blas64.General) rowBlock) (lower, upper float64) {
+func middleDistances(rows int, from uint64, m metric) (lower, upper float64) {
 	const blockRows = 48
-	sample := x
-	if x.Rows > medianRows {
-		sample = dense.Gather(x, seed.Sample(seed.Stream(from), x.Rows, medianRows))
+	sample := dense.Span(0, min(rows, medianRows))
+	if rows > medianRows {
+		sample = seed.Sample(seed.Stream(from), rows, medianRows)
 	}
-	n, block := sample.Rows, metric(sample)
+	n, block := len(sample), m(sample)
 	buf, kept := dense.Borrow(blockRows, n), dense.Borrow(1, n*(n-1)/2)
 	defer buf.Release()
 	defer kept.Release()
@@ -61,16 +97,18 @@ func middleDistances(x blas64.General, from uint64, metric func(y blas64.General
 	for lo := 0; lo < n; lo += blockRows {
 		hi := min(n, lo+blockRows)
 		tile := dense.Of(hi-lo, hi, buf.Data)
-		block(tile, dense.Rows(sample, lo, hi), 0)
+		block(tile, sample[lo:hi])
 		for i := lo; i < hi; i++ {
 			keep(dense.Row(tile, i-lo)[:i])
 		}
 	}
-	if len(distances) == 0 && n < x.Rows {
+	if len(distances) == 0 && n < rows {
 		// The sample met only the commonest row, so measure the rare ones from it.
-		column := dense.New(x.Rows, 1)
-		block(column, x, 0)
-		keep(column.Data)
+		for lo := 0; lo < rows; lo += n {
+			column := dense.Of(min(n, rows-lo), 1, buf.Data)
+			block(column, dense.Span(lo, lo+column.Rows))
+			keep(column.Data)
+		}
 	}
 	if len(distances) == 0 {
 		return 1, 1

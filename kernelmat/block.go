@@ -24,6 +24,9 @@ func bindRows(k Vector, y blas64.General, be backend.Backend) rowBlock {
 	if own, ok := t.Self.(rowBinder); ok {
 		return own.bind(y, be)
 	}
+	if t.OfDots != nil {
+		return mapped(dots(y, be), t.OfDots)
+	}
 	if t.Profile != nil {
 		value, scale := t.Profile.Value, 1/(t.Sigma()*t.Sigma())
 		return mapped(pairwise.NewSet(be, y).SquaredDistances, func(v []float64) { value(v, v, scale) })

@@ -62,11 +62,13 @@ func init() {
 }
 
 func (k Linear) describe() traits.Traits {
-	return traits.Traits{Self: &k, Name: "linear", Derive: Polynomial{Degree: 1}.derive, Definite: true}
+	return traits.Traits{
+		Self: &k, Name: "linear", OfDots: func([]float64) {}, Derive: Polynomial{Degree: 1}.derive, Definite: true,
+	}
 }
 
 func (k Polynomial) describe() traits.Traits {
-	t := affine(&k, "polynomial", &k.Gamma, &k.Coef0)
+	t := affine(&k, "polynomial", &k.Gamma, &k.Coef0, k.ofDots)
 	t.Count, t.Derive = traits.Count{Name: "degree", Value: &k.Degree, Least: 1}, k.derive
 	if k.Coef0 > 0 { // fitting Gamma too would add only a second variance
 		t.Settings[1].Role = traits.Shape
@@ -74,27 +76,23 @@ func (k Polynomial) describe() traits.Traits {
 	return t
 }
 
-func (k Sigmoid) describe() traits.Traits { return affine(&k, "sigmoid", &k.Gamma, &k.Coef0) }
+func (k Sigmoid) describe() traits.Traits {
+	return affine(&k, "sigmoid", &k.Gamma, &k.Coef0, k.ofDots)
+}
 
 // affine describes a function of gamma·a·b + coef0.
-func affine(self any, name string, gamma, coef0 *float64) traits.Traits {
-	return traits.Traits{Self: self, Name: name, Unbounded: true, Settings: []traits.Setting{
+func affine(self any, name string, gamma, coef0 *float64, ofDots func([]float64)) traits.Traits {
+	return traits.Traits{Self: self, Name: name, OfDots: ofDots, Unbounded: true, Settings: []traits.Setting{
 		{Name: "gamma", Value: gamma, Zero: 1},
 		{Name: "coef0", Value: coef0, Signed: true},
 	}}
 }
 
-func (k Polynomial) bind(y blas64.General, be backend.Backend) rowBlock {
+func (k Polynomial) ofDots(v []float64) {
 	gamma := cmp.Or(k.Gamma, 1)
-	return mapped(Linear{}.bind(y, be), func(v []float64) {
-		for i, dot := range v {
-			v[i] = power(gamma*dot+k.Coef0, k.Degree)
-		}
-	})
-}
-
-func (k Sigmoid) bind(y blas64.General, be backend.Backend) rowBlock {
-	return mapped(Linear{}.bind(y, be), k.ofDots)
+	for i, dot := range v {
+		v[i] = power(gamma*dot+k.Coef0, k.Degree)
+	}
 }
 
 // ofDots uses tanh t = (1 − e)/(1 + e) with e = exp(−2|t|), except near zero,
@@ -117,7 +115,8 @@ func (k Sigmoid) ofDots(v []float64) {
 	}
 }
 
-func (Linear) bind(y blas64.General, be backend.Backend) rowBlock {
+// dots is the block path of a·b.
+func dots(y blas64.General, be backend.Backend) rowBlock {
 	const fewRows = 4 // below this, packing for a matrix product costs more than it saves
 	columns := dense.Transpose(y)
 	return func(dst, x blas64.General, from int) {

@@ -41,7 +41,7 @@ func (k Laplacian) describe() traits.Traits {
 func (Laplacian) sigmaOf(gamma float64) float64 { return 1 / gamma }
 
 func (Laplacian) choose(x blas64.General, from uint64, _ backend.Backend) Vector {
-	lower, upper := middleDistances(x, from, manhattan)
+	lower, upper := middleDistances(x.Rows, from, denseMetric(x, manhattan))
 	return Laplacian{traits.Clamp((lower + upper) / 2)}
 }
 

@@ -3,6 +3,7 @@ package svm
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
 	"sync"
@@ -77,6 +78,33 @@ func rivalRow(own, rival int) int {
 func (m *decider) rivals() int { return max(1, len(m.classes)-1) }
 
 func (m *decider) pairs() int { return m.rivals() * (m.rivals() + 1) / 2 }
+
+// terms yields, for each pair of classes in turn, its support vectors and their
+// coefficients, in slices that it then reuses.
+func (m *decider) terms() iter.Seq2[[]int, []float64] {
+	return func(yield func([]int, []float64) bool) {
+		var vectors []int
+		var coefficients []float64
+		add := func(own, rival int) {
+			for i := m.starts[own]; i < m.starts[own+1]; i++ {
+				if a := dense.Row(m.coef, rivalRow(own, rival))[i]; a != 0 {
+					vectors, coefficients = append(vectors, i), append(coefficients, a)
+				}
+			}
+		}
+		for first := range len(m.starts) - 1 {
+			for second := first + 1; second <= m.rivals(); second++ {
+				vectors, coefficients = vectors[:0], coefficients[:0]
+				if add(first, second); m.classes != nil {
+					add(second, first)
+				}
+				if !yield(vectors, coefficients) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Classes returns the sorted labels, or nil for a regression.
 func (m *decider) Classes() []int { return slices.Clone(m.classes) }

@@ -10,15 +10,17 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
 
-// A tile of kernel values, 1 MiB, is used while it is in cache. Kernels without a
-// block path get narrower tiles, so that cancelling stays prompt. Tiles start at
+// A tile of kernel values, 1 MiB at most, is used while it is in cache. Tiles start at
 // multiples of their width, which is one of every panel width of the vector code.
 const (
 	tileRows, fastTileCols = 256, 480
-	slowTileCols           = 16
+	slowTileCols           = 16   // without a block path, so that cancelling stays prompt
+	sparseTileCols         = 1920 // spreads the cost of looking up a row's columns
 )
 
 func tileBytes(n int) float64 { return memory.Floats(min(n, tileRows), min(n, fastTileCols)) }
@@ -29,41 +31,26 @@ type gram struct {
 	bytes    float64 // that it holds
 	tileCols int
 
-	// block fills dst with the given rows, from the given column on.
-	block func(dst blas64.General, rows []int, from int, s *scratch)
+	// rows prepares the rows at some positions, using buf.
+	rows func(positions []int, buf *[]float64) tiler
+	// sum, which only a linear kernel has, prepares one row: the weighted sum of those.
+	sum func(positions []int, weights []float64) tiler
+	// subset, which only a kernel that is [smo.Cheap] has, tabulates some of the positions.
+	subset func(positions []int) (*gram, error)
 }
 
-// scratch is the memory of one goroutine that fills tiles.
-type scratch struct{ tile, samples []float64 }
+// tiler fills dst with the prepared rows from top on, and the columns from left on.
+type tiler func(dst blas64.General, top, left int)
 
-// vectorGram tabulates k on the given rows of x.
-func vectorGram(k kernelmat.Vector, x blas64.General, rows []int, be backend.Backend, budget memory.Budget) (*gram,
-	error) {
-	// The basis keeps a packed copy beside the gathered one.
-	t := &gram{diagonal: make([]float64, len(rows)), bytes: memory.Floats(len(rows), 2*x.Cols+8), tileCols: fastTileCols}
-	if err := budget.Check(t.bytes, "the SVM's copy of the rows", remedyForMemory); err != nil {
-		return nil, err
-	}
-	x = dense.Gather(x, rows)
-	basis, err := kernelmat.NewBasis(k, dense.Mat(x), be)
-	if err != nil {
-		return nil, err
-	}
+// checkDiagonal names the first of the caller's rows at which the kernel overflows.
+func (g *gram) checkDiagonal(rows []int) error {
 	for i, row := range rows {
-		t.diagonal[i] = k.Eval(dense.Row(x, i), dense.Row(x, i))
-		if check.Vector("", t.diagonal[i:i+1]) != nil {
-			return nil, check.Inputf("the kernel is %v between row %d and itself; "+
-				"scale the data, or choose parameters that keep it below 1e150", t.diagonal[i], row+1)
+		if check.Vector("", g.diagonal[i:i+1]) != nil {
+			return check.Inputf("the kernel is %v between row %d and itself; "+
+				"scale the data, or choose parameters that keep it below 1e150", g.diagonal[i], row+1)
 		}
 	}
-	t.block = func(dst blas64.General, rows []int, from int, s *scratch) {
-		batch := dense.Resize(&s.samples, len(rows), x.Cols)
-		for i, row := range rows {
-			copy(dense.Row(batch, i), dense.Row(x, row))
-		}
-		basis.Block(dst, batch, from)
-	}
-	return t, nil
+	return nil
 }
 
 // sampleGram tabulates k on the given samples.
@@ -72,59 +59,118 @@ func sampleGram[T any](k kernelmat.Kernel[T], samples []T, rows []int, be backen
 	if err != nil {
 		return nil, err
 	}
-	return &gram{
-		diagonal: source.Diagonal(),
-		tileCols: slowTileCols,
-		block: func(dst blas64.General, rows []int, from int, _ *scratch) {
-			for i, row := range rows {
-				source.Block(dense.Rows(dst, i, i+1), row, from)
+	g := &gram{diagonal: source.Diagonal(), tileCols: slowTileCols}
+	g.rows = func(positions []int, _ *[]float64) tiler {
+		return func(dst blas64.General, top, left int) {
+			for i := range dst.Rows {
+				source.Block(dense.Rows(dst, i, i+1), positions[top+i], left)
 			}
-		},
-	}, nil
+		}
+	}
+	return g, nil
 }
 
 // partMatrix shows the solver the block of a gram that belongs to one part.
 type partMatrix struct {
-	gram      *gram
-	part      part
-	diagonal  []float64
+	threads  func() int
+	gram     *gram
+	part     part
+	diagonal []float64
+	tiles    []tile
+
 	positions []int
-	scratch   []scratch // one for each thread that this part may use
+	prepared  []float64
+	subset    *partMatrix
+}
+
+// tile is a stretch of the gram's columns, and the variable of the first.
+type tile struct {
+	span
+	variable int
 }
 
 func (m *partMatrix) use(k *gram, p part) {
-	m.gram, m.part, m.diagonal = k, p, m.diagonal[:0]
+	m.gram, m.part, m.diagonal, m.tiles = k, p, m.diagonal[:0], m.tiles[:0]
 	for _, run := range p.runs {
-		m.diagonal = append(m.diagonal, k.diagonal[run.lo:run.hi]...)
+		for lo, hi := run.lo, 0; lo < run.hi; lo = hi {
+			hi = min(run.hi, lo-lo%k.tileCols+k.tileCols)
+			m.tiles = append(m.tiles, tile{span{lo, hi}, len(m.diagonal)})
+			m.diagonal = append(m.diagonal, k.diagonal[lo:hi]...)
+		}
 	}
 }
 
 func (m *partMatrix) Diagonal() []float64 { return m.diagonal }
 
-func (m *partMatrix) Rows(ctx context.Context, dst [][]float64, variables []int) error {
+func (m *partMatrix) Threads() int { return m.threads() }
+
+func (m *partMatrix) positionsOf(variables []int) []int {
 	m.positions = m.positions[:0]
 	for _, variable := range variables {
 		m.positions = append(m.positions, m.part.position(variable))
 	}
-	offset := 0
-	for _, run := range m.part.runs {
-		skew := run.lo % m.gram.tileCols
-		err := parallel.Blocks(ctx, len(m.scratch), skew+run.len(), m.gram.tileCols, func(w, lo, hi int) {
-			lo, hi = max(lo-skew, 0), hi-skew
-			s := &m.scratch[w]
-			for top := 0; top < len(dst); top += tileRows {
-				rows := m.positions[top:min(top+tileRows, len(dst))]
-				tile := dense.Resize(&s.tile, len(rows), hi-lo)
-				m.gram.block(tile, rows, run.lo+lo, s)
-				for i := range rows {
-					copy(dst[top+i][offset+lo:], dense.Row(tile, i))
-				}
-			}
-		})
-		if err != nil {
-			return err
-		}
-		offset += run.len()
+	return m.positions
+}
+
+// visit computes n prepared rows, in strips of the given height, and passes each
+// row's part in each tile to use. Within a tile the rows come in order.
+func (m *partMatrix) visit(ctx context.Context, fill tiler, n, height int,
+	use func(row, variable int, values []float64)) error {
+	const threadsWork = 1 << 15 // kernel values that repay waking a thread
+	threads := m.Threads()
+	if m.gram.subset != nil {
+		threads = min(threads, n*len(m.diagonal)/threadsWork)
 	}
-	return nil
+	return parallel.For(ctx, threads, len(m.tiles), func(_, i int) {
+		t := m.tiles[i]
+		buf := dense.Borrow(min(n, height), t.len())
+		defer buf.Release()
+		for top := 0; top < n && ctx.Err() == nil; top += height {
+			strip := dense.Rows(buf.General, 0, min(height, n-top))
+			fill(strip, top, t.lo)
+			for r := range strip.Rows {
+				use(top+r, t.variable, dense.Row(strip, r))
+			}
+		}
+	})
+}
+
+// stripHeight is the number of rows to compute at once. A cheap kernel has no operands
+// worth reusing, so its strips stay in the first-level cache.
+func (m *partMatrix) stripHeight() int {
+	if m.gram.subset != nil {
+		return simd.StripHeight
+	}
+	return min(tileRows, tileRows*fastTileCols/m.gram.tileCols)
+}
+
+func (m *partMatrix) Rows(ctx context.Context, dst [][]float64, variables []int) error {
+	fill := m.gram.rows(m.positionsOf(variables), &m.prepared)
+	return m.visit(ctx, fill, len(dst), m.stripHeight(), func(row, variable int, values []float64) {
+		copy(dst[row][variable:], values)
+	})
+}
+
+func (m *partMatrix) AddRows(ctx context.Context, dst []float64, variables []int, weights []float64) error {
+	var fill tiler
+	if positions := m.positionsOf(variables); m.gram.sum != nil {
+		fill, weights = m.gram.sum(positions, weights), []float64{1}
+	} else {
+		fill = m.gram.rows(positions, &m.prepared)
+	}
+	return m.visit(ctx, fill, len(weights), m.stripHeight(), func(row, variable int, values []float64) {
+		simd.Axpy(weights[row], values, dst[variable:])
+	})
+}
+
+func (m *partMatrix) Subset(variables []int) (smo.Matrix, error) {
+	k, err := m.gram.subset(m.positionsOf(variables))
+	if err != nil {
+		return nil, err
+	}
+	if m.subset == nil {
+		m.subset = &partMatrix{threads: m.threads}
+	}
+	m.subset.use(k, part{runs: [2]span{{0, len(variables)}}})
+	return m.subset, nil
 }

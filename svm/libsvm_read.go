@@ -10,11 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/blas/blas64"
-
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -27,7 +26,7 @@ type LIBSVMOptions struct {
 	// LastIndex widens the model, if need be, to take rows that go up to this index.
 	LastIndex int
 
-	// MaxMemory limits, in bytes, the support vectors, which are stored densely.
+	// MaxMemory limits, in bytes, the support vectors.
 	MaxMemory int64
 }
 
@@ -55,25 +54,30 @@ func ReadLIBSVM(r io.Reader, opts *LIBSVMOptions) (m *Model, firstIndex int, err
 	if p.err != nil {
 		return nil, 0, p.err
 	}
-	support, firstIndex, err := densify(entries, file.coef.Cols, opts)
+	vectors, firstIndex, err := compress(entries, file.coef.Cols, opts)
 	if err != nil {
 		return nil, 0, err
 	}
+	rows := dense.Span(0, file.coef.Cols)
 	if !slices.IsSorted(file.classes) {
 		listed := file.classes
 		order := dense.Span(0, len(listed))
 		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(listed[a], listed[b]) })
-		var rows []int
 		file, rows = file.reordered(order)
-		support, file.precedence = dense.Gather(support, rows), make([]int, len(order))
+		file.precedence = make([]int, len(order))
 		for c, place := range order {
 			file.precedence[place] = c
 		}
 	}
-	if m, err = newModel(file, kernel, support, nil); err != nil {
+	x, err := fasterForm(vectors, kernel, opts.MaxMemory)
+	if err != nil {
+		return nil, 0, err
+	}
+	set, err := x.support(kernel, rows, nil)
+	if err != nil {
 		return nil, 0, check.ModelFilef("the LIBSVM model cannot be used: %v", err)
 	}
-	return m, firstIndex, nil
+	return newModel(fitted[[]float64]{*file, set}), firstIndex, nil
 }
 
 // libsvmParser keeps its first error, after which its methods return zeros. It
@@ -256,7 +260,8 @@ func (p *libsvmParser) readSupport(m *decider) (entries []entry) {
 	return entries
 }
 
-func densify(entries []entry, rows int, opts *LIBSVMOptions) (support blas64.General, firstIndex int, err error) {
+// compress takes a row's indices in any order, and the last value of one that is repeated.
+func compress(entries []entry, rows int, opts *LIBSVMOptions) (vectors *sparse.Matrix, firstIndex int, err error) {
 	firstIndex, lastIndex := 1, 0
 	for _, e := range entries {
 		firstIndex, lastIndex = min(firstIndex, e.index), max(lastIndex, e.index)
@@ -264,17 +269,29 @@ func densify(entries []entry, rows int, opts *LIBSVMOptions) (support blas64.Gen
 	used := lastIndex - firstIndex + 1
 	columns := max(cmp.Or(opts.Columns, max(used, 1)), opts.LastIndex-firstIndex+1)
 	if columns < used {
-		return support, 0, check.Optionf("the LIBSVM model uses %d columns, more than the %d given; "+
+		return nil, 0, check.Optionf("the LIBSVM model uses %d columns, more than the %d given; "+
 			"raise the number or leave it unset", used, columns)
 	}
-	what := fmt.Sprintf("storing %d support vectors of %d columns densely", rows, columns)
-	const remedy = "raise the limit, or serve this sparse model with LIBSVM"
-	if err := memory.Check(2*memory.Floats(rows, columns), opts.MaxMemory, what, remedy); err != nil {
-		return support, 0, err
+	if columns > sparse.MaxColumns {
+		return nil, 0, check.Inputf("the LIBSVM model would have %d columns, over the limit of %d; renumber its indices",
+			columns, sparse.MaxColumns)
 	}
-	support = dense.New(rows, columns)
-	for _, e := range entries {
-		dense.Row(support, e.row)[e.index-firstIndex] = e.value
+	const copies = 3 // as read, in order, and by column
+	what := fmt.Sprintf("storing %d support vectors with %d values", rows, len(entries))
+	if err := memory.Check(copies*sparse.EntryBytes*float64(len(entries)), opts.MaxMemory, what, "raise the limit"); err != nil {
+		return nil, 0, err
 	}
-	return support, firstIndex, nil
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Or(a.row-b.row, a.index-b.index) })
+	vectors = sparse.New(columns)
+	var r sparse.Row
+	for row := range rows {
+		r.Index, r.Value = r.Index[:0], r.Value[:0]
+		for ; len(entries) > 0 && entries[0].row == row; entries = entries[1:] {
+			if e := entries[0]; len(entries) == 1 || entries[1].row != row || entries[1].index != e.index {
+				r.Index, r.Value = append(r.Index, int32(e.index-firstIndex)), append(r.Value, e.value)
+			}
+		}
+		vectors.Append(r)
+	}
+	return vectors, firstIndex, nil
 }

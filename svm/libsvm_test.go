@@ -184,7 +184,7 @@ SV
 `
 
 func TestReadLIBSVMTakesBaseAndWidthFromTheFile(t *testing.T) {
-	long := strings.Replace(smallModel, "2:4", strings.Repeat(" ", 100_000)+"2:4\r", 1)
+	long := strings.Replace(smallModel, "2:4", strings.Repeat(" ", 100_000)+"2:7 2:4\r", 1)
 	m, first, err := ReadLIBSVM(strings.NewReader(long), nil)
 	if err != nil || first != 0 || m.Columns() != 5 {
 		t.Fatalf("first index %d, error %v", first, err)
@@ -212,7 +212,8 @@ func TestReadLIBSVMNamesTheFault(t *testing.T) {
 		{"nr_sv 1 2", "nr_sv 1 1", "adds up", fault.ErrModelFile},
 		{"-0.5 2:4\n", "", "2 support vectors", fault.ErrModelFile},
 		{"2:4", "2:nan", "line 11", fault.ErrModelFile},
-		{"2:4", "2000000000:4", "densely", fault.ErrMemory},
+		{"2:4", "2147483647:4", "over the limit", fault.ErrInput},
+		{"2:4", strings.Repeat("2:4 ", 30_000), "30002 values", fault.ErrMemory},
 	} {
 		_, _, err := ReadLIBSVM(strings.NewReader(strings.Replace(smallModel, c.old, c.new, 1)), &LIBSVMOptions{MaxMemory: 1 << 20})
 		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.text) {

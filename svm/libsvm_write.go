@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -33,27 +34,30 @@ func (m *Model) WriteLIBSVM(w io.Writer, firstIndex int) error {
 			return check.Inputf("the label %d does not fit LIBSVM's 32 bits; renumber the classes", label)
 		}
 	}
-	file, vectors := &m.decider, m.support.Samples
+	file, rows := &m.decider, dense.Span(0, m.coef.Cols)
 	if m.precedence != nil { // LIBSVM gives a tie to the class listed first
-		var rows []int
 		file, rows = m.reordered(m.precedence)
-		vectors = dense.Pick(vectors, rows)
+	}
+	vectors := m.support.Sparse
+	if vectors == nil {
+		vectors = sparse.New(m.Columns())
+		for _, row := range m.support.Samples {
+			vectors.AppendDense(row)
+		}
 	}
 
 	out := bufio.NewWriter(w)
 	file.writeLIBSVMHeader(out, kernel)
 	var line []byte
-	for i, vector := range vectors {
+	for i, row := range rows {
 		line = line[:0]
 		for r := range file.coef.Rows {
 			line = append(strconv.AppendFloat(line, dense.Row(file.coef, r)[i], 'g', -1, 64), ' ')
 		}
-		for j, v := range vector {
-			if v != 0 {
-				line = append(strconv.AppendInt(line, int64(firstIndex+j), 10), ':')
-				line = append(strconv.AppendFloat(line, v, 'g', -1, 64), ' ')
-			}
-		}
+		vectors.DoRowNonZero(row, func(_, j int, v float64) {
+			line = append(strconv.AppendInt(line, int64(firstIndex+j), 10), ':')
+			line = append(strconv.AppendFloat(line, v, 'g', -1, 64), ' ')
+		})
 		if _, err := out.Write(append(line, '\n')); err != nil {
 			return err
 		}

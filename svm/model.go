@@ -15,8 +15,17 @@ import (
 )
 
 // Model is a support vector machine on rows of numbers. It is immutable and safe
-// for concurrent use, and its Row methods do not allocate once warm.
-type Model struct{ fitted[[]float64] }
+// for concurrent use, and its Row methods do not allocate once warm. Its methods
+// take sparse matrices as [Fit] does, however it was fitted.
+type Model struct {
+	fitted[[]float64]
+	weights *fitted[[]float64] // see asWeights
+}
+
+func newModel(m fitted[[]float64]) *Model { return &Model{m, asWeights(&m)} }
+
+// shortest returns the form of the machine that predicts and is saved.
+func (m *Model) shortest() *fitted[[]float64] { return cmp.Or(m.weights, &m.fitted) }
 
 // fitted is what a model holds, whatever the type of its samples.
 type fitted[T any] struct {
@@ -30,18 +39,16 @@ func (m fitted[T]) on(be backend.Backend) fitted[T] {
 
 // Expansion returns the support vectors xᵢ. For each column of the decision values,
 // Σ aᵢ·k(xᵢ, ·) + b, it also returns the coefficients a and the intercept b.
+//
+// Rows of numbers are returned with their zeros, even if they are held without. A linear
+// model that was saved as its weights has those in place of its support vectors.
 func (m *fitted[T]) Expansion() (samples []T, coefficients [][]float64, intercepts []float64) {
-	if m.classes == nil && m.starts != nil {
-		coefficients = [][]float64{slices.Clone(m.coef.Data)}
-	}
-	for first := range m.classes {
-		for second := first + 1; second < len(m.classes); second++ {
-			a := make([]float64, m.coef.Cols)
-			for own, rival := range map[int]int{first: second, second: first} {
-				copy(a[m.starts[own]:], dense.Row(m.coef, rivalRow(own, rival))[m.starts[own]:m.starts[own+1]])
-			}
-			coefficients = append(coefficients, a)
+	for vectors, values := range m.terms() {
+		a := make([]float64, m.coef.Cols)
+		for at, i := range vectors {
+			a[i] = values[at]
 		}
+		coefficients = append(coefficients, a)
 	}
 	return m.support.Copy(), coefficients, slices.Clone(m.intercepts)
 }
@@ -54,7 +61,11 @@ func (m *Model) Columns() int { return m.support.Columns }
 
 // WithBackend returns a copy that predicts on be. Nil means the default.
 func (m *Model) WithBackend(be backend.Backend) *Model {
-	return &Model{m.on(be)}
+	moved := &Model{fitted: m.on(be)}
+	if m.weights != nil {
+		moved.weights = new(m.weights.on(be))
+	}
+	return moved
 }
 
 // WithClasses returns a copy in which the labels, which must be rising, take the
@@ -65,6 +76,10 @@ func (m *Model) WithClasses(labels []int) (*Model, error) {
 	}
 	renamed := *m
 	renamed.classes = append([]int(nil), labels...) // nil marks a regression
+	if m.weights != nil {
+		renamed.weights = new(*m.weights)
+		renamed.weights.classes = renamed.classes
+	}
 	return &renamed, nil
 }
 
@@ -80,28 +95,30 @@ func isRising(labels []int) bool {
 // Classify returns the label of each row: the most probable class if the model
 // has probabilities, and otherwise the class that wins the most pairs.
 func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
-	return m.allLabels(ctx, m.support.Matrix(x))
+	return m.shortest().allLabels(ctx, m.query(x))
 }
 
 // Probabilities returns a row for each row of x, with a column for each of
 // [Model.Classes]. It needs a model fitted with [Options.Probability].
 func (m *Model) Probabilities(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return m.table(ctx, m.support.Matrix(x), wantProbabilities)
+	return m.shortest().table(ctx, m.query(x), wantProbabilities)
 }
 
 // Decisions returns a row for each row of x, with a column for each pair of
 // [Model.Classes] in the order (0,1), (0,2), …, (1,2), …. A positive value
 // favours the first of the pair. A regression has one column, its prediction.
 func (m *Model) Decisions(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return m.table(ctx, m.support.Matrix(x), wantDecisions)
+	return m.shortest().table(ctx, m.query(x), wantDecisions)
 }
 
 // Predict returns a regression's value at each row.
 func (m *Model) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
-	return m.allNumbers(ctx, m.support.Matrix(x))
+	return m.shortest().allNumbers(ctx, m.query(x))
 }
 
-func (m *Model) decisionsAt(row []float64, want output, w *workspace) ([]float64, error) {
+func (m *Model) query(x mat.Matrix) support.Query { return m.shortest().support.Matrix(x) }
+
+func (m *fitted[T]) decisionsAt(row []float64, want output, w *workspace) ([]float64, error) {
 	kernel := dense.Resize(&w.kernel, 1, m.coef.Cols)
 	if err := cmp.Or(m.gives(want), m.support.Row(kernel.Data, row)); err != nil {
 		return nil, err
@@ -116,7 +133,7 @@ func (m *Model) decisionsAt(row []float64, want output, w *workspace) ([]float64
 func (m *Model) ClassifyRow(row []float64) (int, error) {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
-	decisions, err := m.decisionsAt(row, wantLabels, w)
+	decisions, err := m.shortest().decisionsAt(row, wantLabels, w)
 	if err != nil {
 		return 0, err
 	}
@@ -128,7 +145,7 @@ func (m *Model) ClassifyRow(row []float64) (int, error) {
 func (m *Model) ProbabilitiesRow(dst, row []float64) error {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
-	decisions, err := m.decisionsAt(row, wantProbabilities, w)
+	decisions, err := m.shortest().decisionsAt(row, wantProbabilities, w)
 	if err != nil {
 		return err
 	}
@@ -144,7 +161,7 @@ func (m *Model) ProbabilitiesRow(dst, row []float64) error {
 func (m *Model) PredictRow(row []float64) (float64, error) {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
-	decisions, err := m.decisionsAt(row, wantNumbers, w)
+	decisions, err := m.shortest().decisionsAt(row, wantNumbers, w)
 	if err != nil {
 		return 0, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 )
 
@@ -18,7 +19,8 @@ type saved struct {
 	Kernel     string           `json:"kernel"`
 	Classes    []int            `json:"classes,omitempty"`
 	Starts     []int            `json:"starts"`
-	Support    json.RawMessage  `json:"support"`
+	Support    json.RawMessage  `json:"support,omitempty"`
+	Sparse     *sparse.Saved    `json:"sparse_support,omitempty"` // in place of Support
 	Coef       container.Matrix `json:"coef"`
 	Intercepts container.Matrix `json:"intercepts"`
 	Sigmoids   container.Matrix `json:"sigmoids"` // a and b of each pair in turn
@@ -32,12 +34,16 @@ func (m *fitted[T]) save(kind string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	var sparseSamples *sparse.Saved
+	if m.support.Sparse != nil {
+		sparseSamples = m.support.Sparse.Save(&w)
+	}
 	var sigmoids []float64
 	for _, s := range m.sigmoids {
 		sigmoids = append(sigmoids, s.a, s.b)
 	}
 	return w.Finish(kind, saved{
-		Kernel: kernel, Classes: m.classes, Starts: m.starts, Support: samples,
+		Kernel: kernel, Classes: m.classes, Starts: m.starts, Support: samples, Sparse: sparseSamples,
 		Coef: w.Matrix(m.coef), Intercepts: w.Vector(m.intercepts), Sigmoids: w.Vector(sigmoids),
 		Precedence: m.precedence, Summary: m.summary,
 	})
@@ -49,8 +55,14 @@ func (m *fitted[T]) load(data []byte, kind string) error {
 	if err != nil {
 		return err
 	}
-	samples := support.Load[T](r, s.Kernel, s.Support, kind == kindRows)
-	if d := s.decider(r, len(samples.Samples)); r.Err() == nil {
+	var samples support.Set[T]
+	if s.Sparse == nil {
+		samples = support.Load[T](r, s.Kernel, s.Support, kind == kindRows)
+	} else {
+		r.Require(kind == kindRows && s.Support == nil, "it has two kinds of support vector")
+		samples, _ = any(support.LoadSparse(r, s.Kernel, s.Sparse)).(support.Set[T])
+	}
+	if d := s.decider(r, samples.Len()); r.Err() == nil {
 		*m = fitted[T]{d, samples}
 	}
 	return r.Err()
@@ -85,11 +97,19 @@ func (s *saved) decider(r *container.Reader, count int) decider {
 }
 
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel
-// is not one of package kernelmat's.
-func (m *Model) MarshalBinary() ([]byte, error) { return m.save(kindRows) }
+// is not one of package kernelmat's. A linear model is saved as its weights, if
+// they are smaller than its support vectors.
+func (m *Model) MarshalBinary() ([]byte, error) { return m.shortest().save(kindRows) }
 
 // UnmarshalBinary replaces m with a saved model, which runs on the default backend.
-func (m *Model) UnmarshalBinary(data []byte) error { return m.load(data, kindRows) }
+func (m *Model) UnmarshalBinary(data []byte) error {
+	var loaded fitted[[]float64]
+	if err := loaded.load(data, kindRows); err != nil {
+		return err
+	}
+	*m = *newModel(loaded)
+	return nil
+}
 
 // MarshalBinary returns m in the kernelnet model format. It fails if the kernel
 // is precomputed, or is not one of package kernelmat's.

@@ -95,6 +95,7 @@ func FuzzUnmarshalHeader(f *testing.F) {
 	f.Add(`{"kernel":"linear","classes":[1,2,3],"starts":[0,1,1,2],"precedence":[2,0,1],"support":{"rows":2,"cols":3},` +
 		`"coef":{"rows":2,"cols":2},"intercepts":{"rows":1,"cols":3},"sigmoids":{"rows":1,"cols":6}}`)
 	f.Add(`{"kernel":"gaussian(sigma=1)","starts":[0,0],"support":{"cols":3},"coef":{"rows":1},"intercepts":{"rows":1,"cols":1}}`)
+	f.Add(`{"kernel":"linear","starts":[0,0],"sparse_support":{"columns":3},"coef":{"rows":1},"intercepts":{"rows":1,"cols":1}}`)
 	f.Fuzz(func(t *testing.T, header string) {
 		var w container.Writer
 		w.Matrix(testkit.Normal(1, 8, 8).RawMatrix())

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
 
 // costGrid holds the values of C that are tried, for a kernel whose diagonal
@@ -106,19 +106,15 @@ func (t *task) try(ctx context.Context, tabulate tabulator, sigmas []float64, st
 		reserved += grams[i].bytes
 	}
 	parts, folds := t.parts(), t.folds()
-	workers, err := t.workers(len(sigmas)*len(parts), reserved)
-	if err != nil {
-		return nil, err
-	}
 	sheets := make([]*scoreSheet, len(sigmas))
 	for i := range sheets {
 		sheets[i] = newScoreSheet(len(costs[i]), len(t.order))
 	}
-	err = parallel.Try(ctx, len(workers), len(sigmas)*len(parts), func(w, job int) error {
+	err := t.share(ctx, len(sigmas)*len(parts), reserved, smo.New, func(w *worker, job int) error {
 		defer step()
 		i, p := job/len(parts), parts[job%len(parts)]
-		workers[w].use(grams[i], p)
-		return t.crossValidate(ctx, &workers[w], p, folds, costs[i], sheets[i])
+		w.use(grams[i], p)
+		return t.crossValidate(ctx, w, p, folds, costs[i], sheets[i])
 	})
 	if err != nil {
 		return nil, err

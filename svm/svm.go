@@ -6,6 +6,9 @@
 // kernel, such as strings and graphs. C, and the σ of the default Gaussian kernel,
 // are chosen by cross-validation unless they are given.
 //
+// A matrix that is a [mat.RowNonZeroDoer], and mostly zeros, stays sparse in the fit,
+// the model and its file, if the kernel depends on a·b alone or on ‖a−b‖ alone.
+//
 // [ReadLIBSVM] and [Model.WriteLIBSVM] exchange models with LIBSVM.
 package svm
 
@@ -13,13 +16,12 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/repeats"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -49,12 +51,9 @@ func FitRegressionOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples 
 // goal gives a task its labels or targets.
 type goal func(t *task, rows int) error
 
-func newTask(opts *Options, rows, columns int, set goal) (*task, error) {
-	opts, err := opts.withDefaults()
-	if err != nil {
-		return nil, err
-	}
-	t := &task{Options: opts, budget: memory.NewBudget(opts.MaxMemory, memory.Floats(rows, columns)), scale: 1}
+// newTask takes options with their defaults, and the bytes of the samples.
+func newTask(opts *Options, rows int, bytes float64, set goal) (_ *task, err error) {
+	t := &task{Options: opts, budget: memory.NewBudget(opts.MaxMemory, bytes), scale: 1}
 	if t.order, err = check.Weights(opts.Weights, rows); err != nil {
 		return nil, err
 	}
@@ -67,41 +66,52 @@ func newTask(opts *Options, rows, columns int, set goal) (*task, error) {
 }
 
 func fitRows(ctx context.Context, data mat.Matrix, opts *Options, set goal) (*Model, error) {
-	x, err := check.Matrix("the data", data)
+	opts, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	t, err := newTask(opts, x.Rows, x.Cols, set)
+	x, err := readNumbers(data, opts.Kernel, opts.MaxMemory)
 	if err != nil {
 		return nil, err
 	}
-	findCopies(t, dense.Split(x))
-	weighted := dense.Mat(x)
-	if len(t.order) < x.Rows {
-		weighted = dense.Mat(dense.Gather(x, slices.Sorted(slices.Values(t.order))))
-	}
-	var start float64
-	if kernelmat.NeedsBandwidth(t.Kernel) && !kernelmat.NeedsBandwidth(kernelmat.WithBandwidth(t.Kernel, 1)) {
-		start, err = kernelmat.MedianBandwidth(weighted, t.Seed, t.Backend)
-		start /= 2 // about scikit-learn's default, and usually near the best
-	} else {
-		t.Kernel, err = kernelmat.ChooseBandwidth(t.Kernel, weighted, t.Seed, t.Backend)
-	}
+	n, _ := data.Dims()
+	t, err := newTask(opts, n, x.bytes(), set)
 	if err != nil {
 		return nil, err
 	}
+	weighted := x
+	if len(t.order) < n {
+		weighted = x.pick(slices.Sorted(slices.Values(t.order)))
+	}
+	start, err := t.chooseKernel(weighted.matrix())
+	if err != nil {
+		return nil, err
+	}
+	t.findCopies(start, func(_ []int, outcomes []float64) []int { return weighted.copies(outcomes) })
 	m, rows, sigma, err := t.fit(ctx, start, func(rows []int, sigma float64) (*gram, error) {
-		return vectorGram(kernelmat.WithBandwidth(t.Kernel, sigma), x, rows, t.Backend, t.budget)
+		return x.gram(ctx, kernelmat.WithBandwidth(t.Kernel, sigma), rows, t.Backend, t.budget)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return newModel(m, kernelmat.WithBandwidth(t.Kernel, sigma), dense.Gather(x, rows), t.Backend)
+	vectors, err := x.support(kernelmat.WithBandwidth(t.Kernel, sigma), rows, t.Backend)
+	if err != nil {
+		return nil, err
+	}
+	return newModel(fitted[[]float64]{*m, vectors}), nil
 }
 
-func newModel(m *decider, k kernelmat.Vector, vectors blas64.General, be backend.Backend) (*Model, error) {
-	set, err := support.New(k, dense.Split(vectors), vectors.Cols, be)
-	return &Model{fitted[[]float64]{*m, set}}, err
+// chooseKernel returns the σ from which to search, or else 0 once the kernel is whole.
+func (t *task) chooseKernel(x mat.Matrix) (start float64, err error) {
+	switch {
+	case !kernelmat.NeedsBandwidth(t.Kernel):
+		return 0, kernelmat.Validate(t.Kernel)
+	case kernelmat.NeedsBandwidth(kernelmat.WithBandwidth(t.Kernel, 1)):
+		t.Kernel, err = kernelmat.ChooseBandwidth(t.Kernel, x, t.Seed, t.Backend)
+		return 0, err
+	}
+	start, err = kernelmat.MedianBandwidth(x, t.Seed, t.Backend)
+	return start / 2, err // about scikit-learn's default, and usually near the best
 }
 
 func fitSamples[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, opts *Options,
@@ -109,11 +119,17 @@ func fitSamples[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, 
 	if err := support.Check(k, samples, opts != nil && opts.Kernel != nil); err != nil {
 		return nil, err
 	}
+	opts, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
 	t, err := newTask(opts, len(samples), 0, set)
 	if err != nil {
 		return nil, err
 	}
-	findCopies(t, samples)
+	t.findCopies(0, func(rows []int, outcomes []float64) []int {
+		return repeats.InSamples(dense.Pick(samples, rows), outcomes)
+	})
 	m, rows, _, err := t.fit(ctx, 0, func(rows []int, _ float64) (*gram, error) {
 		return sampleGram(k, samples, rows, t.Backend)
 	})

@@ -10,7 +10,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/repeats"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
@@ -181,15 +180,20 @@ func (t *task) setCost(dual *smo.Problem, p part, cost float64) {
 
 func (t *task) weight(position int) float64 { return t.weights[t.order[position]] }
 
-// findCopies looks among the rows that take part.
-func findCopies[T any](t *task, samples []T) {
-	first := repeats.InSamples(dense.Pick(samples, t.order), dense.Pick(t.outcome, t.order))
+// findCopies looks among the rows that take part, if there will be folds: that is, unless
+// C is given, no σ is to be searched from start, and no probabilities are wanted.
+func (t *task) findCopies(start float64, find func(rows []int, outcomes []float64) []int) {
+	if t.C != 0 && start == 0 && !t.Probability {
+		return
+	}
+	rows := slices.Sorted(slices.Values(t.order))
+	first := find(rows, dense.Pick(t.outcome, rows))
 	if first == nil {
 		return
 	}
-	t.copies = make([]int, len(samples))
-	for position, row := range t.order {
-		t.copies[row] = t.order[first[position]]
+	t.copies = make([]int, len(t.weights))
+	for i, row := range rows {
+		t.copies[row] = rows[first[i]]
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -22,23 +23,28 @@ func (w *worker) use(k *gram, p part) {
 	w.solver.Use(&w.matrix)
 }
 
-// workers shares the threads, and the memory that is not reserved, among as many
-// workers as the jobs can keep busy and the memory can hold.
-func (t *task) workers(jobs int, reserved float64) ([]worker, error) {
+// share runs the jobs on as many workers as they can keep busy and the memory that is
+// not reserved can hold. The threads of a worker with no job left go to the others.
+func (t *task) share(ctx context.Context, jobs int, reserved float64, newSolver func(n int, bytes float64) *smo.Solver,
+	run func(w *worker, job int) error) error {
 	n, threads := t.largestPart(), t.Backend.Threads()
 	least := smo.MinBytes(n) + 3*memory.Floats(n, 1) + tileBytes(n)
 	what := fmt.Sprintf("an SVM on %d rows", len(t.order))
 	if err := t.budget.Check(reserved+least, what, remedyForMemory); err != nil {
-		return nil, err
+		return err
 	}
 	free := t.budget.Free() - reserved
 	workers := make([]worker, parallel.Workers(threads, int(min(float64(jobs), free/least))))
+	var finished atomic.Int64
 	for i := range workers {
 		// The rest is left for the model and for garbage not yet collected.
-		workers[i].solver = smo.New(n, 0.7*free/float64(len(workers))-tileBytes(n))
-		workers[i].matrix.scratch = make([]scratch, threads/len(workers))
+		workers[i].solver = newSolver(n, 0.7*free/float64(len(workers))-tileBytes(n))
+		workers[i].matrix.threads = func() int { return threads / min(len(workers), jobs-int(finished.Load())) }
 	}
-	return workers, nil
+	return parallel.Try(ctx, len(workers), jobs, func(w, job int) error {
+		defer finished.Add(1)
+		return run(&workers[w], job)
+	})
 }
 
 const remedyForMemory = "raise the limit, or use the knet method, which is approximate and works in blocks of rows"
@@ -68,9 +74,9 @@ type solution struct {
 // caller's rows that are its support vectors.
 func (t *task) train(ctx context.Context, k *gram) (*decider, []int, error) {
 	parts := t.parts()
-	workers, err := t.workers(len(parts), k.bytes)
-	if err != nil {
-		return nil, nil, err
+	newSolver := smo.New
+	if k.subset != nil && t.largestPart() > 2*smo.SubsetSize {
+		newSolver = smo.NewNested
 	}
 	var folds []int
 	if t.Probability {
@@ -78,10 +84,10 @@ func (t *task) train(ctx context.Context, k *gram) (*decider, []int, error) {
 	}
 	solutions := make([]solution, len(parts))
 	step := t.counter("fit", len(parts))
-	err = parallel.Try(ctx, len(workers), len(parts), func(w, i int) (err error) {
+	err := t.share(ctx, len(parts), k.bytes, newSolver, func(w *worker, i int) (err error) {
 		defer step()
-		workers[w].use(k, parts[i])
-		solutions[i], err = t.solve(ctx, workers[w].solver, parts[i], folds)
+		w.use(k, parts[i])
+		solutions[i], err = t.solve(ctx, w.solver, parts[i], folds)
 		return err
 	})
 	if err != nil {
@@ -105,7 +111,7 @@ func (t *task) solve(ctx context.Context, solver *smo.Solver, p part, folds []in
 		return s, nil
 	}
 
-	// Calibrate on held-out decision values. The folds find their kernel rows cached.
+	// Calibrate on held-out decision values.
 	decisions := make([]float64, p.len())
 	for i, fitted := range solver.Fitted() {
 		decisions[i] = fitted + s.Intercept // stands for the rows in no fold

@@ -70,7 +70,8 @@ func InMatrix[Y Outcome](x blas64.General, outcomes []Y) []int {
 		}
 		hashes[i] = h
 	}
-	return find(hashes, x.Cols, func(row, column int) uint64 { return Number(x.Data[row*x.Stride+column]) }, outcomes)
+	key := func(row, column int) uint64 { return Number(x.Data[row*x.Stride+column]) }
+	return find(hashes, byColumns(x.Cols, key), outcomes)
 }
 
 // InColumns finds the copies in a table whose cells have the given keys.
@@ -81,7 +82,7 @@ func InColumns[Y Outcome](rows, columns int, key func(row, column int) uint64, o
 			hashes[row] = mix(h ^ key(row, column))
 		}
 	}
-	return find(hashes, columns, key, outcomes)
+	return find(hashes, byColumns(columns, key), outcomes)
 }
 
 // InSamples finds the copies among rows of numbers, strings, graphs or other samples.
@@ -107,7 +108,7 @@ func mix(x uint64) uint64 {
 	return (x ^ x>>29) + 1
 }
 
-func find[Y Outcome](hashes []uint64, columns int, key func(row, column int) uint64, outcomes []Y) []int {
+func find[Y Outcome](hashes []uint64, by chance, outcomes []Y) []int {
 	first, distinct := firstEqual(hashes)
 	n := len(first)
 	if len(distinct) == n || n > designRatio*len(distinct) {
@@ -121,7 +122,7 @@ func find[Y Outcome](hashes []uint64, columns int, key func(row, column int) uin
 		}
 	}
 	groups := slices.DeleteFunc(slices.Clone(distinct), func(row int) bool { return !repeated[row] })
-	groups = improbable(groups, distinct, n, columns, key)
+	groups = improbable(groups, distinct, n, by)
 	if outcomes != nil {
 		groups = agreeing(groups, disputed, distinct, outcomes)
 	}
@@ -164,24 +165,35 @@ type tally []uint32
 
 func (t tally) of(key uint64) *uint32 { return &t[mix(mix(key))&uint64(len(t)-1)] }
 
-// improbable returns the groups, each known by its first row, that chance does not
-// explain. Frequencies are taken over the distinct rows, or a row that was copied
-// often would make itself likely.
-func improbable(groups, distinct []int, n, columns int, key func(row, column int) uint64) []int {
-	counts := make(tally, max(1<<12, 1<<bits.Len(uint(len(distinct)))))
-	expected, varying := slices.Repeat([]float64{float64(n)}, len(groups)), 0
-	for column := 0; column < columns && slices.Max(expected) >= chanceRows; column++ {
-		clear(counts)
-		for _, row := range distinct {
-			*counts.of(key(row, column))++
+// chance multiplies expected[g] by the probability of row groups[g], were the columns
+// independent, and counts the columns that vary. Frequencies are taken over the distinct
+// rows, or a row that was copied often would make itself likely.
+type chance func(expected []float64, groups, distinct []int) (varying int)
+
+// byColumns stops once every row is improbable.
+func byColumns(columns int, key func(row, column int) uint64) chance {
+	return func(expected []float64, groups, distinct []int) (varying int) {
+		counts := make(tally, max(1<<12, 1<<bits.Len(uint(len(distinct)))))
+		for column := 0; column < columns && slices.Max(expected) >= chanceRows; column++ {
+			clear(counts)
+			for _, row := range distinct {
+				*counts.of(key(row, column))++
+			}
+			if int(*counts.of(key(0, column))) < len(distinct) {
+				varying++
+			}
+			for g, row := range groups {
+				expected[g] *= float64(*counts.of(key(row, column))) / float64(len(distinct))
+			}
 		}
-		if int(*counts.of(key(0, column))) < len(distinct) {
-			varying++
-		}
-		for g, row := range groups {
-			expected[g] *= float64(*counts.of(key(row, column))) / float64(len(distinct))
-		}
+		return varying
 	}
+}
+
+// improbable returns the groups, each known by its first row, that chance does not explain.
+func improbable(groups, distinct []int, n int, by chance) []int {
+	expected := slices.Repeat([]float64{float64(n)}, len(groups))
+	varying := by(expected, groups, distinct)
 	if varying == 1 && n <= loneDesignRatio*len(distinct) {
 		return groups
 	}

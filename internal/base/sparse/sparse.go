@@ -97,6 +97,12 @@ func (m *Matrix) Entries() int { return len(m.index) }
 // Bytes returns the memory that the rows take.
 func (m *Matrix) Bytes() int64 { return EntryBytes*int64(len(m.index)) + 8*int64(len(m.ends)) }
 
+// MostlyZeros reports whether so few cells have values that sums over them alone
+// are faster than vector code on all.
+func (m *Matrix) MostlyZeros() bool {
+	return 8*float64(len(m.index)) <= float64(len(m.ends))*float64(m.columns)
+}
+
 // Row views row i.
 func (m *Matrix) Row(i int) Row {
 	lo, hi := 0, m.ends[i]

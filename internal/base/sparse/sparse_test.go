@@ -7,9 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
@@ -85,6 +88,56 @@ func TestFromRefuses(t *testing.T) {
 	} {
 		if _, err := sparse.From("x", x); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestIndexAgreesWithDenseSums(t *testing.T) {
+	// The last two rows are near each other and far from the origin.
+	rows := [][]float64{{1, 0, 2, 0}, {0, 0, 0, 0}, {0, -3, 2, 0}, {1e9, 0, 1, 0}, {1e9, 2, 0, 5}}
+	m := sparse.New(4)
+	for _, row := range rows {
+		m.AppendDense(row)
+	}
+	index, dots, distances := sparse.NewIndex(m), make([]float64, 3), make([]float64, 3)
+	for i, a := range rows {
+		for from := range 3 {
+			index.Dots(dots, m.Row(i), from)
+			index.SquaredDistances(distances, m.Row(i), from)
+			for j, b := range rows[from : from+3] {
+				if dots[j] != floats.Dot(a, b) || !scalar.EqualWithinRel(math.Sqrt(distances[j]), floats.Distance(a, b, 2), 1e-14) {
+					t.Errorf("%v and %v have the product %v and the squared distance %v", a, b, dots[j], distances[j])
+				}
+			}
+		}
+	}
+	if got := m.Combine([]int{2, 0}, []float64{1, 10}); !slices.Equal(got.Index, []int32{0, 1, 2}) || !slices.Equal(got.Value, []float64{10, -3, 22}) {
+		t.Errorf("the combination is %v", got)
+	}
+}
+
+func TestLoadChecksShapes(t *testing.T) {
+	m := sparse.New(3)
+	m.AppendDense([]float64{1, 0, 2})
+	m.AppendDense([]float64{0, 3, 0})
+	for name, change := range map[string]func(*sparse.Saved){
+		"":                 func(*sparse.Saved) {},
+		"too narrow":       func(s *sparse.Saved) { s.Columns = 2 },
+		"a row is missing": func(s *sparse.Saved) { s.Lengths.Length = 4 },
+		"an index too":     func(s *sparse.Saved) { s.Indices.Length = 8 },
+		"and its value":    func(s *sparse.Saved) { s.Indices.Length, s.Values.Cols = 8, 2 },
+		"out of order":     func(s *sparse.Saved) { s.Indices.Offset = 0 },
+	} {
+		var w container.Writer
+		saved := m.Save(&w)
+		change(saved)
+		data, _ := w.Finish("test", saved)
+		r, err := container.Open(data, "test", saved)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := saved.Load(r); (r.Err() == nil) != (name == "") || name == "" && !mat.Equal(got, m) {
+			t.Errorf("%q: got %v with the error %v", name, got, r.Err())
 		}
 	}
 }

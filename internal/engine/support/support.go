@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -23,12 +24,15 @@ import (
 type Set[T any] struct {
 	Kernel  kernelmat.Kernel[T]
 	Samples []T
+	// Sparse takes the place of Samples in a set from [NewSparse].
+	Sparse *sparse.Matrix
 	// Columns is the width of the samples if they came as a matrix, and otherwise 0.
 	Columns int
 	Backend backend.Backend
 
-	rows   *kernelmat.Basis
-	others *kernelmat.BasisOf[T]
+	rows       *kernelmat.Basis
+	sparseRows *SparseBasis
+	others     *kernelmat.BasisOf[T]
 }
 
 // New prepares k against the samples. If columns is not 0 they are rows of that
@@ -48,11 +52,27 @@ func New[T any](k kernelmat.Kernel[T], samples []T, columns int, be backend.Back
 }
 
 func (s Set[T]) matrix() blas64.General {
+	if s.Sparse != nil {
+		return s.Sparse.Dense(new([]float64), 0, s.Len())
+	}
 	return dense.Of(len(s.Samples), s.Columns, slices.Concat(any(s.Samples).([][]float64)...))
+}
+
+// Len returns the number of samples.
+func (s Set[T]) Len() int {
+	if s.Sparse != nil {
+		rows, _ := s.Sparse.Dims()
+		return rows
+	}
+	return len(s.Samples)
 }
 
 // WithBackend returns a copy that runs on be.
 func (s Set[T]) WithBackend(be backend.Backend) Set[T] {
+	if s.Sparse != nil {
+		s.Backend = auto.Or(be)
+		return s
+	}
 	s, _ = New(s.Kernel, s.Samples, s.Columns, be) // these arguments have passed before
 	return s
 }
@@ -73,17 +93,34 @@ type Query struct {
 	Err     error
 }
 
-// Matrix returns the query of the rows of x, for a set that came as a matrix.
-func (s Set[T]) Matrix(x mat.Matrix) Query {
-	a, err := check.Rows("the data", x, s.Columns)
+// Matrix returns the query of the rows of x, for a set that came as a matrix. A
+// sparse x is never filled in as a whole.
+func (s Set[T]) Matrix(x mat.Matrix) (q Query) {
+	if !sparse.Is(x) {
+		a, err := check.Rows("the data", x, s.Columns)
+		q = Query{
+			Rows: a.Rows, Backend: s.Backend, Err: cmp.Or(s.Filled(), err),
+			Block: func(dst blas64.General, row, column int) { s.block(dst, dense.Rows(a, row, row+dst.Rows), column) },
+			Row:   func(row int) []float64 { return dense.Row(a, row) },
+		}
+	} else if rows, err := sparse.From("the data", x); err != nil {
+		q.Err = cmp.Or(s.Filled(), err)
+	} else {
+		q = s.sparseQuery(rows)
+	}
 	k, _ := s.Kernel.(kernelmat.Vector)
-	return Query{
-		Rows: a.Rows, Backend: s.Backend, Err: cmp.Or(s.Filled(), err),
-		Block: func(dst blas64.General, row, column int) {
-			s.rows.Block(dst, dense.Rows(a, row, row+dst.Rows), column)
-		},
-		Row:  func(row int) []float64 { return dense.Row(a, row) },
-		Self: func(row int) float64 { return k.Eval(dense.Row(a, row), dense.Row(a, row)) },
+	q.Self = func(row int) float64 {
+		values := q.Row(row)
+		return k.Eval(values, values)
+	}
+	return q
+}
+
+func (s *Set[T]) block(dst, x blas64.General, from int) {
+	if s.Sparse != nil {
+		s.sparseRows.block(dst, x, from)
+	} else {
+		s.rows.Block(dst, x, from)
 	}
 }
 
@@ -118,8 +155,8 @@ func AsRow[T any](sample T) []float64 {
 // Row stores the kernel between row and each sample in dst. It does not allocate.
 func (s *Set[T]) Row(dst, row []float64) error {
 	err := cmp.Or(check.Columns(len(row), s.Columns), check.Vector("the row", row))
-	if err == nil && s.rows != nil {
-		s.rows.Row(dst, row)
+	if err == nil && len(dst) > 0 {
+		s.block(dense.Of(1, len(dst), dst), dense.Of(1, len(row), row), 0)
 	}
 	return err
 }
@@ -149,11 +186,11 @@ func some[T any](samples []T) error {
 }
 
 // Save appends the samples to w. It returns the kernel's expression and the
-// samples' place, for the header.
+// samples' place, for the header. It leaves sparse rows to [sparse.Matrix.Save].
 func (s Set[T]) Save(w *container.Writer) (kernel string, place json.RawMessage, err error) {
 	kernel, err = kernelmat.Format(s.Kernel)
-	if err = cmp.Or(s.Filled(), err); err != nil {
-		return "", nil, err
+	if err = cmp.Or(s.Filled(), err); err != nil || s.Sparse != nil {
+		return kernel, nil, err
 	}
 	var ref any
 	if s.Columns > 0 {
@@ -178,10 +215,16 @@ func Load[T any](r *container.Reader, kernel string, place json.RawMessage, asMa
 		r.Require(json.Unmarshal(place, &blob) == nil, "its samples are missing")
 		s.Samples = container.ReadSamples[T](r, blob)
 	}
-	k, err := kernelmat.ParseOf[T](kernel)
-	if r.Require(err == nil, "its kernel is not understood for this type of sample (%v)", err); r.Err() == nil {
+	if k := loadKernel[T](r, kernel); r.Err() == nil {
+		var err error
 		s, err = New(k, s.Samples, matrix.Cols, nil)
 		r.Require(err == nil, "%v", err)
 	}
 	return s
+}
+
+func loadKernel[T any](r *container.Reader, expression string) kernelmat.Kernel[T] {
+	k, err := kernelmat.ParseOf[T](expression)
+	r.Require(err == nil, "its kernel is not understood for this type of sample (%v)", err)
+	return k
 }

@@ -32,6 +32,8 @@ type Traits struct {
 
 	// Profile is set if the kernel depends on the Euclidean distance alone.
 	Profile *Profile
+	// OfDots is set if it depends on a·b alone. It turns such products into its values.
+	OfDots func(dots []float64)
 	// Derive is set if the kernel's slopes in its parameters and columns are known.
 	Derive func(Derivation) Pullback
 	// Frequencies is set if the kernel has random Fourier features.

@@ -3,6 +3,8 @@ package smo
 import (
 	"container/list"
 	"context"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // cache keeps the most recently used rows of a matrix. Its buffers are allocated
@@ -14,6 +16,7 @@ type cache struct {
 	recent  list.List       // of *cachedRow, most recently used first
 	entries []*list.Element // by row; nil if not cached
 	spare   *list.Element   // the first buffer that this matrix has not used
+	slab    []float64       // allocated, and not yet cut into buffers
 
 	fetched, missing [][]float64
 	missingIndices   []int
@@ -42,7 +45,7 @@ func (c *cache) fetch(ctx context.Context, indices []int) ([][]float64, error) {
 		if isMissing {
 			c.entries[i] = c.claim(i)
 		}
-		row := c.entries[i].Value.(*cachedRow).values[:len(c.entries)]
+		row := c.row(i)
 		if isMissing {
 			c.missing, c.missingIndices = append(c.missing, row), append(c.missingIndices, i)
 		}
@@ -54,6 +57,9 @@ func (c *cache) fetch(ctx context.Context, indices []int) ([][]float64, error) {
 	return c.fetched, c.matrix.Rows(ctx, c.missing, c.missingIndices)
 }
 
+// row returns a row that the last fetch asked for.
+func (c *cache) row(i int) []float64 { return c.entries[i].Value.(*cachedRow).values[:len(c.entries)] }
+
 // claim finds a buffer for row i: a spare one, a new one, or the least recently used.
 func (c *cache) claim(i int) *list.Element {
 	var entry *list.Element
@@ -61,7 +67,7 @@ func (c *cache) claim(i int) *list.Element {
 	case c.spare != nil:
 		entry, c.spare = c.spare, c.spare.Next()
 	case c.recent.Len() < c.capacity:
-		entry = c.recent.PushFront(&cachedRow{values: make([]float64, c.width)})
+		entry = c.recent.PushFront(&cachedRow{values: c.newBuffer()})
 	default:
 		entry = c.recent.Back()
 		c.entries[entry.Value.(*cachedRow).index] = nil
@@ -69,4 +75,17 @@ func (c *cache) claim(i int) *list.Element {
 	entry.Value.(*cachedRow).index = i
 	c.recent.MoveToFront(entry)
 	return entry
+}
+
+// newBuffer cuts a buffer from a slab. The slabs double until they are large enough
+// for huge pages, without which faults cost more than most kernels' values.
+func (c *cache) newBuffer() []float64 {
+	const slabValues = 2 << 20
+	if len(c.slab) == 0 {
+		held := c.recent.Len()
+		c.slab = dense.NewLarge(min(c.capacity-held, max(held, minRows), slabValues/c.width+1), c.width).Data
+	}
+	buffer := c.slab[:c.width]
+	c.slab = c.slab[c.width:]
+	return buffer
 }

@@ -1,6 +1,9 @@
 package smo
 
-import "math"
+import (
+	"math"
+	"sort"
+)
 
 type candidate struct {
 	index int
@@ -23,10 +26,8 @@ func (c *candidates) add(index int, gain float64) {
 	if len(c.list) < c.limit {
 		c.list = append(c.list, candidate{})
 	}
-	at := len(c.list) - 1
-	for ; at > 0 && c.list[at-1].gain < gain; at-- {
-		c.list[at] = c.list[at-1]
-	}
+	at := sort.Search(len(c.list)-1, func(at int) bool { return c.list[at].gain < gain })
+	copy(c.list[at+1:], c.list[at:])
 	c.list[at] = candidate{index, gain}
 	if len(c.list) == c.limit {
 		c.floor = c.list[c.limit-1].gain

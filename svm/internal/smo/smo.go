@@ -9,13 +9,17 @@
 // violate optimality most, joins them to the free variables of the last round,
 // and runs SMO on those alone. So kernel rows are asked for in batches, which
 // are matrix products, and the whole gradient is updated once a round.
+//
+// A large problem whose kernel is cheap has one more level: see [NewNested].
 package smo
 
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
@@ -25,6 +29,8 @@ type Matrix interface {
 	Diagonal() []float64
 	// Rows fills dst[i] with row indices[i].
 	Rows(ctx context.Context, dst [][]float64, indices []int) error
+	// Threads returns how many goroutines may work on the matrix for now.
+	Threads() int
 }
 
 // Problem holds the terms of the dual. A variable whose bounds are both zero is
@@ -57,23 +63,30 @@ const (
 // Solver solves problems one after another, reusing its memory. Problems on one
 // matrix share the cached rows, and each starts from the solution before it.
 type Solver struct {
-	cache    cache
-	diagonal []float64
-	beta     []float64
-	fitted   []float64 // Kβ
+	matrix       Matrix
+	diagonal     []float64
+	beta         []float64
+	fitted       []float64 // Kβ
+	above, below []float64 // see slopeOffsets
 
 	active           []int // in rising order, in which rows are read fastest
 	newest, previous []int // this round's and the last one's, newest first
 	isActive         []bool
 	rising, falling  candidates
-	block            block
+
+	moved   []int     // the variables that this round changed
+	changes []float64 // and by how much
+
+	cache *cache
+	block block
+	inner *Solver // solves the rounds of a matrix wider than the cache, which it shares
 }
 
 // New returns a solver for matrices of order at most n, which takes about the
 // given number of bytes, or [MinBytes] if that is more.
 func New(n int, bytes float64) *Solver {
 	rows := min(float64(n), max(minRows, (bytes-workspaceBytes(n))/(8*float64(n))))
-	return &Solver{cache: cache{width: n, capacity: int(rows)}}
+	return &Solver{cache: &cache{width: n, capacity: int(rows)}}
 }
 
 // minRows is the smallest cache with which the solver makes fair progress.
@@ -84,13 +97,17 @@ func MinBytes(n int) float64 { return workspaceBytes(n) + 8*minRows*float64(n) }
 
 func workspaceBytes(n int) float64 {
 	active := float64(min(n, maxActive))
-	return 8 * (active*active + 8*float64(n))
+	return 8*active*active + variableBytes*float64(n)
 }
+
+// variableBytes is what a solver and its problem hold for each variable.
+const variableBytes = 8 * 10
 
 // Use turns the solver to a new matrix, and to β = 0.
 func (s *Solver) Use(k Matrix) {
-	s.diagonal = k.Diagonal()
-	s.cache.use(k, len(s.diagonal))
+	if s.matrix, s.diagonal = k, k.Diagonal(); !s.isNested() {
+		s.cache.use(k, len(s.diagonal))
+	}
 	s.Reset()
 }
 
@@ -98,7 +115,7 @@ func (s *Solver) Use(k Matrix) {
 func (s *Solver) Reset() {
 	n := len(s.diagonal)
 	s.beta, s.fitted, s.isActive = zeroed(s.beta, n), zeroed(s.fitted, n), zeroed(s.isActive, n)
-	s.newest = s.newest[:0]
+	s.above, s.below, s.newest = zeroed(s.above, n), zeroed(s.below, n), s.newest[:0]
 }
 
 // Beta returns the current solution, which the next call overwrites.
@@ -109,32 +126,31 @@ func (s *Solver) Fitted() []float64 { return s.fitted }
 
 // Solve solves p from the current β, which must lie within p's bounds.
 func (s *Solver) Solve(ctx context.Context, p *Problem) (Result, error) {
+	for i, beta := range s.beta {
+		s.set(p, i, beta)
+	}
+	round, roundCost := s.solveBlock, 1
+	if s.isNested() {
+		round, roundCost = s.solveSubset, subsetCost
+	}
 	var result Result
-	for {
+	for spent := 0; ; {
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
 		violation := s.findViolators(p)
 		result.Gap, result.Converged = max(violation, 0), violation < p.Tolerance
-		if result.Converged || result.Iterations >= p.MaxIterations {
+		if result.Converged || spent >= p.MaxIterations {
 			break
 		}
 		s.chooseActive(p)
-		rows, err := s.cache.fetch(ctx, s.active)
+		done, err := round(ctx, p, max(p.Tolerance, roundShare*violation), p.MaxIterations-spent)
 		if err != nil {
 			return result, err
 		}
-		s.block.load(s, p, rows)
-		limit := min(p.MaxIterations-result.Iterations, 100*len(s.active))
-		// Counting a round without a step guarantees an end.
-		result.Iterations += max(1, s.block.solve(max(p.Tolerance, roundShare*violation), limit))
-		result.Indefinite = result.Indefinite || s.block.indefinite
-		for at, i := range s.active {
-			if change := s.block.beta[at] - s.beta[i]; change != 0 {
-				simd.Axpy(change, rows[at], s.fitted)
-				s.beta[i] = s.block.beta[at]
-			}
-		}
+		result.Iterations += max(1, done.Iterations)
+		result.Indefinite = result.Indefinite || done.Indefinite
+		spent += max(roundCost, done.Iterations) // charging a round without a step guarantees an end
 		if sum := simd.Sum(s.fitted); math.IsNaN(sum) || math.IsInf(sum, 0) {
 			return result, check.Numericalf("the kernel's values overflow in the SVM solver; " +
 				"standardise the columns, or lower C or the kernel's degree")
@@ -145,6 +161,46 @@ func (s *Solver) Solve(ctx context.Context, p *Problem) (Result, error) {
 		result.Objective += beta*(s.fitted[i]/2-p.Y[i]) + p.Epsilon*math.Abs(beta)
 	}
 	return result, nil
+}
+
+// solveBlock is a round of SMO on the active variables, with their rows from the cache.
+func (s *Solver) solveBlock(ctx context.Context, p *Problem, tolerance float64, limit int) (Result, error) {
+	rows, err := s.cache.fetch(ctx, s.active)
+	if err != nil {
+		return Result{}, err
+	}
+	s.block.load(s, p, rows)
+	result := Result{Iterations: s.block.solve(tolerance, min(limit, 100*len(s.active)))}
+	result.Indefinite = s.block.indefinite
+	s.adopt(p, s.block.beta)
+
+	const (
+		stretch     = 2048    // of the gradient, which stays in the first-level cache
+		threadsWork = 1 << 17 // multiply-adds that repay waking a thread
+	)
+	n := len(s.fitted)
+	threads := min(s.matrix.Threads(), len(s.moved)*n/threadsWork)
+	return result, parallel.Blocks(ctx, threads, n, stretch, func(_, lo, hi int) {
+		for at, i := range s.moved {
+			simd.Axpy(s.changes[at], s.cache.row(i)[lo:hi], s.fitted[lo:hi])
+		}
+	})
+}
+
+// adopt takes new values for the active variables, and lists those that moved.
+func (s *Solver) adopt(p *Problem, beta []float64) {
+	s.moved, s.changes = s.moved[:0], s.changes[:0]
+	for at, i := range s.active {
+		if change := beta[at] - s.beta[i]; change != 0 {
+			s.moved, s.changes = append(s.moved, i), append(s.changes, change)
+			s.set(p, i, beta[at])
+		}
+	}
+}
+
+func (s *Solver) set(p *Problem, i int, beta float64) {
+	s.beta[i] = beta
+	s.above[i], s.below[i] = slopeOffsets(beta, p.Lower[i], p.Upper[i], p.Epsilon)
 }
 
 // slopeOffsets returns what to add to y − Kβ for the objective's slope just above
@@ -166,12 +222,6 @@ func slopeOffsets(beta, lower, upper, epsilon float64) (above, below float64) {
 	return above, below
 }
 
-func (s *Solver) slopes(p *Problem, i int) (above, below float64) {
-	above, below = slopeOffsets(s.beta[i], p.Lower[i], p.Upper[i], p.Epsilon)
-	residual := p.Y[i] - s.fitted[i]
-	return residual + above, residual + below
-}
-
 func (s *Solver) isFree(p *Problem, i int) bool {
 	return s.beta[i] != 0 && p.Lower[i] < s.beta[i] && s.beta[i] < p.Upper[i]
 }
@@ -181,21 +231,31 @@ func (s *Solver) isFree(p *Problem, i int) bool {
 func (s *Solver) findViolators(p *Problem) float64 {
 	// The batch grows with the active set, so easy problems compute few rows.
 	fresh := min(max(minFresh, len(s.newest)/2), s.activeLimit())
+	if s.isNested() {
+		fresh = s.freshInSubset(p)
+	}
 	s.rising.reset(fresh / 2)
 	s.falling.reset(fresh / 2)
-	for i := range s.beta {
-		above, below := s.slopes(p, i)
-		if above > s.rising.floor {
-			s.rising.add(i, above)
+	n := len(s.fitted)
+	y, above, below := p.Y[:n], s.above[:n], s.below[:n]
+	for i, fitted := range s.fitted {
+		residual := y[i] - fitted
+		if gain := residual + above[i]; gain > s.rising.floor {
+			s.rising.add(i, gain)
 		}
-		if -below > s.falling.floor {
-			s.falling.add(i, -below)
+		if gain := -(residual + below[i]); gain > s.falling.floor {
+			s.falling.add(i, gain)
 		}
 	}
 	return s.rising.best() + s.falling.best()
 }
 
-func (s *Solver) activeLimit() int { return min(maxActive, s.cache.capacity) }
+func (s *Solver) activeLimit() int {
+	if s.isNested() {
+		return s.cache.width
+	}
+	return min(maxActive, s.cache.capacity)
+}
 
 // chooseActive makes the active set of the violators and then, newest first, of
 // the last round's free variables, without which the rounds would zigzag.
@@ -204,13 +264,14 @@ func (s *Solver) chooseActive(p *Problem) {
 	for _, i := range s.previous {
 		s.isActive[i] = false
 	}
+	// In a subset a variable costs little until it moves, so near violators join too.
 	for _, c := range s.rising.list {
-		if c.gain+s.falling.best() > 0 {
+		if s.isNested() || c.gain+s.falling.best() > 0 {
 			s.activate(c.index)
 		}
 	}
 	for _, c := range s.falling.list {
-		if c.gain+s.rising.best() > 0 {
+		if s.isNested() || c.gain+s.rising.best() > 0 {
 			s.activate(c.index)
 		}
 	}
@@ -219,12 +280,8 @@ func (s *Solver) chooseActive(p *Problem) {
 			s.activate(i)
 		}
 	}
-	s.active = s.active[:0]
-	for i, isActive := range s.isActive {
-		if isActive {
-			s.active = append(s.active, i)
-		}
-	}
+	s.active = append(s.active[:0], s.newest...)
+	slices.Sort(s.active)
 }
 
 func (s *Solver) activate(i int) {
@@ -240,8 +297,7 @@ func (s *Solver) intercept(p *Problem) float64 {
 	var sum, free float64
 	for i := range s.beta {
 		if s.isFree(p, i) {
-			slope, _ := s.slopes(p, i)
-			sum += slope
+			sum += p.Y[i] - s.fitted[i] + s.above[i]
 			free++
 		}
 	}

@@ -44,6 +44,8 @@ func (k *stored) Diagonal() (diagonal []float64) {
 	return diagonal
 }
 
+func (k *stored) Threads() int { return 2 }
+
 func (k *stored) Rows(_ context.Context, dst [][]float64, indices []int) error {
 	for at, i := range indices {
 		copy(dst[at], k.rows[i])
