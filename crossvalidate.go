@@ -229,11 +229,13 @@ func (j *job) fixColumns() error {
 		return nil
 	}
 	j.notes.Add(whole.Messages()...)
-	j.columns.Categorical, j.columns.Numeric = nil, nil
+	j.columns.Categorical, j.columns.Numeric, j.columns.Text = nil, nil, nil
 	for _, input := range whole.Inputs() {
 		j.columns.Use = append(j.columns.Use, input.Name)
 		if input.Kind == dataset.Category || input.Kind == dataset.Code {
 			j.columns.Categorical = append(j.columns.Categorical, input.Name)
+		} else if input.Kind == dataset.Text {
+			j.columns.Text = append(j.columns.Text, input.Name)
 		}
 	}
 	return nil

@@ -48,7 +48,7 @@ func (m *Model) Explain(ctx context.Context, t *dataset.Table, opts *ExplainOpti
 	if t == nil || t.Len() == 0 {
 		return nil, folds.ErrNoRows
 	}
-	need := memory.Floats(t.Len(), len(t.Names())+2*m.input.Width()+len(m.classes))
+	need := memory.Floats(t.Len(), len(t.Names())+2*m.input.Cells()+len(m.classes))
 	if err := memory.Check(need, o.MaxMemory, "holding the explanations", "explain fewer rows at a time"); err != nil {
 		return nil, err
 	}
@@ -82,16 +82,15 @@ func (m *Model) explain(
 	if err != nil {
 		return nil, err
 	}
-	background, notes := m.kit.Background, []string(nil)
-	if background.Rows == 0 {
-		background = insight.Blank(m.Encoder())
+	var notes []string
+	if !m.kit.HasBackground() {
 		notes = []string{
 			"the model keeps no training rows, so the base is one row of their means; fit it again for a better one",
 		}
 	}
-	x, inputs := samples.(*mat.Dense), m.Encoder().Inputs()
+	x, inputs := samples.(mat.Matrix), m.Encoder().Inputs()
 	p := &Predictions{Labels: out.Labels, Probabilities: out.Probabilities, Values: out.Values}
-	all := make([]Explanation, x.RawMatrix().Rows)
+	all := make([]Explanation, max(len(out.Labels), len(out.Values)))
 
 	// Rows are shared among the threads, unless they are too few to keep them busy.
 	be, method := auto.Or(m.backend), m.estimator
@@ -99,9 +98,9 @@ func (m *Model) explain(
 	if len(all) >= be.Threads() {
 		threads, method = be.Threads(), method.WithBackend(be.WithThreads(1))
 	}
-	explainers := make([]*insight.Explainer, threads)
+	explainers := make([]insight.RowExplainer, threads)
 	for i := range explainers {
-		explainers[i] = insight.NewExplainer(inputs, background)
+		explainers[i] = m.kit.Explainer(m.Encoder())
 	}
 	err = parallel.Try(ctx, threads, len(all), func(worker, row int) (err error) {
 		e := &all[row]
@@ -111,7 +110,7 @@ func (m *Model) explain(
 		if o.Class == "" {
 			explained = int(e.Value)
 		}
-		e.Base, err = explainers[worker].Explain(ctx, e.Shares, x.RawRowView(row), estimator.Score(method, explained))
+		e.Base, err = explainers[worker](ctx, e.Shares, x, row, estimator.Score(method, explained))
 		if err == nil && !isFinite(e.Base+floats.Sum(e.Shares)) {
 			return errOverflow(locate(row))
 		}

@@ -61,9 +61,9 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if j.kernel, err = estimator.ParseKernel(o.Kernel, o.Sigma); err != nil {
 		return nil, err
 	}
-	if o.Text != "" && estimator.KindOf(j.kernel) == estimator.Rows {
+	if o.Text != "" && o.Method != KNet && estimator.KindOf(j.kernel) == estimator.Rows {
 		return nil, check.Optionf("%s needs a string kernel, such as normalized(spectrum(length=3)), "+
-			"and the method svm or ridge",
+			"and the method svm or ridge; or else the method knet",
 			check.Option("Text"))
 	}
 	o.Label = cmp.Or(o.Label, defaultLabel(t, o.Weight))
@@ -93,6 +93,9 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		j.notes.Addf("column %s weights the rows, and is not an input", check.Column(o.Weight))
 	}
 	if o.Method == KNet {
+		if o.Text != "" {
+			j.columns.Text = []string{o.Text}
+		}
 		// Only a column layer can use every kind of column, and these settings leave no room for one.
 		if j.columns.EveryColumn = o.Sigma == 0 && o.Lambda == 0 && o.Width == 0 && o.Features == 0; !j.columns.EveryColumn {
 			j.notes.Addf("with %s, %s, %s or %s set, the network has no column layer, which most tables gain from",
@@ -230,6 +233,9 @@ func (j *job) fit(
 	if j.columns.EveryColumn {
 		p.Network.Categories = m.input.Categories()
 	}
+	if m.input.IsSparse() {
+		p.Network.Texts = m.input.Texts()
+	}
 	method, _ := m.findMethod() // the options were checked
 	var held heldout.Predictions
 	m.estimator, err = method.Fit(heldout.Ask(ctx, &held), p)
@@ -242,10 +248,10 @@ func (j *job) fit(
 	if m.method == GP {
 		j.notes.Add(m.input.ProcessNotes(m.estimator, j.opts.Features)...)
 	}
-	if x, ok := p.Samples.(*mat.Dense); ok {
-		m.kit = insight.Learn(m.Encoder(), x.RawMatrix(), j.opts.Seed, j.opts.Backend)
-		if len(held.Rows) > 0 {
-			m.useHeldOut(held, x, target, weights, j.opts.Seed)
+	if x, ok := p.Samples.(mat.Matrix); ok {
+		var view *mat.Dense
+		if m.kit, view = insight.Learn(m.Encoder(), x, j.opts.Seed, j.opts.Backend); len(held.Rows) > 0 {
+			m.useHeldOut(held, view, target, weights, j.opts.Seed)
 		}
 	}
 	return m, nil

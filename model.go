@@ -14,6 +14,8 @@ import (
 	"cmp"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
@@ -128,7 +130,7 @@ type Summary struct {
 	Messages []fault.Message `json:"-"`
 }
 
-// Weight is the share of one input column. A text column has the sum of its categories.
+// Weight is the share of one input column. It is the sum over the column's categories or words.
 type Weight struct {
 	Column string  `json:"column"`
 	Share  float64 `json:"share"`
@@ -150,19 +152,16 @@ func (m *Model) Summary() Summary {
 		Notes: notes.Texts(), Messages: notes,
 	}
 	if d.Layers != nil {
-		s.Weights = inputWeights(s.Columns, m.Encoder().Sources(), d.ColumnWeights)
+		s.Weights = inputWeights(m.Encoder().Inputs(), d.ColumnWeights())
 		s.Terms = m.input.NameTerms(d.Layers[0].Terms)
 	}
 	return s
 }
 
-func inputWeights(columns []string, sources []int, shares []float64) []Weight {
-	weights := make([]Weight, len(columns))
-	for i, name := range columns {
-		weights[i].Column = name
-	}
-	for encoded, share := range shares {
-		weights[sources[encoded]].Share += share
+func inputWeights(inputs []dataset.Input, shares []float64) []Weight {
+	weights := make([]Weight, len(inputs))
+	for i, in := range inputs {
+		weights[i] = Weight{in.Name, floats.Sum(shares[in.Offset:][:in.Width])}
 	}
 	slices.SortStableFunc(weights, func(a, b Weight) int { return cmp.Compare(b.Share, a.Share) })
 	return weights

@@ -54,7 +54,8 @@ type Options struct {
 	// periodic or thin-plate kernel gets the columns centred, in their own units. A
 	// string or graph kernel reads the table's one text column.
 	Kernel string
-	// Text names that column, if there are several or it looks like numbers.
+	// Text names that column, if there are several or it looks like numbers. For KNet it
+	// names a column to read as free text, whatever it looks like.
 	Text string
 	// Sigma is the bandwidth, in standardised units unless NoScale is set.
 	Sigma float64

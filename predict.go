@@ -110,7 +110,7 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 	if err := memory.Check(need, r.MaxMemory, "holding the probabilities", "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
-	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.Width(), len(m.classes), 1))
+	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.Cells(), len(m.classes), 1))
 	for lo := 0; lo < n; lo += size {
 		block := t
 		if n > size {
@@ -142,7 +142,7 @@ func (m *Model) PredictOne(ctx context.Context, record any, opts *PredictOptions
 	}
 	read := func() (any, error) { return m.input.ReadRecord(record, r.Warnings) }
 	var p Prediction
-	if opts == nil && m.Encoder() != nil { // the quick path
+	if opts == nil && m.Encoder() != nil && !m.input.IsSparse() { // the quick path
 		samples, err := read()
 		if err != nil {
 			return Prediction{}, err
@@ -297,7 +297,10 @@ func (r *request) predict(
 		}
 		p.Labels, p.Probabilities, p.Values = out.Labels, out.Probabilities, out.Values
 	}
-	x, _ := samples.(*mat.Dense)
+	var x *mat.Dense
+	if r.Novelty || r.Interval != 0 && r.method != GP {
+		x = r.kit.View(samples.(mat.Matrix))
+	}
 	for row := range max(len(p.Labels), len(p.Values)) {
 		if r.Threshold.Class != "" {
 			p.Labels[row] = score.Decide(p.Probabilities.RawRowView(row), r.class, r.Threshold.Probability)

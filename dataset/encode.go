@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
 // value is one cell, as a [Column] holds it.
@@ -55,10 +56,12 @@ const (
 	missing         // and filled
 	blank           // missing, and told apart
 	absent          // the column is
+	beyond          // some entries lie past a sparse input's last column
 	unseen
 	notDate
 	farOut    // of the training range
 	notNumber // this and those below are errors
+	notPairs
 	tooLarge
 )
 
@@ -72,11 +75,16 @@ func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
 		return nil, err
 	}
 	what := fmt.Sprintf("encoding %d rows as %d columns", t.n, rows.Cols)
-	remedy := check.Notef("use fewer rows, leave columns out with %s, or raise %s",
-		optionIgnore, check.Option("MaxMemory"))
 	budget := memory.NewBudget(e.maxMemory, memory.Floats(t.n, len(t.columns)))
-	if err := budget.Check(rows.Bytes(), what, remedy); err != nil {
+	if err := budget.Check(rows.Bytes(), what, encodeRemedy); err != nil {
 		return nil, err
+	}
+	if t.sparse != nil {
+		x, err := e.EncodeSparse(t, warnings)
+		if err != nil {
+			return nil, err
+		}
+		return dense.Mat(x.(*sparse.Matrix).Dense(new([]float64), 0, t.n)), nil
 	}
 	x, _ := rows.Collect(ctx, 1) // it fails only through ctx
 	if err := context.Cause(ctx); err != nil {
@@ -85,8 +93,12 @@ func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
 	return dense.Mat(x), nil
 }
 
+var encodeRemedy = check.Notef("use fewer rows, leave columns out with %s, or raise %s",
+	optionIgnore, check.Option("MaxMemory"))
+
 // rows returns the encoding of t as a source of blocks, which reports a bad cell
-// to fail. Several threads may read it only if warnings is nil.
+// to fail. Several threads may read it only if warnings is nil. It takes a sparse
+// column for an absent one.
 func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.Source, error) {
 	if t == nil || t.n == 0 {
 		return nil, errNoRows
@@ -95,31 +107,47 @@ func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.
 	inputs := e.inputsFor(t.reading)
 	return blocks.New(t.n, e.Width(), func(dst blas64.General, lo int) {
 		for k, c := range columns {
-			in, isAbsent := &inputs[k], c.Numbers == nil && c.Texts == nil
+			in, isAbsent := &inputs[k], c.isAbsent()
 			for i := range dst.Rows {
 				v := c.value(t.at(lo + i))
-				if !t.settled && v.text != "" {
-					v.unread = &e.reading
-					if t.parsed && e.reading.Decimal == "comma" { // 1.234 was taken to have a decimal point
-						v.number = math.NaN()
+				if v.text != "" || e.marks.texts != nil {
+					v = e.cellOf(t, c, lo+i)
+				}
+				if result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v); result != known || isAbsent {
+					if err := warnings.report(t, c, lo+i, k, in.Name, v, result); err != nil {
+						fail(err)
+						return
 					}
-				}
-				if e.marks.texts != nil {
-					v = e.unmarked(v)
-				}
-				result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v)
-				switch {
-				case isAbsent:
-					warnings.add(lo+i, k, in.Name, v, absent)
-				case result >= notNumber:
-					fail(refusal(t.Locate(lo+i), c.Name, v, result, tableRemedy))
-					return
-				case result != known:
-					warnings.add(lo+i, k, in.Name, v, result)
 				}
 			}
 		}
 	}), err
+}
+
+// cellOf returns a cell of the stored column c of t, read as the training table was.
+func (e *Encoder) cellOf(t *Table, c Column, row int) value {
+	v := c.value(t.at(row))
+	if !t.settled && v.text != "" {
+		v.unread = &e.reading
+		if t.parsed && e.reading.Decimal == "comma" { // 1.234 was taken to have a decimal point
+			v.number = math.NaN()
+		}
+	}
+	if e.marks.texts != nil {
+		return e.unmarked(v)
+	}
+	return v
+}
+
+// report counts a doubtful cell of column c of t, or returns the error of a bad one.
+func (w *Warnings) report(t *Table, c Column, row, input int, name string, v value, result outcome) error {
+	if c.isAbsent() {
+		result = absent
+	} else if result >= notNumber {
+		return refusal(t.Locate(row), c.Name, v, result, tableRemedy)
+	}
+	w.add(row, input, name, v, result)
+	return nil
 }
 
 // inputsFor returns the inputs, with the order of dates that a table states, if any.
@@ -158,7 +186,10 @@ func (e *Encoder) match(t *Table) ([]Column, error) {
 	var lacking []string
 	for k, in := range e.inputs {
 		if j, ok := t.byName.Find(in.Name); ok && e.means(t.columns[j].Name, in.Name) {
-			columns[k] = t.columns[j]
+			if columns[k] = t.columns[j]; t.isSparse(columns[k].Name) && in.Kind != Sparse {
+				return nil, check.Inputf("column %s of %s is sparse, but was not in training; give it as it was then",
+					check.Column(in.Name), t.title())
+			}
 		} else if !in.Optional {
 			lacking = append(lacking, in.Name)
 		}
@@ -190,6 +221,10 @@ func refusal(place fault.Place, column string, v value, result outcome, remedy s
 	switch {
 	case result == notNumber:
 		return strayWord(place, column, v.text, remedy)
+	case result == notPairs:
+		return check.Inputf("%s, column %s: %s is not a sparse row; write pairs such as 3:0.5 17:1, "+
+			"with finite values and each of the model's indices at most once",
+			place, check.Column(column), cell.Quote(v.String()))
 	case math.IsNaN(v.number):
 		return unusable(place, column, v.text)
 	}

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -20,11 +21,13 @@ type EncoderOptions struct {
 	// Categorical and Numeric name columns to encode as categories or as
 	// numbers, whatever they look like.
 	Categorical, Numeric []string
+	// Text names columns to encode as free text, which only EveryColumn does unasked.
+	Text []string
 	// NoScale leaves numbers as they are, instead of standardising them.
 	NoScale bool
 	// EveryColumn encodes for a method that learns each column's own shape, as the
-	// default network does. Dates are used, a category of over 32 levels becomes a
-	// [Code], missing cells are told apart, and wild values do not set a column's scale.
+	// default network does. Dates and free text are used, a category of over 32 levels becomes
+	// a [Code], missing cells are told apart, and wild values do not set a column's scale.
 	EveryColumn bool
 	// DateTrends uses dates too, each as one column: its place in time, in days.
 	DateTrends bool
@@ -44,7 +47,8 @@ type EncoderOptions struct {
 // constant, so it cannot change a prediction.
 type Encoder struct {
 	inputs    []input
-	outputs   []output
+	width     int
+	sparse    bool       // some input is wide
 	layout    []string   // every column of the training table
 	byName    cell.Names // of the layout
 	label     string
@@ -70,17 +74,25 @@ const (
 	// Date is standardised columns for the trend and the calendar's cycles, or for
 	// a time of day alone. Missing cells get a last column, as a Number's do.
 	Date
+	// Text is 2¹⁸ columns into which the words of free text are hashed, with TF-IDF
+	// weights of unit length. A missing cell has no words. Use [Encoder.EncodeSparse].
+	Text
+	// Sparse is the columns of the matrix in a table from [FromSparse]. They stay as they
+	// are, but one with a value past 10 is divided by its largest. Use [Encoder.EncodeSparse].
+	Sparse
 )
 
 // Input describes a column that an [Encoder] reads.
 type Input struct {
 	Name       string
 	Kind       Kind
-	Categories []string // nil for a Number or a Date
+	Categories []string // of a Category or a Code
 	// The column becomes Width encoded columns, from the one at Offset on.
 	Offset, Width int
 	// Codes counts the values of a Code, −1 aside.
 	Codes int
+	// FirstIndex is the index by which text names the first column of a Sparse input.
+	FirstIndex int
 	// Optional says that new rows may lack the column, which then counts as missing.
 	// It holds for those that only EveryColumn uses, and for ratios such as 1:10.
 	Optional bool
@@ -90,6 +102,7 @@ type Input struct {
 type input struct {
 	Input
 	encoding
+	outputs []output // nil for a wide encoding
 }
 
 // encoding is what was learned of one column. Each kind has its own, in the file
@@ -127,9 +140,9 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 
 func (e *Encoder) add(name string, enc encoding, optional bool) {
 	in, outputs := enc.describe()
-	in.Optional = optional
-	in.Name, in.Offset, in.Width = name, len(e.outputs), len(outputs)
-	e.inputs, e.outputs = append(e.inputs, input{in, enc}), append(e.outputs, outputs...)
+	in.Optional, e.sparse = optional, e.sparse || in.Kind == Text || in.Kind == Sparse
+	in.Name, in.Offset, in.Width = name, e.width, max(in.Width, len(outputs))
+	e.inputs, e.width = append(e.inputs, input{in, enc, outputs}), e.width+in.Width
 }
 
 // Notes says, a line each, what was guessed, left out or filled in training.
@@ -139,7 +152,7 @@ func (e *Encoder) Notes() []string { return e.notes.Texts() }
 func (e *Encoder) Messages() []fault.Message { return slices.Clone(e.notes) }
 
 // Width returns the number of encoded columns.
-func (e *Encoder) Width() int { return len(e.outputs) }
+func (e *Encoder) Width() int { return e.width }
 
 // Inputs returns the columns that the encoder reads, in order.
 func (e *Encoder) Inputs() (inputs []Input) {
@@ -160,10 +173,20 @@ func (e *Encoder) Sources() (sources []int) {
 
 // Names returns the names of the encoded columns, such as "mass" and "tree=oak".
 func (e *Encoder) Names() (names []string) {
-	for j, k := range e.Sources() {
-		names = append(names, e.inputs[k].Name+e.outputs[j].suffix)
+	for j := range e.width {
+		names = append(names, e.Name(j))
 	}
 	return names
+}
+
+// Name returns one of the [Encoder.Names], of which a sparse encoder has very many.
+// It panics if there is no such column.
+func (e *Encoder) Name(column int) string {
+	in := &e.inputs[sort.Search(len(e.inputs), func(k int) bool { return e.inputs[k].Offset+e.inputs[k].Width > column })]
+	if enc, ok := in.encoding.(wide); ok {
+		return enc.name(in.Name, column-in.Offset)
+	}
+	return in.Name + in.outputs[column-in.Offset].suffix
 }
 
 // Scaling returns, for each encoded column, the shift and the scale with which a
@@ -171,8 +194,16 @@ func (e *Encoder) Names() (names []string) {
 // 0 and 1. A scale of zero marks a column that was constant in training, and
 // stays so.
 func (e *Encoder) Scaling() (shift, scale []float64) {
-	for _, out := range e.outputs {
-		shift, scale = append(shift, out.shift), append(scale, out.scale)
+	shift, scale = make([]float64, e.width), slices.Repeat([]float64{1}, e.width)
+	for _, in := range e.inputs {
+		for j, out := range in.outputs {
+			shift[in.Offset+j], scale[in.Offset+j] = out.shift, out.scale
+		}
+		if enc, ok := in.encoding.(*sparseRow); ok {
+			for k, j := range enc.scales.Index {
+				scale[in.Offset+int(j)] = enc.scales.Value[k]
+			}
+		}
 	}
 	return shift, scale
 }
@@ -181,13 +212,15 @@ func (e *Encoder) Scaling() (shift, scale []float64) {
 // standardises them, the copy still subtracts their mean.
 func (e *Encoder) Unscaled() *Encoder {
 	c := *e
-	c.inputs, c.outputs = nil, nil
+	c.inputs, c.width = nil, 0
 	for _, in := range e.inputs {
 		if n, ok := in.encoding.(*number); ok && n.scale != 0 {
 			unscaled := *n
 			unscaled.scale, in.encoding = 1, &unscaled
 		} else if d, ok := in.encoding.(*date); ok {
 			in.encoding = d.unscaled()
+		} else if s, ok := in.encoding.(*sparseRow); ok {
+			in.encoding = &sparseRow{width: s.width, first: s.first}
 		}
 		c.add(in.Name, in.encoding, in.Optional)
 	}

@@ -33,6 +33,7 @@ const (
 	foundCalendar
 	foundUnreadable
 	foundCategories
+	foundText
 	foundPadded
 	foundLookalikes
 	foundConstant
@@ -84,6 +85,7 @@ func (f *findings) messages() (notes check.Notes) {
 	add(foundCalendar, "read as dates or times: %s")
 	add(foundUnreadable, "cells that are no valid date or time count as missing, in %s")
 	add(foundCategories, "read as categories: %s")
+	add(foundText, "read as free text, by their words: %s (%s reads whole cells)", optionCategorical)
 	add(foundPadded, "read as codes, since leading zeros tell cells such as 01 and 1 apart: %s (%s reads numbers)",
 		optionNumeric)
 	add(foundLookalikes, "some categories differ only in letter case, width or a final full stop, "+

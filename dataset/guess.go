@@ -15,6 +15,15 @@ const datesRemedy = "write them as numbers, such as days or years since a start"
 
 // guessKind returns empty sums of the kind that c is, or nil if c is left out.
 func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings) (sums, error) {
+	switch {
+	case t.isSparse(c.Name) && r == roleCategorical:
+		return nil, check.Optionf("column %s is sparse, and cannot be a category; leave it out of %s",
+			check.Column(c.Name), optionCategorical)
+	case t.isSparse(c.Name):
+		return newSparseSums(t, !opts.NoScale), nil
+	case r == roleText:
+		return newTextSums(c.Name, false, found)
+	}
 	p := profileOf(c, t.n)
 	dates := p.words > 0 && looksLikeDates(c)
 	categories := &categorySums{levels: newLevels(r == roleCategorical), role: r, everyColumn: opts.EveryColumn}
@@ -35,6 +44,8 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 	case dates && r != roleGuessed:
 		return nil, check.Inputf("column %s holds dates; %s, or name the column in %s",
 			check.Column(c.Name), datesRemedy, optionCategorical)
+	case opts.EveryColumn && !dates && r != roleNumeric && p.words > p.numbers && looksLikeText(c):
+		return newTextSums(c.Name, r == roleGuessed && len(t.columns) > 2, found)
 	case p.words > 0 && (r == roleNumeric || p.hasStrayWords(c)):
 		return nil, strayWord(t.Locate(p.firstWord), c.Name, c.Text(p.firstWord), strayRemedy)
 	case p.words == 0 && r == roleGuessed && looksLikeSerial(c):

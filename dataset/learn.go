@@ -121,6 +121,7 @@ const (
 	roleChosen       // used, of a kind to be guessed
 	roleCategorical
 	roleNumeric
+	roleText
 	roleIgnored
 	roleLabel
 )
@@ -132,7 +133,7 @@ func assignRoles(t *Table, opts *EncoderOptions) (order []int, roles []role, err
 		label = []string{opts.Label}
 	}
 	roles = make([]role, len(t.columns))
-	for i, names := range [][]string{opts.Use, opts.Categorical, opts.Numeric, opts.Ignore, label} {
+	for i, names := range [][]string{opts.Use, opts.Categorical, opts.Numeric, opts.Text, opts.Ignore, label} {
 		r := roleChosen + role(i)
 		for _, name := range names {
 			j, err := t.find(name)

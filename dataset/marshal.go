@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
 const encoderKind = "encoder"
@@ -32,12 +33,17 @@ type savedInput struct {
 	Ranged     bool       `json:"ranged,omitempty"`
 	Order      cell.Order `json:"order,omitempty"`
 	Parts      []string   `json:"parts,omitempty"`
+
+	Width      int              `json:"width,omitempty"`
+	FirstIndex int              `json:"first_index,omitempty"`
+	Learned    sparse.PackedRow `json:"learned,omitzero"` // of a wide encoding
 }
 
 // MarshalBinary saves the encoder in the format of docs/model-format.md.
 func (e *Encoder) MarshalBinary() ([]byte, error) {
 	saved := savedEncoder{Layout: e.layout, Label: e.label, SavedNotes: e.notes.Save(), Reading: &e.reading}
 	var values []float64
+	var w container.Writer
 	for _, in := range e.inputs {
 		// JSON would replace the invalid bytes, and the text would no longer match.
 		for _, text := range append([]string{in.Name}, in.Categories...) {
@@ -48,9 +54,11 @@ func (e *Encoder) MarshalBinary() ([]byte, error) {
 		}
 		s := savedInput{Name: in.Name, Categories: in.Categories, Optional: in.Optional}
 		values = append(values, in.save(&s)...)
+		if enc, ok := in.encoding.(wide); ok {
+			s.Learned = enc.learned().Pack(&w)
+		}
 		saved.Inputs = append(saved.Inputs, s)
 	}
-	var w container.Writer
 	saved.Values = w.Vector(values)
 	return w.Finish(encoderKind, saved)
 }
@@ -74,9 +82,16 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 		values = values[copy(taken, values):]
 		return taken
 	}
+	texts := 0
 	for _, s := range saved.Inputs {
 		r.Require(!slices.Contains(s.Categories, ""), "a category has no name")
-		enc := s.load(take)
+		if s.Kind == "text" { // its table is far larger than its place in the file
+			texts++
+		}
+		if r.Require(texts <= maxTexts && loaded.width < sparse.MaxColumns/2, "the encoder is too wide"); r.Err() != nil {
+			return r.Err()
+		}
+		enc := s.load(r, take)
 		if enc == nil {
 			return check.ModelFilef("the encoding of column %s is unknown; if a newer release saved it, upgrade",
 				check.Column(s.Name))
@@ -93,7 +108,7 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 
 // load returns the encoding of s, whose numbers take supplies in order, or nil if
 // there is no such encoding.
-func (s savedInput) load(take func(n int) []float64) encoding {
+func (s savedInput) load(r *container.Reader, take func(n int) []float64) encoding {
 	switch hasLevels := len(s.Categories) > 0; {
 	case s.Kind == "" && hasLevels:
 		return &category{indexLevels(s.Categories), take(len(s.Categories)), s.Blanks}
@@ -107,6 +122,16 @@ func (s savedInput) load(take func(n int) []float64) encoding {
 			n.lo, n.hi = v[0], v[1]
 		}
 		return n
+	case s.Kind == "text":
+		cells, common := take(1)[0], s.Learned.Unpack(r, textBuckets)
+		if cells >= 1 && !slices.ContainsFunc(common.Value, func(count float64) bool { return count < 1 || count > cells }) {
+			return newFreeText(cells, common)
+		}
+	case s.Kind == "sparse" && s.Width > 0 && s.Width <= sparse.MaxTableColumns && uint(s.FirstIndex) <= 1:
+		scales := s.Learned.Unpack(r, s.Width)
+		if !slices.ContainsFunc(scales.Value, func(scale float64) bool { return scale < 1 }) {
+			return &sparseRow{s.Width, s.FirstIndex, scales}
+		}
 	case s.Kind == "date" && len(s.Parts) > 0 && Reading{DateOrder: string(s.Order)}.check() == nil:
 		d := &date{order: s.Order, blanks: s.Blanks}
 		for _, name := range s.Parts {

@@ -17,22 +17,31 @@ import (
 // input is optional. Cells are read as [Encoder.Reading] says, and numbers may be
 // spelled like 15% or $1,234.50.
 func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings *Warnings) error {
-	return encodeRecord(e, dst, record, warnings, (*Encoder).textValue)
+	return encodeDense(e, dst, record, warnings, (*Encoder).textValue)
 }
 
 // EncodeValues is like [Encoder.EncodeRecord] for decoded JSON and other typed cells:
 // strings, numbers of any type, json.Number, bool, time.Time, and nil for a missing one.
 func (e *Encoder) EncodeValues(dst []float64, record map[string]any, warnings *Warnings) error {
-	return encodeRecord(e, dst, record, warnings, (*Encoder).typedValue)
+	return encodeDense(e, dst, record, warnings, (*Encoder).typedValue)
 }
 
-func encodeRecord[T any](e *Encoder, dst []float64, record map[string]T, warnings *Warnings,
+func encodeDense[T any](e *Encoder, dst []float64, record map[string]T, warnings *Warnings,
 	read func(*Encoder, T) (value, bool),
 ) error {
 	if len(dst) != e.Width() {
 		return check.Inputf("dst has length %d but the encoder writes %d columns; size it by Width",
 			len(dst), e.Width())
 	}
+	return encodeRecord(e, record, warnings, read, func(in *input, v value) outcome {
+		return in.put(dst[in.Offset:][:in.Width], v)
+	})
+}
+
+// encodeRecord reads the cell of each input, and gives it to put.
+func encodeRecord[T any](e *Encoder, record map[string]T, warnings *Warnings,
+	read func(*Encoder, T) (value, bool), put func(*input, value) outcome,
+) error {
 	for k := range e.inputs {
 		in := &e.inputs[k]
 		given, present := lookUp(e, record, in.Name)
@@ -45,7 +54,7 @@ func encodeRecord[T any](e *Encoder, dst []float64, record map[string]T, warning
 		if e.marks.texts != nil {
 			v = e.unmarked(v)
 		}
-		switch result := in.put(dst[in.Offset:][:in.Width], v); {
+		switch result := put(in, v); {
 		case !present && !in.Optional:
 			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown",
 				check.Column(in.Name))

@@ -49,11 +49,15 @@ func (c Column) isWord(i int) bool {
 	return c.Texts != nil && c.Texts[i] != "" && math.IsNaN(c.Number(i))
 }
 
+// isAbsent reports whether c stands for a column that its table lacks.
+func (c Column) isAbsent() bool { return c.Numbers == nil && c.Texts == nil }
+
 func (c Column) isMissing(i int) bool { return math.IsNaN(c.Number(i)) && !c.isWord(i) }
 
 // Table is an immutable set of columns of equal length, safe for concurrent use.
 type Table struct {
 	columns []Column
+	sparse  *sparseColumn // the cells of the first column, if it is sparse
 	byName  cell.Names
 	n       int
 	rows    []int // of the columns' cells; nil for all of them
@@ -128,16 +132,20 @@ func (t *Table) WithSource(name string, lines []int) *Table {
 	if len(lines) == t.n {
 		sourced.lines = lines
 		if t.rows != nil {
-			sourced.columns, sourced.rows = t.Columns(), nil
+			sourced.columns, sourced.rows = t.eachColumn(t.column), nil
+			if t.sparse != nil {
+				sourced.sparse = &sparseColumn{t.sparse.rows.Pick(t.rows), t.sparse.first}
+			}
 		}
 	}
 	return &sourced
 }
 
-// Place says where row i came from, such as "sales.csv, line 12".
+// Place says where row i came from, such as "sales.csv, line 12". It is the
+// text of [Table.Locate].
 func (t *Table) Place(i int) string { return t.Locate(i).String() }
 
-// Locate is like [Table.Place], with the parts as fields.
+// Locate is [Table.Place] with the parts as fields, as errors carry them.
 func (t *Table) Locate(i int) fault.Place {
 	if t.lines == nil {
 		return fault.Place{File: t.source, Row: t.at(i) + 1}
@@ -176,14 +184,16 @@ func (t *Table) Column(name string) (Column, error) {
 	if err != nil {
 		return Column{}, err
 	}
-	return t.column(j), nil
+	return t.spelled(j), nil
 }
 
 // Columns returns all the columns, whose cells must not be changed.
-func (t *Table) Columns() []Column {
+func (t *Table) Columns() []Column { return t.eachColumn(t.spelled) }
+
+func (t *Table) eachColumn(get func(j int) Column) []Column {
 	columns := make([]Column, len(t.columns))
 	for j := range columns {
-		columns[j] = t.column(j)
+		columns[j] = get(j)
 	}
 	return columns
 }

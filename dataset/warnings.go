@@ -66,6 +66,8 @@ func (w *Warnings) Notes() (notes []string) {
 				cell.Count(cells, "missing cell"), names))
 		case absent:
 			notes = append(notes, "absent columns count as missing: "+names)
+		case beyond:
+			notes = append(notes, fmt.Sprintf("ignored indices past the model's last column, in %s", cell.Count(cells, "row")))
 		case farOut:
 			notes = append(notes, fmt.Sprintf("%s far outside the training range, in %s (such as %s); "+
 				"the model has seen nothing like it, so check the units or train on such rows",

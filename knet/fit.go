@@ -4,7 +4,8 @@
 // feature map. Bandwidth, width and depth come from the data.
 //
 // [Fit] classifies and [FitRegression] predicts numbers. Both take time linear
-// in the rows.
+// in the rows. A matrix that is a [mat.RowNonZeroDoer] stays sparse, in the fit and in
+// prediction, if it has over 1,000 columns and at most a tenth of its cells are not zero.
 package knet
 
 import (
@@ -20,7 +21,8 @@ import (
 // Fit trains a classifier on the rows of x. Labels may be any integers.
 func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
 	o, optionErr := opts.withDefaults()
-	rows, err := check.Matrix("x", x)
+	g, err := readGiven(x, o)
+	rows := g.rows
 	if err := cmp.Or(optionErr, err); err != nil {
 		return nil, err
 	}
@@ -45,17 +47,14 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model
 	if err := o.weighClasses(e.weights, classes, class); err != nil {
 		return nil, err
 	}
-	n, err := fitWeighted(ctx, e, classTargets(class, len(classes), e.weights), o)
-	if err != nil {
-		return nil, err
-	}
-	return newModel(n, classes, o), nil
+	return g.fit(ctx, e, classTargets(class, len(classes), e.weights), classes, o)
 }
 
 // FitRegression trains a network that predicts the numbers y from the rows of x.
 func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model, error) {
 	o, optionErr := opts.withDefaults()
-	rows, err := check.Matrix("x", x)
+	g, err := readGiven(x, o)
+	rows := g.rows
 	if err := cmp.Or(optionErr, err, check.Targets(y, rows.Rows)); err != nil {
 		return nil, err
 	}
@@ -74,9 +73,5 @@ func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options
 	if err != nil {
 		return nil, err
 	}
-	n, err := fitWeighted(ctx, e, t, o)
-	if err != nil {
-		return nil, err
-	}
-	return newModel(n, nil, o), nil
+	return g.fit(ctx, e, t, nil, o)
 }

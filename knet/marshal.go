@@ -26,6 +26,7 @@ type savedModel struct {
 	Offset        container.Matrix `json:"offset"`
 	ColumnWeights container.Matrix `json:"column_weights"`
 	Stop          Stop             `json:"stop"`
+	Sparse        *savedFront      `json:"sparse,omitempty"`
 }
 
 // savedLayer has room for the arrays of every kind of layer. docs/model-format.md describes them.
@@ -61,6 +62,9 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	if len(m.scaling.low) > 0 {
 		saved.Low, saved.High = w.Vector(m.scaling.low), w.Vector(m.scaling.high)
 	}
+	if m.front != nil {
+		saved.Sparse = m.front.save(&w)
+	}
 	for _, l := range m.layers {
 		saved.Layers = append(saved.Layers, l.save(&w))
 	}
@@ -86,6 +90,9 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	for _, l := range saved.Layers {
 		loaded.layers = append(loaded.layers, l.load(r, len(loaded.output.offset)))
 	}
+	if saved.Sparse != nil {
+		loaded.front = saved.Sparse.load(r, len(loaded.scaling.mean), len(loaded.output.offset))
+	}
 	loaded.checkShapes(r)
 	if r.Err() != nil {
 		return r.Err()
@@ -101,6 +108,8 @@ func (saved savedLayer) load(r *container.Reader, scores int) layer {
 		return saved.fourier(r)
 	case saved.Columns != nil:
 		return saved.column(r, scores)
+	case saved.Record.Kind == SparseLayer:
+		return saved.sum(r)
 	case saved.Record.Kind == Joint:
 		return &jointLayer{saved.landmark(r), saved.Link}
 	}
@@ -108,7 +117,7 @@ func (saved savedLayer) load(r *container.Reader, scores int) layer {
 }
 
 func (m *Model) checkShapes(r *container.Reader) {
-	columns, knots := m.Columns(), m.ranks.value.Cols
+	columns, knots := len(m.scaling.mean), m.ranks.value.Cols
 	at := place{
 		columns: columns, previous: columns, scores: max(1, len(m.classes)),
 		ranks: hasShape(m.ranks.value, columns, knots) && hasShape(m.ranks.rank, columns, knots),

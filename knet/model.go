@@ -13,6 +13,7 @@ import (
 // Model is a trained network. It is immutable and safe for concurrent use.
 type Model struct {
 	network
+	front   *sparseFront // nil unless the rows were sparse
 	method  Method
 	classes []int // nil for a numeric target
 
@@ -42,6 +43,9 @@ const (
 	// Joint is a layer that projects the ranks of the network's input followed by
 	// what the column layer learned: its sums, and each input's own effect on them.
 	Joint Kind = "joint"
+	// SparseLayer adds the linear scores of texts and other sparse columns. The other layers
+	// read those scores too, so a network may use such columns without it.
+	SparseLayer Kind = "sparse"
 )
 
 // Layer is the record of one layer's training.
@@ -49,7 +53,7 @@ type Layer struct {
 	// Kind is the layer's kind.
 	Kind Kind `json:"kind,omitempty"`
 	// Kernel names the activation: "gaussian" or "matern32". A column layer has
-	// "matern12", between the ranks of a column's values.
+	// "matern12", between the ranks of a column's values, and a sparse layer "linear".
 	Kernel string `json:"kernel"`
 	// Sigma is the kernel's bandwidth.
 	Sigma float64 `json:"sigma"`
@@ -57,7 +61,8 @@ type Layer struct {
 	Lambda float64 `json:"lambda"`
 	// Width is the number of directions that the projection keeps.
 	Width int `json:"width"`
-	// Features is the number of landmarks, of random Fourier features or of a column layer's cells.
+	// Features is the number of landmarks, of random Fourier features, of a column layer's
+	// cells or of the columns that a sparse layer uses.
 	Features int `json:"features"`
 	// Iterations counts the steps of the iterative spectral method.
 	Iterations int `json:"iterations"`
@@ -75,7 +80,8 @@ type Layer struct {
 	// layer has the variance of each input's own effect.
 	Spectrum []float64 `json:"spectrum"`
 	// Terms lists the inputs of each of a column layer's terms, the most telling term
-	// first. An input is given by its first column, counted from 0.
+	// first. An input is given by its first column, counted from 0. The sparse
+	// columns that are in no text make one input, which is given as −1.
 	Terms [][]int `json:"terms,omitempty"`
 }
 
@@ -103,7 +109,12 @@ func (m *Model) Method() Method { return m.method }
 func (m *Model) Classes() []int { return slices.Clone(m.classes) }
 
 // Columns returns the number of input columns.
-func (m *Model) Columns() int { return len(m.scaling.mean) }
+func (m *Model) Columns() int {
+	if m.front != nil {
+		return m.front.columns
+	}
+	return len(m.scaling.mean)
+}
 
 // Layers returns the record of each layer, first to last.
 func (m *Model) Layers() []Layer {
@@ -113,6 +124,9 @@ func (m *Model) Layers() []Layer {
 		records[i].Spectrum, records[i].Terms = slices.Clone(records[i].Spectrum), slices.Clone(records[i].Terms)
 		for k, term := range records[i].Terms {
 			records[i].Terms[k] = slices.Clone(term)
+		}
+		if _, ok := l.(*columnLayer); ok && m.front != nil {
+			records[i].Terms = m.front.terms(records[i].Terms)
 		}
 	}
 	return records
@@ -124,8 +138,14 @@ func (m *Model) Stop() Stop { return m.stop }
 // ColumnWeights returns each input column's importance: its share in how far the
 // predictions move when one input at a time is taken from another row. For the method
 // Paper, and in a model of release 1, it is the column's share of the projection.
+// Sparse columns split their input's share by their squared coefficients.
 // The shares sum to 1, unless every column is constant.
-func (m *Model) ColumnWeights() []float64 { return slices.Clone(m.columnWeights) }
+func (m *Model) ColumnWeights() []float64 {
+	if m.front != nil {
+		return m.front.spread(m.columnWeights)
+	}
+	return slices.Clone(m.columnWeights)
+}
 
 // Projection returns a copy of the matrix W of layer i, counted from 0, with a
 // row per input of the layer. It panics if there is no such layer.

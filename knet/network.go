@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
@@ -64,6 +65,11 @@ type signals struct {
 
 	learned      blas64.General // by the column layer
 	jointFollows bool           // and will read that
+
+	// These serve to make raw rows of sparse ones.
+	fronted []float64
+	entries sparse.Row
+	front   frontScratch
 
 	// These are for a layer's own use.
 	projected, features, joined, steps []float64

@@ -29,6 +29,10 @@ const defaultEffort, maxEffort = 3, 5
 // never saw, or a row without a 1, has no effect of its own.
 type Category struct{ Column, Width int }
 
+// Text locates the sparse columns that hold one text's words, such as TF-IDF weights.
+// They count as one input, which is read through a linear model.
+type Text struct{ Column, Width int }
+
 // Options are the settings of a fit. A field left zero is chosen from the data.
 //
 // Sigma, Lambda, Width and Features describe a layer that projects the input. A network
@@ -54,8 +58,10 @@ type Options struct {
 	Features int
 
 	// Categories lists the inputs that are categories; all other columns are numbers.
-	// It and the three kinds of weight apply to RidgeWeighted only.
+	// It, Texts and the three kinds of weight apply to RidgeWeighted only.
 	Categories []Category
+	// Texts lists the inputs that are texts.
+	Texts []Text
 	// Weights holds the weight of each row. Only their ratios matter, and 0 leaves a row out.
 	Weights []float64
 	// ClassWeights multiplies the weight of the rows of each class named.
@@ -113,8 +119,8 @@ func (o *Options) check() error {
 	case o.Method == Paper && (o.Effort != 0 || o.Lambda != 0 || o.weighted()):
 		return check.Optionf("%s has no effort, lambda or class weights; leave them unset, or use the method %s",
 			Paper, RidgeWeighted)
-	case o.Method == Paper && (o.Weights != nil || o.Categories != nil):
-		return check.Optionf("%s has no row weights or categories; leave them unset, or use the method %s",
+	case o.Method == Paper && (o.Weights != nil || o.Categories != nil || o.Texts != nil):
+		return check.Optionf("%s has no row weights, categories or texts; leave them unset, or use the method %s",
 			Paper, RidgeWeighted)
 	case o.projectsOnly() && slices.ContainsFunc(o.Categories, func(c Category) bool { return c.Width == 1 }):
 		return check.Optionf("only a column layer reads a category's codes, and there is none once sigma, lambda, " +

@@ -24,7 +24,7 @@ func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
 	if err := cmp.Or(m.checkTask(true), err); err != nil {
 		return nil, err
 	}
-	labels := make([]int, rows.Rows)
+	labels := make([]int, rows.count)
 	err = m.pass(ctx, rows, m.answers, func(lo int, p blas64.General) {
 		for i := range p.Rows {
 			labels[lo+i] = m.classes[floats.MaxIdx(dense.Row(p, i))]
@@ -109,7 +109,7 @@ func (m *Model) answerRow(row []float64, classify bool, use func(answer []float6
 	}
 	s := signalsPool.Get().(*signals)
 	defer signalsPool.Put(s)
-	answer := m.answers(dense.Of(1, len(row), row), s)
+	answer := m.answers(m.read(newRows{dense: dense.Of(1, len(row), row)}, 0, 1, s), s)
 	if err := requireFinite(answer, 0); err != nil {
 		return err
 	}
@@ -125,11 +125,11 @@ func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (
 	if err != nil {
 		return nil, err
 	}
-	need := memory.Floats(rows.Rows, rows.Cols+cols)
+	need := rows.bytes() + memory.Floats(rows.count, cols)
 	if err := memory.Check(need, m.maxMemory, "holding the network's output", "pass fewer rows at a time"); err != nil {
 		return nil, err
 	}
-	out := dense.New(rows.Rows, cols)
+	out := dense.New(rows.count, cols)
 	err = m.pass(ctx, rows, f, func(lo int, block blas64.General) {
 		dense.Copy(dense.Rows(out, lo, lo+block.Rows), block)
 	})
@@ -140,12 +140,12 @@ func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (
 }
 
 // pass calls use, concurrently, with f's output for the rows from lo on, a block at a time.
-func (m *Model) pass(ctx context.Context, rows blas64.General, f rowMap, use func(lo int, block blas64.General)) error {
-	return parallel.Try(ctx, m.be.Threads(), (rows.Rows+blockRows-1)/blockRows, func(_, i int) error {
+func (m *Model) pass(ctx context.Context, rows newRows, f rowMap, use func(lo int, block blas64.General)) error {
+	return parallel.Try(ctx, m.be.Threads(), (rows.count+blockRows-1)/blockRows, func(_, i int) error {
 		s := signalsPool.Get().(*signals)
 		defer signalsPool.Put(s)
 		lo := i * blockRows
-		block := f(dense.Rows(rows, lo, min(rows.Rows, lo+blockRows)), s)
+		block := f(m.read(rows, lo, min(rows.count, lo+blockRows), s), s)
 		if err := requireFinite(block, lo); err != nil {
 			return err
 		}
@@ -163,11 +163,6 @@ func requireFinite(output blas64.General, lo int) error {
 		}
 	}
 	return nil
-}
-
-func (m *Model) checkRows(x mat.Matrix) (blas64.General, error) {
-	rows, err := check.Matrix("x", x)
-	return rows, cmp.Or(err, check.Columns(rows.Cols, m.Columns()))
 }
 
 func (m *Model) checkLayer(i int) error {

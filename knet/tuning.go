@@ -87,6 +87,13 @@ const (
 	leastSkew, mostLinkUnit, linkHeadroom = 0.5, 10, 2
 )
 
+// Sparse rows. The package linear has the numbers of a bag's fit.
+const (
+	denseShare = 0.25 // of the rows: a column with so many entries is read as it is
+	leastDense = 25   // but not one with fewer than this
+	quickFolds = 3    // of the column layer whose errors the bags learn from
+)
+
 // The joint layer.
 const (
 	leastJointRows = 400  // below which there is none

@@ -26,6 +26,7 @@ import (
 type trainer struct {
 	x       *blocks.Source
 	groups  []columns.Input // of the columns, one for each input
+	bags    []columns.Input // runs of those that stand for one input of the caller's
 	inputs  inputs
 	targets *targets
 	options *Options
@@ -67,6 +68,9 @@ func fitWeighted(ctx context.Context, e *examples, t *targets, o *Options) (*net
 			return nil, solveError(err)
 		}
 	}
+	if err := n.addSumLayer(ctx, e.sum); err != nil {
+		return nil, err
+	}
 	stop, err := n.addInputLayers(ctx, s)
 	if err != nil {
 		return nil, solveError(err)
@@ -82,7 +86,7 @@ func fitWeighted(ctx context.Context, e *examples, t *targets, o *Options) (*net
 }
 
 func newTrainer(ctx context.Context, e *examples, t *targets, o *Options) (_ *trainer, err error) {
-	n := &trainer{x: e.x, targets: t, options: o, be: o.Backend, rng: seed.Stream(o.Seed)}
+	n := &trainer{x: e.x, bags: e.bags, targets: t, options: o, be: o.Backend, rng: seed.Stream(o.Seed)}
 	if n.groups, err = groupColumns(n.x.Cols, o.Categories); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,10 @@ type examples struct {
 	rows    []int // each one's place among the caller's rows
 	weights []float64
 	bytes   float64 // that x keeps in memory
+
+	// Where the rows came through a front: the columns of each bag, and a layer that sums their scores.
+	bags []columns.Input
+	sum  *sumLayer
 }
 
 // newExamples also returns the outcome of each example. The weights may be nil.

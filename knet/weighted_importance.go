@@ -3,6 +3,7 @@ package knet
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -17,6 +18,10 @@ import (
 // total effects. They need no labels, so a layer that memorises gains nothing by them.
 func (n *trainer) importances(ctx context.Context, net *network) ([]float64, error) {
 	groups := n.leadingGroups()
+	if n.bags != nil { // which come last
+		groups = slices.DeleteFunc(slices.Clone(groups), func(in columns.Input) bool { return in.Column >= n.bags[0].Column })
+		groups = append(groups, n.bags...)
+	}
 	count := min(len(n.sample), max(leastSwaps, min(allSwaps/len(groups), mostSwaps)))
 	raw, err := n.x.Select(n.sample).Collect(ctx, n.be.Threads())
 	if err != nil {

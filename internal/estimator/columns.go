@@ -72,7 +72,7 @@ func (in *Input) Trend(terms []string) (*gp.Trend, error) {
 
 // Units returns the size of each encoded column's unit in the table's own.
 func (in *Input) Units() []float64 {
-	if in.Encoder == nil {
+	if in.Encoder == nil || in.IsSparse() {
 		return nil
 	}
 	_, units := in.Encoder.Scaling()

@@ -52,7 +52,7 @@ type Description struct {
 	Probabilities bool
 	Layers        []knet.Layer
 	Stop          knet.Stop
-	ColumnWeights []float64 // of the encoded columns
+	ColumnWeights func() []float64 // of the encoded columns, which may be millions
 	Kernel        string
 	Values        map[string]float64
 	Notes         check.Notes
@@ -104,11 +104,16 @@ func Find(name string, kind Kind, classify bool) (Method, bool) {
 	return found, ok
 }
 
+func errDenseOnly(method string) error {
+	return check.Optionf("the method %s cannot keep a table sparse; choose the method knet or svm, "+
+		"or give the table a column for each feature", method)
+}
+
 // Score returns a function that appends the predicted number of each row to dst or,
 // if e classifies, the log odds of the given class.
-func Score(e Estimator, class int) func(ctx context.Context, dst []float64, x *mat.Dense) ([]float64, error) {
+func Score(e Estimator, class int) func(ctx context.Context, dst []float64, x mat.Matrix) ([]float64, error) {
 	const least = 1e-300 // keeps the odds finite
-	return func(ctx context.Context, dst []float64, x *mat.Dense) ([]float64, error) {
+	return func(ctx context.Context, dst []float64, x mat.Matrix) ([]float64, error) {
 		out, err := e.Predict(ctx, x)
 		if err != nil {
 			return dst, err

@@ -7,6 +7,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -14,7 +15,7 @@ import (
 // Kind is what a kernel compares.
 type Kind string
 
-// The kinds of sample, which are a *mat.Dense, a []string and a []kernelmat.Graph.
+// The kinds of sample, which are a *mat.Dense or a *sparse.Matrix, a []string and a []kernelmat.Graph.
 const (
 	Rows    Kind = "rows"
 	Strings Kind = "strings"
@@ -96,6 +97,20 @@ func (in *Input) Width() int {
 	return in.Encoder.Width()
 }
 
+// IsSparse reports whether the samples are a *sparse.Matrix, whose Width is no measure of their size.
+func (in *Input) IsSparse() bool { return in.Encoder != nil && in.Encoder.IsSparse() }
+
+// Cells is about how many numbers an encoded row takes.
+func (in *Input) Cells() (cells int) {
+	if !in.IsSparse() {
+		return in.Width()
+	}
+	for _, column := range in.Encoder.Inputs() {
+		cells += sparse.Cells(column.Width, column.Kind == dataset.Text || column.Kind == dataset.Sparse)
+	}
+	return cells
+}
+
 // Read returns the samples of t.
 func (in *Input) Read(t *dataset.Table, warnings *dataset.Warnings) (any, error) {
 	switch in.Kind {
@@ -103,6 +118,9 @@ func (in *Input) Read(t *dataset.Table, warnings *dataset.Warnings) (any, error)
 		return structured.Strings(t, in.Column)
 	case Graphs:
 		return structured.Graphs(t, in.Column)
+	}
+	if in.IsSparse() {
+		return in.Encoder.EncodeSparse(t, warnings)
 	}
 	return in.Encoder.Encode(t, warnings)
 }

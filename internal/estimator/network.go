@@ -7,13 +7,16 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
 var network = newMethod(fitNetwork, describeNetwork)
 
 func fitNetwork(ctx context.Context, x mat.Matrix, p *Problem) (*knet.Model, error) {
+	if sparse.Is(x) && p.Network.Method == knet.Paper {
+		return nil, errDenseOnly(string(knet.Paper))
+	}
 	if p.Labels == nil {
 		return knet.FitRegression(ctx, x, p.Values, &p.Network)
 	}
@@ -30,23 +33,41 @@ func (in *Input) Categories() (categories []knet.Category) {
 	return categories
 }
 
+// Texts locates the free text among the encoded columns.
+func (in *Input) Texts() (texts []knet.Text) {
+	for _, column := range in.Encoder.Inputs() {
+		if column.Kind == dataset.Text {
+			texts = append(texts, knet.Text{Column: column.Offset, Width: column.Width})
+		}
+	}
+	return texts
+}
+
 // NameTerms names the inputs of a column layer's terms, which give their first encoded columns.
 func (in *Input) NameTerms(terms [][]int) (named [][]string) {
-	names := in.Encoder.Names()
+	whole := map[int]string{-1: "sparse columns"} // the inputs whose columns have no terms of their own
 	for _, column := range in.Encoder.Inputs() {
-		if column.Kind == dataset.Category {
-			names[column.Offset] = column.Name
+		if column.Kind == dataset.Category || column.Kind == dataset.Text {
+			whole[column.Offset] = column.Name
 		}
 	}
 	for _, term := range terms {
-		named = append(named, dense.Pick(names, term))
+		var names []string
+		for _, column := range term {
+			name, ok := whole[column]
+			if !ok {
+				name = in.Encoder.Name(column)
+			}
+			names = append(names, name)
+		}
+		named = append(named, names)
 	}
 	return named
 }
 
 func describeNetwork(m *knet.Model) Description {
 	d := Description{
-		Probabilities: m.Classes() != nil, Layers: m.Layers(), Stop: m.Stop(), ColumnWeights: m.ColumnWeights(),
+		Probabilities: m.Classes() != nil, Layers: m.Layers(), Stop: m.Stop(), ColumnWeights: m.ColumnWeights,
 	}
 	if m.Method() == knet.Paper && d.Stop == knet.AtLimit {
 		d.Notes.Addf("the network stopped at its limit of %d layers; %s sets another", len(d.Layers), check.Option("Depth"))

@@ -18,20 +18,30 @@ var Record = fault.Place{File: "the record"}
 // ReadRecord returns the sample of one record, which is a map[string]string or a
 // map[string]any, as [Input.Read] would for a table of one row.
 func (in *Input) ReadRecord(record any, warnings *dataset.Warnings) (any, error) {
-	row := make([]float64, in.Width())
 	switch record := record.(type) {
 	case map[string]string:
-		if in.Encoder == nil {
-			return readCell(in, record)
-		}
-		return mat.NewDense(1, len(row), row), in.Encoder.EncodeRecord(row, record, warnings)
+		return readRecord(in, record, warnings, (*dataset.Encoder).EncodeRecord)
 	case map[string]any:
-		if in.Encoder == nil {
-			return readCell(in, record)
-		}
-		return mat.NewDense(1, len(row), row), in.Encoder.EncodeValues(row, record, warnings)
+		return readRecord(in, record, warnings, (*dataset.Encoder).EncodeValues)
 	}
 	return nil, check.Inputf("the record is a %T; pass a map[string]string, or the map[string]any of a JSON object", record)
+}
+
+func readRecord[T any](in *Input, record map[string]T, warnings *dataset.Warnings,
+	encode func(*dataset.Encoder, []float64, map[string]T, *dataset.Warnings) error,
+) (any, error) {
+	switch {
+	case in.Encoder == nil:
+		return readCell(in, record)
+	case in.IsSparse():
+		values := make(map[string]any, len(record))
+		for name, value := range record {
+			values[name] = value
+		}
+		return in.Encoder.EncodeSparseValues(values, warnings)
+	}
+	row := make([]float64, in.Width())
+	return mat.NewDense(1, len(row), row), encode(in.Encoder, row, record, warnings)
 }
 
 // readCell reads the one cell that a string or graph kernel compares.

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -19,11 +20,17 @@ var (
 )
 
 func fitRidge(ctx context.Context, x mat.Matrix, p *Problem) (*gp.Model, error) {
+	if sparse.Is(x) {
+		return nil, errDenseOnly("ridge")
+	}
 	p.Ridge.Kernel, _ = p.Kernel.(kernelmat.Vector)
 	return gp.FitRidge(ctx, x, p.Values, &p.Ridge)
 }
 
 func fitProcess(ctx context.Context, x mat.Matrix, p *Problem) (*gp.Model, error) {
+	if sparse.Is(x) {
+		return nil, errDenseOnly("gp")
+	}
 	p.GP.Kernel, _ = p.Kernel.(kernelmat.Vector)
 	return gp.Fit(ctx, x, p.Values, &p.GP)
 }

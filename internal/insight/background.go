@@ -20,10 +20,10 @@ const (
 // chooseBackground takes rows in random order, and picks some by herding: each is the one that brings the first two
 // moments of the picked rows closest to those of x. A random sample would have to be
 // many times as large to match them as well.
-func chooseBackground(x blas64.General) blas64.General {
+func chooseBackground(x blas64.General) []int {
 	size := min(mostBackground, max(leastBackground, backgroundCells/x.Cols))
 	if x.Rows <= size {
-		return x
+		return dense.Span(0, x.Rows)
 	}
 	moments := centredMoments(x, min(x.Rows, candidates))
 	cost := make([]float64, moments.Rows) // what each row would add to the squared norm of the picked rows' sum
@@ -38,7 +38,7 @@ func chooseBackground(x blas64.General) blas64.General {
 		}
 		cost[picked[k]] = math.Inf(1)
 	}
-	return dense.Gather(x, picked)
+	return picked
 }
 
 // centredMoments returns z and z²/2 in the first n rows, less their means over all the

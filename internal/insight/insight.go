@@ -14,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
 // A Kit is what a fit keeps for those answers. A part that the fit could not
@@ -23,6 +24,8 @@ type Kit struct {
 	Background blas64.General
 	Novelty    *Novelty
 	Intervals  *Intervals
+
+	sparse *sparseKit // in place of Background, if the rows are sparse
 }
 
 // Bounds on the training rows that a kit is learned from, which keep its cost apart
@@ -32,17 +35,67 @@ const (
 	mostCells           = 1 << 20
 )
 
-// Learn returns the background and the novelty test of the rows x, which e encoded.
-func Learn(e *dataset.Encoder, x blas64.General, from uint64, be backend.Backend) Kit {
-	n := min(mostRows, max(leastRows, mostCells/x.Cols))
-	sample := dense.Gather(x, seed.Sample(seed.Stream(from, x.Rows), x.Rows, n))
-	background := dense.Clone(chooseBackground(sample))
-	forgetLoneLevels(e, sample, x)
-	return Kit{Background: background, Novelty: learnNovelty(e, sample, be)}
+// Learn returns the background and the novelty test of the rows x, which e encoded. It
+// also returns the [Kit.View] of x, in which no row has seen itself.
+func Learn(e *dataset.Encoder, x mat.Matrix, from uint64, be backend.Backend) (k Kit, view *mat.Dense) {
+	inputs := viewInputs(e)
+	total, _ := x.Dims()
+	n := min(mostRows, max(leastRows, mostCells/viewWidth(inputs)))
+	rows := seed.Sample(seed.Stream(from, total), total, n)
+	wide, isSparse := x.(*sparse.Matrix)
+	if isSparse {
+		k.sparse, view = learnSparse(e, wide, rows)
+	} else {
+		view = x.(*mat.Dense)
+	}
+	sample := dense.Gather(view.RawMatrix(), rows)
+	if picked := chooseBackground(sample); isSparse {
+		k.sparse.background = wide.Pick(dense.Pick(rows, picked))
+	} else {
+		k.Background = dense.Gather(sample, picked)
+	}
+	forgetLoneLevels(inputs, sample, view.RawMatrix())
+	k.Novelty = learnNovelty(inputs, sample, be)
+	return k, view
 }
 
-// Blank returns the encoding of a row whose cells are all missing.
-func Blank(e *dataset.Encoder) blas64.General {
+// View returns encoded rows as Novelty and Intervals take them. Dense rows stay as they
+// are, and in sparse ones a few numbers stand for each input that is wide.
+func (k Kit) View(x mat.Matrix) *mat.Dense {
+	if wide, ok := x.(*sparse.Matrix); ok {
+		return k.sparse.view(wide, func(int) int32 { return 0 })
+	}
+	return x.(*mat.Dense)
+}
+
+// HasBackground reports whether the fit kept rows to explain against.
+func (k Kit) HasBackground() bool { return k.Background.Rows > 0 || k.sparse != nil }
+
+// A RowExplainer is [Explainer.Explain] for one row of a matrix that an encoder gave.
+type RowExplainer func(ctx context.Context, shares []float64, x mat.Matrix, row int, predict Predictor) (float64, error)
+
+// Explainer returns an explainer against the background or, without one, against a row of
+// missing cells. It is not safe for concurrent use.
+func (k Kit) Explainer(e *dataset.Encoder) RowExplainer {
+	if k.sparse != nil {
+		return newSparseExplainer(e.Inputs(), k.sparse.background).explain
+	} else if e.IsSparse() {
+		zeros := sparse.New(e.Width())
+		zeros.Append(sparse.Row{})
+		return newSparseExplainer(e.Inputs(), zeros).explain
+	}
+	background := k.Background
+	if background.Rows == 0 {
+		background = blank(e)
+	}
+	explainer := NewExplainer(e.Inputs(), background)
+	return func(ctx context.Context, shares []float64, x mat.Matrix, row int, predict Predictor) (float64, error) {
+		return explainer.Explain(ctx, shares, x.(*mat.Dense).RawRowView(row), predict)
+	}
+}
+
+// blank returns the encoding of a row whose cells are all missing.
+func blank(e *dataset.Encoder) blas64.General {
 	row, record := dense.New(1, e.Width()), map[string]string{}
 	for _, in := range e.Inputs() {
 		record[in.Name] = ""
@@ -52,7 +105,7 @@ func Blank(e *dataset.Encoder) blas64.General {
 }
 
 // A Predictor appends one number for each encoded row to dst.
-type Predictor func(ctx context.Context, dst []float64, x *mat.Dense) ([]float64, error)
+type Predictor func(ctx context.Context, dst []float64, x mat.Matrix) ([]float64, error)
 
 func column(dst []float64, x blas64.General, j int) []float64 {
 	dst = dst[:0]

@@ -38,7 +38,8 @@ func normals(t testing.TB, from uint64, n, d int) (blas64.General, *dataset.Enco
 }
 
 func predictorOf(f func(row []float64) float64) Predictor {
-	return func(_ context.Context, dst []float64, x *mat.Dense) ([]float64, error) {
+	return func(_ context.Context, dst []float64, rows mat.Matrix) ([]float64, error) {
+		x := rows.(*mat.Dense)
 		for i := range x.RawMatrix().Rows {
 			dst = append(dst, f(x.RawRowView(i)))
 		}
@@ -87,7 +88,7 @@ func TestShapleyValues(t *testing.T) {
 
 func TestBackgroundMatchesTheMeans(t *testing.T) {
 	x, _ := normals(t, 2, 2000, 8)
-	gap := floats.Distance(dense.ColumnMeans(chooseBackground(x)), dense.ColumnMeans(x), 2)
+	gap := floats.Distance(dense.ColumnMeans(dense.Gather(x, chooseBackground(x))), dense.ColumnMeans(x), 2)
 	if byChance := math.Sqrt(8.0 / mostBackground); gap > byChance/4 {
 		t.Errorf("the means are off by %.3f, and a random sample's by %.3f", gap, byChance)
 	}
@@ -102,7 +103,8 @@ func TestNoveltyIsUniformOnNewRowsAndSmallOffThem(t *testing.T) {
 		return x
 	}
 	x, e := normals(t, 3, 3000, 4)
-	test := Learn(e, curved(x), 0, auto.Default()).Novelty
+	kit, _ := Learn(e, dense.Mat(curved(x)), 0, auto.Default())
+	test := kit.Novelty
 	fresh, _ := normals(t, 4, 2000, 4)
 	curved(fresh)
 	var p []float64
@@ -142,7 +144,8 @@ func TestNoveltyExpectsUnseenLevelsWhereTheyAreUsual(t *testing.T) {
 	}
 	x, _ := e.Encode(table(1), nil)
 	fresh, _ := e.Encode(table(2), nil)
-	test, small := Learn(e, x.RawMatrix(), 0, auto.Default()).Novelty, 0.0
+	kit, _ := Learn(e, x, 0, auto.Default())
+	test, small := kit.Novelty, 0.0
 	for _, row := range dense.Split(fresh.RawMatrix()) {
 		if test.P(row) <= 0.05 {
 			small += 1.0 / 2000
@@ -216,7 +219,7 @@ func TestNoveltyScoresTrainingRowsAsNewOnes(t *testing.T) {
 		row[0], row[1] = 1e9+row[0], float64(i%2)
 	}
 	x.Data[2] = 1e140
-	test := learnNovelty(e, x, auto.Default())
+	test := learnNovelty(e.Inputs(), x, auto.Default())
 	for _, row := range dense.Split(x)[mostReference:] {
 		point, squared := test.point(nil, row), make([]float64, mostReference)
 		test.scale(point)

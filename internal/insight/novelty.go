@@ -40,9 +40,9 @@ type Novelty struct {
 }
 
 // newNovelty returns a test that can make points, though not yet scaled ones.
-func newNovelty(e *dataset.Encoder) (n *Novelty, coordinates int) {
+func newNovelty(inputs []dataset.Input) (n *Novelty, coordinates int) {
 	n = new(Novelty)
-	for _, in := range e.Inputs() {
+	for _, in := range inputs {
 		if in.Categories != nil {
 			n.categories = append(n.categories, in)
 			coordinates++
@@ -79,8 +79,8 @@ func (n *Novelty) point(dst, row []float64) []float64 {
 
 // forgetLoneLevels marks as unknown each level of the sample that only one of all the
 // rows has. Without that row it would be unknown, as new rows' levels are about as often.
-func forgetLoneLevels(e *dataset.Encoder, sample, all blas64.General) {
-	for _, in := range e.Inputs() {
+func forgetLoneLevels(inputs []dataset.Input, sample, all blas64.General) {
+	for _, in := range inputs {
 		if len(in.Categories) < 2 {
 			continue
 		}
@@ -98,8 +98,8 @@ func forgetLoneLevels(e *dataset.Encoder, sample, all blas64.General) {
 }
 
 // learnNovelty takes rows in random order.
-func learnNovelty(e *dataset.Encoder, x blas64.General, be backend.Backend) *Novelty {
-	n, coordinates := newNovelty(e)
+func learnNovelty(inputs []dataset.Input, x blas64.General, be backend.Backend) *Novelty {
+	n, coordinates := newNovelty(inputs)
 	width := len(n.categories) + coordinates
 	data := make([]float64, 0, x.Rows*width)
 	for i := range x.Rows {

@@ -1,12 +1,14 @@
 package insight
 
 import (
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
 // Saved is a [Kit] in the header of a model file.
@@ -14,6 +16,12 @@ type Saved struct {
 	Background container.Matrix `json:"background,omitzero"`
 	Novelty    *savedNovelty    `json:"novelty,omitempty"`
 	Intervals  *savedIntervals  `json:"intervals,omitempty"`
+	Sparse     *savedSparse     `json:"sparse,omitempty"`
+}
+
+type savedSparse struct {
+	Background []sparse.PackedRow `json:"background"`
+	Seen       container.Blob     `json:"seen"`
 }
 
 type savedNovelty struct {
@@ -39,6 +47,13 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 	if k.Background.Rows > 0 {
 		s.Background = w.Matrix(k.Background)
 	}
+	if k.sparse != nil {
+		s.Sparse = &savedSparse{Seen: sparse.PackColumns(w, slices.Sorted(maps.Keys(k.sparse.seen)))}
+		rows, _ := k.sparse.background.Dims()
+		for i := range rows {
+			s.Sparse.Background = append(s.Sparse.Background, k.sparse.background.Row(i).Pack(w))
+		}
+	}
 	if n := k.Novelty; n != nil {
 		s.Novelty = &savedNovelty{w.Vector(n.scales), w.Matrix(n.reference), w.Vector(n.scores)}
 	}
@@ -53,12 +68,16 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 
 // Load returns the kit of a model with the encoder e. What is wrong is left in r.
 func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
-	if s.Background.Rows > 0 {
+	inputs := viewInputs(e)
+	r.Require(e.IsSparse() == (s.Sparse != nil) || s == Saved{}, "its background and its encoder differ in kind")
+	if s.Sparse != nil {
+		k.sparse = s.Sparse.load(r, e)
+	} else if s.Background.Rows > 0 {
 		k.Background = r.Matrix(s.Background)
 		r.Require(k.Background.Cols == e.Width(), "its background and its encoder differ in their columns")
 	}
 	if s.Novelty != nil {
-		n, coordinates := newNovelty(e)
+		n, coordinates := newNovelty(inputs)
 		n.scales, n.reference, n.scores = r.Vector(s.Novelty.Scales), r.Matrix(s.Novelty.Reference), r.Vector(s.Novelty.Scores)
 		r.Require(len(n.scales) == coordinates && n.reference.Cols == len(n.categories)+coordinates && n.reference.Rows > 0,
 			"its novelty test and its encoder differ in their columns")
@@ -70,11 +89,23 @@ func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
 		r.Require(len(v.scores) > 0 && v.scores[0] >= 0 && slices.IsSorted(v.scores), "its intervals are out of order")
 		for _, saved := range s.Intervals.Noise {
 			t := noiseTerm{saved.Column, r.Vector(saved.Knots), r.Vector(saved.Values)}
-			r.Require(t.column >= ofPrediction && t.column < e.Width() && len(t.knots) >= 2 && len(t.values) == len(t.knots),
+			r.Require(t.column >= ofPrediction && t.column < viewWidth(inputs) && len(t.knots) >= 2 && len(t.values) == len(t.knots),
 				"its model of the noise has the wrong shape")
 			v.noise = append(v.noise, t)
 		}
 		k.Intervals = v
+	}
+	return k
+}
+
+func (s *savedSparse) load(r *container.Reader, e *dataset.Encoder) *sparseKit {
+	k := &sparseKit{inputs: e.Inputs(), seen: map[int32]int32{}, background: sparse.New(e.Width())}
+	for _, column := range sparse.UnpackColumns(r, s.Seen, e.Width()) {
+		k.seen[column] = 1
+	}
+	r.Require(len(s.Background) > 0 && len(s.Background) <= mostBackground, "its background has the wrong size")
+	for _, row := range s.Background {
+		k.background.Append(row.Unpack(r, e.Width()))
 	}
 	return k
 }

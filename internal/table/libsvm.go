@@ -20,6 +20,8 @@ type libsvm struct {
 	fixed   bool // whether a model has set the width
 	hasZero bool
 	seenOn  []int // the last line on which each column was given
+
+	held *sparseRows // the features, unless they go straight to the builder's columns
 }
 
 var libsvmPair = regexp.MustCompile(`^(\d+|qid):[^:,;]+$`)
@@ -53,11 +55,17 @@ func openLIBSVM(l *lines, sample [][]byte, kind string, b *builder) (format, err
 	if kind == "libsvm1" {
 		f.base = 1
 	}
-	if f.fixed {
-		features := featureNames(b.opts.Like)
+	if f.held = newSparseRows(sample, b.opts); f.fixed {
 		if _, label := b.opts.Like.Layout(); label != "" {
 			names[0] = label
 		}
+	}
+	if f.fixed && f.held != nil {
+		if kind != "libsvm0" && kind != "libsvm1" {
+			f.base = f.held.first
+		}
+	} else if f.fixed {
+		features := featureNames(b.opts.Like)
 		names = append(names, features...)
 		text := bytes.Join(sample, []byte{'\n'})
 		has := func(index int) bool {
@@ -96,6 +104,11 @@ func (f *libsvm) readRow(b *builder) error {
 			return err
 		}
 	}
+	if f.held != nil {
+		if err := f.held.endRow(b, line, f.base); err != nil {
+			return err
+		}
+	}
 	b.endRow(line)
 	return nil
 }
@@ -120,6 +133,9 @@ func (f *libsvm) setPair(b *builder, field []byte, line int) error {
 	if index < f.base {
 		return check.Inputf("%s has index 0, but the indices were taken to start at 1; "+
 			"give --format libsvm0 if the first column is 0", b.at(line))
+	}
+	if f.held != nil {
+		return f.held.add(b, line, index-f.base, v)
 	}
 	if index-f.base >= len(b.columns)-1 {
 		if f.fixed {

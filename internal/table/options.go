@@ -36,6 +36,10 @@ type Options struct {
 	// Keep names columns whose raw text each [Batch] carries (--keep).
 	Keep []string
 
+	// Sparse lets a LIBSVM file that is wide and mostly zeros become a table from
+	// [dataset.FromSparse]. With Like, the model settles that.
+	Sparse bool
+
 	// Like is the encoder of the model that the rows are for. It settles the
 	// header, the names of unnamed columns, and the width of a LIBSVM file.
 	Like *dataset.Encoder

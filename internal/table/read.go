@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/structured"
 )
 
@@ -220,7 +221,11 @@ func (r *reader) rescue(err *error) {
 func (r *reader) batchRows() int {
 	width := len(r.columns)
 	if r.opts.Like != nil {
-		width = max(width, r.opts.Like.Width())
+		encoded := 0
+		for _, in := range r.opts.Like.Inputs() {
+			encoded += sparse.Cells(in.Width, in.Kind == dataset.Text || in.Kind == dataset.Sparse)
+		}
+		width = max(width, encoded)
 	}
 	cells := int(min(batchCells, r.limit/128))
 	return max(1, r.leastBatch, min(cmp.Or(r.opts.BatchRows, batchMaxRows), cells/max(1, width)))
@@ -245,6 +250,13 @@ func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
 
 func takeBatch(rows, labels *reader) (Batch, error) {
 	kept := map[string][]string{}
+	newTable := dataset.New
+	if f, ok := rows.format.(*libsvm); ok {
+		var err error
+		if newTable, err = f.settle(rows.builder); err != nil {
+			return Batch{}, err
+		}
+	}
 	columns, lines := rows.take(kept)
 	if f, ok := rows.format.(arranger); ok {
 		columns = f.arrange(columns)
@@ -253,7 +265,7 @@ func takeBatch(rows, labels *reader) (Batch, error) {
 		label, _ := labels.take(kept)
 		columns, rows.notMissing = append(columns, label...), marks(rows.notMissing, labels.notMissing)
 	}
-	t, err := dataset.New(columns...)
+	t, err := newTable(columns...)
 	if err != nil {
 		return Batch{}, check.Inputf("%s: %w", rows.name, err)
 	}

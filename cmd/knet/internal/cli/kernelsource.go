@@ -17,7 +17,7 @@ import (
 
 func addTextFlag(cmd *cobra.Command, column *string) {
 	section(cmd, sectionKernel, func(flags *pflag.FlagSet) {
-		flags.StringVar(column, "text", "", "the `COL` that a string kernel reads (default: the only text column)")
+		flags.StringVar(column, "text", "", "the `COL` that a string kernel reads, or knet as free text (default: guessed)")
 	})
 }
 

@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/table"
 )
@@ -65,11 +67,21 @@ func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*
 		return nil, nil, err
 	}
 	f.read.keepSpelling(o.Text)
+	r.file.Sparse = f.takesSparseRows()
 	t, err := a.read(ctx, source, &f.read)
 	if err == nil && table.HoldsGraphs(source) && o.Kernel == "" {
 		err = check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
 	}
 	return t, o, err
+}
+
+// takesSparseRows reports whether the method has a sparse path, and no flag needs a
+// LIBSVM file's features as columns of their own.
+func (f *trainFlags) takesSparseRows() bool {
+	o := &f.options
+	named := slices.Concat(o.Ignore, o.Categorical, o.Numeric, f.read.file.Categorical, []string{o.Label, o.Weight})
+	return (o.Method == kernelnet.KNet || o.Method == kernelnet.SVM) && !strings.Contains(o.Kernel, "columns") &&
+		!slices.ContainsFunc(named, func(name string) bool { return name != "" && !cell.SameName(name, "label") })
 }
 
 // keepSpelling stops the reader from taking 007 for 7 in the named columns.

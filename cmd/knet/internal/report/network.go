@@ -16,6 +16,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/estimator"
 	"github.com/kernelnet/kernelnet/internal/folds"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
@@ -41,28 +43,38 @@ func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.T
 	if !ok {
 		return nil
 	}
-	x, err := m.Encoder().Encode(t, nil)
+	in := estimator.Input{Kind: estimator.Rows, Encoder: m.Encoder()}
+	x, err := in.Read(t, nil)
 	if err != nil {
 		return err
 	}
-	return page.addNetwork(ctx, network, m.Encoder().Inputs(), x, coloured(target), o.Backend)
+	return page.addNetwork(ctx, network, m.Encoder().Inputs(), x.(mat.Matrix), coloured(target), o.Backend)
 }
 
 // addNetwork adds the pictures of what a network does to the rows of x, which
 // must be in random order. Of truth it uses the classes and labels, or the targets.
 func (page *Page) addNetwork(
-	ctx context.Context, network *knet.Model, inputs []dataset.Input, x *mat.Dense, truth Points, be backend.Backend,
+	ctx context.Context, network *knet.Model, inputs []dataset.Input, x mat.Matrix, truth Points, be backend.Backend,
 ) error {
-	order := dense.Span(0, min(x.RawMatrix().Rows, kernelRows))
+	rows, _ := x.Dims()
+	order := dense.Span(0, min(rows, kernelRows))
 	slices.SortStableFunc(order, func(i, j int) int {
 		if truth.Labels == nil {
 			return cmp.Compare(truth.Targets[i], truth.Targets[j])
 		}
 		return cmp.Compare(truth.Labels[i], truth.Labels[j])
 	})
-	sorted := dense.Mat(dense.Gather(x.RawMatrix(), order))
+	var sorted mat.Matrix
+	var drawn *mat.Dense
+	if wide, ok := x.(*sparse.Matrix); ok {
+		picked := wide.Pick(order)
+		sorted, drawn = picked, withoutCodes(folded(picked, inputs))
+	} else {
+		picked := dense.Mat(dense.Gather(x.(*mat.Dense).RawMatrix(), order))
+		sorted, drawn = picked, withoutCodes(picked, inputs)
+	}
 
-	k, err := similarity(ctx, withoutCodes(sorted, inputs), be)
+	k, err := similarity(ctx, drawn, be)
 	if err != nil {
 		return err
 	}
@@ -89,6 +101,28 @@ func (page *Page) addNetwork(
 	}
 	page.View, err = view(output.RawMatrix(), truth, be)
 	return err
+}
+
+// folded returns dense rows in which a wide input's columns wrap around, and where the
+// inputs then are. Distances change little, since few entries meet.
+func folded(x *sparse.Matrix, inputs []dataset.Input) (*mat.Dense, []dataset.Input) {
+	const most = 2048
+	narrow, width := slices.Clone(inputs), 0
+	for k, in := range inputs {
+		narrow[k].Offset, narrow[k].Width = width, min(in.Width, most)
+		width += narrow[k].Width
+	}
+	rows, _ := x.Dims()
+	out := dense.New(rows, width)
+	for i, dst := range dense.Split(out) {
+		for k, in := range inputs {
+			entries := x.Row(i).Within(in.Offset, in.Width)
+			for at, column := range entries.Index {
+				dst[narrow[k].Offset+(int(column)-in.Offset)%most] += entries.Value[at]
+			}
+		}
+	}
+	return dense.Mat(out), narrow
 }
 
 // withoutCodes replaces each column of codes by a 0/1 column for each code in it, so that

@@ -134,6 +134,9 @@ func (p probe) importances(ctx context.Context, n int) (weights []kernelnet.Weig
 func gridOf(c dataset.Column, in dataset.Input, sample *dataset.Table) (s shape, rows []int) {
 	n := sample.Len()
 	s.column, s.dated = c.Name, in.Kind == dataset.Date
+	if in.Kind == dataset.Text || in.Kind == dataset.Sparse {
+		return s, nil
+	}
 	if in.Categories != nil {
 		first, counts := map[string]int{}, make([]float64, n)
 		for row := range n {

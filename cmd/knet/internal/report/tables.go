@@ -46,7 +46,7 @@ func Reduction(title string, z *mat.Dense, t *dataset.Table, target *dataset.Tar
 func Fit(ctx context.Context, m *kernelnet.Model, t *dataset.Table) (*plot.Plot, error) {
 	const gridSize, overhang = 800, 0.1
 	s := m.Summary()
-	if e := m.Encoder(); s.Classes != nil || e == nil || len(s.Columns) != 1 || e.Inputs()[0].Categories != nil {
+	if e := m.Encoder(); s.Classes != nil || e == nil || e.IsSparse() || len(s.Columns) != 1 || e.Inputs()[0].Categories != nil {
 		return nil, check.Optionf("--plot draws a number against one numeric column; leave the others out with --ignore, " +
 			"or use --report")
 	}
