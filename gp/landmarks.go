@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -136,93 +135,4 @@ func (f *features[T]) model(k kernelmat.Kernel[T], fit *ridge.Exact, noise float
 		floats.Scale(1/math.Sqrt(noise), e.precision.Data)
 	}
 	return f.landmarks.model(k, e, f.inner)
-}
-
-// inducing chooses the landmarks of a process from a random pool, each where the
-// earlier ones leave the most variance. It stops early if they leave none.
-func (p *problem[T]) inducing(ctx context.Context, k kernelmat.Kernel[T], count int) (*problem[T], error) {
-	if needsTrend(k) {
-		return p.subset(count, landmarkStream), nil
-	}
-	pool := p.subset(poolRatio*count, landmarkStream)
-	src, err := pool.source(k)
-	if err != nil {
-		return nil, err
-	}
-	low, err := kernelmat.PivotedCholesky(ctx, src.WithMaxMemory(p.budget.MaxMemory()), landmarkJitter, count)
-	if err != nil {
-		return nil, err
-	}
-	if len(low.Pivots) == 0 { // the kernel is zero
-		low.Pivots = []int{0}
-	}
-	chosen := *pool
-	chosen.data = pool.pick(low.Pivots)
-	return &chosen, nil
-}
-
-// solveSparse fits the variational process of Titsias (2009) or, for classes, Laplace's
-// approximation on its features. Unless the noise is given, it maximises the bound.
-func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *Options, s Summary) (*ModelOf[T],
-	error) {
-	landmarks, err := p.inducing(ctx, k, s.Landmarks)
-	if err != nil {
-		return nil, err
-	}
-	f, err := p.features(ctx, k, landmarks)
-	if err != nil {
-		return nil, err
-	}
-	s.Landmarks = len(landmarks.y)
-	if o.Classify {
-		fit, mode, err := f.minimize(ctx, laplace)
-		if err != nil {
-			return nil, err
-		}
-		s.LogLikelihood = -mode.Objective - halfLogDet(fit.Root)
-		return f.model(k, fit, 1, s)
-	}
-	p.progress("solving", 0, 1)
-	sums, err := f.gather(ctx, p.y, nil)
-	if err != nil {
-		return nil, err
-	}
-	const mostRounds = 20
-	n, free := float64(len(p.y)), float64(len(p.y)-f.rows.Cols)
-	total := simd.Dot(p.y, p.y) + max(0, floats.Sum(f.unexplained))
-	volume := p.trendVolume()
-	for round := 0; ; round++ {
-		fit, err := sums.Factor(ctx, s.Noise, f.rows.Cols)
-		if err != nil {
-			return nil, err
-		}
-		fitted, w := times(p.be, asRow(fit.Coef.Data), blas.NoTrans, fit.Root).Data, fit.Coef.Data[:s.Landmarks]
-		misfit := max(total-simd.Dot(fitted, fitted), 0) // ‖y − f‖² + noise·‖w‖² + the unexplained variance
-		s.LogLikelihood = -halfLogDet(fit.Root) + volume -
-			(misfit/s.Noise+free*math.Log(s.Noise)+(n-float64(p.trend.size()))*math.Log(2*math.Pi))/2
-		// The bound is level where the noise is the misfit for each degree of freedom left.
-		next := (misfit - s.Noise*simd.Dot(w, w)) / (free + s.Noise*inverseTrace(p.be, fit.Root, s.Landmarks))
-		settled := round == mostRounds || math.Abs(math.Log(next/s.Noise)) < 1e-3
-		if o.Noise > 0 || settled || !(next > leastNoise*total/n) {
-			p.progress("solving", 1, 1)
-			return f.model(k, fit, s.Noise, s)
-		}
-		s.Noise = next
-	}
-}
-
-// trendVolume is ½·log det(HᵀH), which makes the restricted likelihood the same for
-// any basis of the trend.
-func (p *problem[T]) trendVolume() float64 {
-	if p.trend == nil {
-		return 0
-	}
-	return p.nullSpace().volume()
-}
-
-// inverseTrace sums the first count diagonal elements of (L·Lᵀ)⁻¹.
-func inverseTrace(be backend.Backend, root blas64.General, count int) float64 {
-	rows := dense.Rows(dense.Identity(root.Rows), 0, count)
-	be.SolveTriangular(blas.Right, blas.Trans, root, rows)
-	return simd.Dot(rows.Data, rows.Data)
 }

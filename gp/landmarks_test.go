@@ -63,10 +63,24 @@ func TestBoundIsTheTextbookFormula(t *testing.T) {
 		normal, _ := distmv.NewNormal(make([]float64, 40), covariance, nil)
 		return normal.LogProb(y) - (2*40-mat.Trace(&q))/(2*noise)
 	}
-	s := m.Summary()
-	wantClose(t, "bound", []float64{s.LogLikelihood}, []float64{bound(s.Noise)}, 1e-6)
-	if max(bound(0.98*s.Noise), bound(1.02*s.Noise)) > s.LogLikelihood {
-		t.Errorf("the noise %v does not maximise the bound", s.Noise)
+	low, high := 0.01, 10.0
+	for high-low > 1e-5 { // a ternary search for the peak
+		if third := (high - low) / 3; bound(low+third) < bound(high-third) {
+			low += third
+		} else {
+			high -= third
+		}
+	}
+	wantClose(t, "highest bound", []float64{m.Summary().LogLikelihood}, []float64{bound(low)}, 1e-6)
+}
+
+// With few landmarks, the noise that maximises the bound is several times the true one.
+func TestFewLandmarksDoNotInflateTheNoise(t *testing.T) {
+	x, y := wave(1, 1000, 2, 0.1)
+	o := &Options{Kernel: kernel("gaussian(sigma=1)"), FixKernel: true, Landmarks: 20, TuningRows: 200}
+	m := must(Fit(t.Context(), x, y, o))
+	if noise := m.Summary().Noise; noise < 0.007 || noise > 0.014 {
+		t.Errorf("the noise is %v, want about 0.01", noise)
 	}
 }
 
