@@ -84,28 +84,6 @@ func (m *ModelOf[T]) Predict(ctx context.Context, samples []T) ([]float64, error
 	return m.predict(ctx, m.support.Query(samples))
 }
 
-// PredictRow returns the prediction for one row. It does not allocate once warm,
-// unless the model is a process that classifies.
-func (m *Model) PredictRow(row []float64) (float64, error) {
-	values := dense.Borrow(1, len(m.coef))
-	defer values.Release()
-	if err := m.support.Row(values.Data, row); err != nil {
-		return 0, err
-	}
-	if m.classifies() {
-		p, err := m.Predict(context.Background(), dense.Mat(asRow(slices.Clone(row))))
-		if err != nil {
-			return 0, err
-		}
-		return p[0], nil
-	}
-	score := m.score(values.Data, row)
-	if m.summary.Loss == Logistic {
-		return sigmoid(score), requireFinite(score, 0)
-	}
-	return score, requireFinite(score, 0)
-}
-
 // score returns the function at a sample, from its kernel values.
 func (e *expansion[T]) score(kernel, row []float64) float64 {
 	return e.summary.Mean + e.trend.at(e.trendCoef, row) + simd.Dot(kernel, e.coef)
