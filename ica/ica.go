@@ -83,6 +83,9 @@ func (o *Options) withDefaults(n int) (*Options, error) {
 		return nil, err
 	}
 	r.Sigma, r.Starts = cmp.Or(r.Sigma, defaultSigma), cmp.Or(r.Starts, defaultStarts)
+	if r.Grid != (Grid{}) {
+		r.Lags = max(r.Lags, 1)
+	}
 	r.MaxIterations, r.Backend = cmp.Or(r.MaxIterations, defaultSteps), auto.Or(r.Backend)
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
@@ -210,7 +213,8 @@ func arrange(be backend.Backend, rotation blas64.General, pca *whitening) blas64
 	explained, order := make([]float64, d), make([]int, d)
 	for a := range d {
 		row := dense.Row(correlations, a)
-		if explained[a] = floats.Norm(row, 2); floats.Max(row) < -floats.Min(row) {
+		explained[a] = floats.Norm(row, 2)
+		if floats.Max(row) < -floats.Min(row) {
 			floats.Scale(-1, dense.Row(rotation, a))
 		}
 	}

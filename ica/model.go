@@ -28,7 +28,7 @@ type Summary struct {
 	// Sigma, Lags and Seed are the settings that were used.
 	Sigma float64 `json:"sigma"`
 	Lags  int     `json:"lags"`
-	// Structure is "grid" or "edges", and empty for a sequence or for none.
+	// Structure is "grid" or "edges" if that option gave the neighbours, and otherwise empty.
 	Structure string `json:"structure,omitempty"`
 	Seed      uint64 `json:"seed"`
 

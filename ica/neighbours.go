@@ -10,7 +10,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
-// Grid says that the rows are the pixels of an image, in reading order.
+// Grid says that the rows are the pixels of an image, in reading order, so there
+// are Height·Width of them.
 type Grid struct{ Height, Width int }
 
 // neighbours is the samples on which the contrast is taken. A sample is a row, which
@@ -74,7 +75,7 @@ func (o *Options) neighbours(n int) (_ neighbours, structure string, err error) 
 	case o.Lags > min(g.Height, g.Width)/2:
 		err = check.Optionf("%s is %d, over half a side of the grid; lower it", lags, o.Lags)
 	default:
-		return onGrid(g, max(o.Lags, 1)), "grid", nil
+		return onGrid(g, o.Lags), "grid", nil
 	}
 	return neighbours{}, "", err
 }

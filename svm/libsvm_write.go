@@ -74,8 +74,8 @@ func libsvmKernelLines(k kernelmat.Vector) (string, error) {
 	case "linear", "polynomial", "sigmoid": // whose settings have LIBSVM's names
 		return strings.NewReplacer("(", "\n", ", ", "\n", "=", " ", ")", "").Replace(fmt.Sprint(k)), nil
 	}
-	return "", check.Optionf("LIBSVM has no kernel like %T; "+
-		"refit with a Gaussian, linear, polynomial or sigmoid kernel", t.Kernel())
+	return "", check.Optionf("LIBSVM has no kernel like %s; "+
+		"refit with a Gaussian, linear, polynomial or sigmoid kernel", traits.Label(k))
 }
 
 func (m *decider) writeLIBSVMHeader(out *bufio.Writer, kernel string) {

@@ -165,9 +165,5 @@ func Constant(source *kernelmat.Source) bool {
 
 // Describe returns the name of a set's kernel, and its σ if it has one.
 func Describe(s Set) (name string, sigma float64) {
-	sigma = traits.Of(s.Kernel()).Sigma()
-	if k, ok := s.Kernel().(fmt.Stringer); ok {
-		return k.String(), sigma
-	}
-	return fmt.Sprintf("%T", s.Kernel()), sigma
+	return traits.Label(s.Kernel()), traits.Of(s.Kernel()).Sigma()
 }

@@ -24,8 +24,8 @@ func (s Spectrum) Of(k any) (blas64.General, error) {
 	if t := Of(k); t.Frequencies != nil {
 		return t.Frequencies(s)
 	}
-	return blas64.General{}, check.Optionf("the kernel %T has no random Fourier features; "+
-		"use a Gaussian, Laplacian, Matérn, rational quadratic or periodic kernel", k)
+	return blas64.General{}, check.Optionf("the kernel %s has no random Fourier features; "+
+		"use a Gaussian, Laplacian, Matérn, rational quadratic or periodic kernel", Label(k))
 }
 
 // Radial returns normal rows, each times a draw of scale.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/ica"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/table"
 )
@@ -126,11 +127,15 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if s.Rank < len(r.Inputs) {
 		a.notef("the %d columns have rank %d: some are constant or combinations of the others", len(r.Inputs), s.Rank)
 	}
-	a.notef("normalised HSIC, %s kernel, sigma %v, %d lags, seed %d: contrast %.3g after %d steps", s.Kernel, s.Sigma,
-		s.Lags, s.Seed, s.Contrast, s.Iterations)
-	if s.Structure != "" {
-		a.notef("the sources are also independent between neighbours, by the %s", s.Structure)
+	neighbours := cell.Count(s.Lags, "lag")
+	switch s.Structure {
+	case "grid":
+		neighbours = "neighbours within " + cell.Count(s.Lags, "step") + " on the grid"
+	case "edges":
+		neighbours = "neighbours along the edges"
 	}
+	a.notef("normalised HSIC, %s kernel, sigma %v, %s, seed %d: contrast %.3g after %d steps",
+		s.Kernel, s.Sigma, neighbours, s.Seed, s.Contrast, s.Iterations)
 	a.notef("%s", r.Verdict)
 	return a.result(r, func(io.Writer) {})
 }
