@@ -14,6 +14,7 @@ type Error struct {
 	Err error
 }
 
+// Error returns the text of the message.
 func (e *Error) Error() string { return e.Text }
 
 // Is reports whether target is the kind of e.
@@ -25,12 +26,14 @@ func (e *Error) Unwrap() error { return e.Err }
 // A Message is the text of an error or a note, with what it names as fields.
 type Message struct {
 	// Text is worded for a Go caller.
-	Text  string `json:"text,omitempty"`
-	Place Place  `json:"place,omitzero"`
+	Text string `json:"text,omitempty"`
+	// Place is that of the data that Text cites, if any.
+	Place Place `json:"place,omitzero"`
 	// Options lists the settings that Text names, in order.
 	Options []Option `json:"options,omitempty"`
 }
 
+// String returns m.Text.
 func (m Message) String() string { return m.Text }
 
 // Reword returns the text with each option as word gives it, which lets a program
@@ -53,13 +56,16 @@ type Option struct {
 	Name string `json:"name"`
 	// Value is what the message suggests for it, if anything.
 	Value string `json:"value,omitempty"`
-	// Text[Start:End] of the message stands for both.
+	// Start and End are the byte offsets, in the message's Text, of the words that name
+	// the option. [Message.Reword] replaces those words. A search for Name would not do,
+	// since Text also quotes the user's own cells.
 	Start int `json:"start"`
 	End   int `json:"end"`
 }
 
 // A Place locates data. What is not known is zero.
 type Place struct {
+	// File is a path or, for a table from no file, any name that it was given.
 	File string `json:"file,omitempty"`
 	// Line counts the lines of a text file from 1. Row does the same for the rows
 	// of other data.

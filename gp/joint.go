@@ -25,6 +25,7 @@ import (
 // Joint is the posterior of a process's underlying function at several samples together.
 // For a classifier it is that of the log odds.
 type Joint struct {
+	// Mean holds the prediction for each sample.
 	Mean []float64
 	// Covariance leaves out the noise. Its diagonal is the square of [Posterior.SD].
 	Covariance *mat.SymDense
@@ -91,8 +92,8 @@ func (e *expansion[T]) joint(ctx context.Context, q support.Query, maxMemory int
 }
 
 // Draw returns count functions drawn from the posterior, one in each column, with a
-// row for each sample.
-func (j *Joint) Draw(ctx context.Context, count int, from uint64) (*mat.Dense, error) {
+// row for each sample. The same randomSeed gives the same draws.
+func (j *Joint) Draw(ctx context.Context, count int, randomSeed uint64) (*mat.Dense, error) {
 	n := len(j.Mean)
 	if n == 0 || j.Covariance == nil || j.Covariance.SymmetricDim() != n {
 		return nil, check.Inputf("the mean and the covariance do not agree; take both from Model.Joint")
@@ -112,7 +113,7 @@ func (j *Joint) Draw(ctx context.Context, count int, from uint64) (*mat.Dense, e
 	}
 	normal, draws := dense.New(count, n), dense.New(n, count)
 	for d := range count {
-		rng := seed.Stream(from, d)
+		rng := seed.Stream(randomSeed, d)
 		for i, variance := range variances {
 			dense.Row(normal, d)[i] = rng.NormFloat64() * math.Sqrt(max(variance, 0))
 		}

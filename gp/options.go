@@ -34,8 +34,9 @@ type Options struct {
 	// all, and time is linear in the rows. A process that would not fit in MaxMemory
 	// is made sparse unasked, which [Summary.Landmarks] shows.
 	Landmarks int
-	// Units is for columns that have been rescaled: the size of each one's unit, in its
-	// original ones. The default kernel then tries distances in those too, as a map has.
+	// Units gives, for columns that have been rescaled, the number that each was divided
+	// by. The default kernel then also tries distances in the original units, which suits
+	// the coordinates of a map, and [Summary.Period] is in those units.
 	Units []float64
 
 	// Starts is how many points the search starts from, since the likelihood can

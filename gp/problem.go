@@ -68,7 +68,8 @@ func (d data[T]) merged() data[T] {
 	var distinct []int
 	totals := make([]float64, len(first))
 	for row, f := range first {
-		if totals[f] += d.weight(row); f == row {
+		totals[f] += d.weight(row)
+		if f == row {
 			distinct = append(distinct, row)
 		}
 	}

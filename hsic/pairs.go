@@ -169,7 +169,8 @@ func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []
 	slices.SortStableFunc(doubtful, func(a, b *Pair) int { return cmp.Compare(b.PValue, a.PValue) })
 	count := 0
 	for budget := permute.Affordable / 10; count < len(doubtful); count++ {
-		if budget -= r.pairCost(doubtful[count].of(all)) * float64(r.Permutations); budget < 0 {
+		budget -= r.pairCost(doubtful[count].of(all)) * float64(r.Permutations)
+		if budget < 0 {
 			break
 		}
 	}

@@ -199,7 +199,8 @@ func (s *selector) best(ctx context.Context, singles, partnered []candidate, k i
 	d := float64(len(s.columns))
 	best := candidate{a: -1, pValue: 1}
 	for _, c := range singles {
-		if c.evidence -= math.Log(d); best.pValue <= s.alpha || best.a >= 0 && c.evidence < 0 {
+		c.evidence -= math.Log(d)
+		if best.pValue <= s.alpha || best.a >= 0 && c.evidence < 0 {
 			break
 		}
 		if s.available(c.a) {

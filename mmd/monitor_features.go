@@ -77,7 +77,8 @@ func watchNumbers(values []float64) (c watchedColumn) {
 func watchCategories(values []float64) (c watchedColumn) {
 	counts := map[float64]int{}
 	for _, v := range values {
-		if counts[v]++; counts[v] == 2 {
+		counts[v]++
+		if counts[v] == 2 {
 			c.Codes = append(c.Codes, v)
 		}
 	}

@@ -76,7 +76,8 @@ func Overflow() error {
 	return check.Inputf("sums of the kernel's values are not finite; scale the data, or choose a bounded kernel such as the Gaussian")
 }
 
-func extendedGram(ctx context.Context, be backend.Backend, features [2]sample.Features, start [2]int, width int) (blas64.General, error) {
+func extendedGram(ctx context.Context, be backend.Backend, features [2]sample.Features, start [2]int,
+	width int) (blas64.General, error) {
 	n := features[0].Rows
 	// Features are taken about a rough mean, or centring them later would cancel.
 	var origin [2][]float64

@@ -77,7 +77,8 @@ func Categories(values []float64) *Levels {
 	counts := map[float64]int{}
 	var codes []float64
 	for _, v := range values {
-		if counts[v]++; counts[v] == 1 {
+		counts[v]++
+		if counts[v] == 1 {
 			codes = append(codes, v)
 		}
 	}

@@ -153,7 +153,8 @@ func shuffleBlocks(order []int32, length int, rng *rand.Rand) {
 	count, start := n/length, rng.IntN(n)
 	for _, b := range rng.Perm(count) {
 		for row := start + b*n/count; row < start+(b+1)*n/count; row++ {
-			if order[at] = int32(row); row >= n {
+			order[at] = int32(row)
+			if row >= n {
 				order[at] -= int32(n)
 			}
 			at++

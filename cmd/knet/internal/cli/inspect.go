@@ -144,7 +144,8 @@ func printWeights(w io.Writer, weights []kernelnet.Weight, top int) {
 		if share := weight.Share / weights[0].Share; share > 0 && share <= 1 {
 			bar = int(barLength*share + 0.5)
 		}
-		fmt.Fprintf(w, "%s\t%s\n", printable(weight.Column), strings.TrimSpace(fmt.Sprintf("%.4f  %s", weight.Share, strings.Repeat("█", bar))))
+		share := fmt.Sprintf("%.4f  %s", weight.Share, strings.Repeat("█", bar))
+		fmt.Fprintf(w, "%s\t%s\n", printable(weight.Column), strings.TrimSpace(share))
 	}
 	if len(weights) > top {
 		fmt.Fprintf(w, "and %d more; --top lists them\n", len(weights)-top)

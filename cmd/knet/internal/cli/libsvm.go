@@ -125,7 +125,8 @@ func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	}
 	switch {
 	case files.Scaling != nil && f.scaling == "":
-		return check.Optionf("the model standardises its columns, which a LIBSVM model cannot; add --scaling FILE for svm-scale -r, or refit with --no-scale")
+		return check.Optionf("the model standardises its columns, which a LIBSVM model cannot; " +
+			"add --scaling FILE for svm-scale -r, or refit with --no-scale")
 	case files.Scaling == nil && f.scaling != "":
 		return check.Optionf("the model takes its columns as they are; leave out --scaling")
 	}
@@ -139,7 +140,8 @@ func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	}
 	layout, label := m.Encoder().Layout()
 	if !slices.Equal(files.Columns, slices.DeleteFunc(layout, func(name string) bool { return name == label })) {
-		a.notef("the indices do not follow the training table, since columns were left out or split into categories; --json lists them all")
+		a.notef("the indices do not follow the training table, since columns were left out or split into categories; " +
+			"--json lists them all")
 	}
 	result := exportResult{f.output, f.scaling, files.FirstIndex, files.Columns, m.Classes(), files.Labels}
 	return a.result(result, result.print)

@@ -25,6 +25,7 @@ func (a *app) limitMemory() {
 // explainMemory says why a refusal cites a lower limit than was given.
 func (a *app) explainMemory() {
 	if kept := a.memoryLimit - a.maxMemory; kept > 0 {
-		fmt.Fprintf(a.stderr, "Of the %s of --max-memory, the program itself takes %s.\n", memory.Format(float64(a.memoryLimit)), memory.Format(float64(kept)))
+		fmt.Fprintf(a.stderr, "Of the %s of --max-memory, the program itself takes %s.\n",
+			memory.Format(float64(a.memoryLimit)), memory.Format(float64(kept)))
 	}
 }

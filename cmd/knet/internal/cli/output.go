@@ -71,7 +71,8 @@ func checkOutputs(inputs []string, outputs ...string) error {
 		if slices.Contains(targets, target) {
 			return check.Optionf("%s is named for two outputs; give each its own file", output)
 		}
-		if targets = append(targets, target); err == nil && isInput(old, inputs) {
+		targets = append(targets, target)
+		if err == nil && isInput(old, inputs) {
 			return check.Optionf("writing %s would overwrite an input; name another file", output)
 		}
 	}

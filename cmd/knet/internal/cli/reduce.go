@@ -107,7 +107,8 @@ func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags)
 		return nil, nil, check.Optionf("the method ism uses the Gaussian kernel; leave out --kernel, and set its width with --sigma")
 	}
 	if f.noLabel || f.text != "" {
-		return nil, nil, check.Optionf("--no-label and --text apply to --method kpca; the method ism needs a label and columns of numbers")
+		return nil, nil, check.Optionf("--no-label and --text apply to --method kpca; " +
+			"the method ism needs a label and columns of numbers")
 	}
 	labelled, target, err := a.labelled(t, &f.read)
 	if err != nil {

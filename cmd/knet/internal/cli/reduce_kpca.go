@@ -47,7 +47,8 @@ func (a *app) reduceByKPCA(ctx context.Context, t *dataset.Table, f *reduceFlags
 	if err != nil {
 		return nil, nil, err
 	}
-	a.notef("kpca with %v: the eigenvalues %.4g hold %.1f%% of the variance in feature space", kernel, pca.Eigenvalues(), 100*floats.Sum(pca.Explained()))
+	a.notef("kpca with %v: the eigenvalues %.4g hold %.1f%% of the variance in feature space",
+		kernel, pca.Eigenvalues(), 100*floats.Sum(pca.Explained()))
 	if !pca.Converged() {
 		a.notef("the eigensolver stopped at its limit, so the components are approximate; a wider kernel separates them better")
 	}

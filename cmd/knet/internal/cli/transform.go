@@ -42,7 +42,8 @@ func (a *app) transform(ctx context.Context, model, source string, f *transformF
 	}
 	network, ok := m.Estimator().(*knet.Model)
 	if !ok {
-		return check.Inputf("%s holds a model of the method %s, which has no layers; use knet predict, or fit a network", model, m.Summary().Method)
+		return check.Inputf("%s holds a model of the method %s, which has no layers; use knet predict, or fit a network",
+			model, m.Summary().Method)
 	}
 	depth := len(network.Layers())
 	layer := cmp.Or(int(f.layer), depth)

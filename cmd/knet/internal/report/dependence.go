@@ -52,7 +52,10 @@ func (g pairGrid) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
 	c.SetColor(color.White) // hides the grid lines
 	c.Fill(c.Path())
-	style := text.Style{Font: sans(vg.Length(min(10, 125/float64(len(g.names))))), XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: p.TextHandler}
+	style := text.Style{
+		Font:   sans(vg.Length(min(10, 125/float64(len(g.names))))),
+		XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: p.TextHandler,
+	}
 	for _, pair := range g.pairs {
 		fill := color.NRGBA{0xf1, 0xf1, 0xf1, 0xff}
 		style.Color = muted
@@ -65,7 +68,10 @@ func (g pairGrid) Plot(c draw.Canvas, p *plot.Plot) {
 		i, j := float64(slices.Index(g.names, pair.X)), float64(slices.Index(g.names, pair.Y))
 		for _, at := range [][2]float64{{i, -j}, {j, -i}} {
 			const half = 0.48
-			box := vg.Rectangle{Min: vg.Point{X: x(at[0] - half), Y: y(at[1] - half)}, Max: vg.Point{X: x(at[0] + half), Y: y(at[1] + half)}}
+			box := vg.Rectangle{
+				Min: vg.Point{X: x(at[0] - half), Y: y(at[1] - half)},
+				Max: vg.Point{X: x(at[0] + half), Y: y(at[1] + half)},
+			}
 			c.SetColor(fill)
 			c.Fill(box.Path())
 			if len(g.names) <= maxNumbered {
@@ -87,7 +93,8 @@ func Selection(s *tablestat.Selection) *plot.Plot {
 			Values: plotter.Values{max(f.Explained, 0)}, XMin: float64(len(features) - 1 - i),
 			Width: vg.Length(min(22, 200/float64(len(features)))), Color: muted, Horizontal: true,
 		}
-		if names = append(names, f.Column); f.Significant {
+		names = append(names, f.Column)
+		if f.Significant {
 			bar.Color = Color(0)
 		}
 		p.Add(bar)

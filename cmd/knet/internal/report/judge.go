@@ -125,7 +125,8 @@ func calibrationChart(v *kernelnet.Validation, actual []int, positive int) Chart
 		if class < 0 {
 			class = v.Predictions.Labels[row]
 		}
-		if stated[row] = v.Predictions.Probabilities.At(row, class); actual[row] == class {
+		stated[row] = v.Predictions.Probabilities.At(row, class)
+		if actual[row] == class {
 			came[row] = 1
 		}
 	}
