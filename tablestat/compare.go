@@ -30,7 +30,7 @@ type Comparison struct {
 	// Adjusted is corrected for the number of batches.
 	PValue   float64 `json:"p_value"`
 	Adjusted float64 `json:"p_adjusted"`
-	Null
+	Calibration
 	// Kernel is the kernel as an expression, and Bandwidth its σ, or 0 if it has none.
 	Kernel    string  `json:"kernel"`
 	Bandwidth float64 `json:"sigma,omitempty"`
@@ -198,7 +198,7 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 	all.Verdict = fmt.Sprintf("A difference from %s shows in %d of %d batches (each at level %v, uncorrected).",
 		c.names[0], different, len(results), c.Alpha)
 	first := all.Batches[0]
-	c.noteFloor(first.Null, first.fewestHits())
+	c.noteFloor(first.Calibration, first.fewestHits())
 	if len(results) == 1 {
 		err = c.findWitness(ctx, first)
 	}
@@ -209,7 +209,7 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 func (s *samples) describe(ctx context.Context, res *mmd.Result, batch int) (c *Comparison, err error) {
 	c = &Comparison{
 		Statistic: res.Statistic, Estimator: "unbiased", Biased: res.Estimates.Biased,
-		PValue: res.PValue, Different: res.PValue <= s.Alpha, Null: mmdNull(res),
+		PValue: res.PValue, Different: res.PValue <= s.Alpha, Calibration: mmdCalibration(res),
 		Kernel: res.Kernel, Bandwidth: res.Bandwidth, Bandwidths: res.Bandwidths,
 		Samples: [2]string{s.names[0], s.names[batch]}, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: s.dropped,
 	}

@@ -47,7 +47,7 @@ type Dependence struct {
 
 // DependenceSummary is what [Independence] and [Pairs] both report.
 type DependenceSummary struct {
-	Null
+	Calibration
 	// Variables follow the order of the groups, or of the table's columns.
 	Variables []Variable `json:"variables"`
 	// Rows counts those that were tested, and Dropped those left out for a missing cell.
@@ -117,7 +117,7 @@ func Independence(ctx context.Context, t *dataset.Table, groups []Group, opts *O
 	}
 	d.Verdict = o.verdict(res.PValue, inProse(names)+claim)
 	noteAll(o, res.Notes)
-	o.noteFloor(d.Null, 1)
+	o.noteFloor(d.Calibration, 1)
 	f.glanceAtGroups(groups)
 	return d, nil
 }
@@ -132,6 +132,6 @@ func (f *frame) hsicOptions() *hsic.Options {
 
 func (f *frame) summary(res *hsic.Result, start time.Time) DependenceSummary {
 	return DependenceSummary{
-		Null: hsicNull(res), Rows: f.table.Len(), Dropped: f.dropped, Seconds: time.Since(start).Seconds(),
+		Calibration: hsicCalibration(res), Rows: f.table.Len(), Dropped: f.dropped, Seconds: time.Since(start).Seconds(),
 	}
 }

@@ -94,7 +94,7 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 	})
 	all.Verdict = fmt.Sprintf("Dependence shows in %d of %d pairs (at level %v, after %s correction).",
 		dependent, len(pairs), o.Alpha, correctionNames[o.Correction])
-	o.noteFloor(all.Null, len(pairs))
+	o.noteFloor(all.Calibration, len(pairs))
 	if fewest < t.Len() {
 		o.notef("each pair is tested on the rows in which both columns have a value, which are %d or more of %d",
 			fewest, t.Len())

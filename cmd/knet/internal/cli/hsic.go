@@ -137,7 +137,7 @@ func (a *app) testPairs(ctx context.Context, t *dataset.Table, f *hsicFlags) err
 }
 
 func printSummary(w io.Writer, s tablestat.DependenceSummary) {
-	printNull(w, s.Null)
+	printNull(w, s.Calibration)
 	for _, v := range s.Variables {
 		fmt.Fprintf(w, "kernel\t%s on %s\n", printable(shortKernel(v.Kernel, v.Bandwidth)), printable(cell.Group(v.Columns)))
 	}

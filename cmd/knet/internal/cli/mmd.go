@@ -140,7 +140,7 @@ func (a *app) showComparison(ctx context.Context, c *tablestat.Comparison, plot 
 	return a.result(c, func(w io.Writer) {
 		fmt.Fprintf(w, "statistic\t%.6g  (MMD², unbiased, so it can be negative)\nbiased\t%.6g\np-value\t%.4g\n",
 			c.Statistic, c.Biased, c.PValue)
-		printNull(w, c.Null)
+		printNull(w, c.Calibration)
 		fmt.Fprintf(w, "kernel\t%s", shortKernel(c.Kernel, c.Bandwidth))
 		if len(c.Bandwidths) > 0 {
 			fmt.Fprintf(w, ", the best of %d from %.4g to %.4g",
@@ -174,7 +174,7 @@ func printBatches(w io.Writer, all *tablestat.Comparisons) {
 			column = printable(b.Columns[0].Column)
 		}
 		fmt.Fprintf(w, "%s\t%d\t%.4g\t%.3g\t%.3g\t%s\t%s\t%s\n",
-			printable(b.Samples[1]), b.Rows[1], b.Statistic, b.PValue, b.Adjusted, b.Null.Name,
+			printable(b.Samples[1]), b.Rows[1], b.Statistic, b.PValue, b.Adjusted, b.Null,
 			shortKernel(b.Kernel, b.Bandwidth), column)
 	}
 	fmt.Fprintf(w, "\nseed\t%d\n\n%s\n", all.Batches[0].Seed, printable(all.Verdict))

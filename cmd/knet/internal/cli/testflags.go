@@ -58,22 +58,22 @@ func (a *app) testOptions(f *testFlags, inputs ...string) (o *tablestat.Options,
 	return o, cmp.Or(err, report.CheckName(f.plot), checkOutputs(inputs, f.plot))
 }
 
-func printNull(w io.Writer, n tablestat.Null) {
+func printNull(w io.Writer, n tablestat.Calibration) {
 	switch {
 	case n.Exhaustive:
-		n.Name += fmt.Sprintf(", all %d arrangements", n.Permutations)
+		n.Null += fmt.Sprintf(", all %d arrangements", n.Permutations)
 	case n.Permutations > 0:
-		n.Name += fmt.Sprintf(", %d random", n.Permutations)
+		n.Null += fmt.Sprintf(", %d random", n.Permutations)
 	case n.Approximate:
-		n.Name += "; the statistic is a low-rank approximation"
+		n.Null += "; the statistic is a low-rank approximation"
 	}
 	if n.Block > 1 {
-		n.Name += fmt.Sprintf(", in blocks of %d rows", n.Block)
+		n.Null += fmt.Sprintf(", in blocks of %d rows", n.Block)
 	}
 	if n.Robust {
 		fmt.Fprintln(w, "test\trobust: several bandwidths, on ranks, joined in one p-value")
 	}
-	fmt.Fprintf(w, "null\t%s\nseed\t%d\n", n.Name, n.Seed)
+	fmt.Fprintf(w, "null\t%s\nseed\t%d\n", n.Null, n.Seed)
 }
 
 // shortKernel rounds the bandwidth in a kernel's expression, for reading.

@@ -6,11 +6,11 @@ import (
 	"github.com/kernelnet/kernelnet/mmd"
 )
 
-// Null says where a p-value came from: how the test found what its statistic would
+// Calibration says where a p-value came from: how the test found what its statistic would
 // be if there were no effect.
-type Null struct {
-	// Name is "permutation", "gamma", "linear" or "bootstrap". See [hsic.Null].
-	Name string `json:"null"`
+type Calibration struct {
+	// Null is "permutation", "gamma", "linear" or "bootstrap". See [hsic.Null].
+	Null string `json:"null"`
 	// Permutations counts the random arrangements or, if Exhaustive, all of them.
 	Permutations int  `json:"permutations"`
 	Exhaustive   bool `json:"exhaustive"`
@@ -24,43 +24,43 @@ type Null struct {
 	Seed uint64 `json:"seed"`
 }
 
-func hsicNull(r *hsic.Result) Null {
-	return Null{
-		Name: string(r.Null), Permutations: r.Permutations, Exhaustive: r.Exhaustive,
+func hsicCalibration(r *hsic.Result) Calibration {
+	return Calibration{
+		Null: string(r.Null), Permutations: r.Permutations, Exhaustive: r.Exhaustive,
 		Approximate: r.Approximate, Robust: r.Robust, Block: r.Block, Seed: r.Seed,
 	}
 }
 
-func mmdNull(r *mmd.Result) Null {
-	return Null{
-		Name: string(r.Null), Permutations: r.Permutations, Exhaustive: r.Exhaustive,
+func mmdCalibration(r *mmd.Result) Calibration {
+	return Calibration{
+		Null: string(r.Null), Permutations: r.Permutations, Exhaustive: r.Exhaustive,
 		Approximate: r.Approximate, Robust: r.Robust, Block: r.Block, Seed: r.Seed,
 	}
 }
 
 // arrangements counts the observed one too.
-func (n Null) arrangements() int {
-	if n.Exhaustive {
-		return n.Permutations
+func (c Calibration) arrangements() int {
+	if c.Exhaustive {
+		return c.Permutations
 	}
-	return n.Permutations + 1
+	return c.Permutations + 1
 }
 
 // floor is the least p-value that so many hits can give. It is 0 without permutations.
-func (n Null) floor(hits int) float64 {
-	if n.Permutations == 0 {
+func (c Calibration) floor(hits int) float64 {
+	if c.Permutations == 0 {
 		return 0
 	}
-	return float64(hits) / float64(n.arrangements())
+	return float64(hits) / float64(c.arrangements())
 }
 
 // noteFloor warns when no data could give a significant p-value.
-func (o *Options) noteFloor(n Null, hits int) {
+func (o *Options) noteFloor(c Calibration, hits int) {
 	remedy := check.Notef("raise %s", check.Option("Permutations"))
-	if n.Exhaustive {
+	if c.Exhaustive {
 		remedy = check.Notef("more rows are needed")
 	}
-	if floor := n.floor(hits); floor > o.Alpha {
-		o.notef("%d arrangements cannot give a p-value below %.3g here; %s", n.arrangements(), min(floor, 1), remedy)
+	if floor := c.floor(hits); floor > o.Alpha {
+		o.notef("%d arrangements cannot give a p-value below %.3g here; %s", c.arrangements(), min(floor, 1), remedy)
 	}
 }
