@@ -92,7 +92,8 @@ func printScores(w io.Writer, m *kernelnet.Metrics, folds []*foldColumn) {
 		fmt.Fprintf(w, "AUC and average precision are of the class %s; --positive names another.\n", cell.Quote(m.Positive))
 	}
 	if m.Classes != nil && !m.HasLogLoss {
-		fmt.Fprintln(w, "Log loss, Brier, AUC and average precision need a model with probabilities.")
+		fmt.Fprintln(w, "Log loss, Brier, AUC and average precision need a model with probabilities: "+
+			"give an SVM --probability, or ridge --loss logistic.")
 	}
 	for _, warning := range m.Warnings {
 		fmt.Fprintf(w, "\nwarning: %s\n", printable(worded(warning)))

@@ -108,7 +108,7 @@ func (a *app) watch(ctx context.Context, reference, stream string, f *watchFlags
 	rows := m.Rows() - before
 	summary := fmt.Sprintf("%s in %s", cell.Count(alarms, "alarm"), cell.Count(rows, "row"))
 	if err = a.printLine(map[string]int{"alarms": alarms, "rows": rows}, summary); alarms > 0 {
-		return fmt.Errorf("%w: %s", errDrift, summary)
+		return fmt.Errorf("%w: the stream has drifted from the reference", errDrift)
 	}
 	return err
 }
