@@ -1,0 +1,89 @@
+package bridge
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+)
+
+// weightName names the column of row weights.
+const weightName = "sample_weight"
+
+func fit(ctx context.Context, r *request) (reply, error) {
+	s := &r.Settings
+	opts := &kernelnet.Options{
+		Label: r.unusedName(r.Label), Task: dataset.Regress,
+		Ignore: s.Ignore, Categorical: s.Categorical, Numeric: s.Numeric, NoScale: !s.Scale,
+		Effort: s.Effort, Depth: s.Depth, Width: s.Width, Features: s.Landmarks, Sigma: s.Sigma, Lambda: s.Alpha,
+		Balanced: s.Balanced, Seed: s.Seed, MaxMemory: int64(s.MaxMemory), Backend: s.backend(),
+	}
+	var (
+		label   = dataset.Column{Name: opts.Label}
+		classes dataset.Column
+		reading dataset.Reading
+		err     error
+	)
+	if r.Classes == nil {
+		label.Numbers = view[float64](r.arrays[r.Labels])
+	} else {
+		if classes, reading.NotMissing, err = spell(r.Classes); err != nil {
+			return reply{}, err
+		}
+		label = expand(opts.Label, classes, view[int32](r.arrays[r.Labels]), nil)
+		opts.Task, opts.ClassWeights = dataset.Classify, map[string]float64{}
+		for k, weight := range r.ClassWeights {
+			opts.ClassWeights[classes.Texts[k]] = weight
+		}
+	}
+	further := []dataset.Column{label}
+	if r.Weights != nil {
+		opts.Weight = r.unusedName(weightName, opts.Label)
+		further = append(further, dataset.Column{Name: opts.Weight, Numbers: view[float64](r.arrays[*r.Weights])})
+	}
+	t, err := r.table(r.Tables[0], reading, further...)
+	if err != nil {
+		return reply{}, err
+	}
+	m, err := kernelnet.Fit(ctx, t, opts)
+	if err != nil {
+		return reply{}, err
+	}
+	d := r.describeModel(m)
+	d.Spellings = classes.Texts
+	return reply{result: d, model: m}, nil
+}
+
+// unusedName adds underscores to a name until no input, nor any of the others, has it.
+func (r *request) unusedName(name string, others ...string) string {
+	for _, b := range r.Tables[0].Blocks {
+		others = append(others, b.Names...)
+	}
+	for slices.ContainsFunc(others, func(other string) bool { return cell.SameName(name, other) }) {
+		name += "_"
+	}
+	return name
+}
+
+// spell returns a cell for each class, and those that look like marks of a missing one.
+// They are quoted if the library would otherwise join or refuse some, as "1" and "1.0".
+func spell(classes []string) (cells dataset.Column, words []string, err error) {
+	t, err := readTexts(classes, "")
+	if err != nil {
+		return cells, nil, err
+	}
+	if target, err := t.TargetAmong("", classes); err == nil && len(target.Classes) == len(classes) {
+		return t.Columns()[0], t.Reading().NotMissing, nil
+	}
+	quoted := make([]string, len(classes))
+	for k, class := range classes {
+		quoted[k] = strconv.QuoteToASCII(class)
+	}
+	if t, err = readTexts(quoted, ""); err != nil {
+		return cells, nil, err
+	}
+	return t.Columns()[0], nil, nil
+}

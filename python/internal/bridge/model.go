@@ -1,0 +1,107 @@
+package bridge
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+)
+
+// description is what Python keeps of a model.
+type description struct {
+	Summary kernelnet.Summary `json:"summary"`
+	// Features names the columns of X, used or not.
+	Features []string `json:"features"`
+	// Spellings has the model's name for each class that a fit was given.
+	Spellings []string `json:"spellings"`
+}
+
+func (r *request) describeModel(m *kernelnet.Model) description {
+	s := m.Summary()
+	for i, note := range s.Messages {
+		s.Notes[i] = r.word(note)
+	}
+	if m.Encoder() == nil {
+		return description{Summary: s, Features: s.Columns}
+	}
+	layout, label := m.Encoder().Layout()
+	if last := len(layout) - 1; last > 0 && layout[last-1] == label && !slices.Contains(s.Columns, layout[last]) &&
+		strings.TrimRight(layout[last], "_") == weightName {
+		layout = layout[:last]
+	}
+	return description{Summary: s, Features: slices.DeleteFunc(layout, func(name string) bool { return name == label })}
+}
+
+// model returns the request's model. Python holds its handle until the call ends.
+func (r *request) model() *kernelnet.Model { return find(r.Model).model }
+
+func (r *request) modelAndRows() (*kernelnet.Model, *dataset.Table, error) {
+	m := r.model().WithBackend(r.Settings.backend())
+	t, err := r.table(r.Tables[0], m.Reading())
+	return m, t, err
+}
+
+func predict(ctx context.Context, r *request) (reply, error) {
+	m, t, err := r.modelAndRows()
+	if err != nil {
+		return reply{}, err
+	}
+	p, err := m.Predict(ctx, t, &kernelnet.PredictOptions{
+		Interval: r.Level, Novelty: r.Novelty, MaxMemory: int64(r.Settings.MaxMemory),
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	parts := map[string][]byte{
+		"labels": view[byte](p.Labels), "values": view[byte](p.Values),
+		"lower": view[byte](p.Lower), "upper": view[byte](p.Upper), "novelty": view[byte](p.Novelty),
+	}
+	if p.Probabilities != nil {
+		parts["probabilities"] = view[byte](p.Probabilities.RawMatrix().Data)
+	}
+	return reply{result: p.Notes, parts: parts}, nil
+}
+
+func explain(ctx context.Context, r *request) (reply, error) {
+	m, t, err := r.modelAndRows()
+	if err != nil {
+		return reply{}, err
+	}
+	warnings := new(dataset.Warnings)
+	all, err := m.Explain(ctx, t, &kernelnet.ExplainOptions{
+		Class: r.Class, Warnings: warnings, MaxMemory: int64(r.Settings.MaxMemory),
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	var shares, bases, values []float64
+	for _, e := range all {
+		shares, bases, values = append(shares, e.Shares...), append(bases, e.Base), append(values, e.Value)
+	}
+	parts := map[string][]byte{"shares": view[byte](shares), "bases": view[byte](bases), "values": view[byte](values)}
+	return reply{result: append(warnings.Notes(), all[0].Notes...), parts: parts}, nil
+}
+
+func save(_ context.Context, r *request) (reply, error) {
+	return reply{}, r.model().Save(string(r.arrays[r.Data]))
+}
+
+func load(_ context.Context, r *request) (reply, error) {
+	m, err := kernelnet.Load(string(r.arrays[r.Data]))
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{result: r.describeModel(m), model: m}, nil
+}
+
+func marshal(_ context.Context, r *request) (reply, error) {
+	data, err := r.model().MarshalBinary()
+	return reply{parts: map[string][]byte{"model": data}}, err
+}
+
+func unmarshal(_ context.Context, r *request) (reply, error) {
+	m := new(kernelnet.Model)
+	return reply{model: m}, m.UnmarshalBinary(r.arrays[r.Data])
+}

@@ -1,0 +1,91 @@
+package bridge
+
+import (
+	"encoding/json"
+	"reflect"
+	"runtime"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+)
+
+// array is an index into a request's arrays.
+type array int
+
+// request holds the arguments of every operation.
+type request struct {
+	Operation string
+	Settings  settings
+	Model     int64 // its handle
+	Tables    []table
+	Data      array // a path, or a saved model
+
+	// These are for fit. Labels are indices into Classes or, without those, numbers.
+	Label        string
+	Labels       array
+	Classes      []string
+	ClassWeights []float64 `json:"class_weights"`
+	Weights      *array
+
+	// These are for predict and explain.
+	Level   float64
+	Novelty bool
+	Class   string
+
+	// These name the columns of each variable of an independence test.
+	Groups [][]string
+	Given  []string
+
+	arrays [][]byte
+}
+
+// settings are the user's keyword arguments, under their Python names.
+type settings struct {
+	Effort    int     `json:"effort"`
+	Depth     int     `json:"depth"`
+	Width     int     `json:"width"`
+	Landmarks int     `json:"n_landmarks"`
+	Sigma     float64 `json:"sigma"`
+	Alpha     float64 `json:"alpha"`
+	Balanced  bool    `json:"balanced"`
+
+	Kernel       string `json:"kernel"`
+	Null         string `json:"null"`
+	Permutations int    `json:"n_resamples"`
+	Serial       bool   `json:"serial"`
+
+	Ignore      []string `json:"ignore"`
+	Categorical []string `json:"categorical"`
+	Numeric     []string `json:"numeric"`
+	Scale       bool     `json:"scale"`
+
+	Seed      uint64   `json:"random_state"`
+	Jobs      int      `json:"n_jobs"`
+	MaxMemory byteSize `json:"max_memory"`
+}
+
+// backend counts negative jobs back from the number of cores, as joblib does.
+func (s *settings) backend() backend.Backend {
+	threads := s.Jobs
+	if threads < 0 {
+		threads = max(1, runtime.GOMAXPROCS(0)+1+threads)
+	}
+	return auto.Default().WithThreads(threads)
+}
+
+// byteSize is a number of bytes, or a text such as "2GiB".
+type byteSize int64
+
+func (s *byteSize) UnmarshalJSON(data []byte) error {
+	text := string(data)
+	if text == "null" {
+		return nil
+	}
+	_ = json.Unmarshal(data, &text) // a number stays as it is written
+	size, err := memory.Parse(text)
+	if *s = byteSize(size); err != nil {
+		return &json.UnmarshalTypeError{Type: reflect.TypeOf(*s)}
+	}
+	return nil
+}

@@ -1,0 +1,355 @@
+"""The Kernel Dependence Network as scikit-learn estimators."""
+
+import logging
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from . import _targets
+from ._native import Call, Model, as_array
+from ._settings import Seed, scalars, seed
+from ._table import Columns, Table, find, kinds, numbered
+
+_SCALARS = ("effort", "depth", "width", "n_landmarks", "sigma", "alpha", "scale")
+_log = logging.getLogger("kernelnet")
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """How much each column moved each prediction.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_samples, n_features)
+        Shapley values. With its base value, a row adds up to the predicted number, or to
+        the log odds of the class.
+    base_values : ndarray of shape (n_samples,)
+        The mean of that number over a few rows that stand for the training rows.
+    feature_names : list of str
+        The columns of `values`, which are those of the fit.
+    predictions : ndarray of shape (n_samples,)
+        What `predict` gives.
+    """
+
+    values: NDArray[np.float64]
+    base_values: NDArray[np.float64]
+    feature_names: list[str]
+    predictions: NDArray[Any]
+
+
+class _KNet(BaseEstimator):
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+    feature_importances_: NDArray[np.float64]
+    notes_: list[str]
+    summary_: dict[str, Any]
+
+    def __init__(
+        self,
+        *,
+        effort: int = 3,
+        depth: int | None = None,
+        width: int | None = None,
+        n_landmarks: int | None = None,
+        sigma: float | None = None,
+        alpha: float | None = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        ignore: Columns = None,
+        scale: bool = True,
+        max_memory: int | str | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.effort = effort
+        self.depth = depth
+        self.width = width
+        self.n_landmarks = n_landmarks
+        self.sigma = sigma
+        self.alpha = alpha
+        self.categorical = categorical
+        self.numeric = numeric
+        self.ignore = ignore
+        self.scale = scale
+        self.max_memory = max_memory
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def novelty(self, X: Any) -> NDArray[np.float64]:
+        """Returns a p-value for each row, which is small far from the training rows."""
+        return self._ask("predict", X, novelty=True).array("novelty", np.float64)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a model file, which `load`, the program knet and the Go library all open.
+
+        If it fails, an older file at that path stays whole.
+        """
+        check_is_fitted(self)
+        self._model.call("save", data=as_array(os.fsencode(path)))
+
+    def _fit(
+        self, table: Table, y: Any, sample_weight: Any, balanced: bool = False, **target: Any
+    ) -> Call:
+        if table.rows == 1:
+            raise ValueError("X has 1 sample; a fit needs at least two")
+        ignore = find(table.names, self.ignore, "ignore")
+        settings = scalars(balanced=balanced, **{name: getattr(self, name) for name in _SCALARS})
+        settings |= scalars(n_jobs=self.n_jobs, max_memory=self.max_memory)
+        settings |= kinds([table], table.names, self.categorical, self.numeric)
+        settings |= {"ignore": ignore, "random_state": seed(self.random_state)}
+        fitted = Call(
+            "fit",
+            settings=settings,
+            tables=[table.encode(unused=ignore)],
+            label=_targets.name_of(y),
+            weights=_targets.weights(sample_weight, table.rows),
+            **target,
+        )
+        used = {*fitted.result["summary"]["columns"], *ignore}
+        if left_out := [name for name in table.names if name not in used]:
+            warnings.warn(f"the columns {left_out} were left out; notes_ says why", stacklevel=3)
+        self._adopt(fitted, table.labels)
+        return fitted
+
+    def _adopt(self, made: Call, labels: list[Any] | None) -> None:
+        """Takes the model of a call, whose training table had those column labels, if any."""
+        self._model, self.summary_ = Model(made), made.result["summary"]
+        self._features: list[str] = made.result["features"]
+        self._named = labels is not None
+        self.n_features_in_ = len(self._features)
+        self.__dict__.pop("feature_names_in_", None)
+        if labels and all(isinstance(label, str) for label in labels):
+            self.feature_names_in_ = np.array(labels, object)
+        shares = {weight["column"]: weight["share"] for weight in self.summary_.get("weights", [])}
+        self.feature_importances_ = np.array([shares.get(name, 0.0) for name in self._features])
+        self.notes_ = self.summary_.pop("notes", [])
+
+    def _ask(self, operation: str, X: Any, **arguments: Any) -> Call:
+        check_is_fitted(self)
+        table, inputs = Table(X), self.summary_["columns"]
+        given = set(table.names)
+        lacking = [name for name in inputs if name not in given]
+        if table.labels is None or (lacking and not self._named):
+            if table.width != self.n_features_in_:
+                raise ValueError(
+                    f"X has {table.width} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+            table.names = self._features
+        elif lacking:
+            raise ValueError(f"X lacks the columns {lacking}, which the model was fitted on")
+        answer = self._model.call(
+            operation,
+            settings=scalars(n_jobs=self.n_jobs, max_memory=self.max_memory),
+            tables=[table.encode(unused=set(table.names) - set(inputs))],
+            **arguments,
+        )
+        for note in answer.result or []:
+            _log.info("%s", note)
+        return answer
+
+    def _explanation(self, answer: Call, predictions: NDArray[Any]) -> Explanation:
+        position = {name: j for j, name in enumerate(self._features)}
+        values = np.zeros((len(predictions), self.n_features_in_))
+        shares = answer.array("shares", np.float64).reshape(len(values), -1)
+        values[:, [position[name] for name in self.summary_["columns"]]] = shares
+        bases = answer.array("bases", np.float64)
+        return Explanation(values, bases, list(self._features), predictions)
+
+
+class KNetRegressor(RegressorMixin, _KNet):
+    """A Kernel Dependence Network that predicts a number.
+
+    X is an array, or a DataFrame with its categories, dates, text and blanks as they are.
+    A DataFrame's columns are matched by name. Whatever is None is chosen from the data.
+
+    Parameters
+    ----------
+    effort : int, default=3
+        From 1 to 5. It trades time for accuracy.
+    depth : int, optional
+        The number of layers.
+    width, n_landmarks : int, optional
+        The directions that a layer keeps, and its landmarks.
+    sigma, alpha : float, optional
+        The bandwidth, in standardised units, and the ridge penalty. With either of these or
+        of the two above, the network has no column layer, which most tables gain from.
+    categorical, numeric, ignore : list of names, positions or flags, optional
+        Columns to read as categories or as numbers whatever they look like, or to leave out.
+    scale : bool, default=True
+        Whether to standardise the numbers.
+    max_memory : int or str, optional
+        The limit in bytes, or as in "2GiB". The default is half of the machine's memory.
+    n_jobs : int, optional
+        The number of threads. The default is OMP_NUM_THREADS, or else all cores.
+    random_state : int, RandomState, Generator or None, default=0
+        The seed of every random choice.
+
+    Attributes
+    ----------
+    notes_ : list of str
+        What the fit guessed, left out or filled in.
+    summary_ : dict
+        The layers, the columns in use and the settings that were chosen.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share in the network.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    """
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "KNetRegressor":
+        """Trains the network. A weight of 2 counts as the row twice, and 0 leaves it out."""
+        table = Table(X)
+        self._fit(table, y, sample_weight, labels=_targets.numbers(y, table.rows))
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """Returns a number for each row."""
+        return self._ask("predict", X).array("values", np.float64)
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
+        """Returns for each row a lower and an upper bound, which hold that share of targets."""
+        if not 0 < level < 1:
+            raise ValueError(f"level is {level}; give a share between 0 and 1, such as 0.9")
+        answer = self._ask("predict", X, level=float(level))
+        return np.column_stack([answer.array(end, np.float64) for end in ("lower", "upper")])
+
+    def explain(self, X: Any) -> Explanation:
+        """Says how much each column moved each prediction. A row costs 2,000 predictions."""
+        answer = self._ask("explain", X)
+        return self._explanation(answer, answer.array("values", np.float64))
+
+
+class KNetClassifier(ClassifierMixin, _KNet):
+    """A Kernel Dependence Network that predicts a class.
+
+    It has the parameters and attributes of `KNetRegressor`, and these besides.
+
+    Parameters
+    ----------
+    class_weight : dict or "balanced", optional
+        A factor for the weight of each class's rows, or the same total weight for all.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels, in the type that they came in.
+    """
+
+    classes_: NDArray[Any]
+
+    # scikit-learn finds the parameters in the signature, so it has to repeat them.
+    def __init__(
+        self,
+        *,
+        effort: int = 3,
+        depth: int | None = None,
+        width: int | None = None,
+        n_landmarks: int | None = None,
+        sigma: float | None = None,
+        alpha: float | None = None,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        ignore: Columns = None,
+        scale: bool = True,
+        max_memory: int | str | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            effort=effort,
+            depth=depth,
+            width=width,
+            n_landmarks=n_landmarks,
+            sigma=sigma,
+            alpha=alpha,
+            categorical=categorical,
+            numeric=numeric,
+            ignore=ignore,
+            scale=scale,
+            max_memory=max_memory,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "KNetClassifier":
+        """Trains the network. A weight of 2 counts as the row twice, and 0 leaves it out."""
+        table = Table(X)
+        classes, labels = _targets.classes(y, table.rows)
+        balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
+        fitted = self._fit(
+            table,
+            y,
+            sample_weight,
+            balanced,
+            labels=labels,
+            classes=_targets.spell(classes),
+            class_weights=None if balanced else _targets.class_weights(self.class_weight, classes),
+        )
+        self._set_classes(classes, fitted.result["spellings"])
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Returns the most probable class of each row."""
+        return self._classes_at(self._ask("predict", X).array("labels", np.intp))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Returns for each row the probability of each of `classes_`."""
+        known = self._ask("predict", X).array("probabilities", np.float64)
+        if not known.size:
+            raise ValueError("the loaded model has no probabilities; fit one that has")
+        probabilities = np.zeros((known.size // len(self._order), len(self.classes_)))
+        probabilities[:, self._order] = known.reshape(len(probabilities), -1)
+        return probabilities
+
+    def explain(self, X: Any, of_class: Any = None) -> Explanation:
+        """Says how much each column moved the log odds of a class, by default the predicted one.
+
+        A row costs 2,000 predictions.
+        """
+        check_is_fitted(self)
+        named = [s for s, c in zip(self._spellings, self.classes_, strict=True) if c == of_class]
+        if of_class is not None and not named:
+            raise ValueError(f"of_class is {of_class!r}; give one of {self.classes_.tolist()}")
+        answer = self._ask("explain", X, **{"class": named[0] if named else None})
+        labels = answer.array("values", np.float64).astype(np.intp)
+        return self._explanation(answer, self._classes_at(labels))
+
+    def _set_classes(self, classes: NDArray[Any], spellings: list[str]) -> None:
+        # The model sorts its classes in its own way, and lacks any whose rows had no weight.
+        position = {spelling: k for k, spelling in enumerate(spellings)}
+        self.classes_, self._spellings = classes, spellings
+        self._order = np.array([position[spelling] for spelling in self.summary_["classes"]])
+
+    def _classes_at(self, labels: NDArray[np.intp]) -> NDArray[Any]:
+        return self.classes_.take(self._order[labels])
+
+
+def load(path: str | os.PathLike[str]) -> KNetClassifier | KNetRegressor:
+    """Opens a model file that `save`, the program knet or the Go library wrote.
+
+    A file has no Python types, nor the parameters of the fit. Classes come back as whole
+    numbers, floats or booleans if all are spelled so, and otherwise as strings.
+    """
+    loaded = Call("load", data=as_array(os.fsencode(path)))
+    names, spellings = loaded.result["features"], loaded.result["summary"].get("classes")
+    model = KNetRegressor() if spellings is None else KNetClassifier()
+    model._adopt(loaded, None if names == numbered(len(names)) else names)
+    if isinstance(model, KNetClassifier):
+        classes, order = np.unique(_targets.parse(spellings), return_index=True)
+        model._set_classes(classes, [spellings[k] for k in order])
+    return model

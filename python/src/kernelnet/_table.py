@@ -1,0 +1,100 @@
+"""A user's array or DataFrame, and the table that the Go library is sent for it."""
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.utils import check_array
+
+from ._cells import Cells, from_array, from_numbers, from_series, is_pandas
+
+Columns: TypeAlias = Iterable[Hashable] | Hashable
+"""Names, positions, or a flag for each column."""
+
+
+def numbered(count: int, stem: str = "x") -> list[str]:
+    return [f"{stem}{j + 1}" for j in range(count)]
+
+
+class Table:
+    def __init__(self, data: Any, title: str = "X") -> None:
+        self.title = title
+        self.labels: list[Hashable] | None = None  # those of a frame's columns
+        if is_pandas(data, "DataFrame"):
+            self.labels = list(data.columns)
+            if data.empty:
+                raise ValueError(f"{title} is empty, with the shape {data.shape}")
+        else:
+            data = _as_matrix(data, title)
+        self._data = data
+        self.rows, self.width = data.shape
+        self.names = numbered(self.width) if self.labels is None else list(map(str, self.labels))
+
+    def categories(self) -> list[str]:
+        """Returns the names of the columns whose dtype is category."""
+        dtypes = [] if self.labels is None else self._data.dtypes
+        return [self.names[j] for j, dtype in enumerate(dtypes) if dtype.name == "category"]
+
+    def encode(self, unused: Collection[str] = ()) -> dict[str, Any]:
+        """Returns the table for Go. Whatever the unused columns hold, it raises no error."""
+        return {"name": self.title, "rows": self.rows, "blocks": self._blocks(unused)}
+
+    def _blocks(self, unused: Collection[str]) -> Sequence[dict[str, Any]]:
+        data, convert = self._data, from_array if self.labels is None else from_series
+        uniform = self.labels is None or _holds_one_kind_of_number(data)
+        if uniform and (cells := from_numbers(np.asarray(data).T)):
+            return [cells.block(self.names)]
+        columns = data.T if self.labels is None else (series for _, series in data.items())
+        blank = Cells(np.full(self.rows, np.nan))
+        return [
+            (blank if name in unused else convert(column, name)).block([name])
+            for name, column in zip(self.names, columns, strict=True)
+        ]
+
+
+def find(names: list[str], columns: Columns, setting: str) -> list[str]:
+    """Returns those of the names that a setting picks."""
+    if columns is None:
+        return []
+    picks: list[Any] = [columns]
+    if isinstance(columns, Iterable) and not isinstance(columns, str):
+        picks = list(columns)
+    if picks and all(isinstance(pick, bool | np.bool_) for pick in picks):
+        if len(picks) != len(names):
+            raise ValueError(f"{setting} has {len(picks)} flags for {len(names)} columns")
+        return [name for name, picked in zip(names, picks, strict=True) if picked]
+    known, found = set(names), []
+    for pick in picks:
+        if str(pick) in known:
+            found.append(str(pick))
+        elif isinstance(pick, Integral) and -len(names) <= int(pick) < len(names):
+            found.append(names[int(pick)])
+        else:
+            raise ValueError(f"{setting} names {pick!r}, and there is no such column")
+    return found
+
+
+def kinds(
+    tables: list[Table], names: list[str], categorical: Columns, numeric: Columns
+) -> dict[str, list[str]]:
+    """Returns the columns whose kind is stated, by a setting or else by their dtype."""
+    numbers = find(names, numeric, "numeric")
+    by_dtype = [name for table in tables for name in table.categories() if name not in numbers]
+    return {"numeric": numbers, "categorical": find(names, categorical, "categorical") + by_dtype}
+
+
+def _holds_one_kind_of_number(frame: Any) -> bool:
+    first, *others = set(frame.dtypes)
+    return not others and isinstance(first, np.dtype) and first.kind in "iuf"
+
+
+def _as_matrix(data: Any, title: str) -> Any:
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.where(np.ma.getmaskarray(data), None, data.data)  # type: ignore[call-overload]
+    elif isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
+        data = np.array(data, object)  # or the numbers and blanks would turn to text
+    data = check_array(
+        data, dtype=None, accept_sparse=True, ensure_all_finite=False, input_name=title
+    )
+    return data if isinstance(data, np.ndarray) else data.toarray()
