@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -171,6 +172,33 @@ func TestSlowClientsAreDropped(t *testing.T) {
 		if _, err := io.ReadAll(c.replies); err != nil {
 			t.Errorf("the connection was not closed: %v", err)
 		}
+	}
+}
+
+// pipeListener hands out a pipe, which has no buffer, in place of each connection.
+type pipeListener struct {
+	net.Listener
+	pipe net.Conn
+}
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return l.pipe, c.Close()
+}
+
+func TestAClientThatDoesNotReadIsDropped(t *testing.T) {
+	s := newServer(func(c *Config) { c.Timeout = 200 * time.Millisecond }, golden("svm"))
+	near, far := net.Pipe()
+	l := pipeListener{must(net.Listen("tcp", "127.0.0.1:0")), far}
+	go func() { _ = s.Serve(t.Context(), l) }()
+	dial(t, l.Addr().String(), "")
+	_ = near.SetDeadline(time.Now().Add(10 * time.Second))
+	must(io.WriteString(near, head(len(tree), "")+tree))
+	if _, err := io.WriteString(near, "more"); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("the connection was not closed: %v", err)
 	}
 }
 
