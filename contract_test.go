@@ -70,7 +70,12 @@ func (s *subject) learns(t *testing.T) {
 }
 
 func (s *subject) batchEqualsRecord(t *testing.T) {
+	var list []map[string]any
 	for i, record := range s.test.maps() {
+		list = append(list, map[string]any{})
+		for name, text := range record {
+			list[i][name] = text
+		}
 		got, err := s.model.PredictRecord(record)
 		if err != nil {
 			t.Fatal(err)
@@ -79,6 +84,18 @@ func (s *subject) batchEqualsRecord(t *testing.T) {
 			t.Errorf("row %d alone gives %v, and in a batch %v", i, got, want)
 		}
 	}
+	all, err := s.model.PredictMany(t.Context(), list, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range list {
+		if want := rowOf(s.want, i); !alike(all[i], want) {
+			t.Errorf("record %d of a list gives %v, and in a table %v", i, all[i], want)
+		}
+	}
+	clear(list[1])
+	_, err = s.model.PredictMany(t.Context(), list, nil)
+	wantError(t, err, fault.ErrInput, "row 2: the record lacks")
 }
 
 func (s *subject) saveThenLoad(t *testing.T) {

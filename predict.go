@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -94,6 +95,8 @@ type Prediction struct {
 // blockCells bounds the encoded rows that Predict holds at once.
 const blockCells = 1 << 19
 
+func (m *Model) blockRows() int { return max(64, blockCells/max(m.input.Cells(), len(m.classes), 1)) }
+
 // Predict predicts every row of t. Columns are matched by name, and others are
 // ignored. The method KNet learns what a missing cell means in each column that had
 // some in training. Any other missing cell, or an unseen category, counts as average.
@@ -110,7 +113,7 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 	if err := memory.Check(need, r.MaxMemory, "holding the probabilities", "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
-	all, size := &Predictions{Classes: m.Classes()}, max(64, blockCells/max(m.input.Cells(), len(m.classes), 1))
+	all, size := &Predictions{Classes: m.Classes()}, m.blockRows()
 	for lo := 0; lo < n; lo += size {
 		block := t
 		if n > size {
@@ -122,7 +125,7 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 		}
 		all.extend(p, n)
 	}
-	all.Notes = r.notes()
+	all.Notes = r.notes(r.Warnings)
 	return all, nil
 }
 
@@ -160,8 +163,36 @@ func (m *Model) PredictOne(ctx context.Context, record any, opts *PredictOptions
 		}
 		p = all.row(0)
 	}
-	p.Notes = r.notes()
+	p.Notes = r.notes(r.Warnings)
 	return m.named(p), nil
+}
+
+// PredictMany is like [Model.PredictOne] for each of a list of records, and several times as
+// fast. Each prediction has its own notes, so the Warnings of opts are not used. The error
+// for a bad record has its position, from 1, as the Row of its [fault.Place].
+func (m *Model) PredictMany(ctx context.Context, records []map[string]any, opts *PredictOptions) ([]Prediction, error) {
+	r, err := m.newRequest(opts)
+	if err != nil {
+		return nil, err
+	}
+	r.Warnings = new(dataset.Warnings)
+	all := make([]Prediction, 0, len(records))
+	for block := range slices.Chunk(records, m.blockRows()) {
+		first, warnings := len(all), make([]dataset.Warnings, len(block))
+		locate := func(row int) fault.Place { return fault.Place{Row: first + row + 1} }
+		p, err := r.predict(ctx, locate, func() (any, error) {
+			return m.input.ReadRecords(block, locate, warnings, r.Warnings.Filled)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for row := range block {
+			one := m.named(p.row(row))
+			one.Probabilities, one.Notes = slices.Clip(one.Probabilities), r.notes(&warnings[row])
+			all = append(all, one)
+		}
+	}
+	return all, nil
 }
 
 // Joint returns the posterior of the method GP at all rows of t together: the covariance
@@ -352,8 +383,8 @@ func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any,
 	return nil
 }
 
-func (r *request) notes() []string {
-	notes := r.Warnings.Notes()
+func (r *request) notes(warnings *dataset.Warnings) []string {
+	notes := warnings.Notes()
 	if notes != nil && r.needsPosterior() && r.kit.Background.Rows == 0 {
 		notes = append(notes, "the sd takes a filled cell as known, and so is too small; a new fit of the model allows for it")
 	}

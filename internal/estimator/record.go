@@ -10,6 +10,8 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Record locates an error in a lone record.
@@ -25,6 +27,41 @@ func (in *Input) ReadRecord(record any, warnings *dataset.Warnings) (any, error)
 		return readRecord(in, record, warnings, (*dataset.Encoder).EncodeValues)
 	}
 	return nil, check.Inputf("the record is a %T; pass a map[string]string, or the map[string]any of a JSON object", record)
+}
+
+// ReadRecords returns the samples of one or more records, each with its own warnings. It
+// tells filled, if that is set, what [dataset.Warnings.Filled] would learn from a table.
+func (in *Input) ReadRecords(
+	records []map[string]any, locate func(row int) fault.Place, warnings []dataset.Warnings, filled func(row, input int),
+) (samples any, err error) {
+	for row, record := range records {
+		if filled != nil {
+			warnings[row].Filled = func(_, input int) { filled(row, input) }
+		}
+		sample, err := in.ReadRecord(record, &warnings[row])
+		if err != nil {
+			return nil, check.Inputf("%s: %w", locate(row), err)
+		}
+		switch one := sample.(type) {
+		case *mat.Dense:
+			if row == 0 {
+				samples = mat.NewDense(len(records), in.Width(), nil)
+			}
+			samples.(*mat.Dense).SetRow(row, one.RawRowView(0))
+		case *sparse.Matrix:
+			if row == 0 {
+				samples = sparse.New(in.Width())
+			}
+			samples.(*sparse.Matrix).Append(one.Row(0))
+		case []string:
+			earlier, _ := samples.([]string)
+			samples = append(earlier, one...)
+		case []kernelmat.Graph:
+			earlier, _ := samples.([]kernelmat.Graph)
+			samples = append(earlier, one...)
+		}
+	}
+	return samples, nil
 }
 
 func readRecord[T any](in *Input, record map[string]T, warnings *dataset.Warnings,

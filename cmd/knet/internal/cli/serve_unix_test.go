@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -84,6 +85,7 @@ func TestServeAgreesWithPredict(t *testing.T) {
 		if err != nil || json.Unmarshal(text, &table) != nil || len(table.Rows) == 0 {
 			t.Fatalf("%s or its rows: %v", path, err)
 		}
+		table.Rows = slices.Repeat(table.Rows, 4) // enough to be predicted as a block
 		args, query := []string{"predict", path, "-", "--raw"}, ""
 		if d := m.Summary(); d.Probabilities {
 			args = append(args, "--proba")
@@ -107,7 +109,10 @@ func TestServeAgreesWithPredict(t *testing.T) {
 			}
 		}
 		var got []map[string]any
-		s.post(t, "/predict/"+strings.TrimSuffix(filepath.Base(path), ".knet")+query, records, &got)
+		route := "/predict/" + strings.TrimSuffix(filepath.Base(path), ".knet") + query
+		s.post(t, route, records, &got)
+		got[0] = nil // the first goes alone
+		s.post(t, route, records[0], &got[0])
 		for i := range records {
 			for j, name := range want[0] {
 				value, ok := got[i][name]

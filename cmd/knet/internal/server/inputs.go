@@ -28,39 +28,35 @@ type inputTensor struct {
 func (s *Server) readTensors(m *model, inputs rawjson.Value, trailer []byte) (records, error) {
 	tensors, err := m.usedTensors(inputs, trailer)
 	if err != nil {
-		return nil, err
+		return records{}, err
 	}
 	rows, names, cells := int64(0), make([][]string, len(tensors)), make([][]any, len(tensors))
 	for k, t := range tensors {
 		if names[k], err = m.columnsOf(t, len(tensors) == 1); err != nil {
-			return nil, err
+			return records{}, err
 		}
 		if k == 0 {
 			rows = t.Shape[0]
 		} else if t.Shape[0] != rows {
-			return nil, check.Inputf("input %s has the shape %v, but %s has %v; give each the same number of rows",
+			return records{}, check.Inputf("input %s has the shape %v, but %s has %v; give each the same number of rows",
 				t.place(), t.Shape, cell.Quote(tensors[0].Name), tensors[0].Shape)
 		}
 		if err := s.checkBatch(rows); err != nil {
-			return nil, err
+			return records{}, err
 		}
 		if cells[k], err = t.cells(int(min(rows, math.MaxInt32)) * len(names[k])); err != nil {
-			return nil, err
+			return records{}, err
 		}
 	}
-	return func(yield func(map[string]any, error) bool) {
-		record := map[string]any{}
-		for row := range int(rows) {
-			for k, columns := range names {
-				for j, name := range columns {
-					record[name] = cells[k][row*len(columns)+j]
-				}
-			}
-			if !yield(record, nil) {
-				return
+	return records{int(rows), func(row int) (map[string]any, error) {
+		record := make(map[string]any, len(m.used))
+		for k, columns := range names {
+			for j, name := range columns {
+				record[name] = cells[k][row*len(columns)+j]
 			}
 		}
-	}, nil
+		return record, nil
+	}}, nil
 }
 
 // usedTensors returns the inputs that are named after the model's columns, or a lone one of any name.

@@ -51,7 +51,8 @@ func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []
 	if !given.IsList() {
 		objects = append(objects, given)
 	}
-	answers, err := s.answerAll(ctx, m, q, m.recordsOf(objects))
+	read := func(i int) (map[string]any, error) { return m.readRecord(objects[i]) }
+	answers, err := s.answerAll(ctx, m, q, records{len(objects), read})
 	if listed, ok := errors.AsType[recordError](err); ok && !given.IsList() {
 		err = listed.cause
 	}
@@ -85,33 +86,23 @@ func queryOf(query string) (*question, error) {
 	return q, nil
 }
 
-func (m *model) recordsOf(objects []rawjson.Value) records {
-	return func(yield func(map[string]any, error) bool) {
-		record := map[string]any{}
-		for _, object := range objects {
-			if clear(record); !yield(record, m.readRecord(record, object)) {
-				return
-			}
-		}
-	}
-}
-
-// readRecord puts in record the members of an object that the model reads.
-func (m *model) readRecord(record map[string]any, object rawjson.Value) error {
+// readRecord returns the members of an object that the model reads.
+func (m *model) readRecord(object rawjson.Value) (map[string]any, error) {
 	if !object.IsObject() {
-		return check.Inputf("the record is not a JSON object; send one with the keys %s", cell.List(m.summary.Columns))
+		return nil, check.Inputf("the record is not a JSON object; send one with the keys %s", cell.List(m.summary.Columns))
 	}
+	record := make(map[string]any, len(m.used))
 	for key, value := range object.Members() {
 		column, used := m.column(key)
 		if !used {
 			continue
 		}
 		if _, twice := record[column]; twice {
-			return check.Inputf("the record gives column %s twice; keep one", check.Column(column))
+			return nil, check.Inputf("the record gives column %s twice; keep one", check.Column(column))
 		}
 		record[column] = cellOf(value)
 	}
-	return nil
+	return record, nil
 }
 
 func (m *model) predictionOf(e *kernelnet.Explanation, q *question) prediction {

@@ -3,8 +3,11 @@ package server
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
@@ -62,6 +65,28 @@ func TestLongCodesStayApart(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 	}
+}
+
+// A list is predicted in blocks, which must not show.
+func TestAListIsItsRecords(t *testing.T) {
+	s := newServer(func(c *Config) { c.MaxBatch = 1000 }, golden("gp"))
+	const path = "/predict?sd=observation&interval=0.9"
+	kinds := []string{`{"mass": 1, "soil": "clay"}`, `{"mass": null, "soil": "sand"}`, `{"mass": 90, "soil": "peat"}`}
+	var alone []prediction
+	for _, record := range kinds {
+		alone = append(alone, decode[prediction](t, call(s, path, record)))
+	}
+	list := slices.Repeat(kinds, (mostInBlock+2*fewestInBlock)/len(kinds))
+	all := decode[[]prediction](t, call(s, path, "["+strings.Join(list, ",")+"]"))
+	numbers := func(p prediction) []float64 { return []float64{p.Prediction.(float64), *p.SD, *p.Lower, *p.Upper} }
+	for i := range list {
+		got, want := all[i], alone[i%len(kinds)]
+		if !floats.EqualApprox(numbers(got), numbers(want), 1e-9) || !slices.Equal(got.Notes, want.Notes) {
+			t.Fatalf("record %d gives %v %q, and alone %v %q", i+1, numbers(got), got.Notes, numbers(want), want.Notes)
+		}
+	}
+	list[mostInBlock+1], list[mostInBlock+2] = `{"mass": "x", "soil": "clay"}`, "null"
+	wantFailure(t, call(s, path, "["+strings.Join(list, ",")+"]"), 400, failure{"not a number", "mass", mostInBlock + 2})
 }
 
 func TestBadRecords(t *testing.T) {

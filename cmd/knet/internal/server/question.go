@@ -2,8 +2,6 @@ package server
 
 import (
 	"cmp"
-	"context"
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -81,50 +79,4 @@ func (s *Server) wordOption(o fault.Option) string {
 		return "the parameter " + name
 	}
 	return s.config.Flag(o)
-}
-
-// records yields each record, keyed by the model's own names, or why it cannot be read.
-// It may reuse the map.
-type records = iter.Seq2[map[string]any, error]
-
-// answerAll answers for each record by itself, so that no answer depends on the rest of a list.
-func (s *Server) answerAll(ctx context.Context, m *model, q *question, all records) ([]kernelnet.Explanation, error) {
-	var answers []kernelnet.Explanation
-	for record, err := range all {
-		if err != nil {
-			return nil, recordError{err, len(answers) + 1}
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		answer, err := s.answer(ctx, m, q, record)
-		if err != nil {
-			if blamesRecord(err) {
-				err = recordError{err, len(answers) + 1}
-			}
-			return nil, err
-		}
-		answers = append(answers, answer)
-	}
-	return answers, nil
-}
-
-// answer returns a prediction, with Shares if q asks for them.
-func (s *Server) answer(ctx context.Context, m *model, q *question, record map[string]any) (kernelnet.Explanation, error) {
-	var options *kernelnet.PredictOptions // nil is quicker
-	if o := q.PredictOptions; o != (kernelnet.PredictOptions{}) {
-		o.MaxMemory, options = s.config.MaxMemory, &o
-	}
-	p, err := m.PredictOne(ctx, record, options)
-	if err != nil || !q.explains() {
-		return kernelnet.Explanation{Prediction: p}, err
-	}
-	e, err := m.ExplainOne(ctx, record, &kernelnet.ExplainOptions{Class: cmp.Or(q.class, p.Class), MaxMemory: s.config.MaxMemory})
-	for _, note := range e.Notes {
-		if !slices.Contains(p.Notes, note) {
-			p.Notes = append(p.Notes, note)
-		}
-	}
-	e.Prediction = p
-	return e, err
 }
