@@ -62,6 +62,8 @@ func Start(handle int64, text []byte, arrays [][]byte) {
 	}()
 }
 
+var useLess = check.Notef("use fewer rows or columns, or raise %s", check.Option("MaxMemory"))
+
 func (r *request) read(text []byte, arrays [][]byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
@@ -72,8 +74,7 @@ func (r *request) read(text []byte, arrays [][]byte) error {
 	for _, array := range arrays {
 		size += float64(len(array))
 	}
-	remedy := check.Notef("use fewer rows or columns, or raise %s", check.Option("MaxMemory"))
-	if err := memory.Check(size, int64(r.Settings.MaxMemory), "copying the data", remedy); err != nil {
+	if err := memory.Check(size, int64(r.Settings.MaxMemory), "copying the data", useLess); err != nil {
 		return err
 	}
 	for _, array := range arrays {

@@ -17,7 +17,7 @@ func fit(ctx context.Context, r *request) (reply, error) {
 	s := &r.Settings
 	opts := &kernelnet.Options{
 		Label: r.unusedName(r.Label), Task: dataset.Regress,
-		Ignore: s.Ignore, Categorical: s.Categorical, Numeric: s.Numeric, NoScale: !s.Scale,
+		Ignore: s.Ignore, Categorical: s.Categorical, Numeric: s.Numeric, Text: s.Text, NoScale: !s.Scale,
 		Effort: s.Effort, Depth: s.Depth, Width: s.Width, Features: s.Landmarks, Sigma: s.Sigma, Lambda: s.Alpha,
 		Balanced: s.Balanced, Seed: s.Seed, MaxMemory: int64(s.MaxMemory), Backend: s.backend(),
 	}
@@ -52,9 +52,7 @@ func fit(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	d := r.describeModel(m)
-	d.Spellings = classes.Texts
-	return reply{result: d, model: m}, nil
+	return r.present(m, classes.Texts), nil
 }
 
 // unusedName adds underscores to a name until no input, nor any of the others, has it.
@@ -62,7 +60,8 @@ func (r *request) unusedName(name string, others ...string) string {
 	for _, b := range r.Tables[0].Blocks {
 		others = append(others, b.Names...)
 	}
-	for slices.ContainsFunc(others, func(other string) bool { return cell.SameName(name, other) }) {
+	for slices.ContainsFunc(others, func(other string) bool { return cell.SameName(name, other) }) ||
+		r.Tables[0].Sparse != nil && sparseNames.MatchString(name) {
 		name += "_"
 	}
 	return name

@@ -7,31 +7,54 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/knet"
 )
 
-// description is what Python keeps of a model.
+// description is what Python keeps of a model, beside the part "importances".
 type description struct {
 	Summary kernelnet.Summary `json:"summary"`
-	// Features names the columns of X, used or not.
-	Features []string `json:"features"`
+	// Features names the columns of X, used or not. A sparse matrix is one, of SparseWidth.
+	Features    []string `json:"features"`
+	SparseWidth int      `json:"sparse_width"`
 	// Spellings has the model's name for each class that a fit was given.
 	Spellings []string `json:"spellings"`
 }
 
-func (r *request) describeModel(m *kernelnet.Model) description {
-	s := m.Summary()
-	for i, note := range s.Messages {
-		s.Notes[i] = r.word(note)
+// present returns the reply that hands over a new model.
+func (r *request) present(m *kernelnet.Model, spellings []string) reply {
+	d := description{Summary: m.Summary(), Spellings: spellings}
+	for i, note := range d.Summary.Messages {
+		d.Summary.Notes[i] = r.word(note)
 	}
+	d.Features = features(m, d.Summary.Columns)
+	shares := map[string]float64{}
+	for _, weight := range d.Summary.Weights {
+		shares[weight.Column] = weight.Share
+	}
+	var importances []float64
+	for _, name := range d.Features {
+		importances = append(importances, shares[name])
+	}
+	if len(d.Features) == 1 && m.Encoder() != nil && m.Encoder().Inputs()[0].Kind == dataset.Sparse {
+		d.SparseWidth = m.Encoder().Width()
+		if network, ok := m.Estimator().(*knet.Model); ok {
+			importances = network.ColumnWeights()
+		}
+	}
+	return reply{result: d, parts: map[string][]byte{"importances": view[byte](importances)}, model: m}
+}
+
+// features returns the columns of the training table but its label, and the weights that fit adds.
+func features(m *kernelnet.Model, inputs []string) []string {
 	if m.Encoder() == nil {
-		return description{Summary: s, Features: s.Columns}
+		return inputs
 	}
 	layout, label := m.Encoder().Layout()
-	if last := len(layout) - 1; last > 0 && layout[last-1] == label && !slices.Contains(s.Columns, layout[last]) &&
+	if last := len(layout) - 1; last > 0 && layout[last-1] == label && !slices.Contains(inputs, layout[last]) &&
 		strings.TrimRight(layout[last], "_") == weightName {
 		layout = layout[:last]
 	}
-	return description{Summary: s, Features: slices.DeleteFunc(layout, func(name string) bool { return name == label })}
+	return slices.DeleteFunc(layout, func(name string) bool { return name == label })
 }
 
 // model returns the request's model. Python holds its handle until the call ends.
@@ -93,7 +116,7 @@ func load(_ context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return reply{result: r.describeModel(m), model: m}, nil
+	return r.present(m, nil), nil
 }
 
 func marshal(_ context.Context, r *request) (reply, error) {

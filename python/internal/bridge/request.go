@@ -58,6 +58,7 @@ type settings struct {
 	Ignore      []string `json:"ignore"`
 	Categorical []string `json:"categorical"`
 	Numeric     []string `json:"numeric"`
+	Text        string   `json:"text"`
 	Scale       bool     `json:"scale"`
 
 	Seed      uint64   `json:"random_state"`

@@ -14,6 +14,7 @@ type table struct {
 	Name   string // in messages
 	Rows   int
 	Blocks []block
+	Sparse *csr // in place of Blocks
 }
 
 // block is some columns of numbers, one after the other, or one column with texts.
@@ -26,7 +27,7 @@ type block struct {
 
 // table builds a table with the given further columns. Its texts are read as those of a
 // Parquet file are: they may spell numbers, and a mark such as NA is a word.
-func (r *request) table(t table, reading dataset.Reading, further ...dataset.Column) (*dataset.Table, error) {
+func (r *request) table(t table, reading dataset.Reading, further ...dataset.Column) (built *dataset.Table, err error) {
 	var columns []dataset.Column
 	stated := reading.Decimal
 	for _, b := range t.Blocks {
@@ -46,7 +47,11 @@ func (r *request) table(t table, reading dataset.Reading, further ...dataset.Col
 		reading.NotMissing = append(reading.NotMissing, own.NotMissing...)
 		columns = append(columns, expand(b.Names[0], distinct.Columns()[0], view[int32](r.arrays[*b.Codes]), numbers))
 	}
-	built, err := dataset.New(append(columns, further...)...)
+	if columns = append(columns, further...); t.Sparse != nil {
+		built, err = r.sparseTable(t.Rows, t.Sparse, columns)
+	} else {
+		built, err = dataset.New(columns...)
+	}
 	if err != nil {
 		return nil, err
 	}

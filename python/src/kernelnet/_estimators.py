@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -33,7 +33,8 @@ class Explanation:
     base_values : ndarray of shape (n_samples,)
         The mean of that number over a few rows that stand for the training rows.
     feature_names : list of str
-        The columns of `values`, which are those of the fit.
+        The columns of `values`, which are those of the fit. A matrix that was kept sparse
+        is one, named features.
     predictions : ndarray of shape (n_samples,)
         What `predict` gives.
     """
@@ -63,6 +64,7 @@ class _KNet(BaseEstimator):
         categorical: Columns = None,
         numeric: Columns = None,
         ignore: Columns = None,
+        text: Hashable = None,
         scale: bool = True,
         max_memory: int | str | None = None,
         n_jobs: int | None = None,
@@ -77,6 +79,7 @@ class _KNet(BaseEstimator):
         self.categorical = categorical
         self.numeric = numeric
         self.ignore = ignore
+        self.text = text
         self.scale = scale
         self.max_memory = max_memory
         self.n_jobs = n_jobs
@@ -104,11 +107,22 @@ class _KNet(BaseEstimator):
     ) -> Call:
         if table.rows == 1:
             raise ValueError("X has 1 sample; a fit needs at least two")
-        ignore = find(table.names, self.ignore, "ignore")
+        columns = self.categorical, self.numeric, self.ignore, self.text
+        if table.sparse and any(setting is not None for setting in columns):
+            table.names = numbered(table.width)
+        ignore, text = (
+            find(table.names, self.ignore, "ignore"),
+            find(table.names, self.text, "text"),
+        )
+        if len(text) > 1:
+            raise ValueError("text takes one column; others are found by what they hold")
         settings = scalars(balanced=balanced, **{name: getattr(self, name) for name in _SCALARS})
         settings |= scalars(n_jobs=self.n_jobs, max_memory=self.max_memory)
         settings |= kinds([table], table.names, self.categorical, self.numeric)
         settings |= {"ignore": ignore, "random_state": seed(self.random_state)}
+        if text:
+            settings["text"] = text[0]
+            settings["categorical"] = [name for name in settings["categorical"] if name not in text]
         fitted = Call(
             "fit",
             settings=settings,
@@ -128,20 +142,31 @@ class _KNet(BaseEstimator):
         self._model, self.summary_ = Model(made), made.result["summary"]
         self._features: list[str] = made.result["features"]
         self._named = labels is not None
-        self.n_features_in_ = len(self._features)
+        self._sparse = made.result["sparse_width"] > 0
+        self.n_features_in_ = made.result["sparse_width"] or len(self._features)
         self.__dict__.pop("feature_names_in_", None)
         if labels and all(isinstance(label, str) for label in labels):
             self.feature_names_in_ = np.array(labels, object)
-        shares = {weight["column"]: weight["share"] for weight in self.summary_.get("weights", [])}
-        self.feature_importances_ = np.array([shares.get(name, 0.0) for name in self._features])
+        if "weights" in self.summary_:  # which a loaded model of another method lacks
+            self.feature_importances_ = made.array("importances", np.float64)
         self.notes_ = self.summary_.pop("notes", [])
 
     def _ask(self, operation: str, X: Any, **arguments: Any) -> Call:
         check_is_fitted(self)
+        settings = scalars(n_jobs=self.n_jobs, max_memory=self.max_memory)
+        answer = self._model.call(
+            operation, settings=settings, tables=[self._match(X)], **arguments
+        )
+        for note in answer.result or []:
+            _log.info("%s", note)
+        return answer
+
+    def _match(self, X: Any) -> dict[str, Any]:
+        """Returns X for Go, with its columns under the names that they had in the fit."""
         table, inputs = Table(X), self.summary_["columns"]
         given = set(table.names)
         lacking = [name for name in inputs if name not in given]
-        if table.labels is None or (lacking and not self._named):
+        if table.labels is None or self._sparse or (lacking and not self._named):
             if table.width != self.n_features_in_:
                 raise ValueError(
                     f"X has {table.width} features, but {type(self).__name__} is expecting "
@@ -150,19 +175,13 @@ class _KNet(BaseEstimator):
             table.names = self._features
         elif lacking:
             raise ValueError(f"X lacks the columns {lacking}, which the model was fitted on")
-        answer = self._model.call(
-            operation,
-            settings=scalars(n_jobs=self.n_jobs, max_memory=self.max_memory),
-            tables=[table.encode(unused=set(table.names) - set(inputs))],
-            **arguments,
-        )
-        for note in answer.result or []:
-            _log.info("%s", note)
-        return answer
+        if self._sparse:
+            return table.encode_as_sparse()
+        return table.encode(unused=set(table.names) - set(inputs))
 
     def _explanation(self, answer: Call, predictions: NDArray[Any]) -> Explanation:
         position = {name: j for j, name in enumerate(self._features)}
-        values = np.zeros((len(predictions), self.n_features_in_))
+        values = np.zeros((len(predictions), len(self._features)))
         shares = answer.array("shares", np.float64).reshape(len(values), -1)
         values[:, [position[name] for name in self.summary_["columns"]]] = shares
         bases = answer.array("bases", np.float64)
@@ -172,7 +191,7 @@ class _KNet(BaseEstimator):
 class KNetRegressor(RegressorMixin, _KNet):
     """A Kernel Dependence Network that predicts a number.
 
-    X is an array, or a DataFrame with its categories, dates, text and blanks as they are.
+    X is an array, a sparse matrix, or a DataFrame with its categories, dates, text and blanks.
     A DataFrame's columns are matched by name. Whatever is None is chosen from the data.
 
     Parameters
@@ -188,6 +207,8 @@ class KNetRegressor(RegressorMixin, _KNet):
         of the two above, the network has no column layer, which most tables gain from.
     categorical, numeric, ignore : list of names, positions or flags, optional
         Columns to read as categories or as numbers whatever they look like, or to leave out.
+    text : name or position, optional
+        A column to read as free text, whatever it looks like.
     scale : bool, default=True
         Whether to standardise the numbers.
     max_memory : int or str, optional
@@ -264,6 +285,7 @@ class KNetClassifier(ClassifierMixin, _KNet):
         categorical: Columns = None,
         numeric: Columns = None,
         ignore: Columns = None,
+        text: Hashable = None,
         scale: bool = True,
         max_memory: int | str | None = None,
         n_jobs: int | None = None,
@@ -279,6 +301,7 @@ class KNetClassifier(ClassifierMixin, _KNet):
             categorical=categorical,
             numeric=numeric,
             ignore=ignore,
+            text=text,
             scale=scale,
             max_memory=max_memory,
             n_jobs=n_jobs,
@@ -348,7 +371,8 @@ def load(path: str | os.PathLike[str]) -> KNetClassifier | KNetRegressor:
     loaded = Call("load", data=as_array(os.fsencode(path)))
     names, spellings = loaded.result["features"], loaded.result["summary"].get("classes")
     model = KNetRegressor() if spellings is None else KNetClassifier()
-    model._adopt(loaded, None if names == numbered(len(names)) else names)
+    unnamed = loaded.result["sparse_width"] or names == numbered(len(names))
+    model._adopt(loaded, None if unnamed else names)
     if isinstance(model, KNetClassifier):
         classes, order = np.unique(_targets.parse(spellings), return_index=True)
         model._set_classes(classes, [spellings[k] for k in order])

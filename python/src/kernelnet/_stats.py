@@ -160,6 +160,8 @@ def _table(data: Any, title: str, stem: str) -> Table:
     elif np.ndim(data) == 1:
         data = (data if isinstance(data, np.ndarray) else np.array(data, object))[:, None]
     table = Table(data, title)
+    if table.sparse:
+        raise ValueError(f"{title} is sparse, and the tests are not; pass {title}.toarray()")
     if table.labels is None:
         table.names = [stem] if table.width == 1 else numbered(table.width, stem)
     return table

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
 from ._cells import Cells, from_array, from_numbers, from_series, is_pandas
@@ -29,7 +30,10 @@ class Table:
             data = _as_matrix(data, title)
         self._data = data
         self.rows, self.width = data.shape
-        self.names = numbered(self.width) if self.labels is None else list(map(str, self.labels))
+        self.sparse = self.labels is None and not isinstance(data, np.ndarray)
+        self.names = list(map(str, self.labels or []))  # a sparse matrix with names is made dense
+        if self.labels is None and not self.sparse:
+            self.names = numbered(self.width)
 
     def categories(self) -> list[str]:
         """Returns the names of the columns whose dtype is category."""
@@ -38,7 +42,22 @@ class Table:
 
     def encode(self, unused: Collection[str] = ()) -> dict[str, Any]:
         """Returns the table for Go. Whatever the unused columns hold, it raises no error."""
+        if self.sparse:
+            return self._encode_sparse(self._data, names=self.names or None)
         return {"name": self.title, "rows": self.rows, "blocks": self._blocks(unused)}
+
+    def encode_as_sparse(self) -> dict[str, Any]:
+        return self._encode_sparse(check_array(self._data, accept_sparse=True), keep=True)
+
+    def _encode_sparse(self, matrix: Any, **form: Any) -> dict[str, Any]:
+        if self.width > np.iinfo(np.int32).max:
+            raise ValueError(f"{self.title} has {self.width} columns; hash them into fewer")
+        rows = csr_array(matrix, dtype=np.float64, copy=True)
+        rows.check_format()
+        rows.sum_duplicates()
+        form |= {"indptr": rows.indptr.astype(np.intp), "indices": rows.indices.astype(np.int32)}
+        form |= {"data": rows.data, "width": self.width}
+        return {"name": self.title, "rows": self.rows, "sparse": form}
 
     def _blocks(self, unused: Collection[str]) -> Sequence[dict[str, Any]]:
         data, convert = self._data, from_array if self.labels is None else from_series
@@ -94,7 +113,6 @@ def _as_matrix(data: Any, title: str) -> Any:
         data = np.where(np.ma.getmaskarray(data), None, data.data)  # type: ignore[call-overload]
     elif isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
         data = np.array(data, object)  # or the numbers and blanks would turn to text
-    data = check_array(
-        data, dtype=None, accept_sparse=True, ensure_all_finite=False, input_name=title
+    return check_array(
+        data, dtype=None, accept_sparse="csr", ensure_all_finite=False, input_name=title
     )
-    return data if isinstance(data, np.ndarray) else data.toarray()
