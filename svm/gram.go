@@ -37,6 +37,9 @@ type gram struct {
 	sum func(positions []int, weights []float64) tiler
 	// subset, which only a kernel that is [smo.Cheap] has, tabulates some of the positions.
 	subset func(positions []int) (*gram, error)
+	// exact, which only a gram in single precision has, returns Σ beta[i]·k(vectors[i], ·)
+	// at some positions.
+	exact func(at, vectors []int, beta []float64) ([]float64, error)
 }
 
 // tiler fills dst with the prepared rows from top on, and the columns from left on.

@@ -14,6 +14,7 @@ package svm
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -88,17 +89,33 @@ func fitRows(ctx context.Context, data mat.Matrix, opts *Options, set goal) (*Mo
 		return nil, err
 	}
 	t.findCopies(start, func(_ []int, outcomes []float64) []int { return weighted.copies(outcomes) })
-	m, rows, sigma, err := t.fit(ctx, start, func(rows []int, sigma float64) (*gram, error) {
+	sigma, err := t.search(ctx, func(rows []int, sigma float64) (*gram, error) {
 		return x.gram(ctx, kernelmat.WithBandwidth(t.Kernel, sigma), rows, t.Backend, t.budget)
-	})
+	}, start)
 	if err != nil {
 		return nil, err
 	}
-	vectors, err := x.support(kernelmat.WithBandwidth(t.Kernel, sigma), rows, t.Backend)
+	k := kernelmat.WithBandwidth(t.Kernel, sigma)
+	m, rows, err := t.trainOnRows(ctx, x, k)
+	if err != nil {
+		return nil, err
+	}
+	vectors, err := x.support(k, rows, t.Backend)
 	if err != nil {
 		return nil, err
 	}
 	return newModel(fitted[[]float64]{*m, vectors}), nil
+}
+
+// trainOnRows tries single precision first, where that is likely to serve.
+func (t *task) trainOnRows(ctx context.Context, x numbers, k kernelmat.Vector) (*decider, []int, error) {
+	if full, ok := x.(denseRows); ok && t.mayBeRough(k, full.Cols) {
+		m, rows, err := t.train(ctx, func() (*gram, error) { return full.roughGram(ctx, k, t.order, t.Backend, t.budget) })
+		if !errors.Is(err, errTooRough) {
+			return m, rows, err
+		}
+	}
+	return t.train(ctx, func() (*gram, error) { return x.gram(ctx, k, t.order, t.Backend, t.budget) })
 }
 
 // chooseKernel returns the σ from which to search, or else 0 once the kernel is whole.
@@ -130,26 +147,14 @@ func fitSamples[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, 
 	t.findCopies(0, func(rows []int, outcomes []float64) []int {
 		return repeats.InSamples(dense.Pick(samples, rows), outcomes)
 	})
-	m, rows, _, err := t.fit(ctx, 0, func(rows []int, _ float64) (*gram, error) {
-		return sampleGram(k, samples, rows, t.Backend)
-	})
+	tabulate := func(rows []int, _ float64) (*gram, error) { return sampleGram(k, samples, rows, t.Backend) }
+	if _, err := t.search(ctx, tabulate, 0); err != nil {
+		return nil, err
+	}
+	m, rows, err := t.train(ctx, func() (*gram, error) { return tabulate(t.order, 0) })
 	if err != nil {
 		return nil, err
 	}
 	vectors, err := support.New(k, dense.Pick(samples, rows), 0, t.Backend)
 	return &ModelOf[T]{fitted[T]{*m, vectors}}, err
-}
-
-// fit searches what is unset, from the σ start unless that is zero, and trains.
-func (t *task) fit(ctx context.Context, start float64, tabulate tabulator) (
-	m *decider, rows []int, sigma float64, err error) {
-	if sigma, err = t.search(ctx, tabulate, start); err != nil {
-		return nil, nil, 0, err
-	}
-	k, err := tabulate(t.order, sigma)
-	if err != nil {
-		return nil, nil, 0, err
-	}
-	m, rows, err = t.train(ctx, k)
-	return m, rows, sigma, err
 }

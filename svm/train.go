@@ -72,7 +72,11 @@ type solution struct {
 
 // train solves every part at the cost t.C. It returns the decider and the
 // caller's rows that are its support vectors.
-func (t *task) train(ctx context.Context, k *gram) (*decider, []int, error) {
+func (t *task) train(ctx context.Context, tabulate func() (*gram, error)) (*decider, []int, error) {
+	k, err := tabulate()
+	if err != nil {
+		return nil, nil, err
+	}
 	parts := t.parts()
 	newSolver := smo.New
 	if k.subset != nil && t.largestPart() > 2*smo.SubsetSize {
@@ -84,10 +88,10 @@ func (t *task) train(ctx context.Context, k *gram) (*decider, []int, error) {
 	}
 	solutions := make([]solution, len(parts))
 	step := t.counter("fit", len(parts))
-	err := t.share(ctx, len(parts), k.bytes, newSolver, func(w *worker, i int) (err error) {
+	err = t.share(ctx, len(parts), k.bytes, newSolver, func(w *worker, i int) (err error) {
 		defer step()
 		w.use(k, parts[i])
-		solutions[i], err = t.solve(ctx, w.solver, parts[i], folds)
+		solutions[i], err = t.solve(ctx, w.solver, k, parts[i], folds)
 		return err
 	})
 	if err != nil {
@@ -96,10 +100,16 @@ func (t *task) train(ctx context.Context, k *gram) (*decider, []int, error) {
 	return t.assemble(parts, solutions)
 }
 
-func (t *task) solve(ctx context.Context, solver *smo.Solver, p part, folds []int) (s solution, err error) {
+func (t *task) solve(ctx context.Context, solver *smo.Solver, k *gram, p part, folds []int) (s solution, err error) {
 	dual := t.problem(p)
 	t.setCost(dual, p, t.C)
-	if s.Result, err = solver.Solve(ctx, dual); err != nil {
+	if k.exact != nil {
+		dual.Tolerance *= 1 - roughShare
+	}
+	if s.Result, err = solver.Solve(ctx, dual); err == nil && k.exact != nil {
+		err = k.audit(p, solver.Beta(), solver.Fitted(), t.Tolerance)
+	}
+	if err != nil {
 		return s, err
 	}
 	for i, beta := range solver.Beta() {

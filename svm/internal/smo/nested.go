@@ -2,6 +2,7 @@ package smo
 
 import (
 	"context"
+	"math"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
@@ -29,25 +30,57 @@ const (
 // into the gradient. So the many small steps near the optimum cost nothing for
 // the variables that have long been at their bounds.
 func NewNested(n int, bytes float64) *Solver {
-	inner := New(min(n, SubsetSize), bytes-variableBytes*float64(n))
-	return &Solver{cache: inner.cache, inner: inner}
+	return around(New(min(n, SubsetSize), bytes-variableBytes*float64(n)))
 }
+
+func around(inner *Solver) *Solver { return &Solver{cache: inner.cache, inner: inner} }
 
 func (s *Solver) isNested() bool { return len(s.diagonal) > s.cache.width }
 
-// freshInSubset leaves room for the last round's free variables, in up to half of the subset.
-func (s *Solver) freshInSubset(p *Problem) int {
-	free := 0
-	for _, i := range s.newest {
-		if s.isFree(p, i) {
-			free++
+// chooseSubset makes the active set of a few of the worst violators, the last round's
+// free variables, and the next violators of a sweep over all. The worst alone would not
+// do: they lie close together, so a few steps satisfy them all. If there is still room,
+// it goes to those that are nearest to violating, which cost little until they move.
+func (s *Solver) chooseSubset(p *Problem, tolerance float64) {
+	n, size, intercept := len(s.beta), s.activeLimit(), s.intercept(p)
+	s.activateViolators()
+	s.activateFree(p, size/2)
+	// A stride of the golden ratio spreads any stretch of the sweep over both classes,
+	// and over rows that came sorted.
+	stride := int(float64(n) / math.Phi)
+	for !coprime(stride, n) {
+		stride++
+	}
+	for visited := 0; visited < n && len(s.newest) < size; visited++ {
+		s.swept = (s.swept + stride) % n
+		i := s.swept
+		if miss := p.Y[i] - s.fitted[i] - intercept; miss+s.above[i] > tolerance/2 || miss+s.below[i] < -tolerance/2 {
+			s.activate(i)
 		}
 	}
-	return s.activeLimit() - min(free, s.activeLimit()/2)
+	if len(s.newest) < size {
+		s.findViolators(p, size/2)
+		for rank := range size / 2 {
+			for _, list := range [][]candidate{s.rising.list, s.falling.list} {
+				if rank < len(list) {
+					s.activate(list[rank].index)
+				}
+			}
+		}
+	}
+	s.sortActive()
+}
+
+func coprime(a, b int) bool {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a == 1
 }
 
 // solveSubset is a round of the inner solver on the active variables.
 func (s *Solver) solveSubset(ctx context.Context, p *Problem, tolerance float64, limit int) (Result, error) {
+	s.chooseSubset(p, tolerance)
 	k := s.matrix.(Cheap)
 	subset, err := k.Subset(s.active)
 	if err != nil {

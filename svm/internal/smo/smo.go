@@ -79,7 +79,9 @@ type Solver struct {
 
 	cache *cache
 	block block
+
 	inner *Solver // solves the rounds of a matrix wider than the cache, which it shares
+	swept int     // the place that the sweep of chooseSubset has reached
 }
 
 // New returns a solver for matrices of order at most n, which takes about the
@@ -116,6 +118,7 @@ func (s *Solver) Reset() {
 	n := len(s.diagonal)
 	s.beta, s.fitted, s.isActive = zeroed(s.beta, n), zeroed(s.fitted, n), zeroed(s.isActive, n)
 	s.above, s.below, s.newest = zeroed(s.above, n), zeroed(s.below, n), s.newest[:0]
+	s.swept = 0
 }
 
 // Beta returns the current solution, which the next call overwrites.
@@ -138,12 +141,11 @@ func (s *Solver) Solve(ctx context.Context, p *Problem) (Result, error) {
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
-		violation := s.findViolators(p)
+		violation := s.findViolators(p, s.fresh()/2)
 		result.Gap, result.Converged = max(violation, 0), violation < p.Tolerance
 		if result.Converged || spent >= p.MaxIterations {
 			break
 		}
-		s.chooseActive(p)
 		done, err := round(ctx, p, max(p.Tolerance, roundShare*violation), p.MaxIterations-spent)
 		if err != nil {
 			return result, err
@@ -165,6 +167,7 @@ func (s *Solver) Solve(ctx context.Context, p *Problem) (Result, error) {
 
 // solveBlock is a round of SMO on the active variables, with their rows from the cache.
 func (s *Solver) solveBlock(ctx context.Context, p *Problem, tolerance float64, limit int) (Result, error) {
+	s.chooseBlock(p)
 	rows, err := s.cache.fetch(ctx, s.active)
 	if err != nil {
 		return Result{}, err
@@ -226,16 +229,11 @@ func (s *Solver) isFree(p *Problem, i int) bool {
 	return s.beta[i] != 0 && p.Lower[i] < s.beta[i] && s.beta[i] < p.Upper[i]
 }
 
-// findViolators gathers the variables that gain most by rising and by falling,
-// and returns the violation of the worst pair.
-func (s *Solver) findViolators(p *Problem) float64 {
-	// The batch grows with the active set, so easy problems compute few rows.
-	fresh := min(max(minFresh, len(s.newest)/2), s.activeLimit())
-	if s.isNested() {
-		fresh = s.freshInSubset(p)
-	}
-	s.rising.reset(fresh / 2)
-	s.falling.reset(fresh / 2)
+// findViolators gathers so many of the variables that gain most by rising, and as many
+// by falling. It returns the violation of the worst pair.
+func (s *Solver) findViolators(p *Problem, count int) float64 {
+	s.rising.reset(count)
+	s.falling.reset(count)
 	n := len(s.fitted)
 	y, above, below := p.Y[:n], s.above[:n], s.below[:n]
 	for i, fitted := range s.fitted {
@@ -250,6 +248,15 @@ func (s *Solver) findViolators(p *Problem) float64 {
 	return s.rising.best() + s.falling.best()
 }
 
+// fresh returns how many of the worst violators join a round. For a block they grow
+// with the active set, so that easy problems compute few rows.
+func (s *Solver) fresh() int {
+	if s.isNested() {
+		return minFresh
+	}
+	return min(max(minFresh, len(s.newest)/2), s.activeLimit())
+}
+
 func (s *Solver) activeLimit() int {
 	if s.isNested() {
 		return s.cache.width
@@ -257,29 +264,42 @@ func (s *Solver) activeLimit() int {
 	return min(maxActive, s.cache.capacity)
 }
 
-// chooseActive makes the active set of the violators and then, newest first, of
-// the last round's free variables, without which the rounds would zigzag.
-func (s *Solver) chooseActive(p *Problem) {
+// chooseBlock makes the active set of the violators and then of the last round's free
+// variables, without which the rounds would zigzag.
+func (s *Solver) chooseBlock(p *Problem) {
+	s.activateViolators()
+	s.activateFree(p, s.activeLimit())
+	s.sortActive()
+}
+
+// activateViolators starts a new active set.
+func (s *Solver) activateViolators() {
 	s.previous, s.newest = s.newest, s.previous[:0]
 	for _, i := range s.previous {
 		s.isActive[i] = false
 	}
-	// In a subset a variable costs little until it moves, so near violators join too.
 	for _, c := range s.rising.list {
-		if s.isNested() || c.gain+s.falling.best() > 0 {
+		if c.gain+s.falling.best() > 0 {
 			s.activate(c.index)
 		}
 	}
 	for _, c := range s.falling.list {
-		if s.isNested() || c.gain+s.rising.best() > 0 {
+		if c.gain+s.rising.best() > 0 {
 			s.activate(c.index)
 		}
 	}
+}
+
+// activateFree adds the last round's free variables, newest first, up to a size.
+func (s *Solver) activateFree(p *Problem, size int) {
 	for _, i := range s.previous {
-		if s.isFree(p, i) {
+		if len(s.newest) < size && s.isFree(p, i) {
 			s.activate(i)
 		}
 	}
+}
+
+func (s *Solver) sortActive() {
 	s.active = append(s.active[:0], s.newest...)
 	slices.Sort(s.active)
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit/property"
 )
@@ -54,6 +55,21 @@ func (k *stored) Rows(_ context.Context, dst [][]float64, indices []int) error {
 	return nil
 }
 
+func (k *stored) Subset(indices []int) (Matrix, error) {
+	subset := new(stored)
+	for _, i := range indices {
+		subset.rows = append(subset.rows, dense.Pick(k.rows[i], indices))
+	}
+	return subset, nil
+}
+
+func (k *stored) AddRows(_ context.Context, dst []float64, indices []int, weights []float64) error {
+	for at, i := range indices {
+		floats.AddScaled(dst, weights[at], k.rows[i])
+	}
+	return nil
+}
+
 // randomProblem returns a classification if epsilon is zero. A tenth is held out.
 func randomProblem(from uint64, n int, cost, epsilon float64) *Problem {
 	rng := seed.Stream(from, 1)
@@ -79,6 +95,9 @@ func TestDualityGapCloses(t *testing.T) {
 		cost := rapid.Float64Range(0.01, 5).Draw(t, "cost")
 		epsilon := rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "epsilon")
 		s := New(80, rapid.SampledFrom([]float64{0, 1e9}).Draw(t, "bytes"))
+		if rapid.Bool().Draw(t, "nested") {
+			s = around(New(48, 1e9))
+		}
 		for _, n := range rapid.SliceOfN(rapid.IntRange(1, 80), 2, 2).Draw(t, "orders") {
 			k := gaussian(from, n)
 			s.Use(k)
