@@ -99,6 +99,18 @@ class Peers:
         predict, labels = self.best(lambda: model.predict(test))
         return [timing("`SVC.fit`", fit, labels), timing("`SVC.predict`", predict, labels)]
 
+    def svc_onedal(self, x: Array, y: Array, test: Array) -> list[Timing]:
+        from sklearnex.svm import SVC
+
+        model = SVC(C=10, gamma=1 / x.shape[1], cache_size=CACHE_MB, n_jobs=self.threads)
+        single = x.astype(np.float32)
+        seconds, _ = self.best(lambda: model.fit(single, y.ravel()))
+        # The extension falls back on scikit-learn in silence.
+        if not hasattr(model, "_onedal_estimator") or model.support_vectors_.dtype != np.float32:
+            raise RuntimeError("oneDAL did not run the fit in single precision")
+        side = f"scikit-learn-intelex {version('scikit-learn-intelex')}, float32"
+        return [timing(side, seconds, model.predict(test.astype(np.float32)))]
+
     def svc_grid(self, x: Array, y: Array, test: Array) -> list[Timing]:
         from sklearn.model_selection import GridSearchCV
         from sklearn.svm import SVC

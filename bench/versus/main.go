@@ -33,6 +33,7 @@ var (
 		{"gram", gaussianGram},
 		{"rff", randomFeatures},
 		{"letter-svm", letterSVM},
+		{"sparse-svm", sparseSVM},
 		{"letter-knet", letterKNet},
 		{"ridge", kernelRidge},
 		{"gp", gaussianProcess},
@@ -49,6 +50,8 @@ var (
 		{"growth-spiral", spiralGrowth},
 		{"letter-grid", letterGrid},
 		{"fashion", fashionMNIST},
+		{"onedal-electricity", electricityAgainstOneDAL},
+		{"onedal-images", fashionAgainstOneDAL},
 	}
 )
 
@@ -59,6 +62,7 @@ func run(ctx context.Context) error {
 	flag.StringVar(&s.data, "data", "", "`folder` of the sets that are not built in")
 	flag.StringVar(&s.fashion, "fashion", "/usr/share/datasets/fashion-mnist", "`folder` of Fashion-MNIST")
 	flag.StringVar(&s.python, "python", "python3", "`interpreter` that has the peers; see bench/peers/setup")
+	flag.StringVar(&s.intelex, "intelex", "", "`interpreter` that has scikit-learn-intelex")
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads of every side")
 	flag.IntVar(&s.runs, "runs", 5, "most runs of which each side gives its best")
 	flag.BoolVar(&s.small, "small", false, "use tiny inputs, to check that everything runs")
@@ -110,7 +114,7 @@ func run(ctx context.Context) error {
 
 func printNames(kind string, comparisons []comparison) {
 	for _, c := range comparisons {
-		fmt.Printf("%-14s %s\n", c.name, kind)
+		fmt.Printf("%-18s %s\n", c.name, kind)
 	}
 }
 

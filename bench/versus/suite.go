@@ -28,6 +28,7 @@ import (
 type suite struct {
 	ctx                   context.Context
 	data, fashion, python string
+	intelex               string
 	threads, runs         int
 	small                 bool
 	backends              []backend.Backend
