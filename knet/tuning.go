@@ -162,6 +162,9 @@ var layerShares = []float64{0.1, 0.2, 0.35, 0.5, 0.7, 0.85}
 // lightened layer takes allowanceShare of the work that is left.
 const kernelWork, allowanceShare = 16, 0.65
 
+// Classes hardly overlap if the log loss is below sharpShare of that of the base rates.
+const sharpShare = 0.1
+
 // farBetter is the share of the network's loss below which a layer may replace it for the labels' sake.
 const farBetter = 0.8
 

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/fault"
@@ -169,8 +170,10 @@ func (n *trainer) addLearnedLayers(ctx context.Context, s *search, heldSets [][]
 	}
 	// If a joint layer could see every input and found little, the table is nearly a sum of small
 	// terms. If it is large too, a search of small samples seldom adds to that, and must soon show its worth.
+	// Where the classes hardly overlap it cannot show that, though a fit to all the rows would sharpen their borders.
 	large := n.x.Rows > n.plan.exactRows && len(n.groups) <= jointColumns
-	if large && n.options.Depth == 0 && !n.targets.improves(before, n.blend.loss, jointGain) {
+	sharp := n.targets.class != nil && n.blend.loss < sharpShare*stat.Entropy(n.targets.mean)
+	if large && !sharp && n.options.Depth == 0 && !n.targets.improves(before, n.blend.loss, jointGain) {
 		s.rival = newBlend(n.targets, s.held)
 		s.rival.accept(s.rival.mixed(0, 1, first.forecast(s.held), 1))
 	}
