@@ -57,6 +57,7 @@ type categorySums struct {
 	*levels
 	role                  role
 	everyColumn, optional bool
+	whole                 func(column string) map[string]int // as EncoderOptions.Counts
 }
 
 func (s *categorySums) add(block *Table, c Column) error {
@@ -73,6 +74,9 @@ func (s *categorySums) merge(other sums) {
 }
 
 func (s *categorySums) finish(name string, found *findings) (encoding, bool, error) {
+	if s.whole != nil {
+		s.recount(s.whole(name))
+	}
 	cells := 0.0
 	for _, l := range s.byKey {
 		cells += l.cells

@@ -34,6 +34,10 @@ type EncoderOptions struct {
 	// OwnMissing tells that the caller deals with missing cells itself. The notes then
 	// say nothing of filling them, and call no column constant that has some.
 	OwnMissing bool
+	// Counts is for a table that is a sample of a larger one. It returns how often each
+	// spelling occurs in a column of the whole, or nil to go by the sample. A category
+	// that the sample missed is then known all the same.
+	Counts func(column string) map[string]int
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
 }

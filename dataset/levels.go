@@ -85,6 +85,20 @@ func (s *levels) count(c Column, n int) []*level {
 	return found
 }
 
+// recount replaces the levels with those of the given spellings, if there are any.
+func (s *levels) recount(counts map[string]int) {
+	if len(counts) > 0 {
+		clear(s.byKey)
+	}
+	for spelling, count := range counts {
+		number, ok := cell.Number(spelling)
+		if !ok {
+			number = math.Inf(1)
+		}
+		s.level(spelling, number).cells += float64(count)
+	}
+}
+
 // sorted ranks the levels, numbers by value and then words, and returns their names and sizes.
 func (s *levels) sorted() (names []string, cells []float64) {
 	for rank, l := range slices.SortedFunc(maps.Values(s.byKey), func(a, b *level) int {

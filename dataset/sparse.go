@@ -57,6 +57,9 @@ func FromSparse(x mat.Matrix, firstIndex int, beside ...Column) (*Table, error) 
 	return t, nil
 }
 
+// IsSparse reports whether t holds a sparse matrix, as one from [FromSparse] does.
+func (t *Table) IsSparse() bool { return t.sparse != nil }
+
 func (t *Table) isSparse(column string) bool { return t.sparse != nil && column == sparseName }
 
 // spelled is like column, but writes out the cells of a sparse one.

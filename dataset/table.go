@@ -63,6 +63,7 @@ type Table struct {
 	rows    []int // of the columns' cells; nil for all of them
 	source  string
 	lines   []int
+	origins []origin // in place of source, if the rows were joined
 	reading Reading
 	parsed  bool // by FromRecords, so that the texts are the source of the numbers
 	settled bool // the decimal mark was known when the cells were read
@@ -128,7 +129,7 @@ func FromRecords(names []string, records [][]string) (*Table, error) {
 // row, which messages then cite. Without a line for each row they cite row numbers.
 func (t *Table) WithSource(name string, lines []int) *Table {
 	sourced := *t
-	sourced.source, sourced.lines = name, nil
+	sourced.source, sourced.lines, sourced.origins = name, nil, nil
 	if len(lines) == t.n {
 		sourced.lines = lines
 		if t.rows != nil {
@@ -150,7 +151,7 @@ func (t *Table) Locate(i int) fault.Place {
 	if t.lines == nil {
 		return fault.Place{File: t.source, Row: t.at(i) + 1}
 	}
-	return fault.Place{File: t.source, Line: t.lines[t.at(i)]}
+	return fault.Place{File: t.sourceOf(t.at(i)), Line: t.lines[t.at(i)]}
 }
 
 func (t *Table) title() string { return cmp.Or(t.source, "the table") }

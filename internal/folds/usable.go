@@ -25,45 +25,104 @@ type Rows struct {
 
 // Usable returns the rows of t that have a label and, if a column of weights is
 // named, a weight above zero. It notes the others.
-func Usable(t *dataset.Table, label, weight string, notes *check.Notes) (r Rows, err error) {
+func Usable(t *dataset.Table, label, weight string, notes *check.Notes) (Rows, error) {
 	if t == nil || t.Len() == 0 {
-		return r, ErrNoRows
+		return Rows{}, ErrNoRows
 	}
-	if r.Table, err = t.Labelled(label); err != nil {
-		return r, err
-	}
-	names := t.Names()
-	labels, err := t.Column(cmp.Or(label, names[len(names)-1]))
+	s := Sieve{Label: label, Weight: weight}
+	r, err := s.Sift(t)
 	if err != nil {
 		return r, err
 	}
-	if lost := t.Len() - r.Table.Len(); lost > 0 {
-		note := check.Notef("left out %s without a label in %s", cell.Count(lost, "row"), check.Column(labels.Name))
-		if labels.Numbers == nil {
+	return r, s.Finish(notes)
+}
+
+// Sieve is [Usable] for rows that come in batches.
+type Sieve struct {
+	// Label is spelled as the first batch has it, once that is sifted. Empty means
+	// its last column, the weight aside.
+	Label, Weight string
+
+	File                         string // of the first batch
+	Kept, Unlabelled, Weightless int
+	Numbered                     bool // some label is a number
+}
+
+// Sift returns the usable rows of a batch, of which there may be none.
+func (s *Sieve) Sift(t *dataset.Table) (r Rows, err error) {
+	if s.Label == "" {
+		names := t.Names()
+		s.Label = names[len(names)-1]
+		if w, err := t.Rows(nil).Column(s.Weight); s.Weight != "" && err == nil && w.Name == s.Label && len(names) > 1 {
+			s.Label = names[len(names)-2]
+		}
+	}
+	labels, err := t.Column(s.Label)
+	if err != nil {
+		return r, err
+	}
+	if s.Kept+s.Unlabelled+s.Weightless == 0 && t.Len() > 0 {
+		s.Label, s.File = labels.Name, t.Locate(0).File
+	}
+	r.Table, s.Numbered = t, s.Numbered || labels.Numbers != nil
+	s.Unlabelled += r.keep(func(row int) bool { return !math.IsNaN(labels.Number(row)) || labels.Text(row) != "" })
+	if s.Weight != "" {
+		weights, err := readWeights(r.Table, s.Weight, labels.Name)
+		if err != nil {
+			return r, err
+		}
+		r.Weights = weights
+		s.Weightless += r.keep(func(row int) bool { return weights[row] > 0 })
+	}
+	s.Kept += r.Table.Len()
+	return r, nil
+}
+
+// keep drops the rows that fail a test, and returns their number.
+func (r *Rows) keep(test func(row int) bool) (lost int) {
+	kept := Where(r.Table.Len(), test)
+	if lost = r.Table.Len() - len(kept); lost == 0 {
+		return 0
+	}
+	if r.Table = r.Table.Rows(kept); r.Weights != nil {
+		r.Weights = dense.Pick(r.Weights, kept)
+	}
+	if r.Places != nil {
+		kept = dense.Pick(r.Places, kept)
+	}
+	r.Places = kept
+	return lost
+}
+
+// Merge takes in the counts of a sieve of other rows.
+func (s *Sieve) Merge(other Sieve) {
+	s.Kept, s.Unlabelled, s.Weightless = s.Kept+other.Kept, s.Unlabelled+other.Unlabelled, s.Weightless+other.Weightless
+	s.Label, s.File, s.Numbered = cmp.Or(s.Label, other.Label), cmp.Or(s.File, other.File), s.Numbered || other.Numbered
+}
+
+// Finish notes the rows that were left out, and fails if that is all of them.
+func (s *Sieve) Finish(notes *check.Notes) error {
+	switch {
+	case s.Kept > 0:
+	case s.Weightless > 0:
+		return check.Inputf("every weight in column %s is 0; give some rows a weight above 0", check.Column(s.Weight))
+	case s.Unlabelled > 0:
+		return check.Inputf("the label column %s of %s is empty; choose another with %s",
+			check.Column(s.Label), cmp.Or(s.File, "the table"), check.Option("Label"))
+	default:
+		return ErrNoRows
+	}
+	if s.Unlabelled > 0 {
+		note := check.Notef("left out %s without a label in %s", cell.Count(s.Unlabelled, "row"), check.Column(s.Label))
+		if !s.Numbered {
 			note = check.Notef("%s (if a mark such as NA is a class, name it in %s)", note, check.Option("Reading.NotMissing"))
 		}
 		notes.Add(note)
-		r.Places = Where(t.Len(), func(row int) bool { return labels.Text(row) != "" })
 	}
-	if weight == "" {
-		return r, nil
+	if s.Weightless > 0 {
+		notes.Addf("left out %s with a weight of 0", cell.Count(s.Weightless, "row"))
 	}
-	if r.Weights, err = readWeights(r.Table, weight, labels.Name); err != nil {
-		return r, err
-	}
-	kept := Where(len(r.Weights), func(row int) bool { return r.Weights[row] > 0 })
-	switch lost := len(r.Weights) - len(kept); {
-	case len(kept) == 0:
-		return r, check.Inputf("every weight in column %s is 0; give some rows a weight above 0", check.Column(weight))
-	case lost > 0:
-		notes.Addf("left out %s with a weight of 0", cell.Count(lost, "row"))
-		r.Table, r.Weights = r.Table.Rows(kept), dense.Pick(r.Weights, kept)
-		if r.Places != nil {
-			kept = dense.Pick(r.Places, kept)
-		}
-		r.Places = kept
-	}
-	return r, nil
+	return nil
 }
 
 func readWeights(t *dataset.Table, name, label string) ([]float64, error) {

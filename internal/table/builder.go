@@ -36,8 +36,7 @@ type builder struct {
 	unused     int     // columns
 	streams    bool    // whether there may be several batches
 	leastBatch int     // rows that the format would rather read at once
-	noted      map[string]bool
-	err        error // of the first cell that could not be stored
+	err        error   // of the first cell that could not be stored
 
 	expected float64 // estimated rows in the source, or zero
 	exact    bool    // whether expected is declared by the file
@@ -70,12 +69,8 @@ type column struct {
 	hasNumber bool
 }
 
-// note passes on a guess, once.
 func (b *builder) note(format string, args ...any) {
-	if b.opts.Note != nil && !b.noted[format] {
-		b.noted[format] = true
-		b.opts.Note(b.name + ": " + fmt.Sprintf(format, args...))
-	}
+	b.opts.notef("%s: "+format, append([]any{b.name}, args...)...)
 }
 
 func (b *builder) at(line int) fault.Place { return fault.Place{File: b.name, Line: line} }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -142,7 +143,8 @@ func Files(source string) []string {
 	case !isFolder(source):
 		return []string{source}
 	}
-	paths, _ := parquetParts(source) // reading reports a failure
+	paths, _ := filesIn(source) // reading reports a failure
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !isPart(path) && !isParquet(path) })
 	for _, set := range graphSets(source) {
 		for _, part := range []string{"A", "graph_indicator", "node_labels", "graph_labels"} {
 			paths = append(paths, filepath.Join(source, set+"_"+part+".txt"))

@@ -17,7 +17,8 @@ func openLabels(ctx context.Context, opts *Options, header string) (*reader, err
 	own := *opts
 	own.Format, own.Delimiter, own.Header, own.Skip, own.Sheet = "", "", header, 0, ""
 	own.Categorical, own.Like, own.Uses, own.oneColumn = nil, nil, nil, true
-	labels, err := open(ctx, opts.Labels, &own)
+	own.noted = map[string]bool{}
+	labels, err := open(ctx, shard{source: opts.Labels}, &own)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func (r *reader) fillBeside(ctx context.Context, rows *reader, last bool) error 
 	if last {
 		want = math.MaxInt
 	}
-	n, err := r.fill(ctx, want)
+	n, err := r.fill(ctx, want, math.Inf(1))
 	if err != nil || n == rows.rows {
 		return err
 	}
@@ -51,7 +52,7 @@ func (r *reader) fillBeside(ctx context.Context, rows *reader, last bool) error 
 			return err
 		}
 		defer again.in.close()
-		if n, err = again.fill(ctx, want); err != nil || n == rows.rows {
+		if n, err = again.fill(ctx, want, math.Inf(1)); err != nil || n == rows.rows {
 			r.builder = again.builder
 			r.note("the first line was read as %s, which gives one label for each row", role)
 			return err

@@ -4,6 +4,7 @@ package table
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -57,13 +58,25 @@ type Options struct {
 	// many rows at a time, and judges the format by as few as it can.
 	BatchRows int
 
+	// More names further sources, whose rows follow. Of all their files, the process
+	// with the given Rank, of so many Ranks, reads its share.
+	More        []string
+	Rank, Ranks int
+	// FirstBatch, if set, is the bytes that the first batch of [Stream] may take. It tells that
+	// the caller joins batches by their columns' names, so later ones may have more.
+	FirstBatch float64
+
 	MaxMemory int64             // --max-memory, in bytes
 	Stdin     io.Reader         // what "-" reads; nil means os.Stdin
 	Note      func(note string) // is told what was guessed
 
-	missingNumbers []float64  // the values of Missing's numbers, so that -999 covers -999.0
-	asked          cell.Names // the columns that any option names
-	oneColumn      bool       // the file holds labels, so spaces are part of a cell
+	missingNumbers []float64       // the values of Missing's numbers, so that -999 covers -999.0
+	asked          cell.Names      // the columns that any option names
+	noted          map[string]bool // the notes so far, by their format
+	joins          bool            // FirstBatch was set
+	held           float64         // bytes that earlier parts take
+	layout         *layout         // of the first part
+	oneColumn      bool            // the file holds labels, so spaces are part of a cell
 }
 
 // Batch is a run of consecutive rows.
@@ -86,7 +99,7 @@ func (o *Options) withDefaults() (*Options, error) {
 	opts.asked = cell.IndexNames(slices.Concat(opts.Uses, opts.Keep, opts.Categorical, []string{opts.Label}))
 	opts.Missing = marks(opts.Missing, opts.Trained.Missing)
 	opts.NotMissing = marks(opts.NotMissing, opts.Trained.NotMissing)
-	opts.missingNumbers = nil
+	opts.missingNumbers, opts.noted, opts.joins = nil, map[string]bool{}, opts.FirstBatch > 0
 	for _, mark := range opts.Missing {
 		if v, _, ok := cell.Spelled(mark, ','); ok && cmp.Or(opts.Decimal, opts.Trained.Decimal) == "comma" {
 			opts.missingNumbers = append(opts.missingNumbers, v)
@@ -95,6 +108,14 @@ func (o *Options) withDefaults() (*Options, error) {
 		}
 	}
 	return &opts, err
+}
+
+// notef passes on a guess, once.
+func (o *Options) notef(format string, args ...any) {
+	if o.Note != nil && !o.noted[format] {
+		o.noted[format] = true
+		o.Note(fmt.Sprintf(format, args...))
+	}
 }
 
 // marks joins two lists of marks, which it cleans as cells are.

@@ -19,9 +19,18 @@ import (
 
 var digitRun = regexp.MustCompile(`\d+`)
 
-// parquetParts returns the Parquet files in and below a folder, with part-2 before
-// part-10. It passes over names that start with _ or a dot, as their writers intend.
-func parquetParts(folder string) (parts []string, err error) {
+// parquetParts returns the Parquet files in and below a folder.
+func parquetParts(folder string) ([]string, error) {
+	files, err := filesIn(folder)
+	if files = slices.DeleteFunc(files, func(path string) bool { return !isParquet(path) }); err == nil && len(files) == 0 {
+		err = check.Inputf("%s is a folder without Parquet files; give a file", folder)
+	}
+	return files, err
+}
+
+// filesIn returns the files in and below a folder, with part-2 before part-10. It
+// passes over names that start with _ or a dot, as their writers intend.
+func filesIn(folder string) (parts []string, err error) {
 	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
@@ -32,16 +41,13 @@ func parquetParts(folder string) (parts []string, err error) {
 			return errors.New("it is a Delta table, whose old files would be read too; export it as plain Parquet")
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && isParquet(path):
+		case !hidden && !entry.IsDir():
 			parts = append(parts, path)
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, check.Inputf("cannot read the folder %s: %w", folder, err)
-	} else if parts == nil {
-		return nil, check.Inputf("%s is a folder without Parquet files or a NAME_A.txt; "+
-			"give a file, a folder of Parquet parts, or one of graphs in the TU Dortmund format", folder)
 	}
 	keys := make(map[string]string, len(parts))
 	for _, part := range parts {

@@ -35,9 +35,6 @@ func ReadBatch(ctx context.Context, source string, opts *Options) (all Batch, er
 	if all.Table == nil {
 		return Batch{}, noRows(source)
 	}
-	if memory.Floats(all.Table.Len(), len(all.Table.Names())) > 32<<20 {
-		debug.FreeOSMemory() // the caller is about to allocate as much again
-	}
 	return all, nil
 }
 
@@ -58,6 +55,18 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 	if err != nil {
 		return err
 	}
+	parts, err := listParts(append([]string{source}, opts.More...), opts)
+	if err != nil {
+		return err
+	}
+	if len(parts) > 1 || opts.Ranks > 1 {
+		return runParts(ctx, parts, opts, whole, visit)
+	}
+	return runPart(ctx, parts[0], opts, whole, visit)
+}
+
+func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func(Batch) error) error {
+	source := p.source
 	if name, builtin := strings.CutPrefix(source, "builtin:"); builtin || HoldsGraphs(source) {
 		read := readGraphs
 		if builtin {
@@ -76,11 +85,14 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 	if source == "-" && opts.Labels == "-" {
 		return check.Optionf("the rows and --labels cannot both come from standard input; put one in a file")
 	}
-	rows, err := open(ctx, source, opts)
+	rows, err := open(ctx, p, opts)
 	if err != nil {
 		return err
 	}
-	defer rows.in.close()
+	defer func() { rows.in.close() }() // which may by then be a later part's
+	if err := opts.layout.admit(rows); err != nil {
+		return err
+	}
 	var labels *reader
 	if opts.Labels != "" {
 		if labels, err = openLabels(ctx, opts, ""); err != nil {
@@ -88,12 +100,16 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 		}
 		defer labels.in.close()
 	}
-	size := math.MaxInt
-	if !whole && !rows.widens {
-		size, rows.streams = rows.batchRows(), true
-	}
+	_, isJSON := rows.format.(*jsonLines)
+	inBatches := !whole && (!rows.widens || isJSON && opts.joins)
 	for !rows.ended {
-		n, err := rows.fill(ctx, size)
+		size, bytes := math.MaxInt, math.Inf(1)
+		if rows.streams = inBatches && (rows.before > 0 || opts.FirstBatch == 0); rows.streams {
+			size = rows.batchRows()
+		} else if inBatches && opts.FirstBatch < rows.limit {
+			size, bytes = max(rows.batchRows(), int(opts.FirstBatch/rows.rowBytes())), opts.FirstBatch
+		}
+		n, err := rows.fill(ctx, size, bytes)
 		if err != nil {
 			return err
 		}
@@ -112,6 +128,9 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 		if err != nil {
 			return err
 		}
+		if !rows.streams && memory.Floats(n, len(rows.columns)) > 32<<20 {
+			debug.FreeOSMemory() // the caller is about to allocate as much again
+		}
 		if err := visit(batch); err != nil {
 			return err
 		}
@@ -119,8 +138,10 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 	return nil
 }
 
+var errNoRows = errors.New("no rows of data")
+
 func noRows(name string) error {
-	return check.Inputf("%s has no rows of data; check the export, or give --header no if its only line is data", name)
+	return check.Inputf("%s has %w; check the export, or give --header no if its only line is data", name, errNoRows)
 }
 
 // format reads the rows of one kind of file.
@@ -140,15 +161,17 @@ type arranger interface {
 // reader is an open source.
 type reader struct {
 	*builder
-	in     *input
-	kind   string // as Options.Format names it; empty for text of no stated format
-	format format
-	widens bool // whether columns turn up as rows are read, which rules out batches
-	ended  bool
+	in        *input
+	kind      string // as Options.Format names it; empty for text of no stated format
+	format    format
+	widens    bool // whether columns turn up as rows are read, which rules out batches
+	ended     bool
+	following []shard // of a LIBSVM table, which are read as if they went on in this file
+	turned    bool   // to one of those
 }
 
-func open(ctx context.Context, source string, opts *Options) (_ *reader, err error) {
-	in, err := openInput(ctx, source, opts.Stdin)
+func open(ctx context.Context, p shard, opts *Options) (_ *reader, err error) {
+	in, err := p.open(ctx, opts.Stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +180,7 @@ func open(ctx context.Context, source string, opts *Options) (_ *reader, err err
 			in.close()
 		}
 	}()
-	b := &builder{name: in.name, opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), noted: map[string]bool{}}
+	b := &builder{name: cmp.Or(p.file, in.name), opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), beside: opts.held}
 	b.decimal = decimalMarks[opts.Decimal]
 	r := &reader{builder: b, in: in, kind: opts.Format}
 	defer r.rescue(&err)
@@ -231,15 +254,18 @@ func (r *reader) batchRows() int {
 	return max(1, r.leastBatch, min(cmp.Or(r.opts.BatchRows, batchMaxRows), cells/max(1, width)))
 }
 
-// fill reads until the batch has so many rows or the source ends.
-func (r *reader) fill(ctx context.Context, most int) (rows int, err error) {
+// fill reads until the batch has so many rows or bytes, or the source ends.
+func (r *reader) fill(ctx context.Context, most int, bytes float64) (rows int, err error) {
 	defer r.rescue(&err)
-	for calls := 0; r.rows < most && err == nil; {
+	for calls := 0; r.rows < most && err == nil && r.text+float64(r.rows)*r.rowBytes() <= bytes; {
 		if calls++; calls%64 == 1 && ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
 		if err = r.makeRoom(most); err == nil {
 			err = cmp.Or(r.format.readRow(r.builder), r.err)
+		}
+		if errors.Is(err, io.EOF) && len(r.following) > 0 {
+			err = r.goOn(ctx)
 		}
 	}
 	if r.ended = errors.Is(err, io.EOF); r.ended || errors.Is(err, errBatchFull) {
@@ -269,7 +295,11 @@ func takeBatch(rows, labels *reader) (Batch, error) {
 	if err != nil {
 		return Batch{}, check.Inputf("%s: %w", rows.name, err)
 	}
-	batch := Batch{Table: t.WithSource(rows.name, lines).WithReading(rows.reading())}
+	name := rows.name
+	if rows.turned {
+		name = "one of the LIBSVM files"
+	}
+	batch := Batch{Table: t.WithSource(name, lines).WithReading(rows.reading())}
 	for _, name := range rows.opts.Keep {
 		c, err := batch.Table.Column(name)
 		if err != nil {

@@ -1,0 +1,180 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+)
+
+// shard is one part of a table: a source, or one Parquet file of the folder source.
+type shard struct{ source, file string }
+
+func (p shard) path() string { return cmp.Or(p.file, p.source) }
+
+func (p shard) open(ctx context.Context, stdin io.Reader) (*input, error) {
+	if p.file == "" {
+		return openInput(ctx, p.source, stdin)
+	}
+	return &input{ctx: ctx, name: p.source, parts: []string{p.file}}, nil
+}
+
+func (p shard) size() float64 {
+	info, err := os.Stat(p.path())
+	if err != nil || !info.Mode().IsRegular() {
+		return 1 // reading it reports any failure
+	}
+	return float64(info.Size())
+}
+
+var partExtensions = []string{".csv", ".tsv", ".jsonl", ".ndjson", ".svm", ".libsvm", ".npy", ".xlsx"}
+
+// isPart reports whether a file in a folder is named as data is.
+func isPart(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	return strings.HasPrefix(name, "part-") || slices.Contains(partExtensions, filepath.Ext(strings.TrimSuffix(name, ".gz")))
+}
+
+// listParts returns the parts of the sources, in order.
+func listParts(sources []string, opts *Options) (parts []shard, err error) {
+	for _, source := range sources {
+		found := []shard{{source: source}}
+		if isFolder(source) && !HoldsGraphs(source) {
+			if found, err = folderParts(source, opts); err != nil {
+				return nil, err
+			}
+		}
+		parts = append(parts, found...)
+	}
+	if len(parts) == 1 && opts.Ranks <= 1 {
+		return parts, nil
+	}
+	seen := map[string]bool{}
+	for _, p := range parts {
+		path, _ := filepath.Abs(p.path())
+		switch {
+		case opts.Labels != "":
+			return nil, check.Optionf("--labels serves one file, read by one process; give each part a column of labels")
+		case p.source == "-" && opts.Ranks > 1:
+			return nil, check.Optionf("several processes cannot share standard input; save the rows in files")
+		case seen[path]:
+			return nil, check.Optionf("%s is given twice, so its rows would count twice; give it once", p.path())
+		}
+		seen[path] = true
+	}
+	return parts, nil
+}
+
+// folderParts takes a folder of Parquet files as one part, unless processes share it.
+func folderParts(folder string, opts *Options) (parts []shard, err error) {
+	files, err := filesIn(folder)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(files, isParquet) {
+		if opts.Ranks <= 1 {
+			return []shard{{source: folder}}, nil
+		}
+		for _, file := range slices.DeleteFunc(files, func(path string) bool { return !isParquet(path) }) {
+			parts = append(parts, shard{folder, file})
+		}
+		return parts, nil
+	}
+	var others []string
+	for _, file := range files {
+		if !isPart(file) {
+			others = append(others, filepath.Base(file))
+			continue
+		}
+		if parts = append(parts, shard{source: file}); partitionsOf(folder, file) != nil {
+			opts.notef("%s: the names of folders such as year=2024 become columns only for Parquet files", folder)
+		}
+	}
+	if parts == nil {
+		return nil, check.Inputf("%s is a folder without Parquet files, other parts of a table (%s) or a NAME_A.txt; "+
+			"give a file, a folder of parts, or one of graphs in the TU Dortmund format", folder, strings.Join(partExtensions, " "))
+	}
+	if others != nil {
+		opts.notef("%s: passed over %s, as not named like data; to read such files, name them one by one", folder, cell.List(others))
+	}
+	return parts, nil
+}
+
+// share returns the run of parts that falls to this process. The runs are about equal in bytes.
+func share(parts []shard, opts *Options) (own []shard) {
+	if opts.Ranks <= 1 {
+		return parts
+	}
+	var total, before float64
+	for _, p := range parts {
+		total += p.size()
+	}
+	for _, p := range parts {
+		middle := (before + p.size()/2) / (total + 1)
+		if before += p.size(); int(middle*float64(opts.Ranks)) == opts.Rank {
+			own = append(own, p)
+		}
+	}
+	if own == nil {
+		opts.notef("process %d of %d has no file to read; split the rows into more files, of like sizes", opts.Rank+1, opts.Ranks)
+	}
+	return own
+}
+
+// runParts is [run] for several parts, or for a share of them.
+func runParts(ctx context.Context, all []shard, given *Options, whole bool, visit func(Batch) error) (err error) {
+	name, opts := all[0].path(), *given
+	all = slices.DeleteFunc(all, func(p shard) bool { return p.size() == 0 })
+	parts := share(all, &opts)
+	if opts.layout = new(layout); len(parts) > 0 && parts[0] != all[0] { // another process reads the first
+		if err := opts.layout.peek(ctx, all[0], opts); err != nil {
+			return err
+		}
+	}
+	var held []Batch
+	var found bool
+	for i := 0; i < len(parts) && !opts.layout.tookRest; i++ {
+		opts.layout.rest = parts[i+1:]
+		err := runPart(ctx, parts[i], &opts, whole, func(b Batch) error {
+			if found = true; !whole {
+				return visit(b)
+			}
+			held, opts.held = append(held, b), opts.held+2*memory.Floats(b.Table.Len(), len(b.Table.Names())+1)
+			return nil
+		})
+		if opts.FirstBatch = 0; err != nil && !errors.Is(err, errNoRows) {
+			return err
+		}
+	}
+	switch {
+	case held != nil:
+		return visitJoined(held, visit)
+	case !found && opts.Ranks <= 1 && !opts.EveryRow:
+		return noRows(name + ", like the other parts,")
+	}
+	return nil
+}
+
+func visitJoined(batches []Batch, visit func(Batch) error) (err error) {
+	joined := Batch{Kept: make([][]string, len(batches[0].Kept))}
+	var tables []*dataset.Table
+	for _, b := range batches {
+		tables = append(tables, b.Table)
+		for k, texts := range b.Kept {
+			joined.Kept[k] = append(joined.Kept[k], texts...)
+		}
+	}
+	if joined.Table, err = dataset.Join(tables...); err != nil {
+		return err
+	}
+	return visit(joined)
+}
