@@ -103,47 +103,72 @@ func (m *Model) Evaluate(ctx context.Context, t *dataset.Table, label string) (*
 
 // EvaluateWith is [Model.Evaluate] with row weights, a threshold or intervals.
 func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOptions) (*Metrics, error) {
-	if m.estimator == nil {
-		return nil, errNotFitted
-	}
-	o := *cmp.Or(opts, new(EvalOptions))
-	label := cmp.Or(o.Label, m.label)
-	var notes check.Notes
-	rows, err := folds.Usable(t, label, o.Weight, &notes)
+	e, err := m.newEvaluation(opts)
 	if err != nil {
 		return nil, err
 	}
-	// Each row has its cells, its probabilities, and a few numbers for its truth and its scores.
-	need := memory.Floats(t.Len(), len(t.Names())+len(m.classes)+8)
-	what := fmt.Sprintf("scoring %d rows", t.Len())
-	if err := memory.Check(need, o.MaxMemory, what, orMoreMemory("score fewer rows")); err != nil {
+	rows, err := folds.Usable(t, e.Label, e.Weight, &e.notes)
+	if err != nil {
 		return nil, err
 	}
-	truth, err := m.truth(rows.Table, label)
+	if err := m.checkScoring(t, e.MaxMemory); err != nil {
+		return nil, err
+	}
+	truth, err := readTruth(rows.Table, e.Label, m.classes)
 	if err != nil {
+		return nil, err
+	}
+	if err := m.requireKnown(truth); err != nil {
 		return nil, err
 	}
 	if note, ok := rows.Table.TotalsNote(); ok {
-		notes.Add(note)
+		e.notes.Add(note)
 	}
-	s := scoring{weights: rows.Weights, interval: cmp.Or(o.Interval, m.usualInterval()), decided: o.Threshold.Class != ""}
-	if s.positive, err = positiveClass(m.classes, o.Positive); err != nil {
-		return nil, err
-	}
-	asked := &PredictOptions{Threshold: o.Threshold, Interval: s.interval, MaxMemory: o.MaxMemory}
-	p, err := m.Predict(ctx, rows.Table, asked)
+	p, err := m.Predict(ctx, rows.Table, &e.asked)
 	if err != nil {
 		return nil, err
 	}
-	if s.decided && s.positive == "" {
-		s.positive, _ = positiveClass(m.classes, o.Threshold.Class) // Predict has checked it
+	e.weights, e.filled = rows.Weights, p.Notes
+	return e.noted(e.score(p, truth), len(m.classes)), nil
+}
+
+// scoringCells is the numbers that scoring keeps for a row: its probabilities, and a few for its truth and its scores.
+func (m *Model) scoringCells() int { return len(m.classes) + 8 }
+
+func (m *Model) checkScoring(t *dataset.Table, maxMemory int64) error {
+	need := memory.Floats(t.Len(), len(t.Names())+m.scoringCells())
+	return memory.Check(need, maxMemory, fmt.Sprintf("scoring %d rows", t.Len()), orMoreMemory("score fewer rows at a time"))
+}
+
+// evaluation is a model's scoring under options that have been checked.
+type evaluation struct {
+	EvalOptions
+	scoring
+	asked  PredictOptions
+	notes  check.Notes
+	filled []string // the notes of the predictions
+}
+
+func (m *Model) newEvaluation(opts *EvalOptions) (e *evaluation, err error) {
+	if m.estimator == nil {
+		return nil, errNotFitted
 	}
-	metrics := s.score(p, truth)
-	if unknown := metrics.Classes[len(m.classes):]; len(unknown) > 0 {
-		p.Notes = append(p.Notes, "classes unseen in training count as errors: "+cell.List(unknown))
+	e = &evaluation{EvalOptions: *cmp.Or(opts, new(EvalOptions))}
+	e.Label, e.interval, e.decided = cmp.Or(e.Label, m.label), cmp.Or(e.Interval, m.usualInterval()), e.Threshold.Class != ""
+	e.asked = PredictOptions{Threshold: e.Threshold, Interval: e.interval, MaxMemory: e.MaxMemory, Warnings: new(dataset.Warnings)}
+	if e.positive, err = positiveClass(m.classes, e.Positive); e.decided && e.positive == "" {
+		e.positive, _ = positiveClass(m.classes, e.Threshold.Class) // Predict will check it
 	}
-	metrics.Notes = append(notes.Texts(), p.Notes...)
-	return metrics, nil
+	return e, err
+}
+
+// noted completes the metrics of a model that knows so many classes.
+func (e *evaluation) noted(m *Metrics, known int) *Metrics {
+	m.Notes = append(e.notes.Texts(), e.filled...)
+	if unknown := m.Classes[known:]; len(unknown) > 0 {
+		m.Notes = append(m.Notes, "classes unseen in training count as errors: "+cell.List(unknown))
+	}
+	return m
 }
 
 // usualInterval is the level that is scored unasked, or 0 if m has no quick intervals at it.
@@ -154,20 +179,22 @@ func (m *Model) usualInterval() float64 {
 	return 0
 }
 
-func (m *Model) truth(t *dataset.Table, label string) (*dataset.Target, error) {
-	if m.classes == nil {
+// readTruth reads a label as some of the given classes or others, or as numbers if there are none.
+func readTruth(t *dataset.Table, label string, classes []string) (*dataset.Target, error) {
+	if classes == nil {
 		return t.Target(label, dataset.Regress)
 	}
-	truth, err := t.TargetAmong(label, m.classes)
-	if err != nil {
-		return nil, err
-	}
-	if all, _ := truth.Match(m.classes); len(all) == len(m.classes)+len(truth.Classes) {
-		return nil, check.Inputf("the label %s has the classes %s, and the model knows only %s; "+
+	return t.TargetAmong(label, classes)
+}
+
+// requireKnown refuses a label of which m knows no class.
+func (m *Model) requireKnown(truth *dataset.Target) error {
+	if all, _ := truth.Match(m.classes); m.classes != nil && len(all) == len(m.classes)+len(truth.Classes) {
+		return check.Inputf("the label %s has the classes %s, and the model knows only %s; "+
 			"spell them as in training, or choose the label with %s",
 			check.Column(truth.Name), cell.List(truth.Classes), cell.List(m.classes), check.Worded("its name", "Label", ""))
 	}
-	return truth, nil
+	return nil
 }
 
 // positiveClass returns the class that the option Positive names, as classes spell it.

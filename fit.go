@@ -50,12 +50,17 @@ type job struct {
 	ownUnits     bool          // the columns are centred only
 	budget       memory.Budget // in which the caller's table is reserved
 	notes        check.Notes
+	// represent, if the rows are a sample, returns what stands for the whole table.
+	represent func(x mat.Matrix, in *estimator.Input) mat.Matrix
 }
 
 func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	o, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
+	}
+	if o.Checkpoint != "" {
+		return nil, check.Optionf("%s applies to FitStream only; leave it out", check.Option("Checkpoint"))
 	}
 	j := &job{opts: o}
 	if j.kernel, err = estimator.ParseKernel(o.Kernel, o.Sigma); err != nil {
@@ -237,6 +242,10 @@ func (j *job) fit(
 		p.Network.Texts = m.input.Texts()
 	}
 	method, _ := m.findMethod() // the options were checked
+	x, isMatrix := p.Samples.(mat.Matrix)
+	if j.represent != nil {
+		p.Samples = j.represent(x, &m.input)
+	}
 	var held heldout.Predictions
 	m.estimator, err = method.Fit(heldout.Ask(ctx, &held), p)
 	if errors.Is(err, fault.ErrMemory) && m.method == Ridge && j.opts.Features == 0 {
@@ -248,7 +257,7 @@ func (j *job) fit(
 	if m.method == GP {
 		j.notes.Add(m.input.ProcessNotes(m.estimator, j.opts.Features)...)
 	}
-	if x, ok := p.Samples.(mat.Matrix); ok {
+	if isMatrix {
 		var view *mat.Dense
 		if m.kit, view = insight.Learn(m.Encoder(), x, j.opts.Seed, j.opts.Backend); len(held.Rows) > 0 {
 			m.useHeldOut(held, view, target, weights, j.opts.Seed)

@@ -97,6 +97,9 @@ type Options struct {
 	// MaxMemory is the limit in bytes, the table included. The default is a share
 	// of the machine's memory.
 	MaxMemory int64
+	// Checkpoint, for [FitStream], is a folder that keeps the result of each pass. The same
+	// fit, started again after it was killed, goes on from there. A fit that ends empties it.
+	Checkpoint string
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend
 	// Progress is told of each finished step; total is 0 where it is not known.

@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
@@ -26,10 +27,15 @@ const (
 	eigenCopies     = 4 // the memory of an eigendecomposition, in copies of its matrix
 )
 
+var errOverflow = check.Numericalf("the solution on landmarks overflows; scale the data and the targets")
+
 // FitRidge fits kernel ridge regression to the rows of x and their targets y.
 func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions) (*Model, error) {
-	rows, err := check.Matrix("the data", x)
 	o, optionErr := opts.withDefaults()
+	if s, ok := x.(*passes.Sample); ok && optionErr == nil {
+		return fitRidgeInPasses(ctx, s, y, o)
+	}
+	rows, err := check.Matrix("the data", x)
 	if err := cmp.Or(err, optionErr); err != nil {
 		return nil, err
 	}
@@ -225,7 +231,7 @@ func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], su
 		return nil, err
 	}
 	if check.Vector("the solution", coef.Data) != nil {
-		return nil, check.Numericalf("the solution on landmarks overflows; scale the data and the targets")
+		return nil, errOverflow
 	}
 	p.progress("solving", n, n)
 	return landmarks.model(k, expansion[T]{coef: coef.Data, summary: summary}, nil)

@@ -16,11 +16,15 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 )
 
 // Fit trains a classifier on the rows of x. Labels may be any integers.
 func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
 	o, optionErr := opts.withDefaults()
+	if s, ok := x.(*passes.Sample); ok && optionErr == nil {
+		return fitInPasses(ctx, s, labels, o, Fit)
+	}
 	g, err := readGiven(x, o)
 	rows := g.rows
 	if err := cmp.Or(optionErr, err); err != nil {
@@ -53,6 +57,9 @@ func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model
 // FitRegression trains a network that predicts the numbers y from the rows of x.
 func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model, error) {
 	o, optionErr := opts.withDefaults()
+	if s, ok := x.(*passes.Sample); ok && optionErr == nil {
+		return fitInPasses(ctx, s, y, o, FitRegression)
+	}
 	g, err := readGiven(x, o)
 	rows := g.rows
 	if err := cmp.Or(optionErr, err, check.Targets(y, rows.Rows)); err != nil {

@@ -105,7 +105,7 @@ func (l *columnLayer) save(w *container.Writer) savedLayer {
 	}
 }
 
-func (saved savedLayer) column(r *container.Reader, scores int) layer {
+func (saved savedLayer) column(r *container.Reader, scores int) *columnLayer {
 	return &columnLayer{
 		record: saved.Record, projection: projection{diagonal: r.Vector(saved.Diagonal)},
 		model: saved.Columns.Load(r), link: saved.Link, gain: saved.Gain, scores: scores,

@@ -16,13 +16,18 @@ type jointLayer struct {
 	link link // of the column layer
 }
 
-func (l *jointLayer) forward(be backend.Backend, s *signals) {
+// join returns what a joint layer reads.
+func (s *signals) join() blas64.General {
 	ranks := s.input(true)
 	joined := dense.Resize(&s.joined, ranks.Rows, ranks.Cols+s.learned.Cols)
 	dense.Copy(joined, ranks)
 	dense.Copy(dense.Slice(joined, 0, joined.Rows, ranks.Cols, joined.Cols), s.learned)
-	steps := dense.Resize(&s.steps, ranks.Rows, l.outputs())
-	l.addScores(be, steps, 0, joined, s)
+	return joined
+}
+
+func (l *jointLayer) forward(be backend.Backend, s *signals) {
+	steps := dense.Resize(&s.steps, s.scores.Rows, l.outputs())
+	l.addScores(be, steps, 0, s.join(), s)
 	for i := range steps.Rows {
 		_, slope := l.link.apply(dense.Row(s.learned, i)[0])
 		floats.Scale(l.carry, dense.Row(s.scores, i))

@@ -106,6 +106,8 @@ func (saved savedLayer) load(r *container.Reader, scores int) layer {
 	switch {
 	case saved.Phase.Cols > 0:
 		return saved.fourier(r)
+	case saved.Columns != nil && saved.Record.Kind == CorrectionLayer:
+		return correctionLayer{saved.column(r, scores)}
 	case saved.Columns != nil:
 		return saved.column(r, scores)
 	case saved.Record.Kind == SparseLayer:

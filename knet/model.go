@@ -46,6 +46,9 @@ const (
 	// SparseLayer adds the linear scores of texts and other sparse columns. The other layers
 	// read those scores too, so a network may use such columns without it.
 	SparseLayer Kind = "sparse"
+	// CorrectionLayer ends a network that was fitted in passes over a large table. Like a
+	// column layer it sums effects: those that all the rows showed beyond the first sample.
+	CorrectionLayer Kind = "correction"
 )
 
 // Layer is the record of one layer's training.

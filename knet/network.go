@@ -97,7 +97,7 @@ func (n *network) forward(be backend.Backend, x blas64.General, depth int, s *si
 	s.scores = dense.Resize(&s.scores.Data, x.Rows, len(n.output.offset))
 	clear(s.scores.Data)
 	s.raw, s.output, s.ranks, s.ranked.Rows = x, s.scaled, &n.ranks, 0
-	if s.jointFollows = false; depth > 1 {
+	if s.jointFollows = false; len(n.layers) > 1 {
 		_, s.jointFollows = n.layers[1].(*jointLayer)
 	}
 	for _, l := range n.layers[:depth] {

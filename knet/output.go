@@ -1,6 +1,8 @@
 package knet
 
 import (
+	"cmp"
+
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -19,6 +21,9 @@ func (o output) apply(scores []float64) {
 		scores[j] = o.gain*s + o.offset[j]
 	}
 }
+
+// score is the inverse of apply, for a target that varies.
+func (o output) score(target float64) float64 { return (target - o.offset[0]) / cmp.Or(o.gain, 1) }
 
 // answer turns rows of scores into probabilities or into the target, in place.
 func (o output) answer(scores blas64.General, classes bool) {

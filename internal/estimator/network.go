@@ -43,6 +43,17 @@ func (in *Input) Texts() (texts []knet.Text) {
 	return texts
 }
 
+// Codes returns the number of values of each encoded column that holds codes.
+func (in *Input) Codes() map[int]int {
+	codes := map[int]int{}
+	for _, column := range in.Encoder.Inputs() {
+		if column.Kind == dataset.Code {
+			codes[column.Offset] = len(column.Categories) + 1 // the last may be for missing cells
+		}
+	}
+	return codes
+}
+
 // NameTerms names the inputs of a column layer's terms, which give their first encoded columns.
 func (in *Input) NameTerms(terms [][]int) (named [][]string) {
 	whole := map[int]string{-1: "sparse columns"} // the inputs whose columns have no terms of their own

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 )
 
 // oneVsRest classifies with a model of each class against the others. Of two classes
@@ -56,6 +57,14 @@ func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Estimator, er
 		for row, label := range p.Labels {
 			if label == class {
 				p.Values[row] = 1
+			}
+		}
+		if sample, ok := p.Samples.(*passes.Sample); ok {
+			sample.Recode = func(label float64) float64 {
+				if int(label) == class {
+					return 1
+				}
+				return other
 			}
 		}
 		e, err := regress.Fit(ctx, &p)

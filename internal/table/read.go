@@ -167,7 +167,7 @@ type reader struct {
 	widens    bool // whether columns turn up as rows are read, which rules out batches
 	ended     bool
 	following []shard // of a LIBSVM table, which are read as if they went on in this file
-	turned    bool   // to one of those
+	turned    bool    // to one of those
 }
 
 func open(ctx context.Context, p shard, opts *Options) (_ *reader, err error) {

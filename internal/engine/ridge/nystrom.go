@@ -73,11 +73,8 @@ func (s *Nystrom) Add(ctx context.Context, z, y *blocks.Source, weights []float6
 	return nil
 }
 
-// Merge takes in the rows that were added to other, which has the same landmarks.
-func (s *Nystrom) Merge(other *Nystrom) {
-	floats.Add(s.zz.Data, other.zz.Data)
-	floats.Add(s.zy.Data, other.zy.Data)
-}
+// Sums returns ZᵀZ and ZᵀY, to which those over other rows may be added.
+func (s *Nystrom) Sums() (zz, zy blas64.General) { return s.zz, s.zy }
 
 // Solve returns A for the rows added so far, using the first m landmarks only.
 func (s *Nystrom) Solve(ctx context.Context, lambda float64, m int) (blas64.General, error) {

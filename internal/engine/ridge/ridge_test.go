@@ -86,7 +86,10 @@ func TestNystromSolvesTheNormalEquations(t *testing.T) {
 		return s
 	}
 	s := part(0, 130)
-	s.Merge(part(130, n))
+	zz, zy := s.Sums()
+	otherZZ, otherZY := part(130, n).Sums()
+	floats.Add(zz.Data, otherZZ.Data)
+	floats.Add(zy.Data, otherZY.Data)
 	for _, used := range []int{m, m / 2} {
 		coef, err := s.Solve(t.Context(), lambda, used)
 		if err != nil {

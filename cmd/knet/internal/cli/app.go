@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/cluster"
 )
 
 // app is what every command shares: the streams and the global flags.
@@ -29,7 +30,8 @@ type app struct {
 	be        backend.Backend // set before a command runs, with the thread count
 	maxMemory int64           // the part of memoryLimit that is left for data
 	bar       progressBar
-	started   bool // errors before this is set are wrong usage
+	group     cluster.Group // the processes that share the work; several only in a fit
+	started   bool          // errors before this is set are wrong usage
 }
 
 // Headings in the list of commands.

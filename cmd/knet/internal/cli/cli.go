@@ -15,6 +15,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/cluster"
 )
 
 // Exit statuses.
@@ -76,11 +77,13 @@ func dieOf(caught os.Signal) {
 }
 
 // run executes one command line. It alone turns errors into messages and statuses.
-func (a *app) run(ctx context.Context, args []string) int {
+func (a *app) run(ctx context.Context, args []string) (status int) {
+	a.group = cluster.Alone{}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	a.bar.clear()
+	defer func() { a.group.Leave(status) }()
 	switch {
 	case err == nil, isClosedPipe(err):
 		return exitSuccess
@@ -88,7 +91,11 @@ func (a *app) run(ctx context.Context, args []string) int {
 		fmt.Fprintln(a.stderr, "knet: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintf(a.stderr, "knet: %s\n", printableLines(worded(check.MessageOf(err))))
+	who := "knet"
+	if a.group.Size() > 1 {
+		who = fmt.Sprintf("knet, rank %d", a.group.Rank())
+	}
+	fmt.Fprintf(a.stderr, "%s: %s\n", who, printableLines(worded(check.MessageOf(err))))
 	if errors.Is(err, fault.ErrMemory) {
 		a.explainMemory()
 	}

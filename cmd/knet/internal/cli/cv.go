@@ -62,7 +62,11 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 		return err
 	}
 	f.read.keepSpelling(append([]string{f.cv.Group}, f.keep...)...)
-	t, o, err := a.readTraining(ctx, source, &f.trainFlags)
+	o, err := a.trainingOptions(source, &f.trainFlags)
+	if err != nil {
+		return err
+	}
+	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
 		return err
 	}

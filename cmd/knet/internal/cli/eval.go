@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
 )
 
 type evalFlags struct {
@@ -19,7 +20,7 @@ type evalFlags struct {
 func (a *app) evalCommand() *cobra.Command {
 	var f evalFlags
 	cmd := &cobra.Command{
-		Use:     "eval MODEL DATA",
+		Use:     "eval MODEL DATA…",
 		GroupID: groupModels,
 		Short:   "Score a model on labelled rows",
 		Long: `Score a model beside the base rates or the mean, and warn if it is no better.
@@ -29,8 +30,8 @@ func (a *app) evalCommand() *cobra.Command {
 		Example: `  knet eval wine.knet builtin:wine
   knet eval loans.knet last-month.csv --threshold bad=0.1 --weight amount
   knet eval digits.knet images.npy --labels labels.npy --json`,
-		Args: operands("MODEL", "DATA"),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.eval(cmd.Context(), args[0], args[1], &f) },
+		Args: operands("MODEL", "DATA…"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.eval(cmd.Context(), args[0], args[1:], &f) },
 	}
 	addThresholdFlag(cmd, &f.options.Threshold)
 	addScoreFlags(cmd, &f.options.Positive, &f.options.Interval)
@@ -52,7 +53,7 @@ func addWeightFlag(cmd *cobra.Command, column *string) {
 	})
 }
 
-func (a *app) eval(ctx context.Context, model, source string, f *evalFlags) error {
+func (a *app) eval(ctx context.Context, model string, sources []string, f *evalFlags) error {
 	m, err := a.loadModel(model)
 	if err != nil {
 		return err
@@ -61,16 +62,17 @@ func (a *app) eval(ctx context.Context, model, source string, f *evalFlags) erro
 	if f.options.Weight != "" {
 		f.read.file.Uses = append(f.read.file.Uses, f.options.Weight)
 	}
-	t, err := a.read(ctx, source, &f.read)
-	if err != nil {
-		return err
-	}
 	o := &f.options
 	o.Label, o.MaxMemory = f.read.label, a.maxMemory
-	if names := t.Names(); o.Label == "" && f.read.file.Labels != "" {
-		o.Label = names[len(names)-1]
+	batches := a.batches(ctx, sources, &f.read, true)
+	if o.Label == "" && f.read.file.Labels != "" && m.Encoder() == nil && len(sources) == 1 {
+		t, err := a.read(ctx, sources[0], &f.read) // the labels keep their own name, which only reading shows
+		if err != nil {
+			return err
+		}
+		o.Label, batches = t.Names()[len(t.Names())-1], func(yield func(*dataset.Table, error) bool) { yield(t, nil) }
 	}
-	metrics, err := m.EvaluateWith(ctx, t, o)
+	metrics, err := m.EvaluateStream(ctx, batches, o)
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,8 @@ func operands(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < len(names):
-			return fmt.Errorf("%s is missing; the form is: knet %s", names[len(args)], cmd.Use)
-		case len(args) > len(names):
+			return fmt.Errorf("%s is missing; the form is: knet %s", strings.TrimSuffix(names[len(args)], "…"), cmd.Use)
+		case len(args) > len(names) && !strings.HasSuffix(strings.Join(names, ""), "…"): // the last may repeat
 			return fmt.Errorf("unexpected argument %q; the form is: knet %s", args[len(names)], cmd.Use)
 		}
 		return nil

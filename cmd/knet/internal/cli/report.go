@@ -28,7 +28,7 @@ func (a *app) reportFit(
 		if v, err = report.OnTrainingRows(ctx, m, t, o.Weight); err != nil {
 			return err
 		}
-		page.ScoredOn, page.Subtitle = "the training rows", fmt.Sprintf("Fitted on %d rows.", v.Pooled.Rows)
+		page.ScoredOn, page.Subtitle = "the training rows", fmt.Sprintf("Fitted on %d rows.", m.Summary().Rows)
 		page.Warnings = []string{
 			"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen",
 		}

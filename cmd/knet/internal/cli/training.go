@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/table"
@@ -56,23 +54,22 @@ func (f *trainFlags) add(cmd *cobra.Command) {
 	f.read.addFile(cmd)
 }
 
-// readTraining reads a DATA argument, and returns it with the options of a fit.
-func (a *app) readTraining(ctx context.Context, source string, f *trainFlags) (*dataset.Table, *kernelnet.Options, error) {
+// trainingOptions returns the options of a fit to a DATA argument, and readies the flags for reading it.
+func (a *app) trainingOptions(source string, f *trainFlags) (*kernelnet.Options, error) {
 	o, r := &f.options, &f.read
 	o.Label, o.Task, o.NoScale = r.label, r.labelTask(), r.noScale
 	o.Ignore, o.Categorical, o.Numeric = r.ignore, r.categorical, r.numeric
 	o.Seed, o.MaxMemory, o.Backend, o.Progress = a.seed, a.maxMemory, a.be, a.progress
 	o.Kernel, o.Sigma = f.kernel.specification()
 	if err := setClassWeights(o, f.classWeights); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	f.read.keepSpelling(o.Text)
 	r.file.Sparse = f.takesSparseRows()
-	t, err := a.read(ctx, source, &f.read)
-	if err == nil && table.HoldsGraphs(source) && o.Kernel == "" {
-		err = check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
+	if table.HoldsGraphs(source) && o.Kernel == "" {
+		return nil, check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
 	}
-	return t, o, err
+	return o, nil
 }
 
 // takesSparseRows reports whether the method has a sparse path, and no flag needs a

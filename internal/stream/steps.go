@@ -1,0 +1,149 @@
+package stream
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/cluster"
+)
+
+// Steps runs the steps of a fit. The first process makes every decision, so that unlike
+// processors cannot come to differ, and it alone keeps the checkpoint: a file for each step.
+type Steps struct {
+	group         cluster.Group
+	folder        string // empty for no checkpoint
+	fit           string // tells this fit's rows and settings from any other's
+	done, resumed int    // the steps so far, and those of them that the checkpoint held
+}
+
+const stepKind = "checkpoint"
+
+type savedStep struct {
+	Fit   string         `json:"fit"`
+	State container.Blob `json:"state"`
+}
+
+// PrepareCheckpoint makes sure that a folder can take a checkpoint, unless it is "".
+func PrepareCheckpoint(folder string, g cluster.Group) error {
+	if folder == "" || g.Rank() > 0 {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return check.Optionf("%s must be a folder that can be written to: %w", check.Option("Checkpoint"), err)
+	}
+	return atomicfile.Check(stepPath(folder, 0))
+}
+
+// Checkpointed returns the number of steps that a folder holds.
+func Checkpointed(folder string) (steps int) {
+	for ; folder != ""; steps++ {
+		if _, err := os.Stat(stepPath(folder, steps)); err != nil {
+			break
+		}
+	}
+	return steps
+}
+
+// Steps starts a fit to t with the given settings, whose checkpoint is in folder.
+func (t *Table) Steps(folder, settings string) *Steps {
+	fit := sha256.Sum256(fmt.Append(nil, t.Rows, t.checksum, settings))
+	return &Steps{group: t.Group, folder: folder, fit: fmt.Sprintf("%x", fit)}
+}
+
+func stepPath(folder string, step int) string {
+	return filepath.Join(folder, fmt.Sprintf("step-%d.checkpoint", step+1))
+}
+
+// Step implements [passes.Whole].
+func (s *Steps) Step(ctx context.Context, gather func() error, decide func() ([]byte, error)) ([]byte, error) {
+	path := stepPath(s.folder, s.done)
+	s.done++
+	state, err := s.share(ctx, func() ([]byte, error) { return s.load(path) })
+	if err != nil || len(state) > 0 {
+		s.resumed++
+		return state, err
+	}
+	if err := gather(); err != nil {
+		return nil, err
+	}
+	return s.share(ctx, func() ([]byte, error) {
+		state, err := decide()
+		if err == nil && s.folder != "" {
+			err = s.save(ctx, path, state)
+		}
+		return state, err
+	})
+}
+
+// share returns to every process what produce returns in the first.
+func (s *Steps) share(ctx context.Context, produce func() ([]byte, error)) (own []byte, err error) {
+	if s.group.Rank() == 0 {
+		if own, err = produce(); err != nil {
+			return nil, err
+		}
+	}
+	parts, err := s.group.Gather(ctx, own)
+	if err != nil {
+		return nil, err
+	}
+	return parts[0], nil
+}
+
+func (s *Steps) save(ctx context.Context, path string, state []byte) error {
+	var w container.Writer
+	data, err := w.Finish(stepKind, savedStep{s.fit, w.Blob(state)})
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(ctx, path, data)
+}
+
+// load returns the state after the current step, or nil if the checkpoint does not reach so far.
+func (s *Steps) load(path string) ([]byte, error) {
+	if s.folder == "" || s.resumed < s.done-1 {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, s.clear(s.done) // what follows a gap belongs to no run
+	} else if err != nil {
+		return nil, check.Inputf("cannot read the checkpoint: %w", err)
+	}
+	var saved savedStep
+	r, err := container.Open(data, stepKind, &saved)
+	switch {
+	case err != nil:
+		return nil, check.Inputf("the checkpoint %s is damaged; delete it to go on from the step before", path)
+	case saved.Fit != s.fit:
+		return nil, check.Inputf("%s holds the checkpoint of a fit to other rows, or with other settings or memory; "+
+			"repeat that fit, or give %s an empty folder", s.folder, check.Option("Checkpoint"))
+	}
+	return r.Blob(saved.State), r.Err()
+}
+
+// Finish deletes the checkpoint of a fit that has ended.
+func (s *Steps) Finish() error {
+	if s.folder == "" || s.group.Rank() > 0 {
+		return nil
+	}
+	return s.clear(0)
+}
+
+// clear deletes the steps from the given one on.
+func (s *Steps) clear(from int) error {
+	for step := from; ; step++ {
+		if err := os.Remove(stepPath(s.folder, step)); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return check.Inputf("cannot clear the checkpoint: %w", err)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+// Package stream reads a table that may be larger than memory, or shared among processes.
+// The rows are read once, into a temporary file. From there come a fair sample, the counts
+// of categories, and the passes of a fit. docs/large-data.md describes the method.
+package stream
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/cluster"
+	"github.com/kernelnet/kernelnet/internal/folds"
+)
+
+// Options are the settings of [Read]. Group and Progress must be set.
+type Options struct {
+	Label, Weight string // as in [folds.Sieve]
+	Seed          uint64
+	MaxMemory     int64
+	Threads       int
+	Group         cluster.Group
+	Progress      func(stage string, done, total int)
+}
+
+// Table is the usable rows of a table, of which this process holds one run on disk.
+// Every process of the group must make the same calls.
+type Table struct {
+	Options
+	// Rows counts those of all the processes, and Notes tell of any that were left out.
+	Rows  int
+	Notes check.Notes
+
+	spool    *spool
+	first    int                       // the number of this process's first row
+	names    []string                  // of every column
+	bytes    float64                   // that all the rows would take in memory
+	checksum uint64                    // of all the cells
+	levels   map[string]map[string]int // of the columns that have been counted
+}
+
+// share is what one process has read.
+type share struct {
+	Sieve     folds.Sieve
+	Names     []string
+	Bytes     float64
+	Checksum  uint64
+	MaxMemory int64
+}
+
+// Read takes in this process's rows. The table must be closed.
+func Read(ctx context.Context, batches iter.Seq2[*dataset.Table, error], o Options) (_ *Table, err error) {
+	t := &Table{Options: o, levels: map[string]map[string]int{}}
+	if t.spool, err = newSpool(); err != nil {
+		return nil, err
+	}
+	own, err := t.readShare(ctx, batches)
+	if err == nil {
+		err = t.joinShares(ctx, own)
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// Close removes the temporary file.
+func (t *Table) Close() { t.spool.close() }
+
+func (t *Table) readShare(ctx context.Context, batches iter.Seq2[*dataset.Table, error]) (share, error) {
+	own := share{Sieve: folds.Sieve{Label: t.Label, Weight: t.Weight}, MaxMemory: memory.Limit(t.MaxMemory)}
+	for batch, err := range Checked(ctx, batches) {
+		if err != nil {
+			return own, err
+		}
+		if batch.IsSparse() {
+			return own, check.Optionf("sparse rows are fitted in memory, by one process and without a %s", check.Option("Checkpoint"))
+		}
+		usable, err := own.Sieve.Sift(batch)
+		if err != nil {
+			return own, err
+		}
+		if rows := usable.Table; rows.Len() > 0 {
+			bytes := Bytes(rows)
+			own.Names, own.Bytes, own.Checksum = union(own.Names, rows.Names()), own.Bytes+bytes, own.Checksum+checksum(rows)
+			if err := t.spool.add(rows, bytes); err != nil {
+				return own, err
+			}
+		}
+		t.Progress("reading rows", own.Sieve.Kept, 0)
+	}
+	return own, t.spool.flush()
+}
+
+// joinShares numbers the rows through the processes, so that no draw depends on how many there are.
+func (t *Table) joinShares(ctx context.Context, own share) error {
+	shares, err := cluster.Exchange(ctx, t.Group, own)
+	if err != nil {
+		return err
+	}
+	var all folds.Sieve
+	t.MaxMemory, all.Weight = own.MaxMemory, t.Weight
+	for rank, s := range shares {
+		if rank == t.Group.Rank() {
+			t.first = all.Kept
+		}
+		if all.Merge(s.Sieve); s.Sieve.Kept > 0 && s.Sieve.Label != all.Label {
+			return check.Inputf("%s ends with the column %s, but %s with %s; name the one to predict in %s",
+				all.File, check.Column(all.Label), s.Sieve.File, check.Column(s.Sieve.Label), check.Option("Label"))
+		}
+		t.names, t.bytes, t.checksum = union(t.names, s.Names), t.bytes+s.Bytes, t.checksum+s.Checksum
+		t.MaxMemory = min(t.MaxMemory, s.MaxMemory)
+	}
+	t.Label, t.Rows = all.Label, all.Kept
+	return all.Finish(&t.Notes)
+}
+
+// RowBytes returns the memory that a row takes in a table, on average.
+func (t *Table) RowBytes() float64 { return t.bytes / float64(t.Rows) }
+
+func union(names, more []string) []string {
+	switch {
+	case names == nil:
+		return more
+	case slices.Equal(names, more):
+		return names
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, more))))
+}
