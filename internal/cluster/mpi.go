@@ -42,7 +42,7 @@ type world struct {
 }
 
 // Join returns the group that this process belongs to. It may be called once.
-func Join() (Group, error) {
+func Join(func(string, ...any)) (Group, error) {
 	if os.Getenv("OMPI_COMM_WORLD_SIZE") != "" { // every process would take itself for the only one
 		return nil, check.Optionf("this program was built with MPICH, and started by Open MPI; start it with mpiexec.mpich")
 	}

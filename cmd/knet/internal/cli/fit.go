@@ -60,7 +60,7 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	if isStdout(f.output) {
 		return check.Optionf("name the file to save the model in, as in: knet fit %s -o model.knet", source)
 	}
-	group, err := cluster.Join()
+	group, err := cluster.Join(a.notef)
 	if err != nil {
 		return err
 	}
