@@ -61,3 +61,26 @@ func Gemm32(be Backend, tA, tB blas.Transpose, alpha float32, a, b blas32.Genera
 	}
 	blas32.Gemm(tA, tB, alpha, a, b, beta, c)
 }
+
+// TopEigen is the optional ability of a Backend to find only the leading eigenvectors.
+type TopEigen interface {
+	// EigenTop is [Backend.EigenSym] for the first k eigenvectors. It stores all the
+	// eigenvalues, and calls count once with them to learn k, which lies from 0 to their
+	// number. It returns a view of the first k rows of A, and leaves the others arbitrary.
+	EigenTop(a blas64.General, values []float64, count func(values []float64) int) (blas64.General, error)
+}
+
+// EigenTop finds the leading eigenvectors with be if it is a [TopEigen], and
+// otherwise takes them from a full decomposition.
+func EigenTop(be Backend, a blas64.General, values []float64, count func(values []float64) int) (blas64.General, error) {
+	if top, ok := be.(TopEigen); ok {
+		return top.EigenTop(a, values, count)
+	}
+	if err := be.EigenSym(a, values); err != nil {
+		return blas64.General{}, err
+	}
+	if a.Rows = count(values); a.Rows < 0 || a.Rows > len(values) {
+		panic("backend: mismatched shapes")
+	}
+	return a, nil
+}

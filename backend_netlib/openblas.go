@@ -153,24 +153,3 @@ func dpotrf(a blocked.Dense) bool {
 	defer leave()
 	return lapacke.Dpotrf('L', a.Rows, a.Data, a.Stride)
 }
-
-// maxEigenSize is the largest order whose workspace size, 2n² + 6n + 1, LAPACK
-// can hold in 32 bits.
-const maxEigenSize = 32766
-
-// dsyevd is used even where few vectors are wanted, because Dsyevr miscounts
-// tied eigenvalues and then writes outside its workspace.
-func dsyevd(a blocked.Dense, values []float64) bool {
-	n := a.Rows
-	work := make([]float64, min(2*n*n+70*n+4200, math.MaxInt32)) // the minimum, and room for blocking
-	iwork := make([]int32, 5*n+3)
-	enter(a.Stride)
-	defer leave()
-	if !lapacke.Dsyevd('V', 'L', n, a.Data, a.Stride, values, work, len(work), iwork, len(iwork)) {
-		return false
-	}
-	columns := blocked.Dense{Rows: n, Cols: n, Stride: n, Data: work}
-	blocked.Copy(columns, blas.NoTrans, a)
-	blocked.Transpose(a, columns)
-	return true
-}

@@ -77,9 +77,7 @@ func (s *eigensolver) divideHalves(diagonal, off []float64, z blocked.Dense, h i
 		return s.divide(diagonal[:h], off[:h], z.Slice(0, h, 0, h)) && s.divide(diagonal[h:], off[h:], z.Slice(h, n, h, n))
 	}
 	other := eigensolvers.Get().(*eigensolver)
-	if n <= pooledSize {
-		defer eigensolvers.Put(other)
-	}
+	defer other.release(n)
 	s.threads, other.threads = threads-threads/2, threads/2
 	solvers, ends, ok := [2]*eigensolver{s, other}, [3]int{0, h, n}, [2]bool{}
 	_ = parallel.Striped(context.Background(), 2, 2, func(_, i int) { // never cancelled

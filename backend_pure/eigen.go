@@ -27,52 +27,64 @@ type eigensolver struct {
 	diagonal, off []float64
 
 	merger
-	buffers struct{ reflectors, vectors, rows, mixing buffer[float64] }
+	elimination elimination
+	buffers     struct{ reflectors, vectors, rows, mixing, spectrum buffer[float64] }
 }
 
 // Solvers up to pooledSize rows are reused, as iterative methods call often.
-const pooledSize = 512
+const pooledSize = 1024
 
 var eigensolvers = sync.Pool{New: func() any { return new(eigensolver) }}
 
-func eigenSym(threads int, a blocked.Dense, values []float64) bool {
-	n := a.Rows
-	s := eigensolvers.Get().(*eigensolver)
-	if n <= pooledSize {
-		defer eigensolvers.Put(s)
-	}
+// reduce returns a solver that holds the tridiagonal form of A/2^exponent.
+func reduce(threads int, a blocked.Dense) (s *eigensolver, exponent int) {
+	s = eigensolvers.Get().(*eigensolver)
 	s.threads = threads
-	exponent := s.load(a)
-	s.tridiagonalise(n)
-	a.Scale(0)
-	if !s.divide(s.diagonal[:n], s.off[:n], a) {
+	exponent = s.load(a)
+	s.tridiagonalise(a.Rows)
+	return s, exponent
+}
+
+func (s *eigensolver) release(n int) {
+	if n <= pooledSize {
+		eigensolvers.Put(s)
+	}
+}
+
+func eigenSym(threads int, a blocked.Dense, values []float64) bool {
+	s, exponent := reduce(threads, a)
+	defer s.release(a.Rows)
+	if !s.decompose(a, a.Rows) {
 		return false
 	}
-	s.reflectBack(a)
-
-	unsorted := s.buffers.rows.matrix(n, n)
-	blocked.Copy(unsorted, blas.NoTrans, a)
-	for i, from := range s.ascending(s.diagonal[:n]) {
+	for i, from := range s.order {
 		values[i] = math.Ldexp(s.diagonal[from], exponent)
-		copy(a.Row(i), unsorted.Row(from))
 	}
+	s.reflectBack(a)
+	return true
+}
+
+// decompose finds every eigenvector of the tridiagonal form, and leaves the first k in the
+// rows of Z. It leaves the values in the diagonal, and their descending order in s.order.
+func (s *eigensolver) decompose(z blocked.Dense, k int) bool {
+	n := z.Rows
+	z.Scale(0)
+	if !s.divide(s.diagonal[:n], s.off[:n], z) {
+		return false
+	}
+	slices.Reverse(s.ascending(s.diagonal[:n]))
+	sorted := s.buffers.rows.matrix(k, n)
+	for i, from := range s.order[:k] {
+		copy(sorted.Row(i), z.Row(from))
+	}
+	blocked.Copy(z, blas.NoTrans, sorted)
 	return true
 }
 
 // load copies A for [simd.Sweep], divided by 2^exponent so that its largest
 // element is near 1 and every tolerance can be absolute.
 func (s *eigensolver) load(a blocked.Dense) (exponent int) {
-	var largest float64
-	for i := range a.Rows {
-		for _, v := range a.Row(i)[:i+1] {
-			if math.Abs(v) > largest {
-				largest = math.Abs(v)
-			}
-		}
-	}
-	_, exponent = math.Frexp(largest)
-	exponent = max(exponent, -1022) // or its reciprocal would overflow
-
+	exponent = blocked.Exponent(a)
 	side := oddLines(a.Rows) // whole blocks, too
 	s.reflectors = s.buffers.reflectors.matrix(side, side)
 	clear(s.reflectors.Data)
@@ -133,12 +145,12 @@ func reflector(x []float64) (beta, tau float64) {
 // their vectors in the rows of U, is I − Uᵀ·L⁻ᵀ·U, where L is the lower triangle
 // of U·Uᵀ with 1/tau on its diagonal.
 func (s *eigensolver) reflectBack(z blocked.Dense) {
-	n := z.Rows
-	batch := 24 * min(1+n/250, 4)      // wider batches waste work, but multiply faster
+	n := z.Cols
+	batch := 24 * min(1+z.Rows/250, 4) // wider batches waste work, but multiply faster
 	for lo := 2; lo < n; lo += batch { // the first two are the identity
 		hi := min(lo+batch, n)
-		u, part := s.reflectors.Slice(lo, hi, 0, hi), z.Slice(0, n, 0, hi)
-		scratch := s.buffers.rows.matrix(n+u.Rows, u.Rows)
+		u, part := s.reflectors.Slice(lo, hi, 0, hi), z.Slice(0, z.Rows, 0, hi)
+		scratch := s.buffers.rows.matrix(z.Rows+u.Rows, u.Rows)
 		l, projections := scratch.Slice(0, u.Rows, 0, u.Rows), scratch.Slice(u.Rows, scratch.Rows, 0, u.Rows)
 		syrk(blas.NoTrans, 1, u, 0, l)
 		for i, tau := range s.tau[lo:hi] {
@@ -147,7 +159,7 @@ func (s *eigensolver) reflectBack(z blocked.Dense) {
 			}
 		}
 		s.gemm(blas.Trans, 1, part, u, 0, projections)
-		solve(blas.Left, blas.Trans, l, u)
+		solve(blas.Right, blas.Trans, l, projections)
 		s.gemm(blas.NoTrans, -1, projections, u, 1, part)
 	}
 }

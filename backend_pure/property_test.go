@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend_pure"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
@@ -67,18 +68,29 @@ func TestGramOfSeveralBlocksEqualsGemm(t *testing.T) {
 	})
 }
 
-// checkEigenSym verifies the decomposition of A, and returns its values.
+// checkEigenSym verifies the decomposition of A, in full and for a quarter of its vectors, and returns its values.
 func checkEigenSym(t rapid.TB, a *mat.SymDense) []float64 {
-	n := a.SymmetricDim()
+	be, n := backend_pure.New(), a.SymmetricDim()
 	vectors, values := mat.DenseCopyOf(a), make([]float64, n)
-	if err := backend_pure.New().EigenSym(vectors.RawMatrix(), values); err != nil {
+	top, err := backend.EigenTop(be, vectors.RawMatrix(), values, func([]float64) int { return max(1, n/4) })
+	if err != nil {
 		t.Fatal(err)
 	}
-	norm, tolerance := floats.Norm(values, math.Inf(1)), 0x1p-51*float64(n+20)
+	checkEigenpairs(t, a, dense.Mat(top), values)
+	vectors.Copy(a)
+	if err := be.EigenSym(vectors.RawMatrix(), values); err != nil {
+		t.Fatal(err)
+	}
+	checkEigenpairs(t, a, vectors, values)
+	return values
+}
+
+func checkEigenpairs(t rapid.TB, a *mat.SymDense, vectors *mat.Dense, values []float64) {
+	norm, tolerance := floats.Norm(values, math.Inf(1)), 0x1p-51*float64(len(values)+20)
 	var gram, image mat.Dense
 	gram.Mul(vectors, vectors.T())
 	image.Mul(vectors, a)
-	for i, value := range values {
+	for i, value := range values[:vectors.RawMatrix().Rows] {
 		gram.RawRowView(i)[i]--
 		floats.AddScaled(image.RawRowView(i), -value, vectors.RawRowView(i))
 	}
@@ -88,7 +100,6 @@ func checkEigenSym(t rapid.TB, a *mat.SymDense) []float64 {
 	if d := floats.Norm(image.RawMatrix().Data, math.Inf(1)); !(d <= tolerance*norm) {
 		t.Fatalf("V·A is off Λ·V by %v", d/norm)
 	}
-	return values
 }
 
 // Close values joined by weak links are what strains divide and conquer.

@@ -14,13 +14,9 @@ var kernels = blocked.Kernels{
 	Gemm: gemm64, Gemm32: gemm32, Syrk: syrk,
 	Solve: solve, SolveSize: solveSize, FewSystems: fewSystems,
 	Factor: factor, FactorSize: 24,
-	EigenSym: func(threads int, a blocked.Dense, values []float64) error {
-		return blocked.EigenSym(a, values, func(a blocked.Dense, values []float64) bool {
-			return eigenSym(threads, a, values)
-		})
-	},
+	EigenSym: eigenSym, EigenTop: eigenTop,
 }
 
 // New returns the pure-Go backend on GOMAXPROCS threads. It is also a
-// [backend.Float32].
+// [backend.Float32] and a [backend.TopEigen].
 func New() backend.Backend { return blocked.New(&kernels) }

@@ -44,7 +44,7 @@ func leadingByDense(ctx context.Context, src *Source, count int, _ uint64) (eige
 		return eigenpairs{}, err
 	}
 	Center(k)
-	values, err := parallel.EigenSym(ctx, src.be, k.RawMatrix())
+	values, err := parallel.EigenTop(ctx, src.be, k.RawMatrix(), count)
 	if err != nil {
 		return eigenpairs{}, err
 	}
@@ -85,7 +85,7 @@ func leadingByKrylov(ctx context.Context, src *Source, count int, from uint64) (
 
 		projected := dense.New(size, size)
 		be.Gemm(blas.NoTrans, blas.Trans, 1, dense.Rows(basis, 0, size), dense.Rows(images, 0, size), 0, projected)
-		values, err := parallel.EigenSym(ctx, be, projected)
+		values, err := parallel.EigenTop(ctx, be, projected, min(block, size))
 		if err != nil {
 			return eigenpairs{}, err
 		}

@@ -28,6 +28,7 @@ func Run(t *testing.T, be backend.Backend) {
 	t.Run("Cholesky", func(t *testing.T) { testCholesky(t, be.WithThreads(3)) })
 	t.Run("SolveTriangular", func(t *testing.T) { testSolve(t, be.WithThreads(3)) })
 	t.Run("EigenSym", func(t *testing.T) { testEigenSym(t, be.WithThreads(3)) })
+	t.Run("EigenTop", func(t *testing.T) { testEigenTop(t, be.WithThreads(3)) })
 	t.Run("Refusals", func(t *testing.T) { testRefusals(t, be) })
 	t.Run("Concurrent", func(t *testing.T) { testConcurrent(t, be.WithThreads(1)) })
 }

@@ -2,10 +2,8 @@ package backendtest
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/blas"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // triangle returns a well-conditioned lower triangular matrix.
@@ -46,7 +43,7 @@ func testCholesky(t *testing.T, be backend.Backend) {
 
 func testSolve(t *testing.T, be backend.Backend) {
 	rng := rand.New(rand.NewPCG(5, 5))
-	for _, shape := range [][2]int{{0, 2}, {2, 0}, {1, 1}, {1, 9}, {90, 1}, {70, 3}, {13, 40}, {49, 27}, {210, 200}} {
+	for _, shape := range [][2]int{{0, 2}, {2, 0}, {1, 1}, {1, 9}, {90, 1}, {70, 3}, {13, 40}, {49, 27}, {210, 200}, {480, 40}, {1100, 1}} {
 		n, systems := shape[0], shape[1]
 		l := triangle(rng, n)
 		for _, tL := range transposes {
@@ -66,65 +63,6 @@ func testSolve(t *testing.T, be backend.Backend) {
 	}
 }
 
-// symmetricFamilies give element (i, j), i ≥ j, of a matrix of order n.
-var symmetricFamilies = map[string]func(i, j, n float64) float64{
-	"zero":     func(_, _, _ float64) float64 { return 0 },
-	"identity": func(i, j, _ float64) float64 { return delta(int(i), int(j)) },
-	"centring": func(i, j, n float64) float64 { return delta(int(i), int(j)) - 1/n },
-	"rank one": func(i, j, _ float64) float64 { return (i - 3) * (j - 3) },
-	"noise":    noise,
-	"huge":     func(i, j, n float64) float64 { return 1e300 * noise(i, j, n) },
-	"tiny":     func(i, j, n float64) float64 { return 1e-300 * noise(i, j, n) },
-	"graded":   func(i, j, n float64) float64 { return math.Pow(10, -150*(i+j)/n) * noise(i, j, n) },
-	"Gaussian": func(i, j, n float64) float64 { return math.Exp(-9 * (i - j) * (i - j) / (n * n)) },
-	"blocks":   func(i, j, _ float64) float64 { return delta(int(i)/5, int(j)/5) },
-	// Its eigenvalues come in pairs that agree to many digits.
-	"Wilkinson": func(i, j, n float64) float64 {
-		return delta(int(i), int(j))*math.Abs(i-(n-1)/2) + delta(int(i), int(j)+1)
-	},
-}
-
-func noise(i, j, _ float64) float64 { return math.Sin(1 + 12.9898*i*i + 78.233*j*(i+j)) }
-
-func testEigenSym(t *testing.T, be backend.Backend) {
-	for name, element := range symmetricFamilies {
-		for _, n := range []int{0, 1, 2, 3, 10, 41, 101} {
-			a := filled(n, n, func(i, j int) float64 { return element(float64(max(i, j)), float64(min(i, j)), float64(n)) })
-			if err := checkEigenSym(be, a); err != nil {
-				t.Errorf("%s, order %d: %v", name, n, err)
-			}
-		}
-	}
-}
-
-func checkEigenSym(be backend.Backend, a blas64.General) error {
-	n := a.Rows
-	vectors, values := lower(a, math.NaN()), slices.Repeat([]float64{math.NaN()}, n)
-	if err := be.EigenSym(vectors, values); err != nil || n == 0 {
-		return err
-	}
-	for i, value := range values {
-		if i > 0 && !(value <= values[i-1]) {
-			return fmt.Errorf("value %d is out of order", i)
-		}
-		if row := dense.Row(vectors, i); slices.Max(row) < -slices.Min(row) {
-			return fmt.Errorf("the largest element of vector %d is negative", i)
-		}
-	}
-	if err := compare(vectors, vectors, 0); err != nil {
-		return err
-	}
-	tolerance := 0x1p-50 * float64(n+4)
-	if err := compare(product(vectors, op(blas.Trans, vectors)), filled(n, n, delta), tolerance); err != nil {
-		return fmt.Errorf("V·Vᵀ is not I: %w", err)
-	}
-	scaled := filled(n, n, func(i, j int) float64 { return values[i] * at(vectors, i, j) })
-	if err := compare(product(vectors, a), scaled, tolerance*max(values[0], -values[n-1])); err != nil {
-		return fmt.Errorf("V·A is not Λ·V: %w", err)
-	}
-	return nil
-}
-
 func testRefusals(t *testing.T, be backend.Backend) {
 	for _, n := range []int{1, 5, 130} {
 		for _, j := range []int{0, n - 1} {
@@ -140,6 +78,9 @@ func testRefusals(t *testing.T, be backend.Backend) {
 				if err := be.EigenSym(spoilt(v), make([]float64, n)); v != -2 && !errors.Is(err, fault.ErrNumerical) {
 					t.Errorf("EigenSym with %v at (%d, %d) returned %v", v, n-1, j, err)
 				}
+				if _, err := backend.EigenTop(be, spoilt(v), make([]float64, n), first(1)); v != -2 && !errors.Is(err, fault.ErrNumerical) {
+					t.Errorf("EigenTop with %v at (%d, %d) returned %v", v, n-1, j, err)
+				}
 			}
 		}
 	}
@@ -150,6 +91,7 @@ func testRefusals(t *testing.T, be backend.Backend) {
 		"Gram":            func() { be.Gram(blas.Trans, 1, dirty(2, 3), 0, dirty(2, 2)) },
 		"Cholesky":        func() { _ = be.Cholesky(dirty(2, 3)) },
 		"EigenSym":        func() { _ = be.EigenSym(filled(3, 3, delta), make([]float64, 2)) },
+		"EigenTop":        func() { _, _ = backend.EigenTop(be, filled(30, 30, delta), make([]float64, 30), first(31)) },
 		"SolveTriangular": func() { be.SolveTriangular(blas.Right, blas.NoTrans, dirty(2, 2), dirty(2, 3)) },
 	} {
 		if !panics(call) {

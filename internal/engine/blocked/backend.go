@@ -10,7 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 )
 
-// Backend is the [backend.Backend] and [backend.Float32] that runs a set of Kernels.
+// Backend is the [backend.Backend] that runs a set of Kernels. It has every optional ability.
 type Backend struct {
 	kernels *Kernels
 	threads int
@@ -38,8 +38,4 @@ func (be Backend) Gemm(tA, tB blas.Transpose, alpha float64, a, b blas64.General
 
 func (be Backend) Gemm32(tA, tB blas.Transpose, alpha float32, a, b blas32.General, beta float32, c blas32.General) {
 	Gemm(be.kernels.Gemm32, be.threads, tA, tB, alpha, singleOf(a), singleOf(b), beta, singleOf(c))
-}
-
-func (be Backend) EigenSym(a blas64.General, values []float64) error {
-	return be.kernels.EigenSym(be.threads, Dense(a), values)
 }

@@ -15,30 +15,32 @@ func (be Backend) SolveTriangular(side blas.Side, t blas.Transpose, triangle, si
 	l.mustFit()
 	b.mustFit()
 	tB, _ := Orient(side, t)
-	n, systems := b.Dims(tB)
+	n, _ := b.Dims(tB)
 	mustMatch(l.Rows == n && l.Cols == n)
-	switch parts := workers(be.threads, n, n/2, systems); {
-	case b.empty():
-	case parts == 1:
-		ks.solve(side, t, l, b)
-	default:
-		ks.solvePanels(parts, side, t, l, b)
+	if !b.empty() {
+		ks.solve(be.threads, side, t, l, b)
 	}
 }
 
 func (ks *Kernels) solvePanels(parts int, side blas.Side, t blas.Transpose, l, b Dense) {
 	if side == blas.Left {
-		panels(parts, b.Cols, func(_, lo, hi int) { ks.solve(side, t, l, b.Slice(0, b.Rows, lo, hi)) })
+		panels(parts, b.Cols, func(_, lo, hi int) { ks.solve(1, side, t, l, b.Slice(0, b.Rows, lo, hi)) })
 		return
 	}
-	panels(parts, b.Rows, func(_, lo, hi int) { ks.solve(side, t, l, b.Slice(lo, hi, 0, b.Cols)) })
+	panels(parts, b.Rows, func(_, lo, hi int) { ks.solve(1, side, t, l, b.Slice(lo, hi, 0, b.Cols)) })
 }
 
-// solve halves a large triangle, which leaves most of the work to a product.
-func (ks *Kernels) solve(side blas.Side, t blas.Transpose, l, b Dense) {
+// solve gives each thread some of the systems, if there are enough. Otherwise it halves
+// a large triangle, which leaves most of the work to a product.
+func (ks *Kernels) solve(threads int, side blas.Side, t blas.Transpose, l, b Dense) {
 	tB, forward := Orient(side, t)
 	n, systems := b.Dims(tB)
-	if n <= ks.SolveSize || systems <= ks.FewSystems {
+	parts := workers(threads, n, n/2, max(systems, copyCost))
+	switch {
+	case parts > 1 && (systems >= 2*panelAlign*parts || n <= ks.SolveSize):
+		ks.solvePanels(parts, side, t, l, b)
+		return
+	case n <= ks.SolveSize || systems <= ks.FewSystems && parts == 1:
 		ks.Solve(side, t, l, b)
 		return
 	}
@@ -48,13 +50,17 @@ func (ks *Kernels) solve(side blas.Side, t blas.Transpose, l, b Dense) {
 	if !forward {
 		firstL, first, secondL, second = secondL, second, firstL, first
 	}
-	ks.solve(side, t, firstL, first)
-	if coupling := l.Slice(h, n, 0, h); side == blas.Left {
-		ks.Gemm(t, blas.NoTrans, -1, coupling, first, 1, second)
-	} else {
-		ks.Gemm(blas.NoTrans, t, -1, first, coupling, 1, second)
+	ks.solve(threads, side, t, firstL, first)
+	tA, tB, left, right := t, blas.NoTrans, l.Slice(h, n, 0, h), first
+	if side == blas.Right {
+		tA, tB, left, right = tB, tA, right, left
 	}
-	ks.solve(side, t, secondL, second)
+	if parts = workers(threads, h, n-h, max(systems, copyCost)); parts > 1 {
+		gemmPanels(ks.Gemm, parts, tA, tB, -1, left, right, 1, second)
+	} else {
+		ks.Gemm(tA, tB, -1, left, right, 1, second)
+	}
+	ks.solve(threads, side, t, secondL, second)
 }
 
 // Orient restates a triangular solve so that its systems are the columns of
@@ -79,10 +85,18 @@ func (be Backend) Cholesky(matrix blas64.General) error {
 	if !a.empty() && !be.factor(a) {
 		return check.Numericalf("the matrix is not positive definite, or holds NaN or Inf")
 	}
-	for i := range a.Rows {
-		clear(a.Row(i)[i+1:])
+	if parts := copiers(be.threads, a.Rows); parts > 1 {
+		triangleBands(parts, a.Rows, func(lo, hi int) { clearUpper(a, lo, hi) })
+	} else {
+		clearUpper(a, 0, a.Rows)
 	}
 	return nil
+}
+
+func clearUpper(a Dense, lo, hi int) {
+	for i := lo; i < hi; i++ {
+		clear(a.Row(i)[i+1:])
+	}
 }
 
 func (be Backend) factor(a Dense) bool {
@@ -111,51 +125,4 @@ func finiteDiagonal(a Dense) bool {
 		}
 	}
 	return true
-}
-
-// EigenSym decomposes the matrix in the lower triangle of A with solve, which
-// gets a finite, fully symmetric matrix and leaves ascending values with their
-// vectors in the rows. The result is descending, with signs fixed.
-func EigenSym(a Dense, values []float64, solve func(a Dense, values []float64) bool) error {
-	a.mustFit()
-	n := a.Rows
-	mustMatch(a.Cols == n && len(values) == n)
-	if n == 0 {
-		return nil
-	}
-	for i := range n {
-		for j, v := range a.Row(i)[:i+1] {
-			if !(math.Abs(v) <= math.MaxFloat64) {
-				return check.Numericalf("the matrix to decompose has %v in row %d, column %d", v, i+1, j+1)
-			}
-		}
-	}
-	mirror(1, a)
-	if !solve(a, values) {
-		return check.Numericalf("the eigendecomposition did not converge")
-	}
-	for i, k := 0, n-1; i < k; i, k = i+1, k-1 {
-		values[i], values[k] = values[k], values[i]
-		upper, lower := a.Row(i), a.Row(k)
-		for j := range upper {
-			upper[j], lower[j] = lower[j], upper[j]
-		}
-	}
-	for i := range n {
-		if largestElement(a.Row(i)) < 0 {
-			a.Slice(i, i+1, 0, n).Scale(-1)
-		}
-	}
-	return nil
-}
-
-// largestElement returns the element of a unit vector that is furthest from zero.
-func largestElement(v []float64) float64 {
-	var largest, square float64
-	for _, x := range v {
-		if x*x > square {
-			largest, square = x, x*x
-		}
-	}
-	return largest
 }

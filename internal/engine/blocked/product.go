@@ -37,8 +37,12 @@ type Kernels struct {
 	// with its Cholesky factor, and reports whether there is one.
 	Factor     func(a Dense) bool
 	FactorSize int
-	// EigenSym is the one routine that may use several threads. See [EigenSym].
-	EigenSym func(threads int, a Dense, values []float64) error
+	// EigenSym and EigenTop are those of package backend for a finite, fully symmetric A,
+	// with any signs. They report whether they converged, and may use several threads.
+	EigenSym func(threads int, a Dense, values []float64) bool
+	EigenTop func(threads int, a Dense, values []float64, count func([]float64) int) bool
+	// EigenSize, if set, is the most rows that those can take.
+	EigenSize int
 }
 
 const (
@@ -49,6 +53,8 @@ const (
 	// deepRatio is how much longer than the output's sides the inner dimension
 	// must be before threads share it instead.
 	deepRatio = 32
+	// copyCost is the time that an element takes to come from memory, in multiply-adds.
+	copyCost = 16
 )
 
 // workers returns how many threads a product of the given shape can use.
@@ -69,10 +75,15 @@ func each(tasks int, task func(i int)) {
 	_ = parallel.Striped(context.Background(), tasks, tasks, func(_, i int) { task(i) }) // never cancelled
 }
 
+// panel returns the ends of one of the even parts of n.
+func panel(parts, n, i int) (lo, hi int) {
+	return cut(n, float64(i)/float64(parts)), cut(n, float64(i+1)/float64(parts))
+}
+
 // panels cuts n into even parts, and runs those that are not empty at once.
 func panels(parts, n int, task func(part, lo, hi int)) {
 	each(parts, func(i int) {
-		if lo, hi := cut(n, float64(i)/float64(parts)), cut(n, float64(i+1)/float64(parts)); lo < hi {
+		if lo, hi := panel(parts, n, i); lo < hi {
 			task(i, lo, hi)
 		}
 	})
@@ -101,20 +112,31 @@ func Gemm[T simd.Float](kernel GemmFunc[T], threads int,
 func gemmPanels[T simd.Float](kernel GemmFunc[T], parts int,
 	tA, tB blas.Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 	m, k := a.Dims(tA)
-	switch n := c.Cols; {
-	case k > deepRatio*max(m, n):
+	n := c.Cols
+	if k > deepRatio*max(m, n) {
 		sumPanels(parts, k, beta, c, func(lo, hi int, beta T, c Matrix[T]) {
 			kernel(tA, tB, alpha, a.OpCols(tA, lo, hi), b.OpRows(tB, lo, hi), beta, c)
 		})
-	case m >= n:
-		panels(parts, m, func(_, lo, hi int) {
-			kernel(tA, tB, alpha, a.OpRows(tA, lo, hi), b, beta, c.Slice(lo, hi, 0, n))
-		})
-	default:
-		panels(parts, n, func(_, lo, hi int) {
-			kernel(tA, tB, alpha, a, b.OpCols(tB, lo, hi), beta, c.Slice(0, m, lo, hi))
-		})
+		return
 	}
+	down, across := grid(parts, m, n)
+	each(parts, func(i int) {
+		top, bottom := panel(down, m, i/across)
+		if left, right := panel(across, n, i%across); top < bottom && left < right {
+			kernel(tA, tB, alpha, a.OpRows(tA, top, bottom), b.OpCols(tB, left, right), beta, c.Slice(top, bottom, left, right))
+		}
+	})
+}
+
+// grid cuts an m×n output into parts that are as square as can be, since each packs its own operands.
+func grid(parts, m, n int) (down, across int) {
+	down, across = parts, 1
+	for columns := 2; columns <= parts; columns++ {
+		if rows := parts / columns; rows*columns == parts && rows*n+columns*m < down*n+across*m {
+			down, across = rows, columns
+		}
+	}
+	return down, across
 }
 
 // sumPanels shares the inner dimension k among threads, and adds their partial
@@ -167,17 +189,17 @@ func (ks *Kernels) syrkPanels(parts int, t blas.Transpose, alpha float64, a Dens
 	}
 	triangleBands(parts, n, func(lo, hi int) {
 		band := a.OpRows(t, lo, hi)
-		if lo > 0 {
-			ks.Gemm(t, Flip(t), alpha, band, a.OpRows(t, 0, lo), beta, c.Slice(lo, hi, 0, lo))
-		}
 		ks.Syrk(t, alpha, band, beta, c.Slice(lo, hi, lo, hi))
+		if hi < n {
+			ks.Gemm(t, Flip(t), alpha, a.OpRows(t, hi, n), band, beta, c.Slice(hi, n, lo, hi))
+		}
 	})
 }
 
-// triangleBands cuts a lower triangle into bands of rows of equal area, and
-// runs those that are not empty at once.
+// triangleBands cuts a lower triangle into bands of columns of equal area, and runs those
+// that are not empty at once. Bands of rows would each pack most of the other operand.
 func triangleBands(parts, n int, task func(lo, hi int)) {
-	edge := func(i int) int { return cut(n, math.Sqrt(float64(i)/float64(parts))) }
+	edge := func(i int) int { return cut(n, 1-math.Sqrt(1-float64(i)/float64(parts))) }
 	each(parts, func(i int) {
 		if lo, hi := edge(i), edge(i+1); lo < hi {
 			task(lo, hi)
@@ -185,28 +207,28 @@ func triangleBands(parts, n int, task func(lo, hi int)) {
 	})
 }
 
+// copiers returns how many threads can copy or clear a triangle of n rows.
+func copiers(threads, n int) int { return workers(threads, n, n/2, copyCost) }
+
 // mirror copies the lower triangle to the upper.
 func mirror(threads int, c Dense) {
-	const copyCost = 16 // in multiply-adds
-	if parts := workers(threads, c.Rows, c.Rows/2, copyCost); parts > 1 {
-		triangleBands(parts, c.Rows, func(lo, hi int) { mirrorRows(c, lo, hi) })
+	n := c.Rows
+	if copiers(threads, n) == 1 {
+		mirrorSquare(c)
 		return
 	}
-	mirrorRows(c, 0, c.Rows)
-}
-
-func mirrorRows(c Dense, lo, hi int) {
-	if lo > 0 {
-		Transpose(c.Slice(0, lo, lo, hi), c.Slice(lo, hi, 0, lo))
-	}
-	mirrorSquare(c.Slice(lo, hi, lo, hi))
+	triangleBands(copiers(threads, n), n, func(lo, hi int) {
+		mirrorSquare(c.Slice(lo, hi, lo, hi))
+		Transpose(c.Slice(lo, hi, hi, n), c.Slice(hi, n, lo, hi))
+	})
 }
 
 func mirrorSquare(c Dense) {
 	if n := c.Rows; n > 8 {
 		h := (n + 7) / 16 * 8
 		mirrorSquare(c.Slice(0, h, 0, h))
-		mirrorRows(c, h, n)
+		Transpose(c.Slice(0, h, h, n), c.Slice(h, n, 0, h))
+		mirrorSquare(c.Slice(h, n, h, n))
 		return
 	}
 	for i := range c.Rows {
