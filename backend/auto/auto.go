@@ -28,6 +28,7 @@ type Choice struct {
 	SIMD     string // "portable", "avx2", "avx512" or "neon"
 	CPU      string // the processor's name
 	BLASCore string // the kernels that OpenBLAS chose; empty without the netlib tag
+	BLASNote string // says so if those are older than the processor
 }
 
 // Default returns the fastest backend in this binary, on GOMAXPROCS threads.
@@ -79,6 +80,7 @@ var choice = sync.OnceValue(func() Choice {
 		c.CPU = runtime.GOARCH
 	}
 	c.Backend, c.Reason = choose(os.Getenv("KNET_BACKEND"), c.BLASCore, simd.Current())
+	c.BLASNote = staleKernels(c.BLASCore, simd.Current())
 	if note := simd.Note(); note != "" {
 		c.Reason += "; " + note
 	}
@@ -110,11 +112,21 @@ func choose(wish, core string, level simd.Level) (name, reason string) {
 		return wish, "KNET_BACKEND asks for it"
 	case core == "":
 		return "pure", "built without -tags netlib"
-	case slices.Contains(coresWithout[level], strings.ToLower(core)):
-		return "pure", fmt.Sprintf("OpenBLAS chose its %s kernels, which do not use this processor's %v; "+
-			"OPENBLAS_CORETYPE overrides that", core, level)
+	case level == simd.AVX2 || level == simd.AVX512:
+		// OpenBLAS draws level on large products, but it packs the operands of thin ones,
+		// and is far slower at factorisations of up to a few thousand rows.
+		return "pure", fmt.Sprintf("with %v, fits are faster on the pure backend than on OpenBLAS", level)
 	}
-	return "netlib", "built with -tags netlib, and OpenBLAS suits this processor"
+	return "netlib", "built with -tags netlib, and the pure backend is not known to be faster on this processor"
+}
+
+// staleKernels warns of an OpenBLAS that does not know the processor.
+func staleKernels(core string, level simd.Level) string {
+	if !slices.Contains(coresWithout[level], strings.ToLower(core)) {
+		return ""
+	}
+	return fmt.Sprintf("OpenBLAS's %s kernels do not use this processor's %v; for the netlib backend, set OPENBLAS_CORETYPE=%s",
+		core, level, map[simd.Level]string{simd.AVX2: "Haswell", simd.AVX512: "SkylakeX"}[level])
 }
 
 // coresWithout lists, for each vector level, the OpenBLAS kernels that do not use

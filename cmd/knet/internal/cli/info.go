@@ -17,6 +17,7 @@ type infoResult struct {
 	Reason    string   `json:"reason"`
 	Available []string `json:"available"`
 	BLASCore  string   `json:"blas_core,omitempty"`
+	BLASNote  string   `json:"blas_note,omitempty"`
 	SIMD      string   `json:"simd"`
 	CPU       string   `json:"cpu"`
 	Threads   int      `json:"threads"`
@@ -41,8 +42,8 @@ func (a *app) infoCommand() *cobra.Command {
 func (a *app) info() infoResult {
 	chosen := auto.Explain()
 	info := infoResult{
-		Backend: a.be.Name(), Reason: chosen.Reason, BLASCore: chosen.BLASCore, SIMD: chosen.SIMD, CPU: chosen.CPU,
-		Threads: a.be.Threads(), MaxMemory: memory.Limit(a.memoryLimit), Version: version(),
+		Backend: a.be.Name(), Reason: chosen.Reason, BLASCore: chosen.BLASCore, BLASNote: chosen.BLASNote,
+		SIMD: chosen.SIMD, CPU: chosen.CPU, Threads: a.be.Threads(), MaxMemory: memory.Limit(a.memoryLimit), Version: version(),
 	}
 	if a.backendName != "auto" {
 		info.Reason = "--backend asked for it"
@@ -59,6 +60,9 @@ func (r infoResult) print(w io.Writer) {
 	fmt.Fprintf(w, "compiled in\t%s\n", strings.Join(r.Available, ", "))
 	if r.BLASCore != "" {
 		fmt.Fprintf(w, "OpenBLAS kernels\t%s\n", r.BLASCore)
+	}
+	if r.BLASNote != "" {
+		fmt.Fprintf(w, "warning\t%s\n", r.BLASNote)
 	}
 	fmt.Fprintf(w, "vector level\t%s\n", r.SIMD)
 	fmt.Fprintf(w, "processor\t%s\n", r.CPU)
