@@ -122,11 +122,3 @@ func normalise(be backend.Backend, w blas64.General) error {
 	}
 	return nil
 }
-
-func identity(n int) blas64.General {
-	a := dense.New(n, n)
-	for i := range n {
-		a.Data[i*n+i] = 1
-	}
-	return a
-}

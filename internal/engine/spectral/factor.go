@@ -14,11 +14,13 @@ import (
 )
 
 // factor is a partial Cholesky factorisation A ≈ ZᵀZ whose caller picks each
-// pivot and decides when to stop. kernelmat's takes its pivots in batches, which
-// pays on a large kernel matrix but cannot draw them at random or quit early.
+// pivot and decides when to stop. kernelmat's takes the largest pivots in batches,
+// and cannot draw them at random or quit early.
 type factor struct {
-	// row stores row i of A in dst.
-	row func(dst []float64, i int)
+	// row stores in dst row i of A, less the part of ZᵀZ that the first folded pivots make.
+	// The caller may take those out many rows at a time, which is much faster.
+	row    func(dst []float64, i int)
+	folded int
 	// residual is the diagonal of A − ZᵀZ. The caller starts it as that of A.
 	residual []float64
 	// pivots lists the rows added so far.
@@ -35,6 +37,9 @@ func (f *factor) trace() float64 { return simd.Sum(f.residual) }
 // matrix returns Z, which has a row per pivot.
 func (f *factor) matrix() blas64.General { return dense.Of(len(f.pivots), len(f.residual), f.z) }
 
+// unfolded returns the rows of Z that the caller has not taken out.
+func (f *factor) unfolded() blas64.General { return dense.Rows(f.matrix(), f.folded, len(f.pivots)) }
+
 // release gives up Z.
 func (f *factor) release() { release(f.matrix()) }
 
@@ -48,7 +53,7 @@ func (f *factor) add(i int) {
 	}
 	row := f.z[len(f.z):][:n]
 	f.row(row, i)
-	if z := f.matrix(); z.Rows > 0 {
+	if z := f.unfolded(); z.Rows > 0 {
 		f.serial.Gemm(blas.Trans, blas.NoTrans, -1, dense.Slice(z, 0, z.Rows, i, i+1), z, 1, dense.Of(1, n, row))
 	}
 	root := math.Sqrt(f.residual[i])
@@ -61,12 +66,15 @@ func (f *factor) add(i int) {
 	f.z, f.pivots = f.z[:len(f.z)+n], append(f.pivots, i)
 }
 
+// leastResidual is the residual below which a row is explained but for rounding.
+const leastResidual = 1e-10
+
 // draw picks a row with probability in proportion to its residual. Unlike the
 // largest residual, the choice ignores outliers and the last bits of ties.
 func (f *factor) draw(rng *rand.Rand) int {
 	left := rng.Float64() * f.trace()
 	for i, r := range f.residual {
-		if left -= r; left < 0 && r > 1e-10 {
+		if left -= r; left < 0 && r > leastResidual {
 			return i
 		}
 	}

@@ -58,7 +58,7 @@ func (f *Form) finish() {
 func (f *Form) Matrix(be backend.Backend) blas64.General {
 	f.finish()
 	defer release(f.pulled)
-	q := dense.New(f.r.Cols, f.r.Cols)
+	q := borrow(f.r.Cols, f.r.Cols)
 	be.Gemm(blas.Trans, blas.NoTrans, 1, f.r, f.pulled, 0, q)
 	symmetrise(q)
 	return q
@@ -76,11 +76,24 @@ func (f *Form) Diagonal() []float64 {
 	return diagonal
 }
 
+// symmetrise replaces A with its symmetric part.
 func symmetrise(a blas64.General) {
-	for i := range a.Rows {
-		for j := range i {
-			mean := (a.Data[i*a.Stride+j] + a.Data[j*a.Stride+i]) / 2
-			a.Data[i*a.Stride+j], a.Data[j*a.Stride+i] = mean, mean
+	const band = 16
+	columns := borrow(band, a.Cols)
+	defer release(columns)
+	for lo := 0; lo < a.Rows; lo += band {
+		hi := min(a.Rows, lo+band)
+		simd.Transpose(columns.Data, columns.Stride, a.Data[lo:], a.Stride, hi, hi-lo)
+		for i := lo; i < hi; i++ {
+			row := dense.Row(a, i)[:i]
+			floats.Scale(0.5, row)
+			simd.Axpy(0.5, dense.Row(columns, i-lo)[:i], row)
 		}
+		for i := lo; i < hi; i++ {
+			for j := lo; j < i; j++ {
+				a.Data[j*a.Stride+i] = a.Data[i*a.Stride+j]
+			}
+		}
+		simd.Transpose(a.Data[lo:], a.Stride, a.Data[lo*a.Stride:], a.Stride, hi-lo, lo)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 )
@@ -34,13 +35,18 @@ func chooseLandmarks(ctx context.Context, be backend.Backend, p blas64.General, 
 ) *nystrom {
 	serial := be.WithThreads(1)
 	points := pairwise.NewSet(serial, p)
-	f := factor{serial: serial, residual: slices.Repeat([]float64{1}, p.Rows), row: func(dst []float64, i int) {
+	f := &factor{serial: serial, residual: slices.Repeat([]float64{1}, p.Rows), row: func(dst []float64, i int) {
 		points.Gaussian(dense.Of(1, len(dst), dst), dense.Rows(p, i, i+1), 0, 0.5)
 	}}
 	defer f.release()
+	batches := proposals{be: be, p: p, points: points, f: f}
 	residual := 1.0
 	for residual > kernelTolerance && len(f.pivots) < limit && ctx.Err() == nil {
-		f.add(f.draw(rng))
+		if len(f.pivots) < singlePivots {
+			f.add(f.draw(rng))
+		} else {
+			batches.add(ctx, rng)
+		}
 		residual = max(0, f.trace()/float64(p.Rows))
 		// The residual seldom falls faster than geometrically.
 		onCourse := math.Pow(kernelTolerance, float64(len(f.pivots))/float64(limit))
@@ -82,39 +88,63 @@ func (s *lowRankStep) kernel(block blas64.General, buf *scratch) blas64.General 
 }
 
 // attraction returns RᵀΨR, and each class's sum of k(row, landmarks). With
-// M_c = R_cᵀZ_c, S = ΣM_c, T = Σπ_c·M_c and ρ = Σπ², only one M_c is held at a time:
+// M_c = R_cᵀZ_c, S = ΣM_c, T = Σπ_c·M_c and ρ = Σπ², few M_c are held at a time:
 //
 //	RᵀΨR = Σ(M_c − π_c·S)(M_c − π_c·S)ᵀ = ΣM_c·M_cᵀ − TTᵀ/ρ + ρ(S − T/ρ)(S − T/ρ)ᵀ
 func (s *lowRankStep) attraction(ctx context.Context) (q, sums blas64.General, err error) {
 	r, p, threads := s.rows.Cols, s.l.Rows, s.be.Threads()
-	q, sums = dense.New(r, r), dense.New(s.classes.Count(), p)
+	q, sums = borrow(r, r), dense.New(s.classes.Count(), p)
 	plain, shared := borrow(r, p), borrow(r, p)
 	defer release(plain, shared)
-	for c, share := range s.classes.share {
-		rows := s.rows.Slice(s.classes.start[c], s.classes.start[c+1])
-		total, err := sumRows(ctx, threads, rows, blocks.Size, r+1, p,
-			func(total blas64.General, _ int, block blas64.General) {
-				buf := scratchPool.Get().(*scratch)
-				defer scratchPool.Put(buf)
-				k := s.kernel(block, buf)
-				s.serial.Gemm(blas.Trans, blas.NoTrans, 1, block, k, 1, dense.Rows(total, 0, r))
-				addRows(dense.Row(total, r), k)
-			})
+	totals := make([]blas64.General, s.teams())
+	for first := 0; first < s.classes.Count(); first += len(totals) {
+		totals = totals[:min(len(totals), s.classes.Count()-first)]
+		err := parallel.Try(ctx, threads, len(totals), func(_, k int) (err error) {
+			totals[k], err = s.classMoments(ctx, threads/len(totals), first+k)
+			return err
+		})
 		if err != nil {
 			return q, sums, err
 		}
-		m := dense.Rows(total, 0, r)
-		s.be.SolveTriangular(blas.Right, blas.Trans, s.l, m)
-		s.be.Gram(blas.NoTrans, 1, m, 1, q)
-		simd.Axpy(1, m.Data, plain.Data)
-		simd.Axpy(share, m.Data, shared.Data)
-		copy(dense.Row(sums, c), dense.Row(total, r))
-		release(total)
+		for k, total := range totals {
+			m := dense.Rows(total, 0, r)
+			s.be.Gram(blas.NoTrans, 1, m, 1, q)
+			simd.Axpy(1, m.Data, plain.Data)
+			simd.Axpy(s.classes.share[first+k], m.Data, shared.Data)
+			copy(dense.Row(sums, first+k), dense.Row(total, r))
+		}
+		release(totals...)
 	}
 	simd.Axpy(-1/s.classes.purity, shared.Data, plain.Data)
 	s.be.Gram(blas.NoTrans, -1/s.classes.purity, shared, 1, q)
 	s.be.Gram(blas.NoTrans, s.classes.purity, plain, 1, q)
 	return q, sums, nil
+}
+
+// teams returns how many classes to take at once: several if each alone is too small for the threads.
+func (s *lowRankStep) teams() int {
+	const leastWork, rowsPerThread = 1 << 22, 4 * blocks.Size
+	largest, threads := floats.Max(s.classes.share)*float64(s.rows.Rows), s.be.Threads()
+	if largest*float64(s.rows.Cols*s.l.Rows) < leastWork {
+		return 1
+	}
+	return parallel.Workers(blocks.Workers(threads, s.rows.Rows), min(s.classes.Count(), int(float64(threads*rowsPerThread)/largest)))
+}
+
+// classMoments returns, borrowed, M_c and below it the sum of k(row, landmarks) over class c.
+func (s *lowRankStep) classMoments(ctx context.Context, threads, c int) (blas64.General, error) {
+	rows := s.rows.Slice(s.classes.start[c], s.classes.start[c+1])
+	r := rows.Cols
+	total, err := sumRows(ctx, threads, rows, blocks.Size, r+1, s.l.Rows,
+		func(total blas64.General, _ int, block blas64.General) {
+			buf := scratchPool.Get().(*scratch)
+			defer scratchPool.Put(buf)
+			k := s.kernel(block, buf)
+			s.serial.Gemm(blas.Trans, blas.NoTrans, 1, block, k, 1, dense.Rows(total, 0, r))
+			addRows(dense.Row(total, r), k)
+		})
+	s.be.WithThreads(threads).SolveTriangular(blas.Right, blas.Trans, s.l, dense.Rows(total, 0, r))
+	return total, err
 }
 
 // degreeWeights turns sums into the matrix whose row c, times k(row, landmarks),

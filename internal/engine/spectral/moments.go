@@ -3,7 +3,6 @@ package spectral
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -130,61 +129,4 @@ func (m *Moments) CosineRatio() float64 {
 		return 0
 	}
 	return simd.Dot(m.mean, m.mean)/within - 1
-}
-
-// principal returns, as rows, the principal directions that hold all but the
-// share tolerance of the variance, and the singular values along them. Pivoted
-// Cholesky first shrinks the eigenproblem to about the rank. The basis is borrowed.
-func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance float64) (
-	basis blas64.General, singular []float64, err error,
-) {
-	diagonal := make([]float64, m.scatter.Rows)
-	for i := range diagonal {
-		diagonal[i] = m.scatter.Data[i*m.scatter.Stride+i]
-	}
-	slack := max(tolerance*floats.Sum(diagonal), m.noise())
-	f := factor{serial: be.WithThreads(1), residual: diagonal}
-	f.row = func(dst []float64, i int) { copy(dst, dense.Row(m.scatter, i)) }
-	defer f.release()
-	for len(f.pivots) < len(diagonal) && f.trace() > slack/2 && ctx.Err() == nil {
-		f.add(floats.MaxIdx(f.residual))
-	}
-	if ctx.Err() != nil {
-		return basis, nil, ctx.Err()
-	}
-	if len(f.pivots) == 0 { // constant rows: any direction will do
-		basis = borrow(1, m.rows.Cols)
-		basis.Data[0] = 1
-		return basis, []float64{0}, nil
-	}
-	z := f.matrix()
-	rotation, values := borrow(z.Rows, z.Rows), make([]float64, z.Rows)
-	defer release(rotation)
-	be.Gram(blas.NoTrans, 1, z, 0, rotation)
-	if err := be.EigenSym(rotation, values); err != nil {
-		return basis, nil, err
-	}
-	rank := len(values)
-	for lost := f.trace(); rank > 1 && lost+values[rank-1] <= slack; rank-- {
-		lost += values[rank-1]
-	}
-	rotation, singular = dense.Rows(rotation, 0, rank), slices.Clone(values[:rank])
-	simd.Sqrt(singular)
-
-	basis = borrow(rank, m.rows.Cols)
-	if m.centred.Rows > 0 { // Zᵀ holds coordinates along the orthonormalised pivot rows
-		l, pivots := f.triangle(), borrow(z.Rows, m.rows.Cols)
-		defer release(l, pivots)
-		for i, pivot := range f.pivots {
-			copy(dense.Row(pivots, i), dense.Row(m.centred, pivot))
-		}
-		be.SolveTriangular(blas.Right, blas.NoTrans, l, rotation)
-		be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, pivots, 0, basis)
-		return basis, singular, nil
-	}
-	be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, z, 0, basis)
-	for i, s := range singular {
-		floats.Scale(1/s, dense.Row(basis, i))
-	}
-	return basis, singular, nil
 }

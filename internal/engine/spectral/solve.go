@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
@@ -109,7 +108,7 @@ func Spare(budget memory.Budget) float64 { return budget.Free() / 2 }
 
 // Solve runs ISM on the rows that m describes. Q depends only on differences of
 // rows, so the iteration runs in the coordinates of their principal directions.
-// After an error neither s nor m may be used again.
+// It uses up m's second moments. After an error s may not be used again.
 func (s *Solver) Solve(ctx context.Context, m *Moments) (*Solution, error) {
 	var found *Solution
 	err := parallel.Abandonable(ctx, func() (err error) {
@@ -124,12 +123,15 @@ func (s *Solver) Solve(ctx context.Context, m *Moments) (*Solution, error) {
 
 func (s *Solver) solve(ctx context.Context, m *Moments) (*Solution, error) {
 	be := s.Backend
-	basis, singular, err := m.principal(ctx, be, s.Discard)
+	classes, cols := m.classes.Count(), m.rows.Cols
+	space, err := m.principal(ctx, be, s.Discard, func(singular []float64) bool {
+		return s.widthRule(singular, classes, cols).least == 1 // or the start may need those of least variance
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer release(basis)
-	rows, spare := Project(be, m.rows, basis), s.Spare
+	defer space.release()
+	rows, spare := space.rows, s.Spare
 	if s.Route == Exact || rows.Rows <= candidateRows { // Workspace allows for that many
 		spare = math.Inf(1)
 	}
@@ -145,9 +147,8 @@ func (s *Solver) solve(ctx context.Context, m *Moments) (*Solution, error) {
 			return nil, err
 		}
 	}
-	rule := s.widthRule(singular, m.classes.Count(), basis.Cols)
-	contrasts := steps.project(m.contrasts(), basis)
-	w, err := start(be, contrasts, rule)
+	rule := s.widthRule(space.singular, classes, cols)
+	w, err := start(be, space.contrasts, rule)
 	if err != nil {
 		return nil, err
 	}
@@ -155,11 +156,11 @@ func (s *Solver) solve(ctx context.Context, m *Moments) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	w = best.Directions
-	best.Directions = dense.New(max(w.Rows, min(s.Width, basis.Cols)), basis.Cols)
-	be.Gemm(blas.NoTrans, blas.NoTrans, 1, w, basis, 0, dense.Rows(best.Directions, 0, w.Rows))
-	if best.Directions.Rows > w.Rows {
-		complete(dense.Rows(best.Directions, w.Rows, best.Directions.Rows), basis)
+	best.Directions = space.directions(be, best.Directions)
+	if found, width := best.Directions, min(s.Width, cols); found.Rows < width {
+		best.Directions = dense.New(width, cols)
+		dense.Copy(best.Directions, found)
+		complete(dense.Rows(best.Directions, found.Rows, width), space.directions(be, dense.Identity(rows.Cols)))
 	}
 	return best, normalise(be, best.Directions)
 }
@@ -174,14 +175,15 @@ func (s *Solver) iterate(ctx context.Context, steps *stepper, w blas64.General, 
 			return nil, err
 		}
 		values := make([]float64, at.q.Rows)
-		if err := s.Backend.EigenSym(at.q, values); err != nil {
+		next, err := backend.EigenTop(s.Backend, at.q, values, rule.width)
+		if err != nil {
 			return nil, err
 		}
 		if s.Stepped != nil && ctx.Err() == nil {
 			s.Stepped(count)
 		}
-		width := rule.width(values)
-		next := dense.Rows(at.q, 0, width)
+		next, width := dense.Clone(next), next.Rows
+		release(at.q)
 		// Every basis of the whole space gives the same kernel.
 		whole := w.Rows == w.Cols && width == w.Cols
 		if whole && floats.Norm(values, 1) > 0 {

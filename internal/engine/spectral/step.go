@@ -47,9 +47,9 @@ type stepper struct {
 
 // step is the state of the objective at one projection.
 type step struct {
-	q        blas64.General
-	degree   []float64 // Ψ1, whose sum is the objective
-	residual float64   // the mean error on the diagonal of K
+	q        blas64.General // borrowed
+	degree   []float64      // Ψ1, whose sum is the objective
+	residual float64        // the mean error on the diagonal of K
 }
 
 // at returns the step for the directions in the rows of w.
@@ -115,7 +115,7 @@ func Penalties(ctx context.Context, be backend.Backend, p blas64.General, class 
 ) ([]float64, error) {
 	order, classes := SortClasses(class, count)
 	s := stepper{be: be, rows: blocks.Held(dense.Gather(p, order)), classes: classes, sigma: sigma, spare: math.Inf(1)}
-	at, err := s.at(ctx, identity(p.Cols))
+	at, err := s.at(ctx, dense.Identity(p.Cols))
 	if err != nil {
 		return nil, err
 	}

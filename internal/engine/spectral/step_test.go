@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
 
@@ -113,6 +114,22 @@ func TestRoutesMatchTheTextbook(t *testing.T) {
 	}
 }
 
+// Past singlePivots the landmarks come in batches, and classes of this size are summed at once.
+func TestManyLandmarksMatchTheExactStep(t *testing.T) {
+	p, w := newProblem(900, 60), testkit.Normal(2, 2, 60).RawMatrix()
+	const sigma = 3
+	want, got := p.step(t, w, sigma, Exact, 1), p.step(t, w, sigma, LowRank, 3)
+	if e := max(relativeError(got.q.Data, want.q.Data), relativeError(got.degree, want.degree)); !(e < 1e-3) {
+		t.Errorf("the error is %g", e)
+	}
+	projected := product(p.r, dense.Mat(w).T())
+	projected.Scale(1.0/sigma, projected)
+	k := chooseLandmarks(t.Context(), auto.Default(), projected.RawMatrix(), maxLandmarks, false, seed.Stream(1))
+	if k.l.Rows < singlePivots+2*proposedRows || k.residual > kernelTolerance {
+		t.Errorf("%d landmarks leave %g", k.l.Rows, k.residual)
+	}
+}
+
 func TestGradientIsTwoQWOverSigmaSquared(t *testing.T) {
 	p, w := newProblem(60, 4), testkit.Normal(2, 2, 4)
 	const sigma, h = 2.5, 1e-5
@@ -158,7 +175,7 @@ func TestTheorem2(t *testing.T) {
 }
 
 func TestMoments(t *testing.T) {
-	for _, shape := range [][2]int{{600, 7}, {20, 45}} {
+	for _, shape := range [][2]int{{600, 7}, {20, 45}, {90, 70}, {70, 90}} {
 		p := newProblem(shape[0], shape[1])
 		m, err := Measure(t.Context(), auto.Default().WithThreads(2), blocks.Held(p.r.RawMatrix()), p.classes)
 		if err != nil {
@@ -178,17 +195,44 @@ func TestMoments(t *testing.T) {
 		if got, want := m.CosineRatio(), sums[false]/sums[true]; !(math.Abs(got-want) < 1e-10) {
 			t.Errorf("%v: C is %v, want %v", shape, got, want)
 		}
-		basis, singular, err := m.principal(t.Context(), auto.Default(), ExactRank)
-		if err != nil {
-			t.Fatal(err)
+		for _, anyBasis := range []bool{false, true} {
+			checkSpan(t, p, anyBasis)
 		}
-		var svd mat.SVD
-		svd.Factorize(f, mat.SVDNone)
-		if want := svd.Values(nil)[:min(shape[0]-1, shape[1])]; !floats.EqualApprox(singular, want, 1e-9) {
-			t.Errorf("%v: the singular values are %v, want %v", shape, singular, want)
-		}
-		if b := dense.Mat(basis); !mat.EqualApprox(product(f, b.T(), b), f, 1e-9) {
-			t.Errorf("%v: the basis does not restore the rows", shape)
+	}
+}
+
+func checkSpan(t *testing.T, p problem, anyBasis bool) {
+	be, f := auto.Default(), centred(p.r)
+	n, cols := f.Dims()
+	m, err := Measure(t.Context(), be, blocks.Held(p.r.RawMatrix()), p.classes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := m.principal(t.Context(), be, ExactRank, func([]float64) bool { return anyBasis })
+	if err != nil {
+		t.Fatal(err)
+	}
+	var svd mat.SVD
+	svd.Factorize(f, mat.SVDNone)
+	if want := svd.Values(nil)[:min(n-1, cols)]; !floats.EqualApprox(s.singular, want, 1e-9) {
+		t.Errorf("%d×%d: the singular values are %v, want %v", n, cols, s.singular, want)
+	}
+	rows, err := s.rows.Collect(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := dense.Mat(s.directions(be, dense.Identity(rows.Cols)))
+	coordinates := product(f, b.T())
+	if !mat.EqualApprox(product(coordinates, b), f, 1e-9) {
+		t.Errorf("%d×%d: the basis does not restore the rows", n, cols)
+	}
+	if !mat.EqualApprox(centred(dense.Mat(rows)), coordinates, 1e-9) ||
+		!mat.EqualApprox(dense.Mat(s.contrasts), product(p.yc.T(), coordinates), 1e-9) {
+		t.Errorf("%d×%d: the rows or their contrasts are not in that basis", n, cols)
+	}
+	for j := 0; j < rows.Cols && !anyBasis; j++ {
+		if got := mat.Norm(coordinates.ColView(j), 2); !(math.Abs(got-s.singular[j]) < 1e-9) {
+			t.Errorf("%d×%d: direction %d is not principal", n, cols, j)
 		}
 	}
 }
