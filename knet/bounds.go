@@ -19,10 +19,12 @@ type bounds struct{ low, high []float64 }
 // It widens them to every value that no great gap sets apart, so a long tail is kept.
 func newBounds(ctx context.Context, threads int, x *blocks.Source, sample blas64.General) (bounds, error) {
 	b := bounds{make([]float64, x.Cols), make([]float64, x.Cols)}
-	for j, column := range dense.Split(dense.Transpose(sample)) {
-		slices.Sort(column)
+	err := eachSorted(ctx, threads, sample, func(j int, column []float64) {
 		column = slices.Compact(column)
 		b.low[j], b.high[j] = column[len(column)/4], column[len(column)-1-len(column)/4]
+	})
+	if err != nil {
+		return b, err
 	}
 	for range boundPasses {
 		wider, err := blocks.Reduce(ctx, x, threads, blocks.Size, b.widening)

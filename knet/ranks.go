@@ -1,12 +1,14 @@
 package knet
 
 import (
+	"context"
 	"slices"
 	"sort"
 
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 )
 
 // ranks maps each column to its approximate rank among the training rows, from
@@ -14,14 +16,9 @@ import (
 // Row j of each matrix holds the knots of column j, in order.
 type ranks struct{ value, rank blas64.General }
 
-func newRanks(x blas64.General) ranks {
+func newRanks(ctx context.Context, threads int, x blas64.General) (ranks, error) {
 	r := ranks{dense.New(x.Cols, rankKnots), dense.New(x.Cols, rankKnots)}
-	column := make([]float64, x.Rows)
-	for j := range x.Cols {
-		for i := range column {
-			column[i] = x.Data[i*x.Stride+j]
-		}
-		slices.Sort(column)
+	return r, eachSorted(ctx, threads, x, func(j int, column []float64) {
 		for k := range rankKnots {
 			v := column[k*(x.Rows-1)/(rankKnots-1)]
 			below := sort.SearchFloat64s(column, v)
@@ -29,8 +26,20 @@ func newRanks(x blas64.General) ranks {
 			dense.Row(r.value, j)[k] = v
 			dense.Row(r.rank, j)[k] = float64(below+upTo)/float64(2*x.Rows) - 0.5
 		}
-	}
-	return r
+	})
+}
+
+// eachSorted lends use a sorted copy of each column of x.
+func eachSorted(ctx context.Context, threads int, x blas64.General, use func(j int, column []float64)) error {
+	return parallel.For(ctx, threads, x.Cols, func(_, j int) {
+		column := dense.Borrow(x.Rows, 1)
+		defer column.Release()
+		for i := range column.Data {
+			column.Data[i] = x.Data[i*x.Stride+j]
+		}
+		slices.Sort(column.Data)
+		use(j, column.Data)
+	})
 }
 
 // apply stores the ranks of the rows x in dst, interpolating between knots.

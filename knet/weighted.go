@@ -17,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/knet/internal/algebra"
@@ -94,14 +95,20 @@ func newTrainer(ctx context.Context, e *examples, t *targets, o *Options) (_ *tr
 	if n.plan, err = newPlan(size{n.x.Rows, n.x.Cols, len(n.groups), t.columns(), e.bytes}, o); err != nil {
 		return nil, err
 	}
-	n.allowance = n.plan.rowWork
+	n.allowance, t.threads = n.plan.rowWork, n.be.Threads()
 	rows := t.shuffled(n.rng, n.rng.Perm(n.x.Rows), 0)
 	n.held, n.pool, n.sample = rows[:n.plan.heldRows], rows[n.plan.heldRows:], rows[:n.plan.sampleRows]
-	if err := n.learnScaling(ctx); err != nil {
+	sample, err := n.x.Select(n.sample).Collect(ctx, n.be.Threads())
+	if err != nil {
 		return nil, err
 	}
-	sample := n.gather(n.sample, false)
-	n.inputs.ranks = newRanks(sample)
+	if err := n.learnScaling(ctx, sample); err != nil {
+		return nil, err
+	}
+	n.inputs.scaling.apply(sample, sample)
+	if n.inputs.ranks, err = newRanks(ctx, n.be.Threads(), sample); err != nil {
+		return nil, err
+	}
 	if n.spread = math.Sqrt(2 * floats.Sum(algebra.ColumnVariances(sample))); n.spread < 1e-100 {
 		n.spread = 1
 	}
@@ -110,11 +117,7 @@ func newTrainer(ctx context.Context, e *examples, t *targets, o *Options) (_ *tr
 }
 
 // learnScaling bounds the columns, and standardises what is left of them.
-func (n *trainer) learnScaling(ctx context.Context) error {
-	sample, err := n.x.Select(n.sample).Collect(ctx, n.be.Threads())
-	if err != nil {
-		return err
-	}
+func (n *trainer) learnScaling(ctx context.Context, sample blas64.General) error {
 	b, err := newBounds(ctx, n.be.Threads(), n.x, sample)
 	if err != nil {
 		return err
@@ -253,7 +256,10 @@ func (n *trainer) source(rows []int, ranked bool) *blocks.Source {
 // gather is like source for a sample that is small enough to hold.
 func (n *trainer) gather(rows []int, ranked bool) blas64.General {
 	r := dense.New(len(rows), n.x.Cols)
-	n.source(rows, ranked).Read(r, 0)
+	source := n.source(rows, ranked)
+	_ = parallel.Blocks(context.Background(), n.be.Threads(), r.Rows, blocks.Size, func(_, lo, hi int) { // never cancelled
+		source.Read(dense.Rows(r, lo, hi), lo)
+	})
 	return r
 }
 

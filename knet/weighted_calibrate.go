@@ -1,12 +1,14 @@
 package knet
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 )
 
@@ -44,11 +46,16 @@ func (t *targets) calibrate(f forecast, rows []int, gain float64) calibration {
 	return at
 }
 
-// newton sets the loss of c, and returns Newton's step in its gain and prior, with the fall that it promises.
-func (t *targets) newton(c *calibration, f forecast, rows []int) (step [2]float64, fall float64) {
-	// As in Platt scaling, one imagined miss keeps the gain finite on separable rows.
-	doubt := 1 / float64(len(rows)+2)
-	var total, loss, gu, gv, huu, huv, hvv float64
+// logLoss is a weighted sum of log losses, with its gradient g and Hessian h in the gain u and the prior v.
+type logLoss struct{ weight, loss, gu, gv, huu, huv, hvv float64 }
+
+func (s *logLoss) add(w float64, o logLoss) {
+	s.weight, s.loss, s.gu, s.gv = s.weight+w*o.weight, s.loss+w*o.loss, s.gu+w*o.gu, s.gv+w*o.gv
+	s.huu, s.huv, s.hvv = s.huu+w*o.huu, s.huv+w*o.huv, s.hvv+w*o.hvv
+}
+
+// logLoss sums over the rows, each of whose labels has that much doubt.
+func (t *targets) logLoss(c calibration, f forecast, rows []int, doubt float64) (sum logLoss) {
 	u, v, p := make([]float64, t.columns()), t.logMean, make([]float64, t.columns())
 	meanV := floats.Dot(v, t.mean)
 	for i, row := range rows {
@@ -67,19 +74,33 @@ func (t *targets) newton(c *calibration, f forecast, rows []int) (step [2]float6
 			pu, pv = pu+share*du, pv+share*dv
 			puu, puv, pvv = puu+share*du*du, puv+share*du*dv, pvv+share*dv*dv
 		}
-		w := t.weights[row]
-		total += w
-		loss += w * (normaliser - c.gain*trueU - c.prior*trueV)
-		gu, gv = gu+w*pu, gv+w*pv
-		huu, huv, hvv = huu+w*(puu-pu*pu), huv+w*(puv-pu*pv), hvv+w*(pvv-pv*pv)
+		loss := normaliser - c.gain*trueU - c.prior*trueV
+		sum.add(t.weights[row], logLoss{1, loss, pu, pv, puu - pu*pu, puv - pu*pv, pvv - pv*pv})
+	}
+	return sum
+}
+
+// newton sets the loss of c, and returns Newton's step in its gain and prior, with the fall that it promises.
+func (t *targets) newton(c *calibration, f forecast, rows []int) (step [2]float64, fall float64) {
+	// As in Platt scaling, one imagined miss keeps the gain finite on separable rows.
+	doubt := 1 / float64(len(rows)+2)
+	size := max(1, 4096/(t.columns()+4)) // about as long as a thread takes to wake
+	parts := make([]logLoss, (len(rows)+size-1)/size)
+	_ = parallel.For(context.Background(), min(t.threads, len(parts)/2), len(parts), func(_, k int) { // never cancelled
+		lo, hi := k*size, min(len(rows), (k+1)*size)
+		parts[k] = t.logLoss(*c, forecast{dense.Rows(f.scores, lo, hi), f.tilt}, rows[lo:hi], doubt)
+	})
+	var s logLoss
+	for _, part := range parts {
+		s.add(1, part)
 	}
 	// A faint pull settles the prior where equal shares leave it free.
-	pull := total * doubt / 10
-	gv, hvv, huu = gv+pull*(c.prior-1), hvv+pull, huu+1e-12*total
-	c.loss = (loss + pull*(c.prior-1)*(c.prior-1)/2) / total
-	det := max(huu*hvv-huv*huv, math.SmallestNonzeroFloat64)
-	step = [2]float64{(huv*gv - hvv*gu) / det, (huv*gu - huu*gv) / det}
-	return step, -(step[0]*gu + step[1]*gv) / total / 2
+	pull := s.weight * doubt / 10
+	gv, hvv, huu := s.gv+pull*(c.prior-1), s.hvv+pull, s.huu+1e-12*s.weight
+	c.loss = (s.loss + pull*(c.prior-1)*(c.prior-1)/2) / s.weight
+	det := max(huu*hvv-s.huv*s.huv, math.SmallestNonzeroFloat64)
+	step = [2]float64{(s.huv*gv - hvv*s.gu) / det, (s.huv*s.gu - huu*gv) / det}
+	return step, -(step[0]*s.gu + step[1]*gv) / s.weight / 2
 }
 
 // calibrated returns a copy of f with c applied.

@@ -36,7 +36,7 @@ func (n *trainer) fitColumns(ctx context.Context) (*crossFit, error) {
 	for i, row := range n.targets.byClass(rows) {
 		c.folds[row] = uint8(i % count)
 	}
-	slices.Sort(rows)
+	rows = inOrder(rows, n.x.Rows)
 	x := n.x
 	if len(rows) < x.Rows {
 		x = x.Select(rows)
@@ -113,23 +113,24 @@ func (n *trainer) forms() []form {
 func (n *trainer) fitFolds(ctx context.Context, design *columns.Design, rows []int, folds []uint8) (
 	[]*columns.Fitted, form, error,
 ) {
-	fit := func(f form, fold int) (*columns.Fitted, error) {
-		var train []int32
+	fit := func(p columns.Problem, fold, threads int) (*columns.Fitted, error) {
+		train := make([]int32, 0, len(rows))
 		for i, row := range rows {
 			if int(folds[row]) != fold {
 				train = append(train, int32(i))
 			}
 		}
-		return design.Fit(ctx, n.columnProblem(f, rows), train)
+		p.Threads = threads
+		return design.Fit(ctx, p, train)
 	}
 	forms, fits := n.forms(), make([]*columns.Fitted, n.plan.columnFolds)
 	chosen, done := forms[0], 0
 	if len(forms) > 1 {
 		trials, losses := make([]*columns.Fitted, len(forms)), make([]float64, len(forms))
 		held := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return folds[row] != 0 })
-		err := parallel.Try(ctx, n.plan.columnThreads, len(forms), func(_, k int) (err error) {
-			if trials[k], err = fit(forms[k], 0); err == nil {
-				losses[k], err = n.columnLoss(ctx, design.Mean(trials[k]), forms[k].link, held)
+		err := parallel.Teams(ctx, n.be.Threads(), n.plan.columnThreads, len(forms), func(k, threads int) (err error) {
+			if trials[k], err = fit(n.columnProblem(forms[k], rows), 0, threads); err == nil {
+				losses[k], err = n.columnLoss(ctx, threads, design.Mean(trials[k]), forms[k].link, held)
 			}
 			return err
 		})
@@ -139,8 +140,9 @@ func (n *trainer) fitFolds(ctx context.Context, design *columns.Design, rows []i
 		best := floats.MinIdx(losses)
 		fits[0], chosen, done = trials[best], forms[best], 1
 	}
-	return fits, chosen, parallel.Try(ctx, n.plan.columnThreads, len(fits)-done, func(_, k int) (err error) {
-		fits[done+k], err = fit(chosen, done+k)
+	p := n.columnProblem(chosen, rows)
+	return fits, chosen, parallel.Teams(ctx, n.be.Threads(), n.plan.columnThreads, len(fits)-done, func(k, threads int) (err error) {
+		fits[done+k], err = fit(p, done+k, threads)
 		return err
 	})
 }
@@ -173,6 +175,7 @@ func (n *trainer) columnProblem(f form, rows []int) columns.Problem {
 	default:
 		p.Likelihood = likelihood.Poisson{}
 	}
+	p.Y = make([]float64, 0, len(rows))
 	for _, row := range rows {
 		switch {
 		case t.class != nil:
@@ -187,12 +190,14 @@ func (n *trainer) columnProblem(f form, rows []int) columns.Problem {
 }
 
 // columnLoss returns the loss of one fit on the given rows.
-func (n *trainer) columnLoss(ctx context.Context, m *columns.Model, k link, rows []int) (float64, error) {
+func (n *trainer) columnLoss(ctx context.Context, threads int, m *columns.Model, k link, rows []int) (float64, error) {
 	l := &columnLayer{model: m, link: k, gain: 1}
 	scores, err := n.x.Select(rows).Map(n.targets.columns(), func(dst, x blas64.General) {
 		l.forward(nil, &signals{raw: x, scores: dst})
-	}).Collect(ctx, 1)
-	return n.targets.calibrate(forecast{scores, make([]float64, scores.Cols)}, rows, 1).loss, err
+	}).Collect(ctx, threads)
+	t := *n.targets
+	t.threads = threads
+	return t.calibrate(forecast{scores, make([]float64, scores.Cols)}, rows, 1).loss, err
 }
 
 func (n *trainer) newColumnLayer(m *columns.Model, k link, terms [][]int) *columnLayer {

@@ -59,7 +59,7 @@ func (n *trainer) fitExact(ctx context.Context, l *landmarkLayer, start setting,
 	rows := slices.Concat(train, held)
 	y, weights := n.targets.gather(rows)
 	n.setLandmarks(l, rows)
-	k := dense.New(len(rows), len(rows))
+	k := dense.NewLarge(len(rows), len(rows))
 	var best blas64.General
 	climb := climber{fixed: n.fixed, try: func(s setting) (float64, func(), error) {
 		if err := n.landmarkKernel(ctx, k, l, s.sigma*n.spread); err != nil {

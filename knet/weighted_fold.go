@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
@@ -41,24 +42,39 @@ func (f *fold) project(p projection) {
 	f.projected = f.projection.apply(f.be, f.input, &f.projectedBuffer)
 	f.distances = dense.Resize(&f.distanceBuffer, f.input.Rows, n)
 	points := pairwise.NewSet(f.be, dense.Rows(f.projected, 0, n))
-	for lo := 0; lo < f.input.Rows; lo += tileRows {
-		hi := min(f.input.Rows, lo+tileRows)
+	f.eachTile(f.input.Rows, func(_, lo, hi int) {
 		points.SquaredDistances(dense.Slice(f.distances, lo, hi, 0, min(hi, n)), dense.Rows(f.projected, lo, hi), 0)
-	}
+	})
+}
+
+// eachTile shares so many rows among the fold's threads. It is too brief to be worth cancelling.
+func (f *fold) eachTile(rows int, task func(worker, lo, hi int)) {
+	const threadValues = 1 << 16
+	threads := min(f.be.Threads(), rows*len(f.train)/threadValues)
+	_ = parallel.Blocks(context.Background(), threads, rows, tileRows, task)
 }
 
 // try fits the training rows and stores the scores of the held-out ones.
 func (f *fold) try(ctx context.Context, kernel activation, s setting, scores blas64.General) (err error) {
 	n, scale := len(f.train), 1/(s.sigma*s.sigma)
-	k := dense.Resize(&f.trialBuffer, f.input.Rows, n)
-	for i := range k.Rows {
-		end := min(i+1, n)
-		kernel.apply(dense.Row(k, i)[:end], dense.Row(f.distances, i)[:end], scale)
-	}
-	if f.trial, err = ridge.SolveExact(ctx, f.be, dense.Rows(k, 0, n), f.y, s.lambda, f.weights); err != nil {
+	k := dense.Resize(&f.trialBuffer, n, n)
+	f.eachTile(n, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			kernel.apply(dense.Row(k, i)[:i+1], dense.Row(f.distances, i)[:i+1], scale)
+		}
+	})
+	if f.trial, err = ridge.SolveExact(ctx, f.be, k, f.y, s.lambda, f.weights); err != nil {
 		return err
 	}
-	f.be.Gemm(blas.NoTrans, blas.NoTrans, 1, dense.Rows(k, n, k.Rows), f.trial.Coef, 0, scores)
+	serial := f.be.WithThreads(1)
+	f.eachTile(scores.Rows, func(_, lo, hi int) {
+		tile := dense.Borrow(hi-lo, n)
+		defer tile.Release()
+		for i := range tile.Rows {
+			kernel.apply(dense.Row(tile.General, i), dense.Row(f.distances, n+lo+i), scale)
+		}
+		serial.Gemm(blas.NoTrans, blas.NoTrans, 1, tile.General, f.trial.Coef, 0, dense.Rows(scores, lo, hi))
+	})
 	return nil
 }
 

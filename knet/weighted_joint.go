@@ -36,8 +36,8 @@ func (n *trainer) fitJoint(ctx context.Context, first *crossFit, heldSets [][]in
 	j := newJointFit(n, first)
 	all := n.rng.Perm(n.x.Rows)
 	metrics, fits := make([]metric, len(heldSets)), make([]*round, len(heldSets))
-	from, threads := n.rng.Uint64(), max(1, n.be.Threads()/len(heldSets))
-	err := parallel.Try(ctx, n.be.Threads(), len(heldSets), func(_, k int) (err error) {
+	from := n.rng.Uint64()
+	err := parallel.Teams(ctx, n.be.Threads(), len(heldSets), len(heldSets), func(k, threads int) (err error) {
 		train := without(all, heldSets[k])
 		if metrics[k], err = j.search(ctx, threads, train, seed.Derive(from, k)); err != nil {
 			return err
@@ -70,15 +70,6 @@ func (n *trainer) fitJoint(ctx context.Context, first *crossFit, heldSets [][]in
 		Spectrum: slices.SortedFunc(slices.Values(algebra.ColumnVariances(l.landmarks)), descending),
 	}
 	return &jointLayer{l, first.layer.link}, dense.Of(len(corrections)/scores, scores, corrections), nil
-}
-
-// without returns those of the rows, a permutation, that are not among the others.
-func without(rows, others []int) []int {
-	gone := make([]bool, len(rows))
-	for _, row := range others {
-		gone[row] = true
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return gone[row] })
 }
 
 func newJointFit(n *trainer, first *crossFit) *jointFit {
@@ -202,7 +193,7 @@ func (j *jointFit) addRows(ctx context.Context, r *round, rows []int, from uint6
 	density := float64(j.n.plan.jointRows) / float64(j.n.x.Rows)
 	var kept []int
 	var weights []float64
-	for _, row := range slices.Sorted(slices.Values(rows)) {
+	for _, row := range inOrder(rows, j.n.x.Rows) {
 		surprise := 1.0
 		if j.n.targets.class != nil {
 			surprise = max(1, floats.Norm(dense.Row(j.responses, row), math.Inf(1)))

@@ -81,12 +81,12 @@ func (n *trainer) fitRound(ctx context.Context, l *landmarkLayer, s setting, row
 	if n.difficulty == nil {
 		n.difficulty = newDifficulty(n.targets)
 	}
-	rows = slices.Sorted(slices.Values(rows)) // passes read the source from first to last
+	rows = inOrder(rows, n.x.Rows) // passes read the source from first to last
 	if err := n.difficulty.update(ctx, n.be.Threads(), n.scores(l, rows), rows); err != nil {
 		return nil, err
 	}
 	n.setLandmarks(l, n.difficulty.drawLandmarks(rows, count, n.rng.Uint64()))
-	k := dense.New(count, count)
+	k := dense.NewLarge(count, count)
 	if err := n.landmarkKernel(ctx, k, l, l.record.Sigma); err != nil {
 		return nil, err
 	}

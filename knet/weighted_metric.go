@@ -5,12 +5,15 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
@@ -33,6 +36,26 @@ func meanMetric(all []metric) metric {
 		mean.lambda *= math.Pow(m.lambda, share)
 	}
 	return mean
+}
+
+// stretch multiplies each row of z by the stretches, and returns z.
+func (m metric) stretch(z blas64.General) blas64.General {
+	for i := range z.Rows {
+		simd.Mul(dense.Row(z, i), m.stretches)
+	}
+	return z
+}
+
+// measure fills a row of dst for each centre with its squared distances to the stretched rows of z.
+func (m metric) measure(ctx context.Context, threads int, dst blas64.General, centres *pairwise.Set, z blas64.General) error {
+	return parallel.Blocks(ctx, min(threads, z.Rows/(8*blocks.Size)), z.Rows, blocks.Size, func(_, lo, hi int) {
+		p, tile := dense.Borrow(hi-lo, z.Cols), dense.Borrow(hi-lo, dst.Rows)
+		defer p.Release()
+		defer tile.Release()
+		dense.Copy(p.General, dense.Rows(z, lo, hi))
+		centres.SquaredDistances(tile.General, m.stretch(p.General), 0)
+		simd.Transpose(dst.Data[lo:], dst.Stride, tile.Data, tile.Stride, tile.Rows, tile.Cols)
+	})
 }
 
 // A gradient is in the logarithm of each stretch, and then in those of these.
@@ -59,14 +82,16 @@ func (j *jointFit) search(ctx context.Context, threads int, rows []int, from uin
 	size := min(len(rows), neighbourhoodRows)
 	hoods := make([]neighbourhood, min(neighbourhoods, (len(rows)+size-1)/size))
 	serial, rng := j.n.be.WithThreads(1), seed.Stream(from)
-	p, distances := dense.New(z.Rows, z.Cols), dense.New(len(hoods), z.Rows)
+	distances := dense.New(len(hoods), z.Rows)
 	walk := newDescent(z.Cols)
 	for step := range j.n.plan.jointSteps {
-		projection{diagonal: m.stretches}.applyTo(nil, p, z)
-		pairwise.NewSet(serial, p).SquaredDistances(distances, dense.Gather(p, seed.Sample(rng, z.Rows, len(hoods))), 0)
+		centres := pairwise.NewSet(serial, m.stretch(dense.Gather(z, seed.Sample(rng, z.Rows, len(hoods)))))
+		if err := m.measure(ctx, threads, distances, centres, z); err != nil {
+			return m, err
+		}
 		err := parallel.Try(ctx, threads, len(hoods), func(_, k int) error {
 			near := nearest(dense.Row(distances, k), size)
-			return hoods[k].differentiate(ctx, serial, j, m, dense.Gather(p, near), dense.Pick(rows, near))
+			return hoods[k].differentiate(ctx, serial, j, m, m.stretch(dense.Gather(z, near)), dense.Pick(rows, near))
 		})
 		if err != nil {
 			return m, err

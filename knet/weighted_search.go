@@ -48,7 +48,7 @@ func (n *trainer) newSearch(rows []int) *search {
 	rows = n.targets.byClass(n.targets.shuffled(n.rng, rows, 0))
 	count := min(n.plan.folds, len(rows))
 	for k := range count {
-		f := &fold{be: n.be.WithThreads(max(1, n.be.Threads()/count))}
+		f := new(fold)
 		for i, row := range rows {
 			if i%count == k {
 				f.held = append(f.held, row)
@@ -191,12 +191,12 @@ func (s *search) tuned(ctx context.Context, c candidate, moves ...move) (*candid
 
 func (s *search) try(ctx context.Context, kernel activation, trial setting) (blas64.General, error) {
 	scores := dense.New(len(s.held), s.targets.columns())
-	return scores, solveError(parallel.Try(ctx, s.be.Threads(), len(s.folds), func(_, k int) error {
+	return scores, solveError(s.share(ctx, func(k int, f *fold) error {
 		var lo int
-		for _, f := range s.folds[:k] {
-			lo += len(f.held)
+		for _, earlier := range s.folds[:k] {
+			lo += len(earlier.held)
 		}
-		return s.folds[k].try(ctx, kernel, trial, dense.Rows(scores, lo, lo+len(s.folds[k].held)))
+		return f.try(ctx, kernel, trial, dense.Rows(scores, lo, lo+len(f.held)))
 	}))
 }
 
@@ -213,8 +213,16 @@ func (s *search) narrowed(ctx context.Context, c candidate, rotate bool, width i
 
 func (s *search) eachFold(ctx context.Context, next func(k int, f *fold) (projection, error)) ([]projection, error) {
 	all := make([]projection, len(s.folds))
-	return all, parallel.Try(ctx, s.be.Threads(), len(all), func(_, k int) (err error) {
-		all[k], err = next(k, s.folds[k])
+	return all, s.share(ctx, func(k int, f *fold) (err error) {
+		all[k], err = next(k, f)
 		return err
+	})
+}
+
+// share runs a task on each fold, whose backend then has its share of the threads.
+func (s *search) share(ctx context.Context, task func(k int, f *fold) error) error {
+	return parallel.Teams(ctx, s.be.Threads(), len(s.folds), len(s.folds), func(k, threads int) error {
+		s.folds[k].be = s.be.WithThreads(threads)
+		return task(k, s.folds[k])
 	})
 }

@@ -73,20 +73,22 @@ func (f *fold) forms(kernel activation, s setting, p blas64.General) (found, exp
 	n, a := p.Rows, f.fit.Coef
 	inverse := dense.Resize(&f.inverse, n, n)
 	ridge.Invert(f.be, inverse, f.fit.Root, dense.Resize(&f.trialBuffer, n, n))
-	found, expected = spectral.NewForm(p, 1), spectral.NewForm(p, 1)
-	slope := make([]float64, n)
-	for lo := 0; lo < n; lo += tileRows {
-		hi := min(n, lo+tileRows)
-		labels, prior := dense.Resize(&f.trialBuffer, hi-lo, hi), dense.Slice(inverse, lo, hi, 0, hi)
-		f.be.Gemm(blas.NoTrans, blas.Trans, 1, dense.Rows(a, lo, hi), dense.Rows(a, 0, hi), 0, labels)
+	found, expected = spectral.NewForm(p, f.be.Threads()), spectral.NewForm(p, f.be.Threads())
+	serial := f.be.WithThreads(1)
+	f.eachTile(n, func(worker, lo, hi int) {
+		scratch := dense.Borrow(hi-lo+1, hi)
+		defer scratch.Release()
+		labels, slope := dense.Rows(scratch.General, 0, hi-lo), dense.Row(scratch.General, hi-lo)
+		prior := dense.Slice(inverse, lo, hi, 0, hi)
+		serial.Gemm(blas.NoTrans, blas.Trans, 1, dense.Rows(a, lo, hi), dense.Rows(a, 0, hi), 0, labels)
 		for i := lo; i < hi; i++ {
 			kernel.slope(slope[:i], dense.Row(f.distances, i)[:i], 1/(s.sigma*s.sigma))
 			ridge.Lift(slope[:i], 1)
-			simd.Mul(dense.Row(labels, i-lo), slope[:hi])
-			simd.Mul(dense.Row(prior, i-lo), slope[:hi])
+			simd.Mul(dense.Row(labels, i-lo)[:i], slope)
+			simd.Mul(dense.Row(prior, i-lo)[:i], slope)
 		}
-		found.Add(f.be, 0, labels, lo, 0)
-		expected.Add(f.be, 0, prior, lo, 0)
-	}
+		found.Add(serial, worker, labels, lo, 0)
+		expected.Add(serial, worker, prior, lo, 0)
+	})
 	return found, expected
 }

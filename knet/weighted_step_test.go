@@ -80,3 +80,29 @@ func TestMeanProjectionAveragesTheMetrics(t *testing.T) {
 		}
 	}
 }
+
+// The fold is large enough for its tiles to be shared.
+func TestAStepIsTheSameOnSeveralThreads(t *testing.T) {
+	const n, held, columns = 400, 330, 3
+	var results [][]float64
+	for _, threads := range []int{1, 3} {
+		f := &fold{
+			be: auto.Default().WithThreads(threads), train: make([]int, n),
+			input: testkit.Normal(1, n+held, columns).RawMatrix(), y: testkit.Normal(2, n, 1).RawMatrix(),
+		}
+		f.project(identity(columns))
+		s, scores := setting{sigma: 0.7, lambda: 0.2}, dense.New(held, 1)
+		if err := f.try(t.Context(), matern32, s, scores); err != nil {
+			t.Fatal(err)
+		}
+		f.accept()
+		p, err := f.step(matern32, s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		results = append(results, slices.Concat(scores.Data, p.diagonal))
+	}
+	if !floats.EqualApprox(results[0], results[1], 1e-9) {
+		t.Errorf("they differ by %g", floats.Distance(results[0], results[1], math.Inf(1)))
+	}
+}

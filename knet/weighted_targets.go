@@ -26,6 +26,7 @@ type targets struct {
 	weights  []float64 // of each row; their mean is 1
 	mean     []float64 // the weighted class shares, or 0
 	logMean  []float64 // the logits of those shares
+	threads  int       // that a calibration may use
 }
 
 // classTargets keeps the weights, and scales them. The classes run from 0 to count-1.
@@ -164,17 +165,14 @@ func (t *targets) shuffled(rng *rand.Rand, rows []int, floor float64) []int {
 	return dense.Pick(rows, ascending(keys))
 }
 
-// byClass sorts the rows by class, so that dealing them out spreads rare classes over the folds.
+// byClass returns the rows in order of class, so that dealing them out spreads rare classes over the folds.
 func (t *targets) byClass(rows []int) []int {
-	if t.class != nil {
-		slices.SortStableFunc(rows, func(a, b int) int { return t.class[a] - t.class[b] })
+	if t.class == nil {
+		return rows
 	}
-	return rows
-}
-
-// ascending sorts keys and returns their former positions.
-func ascending(keys []float64) []int {
-	order := make([]int, len(keys))
-	floats.Argsort(keys, order)
-	return order
+	members := make([][]int, t.columns())
+	for _, row := range rows {
+		members[t.class[row]] = append(members[t.class[row]], row)
+	}
+	return slices.Concat(members...)
 }

@@ -19,7 +19,7 @@ func Of(r, c int, data []float64) blas64.General {
 // Resize views *buf as an r×c matrix with arbitrary contents, growing it if need be.
 func Resize(buf *[]float64, r, c int) blas64.General {
 	if cap(*buf) < r*c {
-		*buf = make([]float64, r*c)
+		*buf = NewLarge(r, c).Data
 	}
 	return Of(r, c, *buf)
 }

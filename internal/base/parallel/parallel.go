@@ -116,6 +116,8 @@ func (l Loop) share(ctx context.Context) {
 			work(worker)
 		})
 	}
+	// The newest goroutine is kept for this thread, and an idle one sleeps before taking it.
+	go func() {}()
 	defer crashed.resume()
 	defer wg.Wait()
 	work(0)

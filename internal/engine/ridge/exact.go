@@ -12,12 +12,24 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 // Lift adds to kernel values of the given scale a constant far below rounding.
 // A narrow kernel's tails would otherwise multiply into subnormal numbers, on
 // which processors are many times slower.
 func Lift(values []float64, scale float64) { floats.AddConst(1e-40*scale, values) }
+
+// eachRow shares a pass over a triangle of n rows among the threads that it is worth waking.
+func eachRow(be backend.Backend, n int, task func(i int)) {
+	const threadValues = 1 << 17
+	threads := min(be.Threads(), n*n/2/threadValues)
+	_ = parallel.Blocks(context.Background(), threads, n, tileRows, func(_, lo, hi int) { // never cancelled
+		for i := lo; i < hi; i++ {
+			task(i)
+		}
+	})
+}
 
 // Exact is the solution of (K + Diag(noise))·A = Y.
 type Exact struct {
@@ -35,14 +47,14 @@ type Exact struct {
 func SolveExact(ctx context.Context, be backend.Backend, k, y blas64.General, lambda float64,
 	weights []float64,
 ) (*Exact, error) {
-	for i := range k.Rows {
+	eachRow(be, k.Rows, func(i int) {
 		Lift(dense.Row(k, i)[:i], k.Data[i*k.Stride+i])
 		if weights == nil {
 			k.Data[i*k.Stride+i] += lambda
 		} else {
 			k.Data[i*k.Stride+i] += lambda / weights[i]
 		}
-	}
+	})
 	if err := parallel.Abandonable(ctx, func() error { return be.Cholesky(k) }); err != nil {
 		return nil, err
 	}
@@ -71,25 +83,25 @@ func (e *Exact) Forecasts(y blas64.General, from int) blas64.General {
 // work. All three have the same shape. Working in panels skips the zeros of L⁻¹,
 // which is two thirds of the arithmetic.
 func Invert(be backend.Backend, dst, root, work blas64.General) {
-	n := root.Rows
-	panel := max(64, (n/8+7)&^7)
-	for i := range n {
-		clear(dense.Row(work, i))
-		work.Data[i*work.Stride+i] = 1
+	n, serial := root.Rows, be.WithThreads(1)
+	panel := max(48, n/max(8, 3*be.Threads())/24*24)
+	eachPanel := func(task func(lo, hi int)) {
+		_ = parallel.For(context.Background(), min(be.Threads(), n/128), (n+panel-1)/panel, func(_, k int) { // never cancelled
+			task(k*panel, min(n, (k+1)*panel))
+		})
 	}
-	for lo := 0; lo < n; lo += panel {
-		columns := dense.Slice(work, lo, n, lo, min(n, lo+panel))
-		be.SolveTriangular(blas.Left, blas.NoTrans, dense.Slice(root, lo, n, lo, n), columns)
-	}
-	for lo := 0; lo < n; lo += panel {
-		hi := min(n, lo+panel)
-		columns, leading := dense.Slice(work, lo, n, lo, hi), dense.Slice(work, lo, n, 0, hi)
-		be.Gemm(blas.Trans, blas.NoTrans, 1, columns, leading, 0, dense.Slice(dst, lo, hi, 0, hi))
-		for j := range lo {
-			above := dense.Row(dst, j)
-			for i := lo; i < hi; i++ {
-				above[i] = dst.Data[i*dst.Stride+j]
+	eachPanel(func(lo, hi int) {
+		columns := dense.Slice(work, lo, n, lo, hi)
+		for i := range columns.Rows {
+			if clear(dense.Row(columns, i)); i < columns.Cols {
+				dense.Row(columns, i)[i] = 1
 			}
 		}
-	}
+		serial.SolveTriangular(blas.Left, blas.NoTrans, dense.Slice(root, lo, n, lo, n), columns)
+	})
+	eachPanel(func(lo, hi int) {
+		columns, leading := dense.Slice(work, lo, n, lo, hi), dense.Slice(work, lo, n, 0, hi)
+		serial.Gemm(blas.Trans, blas.NoTrans, 1, columns, leading, 0, dense.Slice(dst, lo, hi, 0, hi))
+		simd.Transpose(dst.Data[lo:], dst.Stride, dst.Data[lo*dst.Stride:], dst.Stride, hi-lo, lo)
+	})
 }

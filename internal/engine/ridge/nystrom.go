@@ -45,7 +45,7 @@ func batchRows(m int) int {
 // NewNystrom starts a problem with the given number of targets. It keeps k, the
 // kernel matrix of the landmarks, and reads its lower triangle.
 func NewNystrom(be backend.Backend, k blas64.General, targets int) *Nystrom {
-	return &Nystrom{be: be, k: k, zz: dense.New(k.Rows, k.Rows), zy: dense.New(k.Rows, targets)}
+	return &Nystrom{be: be, k: k, zz: dense.NewLarge(k.Rows, k.Rows), zy: dense.New(k.Rows, targets)}
 }
 
 // Add takes in more rows of Z and Y, with their weights, or nil for weights of 1.
@@ -97,12 +97,9 @@ func (s *Nystrom) Factor(ctx context.Context, lambda float64, m int) (*Exact, er
 	// Close landmarks make the system singular to rounding; the least jitter that works is used.
 	for jitter := 1e-14; jitter < 1e-3; jitter *= 100 {
 		system := dense.Resize(&s.work, m, m)
-		for i := range m {
-			row, k := dense.Row(system, i), dense.Row(s.k, i)
-			for j, v := range dense.Row(s.zz, i)[:i+1] {
-				row[j] = v + lambda*k[j]
-			}
-		}
+		eachRow(s.be, m, func(i int) {
+			floats.AddScaledTo(dense.Row(system, i)[:i+1], dense.Row(s.zz, i)[:i+1], lambda, dense.Row(s.k, i)[:i+1])
+		})
 		if fit, err := SolveExact(ctx, s.be, system, dense.Rows(s.zy, 0, m), jitter*largest, nil); err == nil {
 			return fit, nil
 		}

@@ -34,10 +34,12 @@ type fit struct {
 
 	kronecker kronecker
 	sorter    sorter
-	buffers   struct {
-		cellSlopes, cellCurvatures, slopes, curvatures []float64
-		z, d, room, change, unit                       []float64
-	}
+	buffers   buffers
+}
+
+type buffers struct {
+	cells, cellCurvatures, slopes, curvatures []float64
+	z, d, room, parts, unit                   []float64
 }
 
 // expansion is the weighted loss at some scores, with its derivatives.
@@ -48,22 +50,6 @@ type expansion struct {
 
 func newExpansion(outputs, rows int) expansion {
 	return expansion{dense.New(outputs, rows), dense.New(outputs, rows), dense.New(outputs, rows), 0}
-}
-
-func (f *fit) expand(e *expansion) {
-	outputs, n := e.scores.Rows, e.scores.Cols
-	slope, curvature, scores := make([]float64, outputs), make([]float64, outputs), make([]float64, outputs)
-	e.loss = 0
-	for k, w := range f.weights {
-		for c := range scores {
-			scores[c] = f.Start[c] + e.scores.Data[c*n+k]
-		}
-		e.loss += w * f.Likelihood.Expand(slope, curvature, scores, f.y[k])
-		for c := range scores {
-			e.slopes.Data[c*n+k] = w * slope[c]
-			e.curvatures.Data[c*n+k] = w * max(curvature[c], minCurvature)
-		}
-	}
 }
 
 // measureNoise compares the spread of the slopes with what the curvatures promise.
@@ -109,10 +95,10 @@ func (f *fit) gather(t *term) sums {
 		dense.Resize(&b.slopes, outputs, t.coefficients()),
 		dense.Resize(&b.curvatures, outputs, t.coefficients()),
 	}
-	cellSlopes := dense.Resize(&b.cellSlopes, 1, t.size).Data
+	cellSlopes := dense.Resize(&b.cells, outputs, t.size)
+	f.sumCells(t, cellSlopes, s.cellCurvatures)
 	for c := range outputs {
-		t.sum(cellSlopes, dense.Row(s.cellCurvatures, c), dense.Row(f.residual, c), dense.Row(f.at.curvatures, c))
-		f.kronecker.apply(dense.Row(s.slopes, c), cellSlopes, blas.NoTrans, t.functions)
+		f.kronecker.apply(dense.Row(s.slopes, c), dense.Row(cellSlopes, c), blas.NoTrans, t.functions)
 		f.kronecker.apply(dense.Row(s.curvatures, c), dense.Row(s.cellCurvatures, c), blas.NoTrans, t.squares)
 	}
 	return s
@@ -141,10 +127,10 @@ func (f *fit) weigh(t *term, s sums, iterations int) {
 // update sets t's step to a Newton step on its coefficients alone, and takes the
 // step out of the residual.
 func (f *fit) update(t *term, s sums) {
-	change := dense.Resize(&f.buffers.change, 1, t.size).Data
+	changes := dense.Resize(&f.buffers.cells, t.coef.Rows, t.size)
 	t.freedom = 0
 	for c := range t.coef.Rows {
-		coef, step := dense.Row(t.coef, c), dense.Row(t.step, c)
+		coef, step, change := dense.Row(t.coef, c), dense.Row(t.step, c), dense.Row(changes, c)
 		slopes, curvatures := dense.Row(s.slopes, c), dense.Row(s.curvatures, c)
 		var rise, bend float64
 		for k, variance := range t.variances {
@@ -163,9 +149,11 @@ func (f *fit) update(t *term, s sums) {
 		if bend > 0 {
 			floats.Scale(rise/bend, step)
 			floats.Scale(rise/bend, change)
-			t.spread(dense.Row(f.residual, c), dense.Row(f.at.curvatures, c), change)
+		} else {
+			clear(change)
 		}
 	}
+	f.spreadCells(t, changes)
 }
 
 // sweep takes one Newton step: it updates each term in turn on the quadratic
@@ -195,10 +183,10 @@ func (f *fit) drop(useless func(*term) bool) {
 		if t.kind == constant || !useless(t) {
 			return false
 		}
-		effects := dense.Resize(&f.buffers.change, 1, t.size).Data
+		effects := dense.Resize(&f.buffers.cells, 1, t.size).Data
 		for c := range t.coef.Rows {
 			f.kronecker.apply(effects, dense.Row(t.coef, c), blas.Trans, t.functions)
-			t.spread(dense.Row(f.at.scores, c), f.ones(len(f.rows)), effects)
+			t.spread(dense.Row(f.at.scores, c), f.ones(len(f.rows)), effects, 0, t.rows())
 		}
 		return true
 	})

@@ -116,6 +116,33 @@ func TestFitFindsShapesAndInteractions(t *testing.T) {
 	}
 }
 
+// The rows are enough for a term's sums to be taken in parts.
+func TestThreadsChangeNothing(t *testing.T) {
+	const n = 2*threadValues + 7
+	rng, x, rows := seed.Stream(1), dense.New(n, 2), make([]int32, n)
+	p := Problem{Likelihood: likelihood.Gaussian{}, UnknownNoise: true, Start: []float64{0}, Bytes: 1e9, Folds: 1}
+	for i := range n {
+		a, b := float64(rng.IntN(3)), float64(rng.IntN(2))
+		x.Data[2*i], x.Data[2*i+1], rows[i] = a, b, int32(i)
+		p.Y, p.Weights = append(p.Y, a*a+b+rng.NormFloat64()), append(p.Weights, 1)
+	}
+	d, err := NewDesign(t.Context(), auto.Or(nil), blocks.Held(x), codes(2))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var scores []float64
+	for _, p.Threads = range []int{1, 3} {
+		f, err := d.Fit(t.Context(), p, rows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		scores = append(scores, score(d.Mean(f), 2, 1))
+	}
+	if scores[0] != scores[1] || math.Abs(scores[0]-5) > 0.03 {
+		t.Errorf("one thread and three give %v, want the same, near 5", scores)
+	}
+}
+
 func TestLargeCategoriesAreCrossed(t *testing.T) {
 	effects := testkit.Normal(2, 50, 40)
 	d, f := regress(t, 8000, codes(2), func(rng *rand.Rand, _ int) []float64 {

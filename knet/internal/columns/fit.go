@@ -1,10 +1,8 @@
 package columns
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 
@@ -30,6 +28,8 @@ type Problem struct {
 	// Bytes bounds the memory of one fit's terms. Folds is the number of fits whose results will be kept.
 	Bytes float64
 	Folds int
+	// Threads is how many the fit may use. The result does not depend on it.
+	Threads int
 }
 
 // Fit learns from the given rows alone, so its scores on the others are honest.
@@ -37,11 +37,12 @@ func (d *Design) Fit(ctx context.Context, p Problem, rows []int32) (*Fitted, err
 	outputs, n := len(p.Start), len(rows)
 	f := &fit{
 		Design: d, Problem: p, rows: rows, kronecker: kronecker{be: d.be},
+		y: make([]float64, n), weights: make([]float64, n),
 		at: newExpansion(outputs, n), trial: newExpansion(outputs, n),
 		residual: dense.New(outputs, n), moved: dense.New(outputs, n), fell: dense.New(outputs, n),
 	}
-	for _, i := range rows {
-		f.y, f.weights = append(f.y, p.Y[i]), append(f.weights, p.Weights[i])
+	for k, i := range rows {
+		f.y[k], f.weights[k] = p.Y[i], p.Weights[i]
 	}
 	f.expand(&f.at)
 	intercept, err := f.newTerm(shape{kind: constant}, nil)
@@ -90,7 +91,7 @@ func (f *fit) mostTerms() int {
 }
 
 // FitBytes returns the memory that a fit takes for each row, beside its terms.
-func FitBytes(outputs int) float64 { return float64(64 + 112*outputs) }
+func FitBytes(outputs int) float64 { return float64(56 + 120*outputs) }
 
 // bytes returns the memory that terms take, in this fit and in the results that are kept.
 func (f *fit) bytes(terms ...*term) (sum float64) {
@@ -149,70 +150,4 @@ func (f *fit) price(s shape) float64 {
 		return interactionPrice * float64(order) * math.Log(inputs)
 	}
 	return math.Log1p(singlePrice * inputs / float64(len(f.rows)))
-}
-
-// screen admits those of the shapes that best explain the residual, and returns their number.
-func (f *fit) screen(ctx context.Context, shapes []shape) (int, error) {
-	f.measureNoise()
-	copy(f.residual.Data, f.at.slopes.Data)
-	known := map[shape]bool{}
-	for _, t := range f.terms {
-		known[t.shape] = true
-	}
-	type candidate struct {
-		shape
-		profit float64
-	}
-	var found []candidate
-	cells := make([]int32, len(f.rows))
-	for _, s := range shapes {
-		if known[s] {
-			continue
-		}
-		known[s] = true
-		t, err := f.newTerm(s, cells)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return 0, err
-		}
-		if t.coefficients() == 0 {
-			continue
-		}
-		f.weigh(t, f.gather(t), screenIterations)
-		if profit := f.profit(t, 1); profit > 0 {
-			found = append(found, candidate{s, profit})
-		}
-	}
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.profit, a.profit) })
-
-	// Each newcomer is weighed again after those before it, which may have taken its signal.
-	var added, interactions int
-	for _, c := range found {
-		if len(f.terms) >= f.mostTerms() {
-			break
-		}
-		if len(c.used()) > 1 && interactions >= roundInteractions {
-			continue
-		}
-		t, err := f.newTerm(c.shape, nil)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return 0, err
-		}
-		if f.bytes(t)+f.bytes(f.terms...) > f.Bytes {
-			continue
-		}
-		s := f.gather(t)
-		if f.weigh(t, s, screenIterations); f.profit(t, 1) <= 0 {
-			continue
-		}
-		f.admit(t)
-		f.update(t, s)
-		if added++; len(c.used()) > 1 {
-			interactions++
-		}
-	}
-	// Simple terms go first in a sweep, so that they get what they can explain.
-	slices.SortStableFunc(f.terms, func(a, b *term) int {
-		return cmp.Or(cmp.Compare(len(a.used()), len(b.used())), cmp.Compare(a.coefficients(), b.coefficients()))
-	})
-	return added, nil
 }

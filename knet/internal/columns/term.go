@@ -169,11 +169,15 @@ func outer(a, b []float64) []float64 {
 	return product
 }
 
-// sum stores the sums of the rows' slopes and curvatures over each cell.
-func (t *term) sum(slopeSums, curvatureSums, slopes, curvatures []float64) {
+// rows returns the number of rows that t has a cell or a factor for.
+func (t *term) rows() int { return len(t.cells) + len(t.factors) }
+
+// sum stores the sums of the slopes and curvatures of rows lo to hi-1 over each cell.
+func (t *term) sum(slopeSums, curvatureSums, slopes, curvatures []float64, lo, hi int) {
+	slopes, curvatures = slopes[lo:hi], curvatures[lo:hi]
 	if t.cells == nil {
 		var g, h float64
-		for k, factor := range t.factors {
+		for k, factor := range t.factors[lo:hi] {
 			x := float64(factor)
 			g += x * slopes[k]
 			h += x * x * curvatures[k]
@@ -183,21 +187,23 @@ func (t *term) sum(slopeSums, curvatureSums, slopes, curvatures []float64) {
 	}
 	clear(slopeSums)
 	clear(curvatureSums)
-	slopes, curvatures = slopes[:len(t.cells)], curvatures[:len(t.cells)]
 	curvatureSums = curvatureSums[:len(slopeSums)]
-	for k, c := range t.cells {
+	for k, c := range t.cells[lo:hi] {
 		slopeSums[c] += slopes[k]
 		curvatureSums[c] += curvatures[k]
 	}
 }
 
-// spread takes from each row's slope its curvature times the change in its cell.
-func (t *term) spread(slopes, curvatures, change []float64) {
-	for k, x := range t.factors {
-		slopes[k] -= curvatures[k] * float64(x) * change[0]
+// spread takes from the slope of each of rows lo to hi-1 its curvature times the change in its cell.
+func (t *term) spread(slopes, curvatures, change []float64, lo, hi int) {
+	slopes, curvatures = slopes[lo:hi], curvatures[lo:hi]
+	if t.cells == nil {
+		for k, x := range t.factors[lo:hi] {
+			slopes[k] -= curvatures[k] * float64(x) * change[0]
+		}
+		return
 	}
-	slopes, curvatures = slopes[:len(t.cells)], curvatures[:len(t.cells)]
-	for k, c := range t.cells {
+	for k, c := range t.cells[lo:hi] {
 		slopes[k] -= curvatures[k] * change[c]
 	}
 }
