@@ -117,3 +117,15 @@ func crossDotAVX2(a *float32, rows *int32, b *float32, columns *int32, n int) fl
 
 //go:noescape
 func crossDotAVX512(a *float32, rows *int32, b *float32, columns *int32, n int) float32
+
+//go:noescape
+func advanceAVX2(n int, residual *float64, rising *float64, falling *float64, above *float64, below *float64, size float64, largest *float64, where *float64, least *float64)
+
+//go:noescape
+func partnerAVX2(n int, residual *float64, below *float64, diagonal *float64, row *float64, top float64, own float64, flattest float64, largest *float64, where *float64)
+
+//go:noescape
+func advanceAVX512(n int, residual *float64, rising *float64, falling *float64, above *float64, below *float64, size float64, largest *float64, where *float64, least *float64)
+
+//go:noescape
+func partnerAVX512(n int, residual *float64, below *float64, diagonal *float64, row *float64, top float64, own float64, flattest float64, largest *float64, where *float64)

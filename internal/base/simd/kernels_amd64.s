@@ -11011,3 +11011,235 @@ done488:
 	VZEROUPPER
 	MOVSS         X0, ret+40(FP)
 	RET
+
+// func advanceAVX2(n int, residual *float64, rising *float64, falling *float64, above *float64, below *float64, size float64, largest *float64, where *float64, least *float64)
+// Requires: AVX, FMA3
+TEXT ·advanceAVX2(SB), NOSPLIT, $0-80
+	MOVQ         residual+8(FP), AX
+	MOVQ         rising+16(FP), CX
+	MOVQ         falling+24(FP), DX
+	MOVQ         above+32(FP), BX
+	MOVQ         below+40(FP), SI
+	VBROADCASTSD size+48(FP), Y0
+	VMOVUPD      const7ff0000000000000<>+0(SB), Y1
+	MOVQ         n+0(FP), DI
+	VMOVUPD      counts<>+0(SB), Y2
+	VMOVUPD      constfff0000000000000<>+0(SB), Y3
+	VMOVUPD      constbff0000000000000<>+0(SB), Y4
+	XORQ         R8, R8
+	CMPQ         DI, $0x00000004
+	JL           done490
+
+loop489:
+	VMOVUPD      (AX)(R8*8), Y5
+	VMOVUPD      (CX)(R8*8), Y6
+	VSUBPD       (DX)(R8*8), Y6, Y6
+	VFNMADD231PD Y0, Y6, Y5
+	VMOVUPD      Y5, (AX)(R8*8)
+	VADDPD       (SI)(R8*8), Y5, Y6
+	VMINPD       Y1, Y6, Y1
+	VADDPD       (BX)(R8*8), Y5, Y5
+	VCMPPD       $0x1e, Y3, Y5, Y6
+	VBLENDVPD    Y6, Y2, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VADDPD       const4010000000000000<>+0(SB), Y2, Y2
+	ADDQ         $0x04, R8
+	SUBQ         $0x00000004, DI
+	CMPQ         DI, $0x00000004
+	JGE          loop489
+
+done490:
+	MOVQ    largest+56(FP), AX
+	VMOVUPD Y3, (AX)
+	MOVQ    where+64(FP), AX
+	VMOVUPD Y4, (AX)
+	MOVQ    least+72(FP), AX
+	VMOVUPD Y1, (AX)
+	VZEROUPPER
+	RET
+
+DATA counts<>+0(SB)/8, $0x0000000000000000
+DATA counts<>+8(SB)/8, $0x3ff0000000000000
+DATA counts<>+16(SB)/8, $0x4000000000000000
+DATA counts<>+24(SB)/8, $0x4008000000000000
+DATA counts<>+32(SB)/8, $0x4010000000000000
+DATA counts<>+40(SB)/8, $0x4014000000000000
+DATA counts<>+48(SB)/8, $0x4018000000000000
+DATA counts<>+56(SB)/8, $0x401c000000000000
+GLOBL counts<>(SB), RODATA|NOPTR, $64
+
+DATA const4010000000000000<>+0(SB)/8, $0x4010000000000000
+DATA const4010000000000000<>+8(SB)/8, $0x4010000000000000
+DATA const4010000000000000<>+16(SB)/8, $0x4010000000000000
+DATA const4010000000000000<>+24(SB)/8, $0x4010000000000000
+GLOBL const4010000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA constfff0000000000000<>+0(SB)/8, $0xfff0000000000000
+DATA constfff0000000000000<>+8(SB)/8, $0xfff0000000000000
+DATA constfff0000000000000<>+16(SB)/8, $0xfff0000000000000
+DATA constfff0000000000000<>+24(SB)/8, $0xfff0000000000000
+GLOBL constfff0000000000000<>(SB), RODATA|NOPTR, $32
+
+// func partnerAVX2(n int, residual *float64, below *float64, diagonal *float64, row *float64, top float64, own float64, flattest float64, largest *float64, where *float64)
+// Requires: AVX, FMA3
+TEXT ·partnerAVX2(SB), NOSPLIT, $0-80
+	MOVQ         residual+8(FP), AX
+	MOVQ         below+16(FP), CX
+	MOVQ         diagonal+24(FP), DX
+	MOVQ         row+32(FP), BX
+	VBROADCASTSD top+40(FP), Y0
+	VBROADCASTSD own+48(FP), Y1
+	VBROADCASTSD flattest+56(FP), Y2
+	VXORPD       Y3, Y3, Y3
+	VMOVUPD      const4000000000000000<>+0(SB), Y4
+	MOVQ         n+0(FP), SI
+	VMOVUPD      counts<>+0(SB), Y5
+	VMOVUPD      const0000000000000000<>+0(SB), Y6
+	VMOVUPD      constbff0000000000000<>+0(SB), Y7
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000004
+	JL           done492
+
+loop491:
+	VSUBPD       (AX)(DI*8), Y0, Y8
+	VSUBPD       (CX)(DI*8), Y8, Y8
+	VMAXPD       Y3, Y8, Y8
+	VMULPD       Y8, Y8, Y8
+	VADDPD       (DX)(DI*8), Y1, Y9
+	VFNMADD231PD (BX)(DI*8), Y4, Y9
+	VMAXPD       Y2, Y9, Y9
+	VDIVPD       Y9, Y8, Y8
+	VCMPPD       $0x1e, Y6, Y8, Y9
+	VBLENDVPD    Y9, Y5, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VADDPD       const4010000000000000<>+0(SB), Y5, Y5
+	ADDQ         $0x04, DI
+	SUBQ         $0x00000004, SI
+	CMPQ         SI, $0x00000004
+	JGE          loop491
+
+done492:
+	MOVQ    largest+64(FP), AX
+	VMOVUPD Y6, (AX)
+	MOVQ    where+72(FP), AX
+	VMOVUPD Y7, (AX)
+	VZEROUPPER
+	RET
+
+DATA const4000000000000000<>+0(SB)/8, $0x4000000000000000
+DATA const4000000000000000<>+8(SB)/8, $0x4000000000000000
+DATA const4000000000000000<>+16(SB)/8, $0x4000000000000000
+DATA const4000000000000000<>+24(SB)/8, $0x4000000000000000
+GLOBL const4000000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA const0000000000000000<>+0(SB)/8, $0x0000000000000000
+DATA const0000000000000000<>+8(SB)/8, $0x0000000000000000
+DATA const0000000000000000<>+16(SB)/8, $0x0000000000000000
+DATA const0000000000000000<>+24(SB)/8, $0x0000000000000000
+GLOBL const0000000000000000<>(SB), RODATA|NOPTR, $32
+
+// func advanceAVX512(n int, residual *float64, rising *float64, falling *float64, above *float64, below *float64, size float64, largest *float64, where *float64, least *float64)
+// Requires: AVX, AVX512F
+TEXT ·advanceAVX512(SB), NOSPLIT, $0-80
+	MOVQ         residual+8(FP), AX
+	MOVQ         rising+16(FP), CX
+	MOVQ         falling+24(FP), DX
+	MOVQ         above+32(FP), BX
+	MOVQ         below+40(FP), SI
+	VBROADCASTSD size+48(FP), Z0
+	VBROADCASTSD const7ff0000000000000<>+0(SB), Z1
+	VMOVUPD      Z1, Z1
+	MOVQ         n+0(FP), DI
+	VMOVUPD      counts<>+0(SB), Z2
+	VBROADCASTSD const4020000000000000<>+0(SB), Z3
+	VBROADCASTSD constfff0000000000000<>+0(SB), Z4
+	VMOVUPD      Z4, Z4
+	VBROADCASTSD constbff0000000000000<>+0(SB), Z5
+	VMOVUPD      Z5, Z5
+	XORQ         R8, R8
+	CMPQ         DI, $0x00000008
+	JL           done494
+
+loop493:
+	VMOVUPD      (AX)(R8*8), Z6
+	VMOVUPD      (CX)(R8*8), Z7
+	VSUBPD       (DX)(R8*8), Z7, Z7
+	VFNMADD231PD Z0, Z7, Z6
+	VMOVUPD      Z6, (AX)(R8*8)
+	VADDPD       (SI)(R8*8), Z6, Z7
+	VMINPD       Z1, Z7, Z1
+	VADDPD       (BX)(R8*8), Z6, Z6
+	VCMPPD       $0x1e, Z4, Z6, K1
+	VMOVAPD      Z2, K1, Z5
+	VMAXPD       Z4, Z6, Z4
+	VADDPD       Z3, Z2, Z2
+	ADDQ         $0x08, R8
+	SUBQ         $0x00000008, DI
+	CMPQ         DI, $0x00000008
+	JGE          loop493
+
+done494:
+	MOVQ    largest+56(FP), AX
+	VMOVUPD Z4, (AX)
+	MOVQ    where+64(FP), AX
+	VMOVUPD Z5, (AX)
+	MOVQ    least+72(FP), AX
+	VMOVUPD Z1, (AX)
+	VZEROUPPER
+	RET
+
+DATA const4020000000000000<>+0(SB)/8, $0x4020000000000000
+DATA const4020000000000000<>+8(SB)/8, $0x4020000000000000
+DATA const4020000000000000<>+16(SB)/8, $0x4020000000000000
+DATA const4020000000000000<>+24(SB)/8, $0x4020000000000000
+GLOBL const4020000000000000<>(SB), RODATA|NOPTR, $32
+
+// func partnerAVX512(n int, residual *float64, below *float64, diagonal *float64, row *float64, top float64, own float64, flattest float64, largest *float64, where *float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·partnerAVX512(SB), NOSPLIT, $0-80
+	MOVQ         residual+8(FP), AX
+	MOVQ         below+16(FP), CX
+	MOVQ         diagonal+24(FP), DX
+	MOVQ         row+32(FP), BX
+	VBROADCASTSD top+40(FP), Z0
+	VBROADCASTSD own+48(FP), Z1
+	VBROADCASTSD flattest+56(FP), Z2
+	VXORPD       Z3, Z3, Z3
+	VBROADCASTSD const4000000000000000<>+0(SB), Z4
+	VMOVUPD      Z4, Z4
+	MOVQ         n+0(FP), SI
+	VMOVUPD      counts<>+0(SB), Z5
+	VBROADCASTSD const4020000000000000<>+0(SB), Z6
+	VBROADCASTSD const0000000000000000<>+0(SB), Z7
+	VMOVUPD      Z7, Z7
+	VBROADCASTSD constbff0000000000000<>+0(SB), Z8
+	VMOVUPD      Z8, Z8
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000008
+	JL           done496
+
+loop495:
+	VSUBPD       (AX)(DI*8), Z0, Z9
+	VSUBPD       (CX)(DI*8), Z9, Z9
+	VMAXPD       Z3, Z9, Z9
+	VMULPD       Z9, Z9, Z9
+	VADDPD       (DX)(DI*8), Z1, Z10
+	VFNMADD231PD (BX)(DI*8), Z4, Z10
+	VMAXPD       Z2, Z10, Z10
+	VDIVPD       Z10, Z9, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z5, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       Z6, Z5, Z5
+	ADDQ         $0x08, DI
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          loop495
+
+done496:
+	MOVQ    largest+64(FP), AX
+	VMOVUPD Z7, (AX)
+	MOVQ    where+72(FP), AX
+	VMOVUPD Z8, (AX)
+	VZEROUPPER
+	RET

@@ -99,3 +99,19 @@ func crossDotAVX2(a *float32, rows *int32, b *float32, columns *int32, n int) fl
 func crossDotAVX512(a *float32, rows *int32, b *float32, columns *int32, n int) float32 {
 	panic(noAssembly)
 }
+
+func advanceAVX2(n int, residual, rising, falling, above, below *float64, size float64, largest, where, least *float64) {
+	panic(noAssembly)
+}
+
+func partnerAVX2(n int, residual, below, diagonal, row *float64, top, own, flattest float64, largest, where *float64) {
+	panic(noAssembly)
+}
+
+func advanceAVX512(n int, residual, rising, falling, above, below *float64, size float64, largest, where, least *float64) {
+	panic(noAssembly)
+}
+
+func partnerAVX512(n int, residual, below, diagonal, row *float64, top, own, flattest float64, largest, where *float64) {
+	panic(noAssembly)
+}

@@ -1,13 +1,18 @@
 package smo
 
-import "math"
+import (
+	"math"
+
+	"github.com/kernelnet/kernelnet/internal/base/simd"
+)
 
 // minCurvature stands in for a curvature that is not positive, so that the step
 // runs to a bound.
 const minCurvature = 1e-12
 
 // block is the problem on the active variables, packed so that SMO's scans are
-// short, contiguous and free of unpredictable branches.
+// short, contiguous and free of unpredictable branches. It is padded for the vector
+// code with variables that cannot move.
 type block struct {
 	beta, lower, upper []float64
 	residual           []float64 // y − Kβ
@@ -23,14 +28,14 @@ type block struct {
 }
 
 func (b *block) load(s *Solver, p *Problem, rows [][]float64) {
-	n := len(s.active)
+	n := padded(len(s.active))
 	b.active, b.fullRows, b.epsilon, b.indefinite = s.active, rows, p.Epsilon, false
 	for _, v := range []*[]float64{&b.beta, &b.lower, &b.upper, &b.residual, &b.above, &b.below, &b.diagonal} {
 		*v = zeroed(*v, n)
 	}
 	b.gathered = zeroed(b.gathered, n)
 	if len(b.kernel) < n*n {
-		side := min(2*n, s.activeLimit())
+		side := min(2*n, padded(s.activeLimit()))
 		b.kernel = make([]float64, side*side)
 	}
 	for at, i := range s.active {
@@ -38,7 +43,12 @@ func (b *block) load(s *Solver, p *Problem, rows [][]float64) {
 		b.residual[at] = p.Y[i] - s.fitted[i]
 		b.set(at, s.beta[i])
 	}
+	for at := len(s.active); at < n; at++ {
+		b.set(at, 0)
+	}
 }
+
+func padded(n int) int { return (n + simd.ScanStep - 1) / simd.ScanStep * simd.ScanStep }
 
 func (b *block) set(i int, beta float64) {
 	b.beta[i] = beta
@@ -46,13 +56,14 @@ func (b *block) set(i int, beta float64) {
 }
 
 func (b *block) row(i int) []float64 {
-	n := len(b.active)
+	n := len(b.beta)
 	row := b.kernel[i*n:][:n]
 	if !b.gathered[i] {
 		full := b.fullRows[i]
 		for at, j := range b.active {
 			row[at] = full[j]
 		}
+		clear(row[len(b.active):])
 		b.gathered[i] = true
 	}
 	return row
@@ -61,6 +72,9 @@ func (b *block) row(i int) []float64 {
 // solve takes steps until no pair violates optimality by tolerance, and returns
 // their number, which is at most limit.
 func (b *block) solve(tolerance float64, limit int) int {
+	if len(b.active) == 0 {
+		return 0
+	}
 	i, violation := b.advance(0, b.diagonal, b.diagonal) // a step of zero only selects
 	for steps := range limit {
 		if !(violation >= tolerance) {
@@ -79,21 +93,7 @@ func (b *block) solve(tolerance float64, limit int) int {
 // partner returns the variable whose fall, as i rises, would gain most if no
 // bound were in the way: the largest slope²/curvature among positive slopes.
 func (b *block) partner(i int, rowI []float64) int {
-	n := len(rowI)
-	residual, below, diagonal := b.residual[:n], b.below[:n], b.diagonal[:n]
-	top, own := residual[i]+b.above[i], diagonal[i]
-	best, bestGain := -1, 0.0
-	for j, k := range rowI {
-		slope := top - residual[j] - below[j]
-		curvature := own + diagonal[j] - 2*k
-		if curvature < minCurvature {
-			curvature = minCurvature
-		}
-		if square := slope * math.Abs(slope); square > bestGain*curvature {
-			best, bestGain = j, square/curvature
-		}
-	}
-	return best
+	return simd.Partner(b.residual, b.below, b.diagonal, rowI, b.residual[i]+b.above[i], b.diagonal[i], minCurvature)
 }
 
 // step raises β[i] and lowers β[j] by the best amount, and returns it. Neither
@@ -128,20 +128,5 @@ func (b *block) step(i, j int, kij float64) float64 {
 // advance updates the residuals after a step. It returns the variable with the
 // steepest slope above it, and the violation of the worst pair.
 func (b *block) advance(size float64, rowI, rowJ []float64) (int, float64) {
-	residual := b.residual
-	n := len(residual)
-	rowI, rowJ = rowI[:n], rowJ[:n]
-	above, below := b.above[:n], b.below[:n]
-	best, top, bottom := 0, math.Inf(-1), math.Inf(1)
-	for t, r := range residual {
-		r -= size * (rowI[t] - rowJ[t])
-		residual[t] = r
-		if slope := r + above[t]; slope > top {
-			best, top = t, slope
-		}
-		if slope := r + below[t]; slope < bottom {
-			bottom = slope
-		}
-	}
-	return best, top - bottom
+	return simd.Advance(b.residual, rowI, rowJ, b.above, b.below, size)
 }

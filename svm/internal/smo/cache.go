@@ -45,7 +45,7 @@ func (c *cache) fetch(ctx context.Context, indices []int) ([][]float64, error) {
 		if isMissing {
 			c.entries[i] = c.claim(i)
 		}
-		row := c.row(i)
+		row := c.entries[i].Value.(*cachedRow).values[:len(c.entries)]
 		if isMissing {
 			c.missing, c.missingIndices = append(c.missing, row), append(c.missingIndices, i)
 		}
@@ -56,9 +56,6 @@ func (c *cache) fetch(ctx context.Context, indices []int) ([][]float64, error) {
 	}
 	return c.fetched, c.matrix.Rows(ctx, c.missing, c.missingIndices)
 }
-
-// row returns a row that the last fetch asked for.
-func (c *cache) row(i int) []float64 { return c.entries[i].Value.(*cachedRow).values[:len(c.entries)] }
 
 // claim finds a buffer for row i: a spare one, a new one, or the least recently used.
 func (c *cache) claim(i int) *list.Element {

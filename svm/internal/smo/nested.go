@@ -41,7 +41,7 @@ func (s *Solver) isNested() bool { return len(s.diagonal) > s.cache.width }
 // free variables, and the next violators of a sweep over all. The worst alone would not
 // do: they lie close together, so a few steps satisfy them all. If there is still room,
 // it goes to those that are nearest to violating, which cost little until they move.
-func (s *Solver) chooseSubset(p *Problem, tolerance float64) {
+func (s *Solver) chooseSubset(p *Problem) {
 	n, size, intercept := len(s.beta), s.activeLimit(), s.intercept(p)
 	s.activateViolators()
 	s.activateFree(p, size/2)
@@ -54,7 +54,7 @@ func (s *Solver) chooseSubset(p *Problem, tolerance float64) {
 	for visited := 0; visited < n && len(s.newest) < size; visited++ {
 		s.swept = (s.swept + stride) % n
 		i := s.swept
-		if miss := p.Y[i] - s.fitted[i] - intercept; miss+s.above[i] > tolerance/2 || miss+s.below[i] < -tolerance/2 {
+		if miss := p.Y[i] - s.fitted[i] - intercept; miss+s.above[i] > p.Tolerance/2 || miss+s.below[i] < -p.Tolerance/2 {
 			s.activate(i)
 		}
 	}
@@ -80,7 +80,7 @@ func coprime(a, b int) bool {
 
 // solveSubset is a round of the inner solver on the active variables.
 func (s *Solver) solveSubset(ctx context.Context, p *Problem, tolerance float64, limit int) (Result, error) {
-	s.chooseSubset(p, tolerance)
+	s.chooseSubset(p)
 	k := s.matrix.(Cheap)
 	subset, err := k.Subset(s.active)
 	if err != nil {

@@ -176,6 +176,9 @@ func (s *Solver) solveBlock(ctx context.Context, p *Problem, tolerance float64, 
 	result := Result{Iterations: s.block.solve(tolerance, min(limit, 100*len(s.active)))}
 	result.Indefinite = s.block.indefinite
 	s.adopt(p, s.block.beta)
+	if rows, err = s.cache.fetch(ctx, s.moved); err != nil {
+		return result, err
+	}
 
 	const (
 		stretch     = 2048    // of the gradient, which stays in the first-level cache
@@ -184,8 +187,8 @@ func (s *Solver) solveBlock(ctx context.Context, p *Problem, tolerance float64, 
 	n := len(s.fitted)
 	threads := min(s.matrix.Threads(), len(s.moved)*n/threadsWork)
 	return result, parallel.Blocks(ctx, threads, n, stretch, func(_, lo, hi int) {
-		for at, i := range s.moved {
-			simd.Axpy(s.changes[at], s.cache.row(i)[lo:hi], s.fitted[lo:hi])
+		for at, row := range rows {
+			simd.Axpy(s.changes[at], row[lo:hi], s.fitted[lo:hi])
 		}
 	})
 }

@@ -40,6 +40,8 @@ func main() {
 	transpose32()
 	crossDot(avx2.inSingle())
 	crossDot(avx512.inSingle())
+	scans(avx2)
+	scans(avx512)
 	Generate()
 	if err := stubs.WriteFallback(*fallback, "amd64", declarations); err != nil {
 		log.Fatal(err)
