@@ -63,6 +63,7 @@ def test_bad_tables_and_labels(points):
         (KNetClassifier, (x, y[1:]), "X has 80 rows and y has 79"),
         (KNetClassifier, (x, with_blank), "y contains NaN"),
         (KNetClassifier, (x, [None, *"a" * 79]), "y contains NaN"),
+        (KNetClassifier, (x, [np.nan, *"a" * 79]), "y contains NaN"),
         (KNetClassifier, (x, range(80)), "KNetRegressor"),
         (KNetClassifier, (x, y, -np.ones(80)), "negative"),
         (KNetRegressor, (x, with_blank.astype(object)), "y contains NaN"),

@@ -65,6 +65,8 @@ def test_bad_files(regressor, tmp_path):
         kernelnet.load(path)
     with pytest.raises(FileNotFoundError, match="create the folder"):
         regressor.save(tmp_path / "absent" / "m.knet")
+    with pytest.raises(OSError, match="it is a folder"):
+        regressor.save(tmp_path)
     regressor.save(path)
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(ValueError, match=r"m\.knet"):

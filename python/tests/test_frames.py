@@ -104,6 +104,30 @@ def test_a_column_named_like_the_label_is_an_input(points):
     assert model.feature_importances_[0] > 0.9
 
 
+@pytest.mark.parametrize("dtype", ["Int64", "boolean", "category"])
+def test_pandas_labels_can_be_scored(points, dtype):
+    x, y = points[0], pd.Series(points[1], dtype=dtype)
+    assert KNetClassifier(effort=1).fit(x, y).score(x, y) == 1
+
+
+def test_frames_of_other_libraries_are_matched_by_name(points):
+    class Frame(dict):
+        columns, shape = property(list), points[0].shape
+
+    x, y = points
+    model = KNetClassifier(effort=1).fit(Frame(a=x[:, 0], b=x[:, 1]), y)
+    assert_array_equal(model.predict(Frame(b=x[:, 1], a=x[:, 0])), y)
+
+
+def test_notes_speak_of_python(points):
+    x, y = points
+    frame = pd.DataFrame({"a": [-9999, *x[1:, 0]], "day": ["01/02/2024", "03/04/2024"] * 40})
+    with pytest.warns(UserWarning, match="day"):
+        notes = " ".join(KNetClassifier(effort=1).fit(frame, y).notes_)
+    assert "DataFrame.replace" in notes
+    assert "pandas.to_datetime" in notes
+
+
 def test_arrays_of_any_layout(points):
     x, y = points
     model = KNetClassifier(effort=1).fit(x, y)
@@ -172,6 +196,7 @@ class Colour(enum.Enum):
         np.array([Colour.RED, Colour.BLUE]),
         np.array(["2024-02-01", "2024-01-01"], "M8[D]"),
         pd.Series([5, 3], dtype="Int64"),
+        pd.array([5, 3], dtype="Int64"),
         pd.Series([True, False], dtype="boolean"),
         pd.Series(["b", "a"], dtype="string"),
         pd.Series(pd.Categorical(["low", "high"], ["low", "mid", "high"])),

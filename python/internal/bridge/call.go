@@ -13,6 +13,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -47,7 +48,7 @@ var calls sync.Map // of *call, by handle
 // Start begins a call. It keeps none of its arguments' memory.
 func Start(handle int64, text []byte, arrays [][]byte) {
 	ctx, cancel := context.WithCancel(context.Background())
-	c, r := &call{cancel: cancel, done: make(chan struct{})}, new(request)
+	c, r := &call{cancel: cancel, done: make(chan struct{})}, &request{Settings: settings{Scale: true}}
 	calls.Store(handle, c)
 	unread := guard(func() error { return r.read(text, arrays) })
 	go func() {
@@ -94,11 +95,13 @@ func (c *call) run(ctx context.Context, r *request) (err error) {
 	return err
 }
 
+var errPanic = errors.New("a bug in kernelnet")
+
 // guard turns a panic into an error, since it would end the interpreter.
 func guard(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a bug in kernelnet: %v\n\n%s", cause, debug.Stack())
+			err = fmt.Errorf("%w: %v\n\n%s", errPanic, cause, debug.Stack())
 		}
 	}()
 	return work()

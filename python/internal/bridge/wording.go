@@ -15,10 +15,10 @@ import (
 // pythonNames has the options whose Python name is not their own in lower case. For
 // those that Python lacks, it has what a user would turn to.
 var pythonNames = map[string]string{
-	"ClassWeights": "class_weight", "ExplainOptions.Class": "of_class", "Features": "n_landmarks",
+	"ClassWeights": "class_weight", "Class": "of_class", "Features": "n_landmarks",
 	"Interval": "level", "Label": "y", "Lambda": "alpha", "MaxMemory": "max_memory",
 	"Permutations": "n_resamples", "Weight": "sample_weight",
-	"Reading.DateOrder": "the format of pandas.to_datetime", "Reading.Missing": "DataFrame.replace",
+	"DateOrder": "the format of pandas.to_datetime", "Missing": "DataFrame.replace",
 }
 
 // word gives the text of a message as a Python user should read it.
@@ -50,7 +50,7 @@ func (r *request) describe(err error) []byte {
 		exception = "MemoryError"
 	case hasKind:
 		exception = "ValueError"
-	case fromSystem:
+	case fromSystem || r.Operation == "save" && !errors.Is(err, errPanic):
 		exception = "OSError"
 	}
 	text, _ := json.Marshal(map[string]any{ // texts and a whole number cannot fail

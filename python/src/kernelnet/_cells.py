@@ -38,9 +38,24 @@ def _take(array: NDArray[Any] | None, rows: NDArray[Any], blank: float) -> NDArr
     return None if array is None else np.append(array, array.dtype.type(blank))[rows]
 
 
-def is_pandas(data: object, kind: str) -> bool:
-    """Tells a DataFrame or a Series, without importing pandas."""
-    return isinstance(data, getattr(sys.modules.get("pandas"), kind, ()))
+def is_frame(data: object) -> bool:
+    """Tells a DataFrame of pandas, without importing that."""
+    return isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def as_series(data: object) -> Any:
+    """Returns a Series, an Index or an array of pandas as a Series, and otherwise None."""
+    pd = sys.modules.get("pandas")
+    if pd and isinstance(data, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(data)
+    return None
+
+
+def keep_types(data: Any) -> Any:
+    """Stops NumPy from turning the numbers and blanks among a list's texts into texts."""
+    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
+        return np.array(data, object)
+    return data
 
 
 def is_missing(cell: Any) -> bool:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 _POLL_MILLISECONDS = 50  # Python sees Ctrl-C only between waits
-_EXCEPTIONS = {kind.__name__: kind for kind in (ValueError, MemoryError, RuntimeError)}
+_EXCEPTIONS = {kind.__name__: kind for kind in (ValueError, MemoryError, OSError, RuntimeError)}
 
 _handles = itertools.count(1)
 _owner: int | None = None  # the process in which Go's threads run
@@ -78,7 +78,7 @@ class Call:
             while not lib.knet_wait(self.handle, _POLL_MILLISECONDS):
                 pass
             if error := self._json("error"):
-                if error["exception"] == "OSError":
+                if error["errno"] and error["exception"] == "OSError":
                     raise OSError(error["errno"], error["message"])
                 raise _EXCEPTIONS[error["exception"]](error["message"])
             self.result = self._json("result")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._cells import is_pandas
+from ._cells import as_series
 from ._native import Call
 from ._settings import Seed, scalars, seed
 from ._table import Columns, Table, kinds, numbered
@@ -18,7 +18,7 @@ class _Result:
     statistic: float
     pvalue: float
     null: str
-    notes: list[str] = field(repr=False)
+    notes: list[str]
     details: dict[str, Any] = field(repr=False)
 
     def __iter__(self) -> Iterator[float]:
@@ -136,7 +136,7 @@ def mmd_test(
     keywords are those of `hsic_test`.
     """
     first, second = tables = [_table(x, "x", stem="x"), _table(y, "y", stem="x")]
-    if not (is_pandas(x, "DataFrame") and is_pandas(y, "DataFrame")):
+    if not (hasattr(x, "columns") and hasattr(y, "columns")):
         if first.width != second.width:
             raise ValueError(f"x has {first.width} columns and y has {second.width}")
         first.names = second.names = (second if first.labels is None else first).names
@@ -155,8 +155,8 @@ def mmd_test(
 
 def _table(data: Any, title: str, stem: str) -> Table:
     """Returns a table of one column or several, which are named after the stem if unnamed."""
-    if is_pandas(data, "Series"):
-        data = data.to_frame(stem if data.name is None else data.name)
+    if (series := as_series(data)) is not None:
+        data = series.to_frame(stem if series.name is None else series.name)
     elif np.ndim(data) == 1:
         data = (data if isinstance(data, np.ndarray) else np.array(data, object))[:, None]
     table = Table(data, title)

@@ -5,10 +5,10 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
-from ._cells import Cells, from_array, from_numbers, from_series, is_pandas
+from ._cells import Cells, from_array, from_numbers, from_series, is_frame, keep_types
 
 Columns: TypeAlias = Iterable[Hashable] | Hashable
 """Names, positions, or a flag for each column."""
@@ -22,22 +22,24 @@ class Table:
     def __init__(self, data: Any, title: str = "X") -> None:
         self.title = title
         self.labels: list[Hashable] | None = None  # those of a frame's columns
-        if is_pandas(data, "DataFrame"):
+        if hasattr(type(data), "column_names"):  # Arrow, whose way to NumPy loses some blanks
+            data = data.to_pandas()
+        if hasattr(data, "columns"):
             self.labels = list(data.columns)
-            if data.empty:
+            if 0 in data.shape:
                 raise ValueError(f"{title} is empty, with the shape {data.shape}")
         else:
             data = _as_matrix(data, title)
         self._data = data
         self.rows, self.width = data.shape
-        self.sparse = self.labels is None and not isinstance(data, np.ndarray)
+        self.sparse: bool = issparse(data)
         self.names = list(map(str, self.labels or []))  # a sparse matrix with names is made dense
-        if self.labels is None and not self.sparse:
+        if isinstance(data, np.ndarray):
             self.names = numbered(self.width)
 
     def categories(self) -> list[str]:
         """Returns the names of the columns whose dtype is category."""
-        dtypes = [] if self.labels is None else self._data.dtypes
+        dtypes = self._data.dtypes if is_frame(self._data) else []
         return [self.names[j] for j, dtype in enumerate(dtypes) if dtype.name == "category"]
 
     def encode(self, unused: Collection[str] = ()) -> dict[str, Any]:
@@ -60,11 +62,16 @@ class Table:
         return {"name": self.title, "rows": self.rows, "sparse": form}
 
     def _blocks(self, unused: Collection[str]) -> Sequence[dict[str, Any]]:
-        data, convert = self._data, from_array if self.labels is None else from_series
-        uniform = self.labels is None or _holds_one_kind_of_number(data)
+        data, convert = self._data, from_series if is_frame(self._data) else from_array
+        uniform = self.labels is None or (is_frame(data) and _holds_one_kind_of_number(data))
         if uniform and (cells := from_numbers(np.asarray(data).T)):
             return [cells.block(self.names)]
-        columns = data.T if self.labels is None else (series for _, series in data.items())
+        if is_frame(data):
+            columns = (series for _, series in data.items())
+        elif self.labels is not None:  # a frame of polars or the like
+            columns = (np.asarray(data[label]) for label in self.labels)
+        else:
+            columns = data.T
         blank = Cells(np.full(self.rows, np.nan))
         return [
             (blank if name in unused else convert(column, name)).block([name])
@@ -111,8 +118,6 @@ def _holds_one_kind_of_number(frame: Any) -> bool:
 def _as_matrix(data: Any, title: str) -> Any:
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(np.ma.getmaskarray(data), None, data.data)  # type: ignore[call-overload]
-    elif isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
-        data = np.array(data, object)  # or the numbers and blanks would turn to text
     return check_array(
-        data, dtype=None, accept_sparse="csr", ensure_all_finite=False, input_name=title
+        keep_types(data), dtype=None, accept_sparse="csr", ensure_all_finite=False, input_name=title
     )

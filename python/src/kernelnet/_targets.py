@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._cells import is_missing, is_pandas
+from ._cells import as_series, is_missing, keep_types
 
 
 def name_of(y: Any) -> str:
@@ -21,7 +21,10 @@ def name_of(y: Any) -> str:
 def _column(y: Any, rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
-    column: NDArray[Any] = column_or_1d(y.to_numpy() if is_pandas(y, "Series") else y, warn=True)
+    if (series := as_series(y)) is not None:
+        nullable = series.dtype.kind in "biuf" and not series.hasnans  # objects, to old pandas
+        y = series.to_numpy(getattr(series.dtype, "numpy_dtype", None) if nullable else None)
+    column: NDArray[Any] = column_or_1d(keep_types(y), warn=True)
     if len(column) != rows:
         raise ValueError(f"X has {rows} rows and y has {len(column)}; give one label for each row")
     return column
