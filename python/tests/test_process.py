@@ -39,7 +39,7 @@ def test_ctrl_c_stops_a_fit(python):
         except KeyboardInterrupt:
             print(_native.library().knet_handles(), hasattr(model, "summary_"))
         while busy():
-            assert time.process_time() < start + 10, "the fit, which takes minutes, goes on"
+            assert time.process_time() < start + 10, "the fit goes on"
         print(model.set_params(effort=1).fit(x[:99], x[:99, 0]).score(x[:99], x[:99, 0]) > 0.9)
     """)
     assert output.split() == ["0", "False", "True"]
