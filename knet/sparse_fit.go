@@ -25,6 +25,9 @@ func (g given) fit(ctx context.Context, e *examples, t *targets, classes []int, 
 		if e, err = g.fitFront(ctx, e, t, o); err != nil {
 			return nil, err
 		}
+		if len(g.front.kept) == 0 { // the layers have only to calibrate and combine a few scores
+			o.Effort = max(1, o.Effort-2)
+		}
 	}
 	n, err := fitWeighted(ctx, e, t, o)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 
 const (
 	// A solve ends when a pass gains less than this share of the loss, or after mostPasses.
-	tolerance, mostPasses = 2e-3, 25
+	tolerance, mostPasses = 3e-2, 25
 	rowSteps              = 2 // Newton steps in one visit to a row
 )
 
@@ -112,8 +112,9 @@ func (s *solver) score(dst []float64, row int) {
 	}
 	clear(dst)
 	for k, j := range x.Index {
+		v := x.Value[k]
 		for c, coef := range s.coef.Data[int(j)*len(dst):][:len(dst)] {
-			dst[c] += x.Value[k] * coef
+			dst[c] += v * coef
 		}
 	}
 }
@@ -126,9 +127,9 @@ func (s *solver) move(row int, by []float64) {
 		return
 	}
 	for k, j := range x.Index {
-		coef := s.coef.Data[int(j)*len(by):][:len(by)]
+		v, coef := x.Value[k], s.coef.Data[int(j)*len(by):][:len(by)]
 		for c, step := range by {
-			coef[c] += x.Value[k] * step
+			coef[c] += v * step
 		}
 	}
 }
