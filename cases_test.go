@@ -25,6 +25,7 @@ type modelCase struct {
 var cases = []modelCase{
 	{"knet", kernelnet.Options{Effort: 2}, trees},
 	{"knet-regression", kernelnet.Options{Effort: 2}, heights},
+	{"knet-text", kernelnet.Options{Effort: 1}, notedTrees},
 	{"knet-paper", kernelnet.Options{Method: kernelnet.KNetPaper, Features: 40, Depth: 2}, trees},
 	{"svm", kernelnet.Options{Method: kernelnet.SVM}, trees},
 	{"svm-probability", kernelnet.Options{Method: kernelnet.SVM, C: 4, Sigma: 2, Probability: true}, trees},

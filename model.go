@@ -13,8 +13,7 @@ package kernelnet
 import (
 	"cmp"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
+	"sort"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/dataset"
@@ -152,17 +151,21 @@ func (m *Model) Summary() Summary {
 		Notes: notes.Texts(), Messages: notes,
 	}
 	if d.Layers != nil {
-		s.Weights = inputWeights(m.Encoder().Inputs(), d.ColumnWeights())
+		s.Weights = inputWeights(m.Encoder().Inputs(), d)
 		s.Terms = m.input.NameTerms(d.Layers[0].Terms)
 	}
 	return s
 }
 
-func inputWeights(inputs []dataset.Input, shares []float64) []Weight {
+func inputWeights(inputs []dataset.Input, d estimator.Description) []Weight {
 	weights := make([]Weight, len(inputs))
 	for i, in := range inputs {
-		weights[i] = Weight{in.Name, floats.Sum(shares[in.Offset:][:in.Width])}
+		weights[i].Column = in.Name
 	}
+	d.ColumnWeights(func(column int, share float64) {
+		next := sort.Search(len(inputs), func(i int) bool { return inputs[i].Offset > column })
+		weights[next-1].Share += share
+	})
 	slices.SortStableFunc(weights, func(a, b Weight) int { return cmp.Compare(b.Share, a.Share) })
 	return weights
 }

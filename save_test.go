@@ -77,11 +77,14 @@ func TestGoldenModels(t *testing.T) {
 
 // writeGolden writes the case's golden file if it has none. One that exists is never rewritten.
 func writeGolden(t *testing.T, c modelCase, rows int) {
-	path := goldenPath(c.name + ".knet")
+	saveGolden(t, c.name, c.mustFit(t, c.data(1, rows), nil), c.data(2, 4))
+}
+
+func saveGolden(t *testing.T, name string, m *kernelnet.Model, test records) {
+	path := goldenPath(name + ".knet")
 	if _, err := os.Stat(path); err == nil {
 		return
 	}
-	m, test := c.mustFit(t, c.data(1, rows), nil), c.data(2, 4)
 	p := predict(t, m, test)
 	g := golden{Names: test.names, Rows: test.rows, SD: p.SD}
 	for i := range test.rows {

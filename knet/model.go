@@ -144,10 +144,9 @@ func (m *Model) Stop() Stop { return m.stop }
 // Sparse columns split their input's share by their squared coefficients.
 // The shares sum to 1, unless every column is constant.
 func (m *Model) ColumnWeights() []float64 {
-	if m.front != nil {
-		return m.front.spread(m.columnWeights)
-	}
-	return slices.Clone(m.columnWeights)
+	weights := make([]float64, m.Columns())
+	m.DoColumnWeights(func(column int, weight float64) { weights[column] = weight })
+	return weights
 }
 
 // Projection returns a copy of the matrix W of layer i, counted from 0, with a

@@ -122,22 +122,28 @@ func (f *sparseFront) terms(own [][]int) (terms [][]int) {
 	return terms
 }
 
-// spread shares out among the caller's columns the weights of the numbers that the layers read.
-func (f *sparseFront) spread(own []float64) []float64 {
-	weights := make([]float64, f.columns)
-	for k, column := range f.kept {
-		weights[column] = own[k]
+// DoColumnWeights calls fn with the [Model.ColumnWeights], in any order. Of sparse columns
+// it skips those that have none, so its time does not grow with their number.
+func (m *Model) DoColumnWeights(fn func(column int, weight float64)) {
+	own := m.columnWeights
+	if m.front == nil {
+		for column, weight := range own {
+			fn(column, weight)
+		}
+		return
 	}
-	own = own[len(f.kept):]
-	for _, b := range f.bags {
+	for k, column := range m.front.kept {
+		fn(int(column), own[k])
+	}
+	own = own[len(m.front.kept):]
+	for _, b := range m.front.bags {
 		total := floats.Sum(own[:b.outputs()])
 		if own = own[b.outputs():]; b.model != nil {
-			b.model.Share(weights, total)
+			b.model.Share(total, fn)
 		} else {
-			weights[b.Column] += total
+			fn(b.Column, total)
 		}
 	}
-	return weights
 }
 
 type savedFront struct {

@@ -52,7 +52,7 @@ type Description struct {
 	Probabilities bool
 	Layers        []knet.Layer
 	Stop          knet.Stop
-	ColumnWeights func() []float64 // of the encoded columns, which may be millions
+	ColumnWeights func(visit func(column int, weight float64)) // of the encoded columns, which may be millions
 	Kernel        string
 	Values        map[string]float64
 	Notes         check.Notes

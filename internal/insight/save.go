@@ -20,8 +20,8 @@ type Saved struct {
 }
 
 type savedSparse struct {
-	Background []sparse.PackedRow `json:"background"`
-	Seen       container.Blob     `json:"seen"`
+	Background sparse.Saved   `json:"background"`
+	Seen       container.Blob `json:"seen"`
 }
 
 type savedNovelty struct {
@@ -48,11 +48,7 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 		s.Background = w.Matrix(k.Background)
 	}
 	if k.sparse != nil {
-		s.Sparse = &savedSparse{Seen: sparse.PackColumns(w, slices.Sorted(maps.Keys(k.sparse.seen)))}
-		rows, _ := k.sparse.background.Dims()
-		for i := range rows {
-			s.Sparse.Background = append(s.Sparse.Background, k.sparse.background.Row(i).Pack(w))
-		}
+		s.Sparse = &savedSparse{*k.sparse.background.Save(w), sparse.PackColumns(w, slices.Sorted(maps.Keys(k.sparse.seen)))}
 	}
 	if n := k.Novelty; n != nil {
 		s.Novelty = &savedNovelty{w.Vector(n.scales), w.Matrix(n.reference), w.Vector(n.scores)}
@@ -99,13 +95,11 @@ func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
 }
 
 func (s *savedSparse) load(r *container.Reader, e *dataset.Encoder) *sparseKit {
-	k := &sparseKit{inputs: e.Inputs(), seen: map[int32]int32{}, background: sparse.New(e.Width())}
+	k := &sparseKit{inputs: e.Inputs(), seen: map[int32]int32{}, background: s.Background.Load(r)}
 	for _, column := range sparse.UnpackColumns(r, s.Seen, e.Width()) {
 		k.seen[column] = 1
 	}
-	r.Require(len(s.Background) > 0 && len(s.Background) <= mostBackground, "its background has the wrong size")
-	for _, row := range s.Background {
-		k.background.Append(row.Unpack(r, e.Width()))
-	}
+	rows, width := k.background.Dims()
+	r.Require(rows > 0 && rows <= mostBackground && width == e.Width(), "its background has the wrong shape")
 	return k
 }

@@ -43,8 +43,8 @@ func (m *Model) Score(dst []float64, row sparse.Row) {
 	}
 }
 
-// Share adds to each column's element of dst its part of a total, by its squared coefficients.
-func (m *Model) Share(dst []float64, total float64) {
+// Share gives each column its part of a total, by its squared coefficients.
+func (m *Model) Share(total float64, give func(column int, part float64)) {
 	length := floats.Norm(m.coef.Data[:len(m.columns)*m.coef.Cols], 2)
 	for k, column := range m.columns {
 		part := 1 / float64(len(m.columns))
@@ -52,7 +52,7 @@ func (m *Model) Share(dst []float64, total float64) {
 			part = floats.Norm(dense.Row(m.coef, k), 2) / length
 			part *= part
 		}
-		dst[column] += total * part
+		give(int(column), total*part)
 	}
 }
 

@@ -139,7 +139,8 @@ func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 		return err
 	}
 	layout, label := m.Encoder().Layout()
-	if !slices.Equal(files.Columns, slices.DeleteFunc(layout, func(name string) bool { return name == label })) {
+	layout = slices.DeleteFunc(layout, func(name string) bool { return name == label })
+	if !m.Encoder().IsSparse() && !slices.Equal(files.Columns, layout) {
 		a.notef("the indices do not follow the training table, since columns were left out or split into categories; " +
 			"--json lists them all")
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/estimator"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -50,17 +52,19 @@ func (a *app) transform(ctx context.Context, model, source string, f *transformF
 	if layer > depth {
 		return check.Optionf("--layer is %d, but the network has %d", layer, depth)
 	}
-	probe, err := network.TransformLayer(ctx, mat.NewDense(1, network.Columns(), nil), layer-1)
+	zeros := sparse.New(network.Columns())
+	zeros.Append(sparse.Row{})
+	probe, err := network.TransformLayer(ctx, zeros, layer-1)
 	if err != nil {
 		return err
 	}
 	header := numbered("z", probe.RawMatrix().Cols)
 	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
-		x, err := m.Encoder().Encode(t, warnings)
+		x, err := (&estimator.Input{Encoder: m.Encoder()}).Read(t, warnings)
 		if err != nil {
 			return nil, err
 		}
-		z, err := network.TransformLayer(ctx, x, layer-1)
+		z, err := network.TransformLayer(ctx, x.(mat.Matrix), layer-1)
 		return numbersOf(z), err
 	})
 }
