@@ -25,7 +25,7 @@ type Workload struct {
 // Fit trains a model on a backend.
 type Fit func(be backend.Backend) (Score, error)
 
-// Score returns that model's log loss or RMSE on held-out rows.
+// Score returns that model's log loss, RMSE or share of errors on held-out rows.
 type Score func() (float64, error)
 
 // Workloads are the main fits.
@@ -38,6 +38,8 @@ var Workloads = []Workload{
 	}},
 	onTable("paper-face", kernelnet.KNetPaper, dataset.Classify, "paper", "face"),
 	onTable("paper-letter", kernelnet.KNetPaper, dataset.Classify, "classes", "letter"),
+	{"svm-electricity", svmOnElectricity},
+	{"svm-images", svmOnImages},
 	onWaves("ridge", 5000, ExactRidge),
 	onWaves("gp", 1000, OptimisedGP),
 }
