@@ -17,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/estimator"
@@ -92,7 +93,8 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
 	// A kernel that reads every column leaves the dates out, as it has no scale for them.
-	j.columns.DateTrends = o.Method == GP && j.kernel == nil || len(o.Trend) > 0 || estimator.NamesColumns(j.kernel)
+	plumbing.Encoding(&j.columns).DateTrends = o.Method == GP && j.kernel == nil ||
+		len(o.Trend) > 0 || estimator.NamesColumns(j.kernel)
 	if o.Weight != "" {
 		j.columns.Ignore = append(slices.Clip(o.Ignore), o.Weight)
 		j.notes.Addf("column %s weights the rows, and is not an input", check.Column(o.Weight))
@@ -184,10 +186,10 @@ func classWeights(target *dataset.Target, o *Options) (map[string]float64, error
 func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
 	kind := estimator.KindOf(j.kernel)
 	in, err := estimator.NewInput(t, kind, j.opts.Text, &j.columns)
-	if err != nil && !j.columns.DateTrends && (j.opts.Method == GP || j.opts.Method == Ridge) {
+	if err != nil && !plumbing.Encoding(&j.columns).DateTrends && (j.opts.Method == GP || j.opts.Method == Ridge) {
 		// There may be nothing but dates, or one may have been asked for as a number.
 		dated := j.columns
-		dated.DateTrends = true
+		plumbing.Encoding(&dated).DateTrends = true
 		if withDates, datedErr := estimator.NewInput(t, kind, j.opts.Text, &dated); datedErr == nil {
 			in, err, j.columns = withDates, nil, dated
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/cluster"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/estimator"
@@ -179,7 +180,7 @@ func sampleJob(ctx context.Context, t *stream.Table, o *Options, encodedBytes fl
 		floats.Mul(j.Weights, sample.Weights)
 	}
 	var failure error
-	j.columns.Counts = func(column string) map[string]int {
+	plumbing.Encoding(&j.columns).Counts = func(column string) map[string]int {
 		counts, err := t.Levels(ctx, column)
 		failure = cmp.Or(failure, err)
 		return counts

@@ -8,11 +8,7 @@ type code struct {
 }
 
 func (c *code) describe() (Input, []output) {
-	in := Input{Kind: Code, Categories: c.names, Codes: len(c.names)}
-	if c.blanks {
-		in.Codes++
-	}
-	return in, []output{{"", 0, 1}}
+	return Input{Kind: Code, Categories: c.names}, []output{{"", 0, 1}}
 }
 
 func (c *code) save(s *savedInput) []float64 {

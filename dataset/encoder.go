@@ -7,6 +7,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 )
 
 // EncoderOptions overrides the guesses of [NewEncoder]. Nil options are valid.
@@ -29,17 +30,10 @@ type EncoderOptions struct {
 	// default network does. Dates and free text are used, a category of over 32 levels becomes
 	// a [Code], missing cells are told apart, and wild values do not set a column's scale.
 	EveryColumn bool
-	// DateTrends uses dates too, each as one column: its place in time, in days.
-	DateTrends bool
-	// OwnMissing tells that the caller deals with missing cells itself. The notes then
-	// say nothing of filling them, and call no column constant that has some.
-	OwnMissing bool
-	// Counts is for a table that is a sample of a larger one. It returns how often each
-	// spelling occurs in a column of the whole, or nil to go by the sample. A category
-	// that the sample missed is then known all the same.
-	Counts func(column string) map[string]int
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
+
+	more plumbing.EncoderSettings
 }
 
 // Encoder turns rows of a table into rows of numbers, the same way in training
@@ -72,8 +66,8 @@ const (
 	// Category is a column of zeros and ones for each category. Under EveryColumn,
 	// if training had missing cells, they are a last category.
 	Category
-	// Code is one column with the position of the cell's category, from 0, or −1 if
-	// training did not have it. Missing cells are a last category, as above.
+	// Code is a category of too many levels for that. It is one column with the level's
+	// position, from 0, or −1 if training did not have it. Missing cells are a last category.
 	Code
 	// Date is standardised columns for the trend and the calendar's cycles, or for
 	// a time of day alone. Missing cells get a last column, as a Number's do.
@@ -93,8 +87,6 @@ type Input struct {
 	Categories []string // of a Category or a Code
 	// The column becomes Width encoded columns, from the one at Offset on.
 	Offset, Width int
-	// Codes counts the values of a Code, −1 aside.
-	Codes int
 	// FirstIndex is the index by which text names the first column of a Sparse input.
 	FirstIndex int
 	// Optional says that new rows may lack the column, which then counts as missing.

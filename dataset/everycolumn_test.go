@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
 
@@ -63,7 +64,7 @@ func TestABlankIsInformation(t *testing.T) {
 		t.Errorf("got %q", e.Names())
 	}
 	var filled [][2]int
-	warnings := Warnings{Filled: func(row, input int) { filled = append(filled, [2]int{row, input}) }}
+	warnings := Warnings{listener: plumbing.Listener{Filled: func(row, input int) { filled = append(filled, [2]int{row, input}) }}}
 	expectEncoding(t, e, tableOf("tick,v,full;,2,;x,NA,b"), &warnings, 0, 1, 0, 0, 0.75, 0.25, 1, 0, 0, 1, 0, 1)
 	expectNote(t, warnings.Notes(), `mean, in "full"`, `training, in "tick", "v"`,
 		`unseen in training (such as "x"), taken for an average one`)
@@ -80,8 +81,8 @@ func TestManyLevelsBecomeCodes(t *testing.T) {
 		return fmt.Sprintf("c%06d", i%100_000)
 	})
 	e := learned(table, every)
-	if in := e.Inputs()[0]; in.Kind != Code || in.Codes != 100_001 || in.Width != 1 || !in.Optional {
-		t.Errorf("got kind %v with %d codes", in.Kind, in.Codes)
+	if in := e.Inputs()[0]; in.Kind != Code || len(in.Categories) != 100_000 || in.Width != 1 || !in.Optional {
+		t.Errorf("got kind %v with %d codes", in.Kind, len(in.Categories))
 	}
 	expectEncoding(t, e, cells("c000007", "c099999", "", "other"), nil, 7, 99_999, 100_000, -1)
 	for levels, want := range map[int]Kind{32: Category, 33: Code} {

@@ -27,8 +27,8 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 	p := profileOf(c, t.n)
 	dates := p.words > 0 && looksLikeDates(c)
 	categories := &categorySums{levels: newLevels(r == roleCategorical), role: r, everyColumn: opts.EveryColumn}
-	categories.whole = opts.Counts
-	usesDates := opts.EveryColumn || opts.DateTrends
+	categories.whole = opts.more.Counts
+	usesDates := opts.EveryColumn || opts.more.DateTrends
 	if dates && (looksLikeRatios(c) || usesDates && !holdsValidDates(c)) {
 		dates, categories.optional = false, true
 	}

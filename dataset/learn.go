@@ -47,8 +47,8 @@ func newLearner(sample *Table, opts *EncoderOptions) (*learner, error) {
 	}
 	l := &learner{title: sample.title(), ignores: len(opts.Ignore) > 0}
 	l.layout, l.byName, l.maxMemory = sample.Names(), sample.byName, opts.MaxMemory
-	l.reading, l.marks, l.ownMissing = sample.reading, marksOf(sample.reading), opts.OwnMissing
-	if note, ok := sample.TotalsNote(); ok {
+	l.reading, l.marks, l.ownMissing = sample.reading, marksOf(sample.reading), opts.more.OwnMissing
+	if note, ok := sample.totalsNote(); ok {
 		l.cautions.Add(note)
 	}
 	if j := slices.Index(roles, roleLabel); j >= 0 {

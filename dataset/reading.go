@@ -27,9 +27,8 @@ type Reading struct {
 	// Delimiter and Encoding are those that were stated for a file of text.
 	Delimiter string `json:"delimiter,omitempty"`
 	Encoding  string `json:"encoding,omitempty"`
-	// AsStored marks a model of release 1, which took a file's durations and
-	// single-precision numbers as they are stored.
-	AsStored bool `json:"as_stored,omitempty"`
+
+	asStored bool // see plumbing.AsStored
 }
 
 func (r Reading) clone() Reading {

@@ -89,7 +89,7 @@ func TestTotalsAreFoundByArithmetic(t *testing.T) {
 		"all,24,90;" + rows:               "row 1",
 		rows + ";Total,6,14":              "",
 	} {
-		note, found := tableOf("shop,staff,sales;" + text).TotalsNote()
+		note, found := tableOf("shop,staff,sales;" + text).totalsNote()
 		if found != (want != "") || !strings.HasPrefix(note.Text, want) {
 			t.Errorf("%s: got %q", text, note.Text)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/structured"
 )
@@ -71,11 +72,12 @@ func (f *frame) spelled(names []string) ([]string, error) {
 
 // learn finds the kinds of the columns to use, or of all but the label.
 func (f *frame) learn(use []string, label string) (err error) {
-	f.encoder, err = dataset.NewEncoder(f.table, &dataset.EncoderOptions{
+	o := &dataset.EncoderOptions{
 		Label: label, Use: use, Ignore: f.Ignore, Categorical: f.Categorical, Numeric: f.Numeric,
-		NoScale: f.NoScale, OwnMissing: true, MaxMemory: f.MaxMemory,
-	})
-	if err != nil {
+		NoScale: f.NoScale, MaxMemory: f.MaxMemory,
+	}
+	plumbing.Encoding(o).OwnMissing = true
+	if f.encoder, err = dataset.NewEncoder(f.table, o); err != nil {
 		return err
 	}
 	f.inputs = f.encoder.Inputs()

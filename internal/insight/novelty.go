@@ -84,7 +84,7 @@ func forgetLoneLevels(inputs []dataset.Input, sample, all blas64.General) {
 		if len(in.Categories) < 2 {
 			continue
 		}
-		counts := make([]int, 1+max(in.Codes, in.Width)) // from the level −1 on
+		counts := make([]int, len(in.Categories)+2) // from the level −1 to that of missing cells
 		for i := range all.Rows {
 			counts[1+int(level(dense.Row(all, i), in))]++
 		}

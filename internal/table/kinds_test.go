@@ -15,8 +15,14 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/structured"
 )
+
+func ofRelease1() (r dataset.Reading) {
+	*plumbing.AsStored(&r) = true
+	return r
+}
 
 // streamed reads text for prediction by a model, and returns its rows as dump does.
 func streamed(t *testing.T, text string, like *dataset.Encoder) (string, error) {
@@ -142,7 +148,7 @@ func TestNPYHeadersAsNumPyReadsThem(t *testing.T) {
 func TestSinglePrecisionReadsAsItWasTyped(t *testing.T) {
 	file := npyFile("<f4", false, "(4,)", []float32{0.1, -999.9, 1234.567, 0.00099})
 	expectTable(t, file, Options{Missing: []string{"-999.9"}}, "x1=0.1 _ 1234.567 0.00099")
-	expectTable(t, npyFile("<f4", false, "(1,)", []float32{0.1}), Options{Trained: dataset.Reading{AsStored: true}},
+	expectTable(t, npyFile("<f4", false, "(1,)", []float32{0.1}), Options{Trained: ofRelease1()},
 		"x1=0.10000000149011612")
 	expectTable(t, npyFile("<f4", false, "(1,)", []float32{1.0 / 3}), Options{}, "x1=0.3333333432674408")
 }
@@ -237,7 +243,7 @@ func TestACellIsJudgedByItsNumberFormat(t *testing.T) {
 	like := encoderOf(t, "x,y\n1,2\n3,4\n", "y")
 	expectTable(t, formatted("mm/yyyy", 45508, false), Options{Like: like}, "x=45508|y=1")
 	expectTable(t, formatted("mm/yyyy", 45508, false), Options{Like: like, Keep: []string{"x"}}, "x=45508|y=1")
-	expectTable(t, formatted("[h]:mm", 2.5, false), Options{Like: like, Trained: dataset.Reading{AsStored: true}}, "x=2.5|y=1")
+	expectTable(t, formatted("[h]:mm", 2.5, false), Options{Like: like, Trained: ofRelease1()}, "x=2.5|y=1")
 }
 
 func TestCodesKeepTheirZerosAndHyphens(t *testing.T) {
@@ -278,7 +284,7 @@ func TestAModelOfRelease1FindsItsDates(t *testing.T) {
 		for _, category := range []string{shown, stored, "another"} {
 			training := must(dataset.FromRecords([]string{"x"}, [][]string{{category}}))
 			like := must(dataset.NewEncoder(training, &dataset.EncoderOptions{Categorical: []string{"x"}}))
-			table, notes, err := readText(t, file, Options{Like: like, Trained: dataset.Reading{AsStored: true}})
+			table, notes, err := readText(t, file, Options{Like: like, Trained: ofRelease1()})
 			got, known := must(table, err).Columns()[0].Text(0), category != "another"
 			if known != (got == category) || known == strings.Contains(notes, "fit it again") {
 				t.Errorf("%s, known as %s, is read as %s, with the notes %q", shown, category, got, notes)
