@@ -25,7 +25,6 @@ type modelCase struct {
 var cases = []modelCase{
 	{"knet", kernelnet.Options{Effort: 2}, trees},
 	{"knet-regression", kernelnet.Options{Effort: 2}, heights},
-	{"knet-text", kernelnet.Options{Effort: 1}, notedTrees},
 	{"knet-paper", kernelnet.Options{Method: kernelnet.KNetPaper, Features: 40, Depth: 2}, trees},
 	{"svm", kernelnet.Options{Method: kernelnet.SVM}, trees},
 	{"svm-probability", kernelnet.Options{Method: kernelnet.SVM, C: 4, Sigma: 2, Probability: true}, trees},
@@ -43,6 +42,7 @@ var cases = []modelCase{
 	{"ridge-logistic", kernelnet.Options{Method: kernelnet.Ridge, Loss: "logistic", Sigma: 2}, trees},
 	{"ridge-spline", kernelnet.Options{Method: kernelnet.Ridge, Kernel: "thinplate", Loss: "huber"}, heights},
 	{"gp-graphs", kernelnet.Options{Method: kernelnet.GP, Kernel: "wl(rounds=1)"}, sizes},
+	{"knet-text", kernelnet.Options{Effort: 1}, notedTrees},
 }
 
 func (c modelCase) fit(t testing.TB, data records, change func(*kernelnet.Options)) (*kernelnet.Model, error) {
