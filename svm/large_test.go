@@ -44,7 +44,7 @@ func violation(t *testing.T, m *Model, x mat.Matrix, labels []int) float64 {
 }
 
 func TestNestedSolverMeetsItsTolerance(t *testing.T) {
-	const n = 2*smo.SubsetSize + 100
+	const n = 3*smo.SubsetSize + 50
 	points, labels := blobs(1, n, 2, 2, 3)
 	words := sparse.New(40)
 	for i, label := range labels { // the same points, among columns of zeros

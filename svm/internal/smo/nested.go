@@ -19,7 +19,7 @@ type Cheap interface {
 
 const (
 	// SubsetSize is the most variables in a round of a nested solver.
-	SubsetSize = 2048
+	SubsetSize = 1440
 	// subsetCost is the least number of steps that such a round is charged.
 	subsetCost = 1000
 )
