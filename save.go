@@ -124,6 +124,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 
 // ReadLIBSVM reads a LIBSVM model file. The model's columns are named after their
 // indices, x1, x2, …, as those of a LIBSVM data file are, and its label is "label".
+// With the option Sparse, it takes the one column of [dataset.FromSparse] instead.
 //
 // If the training rows went through svm-scale, pass the file that its option -s
 // wrote as scaling; the model then takes raw rows. Otherwise pass nil.
@@ -131,6 +132,10 @@ func ReadLIBSVM(model, scaling io.Reader, opts *svm.LIBSVMOptions) (*Model, erro
 	settings := *cmp.Or(opts, new(svm.LIBSVMOptions))
 	var ranges map[int][2]float64
 	if scaling != nil {
+		if settings.Sparse {
+			return nil, check.Optionf("scaling would fill in the zeros of sparse rows; scale them with svm-scale and "+
+				"give no scaling, or leave %s unset", check.Option("Sparse"))
+		}
 		var err error
 		if ranges, err = svmscale.Read(scaling); err != nil {
 			return nil, err
@@ -143,16 +148,17 @@ func ReadLIBSVM(model, scaling io.Reader, opts *svm.LIBSVMOptions) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
-	if imported.Columns() > svmscale.MaxColumns {
-		return nil, check.Inputf("the LIBSVM model has %d columns, over the limit of %d; renumber its indices",
-			imported.Columns(), svmscale.MaxColumns)
-	}
 	if _, scaled := ranges[0]; first == 0 && ranges != nil && !scaled {
 		return nil, check.ModelFilef("the model uses index 0, whose range svm-scale does not save; add the line " +
 			"\"0 MIN MAX\" after the scaling's second line, with the ends of that column in the training rows")
 	}
 	m := &Model{method: SVM, label: "label", input: estimator.Input{Kind: estimator.Rows}}
-	if m.input.Encoder, err = svmscale.Encoder(first, imported.Columns(), ranges, m.label); err != nil {
+	if settings.Sparse {
+		m.input.Encoder, err = svmscale.SparseEncoder(first, imported.Columns(), m.label)
+	} else {
+		m.input.Encoder, err = svmscale.Encoder(first, imported.Columns(), ranges, m.label)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, label := range imported.Classes() {

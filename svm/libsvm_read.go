@@ -26,6 +26,10 @@ type LIBSVMOptions struct {
 	// LastIndex widens the model, if need be, to take rows that go up to this index.
 	LastIndex int
 
+	// Sparse says that the model will take sparse rows. Its support vectors are then
+	// held without their zeros, as they are anyway if they have few other values.
+	Sparse bool
+
 	// MaxMemory limits, in bytes, the support vectors.
 	MaxMemory int64
 }
@@ -69,9 +73,11 @@ func ReadLIBSVM(r io.Reader, opts *LIBSVMOptions) (m *Model, firstIndex int, err
 			file.precedence[place] = c
 		}
 	}
-	x, err := fasterForm(vectors, kernel, opts.MaxMemory)
-	if err != nil {
-		return nil, 0, err
+	var x numbers = sparseRows{vectors}
+	if !opts.Sparse {
+		if x, err = fasterForm(vectors, kernel, opts.MaxMemory); err != nil {
+			return nil, 0, err
+		}
 	}
 	set, err := x.support(kernel, rows, nil)
 	if err != nil {

@@ -11,15 +11,20 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
-// MaxColumns bounds the columns that an index in a file can call into being.
-const MaxColumns = 1 << 20
+// maxColumns bounds the columns that an index in a file can call into being.
+const maxColumns = 1 << 20
 
 // Encoder returns the encoder that takes each index's range to −1 and 1, or
 // that changes nothing if ranges is nil. Standardising two rows does just that,
 // and takes an empty range to 0, as svm-scale does.
 func Encoder(first, width int, ranges map[int][2]float64, label string) (*dataset.Encoder, error) {
+	if width > maxColumns {
+		return nil, check.Inputf("the LIBSVM model has %d columns, over the limit of %d; renumber its indices, or set %s",
+			width, maxColumns, check.Option("Sparse"))
+	}
 	opts := &dataset.EncoderOptions{Label: label}
 	var columns []dataset.Column
 	for index := first; index < first+width; index++ {
@@ -35,6 +40,18 @@ func Encoder(first, width int, ranges map[int][2]float64, label string) (*datase
 		return nil, err
 	}
 	return dataset.NewEncoder(t, opts)
+}
+
+// SparseEncoder returns the encoder that passes on sparse rows as they are.
+func SparseEncoder(first, width int, label string) (*dataset.Encoder, error) {
+	x := sparse.New(width)
+	x.Append(sparse.Row{})
+	x.Append(sparse.Row{Index: []int32{0}, Value: []float64{1}})
+	t, err := dataset.FromSparse(x, first, dataset.Column{Name: label, Numbers: []float64{0, 1}})
+	if err != nil {
+		return nil, err
+	}
+	return dataset.NewEncoder(t, &dataset.EncoderOptions{Label: label})
 }
 
 // Read reads svm-scale's file: "x", the two ends of the output, then an
@@ -66,7 +83,7 @@ func Read(r io.Reader) (map[int][2]float64, error) {
 	ranges := map[int][2]float64{}
 	for line := range slices.Chunk(numbers[2:], 3) {
 		index, least, most := line[0], line[1], line[2]
-		if index < 0 || index > MaxColumns || index != math.Trunc(index) || least > most {
+		if index < 0 || index > maxColumns || index != math.Trunc(index) || least > most {
 			return nil, malformed
 		}
 		slope := (most - least) / (upper - lower)

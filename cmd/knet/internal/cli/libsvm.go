@@ -22,6 +22,7 @@ import (
 type libsvmFlags struct {
 	output, scaling string
 	columns         int
+	sparse          bool
 }
 
 func (a *app) importCommand() *cobra.Command {
@@ -40,6 +41,7 @@ Its columns are named x1, x2, … after their indices, as in a LIBSVM data file.
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "save the model to `MODEL`")
 	cmd.Flags().StringVar(&f.scaling, "scaling", "", "the `FILE` that svm-scale -s wrote, so that the model takes raw rows")
 	cmd.Flags().IntVar(&f.columns, "column-count", 0, "rows have `N` columns (default: up to the last that the model uses)")
+	cmd.Flags().BoolVar(&f.sparse, "sparse", false, "take each row as one sparse input, which suits thousands of columns")
 	return cmd
 }
 
@@ -64,7 +66,7 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 		defer file.Close()
 		scaling = file
 	}
-	m, err := kernelnet.ReadLIBSVM(model, scaling, &svm.LIBSVMOptions{Columns: f.columns, MaxMemory: a.maxMemory})
+	m, err := kernelnet.ReadLIBSVM(model, scaling, &svm.LIBSVMOptions{Columns: f.columns, Sparse: f.sparse, MaxMemory: a.maxMemory})
 	if err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
