@@ -22,7 +22,7 @@ func TestBadOptions(t *testing.T) {
 		"Options.Sigma is NaN":          {Sigma: math.NaN()},
 		"only classifies":               {Method: kernelnet.KNetPaper, Task: dataset.Regress},
 		"no bandwidth left":             {Method: kernelnet.SVM, Kernel: "gaussian(sigma=1)", Sigma: 2},
-		"needs a string kernel":         {Text: "soil"},
+		"needs a string kernel":         {Method: kernelnet.SVM, Text: "soil"},
 		`no kernel "gausian"`:           {Method: kernelnet.SVM, Kernel: "gausian"},
 		`"yew", which is not a class`:   {ClassWeights: map[string]float64{"yew": 2}},
 		"has the weight 0":              {ClassWeights: map[string]float64{"oak": 0}},

@@ -156,3 +156,12 @@ func TestSparseTables(t *testing.T) {
 		wantError(t, err, fault.ErrOption, "cannot keep a table sparse")
 	}
 }
+
+// BenchmarkPredictText times one record with 25 words, from its text to its probabilities.
+func BenchmarkPredictText(b *testing.B) {
+	m := must(kernelnet.Fit(b.Context(), notedTrees(1, 300).table(b), nil))
+	record := map[string]string{"mass": "10", "note": chatter(seed.Stream(1), 25)}
+	for b.Loop() {
+		must(m.PredictRecord(record))
+	}
+}

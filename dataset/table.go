@@ -2,7 +2,8 @@
 // that the methods take, and holds a few data sets to try them on.
 //
 // A [Table] holds named columns. [Table.Target] reads one as classes or numbers.
-// An [Encoder], learned from training rows, turns the others into a matrix.
+// An [Encoder], learned from training rows, turns the others into a matrix, which
+// is sparse for free text and for a table from [FromSparse].
 package dataset
 
 import (

@@ -30,6 +30,7 @@ func TestFeaturesOfText(t *testing.T) {
 		"Win £5!": "wwin|c wi|c win|c win |cwin|cwin |cin |w£|pwin £|w5|p£ 5|d0|w!|p5 !",
 		" ΟΣ\tb2": "wοσ|c οσ|c οσ |cοσ |wb2|c b2|c b2 |cb2 |pοσ b2|db0",
 		"猫がＡ":     "w猫|wが|p猫 が|wa|pが a",
+		"’”—":     `w'|w"|w-|p' "|p" -`,
 		"e\u0301": "wé",
 	} {
 		if got, want := appendBuckets(nil, text), bucketsOf(strings.Split(features, "|")...); !slices.Equal(got, want) {

@@ -37,7 +37,7 @@ var wordHash, pairHash, gramHash, shapeHash = fnvStart.plus("w"), fnvStart.plus(
 
 // appendBuckets appends the bucket of each feature of a text, and sorts dst.
 func appendBuckets(dst []int32, text string) []int32 {
-	text = strings.Map(foldCase, norm.NFKC.String(text[:min(len(text), textBytes)]))
+	text = strings.Map(fold, norm.NFKC.String(text[:min(len(text), textBytes)]))
 	for previous := ""; ; {
 		var word string
 		if word, text = nextWord(text); word == "" {
@@ -55,7 +55,18 @@ func appendBuckets(dst []int32, text string) []int32 {
 	}
 }
 
-func foldCase(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
+// fold removes letter case, and the marks that editors and telephones put in place of typed ones.
+func fold(r rune) rune {
+	switch r {
+	case '‘', '’':
+		return '\''
+	case '“', '”':
+		return '"'
+	case '–', '—':
+		return '-'
+	}
+	return unicode.ToLower(unicode.ToUpper(r))
+}
 
 func zeroDigit(r rune) rune {
 	if unicode.IsDigit(r) {
