@@ -228,3 +228,15 @@ func TestKroneckerMultipliesByTheWholeProduct(t *testing.T) {
 		}
 	}
 }
+
+func TestCellIsTheBinarySearch(t *testing.T) {
+	var p partition
+	for n := range 20 {
+		for v := -1.0; v <= float64(n); v += 0.5 {
+			if want, _ := slices.BinarySearch(p.marks, v); p.cell(v) != want {
+				t.Errorf("%v is in cell %d of %d marks, want %d", v, p.cell(v), n, want)
+			}
+		}
+		p.marks = append(p.marks, float64(n))
+	}
+}

@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
-
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // Input is one variable of the rows: a number or a category's code in one column,
@@ -27,7 +25,7 @@ type Input struct {
 func (in Input) Coded() bool { return in.Category && in.Width == 1 }
 
 // value returns the input's number or code in a row, or −1 if no indicator is set.
-func (in Input) value(row []float64) float64 {
+func (in *Input) value(row []float64) float64 {
 	if in.Width == 1 {
 		return row[in.Column]
 	}
@@ -35,11 +33,16 @@ func (in Input) value(row []float64) float64 {
 }
 
 // amount maps a number's bounds to −1 and 1, and anything beyond them likewise.
-func (in Input) amount(v float64) float64 {
-	if in.High <= in.Low {
+func (in *Input) amount(v float64) float64 {
+	switch {
+	case in.High <= in.Low:
 		return 0
+	case v <= in.Low:
+		return -1
+	case v >= in.High:
+		return 1
 	}
-	return max(-1, min((2*v-in.Low-in.High)/(in.High-in.Low), 1))
+	return (2*v - in.Low - in.High) / (in.High - in.Low)
 }
 
 // partition cuts the values of an input into cells.
@@ -59,13 +62,14 @@ func (p *partition) size() int {
 
 // cell returns the cell of a value, or −1 if it has none.
 func (p *partition) cell(v float64) int {
-	lo, hi := 0, len(p.marks)
-	for lo < hi { // faster than slices.BinarySearch, which allows for NaN
-		if mid := int(uint(lo+hi) / 2); p.marks[mid] < v {
-			lo = mid + 1
-		} else {
-			hi = mid
+	// A binary search with no branch on the values, which a processor could not predict.
+	lo, marks := 0, p.marks
+	for n := len(marks); n > 0; n >>= 1 {
+		var below int
+		if marks[lo+n>>1] < v {
+			below = 1
 		}
+		lo += below * (n - n>>1)
 	}
 	if p.exact && (lo == len(p.marks) || p.marks[lo] != v) {
 		return -1
@@ -114,33 +118,39 @@ type Scratch struct {
 }
 
 // Eval stores the scores of a row. It also stores what each input adds to them by
-// itself, in a row of effects.
+// itself, in a row of effects, which must have no gaps between its rows.
 func (m *Model) Eval(scores []float64, effects blas64.General, row []float64, s *Scratch) {
-	s.values, s.cells = s.values[:0], s.cells[:0]
-	for j, in := range m.inputs {
-		v := in.value(row)
-		s.values = append(s.values, v)
-		own, amount := dense.Row(effects, j), in.amount(v)
-		for c, slope := range dense.Row(m.slopes, j) {
-			own[c] = slope * amount
+	values := slices.Grow(s.values[:0], len(m.inputs))[:len(m.inputs)]
+	cells := slices.Grow(s.cells[:0], len(m.partitions))[:len(m.partitions)]
+	s.values, s.cells = values, cells
+	outputs, own := len(scores), effects.Data[:len(m.slopes.Data)]
+	for j := range m.inputs {
+		in := &m.inputs[j]
+		values[j] = in.value(row)
+		amount := in.amount(values[j])
+		for k := j * outputs; k < (j+1)*outputs; k++ {
+			own[k] = m.slopes.Data[k] * amount
 		}
 	}
 	for i := range m.partitions {
 		p := &m.partitions[i]
-		s.cells = append(s.cells, p.cell(s.values[p.input]))
+		cells[i] = p.cell(values[p.input])
 	}
 	copy(scores, m.intercept)
 	for i := range m.tables {
 		t, sum := &m.tables[i], scores
 		if len(t.axes) == 1 {
-			sum = dense.Row(effects, m.partitions[t.axes[0]].input)
+			sum = own[m.partitions[t.axes[0]].input*outputs:]
 		}
-		if at := m.locate(t, s.cells); at >= 0 {
-			add(sum, dense.Row(t.effects, at))
+		if at := m.locate(t, cells); at >= 0 {
+			add(sum, t.effects.Data[at*outputs:][:outputs])
 		}
 	}
-	for j := range m.inputs {
-		add(scores, dense.Row(effects, j))
+	for c, sum := range scores {
+		for k := c; k < len(own); k += outputs {
+			sum += own[k]
+		}
+		scores[c] = sum
 	}
 }
 
