@@ -30,12 +30,13 @@ type gram struct {
 	diagonal []float64
 	bytes    float64 // that it holds
 	tileCols int
+	cheap    bool // a value costs about as much as reading it back from memory
 
 	// rows prepares the rows at some positions, using buf.
 	rows func(positions []int, buf *[]float64) tiler
 	// sum, which only a linear kernel has, prepares one row: the weighted sum of those.
 	sum func(positions []int, weights []float64) tiler
-	// subset, which only a kernel that is [smo.Cheap] has, tabulates some of the positions.
+	// subset, which only rows of numbers have, tabulates some of the positions.
 	subset func(positions []int) (*gram, error)
 	// exact, which only a gram in single precision has, returns Σ beta[i]·k(vectors[i], ·)
 	// at some positions.
@@ -44,6 +45,12 @@ type gram struct {
 
 // tiler fills dst with the prepared rows from top on, and the columns from left on.
 type tiler func(dst blas64.General, top, left int)
+
+// nests reports whether problems of up to n variables are solved faster by [smo.NewNested].
+// A linear kernel sums rows cheaply however wide they are, but must repay its subsets.
+func (g *gram) nests(n int) bool {
+	return g.cheap && n > 3*smo.SubsetSize || g.sum != nil && n > 6*smo.SubsetSize
+}
 
 // checkDiagonal names the first of the caller's rows at which the kernel overflows.
 func (g *gram) checkDiagonal(rows []int) error {
@@ -115,14 +122,13 @@ func (m *partMatrix) positionsOf(variables []int) []int {
 	return m.positions
 }
 
-// visit computes n prepared rows, in strips of the given height, and passes each
+// visit computes n prepared rows, a strip at a time, and passes each
 // row's part in each tile to use. Within a tile the rows come in order.
-func (m *partMatrix) visit(ctx context.Context, fill tiler, n, height int,
-	use func(row, variable int, values []float64)) error {
+func (m *partMatrix) visit(ctx context.Context, fill tiler, n int, use func(row, variable int, values []float64)) error {
 	const threadsWork = 1 << 15 // kernel values that repay waking a thread
-	threads := m.Threads()
-	if m.gram.subset != nil {
-		threads = min(threads, n*len(m.diagonal)/threadsWork)
+	threads, height := m.Threads(), min(tileRows, tileRows*fastTileCols/m.gram.tileCols)
+	if m.gram.cheap { // it has no operands worth reusing, so a strip stays in the first-level cache
+		threads, height = min(threads, n*len(m.diagonal)/threadsWork), simd.StripHeight
 	}
 	return parallel.For(ctx, threads, len(m.tiles), func(_, i int) {
 		t := m.tiles[i]
@@ -138,18 +144,9 @@ func (m *partMatrix) visit(ctx context.Context, fill tiler, n, height int,
 	})
 }
 
-// stripHeight is the number of rows to compute at once. A cheap kernel has no operands
-// worth reusing, so its strips stay in the first-level cache.
-func (m *partMatrix) stripHeight() int {
-	if m.gram.subset != nil {
-		return simd.StripHeight
-	}
-	return min(tileRows, tileRows*fastTileCols/m.gram.tileCols)
-}
-
 func (m *partMatrix) Rows(ctx context.Context, dst [][]float64, variables []int) error {
 	fill := m.gram.rows(m.positionsOf(variables), &m.prepared)
-	return m.visit(ctx, fill, len(dst), m.stripHeight(), func(row, variable int, values []float64) {
+	return m.visit(ctx, fill, len(dst), func(row, variable int, values []float64) {
 		copy(dst[row][variable:], values)
 	})
 }
@@ -161,7 +158,7 @@ func (m *partMatrix) AddRows(ctx context.Context, dst []float64, variables []int
 	} else {
 		fill = m.gram.rows(positions, &m.prepared)
 	}
-	return m.visit(ctx, fill, len(weights), m.stripHeight(), func(row, variable int, values []float64) {
+	return m.visit(ctx, fill, len(weights), func(row, variable int, values []float64) {
 		simd.Axpy(weights[row], values, dst[variable:])
 	})
 }

@@ -93,10 +93,9 @@ func (x denseRows) gram(ctx context.Context, k kernelmat.Vector, rows []int, be 
 			return against(sum)
 		}
 	}
-	if plain && x.Cols <= cheapColumns || isLinear(k) {
-		g.subset = func(positions []int) (*gram, error) {
-			return x.gram(ctx, k, dense.Pick(rows, positions), be.WithThreads(1), budget)
-		}
+	g.cheap = plain && x.Cols <= cheapColumns
+	g.subset = func(positions []int) (*gram, error) {
+		return x.gram(ctx, k, dense.Pick(rows, positions), be.WithThreads(1), budget)
 	}
 	return g, g.checkDiagonal(rows)
 }

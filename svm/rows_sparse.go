@@ -64,8 +64,7 @@ func (x sparseRows) gram(ctx context.Context, k kernelmat.Vector, rows []int, be
 			return func(dst blas64.General, _, left int) { copy(dense.Row(dst, 0), values[left:]) }
 		}
 	}
-	if basis.Overlap() <= cheapOverlap || isLinear(k) {
-		g.subset = func(positions []int) (*gram, error) { return x.gram(ctx, k, dense.Pick(rows, positions), be, budget) }
-	}
+	g.cheap = basis.Overlap() <= cheapOverlap
+	g.subset = func(positions []int) (*gram, error) { return x.gram(ctx, k, dense.Pick(rows, positions), be, budget) }
 	return g, g.checkDiagonal(rows)
 }

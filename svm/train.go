@@ -79,7 +79,7 @@ func (t *task) train(ctx context.Context, tabulate func() (*gram, error)) (*deci
 	}
 	parts := t.parts()
 	newSolver := smo.New
-	if k.subset != nil && t.largestPart() > 3*smo.SubsetSize {
+	if k.nests(t.largestPart()) {
 		newSolver = smo.NewNested
 	}
 	var folds []int
