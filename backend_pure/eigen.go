@@ -87,10 +87,15 @@ func (s *eigensolver) load(a blocked.Dense) (exponent int) {
 	exponent = blocked.Exponent(a)
 	side := oddLines(a.Rows) // whole blocks, too
 	s.reflectors = s.buffers.reflectors.matrix(side, side)
-	clear(s.reflectors.Data)
 	scale := math.Ldexp(1, -exponent)
-	for i := range a.Rows {
-		simd.Axpy(scale, a.Row(i)[:min(a.Cols, (i|(simd.SweepBlock-1))+1)], s.reflectors.Row(i))
+	for i := range side {
+		row, block := s.reflectors.Row(i), i&^(simd.SweepBlock-1)
+		if clear(row[:block+simd.SweepBlock]); i < a.Rows {
+			simd.Axpy(scale, a.Row(i)[:i+1], row)
+			for j := block; j < i; j++ {
+				s.reflectors.Row(j)[i] = row[j]
+			}
+		}
 	}
 	return exponent
 }

@@ -52,7 +52,8 @@ func (s *eigensolver) iterateInversely(t blocked.Tridiagonal, values []float64, 
 		for j := range x {
 			x[j] = float64(int64(starts.Uint64()))
 		}
-		for step, settled := 0, false; step < 2 || !settled; step++ {
+		s.elimination.solve(x)
+		for step, settled := 1, false; !settled; step++ {
 			if step == mostSteps {
 				return false
 			}

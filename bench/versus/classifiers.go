@@ -41,7 +41,7 @@ func searchedSVM(ctx context.Context, d *sets.Split, be backend.Backend) (classi
 
 // fixedSVM has C = 10 and γ = 1/columns.
 func fixedSVM(ctx context.Context, d *sets.Split, be backend.Backend) (classifier, error) {
-	return svm.Fit(ctx, d.X, d.Labels, &svm.Options{Kernel: unitGamma(d.X), C: 10, Backend: be})
+	return svm.Fit(ctx, d.X, d.Labels, &svm.Options{Kernel: sets.UnitGamma(d.X), C: 10, Backend: be})
 }
 
 // classify times fitting and prediction on each backend. Both answer with the
@@ -91,7 +91,7 @@ func paperKNet(s *suite) error {
 			}
 		}
 		sides := average(byFold, stat.Mean)
-		s.compare("`knet-paper` fit, "+name, sides[:peer], sides[peer], goal{}, similarAccuracy)
+		s.compare("`knet-paper` fit, "+name, sides[:peer], sides[peer], goal{atLeast: 6}, similarAccuracy)
 		bySet = append(bySet, sides)
 	}
 	if len(bySet) == 0 {
@@ -100,7 +100,7 @@ func paperKNet(s *suite) error {
 	sides := average(bySet, stat.GeometricMean)
 	title := fmt.Sprintf("`knet-paper` fit, geometric mean of %d sets", len(bySet))
 	s.compare(title, sides[:peer], sides[peer], goal{atLeast: 20}, similarAccuracy)
-	s.compareBuilds(title, sides[:peer], 0.5, similarAccuracy)
+	s.compareBackends(title, sides[:peer], 0.5, similarAccuracy)
 	return nil
 }
 
@@ -160,11 +160,7 @@ func (s *suite) load(group, name string) (*dataset.Table, error) {
 	if err != nil || !s.small {
 		return t, err
 	}
-	var rows []int
-	for row := 0; row < t.Len(); row += 1 + t.Len()/400 {
-		rows = append(rows, row)
-	}
-	return t.Rows(rows), nil
+	return sets.Thin(t), nil
 }
 
 // againstSVC compares our SVM with scikit-learn's, and returns the latter's fit.
@@ -211,7 +207,7 @@ func (s *suite) letterFits() (*sets.Split, []timing, error) {
 func letterKNet(s *suite) error {
 	d, fits, err := s.letterFits()
 	if err == nil {
-		s.compareBuilds("`knet` fit, letter", fits, 0.5, accurate(d.TestLabels, 0.975))
+		s.compareBackends("`knet` fit, letter", fits, 0.5, accurate(d.TestLabels, 0.975))
 	}
 	return err
 }

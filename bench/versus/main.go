@@ -41,7 +41,7 @@ var (
 		{"threads", threadScaling},
 		{"allocations", rowAllocations},
 	}
-	long = []comparison{
+	long = append([]comparison{
 		{"hsic-hyppo", hsicAgainstHyppo},
 		{"mmd-hyppo", mmdAgainstHyppo},
 		{"exact-tests", exactTestsInLittleMemory},
@@ -52,7 +52,8 @@ var (
 		{"fashion", fashionMNIST},
 		{"onedal-electricity", electricityAgainstOneDAL},
 		{"onedal-images", fashionAgainstOneDAL},
-	}
+		{"builds", builds},
+	}, fitScaling()...)
 )
 
 func main() { command.Run("versus", run) }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
@@ -13,10 +12,8 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
-	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/testkit"
-	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/rff"
 )
@@ -57,19 +54,14 @@ func backendOperations(s *suite) error {
 		if err != nil {
 			return err
 		}
-		s.compareBuilds(op.name, ours, op.atLeast, within(1e-9))
+		s.compareBackends(op.name, ours, op.atLeast, within(1e-9))
 	}
 	return nil
 }
 
-// unitGamma is the Gaussian kernel with γ = 1/columns, as the peers use.
-func unitGamma(x *mat.Dense) kernelmat.Gaussian {
-	return kernelmat.Gaussian{Sigma: math.Sqrt(float64(x.RawMatrix().Cols) / 2)}
-}
-
 func (s *suite) gram(x *mat.Dense) work {
 	return func(be backend.Backend) (answer, error) {
-		k, err := kernelmat.Gram(s.ctx, unitGamma(x), x, be)
+		k, err := kernelmat.Gram(s.ctx, sets.UnitGamma(x), x, be)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +85,7 @@ func randomFeatures(s *suite) error {
 	n := s.size(100_000, 2000)
 	x := testkit.Normal(1, n, 16)
 	transform := func(be backend.Backend) (answer, error) {
-		features, err := rff.New(unitGamma(x), 16, &rff.Options{Features: 300, Backend: be})
+		features, err := rff.New(sets.UnitGamma(x), 16, &rff.Options{Features: 300, Backend: be})
 		if err != nil {
 			return nil, err
 		}
@@ -108,50 +100,4 @@ func randomFeatures(s *suite) error {
 	}
 	return s.against(fmt.Sprintf("300 random features, %d×16", n), transform,
 		"rff", inputs{"x": x}, goal{atLeast: 5, eitherBuild: true}, within(0.05))
-}
-
-// threadScaling compares two threads with one.
-func threadScaling(s *suite) error {
-	if s.threads < 2 {
-		return nil
-	}
-	wide := testkit.Normal(1, s.size(10_000, 200), 300)
-	x, labels := sets.Shells(s.size(30_000, 200), 20)
-	small, large := s.size(2000, 50), s.size(20_000, 100)
-	permuting := func(n int) work {
-		u, v := testkit.Normal(1, n, 1), testkit.Normal(2, n, 1)
-		return func(be backend.Backend) (answer, error) {
-			r, err := hsic.Test(s.ctx, hsic.Numeric(u, nil), hsic.Numeric(v, nil), &hsic.Options{Permutations: 1000, Backend: be})
-			return func() []float64 { return []float64{r.Statistic, r.PValue} }, err
-		}
-	}
-	for _, op := range []struct {
-		name string
-		run  work
-	}{
-		{fmt.Sprintf("Gaussian Gram, %d×300", wide.RawMatrix().Rows), s.gram(wide)},
-		{fmt.Sprintf("exact ISM step, %d×20", len(labels)), func(be backend.Backend) (answer, error) {
-			m, err := ism.Fit(s.ctx, x, labels, &ism.Options{Width: 6, Sigma: 1, MaxIterations: 1, Exact: true, Backend: be})
-			return func() []float64 { return []float64{m.Summary().HSIC} }, err
-		}},
-		{fmt.Sprintf("HSIC permutation test, %d rows", small), permuting(small)},
-		{fmt.Sprintf("HSIC permutation test, %d rows", large), permuting(large)},
-	} {
-		for _, be := range s.backends {
-			var timings [2]timing
-			for round := range 2 { // in turns, as the machine's speed drifts
-				for i, side := range []string{"one thread", be.Name() + ", two threads"} {
-					t, err := s.time(be.WithThreads(i+1), op.run)
-					if err != nil {
-						return err
-					}
-					if round == 0 || t.Seconds < timings[i].Seconds {
-						timings[i] = timing{side, t.Seconds, t.Answer}
-					}
-				}
-			}
-			s.compare(op.name, timings[1:], timings[0], goal{atLeast: 1.7}, within(1e-10))
-		}
-	}
-	return nil
 }

@@ -34,12 +34,12 @@ func printRow(cells ...string) { fmt.Printf("| %s |\n", strings.Join(cells, " | 
 // goal is a target for the ratio of the other side's time to ours. A zero field is none.
 type goal struct {
 	atLeast, atMost float64
-	eitherBuild     bool // otherwise the pure build has no target
+	eitherBuild     bool // otherwise only the backend that start-up picks has a target
 }
 
 func (g goal) verdict(side string, ratio float64) string {
 	switch {
-	case strings.HasPrefix(side, "pure") && !g.eitherBuild:
+	case !strings.HasPrefix(side, auto.Explain().Backend) && !g.eitherBuild:
 		return ""
 	case g.atLeast > 0:
 		return fmt.Sprintf("≥ %v: %s", g.atLeast, met(ratio >= g.atLeast))
@@ -72,8 +72,8 @@ func (s *suite) compare(work string, ours []timing, other timing, g goal, j judg
 	}
 }
 
-// compareBuilds prints the pure backend against netlib, if both ran.
-func (s *suite) compareBuilds(work string, ours []timing, atLeast float64, j judge) {
+// compareBackends prints the pure backend against netlib, if both ran.
+func (s *suite) compareBackends(work string, ours []timing, atLeast float64, j judge) {
 	if len(ours) == 2 {
 		s.compare(work, ours[:1], ours[1], goal{atLeast: atLeast, eitherBuild: true}, j)
 	}
@@ -93,6 +93,11 @@ func within(tolerance float64) judge {
 		gap := floats.Distance(ours, theirs, math.Inf(1))
 		return fmt.Sprintf("differ by %.1g", gap), gap <= tolerance && !floats.HasNaN(ours)
 	}
+}
+
+// sameLoss judges two runs of one fit, in which rounding may have turned a near-tie.
+func sameLoss(ours, theirs []float64) (string, bool) {
+	return fmt.Sprintf("loss %.6g against %.6g", ours[0], theirs[0]), math.Abs(ours[0]-theirs[0]) <= 0.01*theirs[0]
 }
 
 // sameLabels judges two runs of one classifier.

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -98,6 +97,23 @@ func (s *suite) onBackends(w work) ([]timing, error) {
 	return timings, nil
 }
 
+// inTurns returns each side's best timing in so many rounds, as the machine's speed drifts.
+func inTurns(rounds int, sides []string, run func(side int) (timing, error)) ([]timing, error) {
+	best := make([]timing, len(sides))
+	for round := range rounds {
+		for i, side := range sides {
+			t, err := run(i)
+			if err != nil {
+				return nil, err
+			}
+			if round == 0 || t.Seconds < best[i].Seconds {
+				best[i] = timing{side, t.Seconds, t.Answer}
+			}
+		}
+	}
+	return best, nil
+}
+
 // against compares our work on each backend with a peer's on the same inputs.
 func (s *suite) against(title string, w work, peer string, in inputs, g goal, j judge) error {
 	ours, err := s.onBackends(w)
@@ -176,7 +192,7 @@ func (s *suite) peer(function string, in inputs) ([]timing, error) {
 }
 
 // build compiles the program knet with the tags of this one.
-func (s *suite) build() error {
+func (s *suite) build() (err error) {
 	if s.program != "" {
 		return nil
 	}
@@ -184,20 +200,27 @@ func (s *suite) build() error {
 	if len(auto.Available()) > 1 {
 		tags = "netlib"
 	}
-	program := filepath.Join(s.dir, "knet.exe") // the suffix is for Windows, and harmless elsewhere
-	cmd := exec.CommandContext(s.ctx, "go", "build", "-tags="+tags, "-o", program, "github.com/kernelnet/kernelnet/cmd/knet")
-	if _, err := output(cmd, nil); err != nil {
-		return err
-	}
-	s.program = program
-	return nil
+	s.program, err = s.buildWith(tags)
+	return err
 }
 
-// knet runs a command of the built program in the suite's folder, and decodes
-// its result.
+func (s *suite) buildWith(tags string) (program string, err error) {
+	program = filepath.Join(s.dir, "knet"+tags+".exe") // the suffix is for Windows, and harmless elsewhere
+	cmd := exec.CommandContext(s.ctx, "go", "build", "-tags="+tags, "-o", program, "github.com/kernelnet/kernelnet/cmd/knet")
+	if _, err := output(cmd, nil); err != nil {
+		return "", err
+	}
+	return program, nil
+}
+
+// knet runs a command of the built program on a backend.
 func (s *suite) knet(be backend.Backend, command string, result any, peak *float64) error {
-	args := slices.Concat(strings.Fields(command), []string{"--json", "--quiet", "--backend", be.Name(), "--threads", strconv.Itoa(be.Threads())})
-	cmd := exec.CommandContext(s.ctx, s.program, args...)
+	return s.execute(s.program, fmt.Sprintf("%s --backend %s --threads %d", command, be.Name(), be.Threads()), result, peak)
+}
+
+// execute runs a command of a build of knet in the suite's folder, and decodes its result.
+func (s *suite) execute(program, command string, result any, peak *float64) error {
+	cmd := exec.CommandContext(s.ctx, program, strings.Fields(command+" --json --quiet")...)
 	cmd.Dir = s.dir
 	out, err := output(cmd, peak)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 // EigenSym decomposes the matrix in the lower triangle of A.
 func (be Backend) EigenSym(matrix blas64.General, values []float64) error {
 	a := Dense(matrix)
-	if err := be.symmetric(a, values); err != nil || a.empty() {
+	if err := be.checkSymmetric(a, values); err != nil || a.empty() {
 		return err
 	}
 	return fixSigns(a, be.kernels.EigenSym(be.threads, a, values))
@@ -23,7 +23,7 @@ func (be Backend) EigenSym(matrix blas64.General, values []float64) error {
 func (be Backend) EigenTop(matrix blas64.General, values []float64, count func([]float64) int) (blas64.General, error) {
 	const fewRows = 24 // up to which a full decomposition is as fast
 	a, top := Dense(matrix), Dense(matrix)
-	if err := be.symmetric(a, values); err != nil {
+	if err := be.checkSymmetric(a, values); err != nil {
 		return blas64.General{}, err
 	}
 	choose := func(values []float64) int {
@@ -40,8 +40,8 @@ func (be Backend) EigenTop(matrix blas64.General, values []float64, count func([
 	return blas64.General(top), fixSigns(top, converged)
 }
 
-// symmetric checks the lower triangle of A, and copies it to the upper.
-func (be Backend) symmetric(a Dense, values []float64) error {
+// checkSymmetric checks the lower triangle of A.
+func (be Backend) checkSymmetric(a Dense, values []float64) error {
 	a.mustFit()
 	mustMatch(a.Cols == a.Rows && len(values) == a.Rows)
 	if most := be.kernels.EigenSize; most > 0 && a.Rows > most {
@@ -59,7 +59,6 @@ func (be Backend) symmetric(a Dense, values []float64) error {
 			}
 		}
 	}
-	mirror(1, a)
 	return nil
 }
 

@@ -37,7 +37,7 @@ type Kernels struct {
 	// with its Cholesky factor, and reports whether there is one.
 	Factor     func(a Dense) bool
 	FactorSize int
-	// EigenSym and EigenTop are those of package backend for a finite, fully symmetric A,
+	// EigenSym and EigenTop are those of package backend for a finite A,
 	// with any signs. They report whether they converged, and may use several threads.
 	EigenSym func(threads int, a Dense, values []float64) bool
 	EigenTop func(threads int, a Dense, values []float64, count func([]float64) int) bool

@@ -39,6 +39,10 @@ func exact(ctx context.Context, be backend.Backend, r, p blas64.General, weigh w
 	err = parallel.Striped(ctx, workers, strips, func(worker, strip int) {
 		s := scratchPool.Get().(*scratch)
 		defer scratchPool.Put(s)
+		// Strips lengthen, so every other round is dealt from the last worker back.
+		if first := strip - worker; first/workers%2 == 1 {
+			strip = min(strips, first+workers) - 1 - worker
+		}
 		lo, hi := strip*tileRows, min(n, (strip+1)*tileRows)
 		for from := 0; from < hi && ctx.Err() == nil; from += tileCols {
 			to := min(hi, from+tileCols)

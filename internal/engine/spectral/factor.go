@@ -48,7 +48,7 @@ func (f *factor) add(i int) {
 	n := len(f.residual)
 	if cap(f.z) < len(f.z)+n {
 		full := f.matrix()
-		f.z = append(borrow(max(32, 2*full.Rows), n).Data[:0], f.z...)
+		f.z = append(borrow(min(max(32, 2*full.Rows), n), n).Data[:0], f.z...)
 		release(full)
 	}
 	row := f.z[len(f.z):][:n]
@@ -81,7 +81,7 @@ func (f *factor) draw(rng *rand.Rand) int {
 	return floats.MaxIdx(f.residual)
 }
 
-// triangle returns the Cholesky factor of A's pivot rows and columns, borrowed.
+// triangle returns, borrowed, a matrix whose lower triangle is the Cholesky factor of A's pivot rows and columns.
 func (f *factor) triangle() blas64.General {
 	z, l := f.matrix(), borrow(len(f.pivots), len(f.pivots))
 	for i, pivot := range f.pivots {

@@ -25,7 +25,7 @@ func NewForm(r blas64.General, workers int) *Form {
 }
 
 // Add takes in the tile of Ψ whose corner is element (i, j), and zeroes its part
-// on and above the diagonal. Workers must not add to the same rows at once.
+// on and above the diagonal. Each strip of rows must be added by one worker, from j = 0 on.
 func (f *Form) Add(be backend.Backend, worker int, tile blas64.General, i, j int) {
 	degree := dense.Row(f.degrees, worker)
 	for k := range tile.Rows {
@@ -35,7 +35,7 @@ func (f *Form) Add(be backend.Backend, worker int, tile blas64.General, i, j int
 		simd.Axpy(1, row, degree[j:j+len(row)])
 	}
 	pulled := dense.Rows(f.pulled, i, i+tile.Rows)
-	be.Gemm(blas.NoTrans, blas.NoTrans, 2, tile, dense.Rows(f.r, j, j+tile.Cols), 1, pulled)
+	be.Gemm(blas.NoTrans, blas.NoTrans, 2, tile, dense.Rows(f.r, j, j+tile.Cols), float64(min(j, 1)), pulled)
 }
 
 // degree returns (Λ + Λᵀ)1.

@@ -93,8 +93,8 @@ func (s *lowRankStep) kernel(block blas64.General, buf *scratch) blas64.General 
 //	RᵀΨR = Σ(M_c − π_c·S)(M_c − π_c·S)ᵀ = ΣM_c·M_cᵀ − TTᵀ/ρ + ρ(S − T/ρ)(S − T/ρ)ᵀ
 func (s *lowRankStep) attraction(ctx context.Context) (q, sums blas64.General, err error) {
 	r, p, threads := s.rows.Cols, s.l.Rows, s.be.Threads()
-	q, sums = borrow(r, r), dense.New(s.classes.Count(), p)
-	plain, shared := borrow(r, p), borrow(r, p)
+	q, sums = zeros(r, r), dense.New(s.classes.Count(), p)
+	plain, shared := zeros(r, p), zeros(r, p)
 	defer release(plain, shared)
 	totals := make([]blas64.General, s.teams())
 	for first := 0; first < s.classes.Count(); first += len(totals) {

@@ -16,17 +16,23 @@ import (
 // under a millisecond, and would otherwise spend a fifth of its time allocating.
 var pools [21]sync.Pool
 
-// borrow returns a zeroed r×c matrix, which may be given to release.
+// borrow returns an r×c matrix of arbitrary contents, which may be given to release.
 func borrow(r, c int) blas64.General {
 	k := bits.Len(uint(r*c - 1))
 	if k >= len(pools) {
-		return dense.New(r, c)
+		return dense.NewLarge(r, c)
 	}
 	if buf, ok := pools[k].Get().(*[]float64); ok {
-		clear((*buf)[:r*c])
 		return dense.Of(r, c, *buf)
 	}
 	return dense.Of(r, c, make([]float64, 1<<k))
+}
+
+// zeros is like borrow for a matrix of zeros.
+func zeros(r, c int) blas64.General {
+	a := borrow(r, c)
+	clear(a.Data)
+	return a
 }
 
 // release gives up matrices that borrow returned.
@@ -61,6 +67,6 @@ func (s matrixSum) Merge(other matrixSum) {
 func sumRows(ctx context.Context, threads int, rows *blocks.Source, size, r, c int,
 	add func(total blas64.General, lo int, block blas64.General),
 ) (blas64.General, error) {
-	sum, err := blocks.Reduce(ctx, rows, threads, size, func() matrixSum { return matrixSum{borrow(r, c), add} })
+	sum, err := blocks.Reduce(ctx, rows, threads, size, func() matrixSum { return matrixSum{zeros(r, c), add} })
 	return sum.total, err
 }

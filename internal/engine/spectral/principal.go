@@ -64,7 +64,7 @@ func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance f
 		return nil, ctx.Err()
 	}
 	if len(f.pivots) == 0 { // constant rows: any direction will do
-		basis := borrow(1, m.rows.Cols)
+		basis := zeros(1, m.rows.Cols)
 		basis.Data[0] = 1
 		return m.along(be, basis, []float64{0}), nil
 	}
