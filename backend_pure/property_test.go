@@ -135,3 +135,22 @@ func TestEigenSymEqualsGonum(t *testing.T) {
 		t.Error("the values differ from gonum's")
 	}
 }
+
+// A centring matrix has the value 0 once and 1 otherwise. Rounding links the ties by an ulp or so.
+func TestEigenTopConvergesOnTies(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		for n := 25; n < 70; n++ {
+			for _, a := range []float64{0.3, 0.7, 1, 1.9} {
+				matrix, values := dense.New(n, n), make([]float64, n)
+				floats.AddConst(-a/float64(n), matrix.Data)
+				for i := range n {
+					dense.Row(matrix, i)[i] += a
+				}
+				_, err := backend.EigenTop(backend_pure.New(), matrix, values, func([]float64) int { return 0 })
+				if want := append(slices.Repeat([]float64{a}, n-1), 0); err != nil || !floats.EqualApprox(values, want, 1e-13) {
+					t.Fatalf("%v times the centring matrix of order %d has the values %v (%v)", a, n, values, err)
+				}
+			}
+		}
+	})
+}

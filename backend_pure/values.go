@@ -5,15 +5,20 @@ import "math"
 // tridiagonalValues overwrites the diagonal of a matrix of norm near 1 with its eigenvalues, in
 // no order. It uses up squares, whose element i is the square of what joins i and i+1.
 func tridiagonalValues(diagonal, squares []float64) bool {
-	const negligible, stepsPerValue = epsilon * epsilon / 4, 30
+	const stepsPerValue = 30
+	// A link within the rounding of its ends could not move a shift off them.
+	joined := func(i int) bool {
+		rounding := epsilon * max(0.5, math.Abs(diagonal[i])+math.Abs(diagonal[i+1]))
+		return squares[i] > rounding*rounding
+	}
 	steps := stepsPerValue * len(diagonal)
 	for lo := range squares {
-		for ; squares[lo] > negligible; steps-- {
+		for ; joined(lo); steps-- {
 			if steps == 0 {
 				return false
 			}
 			hi := lo + 1
-			for hi < len(squares) && squares[hi] > negligible {
+			for hi < len(squares) && joined(hi) {
 				hi++
 			}
 			stepQL(diagonal[lo:hi+1], squares[lo:hi])
