@@ -53,6 +53,8 @@ func TestGoldenModels(t *testing.T) {
 		for _, c := range composedCases {
 			writeGolden(t, c, composedRows)
 		}
+		inPasses := must(kernelnet.FitStream(t.Context(), streamed(shops(1, 60_000)), &kernelnet.Options{Effort: 1, MaxMemory: tight}))
+		saveGolden(t, "knet-passes", inPasses, records{[]string{"shop", "price"}, [][]string{{"s0", "1"}, {"s1500", "2.5"}, {"s2999", ""}, {"new", "3"}}})
 	}
 	for _, path := range goldenModels(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
