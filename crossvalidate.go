@@ -69,7 +69,7 @@ type Validation struct {
 	Last *Model
 	// Notes say what was guessed about the table, and what to beware of.
 	Notes []string
-	// Messages holds the notes with the options that they name as fields.
+	// Messages holds the same notes in a form that a program can reword. See [fault.Message].
 	Messages []fault.Message
 }
 

@@ -51,8 +51,8 @@ type Metrics struct {
 	// R2 is 1 − (squared error)/(variance of the truth). If the truth is
 	// constant, it is 1 for no error and otherwise 0.
 	RMSE, MAE, R2 float64
-	// Coverage is the share of rows inside their intervals, and Width the mean of upper
-	// less lower. Interval is the level of those intervals, or 0 if there were none.
+	// Interval is the level of the predictions' intervals, or 0 if there were none.
+	// Coverage is the share of rows inside their intervals, and Width their mean width.
 	Interval, Coverage, Width float64
 
 	// Baseline has the scores of giving every row the base rates or the mean of these

@@ -5,7 +5,8 @@
 // cells matched by name. It reads and writes the same files as the program knet.
 //
 // To work on gonum matrices directly, use the packages knet, svm and gp. The
-// packages hsic, mmd and ica test and unmix data.
+// packages hsic, mmd and ica test and unmix data, and tablestat runs those tests
+// on the named columns of a table.
 //
 // Errors are of the kinds in package fault, or the context's error.
 package kernelnet
@@ -85,10 +86,11 @@ func (m *Model) WithBackend(be backend.Backend) *Model {
 	return &c
 }
 
-// HeldOut scores what the fit itself predicted for training rows that it had set aside,
-// with Predictions, Truth, Weights and Pooled set. Those rows helped to choose the model and its
-// intervals, so [CrossValidate] is stricter.
-// It is nil unless m comes straight from [Fit] with the method KNet.
+// HeldOut scores what the fit itself predicted for training rows that it had set aside.
+// Of the result, only Predictions, Truth, Weights and Pooled are set. Those rows helped to
+// choose the model and its intervals, so [CrossValidate] is stricter.
+//
+// It returns nil unless m comes straight from [Fit] with the method KNet.
 func (m *Model) HeldOut() *Validation {
 	if m.heldOut == nil {
 		return nil
@@ -125,7 +127,7 @@ type Summary struct {
 	// Notes say what was guessed, left out or filled in, and whether a solver
 	// stopped at its limit.
 	Notes []string `json:"notes,omitempty"`
-	// Messages holds the notes with the options that they name as fields.
+	// Messages holds the same notes in a form that a program can reword. See [fault.Message].
 	Messages []fault.Message `json:"-"`
 }
 

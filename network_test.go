@@ -86,7 +86,7 @@ func TestDefaultNetworkUsesEveryColumn(t *testing.T) {
 func TestGoldenNetworksAreComposed(t *testing.T) {
 	for _, c := range composedCases {
 		layers := must(kernelnet.Load(goldenPath(c.name + ".knet"))).Summary().Layers
-		if len(layers) != 2 || layers[0].Kind != knet.Column || layers[1].Kind != knet.Joint {
+		if len(layers) != 2 || layers[0].Kind != knet.ColumnLayer || layers[1].Kind != knet.JointLayer {
 			t.Errorf("%s has the layers %+v", c.name, layers)
 		}
 	}

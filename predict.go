@@ -87,7 +87,7 @@ type Prediction struct {
 	Probabilities []float64
 	// Value is the predicted number, or the index of Class in [Model.Classes].
 	Value float64
-	// These are as in [Predictions], and zero unless they were asked for.
+	// SD, Lower, Upper and Novelty are as in [Predictions], and zero unless they were asked for.
 	SD, Lower, Upper, Novelty float64
 	// Notes tell of missing cells and unseen categories.
 	Notes []string

@@ -144,7 +144,7 @@ func (e *Encoder) add(name string, enc encoding, optional bool) {
 // Notes says, a line each, what was guessed, left out or filled in training.
 func (e *Encoder) Notes() []string { return e.notes.Texts() }
 
-// Messages returns the notes with the options that they name as fields.
+// Messages returns the [Encoder.Notes] in a form that a program can reword.
 func (e *Encoder) Messages() []fault.Message { return slices.Clone(e.notes) }
 
 // Width returns the number of encoded columns.
@@ -175,8 +175,8 @@ func (e *Encoder) Names() (names []string) {
 	return names
 }
 
-// Name returns one of the [Encoder.Names], of which a sparse encoder has very many.
-// It panics if there is no such column.
+// Name returns the name of one encoded column, counted from 0, without listing all the
+// [Encoder.Names], of which a sparse encoder has very many. It panics if there is no such column.
 func (e *Encoder) Name(column int) string {
 	in := &e.inputs[sort.Search(len(e.inputs), func(k int) bool { return e.inputs[k].Offset+e.inputs[k].Width > column })]
 	if enc, ok := in.encoding.(wide); ok {

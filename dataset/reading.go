@@ -166,8 +166,8 @@ func (m *missingMarks) cover(v value) bool {
 	return slices.Contains(m.texts, v.text) || slices.Contains(m.numbers, v.number)
 }
 
-// WithReading returns the table with a record of how its cells were read. It
-// changes none of them.
+// WithReading returns a copy of t that reports r as its [Table.Reading], for cells that
+// the caller has parsed itself. No cell changes. To parse text, use [Reading.FromRecords].
 func (t *Table) WithReading(r Reading) *Table {
 	read := *t
 	read.reading, read.settled = r.clone(), true

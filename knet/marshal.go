@@ -112,7 +112,7 @@ func (saved savedLayer) load(r *container.Reader, scores int) layer {
 		return saved.column(r, scores)
 	case saved.Record.Kind == SparseLayer:
 		return saved.sum(r)
-	case saved.Record.Kind == Joint:
+	case saved.Record.Kind == JointLayer:
 		return &jointLayer{saved.landmark(r), saved.Link}
 	}
 	return saved.landmark(r)

@@ -33,28 +33,28 @@ const (
 	AtLimit Stop = "limit"
 )
 
-// Kind tells the layers of the method RidgeWeighted apart. It is empty for a layer
+// LayerKind tells the layers of the method RidgeWeighted apart. It is empty for a layer
 // that projects the network's input, and for the layers of the method Paper.
-type Kind string
+type LayerKind string
 
 const (
-	// Column is a first layer that sums the effects of single columns, pairs and triples.
-	Column Kind = "column"
-	// Joint is a layer that projects the ranks of the network's input followed by
+	// ColumnLayer is a first layer that sums the effects of single columns, pairs and triples.
+	ColumnLayer LayerKind = "column"
+	// JointLayer projects the ranks of the network's input followed by
 	// what the column layer learned: its sums, and each input's own effect on them.
-	Joint Kind = "joint"
+	JointLayer LayerKind = "joint"
 	// SparseLayer adds the linear scores of texts and other sparse columns. The other layers
 	// read those scores too, so a network may use such columns without it.
-	SparseLayer Kind = "sparse"
+	SparseLayer LayerKind = "sparse"
 	// CorrectionLayer ends a network that was fitted in passes over a large table. Like a
 	// column layer it sums effects: those that all the rows showed beyond the first sample.
-	CorrectionLayer Kind = "correction"
+	CorrectionLayer LayerKind = "correction"
 )
 
 // Layer is the record of one layer's training.
 type Layer struct {
-	// Kind is the layer's kind.
-	Kind Kind `json:"kind,omitempty"`
+	// Kind is empty for a plain projection of the network's input.
+	Kind LayerKind `json:"kind,omitempty"`
 	// Kernel names the activation: "gaussian" or "matern32". A column layer has
 	// "matern12", between the ranks of a column's values, and a sparse layer "linear".
 	Kernel string `json:"kernel"`

@@ -122,8 +122,8 @@ func (f *sparseFront) terms(own [][]int) (terms [][]int) {
 	return terms
 }
 
-// DoColumnWeights calls fn with the [Model.ColumnWeights], in any order. Of sparse columns
-// it skips those that have none, so its time does not grow with their number.
+// DoColumnWeights calls fn for each of the [Model.ColumnWeights], in any order. It skips
+// sparse columns that have no weight, so its time does not grow with their number.
 func (m *Model) DoColumnWeights(fn func(column int, weight float64)) {
 	own := m.columnWeights
 	if m.front == nil {

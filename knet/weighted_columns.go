@@ -213,7 +213,7 @@ func (n *trainer) newColumnLayer(m *columns.Model, k link, terms [][]int) *colum
 		}
 	}
 	l.record = Layer{
-		Kind: Column, Kernel: "matern12", Sigma: 1, Stop: Converged,
+		Kind: ColumnLayer, Kernel: "matern12", Sigma: 1, Stop: Converged,
 		Width: l.width(), Features: max(1, m.Cells()), Terms: terms,
 	}
 	return l

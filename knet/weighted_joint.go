@@ -65,7 +65,7 @@ func (n *trainer) fitJoint(ctx context.Context, first *crossFit, heldSets [][]in
 	l, scores := r.layer, n.targets.columns()
 	l.coef = widened(l.coef, scores)
 	l.record = Layer{
-		Kind: Joint, Kernel: string(matern32), Sigma: 1, Lambda: r.setting.lambda, Stop: AtLimit,
+		Kind: JointLayer, Kernel: string(matern32), Sigma: 1, Lambda: r.setting.lambda, Stop: AtLimit,
 		Width: l.width(), Features: l.landmarks.Rows, Iterations: n.plan.jointSteps,
 		Spectrum: slices.SortedFunc(slices.Values(algebra.ColumnVariances(l.landmarks)), descending),
 	}

@@ -212,7 +212,7 @@ func TestLayersCompose(t *testing.T) {
 	o := &Options{Effort: 2, Categories: []Category{{4, 1}}, Backend: auto.Or(nil).WithThreads(1)}
 	m := regressed(t, x, y, o)
 	layers := m.Layers()
-	if len(layers) < 2 || layers[0].Kind != Column || layers[1].Kind != Joint {
+	if len(layers) < 2 || layers[0].Kind != ColumnLayer || layers[1].Kind != JointLayer {
 		t.Fatalf("layers = %+v", layers)
 	}
 	first := *m

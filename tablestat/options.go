@@ -61,7 +61,7 @@ type Options struct {
 	// Adaptive makes [Compare] and [CompareBy] report the best of five bandwidths, and
 	// allow for the search in the p-value.
 	Adaptive bool
-	// FailBelow is the p-value below which [Comparisons.Failed] reports a batch. If it is
+	// FailBelow is the p-value below which [Comparisons.FirstFailure] reports a batch. If it is
 	// small, [Compare] and [CompareBy] take enough permutations to reach it.
 	FailBelow float64
 

@@ -32,10 +32,11 @@ func (c *Comparison) fewestHits() int {
 	return 1
 }
 
-// Failed returns the first batch whose p-value is below [Options.FailBelow], or nil. It
-// is an error if a p-value is held above that only by the number of arrangements, since
+// FirstFailure returns the first batch whose p-value is below [Options.FailBelow], or nil.
+// It is an error if a p-value is held above that only by the number of arrangements, since
 // a check that cannot fire would pass for a healthy one.
-func (all *Comparisons) Failed() (_ *Comparison, err error) {
+func (all *Comparisons) FirstFailure() (*Comparison, error) {
+	var err error
 	threshold := all.failBelow
 	for _, c := range all.Batches {
 		if c.PValue < threshold {

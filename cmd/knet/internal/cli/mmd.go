@@ -93,7 +93,7 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 	if err != nil && !isClosedPipe(err) {
 		return err
 	}
-	drifted, err := all.Failed()
+	drifted, err := all.FirstFailure()
 	if drifted != nil {
 		return fmt.Errorf("%w: p = %.3g for %s, below %v", errDrift, drifted.PValue, drifted.Samples[1], o.FailBelow)
 	}
