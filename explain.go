@@ -111,7 +111,7 @@ func (m *Model) explain(
 			explained = int(e.Value)
 		}
 		e.Base, err = explainers[worker](ctx, e.Shares, x, row, estimator.Score(method, explained))
-		if err == nil && !isFinite(e.Base+floats.Sum(e.Shares)) {
+		if err == nil && !check.IsFinite(e.Base+floats.Sum(e.Shares)) {
 			return errOverflow(locate(row))
 		}
 		if worker == 0 && o.Progress != nil {

@@ -389,10 +389,8 @@ func (r *request) notes(warnings *dataset.Warnings) []string {
 }
 
 func (p Prediction) isFinite() bool {
-	return isFinite(p.Value + floats.Sum(p.Probabilities) + p.SD + p.Upper - p.Lower)
+	return check.IsFinite(p.Value + floats.Sum(p.Probabilities) + p.SD + p.Upper - p.Lower)
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func errOverflow(place fault.Place) error {
 	return check.Numericalf("%s: the prediction overflows; check that the values are in the units of the training rows",

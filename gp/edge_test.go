@@ -11,11 +11,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Each route must end in an error or in finite predictions, however poor the data.
-func TestNewRoutesSurviveDegenerateData(t *testing.T) {
+func TestRoutesSurviveDegenerateData(t *testing.T) {
 	ramp, classes := column(1, 2, 3, 4, 5, 6), []float64{0, 0, 0, 1, 1, 1}
 	for name, c := range map[string]struct {
 		x *mat.Dense
@@ -38,7 +39,7 @@ func TestNewRoutesSurviveDegenerateData(t *testing.T) {
 			if err == nil {
 				p, err = reloaded(m, nil).Predict(t.Context(), c.x)
 			}
-			if err != nil || !isFinite(floats.Sum(p)) {
+			if err != nil || !check.IsFinite(floats.Sum(p)) {
 				t.Errorf("%s, %s: got %v, %v", name, route, p, err)
 			}
 		}

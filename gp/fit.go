@@ -127,7 +127,7 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 	if err != nil {
 		return nil, err
 	}
-	if s.LogLikelihood = fit.logLikelihood(p.y); !isFinite(s.LogLikelihood) {
+	if s.LogLikelihood = fit.logLikelihood(p.y); !check.IsFinite(s.LogLikelihood) {
 		return nil, check.Numericalf("the likelihood overflows; give the kernel a variance near that of the targets")
 	}
 	return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s}, fit)

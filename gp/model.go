@@ -2,7 +2,6 @@ package gp
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -107,10 +106,8 @@ func (e *expansion[T]) predict(ctx context.Context, q support.Query) ([]float64,
 	return scores, err
 }
 
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 func requireFinite(v float64, row int) error {
-	if !isFinite(v) {
+	if !check.IsFinite(v) {
 		return check.Inputf("the kernel overflows on row %d; scale it as the training rows were scaled", row+1)
 	}
 	return nil

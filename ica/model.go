@@ -3,7 +3,6 @@ package ica
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
@@ -151,7 +150,7 @@ func (m *Model) apply(ctx context.Context, name string, x mat.Matrix, before []f
 }
 
 func requireFinite(name string, result []float64) error {
-	if slices.ContainsFunc(result, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+	if slices.ContainsFunc(result, func(v float64) bool { return !check.IsFinite(v) }) {
 		return check.Inputf("the result overflows; pass %s in the units of the training rows", name)
 	}
 	return nil

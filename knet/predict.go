@@ -3,7 +3,6 @@ package knet
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -158,7 +157,7 @@ func (m *Model) pass(ctx context.Context, rows newRows, f rowMap, use func(lo in
 // model file can each be finite and still overflow together.
 func requireFinite(output blas64.General, lo int) error {
 	for i := range output.Rows {
-		if sum := floats.Sum(dense.Row(output, i)); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		if !check.IsFinite(floats.Sum(dense.Row(output, i))) {
 			return check.Numericalf("the network overflows on row %d; fit the model again", lo+i+1)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // Options are the settings of a test. A zero field means automatic, and nil options
-// are valid. A field that names its functions is an error in the others.
+// are valid. Where a field is for certain functions, setting it for another is an error.
 type Options struct {
 	// Columns, if set, are the only ones to use. It is for all but [Independence],
 	// whose groups name their own.

@@ -40,6 +40,9 @@ func Matrix(name string, m mat.Matrix) (blas64.General, error) {
 	return a, nil
 }
 
+// IsFinite reports whether v is neither NaN nor infinite.
+func IsFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
 // Vector checks that every element of v is usable.
 func Vector(name string, v []float64) error {
 	if i := firstUnusable(v); i >= 0 {

@@ -174,7 +174,7 @@ func (r *Reader) Matrix(ref Matrix) blas64.General {
 	a := dense.New(ref.Rows, ref.Cols)
 	for i := range a.Data {
 		v := math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
-		if math.IsNaN(v) || math.IsInf(v, 0) {
+		if !check.IsFinite(v) {
 			r.Require(false, "an array holds %v", v)
 			return dense.New(0, 0)
 		}
