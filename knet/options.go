@@ -58,7 +58,7 @@ type Options struct {
 	Features int
 
 	// Categories lists the inputs that are categories; all other columns are numbers.
-	// It, Texts and the three kinds of weight apply to RidgeWeighted only.
+	// Categories, Texts, Weights, ClassWeights and Balanced apply to RidgeWeighted only.
 	Categories []Category
 	// Texts lists the inputs that are texts.
 	Texts []Text

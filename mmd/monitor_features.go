@@ -154,7 +154,7 @@ func (m *Monitor) featuresOf(dst, row []float64) {
 }
 
 // NewMonitor returns a monitor for changes from the rows of reference, in which NaN is
-// a missing cell. Of more than 50,000 rows it uses so many, evenly spread.
+// a missing cell. It uses at most 50,000 of the rows, evenly spread.
 func NewMonitor(ctx context.Context, reference mat.Matrix, opts *MonitorOptions) (*Monitor, error) {
 	o := *cmp.Or(opts, &MonitorOptions{})
 	o.Backend = auto.Or(o.Backend)

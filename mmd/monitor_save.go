@@ -19,11 +19,13 @@ type savedMonitor struct {
 
 // MarshalBinary implements [encoding.BinaryMarshaler]. A monitor that is loaded goes on
 // as the saved one would have.
-func (m *Monitor) MarshalBinary() (joint []byte, err error) {
+func (m *Monitor) MarshalBinary() ([]byte, error) {
 	if m.tests == nil {
 		return nil, check.ErrEmptyModel
 	}
+	var joint []byte
 	if m.joint != nil {
+		var err error
 		if joint, err = m.joint.MarshalBinary(); err != nil {
 			return nil, err
 		}
