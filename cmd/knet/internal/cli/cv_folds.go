@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/knet"
 )
 
 // foldColumn is one figure in every fold that has it.
@@ -59,9 +58,14 @@ func foldFigures(fold kernelnet.Fold) []figure {
 	}
 	if layers := fold.Summary.Layers; layers != nil {
 		last := layers[len(layers)-1]
-		narrowest := slices.MinFunc(layers, func(a, b knet.Layer) int { return cmp.Compare(a.Sigma, b.Sigma) })
+		var narrowest float64
+		for _, l := range layers {
+			if l.Sigma > 0 { // a linear layer has no bandwidth
+				narrowest = min(cmp.Or(narrowest, l.Sigma), l.Sigma)
+			}
+		}
 		figures = append(figures,
-			figure{"layers", "layers", "%.3g", float64(len(layers))}, figure{"min_sigma", "min σ", "%.3g", narrowest.Sigma},
+			figure{"layers", "layers", "%.3g", float64(len(layers))}, figure{"min_sigma", "min σ", "%.3g", narrowest},
 			figure{"hsic", "H*", "%.3f", last.HSIC})
 		if fold.Test.Classes != nil {
 			figures = append(figures, figure{"cosine_ratio", "C", "%.3f", last.CosineRatio})

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -68,6 +69,9 @@ order, --grid for the pixels of an image, or --edges for the nodes of a graph.`,
 	return cmd
 }
 
+// icaAdvice puts the flags into the library's advice.
+var icaAdvice = strings.NewReplacer("try lags", "try --lags", "grid or edges", "--grid or --edges")
+
 func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if f.mixing == "-" || f.unmixing == "-" {
 		return check.Optionf("--mixing and --unmixing need a file; --json prints both matrices")
@@ -106,7 +110,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	}
 	s := model.Summary()
 	r := icaResult{
-		Summary: s, Inputs: encoder.Names(), Columns: numbered("s", s.Components), Verdict: s.Meaning(),
+		Summary: s, Inputs: encoder.Names(), Columns: numbered("s", s.Components), Verdict: icaAdvice.Replace(s.Meaning()),
 		Mean: model.Mean(), Mixing: rowSlices(model.Mixing()), Unmixing: rowSlices(model.Unmixing()),
 	}
 	if err := a.writeNamedRows(ctx, rowFlags{f.mixing, f.out.raw}, "column", r.Columns, r.Inputs, r.Mixing); err != nil {

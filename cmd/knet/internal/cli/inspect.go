@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,19 +69,12 @@ func modelFacts(s kernelnet.Summary) []report.Fact {
 		add("layers", fmt.Sprintf("%d (stopped by: %s)", len(s.Layers), s.Stop))
 	}
 	if s.Kernel != "" {
-		add("kernel", longNumber.ReplaceAllStringFunc(s.Kernel, rounded))
+		add("kernel", readableKernel(s.Kernel, s.Values["period"]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Values)) {
 		add(strings.ReplaceAll(name, "_", " "), strconv.FormatFloat(s.Values[name], 'g', 7, 64))
 	}
 	return facts
-}
-
-var longNumber = regexp.MustCompile(`\d+\.\d{5,}(e[-+]\d+)?`)
-
-func rounded(number string) string {
-	v, _ := strconv.ParseFloat(number, 64) // it matched longNumber
-	return strconv.FormatFloat(v, 'g', 5, 64)
 }
 
 func printFacts(w io.Writer, facts []report.Fact) {
@@ -106,17 +98,28 @@ func printLayers(w io.Writer, s kernelnet.Summary) {
 	if s.Layers == nil {
 		return
 	}
-	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\tC\t%s\tkind\n", scoreName(s))
+	ratio := "C\t"
+	if s.Classes == nil {
+		ratio = "" // it compares classes
+	}
+	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\t%s%s\tkind\n", ratio, scoreName(s))
 	for i, l := range s.Layers {
-		lambda := "-"
-		if l.Lambda > 0 {
-			lambda = fmt.Sprintf("%.3g", l.Lambda)
+		if s.Classes != nil {
+			ratio = fmt.Sprintf("%.3f\t", l.CosineRatio)
 		}
-		fmt.Fprintf(w, "%d\t%s\t%.3g\t%s\t%d\t%d\t%d\t%s\t%.3f\t%.3f\t%.4f\t%s\n",
-			i+1, printable(l.Kernel), l.Sigma, lambda,
-			l.Width, l.Features, l.Iterations, printable(string(l.Stop)), l.HSIC, l.CosineRatio, l.Score,
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%d\t%d\t%d\t%s\t%.3f\t%s%.4f\t%s\n",
+			i+1, printable(l.Kernel), ifSet(l.Sigma), ifSet(l.Lambda),
+			l.Width, l.Features, l.Iterations, printable(string(l.Stop)), l.HSIC, ratio, l.Score,
 			printable(report.LayerKind(l)))
 	}
+}
+
+// ifSet writes a layer's setting, or a dash if the layer has none.
+func ifSet(setting float64) string {
+	if setting > 0 {
+		return fmt.Sprintf("%.3g", setting)
+	}
+	return "-"
 }
 
 // printInteractions lists the first of the terms that read more than one input.

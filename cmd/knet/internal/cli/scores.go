@@ -15,6 +15,9 @@ import (
 // maxPrintedClasses is the most classes whose confusion matrix fits a wide screen.
 const maxPrintedClasses = 40
 
+// inLabelUnits is the format of a figure that may be of any size.
+const inLabelUnits = "%.5g"
+
 // figure is a number with its JSON key, and its name and format for people.
 type figure struct {
 	key, name, format string
@@ -23,12 +26,20 @@ type figure struct {
 
 func (f figure) String() string { return f.text(f.value) }
 
-// text writes a value in the figure's format, but a price or the like in full.
+// text writes a value in the figure's format, but a price or the like in full. In the
+// label's units it has the decimals of the figure's own value, so that a column lines up.
 func (f figure) text(value float64) string {
 	if size := math.Abs(value); size >= 1e5 && size < 1e12 {
 		return fmt.Sprintf("%.0f", value)
 	}
-	return fmt.Sprintf(f.format, value)
+	switch size := math.Abs(f.value); {
+	case f.format != inLabelUnits || size == 0:
+		return fmt.Sprintf(f.format, value)
+	case size < 1e-4 || size >= 1e12 || math.Abs(value) >= 1e12:
+		return fmt.Sprintf("%.4e", value)
+	default:
+		return fmt.Sprintf("%.*f", max(0, 4-int(math.Floor(math.Log10(size)))), value)
+	}
 }
 
 // scores lists the metrics that apply.
@@ -45,11 +56,11 @@ func scores(m *kernelnet.Metrics) (list []figure) {
 	add(m.HasLogLoss, "brier", "Brier", "%.4f", m.Brier)
 	add(m.HasAUC, "auc", "AUC", "%.4f", m.AUC)
 	add(m.HasAUC, "average_precision", "average precision", "%.4f", m.AveragePrecision)
-	add(!classes, "rmse", "RMSE", "%.5g", m.RMSE)
-	add(!classes, "mae", "MAE", "%.5g", m.MAE)
+	add(!classes, "rmse", "RMSE", inLabelUnits, m.RMSE)
+	add(!classes, "mae", "MAE", inLabelUnits, m.MAE)
 	add(!classes, "r2", "R²", "%.4f", m.R2)
 	add(m.Interval > 0, "coverage", fmt.Sprintf("coverage at %v", m.Interval), "%.4f", m.Coverage)
-	add(m.Interval > 0, "width", "mean width", "%.5g", m.Width)
+	add(m.Interval > 0, "width", "mean width", inLabelUnits, m.Width)
 	return list
 }
 
