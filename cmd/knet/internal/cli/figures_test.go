@@ -1,6 +1,11 @@
 package cli
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/kernelnet/kernelnet/ica"
+)
 
 func TestReadableKernel(t *testing.T) {
 	for _, c := range []struct {
@@ -33,6 +38,15 @@ func TestErrorsShareTheirDecimals(t *testing.T) {
 	} {
 		if got := (figure{format: inLabelUnits, value: c.mean}).text(c.value); got != c.want {
 			t.Errorf("%v beside %v is written %s, want %s", c.value, c.mean, got, c.want)
+		}
+	}
+}
+
+func TestICAAdviceNamesFlags(t *testing.T) {
+	got := icaAdvice.Replace(ica.Summary{Components: 2, NearGaussian: 2, Converged: true}.Meaning())
+	for _, flag := range []string{"--lags", "--grid", "--edges"} {
+		if !strings.Contains(got, flag) {
+			t.Errorf("%q does not name %s", got, flag)
 		}
 	}
 }
