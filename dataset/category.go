@@ -65,14 +65,6 @@ func (s *categorySums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *categorySums) merge(other sums) {
-	o := other.(*categorySums)
-	s.missing += o.missing
-	for _, l := range o.byKey {
-		s.level(l.name, l.number).cells += l.cells
-	}
-}
-
 func (s *categorySums) finish(name string, found *findings) (encoding, bool, error) {
 	if s.whole != nil {
 		s.recount(s.whole(name))

@@ -88,15 +88,6 @@ func (s *dateSums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *dateSums) merge(other sums) {
-	o := other.(*dateSums)
-	s.missing, s.invalid, s.dependent = s.missing+o.missing, s.invalid+o.invalid, s.dependent+o.dependent
-	s.plain.merge(&o.plain)
-	for k := range s.byOrder {
-		s.byOrder[k].merge(&o.byOrder[k])
-	}
-}
-
 // settle returns the order that was given, or else the only one that fits the cells.
 func (s *dateSums) settle() (order cell.Order, ok bool) {
 	if s.given != cell.Unsettled || s.dependent == 0 {

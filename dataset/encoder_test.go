@@ -215,18 +215,17 @@ func TestEncodeRecordDoesNotAllocate(t *testing.T) {
 	}
 }
 
-// learnInParts deals the rows to two learners, in blocks of several sizes, and merges them.
+// learnInParts gives a learner the rows in blocks of several sizes.
 func learnInParts(table *Table, opts *EncoderOptions) *Encoder {
-	parts := []*learner{must(newLearner(table, opts)), must(newLearner(table, opts))}
+	l := must(newLearner(table, opts))
 	for lo, size := 0, 1; lo < table.Len(); lo, size = lo+size, size+1 {
 		var rows []int
 		for i := lo; i < min(lo+size, table.Len()); i++ {
 			rows = append(rows, i)
 		}
-		must(0, parts[size%2].add(table.Rows(rows)))
+		must(0, l.add(table.Rows(rows)))
 	}
-	parts[0].merge(parts[1])
-	return must(parts[0].encoder())
+	return must(l.encoder())
 }
 
 func TestLearningInPartsGivesTheSameEncoder(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 )
 
 // learner learns an encoding from blocks of rows. A sample settles the kind of each
-// column; all else is sums, so blocks may come in any order, to several learners.
+// column; all else is sums, so blocks may come in any order.
 type learner struct {
 	Encoder  // without its inputs
 	findings // of the sample
@@ -28,8 +28,6 @@ type learning struct {
 type sums interface {
 	// add takes in column c of a block.
 	add(block *Table, c Column) error
-	// merge takes in the sums, of the same type, over other rows.
-	merge(other sums)
 	// finish returns the encoding, or nil to leave the column out, and whether
 	// the input is optional.
 	finish(name string, found *findings) (_ encoding, optional bool, _ error)
@@ -77,13 +75,6 @@ func (l *learner) add(block *Table) error {
 		}
 	}
 	return nil
-}
-
-// merge takes in the rows of a learner with the same sample and options.
-func (l *learner) merge(other *learner) {
-	for k, c := range l.columns {
-		c.merge(other.columns[k].sums)
-	}
 }
 
 // encoder ends the learning.

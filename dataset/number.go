@@ -134,8 +134,7 @@ func (s *numberSums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *numberSums) merge(other sums) {
-	o := other.(*numberSums)
+func (s *numberSums) merge(o *numberSums) {
 	if o.count > 0 && (s.count == 0 || o.least.number < s.least.number) {
 		s.least = o.least
 	}

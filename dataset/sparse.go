@@ -170,14 +170,6 @@ func (s *sparseSums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *sparseSums) merge(other sums) {
-	o := other.(*sparseSums)
-	s.width = max(s.width, o.width)
-	for column, v := range o.largest {
-		s.largest[column] = max(s.largest[column], v)
-	}
-}
-
 func (s *sparseSums) finish(_ string, found *findings) (encoding, bool, error) {
 	row := &sparseRow{width: s.width, first: s.first}
 	for _, column := range slices.Sorted(maps.Keys(s.largest)) {

@@ -94,14 +94,6 @@ func (s *textSums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *textSums) merge(other sums) {
-	o := other.(*textSums)
-	s.cells += o.cells
-	for bucket, count := range o.counts {
-		s.counts[bucket] += count
-	}
-}
-
 func (s *textSums) finish(string, *findings) (encoding, bool, error) {
 	var common sparse.Row
 	for bucket, count := range s.counts {

@@ -35,10 +35,6 @@ func (b *Budget) Reserve(bytes float64, what string, remedy any) error {
 	return err
 }
 
-// Release gives back bytes that are no longer held, or that a callee will count
-// as its own input.
-func (b *Budget) Release(bytes float64) { b.reserved -= bytes }
-
 // Free returns the bytes that are not reserved, for sizing caches and blocks.
 func (b Budget) Free() float64 { return max(0, float64(Limit(b.maxMemory))-b.reserved) }
 

@@ -67,9 +67,6 @@ func TestBudgetCountsInputAndReservations(t *testing.T) {
 	if b.Free() != 200 || b.MaxMemory() != 200 || b.Share(4).Free() != 50 {
 		t.Errorf("free: %v, handed down: %v, a quarter: %v", b.Free(), b.MaxMemory(), b.Share(4).Free())
 	}
-	if b.Release(500); b.Free() != 700 {
-		t.Errorf("%v bytes are free after the release", b.Free())
-	}
 	if got := NewBudget(1000, 2000).MaxMemory(); got != 1 {
 		t.Errorf("a spent budget hands down %d", got)
 	}
