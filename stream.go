@@ -149,7 +149,7 @@ func fitInPasses(ctx context.Context, t *stream.Table, steps *stream.Steps, o *O
 		m.notes.Addf("the %d rows were not held in memory: a random %d of them chose the form of the model, "+
 			"and it was fitted in passes over them all", t.Rows, sample.Table.Len())
 	}
-	return m, steps.Finish()
+	return m, steps.Finish(ctx)
 }
 
 // sampleJob draws as many rows as the effort asks for and memory allows, if each takes so many bytes encoded.
@@ -202,7 +202,10 @@ func (j *job) batch(in *estimator.Input, t *dataset.Table) (b passes.Batch, err 
 		return b, err
 	}
 	x, err := in.Read(t, nil)
-	if err != nil {
+	if errors.Is(err, fault.ErrInput) { // a stray word that the sample missed
+		return b, check.Inputf("%w, or name the column in %s or %s",
+			err, check.Option("Categorical"), check.Option("Ignore"))
+	} else if err != nil {
 		return b, err
 	}
 	truth, err := readTruth(t, j.opts.Label, j.target.Classes)
@@ -286,7 +289,7 @@ func (e *evaluation) scoreOutcomes(all *stream.Outcomes, classes []string) *Metr
 		return m
 	}
 	e.notes.Addf("the baseline and any AUC, average precision and thresholds are of a random %d of the %d rows; "+
-		"a higher %s keeps more", m.Rows, all.Rows, check.Option("MaxMemory"))
+		"a higher memory limit keeps more", m.Rows, all.Rows)
 	m.Rows, m.Baseline.Rows = all.Rows, all.Rows
 	if classes == nil {
 		if m.RMSE, m.MAE, m.Coverage, m.Width = all.RMSE, all.MAE, all.Coverage, all.Width; all.SD > 0 {

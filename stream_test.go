@@ -252,6 +252,17 @@ func TestEvaluateStreamAgreesWithEvaluate(t *testing.T) {
 	}
 }
 
+func TestAStrayWordOutsideTheSampleIsReported(t *testing.T) {
+	const n = 60_000
+	stray := must(dataset.New(dataset.Column{Name: "shop", Texts: []string{"s1"}},
+		dataset.Column{Name: "price", Texts: []string{"free"}}, dataset.Column{Name: "sales", Numbers: []float64{1}}))
+	rows := func(yield func(*dataset.Table, error) bool) { _ = yield(shops(1, n), nil) && yield(stray, nil) }
+	_, err := kernelnet.FitStream(t.Context(), rows, &kernelnet.Options{Effort: 1, MaxMemory: tight})
+	if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), `"free"`) || !strings.Contains(err.Error(), "Categorical") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFitStreamRefuses(t *testing.T) {
 	table, broken := discs(1, 60_000, 0), errors.New("the connection was lost")
 	failing := func(yield func(*dataset.Table, error) bool) { _ = yield(table, nil) && yield(nil, broken) }

@@ -113,7 +113,7 @@ func (s *Steps) load(path string) ([]byte, error) {
 	}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, s.clear(s.done) // what follows a gap belongs to no run
+		return nil, clearSteps(s.folder, s.done) // what follows a gap belongs to no run
 	} else if err != nil {
 		return nil, check.Inputf("cannot read the checkpoint: %w", err)
 	}
@@ -129,18 +129,34 @@ func (s *Steps) load(path string) ([]byte, error) {
 	return r.Blob(saved.State), r.Err()
 }
 
-// Finish deletes the checkpoint of a fit that has ended.
-func (s *Steps) Finish() error {
-	if s.folder == "" || s.group.Rank() > 0 {
-		return nil
-	}
-	return s.clear(0)
+type keepKey struct{}
+
+// KeepCheckpoint returns a context under which a fit that has ended leaves its checkpoint,
+// for a caller that has yet to save the model and will then call [ClearCheckpoint].
+func KeepCheckpoint(ctx context.Context) context.Context {
+	return context.WithValue(ctx, keepKey{}, true)
 }
 
-// clear deletes the steps from the given one on.
-func (s *Steps) clear(from int) error {
+// Finish deletes the checkpoint of a fit that has ended, unless ctx keeps it.
+func (s *Steps) Finish(ctx context.Context) error {
+	if s.group.Rank() > 0 || ctx.Value(keepKey{}) != nil {
+		return nil
+	}
+	return ClearCheckpoint(s.folder)
+}
+
+// ClearCheckpoint deletes the steps in a folder, unless it is "".
+func ClearCheckpoint(folder string) error {
+	if folder == "" {
+		return nil
+	}
+	return clearSteps(folder, 0)
+}
+
+// clearSteps deletes the steps from the given one on.
+func clearSteps(folder string, from int) error {
 	for step := from; ; step++ {
-		if err := os.Remove(stepPath(s.folder, step)); errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(stepPath(folder, step)); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
 			return check.Inputf("cannot clear the checkpoint: %w", err)

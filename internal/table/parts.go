@@ -61,6 +61,9 @@ func listParts(sources []string, opts *Options) (parts []shard, err error) {
 	seen := map[string]bool{}
 	for _, p := range parts {
 		path, _ := filepath.Abs(p.path())
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
 		switch {
 		case opts.Labels != "":
 			return nil, check.Optionf("--labels serves one file, read by one process; give each part a column of labels")
@@ -81,6 +84,16 @@ func folderParts(folder string, opts *Options) (parts []shard, err error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(files, isParquet) {
+		var others []string
+		for _, file := range files {
+			if isPart(file) && !isParquet(file) {
+				others = append(others, filepath.Base(file))
+			}
+		}
+		if others != nil {
+			opts.notef("%s: read its Parquet files and passed over %s; to read such files too, name them one by one",
+				folder, cell.List(others))
+		}
 		if opts.Ranks <= 1 {
 			return []shard{{source: folder}}, nil
 		}

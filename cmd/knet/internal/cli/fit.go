@@ -80,7 +80,7 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	var shown stream.Glimpse
 	var start time.Time
 	inPasses := o.Method == kernelnet.KNet || o.Method == kernelnet.Ridge && o.Features > 0
-	m, err := kernelnet.FitStream(cluster.With(ctx, group), func(yield func(*dataset.Table, error) bool) {
+	m, err := kernelnet.FitStream(stream.KeepCheckpoint(cluster.With(ctx, group)), func(yield func(*dataset.Table, error) bool) {
 		for t, err := range a.batches(ctx, sources, &f.read, inPasses) {
 			if err == nil && f.report+f.plot != "" {
 				shown.Add(t)
@@ -99,6 +99,9 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	a.notes(result.Notes)
 	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
+	}
+	if err := stream.ClearCheckpoint(f.options.Checkpoint); err != nil {
+		return fmt.Errorf("the model is saved, but %w", err)
 	}
 	if err := a.drawFit(ctx, f, source, m, &shown); err != nil {
 		return fmt.Errorf("the model is saved, but not its %w", err)
