@@ -149,7 +149,10 @@ func fitInPasses(ctx context.Context, t *stream.Table, steps *stream.Steps, o *O
 		m.notes.Addf("the %d rows were not held in memory: a random %d of them chose the form of the model, "+
 			"and it was fitted in passes over them all", t.Rows, sample.Table.Len())
 	}
-	return m, steps.Finish(ctx)
+	if err := steps.Finish(ctx); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // sampleJob draws as many rows as the effort asks for and memory allows, if each takes so many bytes encoded.

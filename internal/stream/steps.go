@@ -123,10 +123,14 @@ func (s *Steps) load(path string) ([]byte, error) {
 	case err != nil:
 		return nil, check.Inputf("the checkpoint %s is damaged; delete it to go on from the step before", path)
 	case saved.Fit != s.fit:
-		return nil, check.Inputf("%s holds the checkpoint of a fit to other rows, or with other settings or memory; "+
-			"repeat that fit, or give %s an empty folder", s.folder, check.Option("Checkpoint"))
+		return nil, s.foreign()
 	}
 	return r.Blob(saved.State), r.Err()
+}
+
+func (s *Steps) foreign() error {
+	return check.Inputf("%s holds the checkpoint of a fit to other rows, or with other settings or memory; "+
+		"repeat that fit, or give %s an empty folder", s.folder, check.Option("Checkpoint"))
 }
 
 type keepKey struct{}
@@ -139,7 +143,12 @@ func KeepCheckpoint(ctx context.Context) context.Context {
 
 // Finish deletes the checkpoint of a fit that has ended, unless ctx keeps it.
 func (s *Steps) Finish(ctx context.Context) error {
-	if s.group.Rank() > 0 || ctx.Value(keepKey{}) != nil {
+	switch {
+	case s.group.Rank() > 0:
+		return nil
+	case s.done == 0 && Checkpointed(s.folder) > 0: // a fit to few rows takes no steps
+		return s.foreign()
+	case ctx.Value(keepKey{}) != nil:
 		return nil
 	}
 	return ClearCheckpoint(s.folder)
