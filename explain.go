@@ -110,7 +110,7 @@ func (m *Model) explain(
 		if o.Class == "" {
 			explained = int(e.Value)
 		}
-		e.Base, err = explainers[worker](ctx, e.Shares, x, row, estimator.Score(method, explained))
+		e.Base, err = explainers[worker](ctx, e.Shares, x, row, out.Score(row, explained), estimator.Score(method, explained))
 		if err == nil && !check.IsFinite(e.Base+floats.Sum(e.Shares)) {
 			return errOverflow(locate(row))
 		}

@@ -109,20 +109,27 @@ func errDenseOnly(method string) error {
 		"or give the table a column for each feature", method)
 }
 
-// Score returns a function that appends the predicted number of each row to dst or,
-// if e classifies, the log odds of the given class.
-func Score(e Estimator, class int) func(ctx context.Context, dst []float64, x mat.Matrix) ([]float64, error) {
+// Score returns a row's predicted number or, if it has a class, the log odds of the given one.
+func (out *Output) Score(row, class int) float64 {
 	const least = 1e-300 // keeps the odds finite
+	if out.Labels == nil {
+		return out.Values[row]
+	}
+	p := out.Probabilities.RawRowView(row)
+	others := floats.Sum(p[:class]) + floats.Sum(p[class+1:]) // 1 − p would lose the digits of a sure class
+	return math.Log(max(p[class], least) / max(others, least))
+}
+
+// Score returns a function that appends the [Output.Score] of each row to dst.
+func Score(e Estimator, class int) func(ctx context.Context, dst []float64, x mat.Matrix) ([]float64, error) {
 	return func(ctx context.Context, dst []float64, x mat.Matrix) ([]float64, error) {
 		out, err := e.Predict(ctx, x)
 		if err != nil {
 			return dst, err
 		}
-		for row := range out.Labels {
-			p := out.Probabilities.RawRowView(row)
-			others := floats.Sum(p[:class]) + floats.Sum(p[class+1:]) // 1 − p would lose the digits of a sure class
-			dst = append(dst, math.Log(max(p[class], least)/max(others, least)))
+		for row := range max(len(out.Labels), len(out.Values)) {
+			dst = append(dst, out.Score(row, class))
 		}
-		return append(dst, out.Values...), nil
+		return dst, nil
 	}
 }

@@ -72,7 +72,7 @@ func (k Kit) View(x mat.Matrix) *mat.Dense {
 func (k Kit) HasBackground() bool { return k.Background.Rows > 0 || k.sparse != nil }
 
 // A RowExplainer is [Explainer.Explain] for one row of a matrix that an encoder gave.
-type RowExplainer func(ctx context.Context, shares []float64, x mat.Matrix, row int, predict Predictor) (float64, error)
+type RowExplainer func(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (float64, error)
 
 // Explainer returns an explainer against the background or, without one, against a row of
 // missing cells. It is not safe for concurrent use.
@@ -89,8 +89,8 @@ func (k Kit) Explainer(e *dataset.Encoder) RowExplainer {
 		background = blank(e)
 	}
 	explainer := NewExplainer(e.Inputs(), background)
-	return func(ctx context.Context, shares []float64, x mat.Matrix, row int, predict Predictor) (float64, error) {
-		return explainer.Explain(ctx, shares, x.(*mat.Dense).RawRowView(row), predict)
+	return func(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (float64, error) {
+		return explainer.Explain(ctx, shares, x.(*mat.Dense).RawRowView(row), whole, predict)
 	}
 }
 

@@ -59,8 +59,8 @@ func NewExplainer(inputs []dataset.Input, background blas64.General) *Explainer 
 }
 
 // Explain sets shares, which has an element for each input, and returns the mean
-// prediction of the background. Together they add up to the prediction of the row.
-func (e *Explainer) Explain(ctx context.Context, shares, row []float64, predict Predictor) (base float64, err error) {
+// prediction of the background. Together they add up to whole, the prediction of the row.
+func (e *Explainer) Explain(ctx context.Context, shares, row []float64, whole float64, predict Predictor) (base float64, err error) {
 	flush := func() {
 		if len(e.pending) > 0 && e.err == nil {
 			e.values, e.err = predict(ctx, e.values, mat.NewDense(len(e.pending)/len(row), len(row), e.pending))
@@ -73,7 +73,6 @@ func (e *Explainer) Explain(ctx context.Context, shares, row []float64, predict 
 		}
 	}
 	e.values, e.err = e.values[:0], nil
-	queue(row)
 	games := make([]game, e.background.Rows)
 	for b := range games {
 		games[b] = e.newGame(row, b)
@@ -83,7 +82,7 @@ func (e *Explainer) Explain(ctx context.Context, shares, row []float64, predict 
 		return 0, e.err
 	}
 	clear(shares)
-	whole, values := e.values[0], e.values[1:]
+	values := e.values
 	for _, g := range games {
 		base += values[0]
 		values = g.share(shares, whole, values)

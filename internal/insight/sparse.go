@@ -112,7 +112,7 @@ func newSparseExplainer(inputs []dataset.Input, background *sparse.Matrix) *spar
 	return &sparseExplainer{NewExplainer(standIns, dense.New(rows, len(inputs))), inputs, background}
 }
 
-func (e *sparseExplainer) explain(ctx context.Context, shares []float64, x mat.Matrix, row int, predict Predictor) (
+func (e *sparseExplainer) explain(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (
 	float64, error,
 ) {
 	own := x.(*sparse.Matrix).Row(row)
@@ -124,8 +124,8 @@ func (e *sparseExplainer) explain(ctx context.Context, shares []float64, x mat.M
 			}
 		}
 	}
-	whole := slices.Repeat([]float64{ownCell}, len(e.columns))
-	return e.Explain(ctx, shares, whole, func(ctx context.Context, dst []float64, standIns mat.Matrix) (_ []float64, err error) {
+	ownCells := slices.Repeat([]float64{ownCell}, len(e.columns))
+	return e.Explain(ctx, shares, ownCells, whole, func(ctx context.Context, dst []float64, standIns mat.Matrix) (_ []float64, err error) {
 		for pending := dense.Split(standIns.(*mat.Dense).RawMatrix()); len(pending) > 0 && err == nil; {
 			batch := e.assemble(pending, own)
 			done, _ := batch.Dims()
