@@ -58,16 +58,19 @@ func newPlan(s size, o *Options) (plan, error) {
 	p.foldRows = min(p.foldRows, rows)
 	p.rotatedWidth = max(min(p.rotatedWidth, p.foldRows/2), o.Width, 1)
 
-	// Beside the input, a fit keeps over a dozen numbers a row. A third of what
-	// is left is room for the garbage collector.
-	heldScores := memory.Floats(min(rows, maxHeldRows), targets) * float64(8*p.steps)
-	budget := memory.NewBudget(o.MaxMemory, s.bytes+memory.Floats(rows, 14)+heldScores)
+	// Beside the input, a fit keeps over a dozen numbers a row, and as many sets of scores for
+	// the held rows. Each step of the search's four paths keeps two sets for the folds' rows.
+	least := min(leastRows, rows)
+	kept := s.bytes + memory.Floats(rows, 14) + memory.Floats(min(rows, maxHeldRows), 14*targets)
+	stepBytes := func(r int) float64 { return memory.Floats(min(rows, p.folds*r), 8*p.steps*targets) }
+	p.foldRows = largest(least, p.foldRows, func(r int) bool { return stepBytes(r) <= memory.NewBudget(o.MaxMemory, kept).Free()/3 })
+	// A third of what is left is room for the garbage collector.
+	budget := memory.NewBudget(o.MaxMemory, kept+stepBytes(p.foldRows))
 	spare := budget.Free() * 2 / 3
 	searchBytes := func(r int) float64 { return memory.Floats(2*r, 4*r+3*columns+4*targets) * float64(p.folds) }
 	layerBytes := func(m int) float64 {
 		return ridge.NystromBytes(m, targets) + memory.Floats(m, 2*columns+targets)*(float64(p.layers)+1)
 	}
-	least := min(leastRows, rows)
 	need := 1.5 * max(searchBytes(least), layerBytes(max(least, min(o.Features, rows))))
 	err := budget.Check(need, "this network", "raise the limit, or use fewer rows, columns, features or layers")
 	if err != nil {
