@@ -232,9 +232,10 @@ func (j *job) fixColumns() error {
 	j.columns.Categorical, j.columns.Numeric, j.columns.Text = nil, nil, nil
 	for _, input := range whole.Inputs() {
 		j.columns.Use = append(j.columns.Use, input.Name)
-		if input.Kind == dataset.Category || input.Kind == dataset.Code {
+		switch input.Kind {
+		case dataset.Category, dataset.Code:
 			j.columns.Categorical = append(j.columns.Categorical, input.Name)
-		} else if input.Kind == dataset.Text {
+		case dataset.Text:
 			j.columns.Text = append(j.columns.Text, input.Name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
@@ -36,7 +37,7 @@ func modeShift(be backend.Backend, inverse blas64.General, mode *ridge.Optimum) 
 		variance := (1 - skews[i]/w) / w
 		skews[i] = -variance * (1 - 2*sigmoid(mode.Scores[i])) / 2
 	}
-	return times(be, asRow(skews), blas.NoTrans, inverse).Data
+	return algebra.Product(be, blas.NoTrans, blas.NoTrans, asRow(skews), inverse).Data
 }
 
 func sigmoid(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }

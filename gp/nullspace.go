@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 )
 
 // nullSpace is the span of a trend's terms H at the training rows. A fit solves for
@@ -47,21 +48,11 @@ func newNullSpace(h blas64.General) *nullSpace {
 	return s
 }
 
-// times returns a·b, or a·bᵀ if t says so.
-func times(be backend.Backend, a blas64.General, t blas.Transpose, b blas64.General) blas64.General {
-	product := dense.New(a.Rows, b.Cols)
-	if t == blas.Trans {
-		product = dense.New(a.Rows, b.Rows)
-	}
-	be.Gemm(blas.NoTrans, t, 1, a, b, 0, product)
-	return product
-}
-
 func asRow(v []float64) blas64.General { return dense.Of(1, len(v), v) }
 
 // remove projects each row of a off the span, and returns the coordinates that it had in it.
 func (s *nullSpace) remove(be backend.Backend, a blas64.General) blas64.General {
-	coordinates := times(be, a, blas.Trans, s.q)
+	coordinates := algebra.Product(be, blas.NoTrans, blas.Trans, a, s.q)
 	be.Gemm(blas.NoTrans, blas.NoTrans, -1, coordinates, s.q, 1, a)
 	return coordinates
 }
@@ -69,8 +60,8 @@ func (s *nullSpace) remove(be backend.Backend, a blas64.General) blas64.General 
 // project replaces the whole symmetric K with P·K·P + size·QᵀQ, which can be factored
 // even if K is positive definite only outside the span.
 func (s *nullSpace) project(be backend.Backend, k blas64.General) {
-	s.qk = times(be, s.q, blas.NoTrans, k)
-	s.qkq = times(be, s.qk, blas.Trans, s.q)
+	s.qk = algebra.Product(be, blas.NoTrans, blas.NoTrans, s.q, k)
+	s.qkq = algebra.Product(be, blas.NoTrans, blas.Trans, s.qk, s.q)
 	trace := mat.Trace(dense.Mat(k))
 	s.size = max(trace/float64(k.Rows), (trace-mat.Trace(dense.Mat(s.qkq)))/float64(k.Rows-s.q.Rows))
 	if !(s.size > 0) || k.Rows == s.q.Rows {
@@ -88,7 +79,7 @@ func (s *nullSpace) project(be backend.Backend, k blas64.General) {
 // a leave of targets with the given coordinates.
 func (s *nullSpace) coefficients(be backend.Backend, coordinates blas64.General, a []float64) []float64 {
 	be.Gemm(blas.NoTrans, blas.Trans, -1, asRow(a), s.qk, 1, coordinates)
-	return times(be, coordinates, blas.NoTrans, s.t).Data
+	return algebra.Product(be, blas.NoTrans, blas.NoTrans, coordinates, s.t).Data
 }
 
 // volume returns ½·log det(H·Hᵀ).

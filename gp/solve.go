@@ -19,6 +19,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -202,7 +203,7 @@ func (s *system) invert(ctx context.Context, be backend.Backend, dst, work blas6
 // v·v′ + g·e′ + e·g′. The rows of h hold the trend's terms; without one, g and e are empty.
 func (s *system) explain(be backend.Backend, k, h blas64.General) (g, e blas64.General) {
 	if s.weigh(k); s.null != nil {
-		g, e = times(be, h, blas.Trans, s.null.t), times(be, k, blas.Trans, s.null.q)
+		g, e = algebra.Product(be, blas.NoTrans, blas.Trans, h, s.null.t), algebra.Product(be, blas.NoTrans, blas.Trans, k, s.null.q)
 		be.Gemm(blas.NoTrans, blas.NoTrans, -0.5, g, s.null.qkq, 1, e)
 		simd.Axpy(-s.noise/2, g.Data, e.Data)
 		be.Gemm(blas.NoTrans, blas.NoTrans, -1, g, s.null.qk, 1, k)

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -73,7 +74,7 @@ func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *
 		if err != nil {
 			return nil, err
 		}
-		fitted, w := times(p.be, asRow(fit.Coef.Data), blas.NoTrans, fit.Root).Data, fit.Coef.Data[:s.Landmarks]
+		fitted, w := algebra.Product(p.be, blas.NoTrans, blas.NoTrans, asRow(fit.Coef.Data), fit.Root).Data, fit.Coef.Data[:s.Landmarks]
 		misfit := max(total-simd.Dot(fitted, fitted), 0) // ‖y − f‖² + noise·‖w‖² + the unexplained variance
 		s.LogLikelihood = -halfLogDet(fit.Root) + volume -
 			(misfit/s.Noise+free*math.Log(s.Noise)+(n-float64(p.trend.size()))*math.Log(2*math.Pi))/2

@@ -11,7 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 )
 
 // projection is a layer's matrix W. A diagonal one is kept as its diagonal, so

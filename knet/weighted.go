@@ -19,8 +19,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 

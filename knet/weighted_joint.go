@@ -13,9 +13,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // jointFit fits a joint layer: one Newton step from the column layer's sums, which is

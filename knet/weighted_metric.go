@@ -14,8 +14,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // metric is what the search for a joint layer finds.

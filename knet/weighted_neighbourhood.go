@@ -10,10 +10,10 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // neighbourhood is the leave-one-out loss of a joint layer on a few rows, with its gradient.

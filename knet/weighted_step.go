@@ -9,9 +9,9 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // step returns the fold's next projection. It forms ISM's matrix Q twice: for

@@ -11,8 +11,8 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/testkit"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
 )
 
 // Stretching column j by eᵗ changes tr(YᵀA) at the rate −c·Qⱼⱼ for Γ = A·Aᵀ, and

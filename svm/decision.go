@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"math"
 	"slices"
 	"sync"
 
@@ -221,7 +220,7 @@ func (m *decider) decide(sums []float64, row int, w *workspace) ([]float64, erro
 			pair++
 		}
 	}
-	if total := simd.Sum(w.decisions); math.IsNaN(total) || math.IsInf(total, 0) {
+	if !check.IsFinite(simd.Sum(w.decisions)) {
 		return nil, check.Inputf("the kernel overflows on row %d; scale it as the training rows were", row+1)
 	}
 	return w.decisions, nil

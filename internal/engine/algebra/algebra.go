@@ -1,4 +1,4 @@
-// Package algebra holds the small matrix operations that the layers of a network share.
+// Package algebra holds the small matrix operations that the methods share.
 package algebra
 
 import (

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 )
 
 // foldedPivots is how many pivots are taken out of the scatter at once.
@@ -31,26 +32,16 @@ type span struct {
 // directions returns the vectors whose coordinates are the rows of w.
 func (s *span) directions(be backend.Backend, w blas64.General) blas64.General {
 	if s.rotation.Rows > 0 {
-		w = times(be, w, blas.NoTrans, s.rotation)
+		w = algebra.Product(be, blas.NoTrans, blas.NoTrans, w, s.rotation)
 	}
 	if s.l.Rows > 0 {
 		w = dense.Clone(w)
 		be.SolveTriangular(blas.Right, blas.NoTrans, s.l, w)
 	}
-	return times(be, w, blas.NoTrans, s.spanning)
+	return algebra.Product(be, blas.NoTrans, blas.NoTrans, w, s.spanning)
 }
 
 func (s *span) release() { release(s.rotation, s.l, s.spanning) }
-
-// times returns A·op(B).
-func times(be backend.Backend, a blas64.General, t blas.Transpose, b blas64.General) blas64.General {
-	c := dense.New(a.Rows, b.Cols)
-	if t == blas.Trans {
-		c = dense.New(a.Rows, b.Rows)
-	}
-	be.Gemm(blas.NoTrans, t, 1, a, b, 0, c)
-	return c
-}
 
 // principal returns the span that holds all but the share tolerance of the variance, and uses
 // up the scatter. Its basis is the principal directions, in order, unless anyBasis allows
@@ -121,7 +112,7 @@ func (m *Moments) factorise(ctx context.Context, be backend.Backend, tolerance f
 func (m *Moments) along(be backend.Backend, basis blas64.General, singular []float64) *span {
 	return &span{
 		singular: singular, spanning: basis,
-		rows: Project(be, m.rows, basis), contrasts: times(be, m.contrasts(), blas.Trans, basis),
+		rows: Project(be, m.rows, basis), contrasts: algebra.Product(be, blas.NoTrans, blas.Trans, m.contrasts(), basis),
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/knet/internal/algebra"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 )
 
 // components are the principal components of all the lines. A term in them is ridge

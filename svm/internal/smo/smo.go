@@ -153,7 +153,7 @@ func (s *Solver) Solve(ctx context.Context, p *Problem) (Result, error) {
 		result.Iterations += max(1, done.Iterations)
 		result.Indefinite = result.Indefinite || done.Indefinite
 		spent += max(roundCost, done.Iterations) // charging a round without a step guarantees an end
-		if sum := simd.Sum(s.fitted); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		if !check.IsFinite(simd.Sum(s.fitted)) {
 			return result, check.Numericalf("the kernel's values overflow in the SVM solver; " +
 				"standardise the columns, or lower C or the kernel's degree")
 		}
