@@ -16,8 +16,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/plumbing"
-	"github.com/kernelnet/kernelnet/internal/folds"
-	"github.com/kernelnet/kernelnet/internal/score"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 )
 
 // Metrics score predictions against the truth. Those of the other task are zero. If

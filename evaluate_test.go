@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/estimator"
-	"github.com/kernelnet/kernelnet/internal/score"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 )
 
 func TestScoreClasses(t *testing.T) {

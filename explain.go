@@ -13,9 +13,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
-	"github.com/kernelnet/kernelnet/internal/estimator"
-	"github.com/kernelnet/kernelnet/internal/folds"
-	"github.com/kernelnet/kernelnet/internal/insight"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
+	"github.com/kernelnet/kernelnet/internal/front/insight"
 )
 
 // ExplainOptions are the settings of [Model.Explain]. Nil options work.

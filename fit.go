@@ -20,9 +20,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
-	"github.com/kernelnet/kernelnet/internal/estimator"
-	"github.com/kernelnet/kernelnet/internal/folds"
-	"github.com/kernelnet/kernelnet/internal/insight"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
+	"github.com/kernelnet/kernelnet/internal/front/insight"
 )
 
 // Fit trains a model that predicts one column of t from the others. Rows without

@@ -20,8 +20,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/estimator"
-	"github.com/kernelnet/kernelnet/internal/insight"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/insight"
 	"github.com/kernelnet/kernelnet/knet"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/estimator"
-	"github.com/kernelnet/kernelnet/internal/insight"
-	"github.com/kernelnet/kernelnet/internal/svmscale"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/insight"
+	"github.com/kernelnet/kernelnet/internal/front/svmscale"
 	"github.com/kernelnet/kernelnet/svm"
 )
 

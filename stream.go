@@ -18,11 +18,11 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/plumbing"
-	"github.com/kernelnet/kernelnet/internal/cluster"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
-	"github.com/kernelnet/kernelnet/internal/estimator"
-	"github.com/kernelnet/kernelnet/internal/folds"
-	"github.com/kernelnet/kernelnet/internal/stream"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
+	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
 const (

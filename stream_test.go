@@ -22,7 +22,7 @@ import (
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
 // inBatches yields the rows from lo to hi-1 of t, so many at a time.

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/table"
+	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
 // Paper names the sets of the KNet paper, in the order of its Table 1.

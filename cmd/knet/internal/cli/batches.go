@@ -8,7 +8,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/table"
+	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
 // firstBatchShare of the memory limit is about the largest table that is worked on whole.

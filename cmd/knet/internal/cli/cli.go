@@ -15,7 +15,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
 // Exit statuses.

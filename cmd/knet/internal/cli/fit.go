@@ -14,8 +14,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
-	"github.com/kernelnet/kernelnet/internal/cluster"
-	"github.com/kernelnet/kernelnet/internal/stream"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
 type fitFlags struct {

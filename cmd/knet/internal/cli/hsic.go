@@ -12,8 +12,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/structured"
-	"github.com/kernelnet/kernelnet/internal/table"
+	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/internal/front/table"
 	"github.com/kernelnet/kernelnet/tablestat"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/ica"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/structured"
+	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
 
 // requireMixtures refuses text, which would be unmixed as if its one-hot columns were signals.

@@ -9,7 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/table"
+	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
 // applyFlags are the flags of a command that turns each row in into a row out.

@@ -10,7 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/table"
+	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
 // trainFlags are the flags that fit and cv share.

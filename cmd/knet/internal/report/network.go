@@ -17,8 +17,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
-	"github.com/kernelnet/kernelnet/internal/estimator"
-	"github.com/kernelnet/kernelnet/internal/folds"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
-	"github.com/kernelnet/kernelnet/internal/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
 // Steps runs the steps of a fit. The first process makes every decision, so that unlike

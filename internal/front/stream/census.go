@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
 // levelBytes is about the memory of one distinct value, while it is counted and in a model.

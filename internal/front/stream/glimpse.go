@@ -5,7 +5,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/folds"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 // glimpseRows is the least that a [Glimpse] keeps of many batches. It keeps at most twice as many.

@@ -7,7 +7,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
 const (

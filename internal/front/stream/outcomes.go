@@ -8,7 +8,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/score"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 )
 
 // Outcome is the truth about some rows, and what a model predicted for them. What does not apply is nil.

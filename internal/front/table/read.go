@@ -13,7 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
-	"github.com/kernelnet/kernelnet/internal/structured"
+	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
 
 // Read returns all the rows of a source: a file, a folder, "-" for standard input,

@@ -11,8 +11,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/cluster"
-	"github.com/kernelnet/kernelnet/internal/folds"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 // Options are the settings of [Read]. Group and Progress must be set.
