@@ -15,7 +15,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/score"
 )
@@ -122,7 +121,7 @@ func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOp
 	if err := m.requireKnown(truth); err != nil {
 		return nil, err
 	}
-	if note, ok := plumbing.TotalsNote(rows.Table); ok {
+	if note, ok := rows.Table.TotalsNote(); ok {
 		e.notes.Add(note)
 	}
 	p, err := m.Predict(ctx, rows.Table, &e.asked)

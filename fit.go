@@ -17,7 +17,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
@@ -79,7 +78,7 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if j.target, err = readTarget(j.Table, o); err != nil {
 		return nil, err
 	}
-	if j.target.Note != "" {
+	if j.target.Message.Text != "" {
 		j.notes.Add(j.target.Message)
 	}
 	if j.classWeights, err = classWeights(j.target, o); err != nil {
@@ -93,8 +92,13 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
 	// A kernel that reads every column leaves the dates out, as it has no scale for them.
-	plumbing.Encoding(&j.columns).DateTrends = o.Method == GP && j.kernel == nil ||
-		len(o.Trend) > 0 || estimator.NamesColumns(j.kernel)
+	if o.Method == GP && j.kernel == nil || len(o.Trend) > 0 || estimator.NamesColumns(j.kernel) {
+		categorical := cell.IndexNames(slices.Concat(o.Categorical, o.Ignore))
+		j.columns.Numeric = slices.Concat(o.Numeric, slices.DeleteFunc(j.Table.Dates(), func(name string) bool {
+			_, ok := categorical.Find(name)
+			return ok
+		}))
+	}
 	if o.Weight != "" {
 		j.columns.Ignore = append(slices.Clip(o.Ignore), o.Weight)
 		j.notes.Addf("column %s weights the rows, and is not an input", check.Column(o.Weight))
@@ -184,16 +188,7 @@ func classWeights(target *dataset.Target, o *Options) (map[string]float64, error
 }
 
 func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
-	kind := estimator.KindOf(j.kernel)
-	in, err := estimator.NewInput(t, kind, j.opts.Text, &j.columns)
-	if err != nil && !plumbing.Encoding(&j.columns).DateTrends && (j.opts.Method == GP || j.opts.Method == Ridge) {
-		// There may be nothing but dates, or one may have been asked for as a number.
-		dated := j.columns
-		plumbing.Encoding(&dated).DateTrends = true
-		if withDates, datedErr := estimator.NewInput(t, kind, j.opts.Text, &dated); datedErr == nil {
-			in, err, j.columns = withDates, nil, dated
-		}
-	}
+	in, err := estimator.NewInput(t, estimator.KindOf(j.kernel), j.opts.Text, &j.columns)
 	switch {
 	case err != nil:
 	case j.ownUnits:

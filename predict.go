@@ -15,7 +15,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
@@ -182,7 +181,7 @@ func (m *Model) PredictMany(ctx context.Context, records []map[string]any, opts 
 		first, warnings := len(all), make([]dataset.Warnings, len(block))
 		locate := func(row int) fault.Place { return fault.Place{Row: first + row + 1} }
 		p, err := r.predict(ctx, locate, func() (any, error) {
-			return m.input.ReadRecords(block, locate, warnings, plumbing.Watch(r.Warnings).Filled)
+			return m.input.ReadRecords(block, locate, warnings, r.Warnings.Filled)
 		})
 		if err != nil {
 			return nil, err
@@ -305,9 +304,9 @@ func (r *request) predict(
 ) (*Predictions, error) {
 	filled := map[int][]dataset.Input{}
 	if r.needsPosterior() && r.kit.Background.Rows > 0 {
-		inputs, listener := r.Encoder().Inputs(), plumbing.Watch(r.Warnings)
-		listener.Filled = func(row, input int) { filled[row] = append(filled[row], inputs[input]) }
-		defer func() { listener.Filled = nil }()
+		inputs := r.Encoder().Inputs()
+		r.Warnings.Filled = func(row, input int) { filled[row] = append(filled[row], inputs[input]) }
+		defer func() { r.Warnings.Filled = nil }()
 	}
 	samples, err := read()
 	if err != nil {

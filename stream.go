@@ -17,7 +17,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
@@ -183,7 +182,7 @@ func sampleJob(ctx context.Context, t *stream.Table, o *Options, encodedBytes fl
 		floats.Mul(j.Weights, sample.Weights)
 	}
 	var failure error
-	plumbing.Encoding(&j.columns).Counts = func(column string) map[string]int {
+	j.columns.Counts = func(column string) map[string]int {
 		counts, err := t.Levels(ctx, column)
 		failure = cmp.Or(failure, err)
 		return counts

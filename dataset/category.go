@@ -57,7 +57,7 @@ type categorySums struct {
 	*levels
 	role                  role
 	everyColumn, optional bool
-	whole                 func(column string) map[string]int // as plumbing.EncoderSettings.Counts
+	whole                 func(column string) map[string]int // as EncoderOptions.Counts
 }
 
 func (s *categorySums) add(block *Table, c Column) error {

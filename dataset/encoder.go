@@ -1,13 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 )
 
 // EncoderOptions overrides the guesses of [NewEncoder]. Nil options are valid.
@@ -20,7 +20,7 @@ type EncoderOptions struct {
 	// Ignore names columns to leave out.
 	Ignore []string
 	// Categorical and Numeric name columns to encode as categories or as
-	// numbers, whatever they look like.
+	// numbers, whatever they look like. As a number, a date is its place in time, in days.
 	Categorical, Numeric []string
 	// Text names columns to encode as free text, which only EveryColumn does unasked.
 	Text []string
@@ -33,7 +33,13 @@ type EncoderOptions struct {
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
 
-	more plumbing.EncoderSettings
+	// OwnMissing tells that the caller deals with missing cells itself. The notes then
+	// say nothing of filling them, and call no column constant that has some.
+	OwnMissing bool
+	// Counts is for a table that is a sample of a larger one. It returns how often each
+	// spelling occurs in a column of the whole, or nil to go by the sample. A category
+	// that the sample missed is then known all the same.
+	Counts func(column string) map[string]int
 }
 
 // Encoder turns rows of a table into rows of numbers, the same way in training
@@ -131,7 +137,13 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.encoder()
+	e, err := l.encoder()
+	if dates := l.names[foundDates]; err != nil && dates != nil { // there may be nothing else
+		dated := *cmp.Or(opts, &EncoderOptions{})
+		dated.Numeric = slices.Concat(dated.Numeric, dates)
+		return NewEncoder(t, &dated)
+	}
+	return e, err
 }
 
 func (e *Encoder) add(name string, enc encoding, optional bool) {

@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
 
@@ -64,7 +63,7 @@ func TestABlankIsInformation(t *testing.T) {
 		t.Errorf("got %q", e.Names())
 	}
 	var filled [][2]int
-	warnings := Warnings{listener: plumbing.Listener{Filled: func(row, input int) { filled = append(filled, [2]int{row, input}) }}}
+	warnings := Warnings{Filled: func(row, input int) { filled = append(filled, [2]int{row, input}) }}
 	expectEncoding(t, e, tableOf("tick,v,full;,2,;x,NA,b"), &warnings, 0, 1, 0, 0, 0.75, 0.25, 1, 0, 0, 1, 0, 1)
 	expectNote(t, warnings.Notes(), `mean, in "full"`, `training, in "tick", "v"`,
 		`unseen in training (such as "x"), taken for an average one`)

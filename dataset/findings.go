@@ -48,7 +48,7 @@ type findings struct {
 	names      [findingCount][]string
 	mostLevels int         // the limit that columns of foundTooMany passed
 	filled     int         // missing cells
-	ownMissing bool        // as in plumbing.EncoderSettings
+	ownMissing bool        // as in EncoderOptions
 	cautions   check.Notes // of one column or line each
 }
 

@@ -11,8 +11,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-const datesRemedy = "write them as numbers, such as days or years since a start"
-
 // guessKind returns empty sums of the kind that c is, or nil if c is left out.
 func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings) (sums, error) {
 	switch {
@@ -27,8 +25,8 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 	p := profileOf(c, t.n)
 	dates := p.words > 0 && looksLikeDates(c)
 	categories := &categorySums{levels: newLevels(r == roleCategorical), role: r, everyColumn: opts.EveryColumn}
-	categories.whole = opts.more.Counts
-	usesDates := opts.EveryColumn || opts.more.DateTrends
+	categories.whole = opts.Counts
+	usesDates := opts.EveryColumn || r != roleGuessed
 	if dates && (looksLikeRatios(c) || usesDates && !holdsValidDates(c)) {
 		dates, categories.optional = false, true
 	}
@@ -42,9 +40,6 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 		s.trendOnly = !opts.EveryColumn
 		s.inDays = s.trendOnly && opts.NoScale
 		return s, nil
-	case dates && r != roleGuessed:
-		return nil, check.Inputf("column %s holds dates; %s, or name the column in %s",
-			check.Column(c.Name), datesRemedy, optionCategorical)
 	case opts.EveryColumn && !dates && r != roleNumeric && p.words > p.numbers && looksLikeText(c):
 		return newTextSums(c.Name, r == roleGuessed && len(t.columns) > 2, found)
 	case p.words > 0 && (r == roleNumeric || p.hasStrayWords(c)):
@@ -169,6 +164,19 @@ func nearlyAll(c Column, test func(text string) bool) bool {
 }
 
 func looksLikeDates(c Column) bool { return nearlyAll(c, cell.IsDate) }
+
+// Dates returns the names of the columns that hold dates or times.
+func (t *Table) Dates() (names []string) {
+	for j := range t.columns {
+		if t.columns[j].Texts == nil {
+			continue
+		}
+		if c := t.column(j); looksLikeDates(c) && !looksLikeRatios(c) && holdsValidDates(c) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
 
 // holdsValidDates tells dates from codes of their shape, such as 20-45-77.
 func holdsValidDates(c Column) bool {

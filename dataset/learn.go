@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
@@ -45,8 +44,8 @@ func newLearner(sample *Table, opts *EncoderOptions) (*learner, error) {
 	}
 	l := &learner{title: sample.title(), ignores: len(opts.Ignore) > 0}
 	l.layout, l.byName, l.maxMemory = sample.Names(), sample.byName, opts.MaxMemory
-	l.reading, l.marks, l.ownMissing = sample.reading, marksOf(sample.reading), opts.more.OwnMissing
-	if note, ok := sample.totalsNote(); ok {
+	l.reading, l.marks, l.ownMissing = sample.reading, marksOf(sample.reading), opts.OwnMissing
+	if note, ok := sample.TotalsNote(); ok {
 		l.cautions.Add(note)
 	}
 	if j := slices.Index(roles, roleLabel); j >= 0 {
@@ -94,9 +93,7 @@ func (l *learner) encoder() (*Encoder, error) {
 	}
 	reason := check.Notef("it has only the label; if the columns ran together, give %s",
 		check.Worded("the right delimiter", "Delimiter", ""))
-	if dates := l.names[foundDates]; dates != nil {
-		reason = check.Notef("dates are left out (%s); %s", cell.List(dates), datesRemedy)
-	} else if e.notes != nil {
+	if e.notes != nil {
 		reason = e.notes[0]
 	} else if l.ignores {
 		reason = check.Notef("all are ignored; name fewer in %s", optionIgnore)

@@ -42,7 +42,7 @@ type savedInput struct {
 // MarshalBinary saves the encoder in the format of docs/model-format.md.
 func (e *Encoder) MarshalBinary() ([]byte, error) {
 	saved := savedEncoder{Layout: e.layout, Label: e.label, SavedNotes: e.notes.Save(), Reading: &e.reading}
-	if e.reading.asStored { // which is how it will be loaded
+	if e.reading.AsStored { // which is how it will be loaded
 		saved.Reading = nil
 	}
 	var values []float64
@@ -74,7 +74,7 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded := Encoder{layout: saved.Layout, label: saved.Label, notes: saved.Load()}
-	loaded.reading = *cmp.Or(saved.Reading, &Reading{asStored: true})
+	loaded.reading = *cmp.Or(saved.Reading, &Reading{AsStored: true})
 	loaded.byName, loaded.marks = cell.IndexNames(saved.Layout), marksOf(loaded.reading)
 	r.Require(loaded.reading.check() == nil, "its way of reading cells is unknown")
 	values := r.Vector(saved.Values)

@@ -28,7 +28,9 @@ type Reading struct {
 	Delimiter string `json:"delimiter,omitempty"`
 	Encoding  string `json:"encoding,omitempty"`
 
-	asStored bool // see plumbing.AsStored
+	// AsStored marks the reading of a model of release 1, which took a file's durations
+	// and single-precision numbers as they are stored.
+	AsStored bool `json:"-"`
 }
 
 func (r Reading) clone() Reading {

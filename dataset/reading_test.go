@@ -89,7 +89,7 @@ func TestTotalsAreFoundByArithmetic(t *testing.T) {
 		"all,24,90;" + rows:               "row 1",
 		rows + ";Total,6,14":              "",
 	} {
-		note, found := tableOf("shop,staff,sales;" + text).totalsNote()
+		note, found := tableOf("shop,staff,sales;" + text).TotalsNote()
 		if found != (want != "") || !strings.HasPrefix(note.Text, want) {
 			t.Errorf("%s: got %q", text, note.Text)
 		}
@@ -104,7 +104,7 @@ func TestMisleadingColumnsAreNoted(t *testing.T) {
 		}
 		expectNote(t, learned(tableOf(text), nil).Notes(), `serial numbers`, `"invoice" (`)
 	}
-	expectNote(t, []string{must(cells("Yes", "yes", "No").Target("", Classify)).Note}, `"Yes", "yes"`)
+	expectNote(t, []string{must(cells("Yes", "yes", "No").Target("", Classify)).Message.Text}, `"Yes", "yes"`)
 
 	e := learned(columnOf(20, func(i int) string { return fmt.Sprint(50 + 2.5*float64(i)) }), nil)
 	var near, far Warnings

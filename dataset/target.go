@@ -29,9 +29,7 @@ const (
 type Target struct {
 	Name string
 	Task Task // Classify or Regress
-	// Note says what was guessed, if the task was Auto, and what may mislead.
-	// Message is the same with the options that it names as fields.
-	Note    string
+	// Message says what was guessed, if the task was Auto, and what may mislead.
 	Message fault.Message
 
 	// Classes holds the spelling of each class, sorted: numbers by value, then
@@ -110,7 +108,6 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 	} else if ok {
 		target.Message = caution
 	}
-	target.Note = target.Message.Text
 	return target, nil
 }
 

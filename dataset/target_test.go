@@ -25,7 +25,7 @@ func TestClassesAreSortedAndSpelled(t *testing.T) {
 
 func TestTaskGuess(t *testing.T) {
 	for text, want := range map[string]Task{"y;0;1": Classify, "y;1;2;3;1;2;3": Classify, "y;1;3;7": Regress, "y;0.5;1;0.5;1": Regress} {
-		if got := must(tableOf(text).Target("y", Auto)); got.Task != want || got.Note == "" {
+		if got := must(tableOf(text).Target("y", Auto)); got.Task != want || got.Message.Text == "" {
 			t.Errorf("%s: got %+v", text, got)
 		}
 	}

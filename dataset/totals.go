@@ -7,9 +7,9 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-// totalsNote returns a note if one of the last rows of t, or the first, holds the
+// TotalsNote returns a note if one of the last rows of t, or the first, holds the
 // sums of the others, as a spreadsheet's totals do. It judges by arithmetic alone.
-func (t *Table) totalsNote() (note fault.Message, found bool) {
+func (t *Table) TotalsNote() (note fault.Message, found bool) {
 	const footer, enough, mostColumns = 5, 3, 32
 	var columns [][]float64
 	for j := len(t.columns) - 1; j >= 0 && len(columns) < mostColumns; j-- {

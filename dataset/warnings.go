@@ -6,13 +6,15 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 )
 
 // Warnings counts the cells that an [Encoder] had to fill or found doubtful, over any
 // number of calls. The zero value is ready to use. It is not safe for concurrent use.
 type Warnings struct {
-	listener  plumbing.Listener
+	// Filled, if set, is told of each cell that was missing or unseen: its row in the
+	// table being encoded, and its index among the encoder's inputs.
+	Filled func(row, input int)
+
 	byOutcome [notNumber]map[string]*doubtful // and by column
 }
 
@@ -25,8 +27,8 @@ func (w *Warnings) add(row, input int, column string, v value, result outcome) {
 	if w == nil {
 		return
 	}
-	if w.listener.Filled != nil && result != farOut {
-		w.listener.Filled(row, input)
+	if w.Filled != nil && result != farOut {
+		w.Filled(row, input)
 	}
 	if w.byOutcome[result] == nil {
 		w.byOutcome[result] = map[string]*doubtful{}

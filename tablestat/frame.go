@@ -11,7 +11,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
@@ -74,9 +73,8 @@ func (f *frame) spelled(names []string) ([]string, error) {
 func (f *frame) learn(use []string, label string) (err error) {
 	o := &dataset.EncoderOptions{
 		Label: label, Use: use, Ignore: f.Ignore, Categorical: f.Categorical, Numeric: f.Numeric,
-		NoScale: f.NoScale, MaxMemory: f.MaxMemory,
+		NoScale: f.NoScale, MaxMemory: f.MaxMemory, OwnMissing: true,
 	}
-	plumbing.Encoding(o).OwnMissing = true
 	if f.encoder, err = dataset.NewEncoder(f.table, o); err != nil {
 		return err
 	}

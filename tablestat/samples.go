@@ -8,7 +8,6 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
@@ -88,7 +87,7 @@ func (s *samples) noteTotals() {
 		return
 	}
 	for i, t := range s.tables {
-		if note, ok := plumbing.TotalsNote(t); ok {
+		if note, ok := t.TotalsNote(); ok {
 			s.notef("%v", moved(note, s.named(i, note.Place)))
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/mmd"
@@ -148,7 +147,7 @@ func (s *samples) readPoints() (any, error) {
 func (s *samples) encodePoints() (*mat.Dense, error) {
 	filled := map[string]bool{}
 	var warnings dataset.Warnings
-	plumbing.Watch(&warnings).Filled = func(_, input int) { filled[s.inputs[input].Name] = true }
+	warnings.Filled = func(_, input int) { filled[s.inputs[input].Name] = true }
 	encoded, err := s.encoder.Encode(s.At, &warnings)
 	if failure, ok := errors.AsType[*fault.Error](err); ok && failure.Place.Column != "" {
 		return nil, check.Inputf("%s, column %s: the samples have numbers here; "+

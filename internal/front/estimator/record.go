@@ -10,7 +10,6 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -31,13 +30,13 @@ func (in *Input) ReadRecord(record any, warnings *dataset.Warnings) (any, error)
 }
 
 // ReadRecords returns the samples of one or more records, each with its own warnings. It
-// tells filled, if that is set, what a [plumbing.Listener] would learn from a table.
+// tells filled, if that is set, of each filled cell, as [dataset.Warnings] would for a table.
 func (in *Input) ReadRecords(
 	records []map[string]any, locate func(row int) fault.Place, warnings []dataset.Warnings, filled func(row, input int),
 ) (samples any, err error) {
 	for row, record := range records {
 		if filled != nil {
-			plumbing.Watch(&warnings[row]).Filled = func(_, input int) { filled(row, input) }
+			warnings[row].Filled = func(_, input int) { filled(row, input) }
 		}
 		sample, err := in.ReadRecord(record, &warnings[row])
 		if err != nil {

@@ -258,7 +258,7 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 				c.numbers[i] = math.NaN()
 			}
 			cleared = true
-		} else if c.single && !b.opts.asStored() {
+		} else if c.single && !b.opts.Trained.AsStored {
 			restoreDecimals(c.numbers[:b.rows])
 		}
 		taken := dataset.Column{Name: c.name}

@@ -15,14 +15,10 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
 
-func ofRelease1() (r dataset.Reading) {
-	*plumbing.AsStored(&r) = true
-	return r
-}
+func ofRelease1() dataset.Reading { return dataset.Reading{AsStored: true} }
 
 // streamed reads text for prediction by a model, and returns its rows as dump does.
 func streamed(t *testing.T, text string, like *dataset.Encoder) (string, error) {

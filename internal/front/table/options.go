@@ -12,7 +12,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/plumbing"
 )
 
 // Options settles what a file leaves ambiguous. Nil options and zero fields mean
@@ -118,9 +117,6 @@ func (o *Options) notef(format string, args ...any) {
 		o.Note(fmt.Sprintf(format, args...))
 	}
 }
-
-// asStored reports whether the rows are for a model of release 1.
-func (o *Options) asStored() bool { return *plumbing.AsStored(&o.Trained) }
 
 // marks joins two lists of marks, which it cleans as cells are.
 func marks(given, trained []string) []string {

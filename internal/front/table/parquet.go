@@ -191,7 +191,7 @@ func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (nam
 		default:
 			logical := cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value
 			column := parquetColumn{index: c.Index(), logical: logical}
-			if !b.opts.asStored() {
+			if !b.opts.Trained.AsStored {
 				column.perSecond = durations[c.Name()]
 			}
 			at := len(names)

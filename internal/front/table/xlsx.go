@@ -55,7 +55,7 @@ func openXLSX(in *input, b *builder) (format, error) {
 	}
 	// Only now is it known which cells the model takes as numbers, so start again.
 	layout.asNumbers = numberPositions(f.(*records), b)
-	if b.opts.asStored() {
+	if b.opts.Trained.AsStored {
 		layout.categories = categoryPositions(f.(*records), b)
 	}
 	if w, err = book.openSheet(sheet, layout); err != nil {
@@ -80,7 +80,7 @@ func numberPositions(f *records, b *builder) map[int]bool {
 			_, isCode := b.codes.Find(c.name)
 			_, isInput := inputs.Find(c.name)
 			isLabel := cell.SameName(c.name, label)
-			positions[position] = !isCode && (isInput || !c.keep) && (b.opts.asStored() || !isLabel)
+			positions[position] = !isCode && (isInput || !c.keep) && (b.opts.Trained.AsStored || !isLabel)
 		}
 	}
 	return positions

@@ -114,7 +114,7 @@ func (w *worksheet) spell(c sheetCell, asNumber bool) string {
 		if v >= 0 && v == math.Trunc(v) && (!asNumber || !strings.Contains(c.format.code, "-")) {
 			return padded(v, c.format.code)
 		}
-	case asNumber && (c.format.kind != durationFormat || w.book.opts.asStored()):
+	case asNumber && (c.format.kind != durationFormat || w.book.opts.Trained.AsStored):
 	case c.format.kind == durationFormat:
 		if math.Abs(v) <= lastDay {
 			return cell.Format(math.Round(v*secondsPerDay*1e6) / 1e6)

@@ -119,7 +119,7 @@ func (a *app) labelled(all *dataset.Table, r *readFlags) (*dataset.Table, *datas
 		a.notef("left out %d of %d rows, which have no label", all.Len()-t.Len(), all.Len())
 	}
 	target, err := t.Target(r.label, r.labelTask())
-	if err == nil && target.Note != "" {
+	if err == nil && target.Message.Text != "" {
 		a.notef("%s", target.Message)
 	}
 	return t, target, err
