@@ -10,12 +10,13 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 )
 
 const defaultFolds = 10
 
 // Untested is the fold of a row that no fold tests.
-const Untested = -1
+const Untested = split.None
 
 // The ways of dealing, which are the values of kernelnet.Split.
 const stratified, cyclic, byTime = "stratified", "cyclic", "time"
@@ -27,8 +28,7 @@ type Plan struct {
 	// Inputs names the columns in which a row and its copies agree.
 	Inputs []string
 
-	// Of holds the fold of each row.
-	Of    []int
+	split.Folds
 	Notes check.Notes
 }
 
@@ -74,36 +74,18 @@ func (p *Plan) Deal(t *dataset.Table, target *dataset.Target, from uint64) error
 	if p.Count > most {
 		return check.Inputf("%d folds are too many for %s; lower %s, or add rows", p.Count, have, foldsOption)
 	}
-	classes := target.Labels
-	if classes == nil {
-		classes = make([]int, len(units))
+	keys, kind := split.Keys{N: len(units), Classes: target.Labels}, split.Kind(p.Split)
+	if p.Split == byTime {
+		for _, unit := range units {
+			keys.Times = append(keys.Times, float64(unit))
+		}
+	} else if grouped {
+		keys.Groups, kind = units, split.Grouped
 	}
-	switch rng := seed.Stream(from, len(units)); {
-	case p.Split == byTime:
-		p.Of = timeFolds(units, p.Count)
-	case p.Split == cyclic:
-		p.Of = cyclicFolds(len(units), p.Count)
-	case grouped:
-		p.Of = groupFolds(units, classes, p.Count, rng)
-	default:
-		p.Of = stratifiedFolds(classes, p.Count, rng)
-	}
+	p.Folds = keys.Deal(kind, p.Count, seed.Stream(from, len(units)))
 	p.noteCopies(copies)
 	p.noteRareClasses(target)
 	return nil
-}
-
-// Rows returns the rows that train and test one fold.
-func (p *Plan) Rows(fold int) (train, test []int) {
-	for row, f := range p.Of {
-		switch {
-		case f == fold:
-			test = append(test, row)
-		case f < fold || p.Split != byTime:
-			train = append(train, row)
-		}
-	}
-	return train, test
 }
 
 // units numbers the sets of rows that must share a fold, and names their kind.

@@ -4,35 +4,7 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
-
-// timeFolds cuts the rows, in the order of their moments, into k+1 blocks of about equal
-// size. Rows of one moment stay together, and the first block takes the remainder, as
-// in scikit-learn.
-func timeFolds(moments []int, k int) []int {
-	count := slices.Max(moments) + 1
-	later := make([]int, count+1) // the rows at or after each moment
-	for _, moment := range moments {
-		later[moment]++
-	}
-	for moment := count - 1; moment >= 0; moment-- {
-		later[moment] += later[moment+1]
-	}
-	foldOf, start := slices.Repeat([]int{Untested}, count), count
-	for fold := k - 1; fold >= 0; fold-- {
-		// The fold takes one moment, then more while that brings it nearer its share
-		// and leaves one for each earlier block.
-		want, end := (k-fold)*(len(moments)/(k+1)), start
-		for start--; start > fold+1 && later[start-1]-want < want-later[start]; {
-			start--
-		}
-		for moment := start; moment < end; moment++ {
-			foldOf[moment] = fold
-		}
-	}
-	return dense.Pick(foldOf, moments)
-}
 
 // moments returns the rank of each row's time among the distinct times.
 func moments(t *dataset.Table, name string) ([]int, error) {
