@@ -2,7 +2,6 @@ package kernelnet
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
@@ -10,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/internal/front/option"
 	"github.com/kernelnet/kernelnet/knet"
 	"github.com/kernelnet/kernelnet/svm"
 )
@@ -113,42 +113,7 @@ func (o *Options) withDefaults() (*Options, error) {
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
 	}
-	if _, ok := estimator.Find(string(r.Method), estimator.Rows, false); !ok {
-		return nil, check.Optionf("the method %q is unknown; choose knet, knet-paper, svm, ridge or gp", r.Method)
-	}
-	return r, cmp.Or(r.checkApplicable(), err)
-}
-
-func (o *Options) checkApplicable() error {
-	for _, setting := range []struct {
-		name   string
-		given  bool
-		usedBy []Method
-	}{
-		{"Kernel", o.Kernel != "", []Method{SVM, Ridge, GP}},
-		{"Lambda", o.Lambda != 0, []Method{KNet, Ridge, GP}},
-		{"Effort", o.Effort != 0, []Method{KNet}},
-		{"Width", o.Width != 0, []Method{KNet, KNetPaper}},
-		{"Depth", o.Depth != 0, []Method{KNet, KNetPaper}},
-		{"Features", o.Features != 0, []Method{KNet, KNetPaper, Ridge, GP}},
-		{"Trend", len(o.Trend) > 0, []Method{GP, Ridge}},
-		{"Loss", o.Loss != "", []Method{Ridge}},
-		{"Quantile", o.Quantile != 0, []Method{Ridge}},
-		{"C", o.C != 0, []Method{SVM}},
-		{"Epsilon", o.Epsilon != 0, []Method{SVM}},
-		{"Probability", o.Probability, []Method{SVM, KNet, KNetPaper}},
-		{"FixKernel", o.FixKernel, []Method{GP}},
-		{"Noiseless", o.Noiseless, []Method{GP}},
-		{"ClassWeights", len(o.ClassWeights) > 0, []Method{KNet, SVM}},
-		{"Weight", o.Weight != "", []Method{KNet, SVM, Ridge}},
-		{"Balanced", o.Balanced, []Method{KNet, SVM}},
-	} {
-		if setting.given && !slices.Contains(setting.usedBy, o.Method) {
-			return check.Optionf("%s does not apply to the method %s; leave it out, or choose the method %s",
-				check.Option(setting.name), o.Method, setting.usedBy[0])
-		}
-	}
-	return nil
+	return r, cmp.Or(option.Check(r, string(r.Method)), err)
 }
 
 // problem returns the settings of every method, with the given weights of the classes and the rows.

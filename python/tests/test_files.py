@@ -71,3 +71,21 @@ def test_bad_files(regressor, tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(ValueError, match=r"m\.knet"):
         kernelnet.load(path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags"),
+    [
+        ({"method": "svm", "C": 10, "kernel": "matern32"}, "--C 10 --kernel matern32"),
+        ({"method": "ridge", "loss": "huber", "trend": "linear"}, "--loss huber --trend linear"),
+        ({"method": "gp", "fix_kernel": True, "sigma": 2}, "--fix-kernel --sigma 2"),
+    ],
+    ids=str,
+)
+def test_every_method_fits_as_in_the_program(points, knet, tmp_path, settings, flags):
+    frame = pd.DataFrame(points[0], columns=["a", "b"])
+    y = np.sin(frame["a"]) + frame["b"]
+    frame.assign(y=y).to_csv(tmp_path / "t.csv", index=False)
+    knet("fit", "t.csv", "-o", "m", "--method", settings["method"], *flags.split())
+    want = pd.read_csv(knet("predict", "m", "t.csv")).iloc[:, 0]
+    assert np.allclose(KNetRegressor(**settings).fit(frame, y).predict(frame), want, atol=1e-4)

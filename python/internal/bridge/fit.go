@@ -14,18 +14,17 @@ import (
 const weightName = "sample_weight"
 
 func fit(ctx context.Context, r *request) (reply, error) {
-	s := &r.Settings
-	opts := &kernelnet.Options{
-		Label: r.unusedName(r.Label), Task: dataset.Regress,
-		Ignore: s.Ignore, Categorical: s.Categorical, Numeric: s.Numeric, Text: s.Text, NoScale: !s.Scale,
-		Effort: s.Effort, Depth: s.Depth, Width: s.Width, Features: s.Landmarks, Sigma: s.Sigma, Lambda: s.Alpha,
-		Balanced: s.Balanced, Seed: s.Seed, MaxMemory: int64(s.MaxMemory), Backend: s.backend(),
+	opts, err := r.Parameters.options()
+	if err != nil {
+		return reply{}, err
 	}
+	s := &r.Settings
+	opts.Label, opts.Task, opts.Balanced = r.unusedName(r.Label), dataset.Regress, r.Balanced
+	opts.Seed, opts.MaxMemory, opts.Backend = s.Seed, int64(s.MaxMemory), s.backend()
 	var (
 		label   = dataset.Column{Name: opts.Label}
 		classes dataset.Column
 		reading dataset.Reading
-		err     error
 	)
 	if r.Classes == nil {
 		label.Numbers = view[float64](r.arrays[r.Labels])

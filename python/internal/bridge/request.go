@@ -22,10 +22,12 @@ type request struct {
 	Data      array // a path, or a saved model
 
 	// These are for fit. Labels are indices into Classes or, without those, numbers.
+	Parameters   parameters
 	Label        string
 	Labels       array
 	Classes      []string
 	ClassWeights []float64 `json:"class_weights"`
+	Balanced     bool
 	Weights      *array
 
 	// These are for predict and explain.
@@ -40,25 +42,16 @@ type request struct {
 	arrays [][]byte
 }
 
-// settings are the user's keyword arguments, under their Python names.
+// settings are the keyword arguments of the tests, and those that every call has.
 type settings struct {
-	Effort    int     `json:"effort"`
-	Depth     int     `json:"depth"`
-	Width     int     `json:"width"`
-	Landmarks int     `json:"n_landmarks"`
-	Sigma     float64 `json:"sigma"`
-	Alpha     float64 `json:"alpha"`
-	Balanced  bool    `json:"balanced"`
+	Sigma        float64 `json:"sigma"`
+	Kernel       string  `json:"kernel"`
+	Null         string  `json:"null"`
+	Permutations int     `json:"n_resamples"`
+	Serial       bool    `json:"serial"`
 
-	Kernel       string `json:"kernel"`
-	Null         string `json:"null"`
-	Permutations int    `json:"n_resamples"`
-	Serial       bool   `json:"serial"`
-
-	Ignore      []string `json:"ignore"`
 	Categorical []string `json:"categorical"`
 	Numeric     []string `json:"numeric"`
-	Text        string   `json:"text"`
 	Scale       bool     `json:"scale"`
 
 	Seed      uint64   `json:"random_state"`

@@ -10,14 +10,13 @@ import (
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/front/option"
 )
 
-// pythonNames has the options whose Python name is not their own in lower case. For
-// those that Python lacks, it has what a user would turn to.
+// pythonNames has the Python names of the options that are not a fit's. For those that
+// Python lacks, it has what a user would turn to.
 var pythonNames = map[string]string{
-	"ClassWeights": "class_weight", "Class": "of_class", "Features": "n_landmarks",
-	"Interval": "level", "Label": "y", "Lambda": "alpha", "MaxMemory": "max_memory",
-	"Permutations": "n_resamples", "Weight": "sample_weight",
+	"Class": "of_class", "Interval": "level", "Permutations": "n_resamples",
 	"DateOrder": "the format of pandas.to_datetime", "Missing": "DataFrame.replace",
 }
 
@@ -32,7 +31,7 @@ func (r *request) word(m fault.Message) string {
 		case (o.Name == "Ignore" || o.Name == "Columns") && (r.Operation == "hsic" || r.Operation == "mmd"):
 			return "a selection from the frame"
 		}
-		name := cmp.Or(pythonNames[o.Name], strings.ToLower(o.Name))
+		name := cmp.Or(pythonNames[o.Name], option.Named(o.Name).Parameter())
 		if o.Value != "" {
 			return name + "='" + o.Value + "'"
 		}
@@ -62,6 +61,7 @@ func (r *request) describe(err error) []byte {
 var typeNames = map[reflect.Kind]string{
 	reflect.Bool: "True or False", reflect.Int: "a whole number", reflect.Uint64: "a whole number from 0",
 	reflect.Float64: "a number", reflect.String: "a string", reflect.Int64: "a number of bytes or a size such as '2GiB'",
+	reflect.Slice: "a list of strings",
 }
 
 // wrongType rewords the error of a setting that could not be decoded.

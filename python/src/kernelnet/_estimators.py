@@ -3,8 +3,8 @@
 import logging
 import os
 import warnings
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _targets
 from ._native import Call, Model, as_array
+from ._parameters import Parameters
 from ._settings import Seed, scalars, seed
-from ._table import Columns, Table, find, kinds, numbered
+from ._table import Table, find, kinds, numbered
 
-_SCALARS = ("effort", "depth", "width", "n_landmarks", "sigma", "alpha", "scale")
+_ONE_COLUMN = [f.name for f in fields(Parameters) if f.metadata.get("columns") == "one"]
 _log = logging.getLogger("kernelnet")
 
 
@@ -45,45 +46,24 @@ class Explanation:
     predictions: NDArray[Any]
 
 
-class _KNet(BaseEstimator):
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Settings(Parameters):
+    max_memory: int | str | None = None
+    n_jobs: int | None = None
+    random_state: Seed = 0
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _ClassifierSettings(_Settings):
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+
+
+class _KNet(_Settings, BaseEstimator):
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     feature_importances_: NDArray[np.float64]
     notes_: list[str]
     summary_: dict[str, Any]
-
-    def __init__(
-        self,
-        *,
-        effort: int = 3,
-        depth: int | None = None,
-        width: int | None = None,
-        n_landmarks: int | None = None,
-        sigma: float | None = None,
-        alpha: float | None = None,
-        categorical: Columns = None,
-        numeric: Columns = None,
-        ignore: Columns = None,
-        text: Hashable = None,
-        scale: bool = True,
-        max_memory: int | str | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.effort = effort
-        self.depth = depth
-        self.width = width
-        self.n_landmarks = n_landmarks
-        self.sigma = sigma
-        self.alpha = alpha
-        self.categorical = categorical
-        self.numeric = numeric
-        self.ignore = ignore
-        self.text = text
-        self.scale = scale
-        self.max_memory = max_memory
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -102,36 +82,44 @@ class _KNet(BaseEstimator):
         check_is_fitted(self)
         self._model.call("save", data=as_array(os.fsencode(path)))
 
-    def _fit(
-        self, table: Table, y: Any, sample_weight: Any, balanced: bool = False, **target: Any
-    ) -> Call:
+    def _parameters(self, table: Table) -> dict[str, Any]:
+        """Returns the parameters for Go, with the columns that they pick by name."""
+        given = {f.name: getattr(self, f.name) for f in fields(Parameters)}
+        picks = [f.name for f in fields(Parameters) if "columns" in f.metadata]
+        if table.sparse and any(given[name] is not None for name in picks):
+            table.names = numbered(table.width)
+        for f in fields(Parameters):
+            name, value = f.name, given[f.name]
+            if name in picks:
+                given[name] = found = find(table.names, value, name)
+                if name in _ONE_COLUMN:
+                    if len(found) > 1:
+                        raise ValueError(f"{name} takes one column")
+                    given[name] = found[0] if found else None
+            elif "list" in f.metadata and value is not None:
+                given[name] = np.atleast_1d(value).tolist()
+            else:
+                given |= scalars(**{name: value})
+        given |= kinds([table], table.names, self.categorical, self.numeric)
+        given["categorical"] = [name for name in given["categorical"] if name != given["text"]]
+        return given
+
+    def _fit(self, table: Table, y: Any, sample_weight: Any, **target: Any) -> Call:
         if table.rows == 1:
             raise ValueError("X has 1 sample; a fit needs at least two")
-        columns = self.categorical, self.numeric, self.ignore, self.text
-        if table.sparse and any(setting is not None for setting in columns):
-            table.names = numbered(table.width)
-        ignore, text = (
-            find(table.names, self.ignore, "ignore"),
-            find(table.names, self.text, "text"),
-        )
-        if len(text) > 1:
-            raise ValueError("text takes one column; others are found by what they hold")
-        settings = scalars(balanced=balanced, **{name: getattr(self, name) for name in _SCALARS})
-        settings |= scalars(n_jobs=self.n_jobs, max_memory=self.max_memory)
-        settings |= kinds([table], table.names, self.categorical, self.numeric)
-        settings |= {"ignore": ignore, "random_state": seed(self.random_state)}
-        if text:
-            settings["text"] = text[0]
-            settings["categorical"] = [name for name in settings["categorical"] if name not in text]
+        parameters = self._parameters(table)
+        ignore = parameters["ignore"]
+        settings = scalars(n_jobs=self.n_jobs, max_memory=self.max_memory)
         fitted = Call(
             "fit",
-            settings=settings,
+            parameters=parameters,
+            settings=settings | {"random_state": seed(self.random_state)},
             tables=[table.encode(unused=ignore)],
             label=_targets.name_of(y),
             weights=_targets.weights(sample_weight, table.rows),
             **target,
         )
-        used = {*fitted.result["summary"]["columns"], *ignore}
+        used = {*fitted.result["summary"]["columns"], *ignore, *map(parameters.get, _ONE_COLUMN)}
         if left_out := [name for name in table.names if name not in used]:
             warnings.warn(f"the columns {left_out} were left out; notes_ says why", stacklevel=3)
         self._adopt(fitted, table.labels)
@@ -147,7 +135,8 @@ class _KNet(BaseEstimator):
         self.__dict__.pop("feature_names_in_", None)
         if labels and all(isinstance(label, str) for label in labels):
             self.feature_names_in_ = np.array(labels, object)
-        if "weights" in self.summary_:  # which a loaded model of another method lacks
+        self.__dict__.pop("feature_importances_", None)
+        if "weights" in self.summary_:  # which only networks have
             self.feature_importances_ = made.array("importances", np.float64)
         self.notes_ = self.summary_.pop("notes", [])
 
@@ -193,24 +182,11 @@ class KNetRegressor(RegressorMixin, _KNet):
 
     X is an array, a sparse matrix, or a DataFrame with its categories, dates, text and blanks.
     A DataFrame's columns are matched by name. Whatever is None is chosen from the data.
+    A parameter that picks columns takes names, positions, or a flag for each.
 
     Parameters
     ----------
-    effort : int, default=3
-        From 1 to 5. It trades time for accuracy.
-    depth : int, optional
-        The number of layers.
-    width, n_landmarks : int, optional
-        The directions that a layer keeps, and its landmarks.
-    sigma, alpha : float, optional
-        The bandwidth, in standardised units, and the ridge penalty. With either of these or
-        of the two above, the network has no column layer, which most tables gain from.
-    categorical, numeric, ignore : list of names, positions or flags, optional
-        Columns to read as categories or as numbers whatever they look like, or to leave out.
-    text : name or position, optional
-        A column to read as free text, whatever it looks like.
-    scale : bool, default=True
-        Whether to standardise the numbers.
+    {parameters}
     max_memory : int or str, optional
         The limit in bytes, or as in "2GiB". The default is half of the machine's memory.
     n_jobs : int, optional
@@ -253,7 +229,12 @@ class KNetRegressor(RegressorMixin, _KNet):
         return self._explanation(answer, answer.array("values", np.float64))
 
 
-class KNetClassifier(ClassifierMixin, _KNet):
+KNetRegressor.__doc__ = (KNetRegressor.__doc__ or "").format(
+    parameters=(Parameters.__doc__ or "").strip()
+)
+
+
+class KNetClassifier(ClassifierMixin, _ClassifierSettings, _KNet):
     """A Kernel Dependence Network that predicts a class.
 
     It has the parameters and attributes of `KNetRegressor`, and these besides.
@@ -271,44 +252,6 @@ class KNetClassifier(ClassifierMixin, _KNet):
 
     classes_: NDArray[Any]
 
-    # scikit-learn finds the parameters in the signature, so it has to repeat them.
-    def __init__(
-        self,
-        *,
-        effort: int = 3,
-        depth: int | None = None,
-        width: int | None = None,
-        n_landmarks: int | None = None,
-        sigma: float | None = None,
-        alpha: float | None = None,
-        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
-        categorical: Columns = None,
-        numeric: Columns = None,
-        ignore: Columns = None,
-        text: Hashable = None,
-        scale: bool = True,
-        max_memory: int | str | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        super().__init__(
-            effort=effort,
-            depth=depth,
-            width=width,
-            n_landmarks=n_landmarks,
-            sigma=sigma,
-            alpha=alpha,
-            categorical=categorical,
-            numeric=numeric,
-            ignore=ignore,
-            text=text,
-            scale=scale,
-            max_memory=max_memory,
-            n_jobs=n_jobs,
-            random_state=random_state,
-        )
-        self.class_weight = class_weight
-
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "KNetClassifier":
         """Trains the network. A weight of 2 counts as the row twice, and 0 leaves it out."""
         table = Table(X)
@@ -318,7 +261,7 @@ class KNetClassifier(ClassifierMixin, _KNet):
             table,
             y,
             sample_weight,
-            balanced,
+            balanced=balanced,
             labels=labels,
             classes=_targets.spell(classes),
             class_weights=None if balanced else _targets.class_weights(self.class_weight, classes),
@@ -334,7 +277,7 @@ class KNetClassifier(ClassifierMixin, _KNet):
         """Returns for each row the probability of each of `classes_`."""
         known = self._ask("predict", X).array("probabilities", np.float64)
         if not known.size:
-            raise ValueError("the loaded model has no probabilities; fit one that has")
+            raise ValueError("the model has no probabilities; an svm needs probability=True")
         probabilities = np.zeros((known.size // len(self._order), len(self.classes_)))
         probabilities[:, self._order] = known.reshape(len(probabilities), -1)
         return probabilities

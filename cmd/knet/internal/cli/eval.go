@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
@@ -36,7 +35,7 @@ func (a *app) evalCommand() *cobra.Command {
 	addThresholdFlag(cmd, &f.options.Threshold)
 	addScoreFlags(cmd, &f.options.Positive, &f.options.Interval)
 	f.read.addLabelSource(cmd, "the model's")
-	addWeightFlag(cmd, &f.options.Weight)
+	addOption(cmd, "Weight", &f.options.Weight)
 	f.read.addFile(cmd)
 	return cmd
 }
@@ -45,12 +44,6 @@ func addScoreFlags(cmd *cobra.Command, class *string, interval *float64) {
 	cmd.Flags().StringVar(class, "positive", "",
 		"the `CLASS` to be found (default: of two, 1, yes or true, or else the rarer)")
 	cmd.Flags().Var((*positive)(interval), "interval", "knet, gp: score the intervals of this level, such as 0.9")
-}
-
-func addWeightFlag(cmd *cobra.Command, column *string) {
-	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
-		flags.StringVar(column, "weight", "", "the `COL` that holds each row's weight; 0 leaves a row out")
-	})
 }
 
 func (a *app) eval(ctx context.Context, model string, sources []string, f *evalFlags) error {

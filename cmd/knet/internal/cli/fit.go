@@ -50,7 +50,7 @@ the methods knet and ridge (with --features) work in passes over it.`,
 	}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "save the model to `MODEL`")
 	cmd.Flags().StringVar(&f.plot, "plot", "", "draw a fit to one numeric column in `FILE` (.png or .svg)")
-	cmd.Flags().StringVar(&f.options.Checkpoint, "checkpoint", "", "keep each pass in `DIR`, and go on from there if the fit was killed")
+	addOption(cmd, "Checkpoint", &f.options.Checkpoint)
 	f.add(cmd)
 	return cmd
 }

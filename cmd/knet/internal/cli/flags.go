@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -126,6 +128,33 @@ func (t *threshold) Set(s string) error {
 	}
 	*t = threshold{Class: class, Probability: p}
 	return nil
+}
+
+// classWeights is a flag such as fraud=10,ok=1.
+type classWeights map[string]float64
+
+// balanced is the key, which no class has, of the entry "balanced" in [classWeights].
+const balanced = ""
+
+func (w *classWeights) Type() string   { return "WEIGHTS" }
+func (w *classWeights) String() string { return "" }
+
+func (w *classWeights) Set(s string) error {
+	entries, err := csv.NewReader(strings.NewReader(s)).Read()
+	if *w == nil {
+		*w = classWeights{}
+	}
+	for _, entry := range entries {
+		class, weight, ok := cutClass(entry)
+		if !ok && entry != "balanced" {
+			return errors.New("write CLASS=WEIGHT, as in fraud=10,ok=1")
+		}
+		(*w)[class] = weight
+	}
+	if errors.Is(err, io.EOF) { // of an empty list
+		return nil
+	}
+	return err
 }
 
 // cutClass reads CLASS=NUMBER.

@@ -64,7 +64,7 @@ features for one of distances.`,
 	cmd.Flags().Var((*count)(&f.features), "features", "random features for --feature-map (default 300)")
 	cmd.MarkFlagsMutuallyExclusive("check", "feature-map")
 	f.kernel.add(cmd, "")
-	addTextFlag(cmd, &f.text)
+	addOption(cmd, "Text", &f.text)
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)
 	return cmd

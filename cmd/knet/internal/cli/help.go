@@ -1,19 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/kernelnet/kernelnet/internal/front/option"
 )
 
 // Headings under which a command's help lists its flags. Flags added in the
 // ordinary way come first, under "Flags".
 const (
-	sectionMethod  = "Method"
-	sectionKernel  = "Kernel"
-	sectionColumns = "Columns"
+	sectionMethod  = option.Method
+	sectionKernel  = option.Kernel
+	sectionColumns = option.Columns
 	sectionFile    = "File format (detected unless given)"
 )
 
@@ -36,16 +39,16 @@ func section(cmd *cobra.Command, heading string, add func(flags *pflag.FlagSet))
 func printUsage(cmd *cobra.Command) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
-	for _, heading := range []string{"Flags", sectionMethod, sectionKernel, sectionColumns, sectionFile} {
+	for _, heading := range []string{"", sectionMethod, sectionKernel, sectionColumns, sectionFile} {
 		listed := pflag.NewFlagSet(heading, pflag.ContinueOnError)
 		listed.SortFlags = false
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-			if under := f.Annotations[sectionKey]; under == nil && heading == "Flags" || under != nil && under[0] == heading {
+			if under := f.Annotations[sectionKey]; strings.Join(under, "") == heading {
 				listed.AddFlag(f)
 			}
 		})
 		if listed.HasFlags() {
-			fmt.Fprintf(&text, "\n%s:\n%s", heading, listed.FlagUsagesWrapped(helpWidth))
+			fmt.Fprintf(&text, "\n%s:\n%s", cmp.Or(heading, "Flags"), listed.FlagUsagesWrapped(helpWidth))
 		}
 	}
 	fmt.Fprintf(&text, "\nGlobal flags:\n%s", cmd.InheritedFlags().FlagUsagesWrapped(helpWidth))

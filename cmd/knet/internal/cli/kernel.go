@@ -24,9 +24,8 @@ type kernelFlags struct {
 func (k *kernelFlags) add(cmd *cobra.Command, suffix string) {
 	section(cmd, sectionKernel, func(flags *pflag.FlagSet) {
 		if suffix == "" {
-			flags.StringVar(&k.expression, "kernel", "",
-				"kernel `EXPR`, such as matern32 or 'gaussian(sigma=2)+linear' (default: gaussian)")
-			flags.Var(&k.sigma, "sigma", "bandwidth σ, in standardised units (default: from the data)")
+			addOption(cmd, "Kernel", &k.expression)
+			addOption(cmd, "Sigma", &k.sigma)
 			flags.Var(&k.gamma, "gamma", "the bandwidth as γ = 1/2σ²")
 		} else {
 			flags.StringVar(&k.expression, "kernel"+suffix, "", "kernel `EXPR` for -"+suffix+" alone")

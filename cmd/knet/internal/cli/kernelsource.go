@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
@@ -14,12 +11,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
-
-func addTextFlag(cmd *cobra.Command, column *string) {
-	section(cmd, sectionKernel, func(flags *pflag.FlagSet) {
-		flags.StringVar(column, "text", "", "the `COL` that a string kernel reads, or knet as free text (default: guessed)")
-	})
-}
 
 // kernelSource returns the kernel matrix of all rows of t, and the kernel with
 // what was left to the data filled in. The kernel may be nil, and text empty.

@@ -46,20 +46,16 @@ func (r *readFlags) addFile(cmd *cobra.Command) {
 
 // addColumns adds the flags that choose and encode the columns.
 func (r *readFlags) addColumns(cmd *cobra.Command) {
-	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
-		flags.StringSliceVar(&r.ignore, "ignore", nil, "leave out these `COLS`")
-		flags.StringSliceVar(&r.categorical, "categorical", nil, "read these `COLS` as categories")
-		flags.StringSliceVar(&r.numeric, "numeric", nil, "read these `COLS` as numbers")
-		flags.BoolVar(&r.noScale, "no-scale", false, "do not standardise the columns")
-	})
+	addOption(cmd, "Ignore", &r.ignore)
+	addOption(cmd, "Categorical", &r.categorical)
+	addOption(cmd, "Numeric", &r.numeric)
+	addOption(cmd, "NoScale", &r.noScale)
 }
 
 // addLabel adds the flags that find the label and say what it holds.
 func (r *readFlags) addLabel(cmd *cobra.Command) {
 	r.addLabelSource(cmd, "the last")
-	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
-		choiceFlag(cmd, flags, &r.task, "task", "", "what the label holds (default: guessed)", "classify", "regress")
-	})
+	addOption(cmd, "Task", &r.task)
 }
 
 func (r *readFlags) addLabelSource(cmd *cobra.Command, otherwise string) {

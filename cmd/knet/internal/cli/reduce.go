@@ -55,7 +55,7 @@ kpca finds the principal components in a kernel's feature space, without the lab
 		flags.BoolVar(&f.noLabel, "no-label", false, "kpca: no column is a label, so use them all")
 	})
 	f.kernel.add(cmd, "")
-	addTextFlag(cmd, &f.text)
+	addOption(cmd, "Text", &f.text)
 	f.read.addLabel(cmd)
 	cmd.MarkFlagsMutuallyExclusive("no-label", "label")
 	cmd.MarkFlagsMutuallyExclusive("no-label", "labels")

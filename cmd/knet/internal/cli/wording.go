@@ -3,24 +3,17 @@ package cli
 import (
 	"cmp"
 	"strings"
-	"unicode"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/front/option"
 )
 
-// otherFlags holds the flags that are not their option's name in lower case with hyphens.
-var otherFlags = map[string]string{"C": "--C", "Landmarks": "--features", "Noise": "--lambda"}
+// otherNames holds the fit's names for those options of the methods that it renames.
+var otherNames = map[string]string{"Landmarks": "Features", "Noise": "Lambda"}
 
 // flagOf words an option of the library as it is typed.
 func flagOf(o fault.Option) string {
-	flag := "-"
-	for _, r := range o.Name {
-		if unicode.IsUpper(r) {
-			flag += "-"
-		}
-		flag += string(unicode.ToLower(r))
-	}
-	return strings.TrimSpace(cmp.Or(otherFlags[o.Name], flag) + " " + o.Value)
+	return strings.TrimSpace("--" + option.Named(cmp.Or(otherNames[o.Name], o.Name)).Flag() + " " + o.Value)
 }
 
 // worded returns a message of the library for someone at the command line.
