@@ -162,7 +162,7 @@ func (t *targets) logLink() (link, bool) {
 func (n *trainer) columnProblem(f form, rows []int) columns.Problem {
 	t, k := n.targets, f.link
 	p := columns.Problem{
-		Start: []float64{0}, UnknownNoise: t.class == nil, Weights: dense.Pick(t.weights, rows),
+		Rows:   likelihood.Rows{Start: []float64{0}, Weights: dense.Pick(t.weights, rows)},
 		Rounds: n.plan.columnRounds, AllCrosses: f.allCrosses, Bytes: n.plan.termBytes, Folds: n.plan.columnFolds,
 	}
 	switch {

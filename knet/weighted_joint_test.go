@@ -25,7 +25,7 @@ func TestNeighbourhoodLeavesEachRowOut(t *testing.T) {
 		first:     &crossFit{sums: testkit.Normal(2, n, classes).RawMatrix()},
 		responses: testkit.Normal(3, n, classes).RawMatrix(),
 	}
-	p := columns.Problem{Likelihood: likelihood.Multinomial{}, Start: make([]float64, classes)}
+	p := columns.Problem{Rows: likelihood.Rows{Likelihood: likelihood.Multinomial{}, Start: make([]float64, classes)}}
 	for i := range n {
 		p.Y, p.Weights, j.weights = append(p.Y, float64(i%3)), append(p.Weights, float64(1+i%2)), append(j.weights, float64(1+i%4))
 	}

@@ -1,80 +1,87 @@
-// Package likelihood holds the losses that Newton steps minimise. A Newton step
-// is a ridge regression of slope/curvature, with the curvatures as weights.
+// Package likelihood holds the losses that Newton steps minimise, each in a file of its own.
+// A Newton step is a ridge regression of slope/curvature, with the curvatures as weights.
 package likelihood
 
 import (
-	"math"
-
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
-// Likelihood is a convex loss of one row's scores.
+// Likelihood is a convex loss of one row's scores, with the link from those to its answer.
 type Likelihood interface {
-	// Expand returns the negative log likelihood of the target y, up to a
-	// constant. It stores the loss's downward slope along each score, and the
-	// diagonal of its second derivative.
+	// Expand returns the loss of the target y, which is not negative. It stores the
+	// loss's downward slope along each score, and the diagonal of its second derivative.
 	Expand(slope, curvature, scores []float64, y float64) float64
+	// Start returns the best scores that are the same for every row.
+	Start(y, weights []float64) []float64
+	// Answer is the inverse link: it turns scores into a number or probabilities, in place.
+	Answer(scores []float64)
+	// Dispersed reports whether the loss is a log likelihood only up to an unknown
+	// factor, the noise.
+	Dispersed() bool
 }
 
-// Gaussian is half the squared error of one score.
-type Gaussian struct{}
-
-// Expand implements [Likelihood].
-func (Gaussian) Expand(slope, curvature, scores []float64, y float64) float64 {
-	miss := y - scores[0]
-	slope[0], curvature[0] = miss, 1
-	return miss * miss / 2
+// Rows are targets under a likelihood. A row's scores are the start, plus its offset,
+// plus what a model learns.
+type Rows struct {
+	Likelihood
+	Y, Weights []float64
+	Start      []float64
+	Offsets    blas64.General // may be empty
 }
 
-// Poisson is for a target of at least 0 whose mean is the exponential of one
-// score, and whose variance is proportional to that mean.
-type Poisson struct{}
-
-// Expand implements [Likelihood].
-func (Poisson) Expand(slope, curvature, scores []float64, y float64) float64 {
-	mean := math.Exp(scores[0])
-	slope[0], curvature[0] = y-mean, mean
-	return mean - y*scores[0]
-}
-
-// Logistic is the log loss of a target of 0 or 1, whose one score is the log odds of 1.
-type Logistic struct{}
-
-// Expand implements [Likelihood].
-func (Logistic) Expand(slope, curvature, scores []float64, y float64) float64 {
-	s := scores[0]
-	odds := math.Exp(-math.Abs(s)) // of the less likely class
-	p := odds / (1 + odds)
-	curvature[0] = p * (1 - p)
-	if s > 0 {
-		p = 1 - p
+// Base stores the scores of a row before anything is learned.
+func (r *Rows) Base(dst []float64, row int) {
+	if copy(dst, r.Start); r.Offsets.Rows > 0 {
+		floats.Add(dst, dense.Row(r.Offsets, row))
 	}
-	slope[0] = y - p
-	return math.Log1p(odds) + max(s, 0) - y*s
 }
 
-// Multinomial is the log loss of a class, given by its index, with a logit for each class.
-type Multinomial struct{}
-
-// Expand implements [Likelihood].
-func (Multinomial) Expand(slope, curvature, scores []float64, y float64) float64 {
-	copy(slope, scores)
-	loss := Softmax(slope) - scores[int(y)]
-	for c, p := range slope {
-		slope[c], curvature[c] = -p, p*(1-p)
+// Pick returns the given rows, with the same start.
+func (r Rows) Pick(rows []int) Rows {
+	if r.Y, r.Weights = dense.Pick(r.Y, rows), dense.Pick(r.Weights, rows); r.Offsets.Rows > 0 {
+		r.Offsets = dense.Gather(r.Offsets, rows)
 	}
-	slope[int(y)]++
-	return loss
+	return r
 }
 
-// Softmax turns logits into probabilities, and returns the logarithm of their normaliser.
-func Softmax(logits []float64) float64 {
-	top := floats.Max(logits)
-	floats.AddConst(-top, logits)
-	simd.Exp(logits)
-	total := floats.Sum(logits)
-	floats.Scale(1/total, logits)
-	return top + math.Log(total)
+// Expansion holds the derivatives of one row's loss at a time, for one goroutine.
+type Expansion struct {
+	Slope, Curvature []float64
+
+	rows   *Rows
+	scores []float64
+}
+
+// Expansion returns room to expand the losses of r.
+func (r *Rows) Expansion() *Expansion {
+	room := dense.Split(dense.New(3, len(r.Start)))
+	return &Expansion{room[0], room[1], r, room[2]}
+}
+
+// At sets the derivatives of a row's loss, unweighted, and returns that loss.
+// The learned scores may be nil.
+func (e *Expansion) At(row int, learned []float64) float64 {
+	e.rows.Base(e.scores, row)
+	for c, s := range learned {
+		e.scores[c] += s
+	}
+	return e.rows.Expand(e.Slope, e.Curvature, e.scores, e.rows.Y[row])
+}
+
+// Loss returns the weighted mean loss with the learned scores of every row.
+func (r *Rows) Loss(learned blas64.General) (sum float64) {
+	e := r.Expansion()
+	for row, w := range r.Weights {
+		sum += w * e.At(row, dense.Row(learned, row))
+	}
+	return sum / floats.Sum(r.Weights)
+}
+
+// SharedCurvature returns one curvature for all of a row's scores, so that they can share
+// a factorisation. Of classes, it is that of those in doubt.
+func SharedCurvature(curvatures []float64) float64 {
+	return floats.Dot(curvatures, curvatures) / (floats.Sum(curvatures) + 1e-300)
 }

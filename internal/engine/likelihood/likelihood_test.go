@@ -6,7 +6,10 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 func TestExpandAgreesWithTheDistribution(t *testing.T) {
@@ -20,7 +23,7 @@ func TestExpandAgreesWithTheDistribution(t *testing.T) {
 			return distuv.Normal{Mu: s[0], Sigma: 1}.LogProb(y) + math.Log(2*math.Pi)/2
 		}},
 		"Poisson": {Poisson{}, []float64{0.7}, 3, func(s []float64, y float64) float64 {
-			return distuv.Poisson{Lambda: math.Exp(s[0])}.LogProb(y) + math.Log(6)
+			return distuv.Poisson{Lambda: math.Exp(s[0])}.LogProb(y) - distuv.Poisson{Lambda: y}.LogProb(y)
 		}},
 		"Logistic": {Logistic{}, []float64{1.5}, 0, func(s []float64, y float64) float64 {
 			return distuv.Bernoulli{P: 1 / (1 + math.Exp(-s[0]))}.LogProb(y)
@@ -52,5 +55,41 @@ func TestLogisticKeepsLongOdds(t *testing.T) {
 	slope, curvature := make([]float64, 1), make([]float64, 1)
 	if loss := (Logistic{}).Expand(slope, curvature, []float64{-1000}, 1); loss != 1000 || slope[0] != 1 {
 		t.Errorf("loss = %v and slope = %v, want 1000 and 1", loss, slope[0])
+	}
+}
+
+func TestStartAnswersWithTheWeightedMean(t *testing.T) {
+	y, weights := []float64{0, 1, 1, 0}, []float64{1, 2, 1, 4}
+	for l, want := range map[Likelihood][]float64{
+		Gaussian{}: {0.375}, Poisson{}: {0.375}, Logistic{}: {0.375}, Multinomial{}: {0.625, 0.375},
+		Pinball{Quantile: 0.6}: {0}, Pinball{Quantile: 0.7}: {1},
+	} {
+		got := l.Start(y, weights)
+		if l.Answer(got); !floats.EqualApprox(got, want, 1e-12) {
+			t.Errorf("%T: got %v, want %v", l, got, want)
+		}
+	}
+}
+
+// Two kinds of row, with odds of 1:3 and 9:1, fix both the gain and the shift.
+func TestCalibrationRecoversTheOdds(t *testing.T) {
+	y, weights := []float64{0, 1, 0, 1}, []float64{3, 1, 1, 9}
+	for _, c := range []struct {
+		l             Likelihood
+		scores, along []float64
+	}{
+		{Logistic{}, []float64{0, 0, 2, 2}, []float64{1}},
+		{Multinomial{}, []float64{0, 0, 0, 0, -1, 1, -1, 1}, []float64{0, 1}},
+	} {
+		rows := Rows{Likelihood: c.l, Y: y, Weights: weights, Start: c.l.Start(y, weights)}
+		calibrator, scores := Calibrator{Rows: rows, Along: c.along, Tolerance: 1e-14}, dense.Of(4, len(c.along), c.scores)
+		got := calibrator.Fit(scores, 0)
+		if math.Abs(got.Gain-math.Log(27)/2) > 1e-6 || math.Abs(got.Shift-math.Log(1/3.0/2.5)) > 1e-6 {
+			t.Errorf("%T: got %+v", c.l, got)
+		}
+		floats.Scale(-1, c.scores)
+		if got = calibrator.Fit(scores, 1); got.Gain != 0 || got.Shift != 0 {
+			t.Errorf("%T: reversed scores got %+v", c.l, got)
+		}
 	}
 }

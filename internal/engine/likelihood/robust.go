@@ -1,6 +1,11 @@
 package likelihood
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
 
 // Where a robust loss is straight, Newton's step would have no bound. There its
 // curvature is given as this share of that of the parabola which touches it from above.
@@ -9,7 +14,6 @@ const straightShare = 0.02
 // Huber is half the squared error up to Threshold, and goes on in a straight line.
 type Huber struct{ Threshold float64 }
 
-// Expand implements [Likelihood].
 func (h Huber) Expand(slope, curvature, scores []float64, y float64) float64 {
 	miss := y - scores[0]
 	if math.Abs(miss) <= h.Threshold {
@@ -23,10 +27,24 @@ func (h Huber) Expand(slope, curvature, scores []float64, y float64) float64 {
 // for each by which it is too high. Its corner is rounded over about Width.
 type Pinball struct{ Quantile, Width float64 }
 
-// Expand implements [Likelihood]. The loss is that of a logistic score, in units of Width.
+// Expand returns the loss of a logistic score, in units of Width.
 func (p Pinball) Expand(slope, curvature, scores []float64, y float64) float64 {
 	over := (scores[0] - y) / p.Width
 	loss := Logistic{}.Expand(slope, curvature, []float64{over}, p.Quantile)
 	curvature[0] = max(curvature[0], straightShare*math.Abs(slope[0])/max(math.Abs(over), 1)) / p.Width
 	return p.Width * loss
 }
+
+// Start returns the median, which the best score nears as the threshold falls.
+func (Huber) Start(y, weights []float64) []float64 { return Pinball{Quantile: 0.5}.Start(y, weights) }
+func (Huber) Answer([]float64)                     {}
+func (Huber) Dispersed() bool                      { return true }
+
+func (p Pinball) Start(y, weights []float64) []float64 {
+	y, weights = slices.Clone(y), slices.Clone(weights)
+	stat.SortWeighted(y, weights)
+	return []float64{stat.Quantile(p.Quantile, stat.Empirical, y, weights)}
+}
+
+func (Pinball) Answer([]float64) {}
+func (Pinball) Dispersed() bool  { return true }

@@ -57,7 +57,7 @@ func newExpansion(outputs, rows int) expansion {
 func (f *fit) measureNoise() {
 	slopes, curvature := f.at.slopes.Data, simd.Sum(f.at.curvatures.Data)
 	ratio := simd.Dot(slopes, slopes) / curvature
-	if f.UnknownNoise {
+	if f.Dispersed() {
 		var freedom float64
 		for _, t := range f.terms {
 			freedom += t.freedom

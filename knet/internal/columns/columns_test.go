@@ -24,7 +24,7 @@ import (
 // regress fits n rows that draw gives, each with its target last.
 func regress(t *testing.T, n int, inputs []Input, draw func(rng *rand.Rand, i int) []float64) (*Design, *Fitted) {
 	t.Helper()
-	p := Problem{Likelihood: likelihood.Gaussian{}, UnknownNoise: true, Start: []float64{0}, Rounds: 2, Bytes: 1e9, Folds: 1}
+	p := Problem{Rows: likelihood.Rows{Likelihood: likelihood.Gaussian{}, Start: []float64{0}}, Rounds: 2, Bytes: 1e9, Folds: 1}
 	rng, x, rows := seed.Stream(1), dense.New(n, len(inputs)), make([]int32, n)
 	for i := range n {
 		row := draw(rng, i)
@@ -120,7 +120,7 @@ func TestFitFindsShapesAndInteractions(t *testing.T) {
 func TestThreadsChangeNothing(t *testing.T) {
 	const n = 2*threadValues + 7
 	rng, x, rows := seed.Stream(1), dense.New(n, 2), make([]int32, n)
-	p := Problem{Likelihood: likelihood.Gaussian{}, UnknownNoise: true, Start: []float64{0}, Bytes: 1e9, Folds: 1}
+	p := Problem{Rows: likelihood.Rows{Likelihood: likelihood.Gaussian{}, Start: []float64{0}}, Bytes: 1e9, Folds: 1}
 	for i := range n {
 		a, b := float64(rng.IntN(3)), float64(rng.IntN(2))
 		x.Data[2*i], x.Data[2*i+1], rows[i] = a, b, int32(i)

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 )
 
 const (
@@ -34,7 +35,7 @@ type Correction struct {
 // the bytes allow. Codes gives the number of levels of an input that has more than the design saw.
 func (d *Design) NewCorrection(outputs int, sets [][]int, codes map[int]int, bytes float64) (*Correction, error) {
 	c := &Correction{starts: []int{0}, fit: fit{
-		Design: d, Problem: Problem{Start: make([]float64, outputs)},
+		Design: d, Problem: Problem{Rows: likelihood.Rows{Start: make([]float64, outputs)}},
 		kronecker: kronecker{be: d.be}, residual: dense.New(outputs, 1), unexplained: 1,
 	}}
 	for i := range d.rows {

@@ -12,13 +12,8 @@ import (
 
 // Problem is what a fit predicts.
 type Problem struct {
-	Likelihood likelihood.Likelihood
-	// UnknownNoise says that the likelihood holds only up to a factor, as for numbers.
-	UnknownNoise bool
-	// Start holds the scores of a model without inputs, one for each output. A fit learns what to add to them.
-	Start []float64
-	// Y and Weights have an element for each row of the design.
-	Y, Weights []float64
+	// Rows are those of the design. A fit learns what to add to their start and offsets.
+	likelihood.Rows
 	// Rounds is how many times interactions are sought.
 	Rounds int
 	// AllCrosses keeps the pairs of categories that are too large for a grid, each with at

@@ -74,8 +74,9 @@ func (f *fit) expand(e *expansion) {
 		slope, curvature, scores := make([]float64, outputs), make([]float64, outputs), make([]float64, outputs)
 		var loss float64
 		for k := block * expandRows; k < min(n, (block+1)*expandRows); k++ {
+			f.Base(scores, int(f.rows[k]))
 			for c := range scores {
-				scores[c] = f.Start[c] + e.scores.Data[c*n+k]
+				scores[c] += e.scores.Data[c*n+k]
 			}
 			w := f.weights[k]
 			loss += w * f.Likelihood.Expand(slope, curvature, scores, f.y[k])
