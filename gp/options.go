@@ -51,6 +51,11 @@ type Options struct {
 
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend
+	// Times and Groups hold each row's time (NaN if unknown) and group (negative if it has
+	// none). With them, what is chosen from the data is judged on later rows, or on whole groups.
+	Times  []float64
+	Groups []int
+
 	// Seed fixes every random choice.
 	Seed uint64
 	// MaxMemory is the limit in bytes, the input included.
@@ -113,6 +118,11 @@ type RidgeOptions struct {
 
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend
+	// Times and Groups hold each row's time (NaN if unknown) and group (negative if it has
+	// none). With them, what is chosen from the data is judged on later rows, or on whole groups.
+	Times  []float64
+	Groups []int
+
 	// Seed fixes every random choice.
 	Seed uint64
 	// MaxMemory is the limit in bytes, the input included.

@@ -71,6 +71,11 @@ type Options struct {
 	// NoScale keeps the columns in their own units instead of standardising them.
 	NoScale bool
 
+	// Times and Groups hold each row's time (NaN if unknown) and group (negative if it has
+	// none). With them, what is chosen from the data is judged on later rows, or on whole groups.
+	Times  []float64
+	Groups []int
+
 	// Seed fixes every random choice.
 	Seed uint64
 	// MaxMemory is the limit in bytes, the input included, on the fit and on

@@ -53,6 +53,11 @@ type Options struct {
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend
 
+	// Times and Groups hold each row's time (NaN if unknown) and group (negative if it has
+	// none). With them, what is chosen from the data is judged on later rows, or on whole groups.
+	Times  []float64
+	Groups []int
+
 	// Seed fixes the folds of the search and of the calibration.
 	Seed uint64
 

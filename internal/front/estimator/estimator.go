@@ -74,11 +74,20 @@ type Problem struct {
 	// Labels hold every class from 0 up. For numbers they are nil, and Values is set.
 	Labels []int
 	Values []float64
+	// TimeColumns and GroupColumns are the encoded columns that come from the rows' time and
+	// group, if those are inputs. The first of a date's is its place in time.
+	TimeColumns, GroupColumns []int
 
 	Network knet.Options
 	SVM     svm.Options
 	Ridge   gp.RidgeOptions
 	GP      gp.Options
+}
+
+// SetKeys gives every method the time and the group of each row. Either may be nil.
+func (p *Problem) SetKeys(times []float64, groups []int) {
+	p.Network.Times, p.SVM.Times, p.Ridge.Times, p.GP.Times = times, times, times, times
+	p.Network.Groups, p.SVM.Groups, p.Ridge.Groups, p.GP.Groups = groups, groups, groups, groups
 }
 
 // A Method fits and loads one kind of estimator.
