@@ -18,6 +18,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
@@ -50,8 +51,8 @@ type job struct {
 	ownUnits     bool          // the columns are centred only
 	budget       memory.Budget // in which the caller's table is reserved
 	notes        check.Notes
-	// represent, if the rows are a sample, returns what stands for the whole table.
-	represent func(x mat.Matrix, in *estimator.Input) mat.Matrix
+	// represent, if the rows are a sample, returns the table that they stand for.
+	represent func(in *estimator.Input) *passes.Table
 }
 
 func newJob(t *dataset.Table, opts *Options) (*job, error) {
@@ -241,7 +242,7 @@ func (j *job) fit(
 	method, _ := m.findMethod() // the options were checked
 	x, isMatrix := p.Samples.(mat.Matrix)
 	if j.represent != nil {
-		p.Samples = j.represent(x, &m.input)
+		p.Table = j.represent(&m.input)
 	}
 	var held heldout.Predictions
 	m.estimator, err = method.Fit(heldout.Ask(ctx, &held), p)

@@ -133,10 +133,10 @@ func fitInPasses(ctx context.Context, t *stream.Table, steps *stream.Steps, o *O
 		return nil, err
 	}
 	if sample.Table.Len() < t.Rows || sample.Held > 0 {
-		j.represent = func(x mat.Matrix, in *estimator.Input) mat.Matrix {
+		j.represent = func(in *estimator.Input) *passes.Table {
 			whole := t.Passes(sample, steps, in.Cells(), func(rows *dataset.Table) (passes.Batch, error) { return j.batch(in, rows) })
-			return &passes.Sample{
-				Matrix: x, Whole: whole, Held: sample.Held, HeldShare: sample.HeldShare, Rarity: sample.Weights, Codes: in.Codes(),
+			return &passes.Table{
+				Whole: whole, Rows: t.Rows, Held: sample.Held, HeldShare: sample.HeldShare, Rarity: sample.Weights, Codes: in.Codes(),
 			}
 		}
 	}

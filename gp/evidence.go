@@ -27,7 +27,7 @@ type evidence[T any] struct {
 	kernel kernelmat.Kernel[T]
 	src    *kernelmat.Source
 	fit    *system
-	mode   *ridge.Optimum
+	mode   *ridge.Mode
 }
 
 func newEvidence[T any](p *problem[T], classes bool) *evidence[T] {

@@ -121,7 +121,7 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 			return nil, err
 		}
 		s.LogLikelihood = laplaceEvidence(fit, mode)
-		return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s, curvatures: mode.Weights}, fit)
+		return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s, curvatures: mode.Working.Weights}, fit)
 	}
 	fit, err := p.solve(ctx, k, &s)
 	if err != nil {

@@ -3,6 +3,7 @@ package gp
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -12,7 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -28,19 +29,18 @@ const (
 // landmarkBytes is the memory of a fit to n rows through [features].
 func landmarkBytes(n, landmarks int, t *trend) float64 {
 	m := landmarks + t.size()
-	return ridge.NystromBytes(m, 1) + memory.Floats(m, (2*poolRatio+1)*m) + memory.Floats(n, 16)
+	return ridge.SolverBytes(m, 1) + memory.Floats(m, (2*poolRatio+1)*m) + memory.Floats(n, 16)
 }
 
-// features restates a problem as a linear one. The function is v·w + h·b, where h holds
-// the trend's terms, v is what [system.explain] makes of the kernel against the
-// landmarks, and the penalty ‖f‖² is ‖w‖².
+// features restates a problem as a linear one. The function is v·w + h·b, where h holds the trend's
+// terms and v the kernel against the landmarks. For a process or a spline, v is whitened by
+// [system.explain], which doubles the cost, and the penalty ‖f‖² is then ‖w‖².
 type features[T any] struct {
 	*problem[T]
+	kernel    kernelmat.Kernel[T]
 	landmarks *problem[T]
-	inner     *system
-	rows      *blocks.Source
-	// unexplained is each row's prior variance given the landmarks, once it has been read.
-	unexplained []float64
+	inner     *system // that whitens, or nil
+	penalty   blas64.General
 }
 
 // landmarkSystem factors the kernel matrix of a problem's samples. Only a spline has
@@ -58,81 +58,88 @@ func (p *problem[T]) landmarkSystem(ctx context.Context, k kernelmat.Kernel[T]) 
 	return own.solve(ctx, k, &Summary{Noise: landmarkJitter * size})
 }
 
-func (p *problem[T]) features(ctx context.Context, k kernelmat.Kernel[T], landmarks *problem[T]) (*features[T], error) {
-	inner, err := landmarks.landmarkSystem(ctx, k)
+func (p *problem[T]) features(ctx context.Context, k kernelmat.Kernel[T], landmarks []int,
+	whiten bool) (_ *features[T], err error) {
+	m, own := len(landmarks), *p
+	own.data = p.pick(landmarks)
+	f := &features[T]{problem: p, kernel: k, landmarks: &own, penalty: dense.Identity(m + p.trend.size())}
+	if clear(f.penalty.Data[m*f.penalty.Stride:]); whiten {
+		f.inner, err = own.landmarkSystem(ctx, k)
+		return f, err
+	}
+	src, err := own.source(k)
 	if err != nil {
 		return nil, err
 	}
-	cross, err := kernelmat.NewSourceOf(k, p.samples, landmarks.samples, p.be)
+	return f, src.Tiles(ctx, func(_, i, j int, tile blas64.General) { mirrorTile(f.penalty, i, j, tile) })
+}
+
+// of returns the features of some samples. Unless unexplained is nil, reading a row
+// stores there its prior variance given the landmarks.
+func (f *features[T]) of(samples []T, unexplained []float64) (*blocks.Source, error) {
+	cross, err := kernelmat.NewSourceOf(f.kernel, samples, f.landmarks.samples, f.be)
 	if err != nil {
 		return nil, err
 	}
-	m, priors, serial := len(landmarks.y), cross.Diagonal(), p.be.WithThreads(1)
-	f := &features[T]{problem: p, landmarks: landmarks, inner: inner, unexplained: make([]float64, len(p.y))}
-	f.rows = blocks.New(len(p.y), m+p.trend.size(), func(dst blas64.General, lo int) {
-		v, h := dense.Slice(dst, 0, dst.Rows, 0, m), basisOf(p.trend, p.samples[lo:lo+dst.Rows])
-		cross.Block(v, lo, 0)
-		g, e := inner.explain(serial, v, h)
-		for i := range dst.Rows {
-			copy(dense.Row(dst, i)[m:], h.Data[i*h.Cols:])
-			f.unexplained[lo+i] = priors[lo+i] - explained{v: v, g: g, e: e}.variance(i)
+	var priors []float64
+	if unexplained != nil {
+		priors = cross.Diagonal()
+	}
+	m, serial := len(f.landmarks.y), f.be.WithThreads(1)
+	return blocks.New(len(samples), f.penalty.Cols, func(dst blas64.General, lo int) {
+		x, h := explained{v: dense.Slice(dst, 0, dst.Rows, 0, m)}, basisOf(f.trend, samples[lo:lo+dst.Rows])
+		if cross.Block(x.v, lo, 0); f.inner != nil {
+			x.g, x.e = f.inner.explain(serial, x.v, h)
 		}
-	})
-	return f, nil
+		for i := range dst.Rows {
+			if copy(dense.Row(dst, i)[m:], h.Data[i*h.Cols:]); priors != nil {
+				unexplained[lo+i] = priors[lo+i] - x.variance(i)
+			}
+		}
+	}), nil
 }
 
-// gather returns the sums of a regression on the features.
-func (f *features[T]) gather(ctx context.Context, targets, weights []float64) (*ridge.Nystrom, error) {
-	penalty := dense.Identity(f.rows.Cols)
-	clear(penalty.Data[len(f.landmarks.y)*penalty.Stride:])
-	sums := ridge.NewNystrom(f.be, penalty, 1)
-	return sums, sums.Add(ctx, f.rows, blocks.Held(dense.Of(len(targets), 1, targets)), weights)
-}
-
-// minimize takes the objectives in turn. It holds the features if the budget allows.
-func (f *features[T]) minimize(ctx context.Context,
-	objectives ...objective) (fit *ridge.Exact, optimum *ridge.Optimum, err error) {
-	spare := f.budget.Free() - landmarkBytes(len(f.y), len(f.landmarks.y), f.trend)
-	err = f.rows.Keep(ctx, f.be.Threads(), spare/2, new([]float64))
-	steps := 0
+// minimize takes the objectives in turn, on the problem's own rows.
+func (f *features[T]) minimize(ctx context.Context, objectives ...ridge.Newton) (*ridge.Solution, error) {
+	const batchRows = 1 << 14 // between reports of progress
+	z, err := f.of(f.samples, nil)
+	if err == nil && !math.IsInf(objectives[0].Tolerance, 1) { // several steps will read the features
+		spare := f.budget.Free() - landmarkBytes(len(f.y), len(f.landmarks.y), f.trend)
+		err = z.Keep(ctx, f.be.Threads(), spare/2, new([]float64))
+	}
+	d := ridge.Design{Backend: f.be, Penalty: f.penalty, Group: passes.Alone{}}
+	d.Each = func(use func(*blocks.Source, ridge.Targets) error) error {
+		for rows := range slices.Chunk(dense.Span(0, z.Rows), batchRows) {
+			f.progress("solving", rows[0], z.Rows)
+			t := ridge.Targets{Y: dense.Pick(f.y, rows), Weights: dense.Pick(f.weights, rows)}
+			if err := use(z.Slice(rows[0], rows[0]+len(rows)), t); err != nil {
+				return err
+			}
+		}
+		f.progress("solving", z.Rows, z.Rows)
+		return nil
+	}
+	fit := new(ridge.Solution)
 	for i := 0; i < len(objectives) && err == nil; i++ {
-		optimum, err = objectives[i].newton(f.y, f.weights, optimum, func(targets, weights []float64) ([]float64, error) {
-			steps++
-			f.progress("solving", steps, 0)
-			sums, err := f.gather(ctx, targets, weights)
-			if err != nil {
-				return nil, err
-			}
-			if fit, err = sums.Factor(ctx, objectives[i].lambda, f.rows.Cols); err != nil {
-				return nil, err
-			}
-			fitted := make([]float64, len(targets))
-			return fitted, f.rows.Each(ctx, f.be.Threads(), blocks.Size, func(_, lo int, block blas64.General) {
-				for r := range block.Rows {
-					fitted[lo+r] = simd.Dot(dense.Row(block, r), fit.Coef.Data)
-				}
-			})
-		})
+		fit, err = objectives[i].OnLandmarks(ctx, d, fit.Coef)
 	}
-	return fit, optimum, err
+	return fit, err
 }
 
-// model turns the features' coefficients into those of the landmarks and the trend.
-// The noise scales the fit's factor into that of the posterior precision.
-func (f *features[T]) model(k kernelmat.Kernel[T], fit *ridge.Exact, noise float64, s Summary) (*ModelOf[T], error) {
+// model turns the features' coefficients into those of the landmarks and the trend. A process
+// gives the Cholesky factor of its posterior precision.
+func (f *features[T]) model(coef []float64, precision blas64.General, s Summary) (*ModelOf[T], error) {
 	m := len(f.landmarks.y)
-	if check.Vector("the solution", fit.Coef.Data) != nil {
-		return nil, check.Numericalf("the solution on landmarks overflows; scale the data and the targets")
+	if check.Vector("the solution", coef) != nil {
+		return nil, ridge.ErrOverflow
 	}
-	e := expansion[T]{coef: fit.Coef.Data[:m], trendCoef: fit.Coef.Data[m:], summary: s}
-	f.be.SolveTriangular(blas.Right, blas.NoTrans, f.inner.root, asRow(e.coef))
-	if null := f.inner.null; null != nil {
-		null.remove(f.be, asRow(e.coef))
-		floats.Add(e.trendCoef, null.coefficients(f.be, dense.New(1, null.q.Rows), e.coef))
+	e := expansion[T]{coef: coef[:m], trendCoef: coef[m:], summary: s, precision: precision}
+	if f.inner != nil {
+		f.be.SolveTriangular(blas.Right, blas.NoTrans, f.inner.root, asRow(e.coef))
+		if null := f.inner.null; null != nil {
+			null.remove(f.be, asRow(e.coef))
+			floats.Add(e.trendCoef, null.coefficients(f.be, dense.New(1, null.q.Rows), e.coef))
+		}
 	}
-	if !s.Ridge {
-		e.precision = dense.Clone(fit.Root)
-		floats.Scale(1/math.Sqrt(noise), e.precision.Data)
-	}
-	return f.landmarks.model(k, e, f.inner)
+	return f.landmarks.model(f.kernel, e, f.inner)
 }

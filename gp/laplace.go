@@ -17,11 +17,11 @@ import (
 
 // laplace finds the mode of a classifier's latent function. The evidence is
 // differentiated there, so the tolerance is tight.
-var laplace = objective{loss: likelihood.Logistic{}, lambda: 1, tolerance: 1e-13}
+var laplace = ridge.Newton{Loss: likelihood.Logistic{}, Lambda: 1, Tolerance: 1e-13}
 
 // laplaceEvidence is log p(y|f) − ½·fᵀK⁻¹f − ½·log det(I + W^½·K·W^½) at the mode f,
 // where W holds the curvatures (Rasmussen and Williams, 2006, equation 3.32).
-func laplaceEvidence(fit *system, mode *ridge.Optimum) float64 {
+func laplaceEvidence(fit *system, mode *ridge.Mode) float64 {
 	halfLog, _ := fit.volume()
 	if fit.null != nil { // a flat prior on the trend's coefficients adds ½·log det(HᵀWH)
 		halfLog += fit.null.volume()
@@ -31,9 +31,9 @@ func laplaceEvidence(fit *system, mode *ridge.Optimum) float64 {
 
 // modeShift returns the u for which the evidence gains uᵀ·∂K·a as the mode moves.
 // The inverse is (K + W⁻¹)⁻¹.
-func modeShift(be backend.Backend, inverse blas64.General, mode *ridge.Optimum) []float64 {
+func modeShift(be backend.Backend, inverse blas64.General, mode *ridge.Mode) []float64 {
 	skews := diagonal(inverse)
-	for i, w := range mode.Weights {
+	for i, w := range mode.Working.Weights {
 		variance := (1 - skews[i]/w) / w
 		skews[i] = -variance * (1 - 2*sigmoid(mode.Scores[i])) / 2
 	}

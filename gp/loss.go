@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/fault"
@@ -44,37 +43,24 @@ const (
 	searchTolerance, finalTolerance = 1e-5, 1e-11
 )
 
-// objective is Σ weight·loss + (lambda/2)·‖f‖², and how closely to minimise it, for each
-// unit of weight.
-type objective struct {
-	loss              likelihood.Likelihood
-	lambda, tolerance float64
-}
-
-func (o objective) newton(y, weights []float64, near *ridge.Optimum,
-	regress func(targets, weights []float64) ([]float64, error)) (*ridge.Optimum, error) {
+// minimize solves exactly, from an optimum nearby unless that is nil.
+func (p *problem[T]) minimize(ctx context.Context, src *kernelmat.Source, work blas64.General, n ridge.Newton,
+	near *ridge.Mode) (fit *system, _ *ridge.Mode, _ error) {
 	var start []float64
 	if near != nil {
 		start = near.Scores
 	}
-	tolerance := o.tolerance * cmp.Or(floats.Sum(weights), float64(len(y)))
-	return ridge.Newton{Loss: o.loss, Y: y, Weights: weights, Tolerance: tolerance, Regress: regress}.Minimize(start)
-}
-
-// minimize solves exactly, from an optimum nearby unless that is nil.
-func (p *problem[T]) minimize(ctx context.Context, src *kernelmat.Source, work blas64.General, o objective,
-	near *ridge.Optimum) (fit *system, _ *ridge.Optimum, _ error) {
-	optimum, err := o.newton(p.y, p.weights, near, func(targets, weights []float64) (_ []float64, err error) {
-		if fit, err = p.with(targets, weights).factor(ctx, src, work, o.lambda); err != nil {
+	mode, err := n.Exact(ridge.Targets{Y: p.y, Weights: p.weights}, start, func(t ridge.Targets) (_ []float64, err error) {
+		if fit, err = p.with(t.Y, t.Weights).factor(ctx, src, work, n.Lambda); err != nil {
 			return nil, err
 		}
-		fitted := slices.Clone(targets)
+		fitted := slices.Clone(t.Y)
 		for i, a := range fit.coef {
-			fitted[i] -= o.lambda * a / weights[i]
+			fitted[i] -= n.Lambda * a / t.Weights[i]
 		}
 		return fitted, nil
 	})
-	return fit, optimum, err
+	return fit, mode, err
 }
 
 // lossAt returns the loss for residuals of the given spread.
@@ -93,18 +79,23 @@ func (o *RidgeOptions) typicalLoss(spread float64) float64 {
 	return map[Loss]float64{Logistic: 1, Huber: spread * spread, Quantile: spread}[o.Loss] / 2
 }
 
+// objective is that of residuals of the given spread, with a tolerance as a share of their typical loss.
+func (o *RidgeOptions) objective(lambda, spread, width, tolerance float64) ridge.Newton {
+	return ridge.Newton{Loss: o.lossAt(spread, width), Lambda: lambda, Tolerance: tolerance * o.typicalLoss(spread)}
+}
+
 // objectives returns those to minimise in turn, each from the optimum of the one before.
-func (o *RidgeOptions) objectives(lambda, spread float64) []objective {
-	typical := o.typicalLoss(spread)
-	final := objective{o.lossAt(spread, finalWidth), lambda, finalTolerance * typical}
-	if o.Loss != Quantile {
-		return []objective{final}
+func (o *RidgeOptions) objectives(lambda, spread float64) []ridge.Newton {
+	final := o.objective(lambda, spread, finalWidth, finalTolerance)
+	switch o.Loss {
+	case Squared: // the first step ends at the optimum
+		return []ridge.Newton{{Loss: likelihood.Gaussian{}, Lambda: lambda, Tolerance: math.Inf(1)}}
+	case Quantile:
+		return []ridge.Newton{
+			o.objective(lambda, spread, searchWidth, searchTolerance), o.objective(lambda, spread, middleWidth, searchTolerance), final,
+		}
 	}
-	return []objective{
-		{o.lossAt(spread, searchWidth), lambda, searchTolerance * typical},
-		{o.lossAt(spread, middleWidth), lambda, searchTolerance * typical},
-		final,
-	}
+	return []ridge.Newton{final}
 }
 
 func median(v []float64) float64 { return slices.Sorted(slices.Values(v))[len(v)/2] }
@@ -121,7 +112,7 @@ func robustSpread(v []float64) float64 {
 
 // solveLoss fits all rows exactly.
 func (p *problem[T]) solveLoss(ctx context.Context, k kernelmat.Kernel[T],
-	objectives ...objective) (fit *system, optimum *ridge.Optimum, err error) {
+	objectives ...ridge.Newton) (fit *system, optimum *ridge.Mode, err error) {
 	src, err := p.source(k)
 	work := dense.NewLarge(len(p.y), len(p.y))
 	for i := 0; i < len(objectives) && err == nil; i++ {

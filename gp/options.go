@@ -6,6 +6,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -115,6 +116,9 @@ type RidgeOptions struct {
 	// TuningRows is the most rows on which the leave-one-out error is computed,
 	// 1,500 by default, and 1,000 under a loss other than Squared.
 	TuningRows int
+	// Table is how package kernelnet fits a large table, of which the rows are a sample. They
+	// then choose the settings and the landmarks, and the coefficients are those of the whole.
+	Table *passes.Table
 
 	// Backend does the linear algebra and sets the number of threads.
 	Backend backend.Backend

@@ -83,7 +83,7 @@ func (e *expansion[T]) factorization(ctx context.Context, maxMemory int64) (_ *s
 	case e.precision.Rows > 0:
 		e.factored.system, err = p.landmarkSystem(ctx, k)
 	case e.classifies():
-		e.factored.system, err = p.solve(ctx, k, &Summary{Noise: laplace.lambda})
+		e.factored.system, err = p.solve(ctx, k, &Summary{Noise: laplace.Lambda})
 	default:
 		e.factored.system, err = p.solve(ctx, k, &Summary{Noise: e.summary.Noise + e.summary.Jitter})
 	}

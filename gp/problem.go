@@ -128,15 +128,20 @@ func newProblem[T any](d data[T], zeroMean bool, r run, maxMemory int64) *proble
 	return p
 }
 
-// subset returns at most n of the samples, in their order.
+// draw returns the numbers of at most n of the samples, in their order.
+func (p *problem[T]) draw(n, stream int) []int {
+	picks := seed.Sample(seed.Stream(p.seed, stream), len(p.samples), n)
+	slices.Sort(picks)
+	return picks
+}
+
+// subset returns the problem of such a draw.
 func (p *problem[T]) subset(n, stream int) *problem[T] {
 	if n >= len(p.samples) {
 		return p
 	}
-	picks := seed.Sample(seed.Stream(p.seed, stream), len(p.samples), n)
-	slices.Sort(picks)
 	s := *p
-	s.data = p.pick(picks)
+	s.data = p.pick(p.draw(n, stream))
 	return &s
 }
 

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
@@ -27,14 +26,9 @@ const (
 	eigenCopies     = 4 // the memory of an eigendecomposition, in copies of its matrix
 )
 
-var errOverflow = check.Numericalf("the solution on landmarks overflows; scale the data and the targets")
-
 // FitRidge fits kernel ridge regression to the rows of x and their targets y.
 func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions) (*Model, error) {
 	o, optionErr := opts.withDefaults()
-	if s, ok := x.(*passes.Sample); ok && optionErr == nil {
-		return fitRidgeInPasses(ctx, s, y, o)
-	}
 	rows, err := check.Matrix("the data", x)
 	if err := cmp.Or(err, optionErr); err != nil {
 		return nil, err
@@ -100,139 +94,110 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen widening[
 		floats.AddConst(-p.mean, p.y)
 	}
 	s := Summary{Ridge: true, Rows: len(p.y), Mean: p.mean, Noise: o.Lambda, Converged: true}
-	if o.Landmarks < len(p.y) {
-		s.Landmarks = o.Landmarks
+	if o.Landmarks < len(p.y) || o.Table != nil {
+		s.Landmarks = min(o.Landmarks, len(p.y))
 	}
 	if err := p.admit(ctx, k, o.Trend); err != nil {
 		return nil, err
 	}
-	if err := p.checkRidgeMemory(s.Landmarks); err != nil {
+	if err := p.checkRidgeMemory(s.Landmarks, needsTrend(k)); err != nil {
 		return nil, err
 	}
+	c, err := decided(ctx, o.Table, func() (ridgeChoice, error) { return p.chooseRidge(ctx, k, widen, o, s) })
+	if err != nil {
+		return nil, err
+	}
+	if s = c.Summary; widen != nil {
+		k = widen(math.Exp2(c.Octave))
+	}
+	objectives := o.objectives(s.Noise, c.Spread)
 	if o.Loss != Squared {
-		return p.fitLoss(ctx, k, widen, o, s)
+		huber, _ := objectives[0].Loss.(likelihood.Huber)
+		s.Loss, s.Quantile, s.Threshold = o.Loss, o.Quantile, huber.Threshold
 	}
-	if widen != nil || o.Lambda == 0 {
-		sample, err := p.ridgeSample(o.TuningRows, ridgeTuningRows, &s)
-		if err != nil {
-			return nil, err
-		}
-		best, err := sample.tuneRidge(ctx, k, widen, o.Lambda)
-		if err != nil {
-			return nil, err
-		}
-		k, s.Noise, s.LeaveOneOutRMSE = best.kernel, best.lambda, best.rmse
-	}
+	var fit *system
+	var mode *ridge.Mode
 	switch {
-	case s.Landmarks > 0 && p.trend == nil:
-		return p.solveNystrom(ctx, k, s)
 	case s.Landmarks > 0:
-		return p.solveOnLandmarks(ctx, k, s, objective{likelihood.Gaussian{}, s.Noise, math.Inf(1)})
+		return p.solveOnLandmarks(ctx, k, s, o.Table, objectives)
+	case o.Loss == Squared:
+		fit, err = p.solve(ctx, k, &s)
+	default:
+		fit, mode, err = p.solveLoss(ctx, k, objectives...)
+		s.Converged = err == nil && mode.Converged
 	}
-	fit, err := p.solve(ctx, k, &s)
 	if err != nil {
 		return nil, err
 	}
 	return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s}, nil)
 }
 
-func (p *problem[T]) checkRidgeMemory(landmarks int) error {
+// ridgeChoice is what the search has settled. Its fields are exported for checkpoints.
+type ridgeChoice struct {
+	Summary Summary
+	Octave  float64 // log₂ of the factor on the bandwidth
+	Spread  float64 // of the residuals
+}
+
+// chooseRidge searches for whatever the options leave open.
+func (p *problem[T]) chooseRidge(ctx context.Context, k kernelmat.Kernel[T], widen widening[T], o *RidgeOptions,
+	s Summary) (c ridgeChoice, err error) {
+	c = ridgeChoice{Summary: s, Spread: o.Threshold}
+	if needsSpread := o.Loss == Quantile || o.Loss == Huber && o.Threshold == 0; widen == nil && o.Lambda > 0 && !needsSpread {
+		return c, nil
+	}
+	rows := lossTuningRows
+	if o.Loss == Squared {
+		rows = ridgeTuningRows
+	}
+	distinct := *p
+	distinct.data = p.merged() // so that leaving out one row leaves out its copies
+	sample, err := distinct.tuningSubset(o.TuningRows, rows, eigenCopies)
+	if err != nil {
+		return c, err
+	}
+	var best trial[T]
+	if o.Loss == Squared {
+		best, err = sample.tuneRidge(ctx, k, widen, o.Lambda)
+		c.Summary.LeaveOneOutRMSE = best.rmse
+	} else {
+		best, c.Spread, err = sample.tuneLoss(ctx, k, widen, o)
+	}
+	c.Summary.Repeats, c.Summary.TuningRows = len(p.y)-len(distinct.y), len(sample.y)
+	c.Summary.Noise, c.Octave = best.lambda, best.octave
+	return c, err
+}
+
+func (p *problem[T]) checkRidgeMemory(landmarks int, whiten bool) error {
 	n := len(p.y)
 	if landmarks == 0 {
 		return p.budget.Check(exactBytes(n, p.trend), fmt.Sprintf("exact ridge regression on %d rows", n),
 			"set a number of landmarks (the Nyström method), such as 1000, or raise the limit")
 	}
-	need := ridge.NystromBytes(landmarks, 1)
-	if p.trend != nil {
+	need := ridge.SolverBytes(landmarks+p.trend.size(), 1)
+	if whiten {
 		need = landmarkBytes(n, landmarks, p.trend)
 	}
 	what := fmt.Sprintf("ridge regression on %d landmarks", landmarks)
 	return p.budget.Check(need, what, "use fewer landmarks or a higher limit")
 }
 
-// ridgeSample returns the rows for a search, and counts them in s. Copies are merged, so
-// that leaving out one row leaves them all out.
-func (p *problem[T]) ridgeSample(asked, usual int, s *Summary) (*problem[T], error) {
-	distinct := *p
-	distinct.data = p.merged()
-	sample, err := distinct.tuningSubset(asked, usual, eigenCopies)
-	if err == nil {
-		s.Repeats, s.TuningRows = len(p.y)-len(distinct.y), len(sample.y)
-	}
-	return sample, err
-}
-
-// fitLoss is ridge regression under a loss other than Squared.
-func (p *problem[T]) fitLoss(ctx context.Context, k kernelmat.Kernel[T], widen widening[T], o *RidgeOptions,
-	s Summary) (*ModelOf[T], error) {
-	spread := o.Threshold
-	if widen != nil || o.Lambda == 0 || o.Loss != Logistic && o.Threshold == 0 {
-		sample, err := p.ridgeSample(o.TuningRows, lossTuningRows, &s)
-		if err != nil {
-			return nil, err
-		}
-		var best trial[T]
-		if best, spread, err = sample.tuneLoss(ctx, k, widen, o); err != nil {
-			return nil, err
-		}
-		k, s.Noise = best.kernel, best.lambda
-	}
-	objectives := o.objectives(s.Noise, spread)
-	huber, _ := objectives[0].loss.(likelihood.Huber)
-	if s.Loss, s.Quantile, s.Threshold = o.Loss, o.Quantile, huber.Threshold; s.Landmarks > 0 {
-		return p.solveOnLandmarks(ctx, k, s, objectives...)
-	}
-	fit, optimum, err := p.solveLoss(ctx, k, objectives...)
+func (p *problem[T]) solveOnLandmarks(ctx context.Context, k kernelmat.Kernel[T], s Summary, table *passes.Table,
+	objectives []ridge.Newton) (*ModelOf[T], error) {
+	f, err := p.features(ctx, k, p.draw(s.Landmarks, landmarkStream), needsTrend(k))
 	if err != nil {
 		return nil, err
 	}
-	s.Converged = optimum.Converged
-	return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s}, nil)
-}
-
-func (p *problem[T]) solveOnLandmarks(ctx context.Context, k kernelmat.Kernel[T], s Summary,
-	objectives ...objective) (*ModelOf[T], error) {
-	f, err := p.features(ctx, k, p.subset(s.Landmarks, landmarkStream))
+	var fit *ridge.Solution
+	if table == nil {
+		fit, err = f.minimize(ctx, objectives...)
+	} else {
+		s.Rows = table.Rows
+		fit, err = f.minimizeInPasses(ctx, table, objectives)
+	}
 	if err != nil {
 		return nil, err
 	}
-	fit, optimum, err := f.minimize(ctx, objectives...)
-	if err != nil {
-		return nil, err
-	}
-	s.Converged = optimum.Converged
-	return f.model(k, fit, 0, s)
-}
-
-// solveNystrom is the plain case, which needs no [features] and takes half their time.
-func (p *problem[T]) solveNystrom(ctx context.Context, k kernelmat.Kernel[T], summary Summary) (*ModelOf[T], error) {
-	const step = 1 << 14 // rows between reports of progress
-	landmarks := p.subset(summary.Landmarks, landmarkStream)
-	inner, err := landmarks.dense(ctx, k)
-	if err != nil {
-		return nil, err
-	}
-	cross, err := kernelmat.NewSourceOf(k, p.samples, landmarks.samples, p.be)
-	if err != nil {
-		return nil, err
-	}
-	solver, n := ridge.NewNystrom(p.be, inner, 1), len(p.y)
-	for start := 0; start < n; start += step {
-		p.progress("solving", start, n)
-		part := p.pick(dense.Span(start, min(n, start+step)))
-		y := part.y
-		z := blocks.New(len(y), inner.Rows, func(dst blas64.General, lo int) { cross.Block(dst, start+lo, 0) })
-		if err := solver.Add(ctx, z, blocks.Held(dense.Of(len(y), 1, y)), part.weights); err != nil {
-			return nil, err
-		}
-	}
-	coef, err := solver.Solve(ctx, summary.Noise, summary.Landmarks)
-	if err != nil {
-		return nil, err
-	}
-	if check.Vector("the solution", coef.Data) != nil {
-		return nil, errOverflow
-	}
-	p.progress("solving", n, n)
-	return landmarks.model(k, expansion[T]{coef: coef.Data, summary: summary}, nil)
+	s.Converged = fit.Converged
+	return f.model(fit.Coef, blas64.General{}, s)
 }

@@ -122,9 +122,10 @@ func (p *problem[T]) size(ctx context.Context, k kernelmat.Kernel[T]) (float64, 
 func (p *problem[T]) factor(ctx context.Context, src *kernelmat.Source, work blas64.General,
 	noise float64) (*system, error) {
 	err := src.Tiles(ctx, func(_, i, j int, tile blas64.General) {
-		dense.Copy(dense.Slice(work, i, i+tile.Rows, j, j+tile.Cols), tile)
 		if p.trend != nil { // projecting reads both triangles
-			simd.Transpose(work.Data[j*work.Stride+i:], work.Stride, tile.Data, tile.Stride, tile.Rows, tile.Cols)
+			mirrorTile(work, i, j, tile)
+		} else {
+			dense.Copy(dense.Slice(work, i, i+tile.Rows, j, j+tile.Cols), tile)
 		}
 	})
 	if err != nil {
@@ -149,6 +150,12 @@ func (p *problem[T]) factor(ctx context.Context, src *kernelmat.Source, work bla
 		return nil, check.Numericalf("the solution overflows")
 	}
 	return s, nil
+}
+
+// mirrorTile stores a tile of a symmetric matrix in both its places.
+func mirrorTile(a blas64.General, i, j int, tile blas64.General) {
+	dense.Copy(dense.Slice(a, i, i+tile.Rows, j, j+tile.Cols), tile)
+	simd.Transpose(a.Data[j*a.Stride+i:], a.Stride, tile.Data, tile.Stride, tile.Rows, tile.Cols)
 }
 
 func diagonal(a blas64.General) []float64 {

@@ -9,33 +9,30 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/algebra"
+	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// inducing chooses the landmarks of a process from a random pool, each where the
-// earlier ones leave the most variance. It stops early if they leave none.
-func (p *problem[T]) inducing(ctx context.Context, k kernelmat.Kernel[T], count int) (*problem[T], error) {
+// inducing chooses the landmarks of a process: the pivots of a random pool.
+func (p *problem[T]) inducing(ctx context.Context, k kernelmat.Kernel[T], count int) ([]int, error) {
 	if needsTrend(k) {
-		return p.subset(count, landmarkStream), nil
+		return p.draw(count, landmarkStream), nil
 	}
-	pool := p.subset(poolRatio*count, landmarkStream)
-	src, err := pool.source(k)
+	pool := p.draw(poolRatio*count, landmarkStream)
+	src, err := kernelmat.NewSourceOf(k, dense.Pick(p.samples, pool), nil, p.be)
 	if err != nil {
 		return nil, err
 	}
-	low, err := kernelmat.PivotedCholesky(ctx, src.WithMaxMemory(p.budget.MaxMemory()), landmarkJitter, count)
-	if err != nil {
-		return nil, err
+	pivots, _, err := sample.Pivots(ctx, pool, src.WithMaxMemory(p.budget.MaxMemory()), count)
+	if len(pivots) == 0 { // the kernel is zero
+		return pool[:1], err
 	}
-	if len(low.Pivots) == 0 { // the kernel is zero
-		low.Pivots = []int{0}
-	}
-	chosen := *pool
-	chosen.data = pool.pick(low.Pivots)
-	return &chosen, nil
+	return pivots, nil
 }
 
 // solveSparse fits the variational process of Titsias (2009) or, for classes, Laplace's
@@ -47,30 +44,34 @@ func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *
 	if err != nil {
 		return nil, err
 	}
-	f, err := p.features(ctx, k, landmarks)
+	f, err := p.features(ctx, k, landmarks, true)
 	if err != nil {
 		return nil, err
 	}
-	s.Landmarks = len(landmarks.y)
+	s.Landmarks = len(landmarks)
 	if o.Classify {
-		fit, mode, err := f.minimize(ctx, laplace)
+		fit, err := f.minimize(ctx, laplace)
 		if err != nil {
 			return nil, err
 		}
-		s.LogLikelihood = -mode.Objective - halfLogDet(fit.Root)
-		return f.model(k, fit, 1, s)
+		s.LogLikelihood = -fit.Objective - halfLogDet(fit.Root)
+		return f.model(fit.Coef, dense.Clone(fit.Root), s)
 	}
 	p.progress("solving", 0, 1)
-	sums, err := f.gather(ctx, p.y, nil)
+	variances, sums := make([]float64, len(p.y)), ridge.NewSolver(p.be, f.penalty, 1)
+	z, err := f.of(p.samples, variances)
+	if err == nil {
+		err = sums.Add(ctx, z, blocks.Held(dense.Of(len(p.y), 1, p.y)), nil)
+	}
 	if err != nil {
 		return nil, err
 	}
 	const mostRounds = 20
-	n, free := float64(len(p.y)), float64(len(p.y)-f.rows.Cols)
-	unexplained := max(0, floats.Sum(f.unexplained))
+	n, free := float64(len(p.y)), float64(len(p.y)-z.Cols)
+	unexplained := max(0, floats.Sum(variances))
 	total, volume, tuned := simd.Dot(p.y, p.y)+unexplained, p.trendVolume(), s.Noise
 	for round := 0; ; round++ {
-		fit, err := sums.Factor(ctx, s.Noise, f.rows.Cols)
+		fit, err := sums.Factor(ctx, s.Noise, z.Cols)
 		if err != nil {
 			return nil, err
 		}
@@ -84,11 +85,12 @@ func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *
 		settled := round == mostRounds || math.Abs(math.Log(next/s.Noise)) < 1e-3
 		if o.Noise > 0 || settled || !(next > leastNoise*total/n) {
 			p.progress("solving", 1, 1)
-			ofBound := s.Noise
-			if residual := ofBound - unexplained/freedom; o.fitsNoise() && residual > 0 {
+			precision := dense.Clone(fit.Root)
+			floats.Scale(1/math.Sqrt(s.Noise), precision.Data)
+			if residual := s.Noise - unexplained/freedom; o.fitsNoise() && residual > 0 {
 				s.Noise = observationNoise(tuned, residual, unexplained/n)
 			}
-			return f.model(k, fit, ofBound, s)
+			return f.model(fit.Coef.Data, precision, s)
 		}
 		s.Noise = next
 	}

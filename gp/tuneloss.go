@@ -97,12 +97,11 @@ func (s *lossSearch[T]) descend(ctx context.Context, start trial[T], widen widen
 // try leaves each row out of the last Newton step, which is a ridge regression. That is
 // close to leaving it out of the fit (Rad and Maleki, 2020).
 func (s *lossSearch[T]) try(ctx context.Context, t trial[T]) (lossTrial[T], error) {
-	found, loss := lossTrial[T]{trial: t}, s.options.lossAt(s.spread, searchWidth)
+	found, goal := lossTrial[T]{trial: t}, s.options.objective(t.lambda, s.spread, searchWidth, searchTolerance)
 	src, err := s.source(t.kernel)
 	if err != nil {
 		return found, err
 	}
-	goal := objective{loss, t.lambda, searchTolerance * s.options.typicalLoss(s.spread)}
 	if s.fit, s.mode, err = s.minimize(ctx, src, s.root, goal, s.mode); err != nil {
 		return found, err
 	}
@@ -112,10 +111,10 @@ func (s *lossSearch[T]) try(ctx context.Context, t trial[T]) (lossTrial[T], erro
 	unused := make([]float64, 1)
 	for i, d := range diagonal(s.inverse) {
 		heldOut := s.mode.Scores[i]
-		if s.fit.null == nil || d*(s.fit.null.size+t.lambda) > loneRow*s.mode.Weights[i] {
-			heldOut = s.mode.Targets[i] - s.fit.coef[i]/d
+		if s.fit.null == nil || d*(s.fit.null.size+t.lambda) > loneRow*s.mode.Working.Weights[i] {
+			heldOut = s.mode.Working.Y[i] - s.fit.coef[i]/d
 		}
-		found.loss += s.weight(i) * loss.Expand(unused, unused, []float64{heldOut}, s.y[i])
+		found.loss += s.weight(i) * goal.Loss.Expand(unused, unused, []float64{heldOut}, s.y[i])
 		found.residuals = append(found.residuals, s.y[i]-heldOut)
 	}
 	return found, nil

@@ -1,6 +1,6 @@
-// Package passes is how a method learns from a table that is not in memory. The method is
-// given a [Sample] in place of a matrix. It fits that, and improves the fit by sums over
-// the [Whole] table, of which each process of a cluster holds a share.
+// Package passes is how a method learns from a large table. The method is given a sample
+// as its matrix, and the [Table] that this stands for. It fits the sample, and improves the
+// fit by sums over all the rows, of which each process of a cluster holds a share.
 package passes
 
 import (
@@ -14,11 +14,11 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
-// Sample is some rows, drawn at random, that stand for a whole table.
-type Sample struct {
-	mat.Matrix
+// Table is what a sample, which was drawn at random, stands for.
+type Table struct {
 	Whole Whole
-	// Held counts the last rows, which are kept for judging: no pass includes them.
+	Rows  int // of the whole
+	// Held counts the sample's last rows, which are kept for judging: no pass includes them.
 	// HeldShare is about their part in the total weight of the whole table.
 	Held      int
 	HeldShare float64
@@ -27,18 +27,25 @@ type Sample struct {
 	Rarity []float64
 	// Codes says how many values each column of codes has in the whole table.
 	Codes map[int]int
-	// Recode, if set, turns the Y of a batch into the target that the method was given.
-	Recode func(y float64) float64
+}
+
+// Unheld returns the rows of the sample that are not held.
+func (t *Table) Unheld(sample mat.Matrix) mat.Matrix {
+	rows, columns := sample.Dims()
+	if x, ok := sample.(*sparse.Matrix); ok {
+		return x.Pick(dense.Span(0, rows-t.Held))
+	}
+	return sample.(*mat.Dense).Slice(0, rows-t.Held, 0, columns)
+}
+
+// Sample is a sample with its table.
+type Sample struct {
+	mat.Matrix
+	Table
 }
 
 // Unheld returns the rows that are not held.
-func (s *Sample) Unheld() mat.Matrix {
-	rows, columns := s.Dims()
-	if x, ok := s.Matrix.(*sparse.Matrix); ok {
-		return x.Pick(dense.Span(0, rows-s.Held))
-	}
-	return s.Matrix.(*mat.Dense).Slice(0, rows-s.Held, 0, columns)
-}
+func (s *Sample) Unheld() mat.Matrix { return s.Table.Unheld(s.Matrix) }
 
 // Batch is a run of rows, encoded as those of the sample are.
 type Batch struct {
@@ -51,8 +58,15 @@ type Batch struct {
 
 // Whole is a table that can be read many times. Every process must make the same calls.
 type Whole interface {
+	Group
 	// Each passes this process's rows to use, in order. The stage names the work in reports of progress.
 	Each(ctx context.Context, stage string, use func(Batch) error) error
+	// WithHeld returns the table in which the held rows have their weights.
+	WithHeld() Whole
+}
+
+// Group is the processes that share a table.
+type Group interface {
 	// Sum replaces the values with their sums over all the processes.
 	Sum(ctx context.Context, values []float64) error
 	// Step returns to every process what decide returns in the first, after all have run
@@ -60,12 +74,47 @@ type Whole interface {
 	Step(ctx context.Context, gather func() error, decide func() ([]byte, error)) ([]byte, error)
 }
 
-// Step is [Whole.Step] for a state that suits encoding/gob. A nil gather does nothing.
-func Step[S any](ctx context.Context, w Whole, gather func() error, decide func() (S, error)) (state S, err error) {
+// Alone is the group of one process, without a checkpoint.
+type Alone struct{}
+
+// Sum implements [Group].
+func (Alone) Sum(ctx context.Context, _ []float64) error { return ctx.Err() }
+
+// Step implements [Group].
+func (Alone) Step(_ context.Context, gather func() error, decide func() ([]byte, error)) ([]byte, error) {
+	if err := gather(); err != nil {
+		return nil, err
+	}
+	return decide()
+}
+
+// Recoded returns w with other targets.
+func Recoded(w Whole, recode func(y float64) float64) Whole { return recoded{w, recode} }
+
+type recoded struct {
+	Whole
+	recode func(y float64) float64
+}
+
+func (r recoded) WithHeld() Whole { return recoded{r.Whole.WithHeld(), r.recode} }
+
+func (r recoded) Each(ctx context.Context, stage string, use func(Batch) error) error {
+	return r.Whole.Each(ctx, stage, func(b Batch) error {
+		recoded := make([]float64, len(b.Y))
+		for i, y := range b.Y {
+			recoded[i] = r.recode(y)
+		}
+		b.Y = recoded
+		return use(b)
+	})
+}
+
+// Step is [Group.Step] for a state that suits encoding/gob. A nil gather does nothing.
+func Step[S any](ctx context.Context, g Group, gather func() error, decide func() (S, error)) (state S, err error) {
 	if gather == nil {
 		gather = ctx.Err
 	}
-	data, err := w.Step(ctx, gather, func() ([]byte, error) {
+	data, err := g.Step(ctx, gather, func() ([]byte, error) {
 		var data bytes.Buffer
 		next, err := decide()
 		if err == nil {

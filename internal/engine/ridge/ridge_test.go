@@ -70,15 +70,15 @@ func TestExactMatchesDirectSolves(t *testing.T) {
 	}
 }
 
-func TestNystromSolvesTheNormalEquations(t *testing.T) {
+func TestSolverSolvesTheNormalEquations(t *testing.T) {
 	const n, m = 200, 30
 	k, y := problem(n)
 	weights := make([]float64, n)
 	for i := range weights {
 		weights[i] = float64(i % 4)
 	}
-	part := func(lo, hi int) *Nystrom {
-		s := NewNystrom(auto.Default(), dense.Slice(k.RawMatrix(), 0, m, 0, m), 2)
+	part := func(lo, hi int) *Solver {
+		s := NewSolver(auto.Default(), dense.Slice(k.RawMatrix(), 0, m, 0, m), 2)
 		z, target := dense.Slice(k.RawMatrix(), lo, hi, 0, m), dense.Rows(y.RawMatrix(), lo, hi)
 		if err := s.Add(t.Context(), blocks.Held(z), blocks.Held(target), weights[lo:hi]); err != nil {
 			t.Fatal(err)

@@ -68,25 +68,25 @@ func ExactFactor(ctx context.Context, source *kernelmat.Source, rank int) (blas6
 // Nystrom returns at most rank features that are computed as they are read. The
 // landmarks are the pivots of a Cholesky factor of a random pool of the samples.
 func Nystrom(ctx context.Context, s Set, rank int, from uint64, be backend.Backend) (Features, error) {
-	pool := s.Pick(seed.Sample(seed.Stream(from), s.Len(), max(PoolRows, 4*rank)))
-	source, err := pool.Source(nil, be)
+	pool := seed.Sample(seed.Stream(from), s.Len(), max(PoolRows, 4*rank))
+	source, err := s.Pick(pool).Source(nil, be)
 	if err != nil {
 		return Features{}, err
 	}
-	low, err := kernelmat.PivotedCholesky(ctx, source, 1e-8, rank)
+	landmarks, root, err := Pivots(ctx, pool, source, rank)
 	if err != nil {
 		return Features{}, err
 	}
-	if rank = len(low.Pivots); rank == 0 {
+	if rank = len(landmarks); rank == 0 {
 		return Features{Source: *blocks.Held(dense.New(s.Len(), 1))}, nil
 	}
-	toLandmarks, err := s.Source(pool.Pick(low.Pivots), be)
+	toLandmarks, err := s.Source(s.Pick(landmarks), be)
 	if err != nil {
 		return Features{}, err
 	}
 	// φ(x) = L⁻¹·k(landmarks, x). Multiplying by the inverse is faster than solving.
 	inverse := dense.Identity(rank)
-	be.SolveTriangular(blas.Left, blas.NoTrans, dense.Gather(low.Factor.RawMatrix(), low.Pivots), inverse)
+	be.SolveTriangular(blas.Left, blas.NoTrans, root, inverse)
 	kernel := blocks.New(s.Len(), rank, func(dst blas64.General, lo int) { toLandmarks.Block(dst, lo, 0) })
 	serial := be.WithThreads(1)
 	return Features{Source: *kernel.Map(rank, func(dst, k blas64.General) {

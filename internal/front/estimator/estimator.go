@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
 	"github.com/kernelnet/kernelnet/svm"
@@ -77,6 +78,8 @@ type Problem struct {
 	// TimeColumns and GroupColumns are the encoded columns that come from the rows' time and
 	// group, if those are inputs. The first of a date's is its place in time.
 	TimeColumns, GroupColumns []int
+	// Table is set if the samples were drawn from a larger one.
+	Table *passes.Table
 
 	Network knet.Options
 	SVM     svm.Options

@@ -8,6 +8,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -16,6 +17,9 @@ var network = newMethod(fitNetwork, describeNetwork)
 func fitNetwork(ctx context.Context, x mat.Matrix, p *Problem) (*knet.Model, error) {
 	if sparse.Is(x) && p.Network.Method == knet.Paper {
 		return nil, errDenseOnly(string(knet.Paper))
+	}
+	if p.Table != nil {
+		x = &passes.Sample{Matrix: x, Table: *p.Table}
 	}
 	if p.Labels == nil {
 		return knet.FitRegression(ctx, x, p.Values, &p.Network)

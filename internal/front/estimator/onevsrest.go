@@ -53,21 +53,20 @@ func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Estimator, er
 	}
 	var all []Estimator
 	for _, class := range classes {
-		p.Values = slices.Repeat([]float64{other}, len(p.Labels))
-		for row, label := range p.Labels {
-			if label == class {
-				p.Values[row] = 1
+		target := func(label float64) float64 {
+			if int(label) == class {
+				return 1
 			}
+			return other
 		}
-		if sample, ok := p.Samples.(*passes.Sample); ok {
-			sample.Recode = func(label float64) float64 {
-				if int(label) == class {
-					return 1
-				}
-				return other
-			}
+		own := p
+		for _, label := range p.Labels {
+			own.Values = append(own.Values, target(float64(label)))
 		}
-		e, err := regress.Fit(ctx, &p)
+		if p.Table != nil {
+			own.Table = &passes.Table{Whole: passes.Recoded(p.Table.Whole, target), Rows: p.Table.Rows}
+		}
+		e, err := regress.Fit(ctx, &own)
 		if err != nil {
 			return nil, err
 		}

@@ -24,6 +24,7 @@ func fitRidge(ctx context.Context, x mat.Matrix, p *Problem) (*gp.Model, error) 
 		return nil, errDenseOnly("ridge")
 	}
 	p.Ridge.Kernel, _ = p.Kernel.(kernelmat.Vector)
+	p.Ridge.Table = p.Table
 	return gp.FitRidge(ctx, x, p.Values, &p.Ridge)
 }
 

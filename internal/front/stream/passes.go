@@ -37,6 +37,12 @@ func (p *Passes) Sum(ctx context.Context, values []float64) error {
 	return p.table.Group.Sum(ctx, values)
 }
 
+// WithHeld implements [passes.Whole].
+func (p Passes) WithHeld() passes.Whole {
+	p.held = nil
+	return &p
+}
+
 // run is some rows of a block, few enough to encode at once.
 type run struct{ block, lo, hi int }
 
