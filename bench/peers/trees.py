@@ -1,4 +1,4 @@
-"""Test loss and CPU seconds of CatBoost and LightGBM, on the folds of bench/trees."""
+"""Test loss and CPU seconds of CatBoost and LightGBM, on the splits of bench/trees."""
 
 import argparse
 import time
@@ -14,18 +14,23 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 
 FOLDS = 5
 
+type Mask = np.ndarray[Any, np.dtype[np.bool_]]
 type Fit = Callable[[pd.DataFrame, pd.Series, bool], Any]
 
 
-def read(path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """Text becomes a category, and a date its day number, weekday and month."""
+def read(path: Path, about: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
+    """Text becomes a category, and a date its parts. A group's number becomes the index."""
     x = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
+    if "group" in about:
+        x.index = pd.Index(pd.factorize(x.pop(about["group"]))[0])
+    parts = ["weekday", "month"] + ["dayofyear", "hour"] * ("train_rows" in about)
     y = x.pop(x.columns[-1])
     for name in x.select_dtypes(exclude="number"):
         if x[name].dropna().str.match(r"\d{4}-\d\d-\d\d").all():
-            date = pd.to_datetime(x[name])
-            x[name] = (date - pd.Timestamp(0)).dt.days
-            x[f"{name}_weekday"], x[f"{name}_month"] = date.dt.weekday, date.dt.month
+            date = pd.to_datetime(x[name], utc=True)
+            x[name] = (date - pd.Timestamp(0, tz="UTC")).dt.days
+            for part in parts:
+                x[f"{name}_{part}"] = getattr(date.dt, part)
         else:
             x[name] = x[name].fillna("").astype("category")
     # LightGBM refuses some characters in names.
@@ -39,10 +44,10 @@ def fit_catboost(x: pd.DataFrame, y: pd.Series, classify: bool) -> Any:
 
 
 def fit_lightgbm(x: pd.DataFrame, y: pd.Series, classify: bool) -> Any:
-    """Finds the number of trees on a fifth of the rows, and then fits them all."""
+    """Finds the number of trees on a fifth of the rows or groups, and then fits them all."""
     kind = lightgbm.LGBMClassifier if classify else lightgbm.LGBMRegressor
     settings: dict[str, Any] = {"learning_rate": 0.05, "verbose": -1, "n_jobs": 1}
-    held = np.arange(len(x)) % 5 == 0
+    held = pd.factorize(x.index)[0] % 5 == 0
     trial = kind(n_estimators=3000, **settings).fit(
         x[~held],
         y[~held],
@@ -53,13 +58,20 @@ def fit_lightgbm(x: pd.DataFrame, y: pd.Series, classify: bool) -> Any:
     return kind(n_estimators=trial.best_iteration_, **settings).fit(x, y)
 
 
-def score(fit: Fit, x: pd.DataFrame, y: pd.Series, classify: bool) -> list[float]:
-    """The log loss or RMSE, and the seconds of a fit, as means over the folds."""
+def tested(rows: int, about: pd.Series) -> list[Mask]:
+    """The test rows of each split."""
+    if "train_rows" in about:
+        return [np.arange(rows) >= about["train_rows"]]
+    return [np.arange(rows) % FOLDS == fold for fold in range(FOLDS if rows <= 2000 else 1)]
+
+
+def score(fit: Fit, x: pd.DataFrame, y: pd.Series, about: pd.Series) -> list[float]:
+    """The log loss or RMSE, and the seconds of a fit, as means over the splits."""
+    classify = about["task"] == "classify"
     if classify:  # LightGBM takes the classes of validation rows only as numbers
         y = y.astype("category").cat.codes
     figures = []
-    for fold in range(FOLDS if len(x) <= 2000 else 1):
-        test = np.arange(len(x)) % FOLDS == fold
+    for test in tested(len(x), about):
         start = time.process_time()
         model = fit(x[~test], y[~test], classify)
         seconds = time.process_time() - start
@@ -76,16 +88,16 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds sets.tsv and each NAME.csv")
     parser.add_argument("names", nargs="*", help="the tables to score; the default is all")
     args = parser.parse_args()
-    tasks = pd.read_csv(args.folder / "sets.tsv", sep="\t", index_col="name")["task"]
-    if unknown := [name for name in args.names if name not in tasks]:
+    sets = pd.read_csv(args.folder / "sets.tsv", sep="\t", index_col="name")
+    if unknown := [name for name in args.names if name not in sets.index]:
         parser.error(f"sets.tsv does not list {', '.join(unknown)}")
     print(f"# catboost {catboost.__version__}, lightgbm {lightgbm.__version__}")
-    print("set\ttask\trows\tcatboost\tcatboost_seconds\tlightgbm\tlightgbm_seconds")
-    for name in args.names or tasks.index:
-        x, y = read(args.folder / f"{name}.csv")
-        classify = tasks[name] == "classify"
-        figures = score(fit_catboost, x, y, classify) + score(fit_lightgbm, x, y, classify)
-        print(name, tasks[name], len(x), *(f"{v:.5g}" for v in figures), sep="\t", flush=True)
+    print("set\tcatboost\tcatboost_seconds\tlightgbm\tlightgbm_seconds")
+    for name in args.names or sets.index:
+        about = sets.loc[name]
+        x, y = read(args.folder / f"{name}.csv", about)
+        figures = score(fit_catboost, x, y, about) + score(fit_lightgbm, x, y, about)
+        print(name, *(f"{v:.5g}" for v in figures), sep="\t", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 //go:build unix
 
 // Trees compares the default model with CatBoost and LightGBM on the tables that
-// a folder's sets.tsv lists, on the same folds and on one thread, and prints a
+// a folder's sets.tsv lists, on the same rows and on one thread, and prints a
 // Markdown table. bench/README.md describes it.
 //
-//	go run ./bench/trees (-python PATH | -saved FILE) [-run REGEXP] FOLDER
+//	go run ./bench/trees [-saved FILE] [-run REGEXP] [-seed N] FOLDER
 package main
 
 import (
@@ -15,56 +15,57 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/bench/internal/command"
-)
-
-var (
-	python  = flag.String("python", "", "run the trees with this `interpreter`; see bench/peers/setup")
-	saved   = flag.String("saved", "", "take the trees' figures from this `file`, an output of bench/peers/trees.py")
-	pattern = flag.String("run", "", "run the tables whose names match this `regexp`")
+	"github.com/kernelnet/kernelnet/bench/internal/trial"
 )
 
 func main() { command.Run("trees", run) }
 
 func run(ctx context.Context) error {
+	saved := flag.String("saved", "", "the `file` of the trees' figures, from bench/peers/trees.py (default bench/trees/scores/FOLDER.tsv)")
+	pattern := flag.String("run", "", "run the tables whose names match this `regexp`")
+	seed := flag.Uint64("seed", 0, "the seed of our fits")
 	flag.Parse()
-	runtime.GOMAXPROCS(1)
+	if flag.NArg() != 1 {
+		return errors.New("give one folder, after any flags")
+	}
 	folder := flag.Arg(0)
-	if flag.NArg() != 1 || (*python == "") == (*saved == "") {
-		return errors.New("give either -python or -saved, and then one folder")
+	if *saved == "" {
+		*saved = filepath.Join("bench", "trees", "scores", filepath.Base(folder)+".tsv")
+	}
+	text, err := os.ReadFile(*saved)
+	if err != nil {
+		return fmt.Errorf("%w; make the trees' figures with bench/peers/trees.py, and name the file in -saved", err)
 	}
 	chosen, err := regexp.Compile(*pattern)
 	if err != nil {
 		return err
 	}
-	list := filepath.Join(folder, "sets.tsv")
-	text, err := os.ReadFile(list)
+	tables, err := trial.List(folder)
 	if err != nil {
 		return err
 	}
-	tables, err := parseTSV(text, "name", "task")
-	if err != nil {
-		return fmt.Errorf("%s: %w", list, err)
+	tables = slices.DeleteFunc(tables, func(t trial.Table) bool { return !chosen.MatchString(t.Name) })
+	if len(tables) == 0 {
+		return fmt.Errorf("no table in %s matches %q", folder, *pattern)
 	}
 	r := report{w: os.Stdout}
-	for _, row := range tables {
-		name, task := row[0], row[1]
-		if !chosen.MatchString(name) {
-			continue
+	for _, t := range tables {
+		c, err := savedComparison(text, t.Name)
+		if err != nil {
+			return fmt.Errorf("%s: %w", *saved, err)
 		}
-		c := comparison{name: name}
-		if c.catBoost, c.lightGBM, err = treeFigures(ctx, folder, name); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		splits, options, err := t.Load(ctx)
+		if err != nil {
+			return err
 		}
-		if c.ours, err = measure(ctx, filepath.Join(folder, name+".csv"), task); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		options.Seed = *seed
+		if c.ours, err = trial.Run(ctx, splits, options); err != nil {
+			return fmt.Errorf("%s: %w", t.Name, err)
 		}
 		r.add(c)
-	}
-	if len(r.rows) == 0 {
-		return fmt.Errorf("no table in %s matches %q", list, *pattern)
 	}
 	r.summarise()
 	return nil

@@ -160,7 +160,7 @@ func (s *suite) load(group, name string) (*dataset.Table, error) {
 	if err != nil || !s.small {
 		return t, err
 	}
-	return sets.Thin(t), nil
+	return sets.Thin(t, 400), nil
 }
 
 // againstSVC compares our SVM with scikit-learn's, and returns the latter's fit.

@@ -37,15 +37,6 @@ func Load(ctx context.Context, dir, group, name string) (*dataset.Table, error) 
 // Folds is the number of folds in which accuracy is measured.
 const Folds = 5
 
-// ScoredFolds returns how many of the folds of n rows are scored: all of a small
-// table's, and the first of a large one's.
-func ScoredFolds(n int) int {
-	if n > 2000 {
-		return 1
-	}
-	return Folds
-}
-
 // Fold holds out those of n rows whose number is fold modulo [Folds].
 func Fold(n, fold int) (train, test []int) {
 	for i := range n {

@@ -17,7 +17,7 @@ func svmOnElectricity(ctx context.Context, dir string, small bool) (Fit, error) 
 		return nil, err
 	}
 	if small {
-		t = Thin(t)
+		t = Thin(t, 400)
 	}
 	d, err := Cyclic(t, Folds, 0)
 	return svmFit(ctx, d), err

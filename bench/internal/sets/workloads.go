@@ -58,7 +58,7 @@ func onTable(name string, method kernelnet.Method, task dataset.Task, group, set
 			return nil, err
 		}
 		if small {
-			t = Thin(t)
+			t = Thin(t, 400)
 		}
 		return tableFit(ctx, t, kernelnet.Options{Method: method, Task: task}), nil
 	}}
@@ -128,11 +128,11 @@ func onWaves(name string, rows int, regress Regression) Workload {
 	}}
 }
 
-// Thin returns a few hundred evenly spaced rows of t.
-func Thin(t *dataset.Table) *dataset.Table {
-	var rows []int
-	for row := 0; row < t.Len(); row += 1 + t.Len()/400 {
-		rows = append(rows, row)
+// Thin returns at most so many rows of t, evenly spaced, since tables are often sorted by class.
+func Thin(t *dataset.Table, most int) *dataset.Table {
+	rows := make([]int, min(most, t.Len()))
+	for k := range rows {
+		rows[k] = k * t.Len() / len(rows)
 	}
 	return t.Rows(rows)
 }
