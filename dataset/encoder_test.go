@@ -160,7 +160,6 @@ func TestEncoderRefuses(t *testing.T) {
 		`row 2, column "v": 1e+200`: tableOf("v;1;1e200"),
 		"without units":             generated("w,v", "%d kg,%d", 30),
 		"no input column":           generated("who", "a%d-%d", 30),
-		"such as days":              generated("day", "2024-01-%02d %d:00", 30),
 		"no rows":                   tableOf("v"),
 	} {
 		_, err := NewEncoder(table, nil)
@@ -168,8 +167,6 @@ func TestEncoderRefuses(t *testing.T) {
 	}
 	_, err := NewEncoder(tableOf(trees), &EncoderOptions{Ignore: []string{"mas"}})
 	expectError(t, err, fault.ErrInput, `no column "mas"`)
-	_, err = NewEncoder(generated("day,v", "2024-01-%02d,%d", 30), &EncoderOptions{Numeric: []string{"day"}})
-	expectError(t, err, fault.ErrInput, "such as days")
 	many := generated("who,v", "%d,%d", maxCategories+1)
 	_, err = NewEncoder(many, &EncoderOptions{Categorical: []string{"who"}})
 	expectError(t, err, fault.ErrInput, "over the limit")

@@ -202,3 +202,12 @@ func TestOptionalColumnsMayBeAbsentOrUnreadable(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestADateAsANumberIsItsTime(t *testing.T) {
+	alone, asked := spaced(30, 24*time.Hour, time.DateOnly), generated("v,w", "2024-01-%02d,%d", 30)
+	for _, e := range []*Encoder{learned(alone, nil), learned(asked, &EncoderOptions{Numeric: []string{"v"}, Ignore: []string{"w"}})} {
+		if got := inOwnUnits(e, "2021-03-02"); !floats.EqualApprox(got, []float64{18688}, 1e-9) {
+			t.Errorf("got %v for %q", got, e.Names())
+		}
+	}
+}

@@ -9,9 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/htmlindex"
-
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
@@ -155,14 +152,10 @@ func (b *builder) setText(c *column, raw []byte, line int) {
 
 // clean returns a cell as normalised UTF-8.
 func (b *builder) clean(raw []byte) string {
-	if !utf8.Valid(raw) {
-		name := b.opts.Trained.Encoding
-		enc, err := htmlindex.Get(name)
-		if err != nil || strings.HasPrefix(strings.ToLower(name), "utf") {
-			name, enc = "Windows-1252", charmap.Windows1252
+	if !utf8.Valid(raw) { // only in a binary format, as lines are decoded whole
+		if raw, _ = b.opts.charset.NewDecoder().Bytes(raw); !b.opts.isText(raw) && b.err == nil {
+			b.err = b.opts.notText(check.Notef("%s has a cell or a name that", b.name))
 		}
-		b.note("the text is not UTF-8, so it was read as %s (--encoding names another)", name)
-		raw, _ = enc.NewDecoder().Bytes(raw) // bad bytes are replaced
 	}
 	return cell.Clean(string(raw))
 }

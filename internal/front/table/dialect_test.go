@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -117,8 +118,6 @@ var dialects = map[string]string{
 	"decomposed":        replaced("é", "e\u0301"),
 	"BOM":               "\ufeff" + clean,
 	"UTF-16":            encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), replaced(",", "\t", "\n", "\r\n")),
-	"UTF-16 bare":       encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-	"Windows-1252":      encoded(charmap.Windows1252, clean),
 	"CR":                replaced("\n", "\r"),
 	"CRLF":              replaced("\n", "\r\n"),
 	"no last line end":  strings.TrimSpace(clean),
@@ -273,11 +272,34 @@ func TestBadFilesNameTheCause(t *testing.T) {
 
 func TestGuessesAreNoted(t *testing.T) {
 	for name, want := range map[string]string{
-		"clean": "", "title": "skipped 2 lines", "decimal commas": "decimal comma", "Windows-1252": "--encoding",
+		"clean": "", "title": "skipped 2 lines", "decimal commas": "decimal comma",
 		"pandas index": "row index", "totals": "line 5", "empty rows": "empty rows", "header repeated": "line 4",
 	} {
 		if _, notes, _ := readText(t, dialects[name], Options{}); !strings.Contains(notes, want) || want == "" && notes != "" {
 			t.Errorf("%s: the notes are %q, want %q", name, notes, want)
 		}
 	}
+}
+
+func TestOtherEncodingsMustBeNamed(t *testing.T) {
+	for name, test := range map[string]struct {
+		charset    encoding.Encoding
+		word, flag string
+	}{
+		"windows-1252": {charmap.Windows1252, "élm", "line 3 is not UTF-8 text; give the file's encoding, such as --encoding windows-1252"},
+		"windows-1251": {charmap.Windows1251, "вяз", "windows-1251"},
+		"shift_jis":    {japanese.ShiftJIS, "楡", "shift_jis"},
+		"utf-16be":     {unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "elm", "--encoding utf-16be"},
+		"utf-16le":     {unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "elm", "--encoding utf-16le"},
+	} {
+		text := encoded(test.charset, replaced("élm", test.word))
+		_, _, err := readText(t, text, Options{})
+		expectError(t, err, fault.ErrInput, test.flag)
+		expectTable(t, text, Options{Encoding: name}, strings.Replace(cleanDump, "élm", test.word, 1))
+	}
+	expectTable(t, "\ufeff"+clean, Options{Encoding: "windows-1252"}, cleanDump)
+	_, _, err := readText(t, "x,y\n\xc4\xc1,2\n", Options{Trained: dataset.Reading{Encoding: "koi8-r"}})
+	expectError(t, err, fault.ErrInput, "--encoding koi8-r")
+	_, _, err = readText(t, "x,y\n\x81,2\n", Options{Encoding: "shift_jis"})
+	expectError(t, err, fault.ErrInput, "line 2 is not shift_jis text")
 }

@@ -74,7 +74,6 @@ func TestTheModelSettlesWhatAFileLeavesOpen(t *testing.T) {
 		{Options{Missing: []string{"-999"}}, "x,y\n1,2\n3,4\n", "x\n-999.0\n", "x=_"},
 		{Options{NotMissing: []string{"NA"}}, "x,y\nNA,2\nEU,4\nNA,3\n", "x\nNA\n", "x='NA'"},
 		{Options{Delimiter: ":"}, "x:y\n1:2\n3:4\n", "y:x\n5:6\n", "y=_|x=6"},
-		{Options{Encoding: "koi8-r"}, "x,y\n\xc4\xc1,2\nb,4\n", "x\n\xc4\xc1\n", "x='да'"},
 	} {
 		table, _, err := readText(t, test.train, test.opts)
 		like := must(dataset.NewEncoder(must(table, err), &dataset.EncoderOptions{Label: "y"}))
@@ -169,7 +168,7 @@ func TestAFolderOfParquetPartsIsOneTable(t *testing.T) {
 	_, err := Read(t.Context(), dir, nil)
 	expectError(t, err, fault.ErrInput, "other.parquet has the columns")
 	_, err = Read(t.Context(), t.TempDir(), nil)
-	expectError(t, err, fault.ErrInput, "without Parquet files")
+	expectError(t, err, fault.ErrInput, "without parts")
 }
 
 func TestParquetStreamsInOrderWhateverItsGroups(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
@@ -18,34 +18,29 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-// decode returns the input as UTF-8, except that bytes of Windows-1252 pass
-// through, to be converted in the cells where they turn up.
-func decode(in *input, name string) (io.Reader, error) {
-	enc := encoding.Nop
-	head, _ := in.Peek(512)
-	switch wide := 8*bytes.Count(head, []byte{0}) > len(head); {
-	case in.startsWith("\xff\xfe\x00\x00"), in.startsWith("\x00\x00\xfe\xff"): // unknown to BOMOverride
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder().Reader(in), nil
-	case name != "":
-		named, err := htmlindex.Get(name)
-		if err != nil {
-			return nil, check.Optionf("--encoding %q is unknown; "+
-				"give a name such as utf-8, utf-16, windows-1252 or shift_jis", name)
-		} else if named != unicode.UTF8 {
-			enc = named
-		}
-	case wide && bytes.Contains(head, []byte{0, 0, 0}):
-		return nil, check.Inputf("%s holds binary data of an unknown kind; "+
-			"export it as CSV, or give --encoding if it is text", in.name)
-	case wide: // UTF-16 without a mark, which is little-endian if its zeros come second
-		enc = unicode.UTF16(bytes.IndexByte(head, 0)%2 == 1, unicode.IgnoreBOM)
+// decode returns the input as UTF-8. A byte order mark overrides the stated encoding.
+func decode(in *input, stated encoding.Encoding) io.Reader {
+	if in.startsWith("\xff\xfe\x00\x00") || in.startsWith("\x00\x00\xfe\xff") { // unknown to BOMOverride
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder().Reader(in)
 	}
-	return transform.NewReader(in, unicode.BOMOverride(enc.NewDecoder())), nil
+	return transform.NewReader(in, unicode.BOMOverride(stated.NewDecoder()))
+}
+
+// isText reports whether bytes have been decoded in full. A decoder writes U+FFFD for those it cannot.
+func (o *Options) isText(decoded []byte) bool {
+	return utf8.Valid(decoded) && (o.charset == encoding.Nop || !bytes.ContainsRune(decoded, utf8.RuneError))
+}
+
+func (o *Options) notText(place any) error {
+	return check.Inputf("%s is not %s text; give the file's encoding, such as --encoding %s "+
+		"(others are windows-1251, shift_jis, gbk and utf-16le), or save it as UTF-8",
+		place, cmp.Or(o.Encoding, "UTF-8"), cmp.Or(o.Trained.Encoding, "windows-1252"))
 }
 
 // lines reads text a line at a time.
 type lines struct {
 	from       *bufio.Scanner
+	opts       *Options
 	name       string
 	limit      int64 // of memory
 	live       bool  // more lines may be long in coming
@@ -57,8 +52,9 @@ type lines struct {
 }
 
 func openLines(in *input, opts *Options) (*lines, error) {
-	text, err := decode(in, opts.Encoding)
-	l := &lines{from: bufio.NewScanner(text), name: in.name, limit: memory.Limit(opts.MaxMemory), live: opts.BatchRows > 0}
+	var err error
+	l := &lines{opts: opts, name: in.name, limit: memory.Limit(opts.MaxMemory), live: opts.BatchRows > 0}
+	l.from = bufio.NewScanner(decode(in, opts.charset))
 	l.from.Buffer(nil, l.mostBytes())
 	l.from.Split(l.split)
 	for l.number < opts.Skip && err == nil {
@@ -131,8 +127,15 @@ func (l *lines) read() ([]byte, error) {
 	case l.from == nil:
 		return nil, io.EOF
 	case l.from.Scan() && l.from.Err() == nil:
+		line, number := l.from.Bytes(), l.number+len(l.ahead)+1
+		if number == 1 && bytes.Count(trim(line), []byte{0}) > len(line)/4 {
+			return nil, check.Inputf("%s holds binary data, or text of two bytes to a letter; "+
+				"export it as CSV in UTF-8, or give --encoding utf-16le or --encoding utf-16be", l.name)
+		} else if number > l.opts.Skip && !l.opts.isText(line) {
+			return nil, l.opts.notText(l.at(number))
+		}
 		// Files joined end to end have a byte order mark at each join.
-		return bytes.TrimPrefix(l.from.Bytes(), []byte("\ufeff")), nil
+		return bytes.TrimPrefix(line, []byte("\ufeff")), nil
 	case errors.Is(l.from.Err(), bufio.ErrTooLong) && l.mostBytes() < maxLineBytes:
 		return nil, check.Memoryf("%s is too long to read within the memory limit; "+
 			"check that the file is a table with one row a line, or raise --max-memory", l.at(l.number+len(l.ahead)+1))

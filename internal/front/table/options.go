@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -70,13 +74,14 @@ type Options struct {
 	Stdin     io.Reader         // what "-" reads; nil means os.Stdin
 	Note      func(note string) // is told what was guessed
 
-	missingNumbers []float64       // the values of Missing's numbers, so that -999 covers -999.0
-	asked          cell.Names      // the columns that any option names
-	noted          map[string]bool // the notes so far, by their format
-	joins          bool            // FirstBatch was set
-	held           float64         // bytes that earlier parts take
-	layout         *layout         // of the first part
-	oneColumn      bool            // the file holds labels, so spaces are part of a cell
+	charset        encoding.Encoding // that Encoding names; none for UTF-8
+	missingNumbers []float64         // the values of Missing's numbers, so that -999 covers -999.0
+	asked          cell.Names        // the columns that any option names
+	noted          map[string]bool   // the notes so far, by their format
+	joins          bool              // FirstBatch was set
+	held           float64           // bytes that earlier parts take
+	layout         *layout           // of the first part
+	oneColumn      bool              // the file holds labels, so spaces are part of a cell
 }
 
 // Batch is a run of consecutive rows.
@@ -96,6 +101,12 @@ func (o *Options) withDefaults() (*Options, error) {
 		choose("--header", &opts.Header, "yes true", "no false"),
 		choose("--date-order", &opts.DateOrder, "dmy", "mdy", "ymd"),
 		check.NonNegative("--skip", opts.Skip))
+	if named, unknown := htmlindex.Get(cmp.Or(opts.Encoding, "utf-8")); unknown != nil {
+		return nil, check.Optionf("--encoding %q is unknown; give a name such as utf-8, utf-16, windows-1252 or shift_jis",
+			opts.Encoding)
+	} else if opts.charset = named; named == unicode.UTF8 {
+		opts.charset = encoding.Nop
+	}
 	opts.asked = cell.IndexNames(slices.Concat(opts.Uses, opts.Keep, opts.Categorical, []string{opts.Label}))
 	opts.Missing = marks(opts.Missing, opts.Trained.Missing)
 	opts.NotMissing = marks(opts.NotMissing, opts.Trained.NotMissing)
