@@ -25,7 +25,8 @@ type builder struct {
 	opts       *Options
 	limit      float64 // bytes
 	columns    []column
-	codes      cell.Names // the columns whose numbers are codes
+	partitions []partition // further columns, which the path gives
+	codes      cell.Names  // the columns whose numbers are codes
 	label      string
 	lines      []int
 	rows       int // finished in this batch

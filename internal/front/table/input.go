@@ -22,7 +22,6 @@ type input struct {
 	*bufio.Reader
 	ctx     context.Context
 	name    string
-	parts   []string // the Parquet files of a folder, which has no bytes of its own
 	file    *os.File // set only if it holds exactly these bytes
 	size    int64    // of file
 	closers []func()
@@ -37,11 +36,6 @@ func openInput(ctx context.Context, source string, stdin io.Reader) (*input, err
 			raw = os.Stdin
 		}
 	} else {
-		if isFolder(source) {
-			var err error
-			in.parts, err = parquetParts(source)
-			return in, err
-		}
 		file, err := os.Open(source)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, check.Inputf("%w; give a file, - for standard input, or builtin:NAME", err)
@@ -144,7 +138,7 @@ func Files(source string) []string {
 		return []string{source}
 	}
 	paths, _ := filesIn(source) // reading reports a failure
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !isPart(path) && !isParquet(path) })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !isPart(path) })
 	for _, set := range graphSets(source) {
 		for _, part := range []string{"A", "graph_indicator", "node_labels", "graph_labels"} {
 			paths = append(paths, filepath.Join(source, set+"_"+part+".txt"))

@@ -77,7 +77,11 @@ func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
 	b.noteNested(nested)
 	names = slices.DeleteFunc(names, func(name string) bool { return f.position[name] < 0 })
 	if objects == 0 || !l.sampledAll { // a column that is needed may yet turn up
-		sampled := cell.IndexNames(slices.Concat(names, nested))
+		given := slices.Concat(names, nested)
+		for _, p := range b.partitions {
+			given = append(given, p.name)
+		}
+		sampled := cell.IndexNames(given)
 		for _, name := range marks(b.opts.Uses, nil) {
 			if _, ok := sampled.Find(name); !ok {
 				names = append(names, name)

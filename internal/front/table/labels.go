@@ -18,7 +18,7 @@ func openLabels(ctx context.Context, opts *Options, header string) (*reader, err
 	own.Format, own.Delimiter, own.Header, own.Skip, own.Sheet = "", "", header, 0, ""
 	own.Categorical, own.Like, own.Uses, own.oneColumn = nil, nil, nil, true
 	own.noted = map[string]bool{}
-	labels, err := open(ctx, shard{source: opts.Labels}, &own)
+	labels, err := open(ctx, shard{path: opts.Labels}, &own)
 	if err != nil {
 		return nil, err
 	}

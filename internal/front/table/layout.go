@@ -48,13 +48,18 @@ func (l *layout) admit(r *reader) error {
 	for j := 0; j < len(r.columns) && !r.widens; j++ {
 		names = append(names, r.columns[j].name)
 	}
+	for _, p := range r.partitions {
+		if names != nil && !hasName(names, p.name) {
+			names = append(names, p.name)
+		}
+	}
 	if l.file == "" {
 		l.file, l.names = r.name, names
 	}
 	known := cell.IndexNames(l.names)
 	isNew := func(name string) bool { _, ok := known.Find(name); return !ok }
 	if names != nil && l.names != nil && (len(names) != len(l.names) || slices.ContainsFunc(names, isNew)) {
-		return check.Inputf("%s has the columns %s, but %s has %s; give every part the same header",
+		return check.Inputf("%s has the columns %s, but %s has %s; give every part the same columns, and keep one table in a folder",
 			r.name, cell.List(names), l.file, cell.List(l.names))
 	}
 	return nil
@@ -62,14 +67,12 @@ func (l *layout) admit(r *reader) error {
 
 // goOn turns to the next part of a LIBSVM table, so that all have one width and one first index.
 func (r *reader) goOn(ctx context.Context) error {
-	in, err := r.following[0].open(ctx, r.opts.Stdin)
+	in, err := openInput(ctx, r.following[0].path, r.opts.Stdin)
 	if err != nil {
 		return err
 	}
 	r.in.close()
-	if r.in, r.name, r.following = in, in.name, r.following[1:]; in.parts != nil {
-		return check.Inputf("%s is a folder of Parquet files, which cannot follow a LIBSVM file; convert one of them", in.name)
-	}
+	r.in, r.name, r.following = in, in.name, r.following[1:]
 	f := r.format.(*libsvm)
 	clear(f.seenOn)
 	f.lines, err = openLines(in, r.opts)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,18 +16,12 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-// parquetTable reads the flat columns of a Parquet file, or of a folder's files in
-// turn. It fills the builder a column at a time, so that a row group that fits in
-// the batch needs only one column's pages in memory.
+// parquetTable reads the flat columns of a Parquet file. It fills the builder a column
+// at a time, so that a row group that fits in the batch needs only one column's pages in memory.
 type parquetTable struct {
-	in    *input
-	parts []string // not yet opened
-	part  *input
-	held  float64 // bytes reserved for the part
-
-	names   []string
+	in      *input
 	columns []parquetColumn // as the builder's
-	groups  []meta.RowGroup // of the part, not yet finished
+	groups  []meta.RowGroup // not yet finished
 	chunks  []parquet.RowGroup
 	done    int64   // rows of the first of them
 	pages   float64 // bytes reserved for its open columns
@@ -36,49 +29,34 @@ type parquetTable struct {
 }
 
 type parquetColumn struct {
-	index     int    // among the part's leaves, or −1 for a partition
-	partition string // the value in the name of the part's folder
+	index     int // among the leaves
 	logical   meta.LogicalTypeValue
 	perSecond float64 // ticks, for a duration
 	values    parquet.ColumnChunkValueReader
 }
 
 func openParquet(in *input, b *builder) (format, error) {
-	f := &parquetTable{in: in, parts: in.parts}
-	in.closers = append(in.closers, f.closePart)
-	if in.parts == nil {
-		return f, f.load(in, b)
+	file, err := openParquetFile(in, b)
+	if err != nil {
+		return nil, err
 	}
-	size := 0.0
-	for _, path := range in.parts {
-		if info, err := os.Stat(path); err == nil { // opening it reports a failure
-			size += float64(info.Size())
+	names, columns := parquetColumns(file, b)
+	f := &parquetTable{in: in, columns: columns, groups: file.Metadata().RowGroups, chunks: file.RowGroups()}
+	in.closers = append(in.closers, func() {
+		for j := range columns {
+			columns[j].close()
+		}
+	})
+	b.expected, b.exact = float64(file.NumRows()), true
+	if err := b.setColumns(names); err != nil {
+		return nil, err
+	}
+	for _, group := range f.groups {
+		if float64(group.NumRows)*b.rowBytes() < f.pageBytes(group, b)/2 {
+			b.leastBatch = max(b.leastBatch, int(group.NumRows))
 		}
 	}
-	err := f.nextPart(b)
-	if err == nil {
-		b.expected, b.exact = b.expected*size/float64(max(1, f.part.size)), false
-	}
-	return f, err
-}
-
-func (f *parquetTable) nextPart(b *builder) (err error) {
-	f.closePart()
-	b.beside -= f.held
-	if f.part, err = openInput(f.in.ctx, f.parts[0], nil); err != nil {
-		return err
-	}
-	f.parts = f.parts[1:]
-	return f.load(f.part, b)
-}
-
-func (f *parquetTable) closePart() {
-	for j := range f.columns {
-		f.columns[j].close()
-	}
-	if f.part != nil {
-		f.part.close()
-	}
+	return f, nil
 }
 
 func (c *parquetColumn) close() {
@@ -86,38 +64,6 @@ func (c *parquetColumn) close() {
 		c.values.Close()
 		c.values = nil
 	}
-}
-
-// load opens a file. The first one sets the columns, which later ones must have too.
-func (f *parquetTable) load(in *input, b *builder) error {
-	before := b.beside
-	file, err := openParquetFile(in, b)
-	if err != nil {
-		return err
-	}
-	f.held, f.groups, f.chunks = b.beside-before, file.Metadata().RowGroups, file.RowGroups()
-	names, columns := parquetColumns(file, partitionsOf(f.in.name, in.name), b)
-	if f.names == nil {
-		f.names, f.columns, b.expected, b.exact = names, columns, float64(file.NumRows()), true
-		err := b.setColumns(names)
-		for i := 0; i < len(f.groups) && err == nil; i++ {
-			if rows := f.groups[i].NumRows; float64(rows)*b.rowBytes() < f.pageBytes(f.groups[i], b)/2 {
-				b.leastBatch = max(b.leastBatch, int(rows))
-			}
-		}
-		return err
-	}
-	position := cell.IndexNames(names)
-	for j, name := range f.names {
-		k, ok := position.Find(name)
-		if ok && (len(names) == len(f.names) || b.opts.Uses != nil) {
-			f.columns[j] = columns[k]
-		} else if !b.columns[j].unused {
-			return check.Inputf("%s has the columns %s, but the first file of %s has %s; keep one table in a folder",
-				in.name, cell.List(names), b.name, cell.List(f.names))
-		}
-	}
-	return nil
 }
 
 // emptyPages lets a compressed page have no bytes, as one of nulls alone may.
@@ -175,9 +121,9 @@ func openParquetFile(in *input, b *builder) (*parquet.File, error) {
 // footerGrowth is about how many times its size a footer takes once decoded.
 const footerGrowth = 8
 
-// parquetColumns returns the columns to read: those of a folder's partitions, those
-// of a pandas index, and then the data, whose last is the usual label.
-func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (names []string, columns []parquetColumn) {
+// parquetColumns returns the columns to read: those of a pandas index, and then
+// the data, whose last is the usual label.
+func parquetColumns(file *parquet.File, b *builder) (names []string, columns []parquetColumn) {
 	index, durations := pandasIndex(file), arrowDurations(file)
 	var nested []string
 	indices := 0
@@ -206,12 +152,6 @@ func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (nam
 		b.note("the table's index was put first: %s (--ignore leaves a column out)", cell.List(names[:indices]))
 	}
 	b.noteNested(nested)
-	for _, p := range slices.Backward(partitions) {
-		if !slices.Contains(names, p[0]) {
-			names = slices.Insert(names, 0, p[0])
-			columns = slices.Insert(columns, 0, parquetColumn{index: -1, partition: p[1]})
-		}
-	}
 	return names, columns
 }
 
@@ -219,7 +159,7 @@ func parquetColumns(file *parquet.File, partitions [][2]string, b *builder) (nam
 // for each, some buffers, a page of about 1 MiB in two forms, and a dictionary.
 func (f *parquetTable) pageBytes(group meta.RowGroup, b *builder) (bytes float64) {
 	for j, c := range f.columns {
-		if c.index >= 0 && !b.columns[j].unused {
+		if !b.columns[j].unused {
 			bytes += 24<<10 + min(2*float64(group.Columns[c.index].MetaData.TotalUncompressedSize), 4<<20)
 		}
 	}
@@ -229,13 +169,10 @@ func (f *parquetTable) pageBytes(group meta.RowGroup, b *builder) (bytes float64
 func (f *parquetTable) readRow(b *builder) error {
 	for len(f.groups) == 0 || f.done >= f.groups[0].NumRows {
 		b.beside, f.pages, f.done = b.beside-f.pages, 0, 0
-		if len(f.groups) > 0 {
-			f.groups, f.chunks = f.groups[1:], f.chunks[1:]
-		} else if len(f.parts) == 0 {
+		if len(f.groups) == 0 {
 			return io.EOF
-		} else if err := f.nextPart(b); err != nil {
-			return err
 		}
+		f.groups, f.chunks = f.groups[1:], f.chunks[1:]
 	}
 	left := f.groups[0].NumRows - f.done
 	first, n := b.rows, int(min(left, int64(b.capacity-b.rows)))
@@ -270,12 +207,6 @@ func (f *parquetTable) readRow(b *builder) error {
 // readColumn fills column j of the builder from b.rows up to end.
 func (f *parquetTable) readColumn(b *builder, j int, chunks []parquet.ColumnChunk, end int) error {
 	from, to := &f.columns[j], &b.columns[j]
-	if from.index < 0 {
-		for ; b.rows < end; b.rows++ {
-			b.setCode(to, []byte(from.partition))
-		}
-		return nil
-	}
 	if from.values == nil {
 		from.values = parquet.NewColumnChunkValueReader(chunks[from.index])
 	}
@@ -285,7 +216,7 @@ func (f *parquetTable) readColumn(b *builder, j int, chunks []parquet.ColumnChun
 		}
 		n, err := from.values.ReadValues(f.buffer[:min(len(f.buffer), end-b.rows)])
 		if n == 0 || unlessEOF(err) != nil {
-			return damaged(cmp.Or(f.part, f.in).name, "parquet", cmp.Or(unlessEOF(err), io.ErrUnexpectedEOF))
+			return damaged(b.name, "parquet", cmp.Or(unlessEOF(err), io.ErrUnexpectedEOF))
 		}
 		for _, v := range f.buffer[:n] {
 			if from.perSecond != 0 && !v.IsNull() {

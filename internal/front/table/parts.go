@@ -1,53 +1,35 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-// shard is one part of a table: a source, or one Parquet file of the folder source.
-type shard struct{ source, file string }
-
-func (p shard) path() string { return cmp.Or(p.file, p.source) }
-
-func (p shard) open(ctx context.Context, stdin io.Reader) (*input, error) {
-	if p.file == "" {
-		return openInput(ctx, p.source, stdin)
-	}
-	return &input{ctx: ctx, name: p.source, parts: []string{p.file}}, nil
+// shard is one part of a table: a file, or another source that is not a folder of them.
+type shard struct {
+	path       string
+	folder     string // that was given for it, if any
+	partitions []partition
 }
 
 func (p shard) size() float64 {
-	info, err := os.Stat(p.path())
+	info, err := os.Stat(p.path)
 	if err != nil || !info.Mode().IsRegular() {
 		return 1 // reading it reports any failure
 	}
 	return float64(info.Size())
 }
 
-var partExtensions = []string{".csv", ".tsv", ".jsonl", ".ndjson", ".svm", ".libsvm", ".npy", ".xlsx"}
-
-// isPart reports whether a file in a folder is named as data is.
-func isPart(path string) bool {
-	name := strings.ToLower(filepath.Base(path))
-	return strings.HasPrefix(name, "part-") || slices.Contains(partExtensions, filepath.Ext(strings.TrimSuffix(name, ".gz")))
-}
-
 // listParts returns the parts of the sources, in order.
 func listParts(sources []string, opts *Options) (parts []shard, err error) {
 	for _, source := range sources {
-		found := []shard{{source: source}}
+		found := []shard{{path: source}}
 		if isFolder(source) && !HoldsGraphs(source) {
 			if found, err = folderParts(source, opts); err != nil {
 				return nil, err
@@ -55,69 +37,21 @@ func listParts(sources []string, opts *Options) (parts []shard, err error) {
 		}
 		parts = append(parts, found...)
 	}
-	if len(parts) == 1 && opts.Ranks <= 1 {
+	if setPartitions(parts, opts); len(parts) == 1 && opts.Ranks <= 1 {
 		return parts, nil
 	}
 	seen := map[string]bool{}
 	for _, p := range parts {
-		path, _ := filepath.Abs(p.path())
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			path = target
-		}
+		path := realPath(p.path)
 		switch {
 		case opts.Labels != "":
 			return nil, check.Optionf("--labels serves one file, read by one process; give each part a column of labels")
-		case p.source == "-" && opts.Ranks > 1:
+		case p.path == "-" && opts.Ranks > 1:
 			return nil, check.Optionf("several processes cannot share standard input; save the rows in files")
 		case seen[path]:
-			return nil, check.Optionf("%s is given twice, so its rows would count twice; give it once", p.path())
+			return nil, check.Optionf("%s is given twice, so its rows would count twice; give it once", p.path)
 		}
 		seen[path] = true
-	}
-	return parts, nil
-}
-
-// folderParts takes a folder of Parquet files as one part, unless processes share it.
-func folderParts(folder string, opts *Options) (parts []shard, err error) {
-	files, err := filesIn(folder)
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(files, isParquet) {
-		var others []string
-		for _, file := range files {
-			if isPart(file) && !isParquet(file) {
-				others = append(others, filepath.Base(file))
-			}
-		}
-		if others != nil {
-			opts.notef("%s: read its Parquet files and passed over %s; to read such files too, name them one by one",
-				folder, cell.List(others))
-		}
-		if opts.Ranks <= 1 {
-			return []shard{{source: folder}}, nil
-		}
-		for _, file := range slices.DeleteFunc(files, func(path string) bool { return !isParquet(path) }) {
-			parts = append(parts, shard{folder, file})
-		}
-		return parts, nil
-	}
-	var others []string
-	for _, file := range files {
-		if !isPart(file) {
-			others = append(others, filepath.Base(file))
-			continue
-		}
-		if parts = append(parts, shard{source: file}); partitionsOf(folder, file) != nil {
-			opts.notef("%s: the names of folders such as year=2024 become columns only for Parquet files", folder)
-		}
-	}
-	if parts == nil {
-		return nil, check.Inputf("%s is a folder without Parquet files, other parts of a table (%s) or a NAME_A.txt; "+
-			"give a file, a folder of parts, or one of graphs in the TU Dortmund format", folder, strings.Join(partExtensions, " "))
-	}
-	if others != nil {
-		opts.notef("%s: passed over %s, as not named like data; to read such files, name them one by one", folder, cell.List(others))
 	}
 	return parts, nil
 }
@@ -145,10 +79,10 @@ func share(parts []shard, opts *Options) (own []shard) {
 
 // runParts is [run] for several parts, or for a share of them.
 func runParts(ctx context.Context, all []shard, given *Options, whole bool, visit func(Batch) error) (err error) {
-	name, opts := all[0].path(), *given
+	name, opts := all[0].path, *given
 	all = slices.DeleteFunc(all, func(p shard) bool { return p.size() == 0 })
 	parts := share(all, &opts)
-	if opts.layout = new(layout); len(parts) > 0 && parts[0] != all[0] { // another process reads the first
+	if opts.layout = new(layout); len(parts) > 0 && parts[0].path != all[0].path { // another process reads the first
 		if err := opts.layout.peek(ctx, all[0], opts); err != nil {
 			return err
 		}

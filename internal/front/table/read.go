@@ -66,7 +66,7 @@ func run(ctx context.Context, source string, given *Options, whole bool, visit f
 }
 
 func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func(Batch) error) error {
-	source := p.source
+	source := p.path
 	if name, builtin := strings.CutPrefix(source, "builtin:"); builtin || HoldsGraphs(source) {
 		read := readGraphs
 		if builtin {
@@ -171,7 +171,7 @@ type reader struct {
 }
 
 func open(ctx context.Context, p shard, opts *Options) (_ *reader, err error) {
-	in, err := p.open(ctx, opts.Stdin)
+	in, err := openInput(ctx, p.path, opts.Stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -180,13 +180,11 @@ func open(ctx context.Context, p shard, opts *Options) (_ *reader, err error) {
 			in.close()
 		}
 	}()
-	b := &builder{name: cmp.Or(p.file, in.name), opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), beside: opts.held}
+	b := &builder{name: in.name, partitions: p.partitions, opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), beside: opts.held}
 	b.decimal = decimalMarks[opts.Decimal]
 	r := &reader{builder: b, in: in, kind: opts.Format}
 	defer r.rescue(&err)
-	if in.parts != nil {
-		r.kind = "parquet"
-	} else if r.kind == "" {
+	if r.kind == "" {
 		if r.kind, err = detect(in); err != nil {
 			return nil, err
 		}
@@ -287,6 +285,10 @@ func takeBatch(rows, labels *reader) (Batch, error) {
 	if f, ok := rows.format.(arranger); ok {
 		columns = f.arrange(columns)
 	}
+	columns, err := rows.withPartitions(columns, len(lines))
+	if err != nil {
+		return Batch{}, err
+	}
 	if labels != nil {
 		label, _ := labels.take(kept)
 		columns, rows.notMissing = append(columns, label...), marks(rows.notMissing, labels.notMissing)
@@ -306,7 +308,7 @@ func takeBatch(rows, labels *reader) (Batch, error) {
 			return Batch{}, err
 		}
 		texts := kept[c.Name]
-		for i := len(texts); i < t.Len(); i++ { // a LIBSVM file has no text to keep
+		for i := len(texts); i < t.Len(); i++ { // a LIBSVM file or a partition has no text to keep
 			texts = append(texts, c.Text(i))
 		}
 		batch.Kept = append(batch.Kept, texts)
