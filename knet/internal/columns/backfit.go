@@ -30,6 +30,10 @@ type fit struct {
 	// that the terms have not absorbed, which is all that a term can learn from.
 	noise, unexplained float64
 
+	// byCluster lists the places in rows of each cluster, whose errors have the correlation likeness.
+	byCluster [][]int32
+	likeness  float64
+
 	crossFloor float64 // the least variance of a pair of categories
 
 	kronecker kronecker
@@ -57,6 +61,7 @@ func newExpansion(outputs, rows int) expansion {
 func (f *fit) measureNoise() {
 	slopes, curvature := f.at.slopes.Data, simd.Sum(f.at.curvatures.Data)
 	ratio := simd.Dot(slopes, slopes) / curvature
+	f.measureLikeness(ratio)
 	if f.Dispersed() {
 		var freedom float64
 		for _, t := range f.terms {
@@ -112,6 +117,12 @@ func (f *fit) weigh(t *term, s sums, iterations int) {
 	// The term's own share of what is absorbed is given back to it.
 	share := min(1, f.unexplained+t.freedom/float64(len(f.rows)*z.Rows))
 	floats.ScaleTo(d.Data, share/f.noise, s.curvatures.Data)
+	for c := range z.Rows {
+		for k := range t.company {
+			dense.Row(z, c)[k] /= f.inflation(t, k)
+			dense.Row(d, c)[k] /= f.inflation(t, k)
+		}
+	}
 	for k, v := range t.coef.Data {
 		z.Data[k] += d.Data[k] * v
 	}
@@ -128,18 +139,21 @@ func (f *fit) weigh(t *term, s sums, iterations int) {
 // step out of the residual.
 func (f *fit) update(t *term, s sums) {
 	changes := dense.Resize(&f.buffers.cells, t.coef.Rows, t.size)
-	t.freedom = 0
+	t.freedom, t.absorbed = 0, 0
 	for c := range t.coef.Rows {
 		coef, step, change := dense.Row(t.coef, c), dense.Row(t.step, c), dense.Row(changes, c)
 		slopes, curvatures := dense.Row(s.slopes, c), dense.Row(s.curvatures, c)
 		var rise, bend float64
 		for k, variance := range t.variances {
-			precision := f.noise / variance
+			precision := f.noise * f.inflation(t, k) / variance
 			slope, inverse := slopes[k]-precision*coef[k], 1/(curvatures[k]+precision)
 			step[k] = slope * inverse
 			rise += slope * step[k]
 			bend += precision * step[k] * step[k]
 			t.freedom += curvatures[k] * inverse
+			if t.company != nil {
+				t.absorbed += curvatures[k] * inverse * (1 + t.company[k])
+			}
 		}
 		f.kronecker.apply(change, step, blas.Trans, t.functions)
 		// The functions are only roughly orthogonal under the curvatures, so the length is searched.

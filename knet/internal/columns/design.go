@@ -22,6 +22,7 @@ type Design struct {
 	inputs     []Input
 	rows       int
 	variables  []variable
+	clusters   *clusters                   // nil if the rows are independent
 	components func() (*components, error) // computed on first use
 }
 

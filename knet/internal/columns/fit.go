@@ -14,6 +14,8 @@ import (
 type Problem struct {
 	// Rows are those of the design. A fit learns what to add to their start and offsets.
 	likelihood.Rows
+	// Alone lists inputs that take part in no interaction.
+	Alone []int
 	// Rounds is how many times interactions are sought.
 	Rounds int
 	// AllCrosses keeps the pairs of categories that are too large for a grid, each with at
@@ -39,6 +41,7 @@ func (d *Design) Fit(ctx context.Context, p Problem, rows []int32) (*Fitted, err
 	for k, i := range rows {
 		f.y[k], f.weights[k] = p.Y[i], p.Weights[i]
 	}
+	f.byCluster = d.clusters.order(rows)
 	f.expand(&f.at)
 	intercept, err := f.newTerm(shape{kind: constant}, nil)
 	if err != nil {

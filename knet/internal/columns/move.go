@@ -26,7 +26,7 @@ func (f *fit) penalty() (q quadratic) {
 		for c := range t.coef.Rows {
 			coef, u, v := dense.Row(t.coef, c), dense.Row(t.step, c), dense.Row(t.last, c)
 			for k, variance := range t.variances {
-				precision := f.noise / variance
+				precision := f.noise * f.inflation(t, k) / variance
 				q.a += precision * coef[k] * u[k]
 				q.b += precision * coef[k] * v[k]
 				q.aa += precision * u[k] * u[k]

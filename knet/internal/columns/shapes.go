@@ -43,7 +43,7 @@ func (f *fit) interactions() (shapes []shape) {
 	}
 	var leading []int
 	for j, v := range f.variables {
-		if v.levels != nil || v.grids != nil {
+		if (v.levels != nil || v.grids != nil) && !slices.Contains(f.Alone, j) {
 			leading = append(leading, j)
 		}
 	}

@@ -40,7 +40,8 @@ type term struct {
 	factors []float32 // of each row, in place of cells
 	size    int       // of cells
 	keys    []float64 // the cells' numbers in the whole grid, if only some have a number
-	lonely  []int32   // the cells of one row, which say nothing of the variance
+	lonely  []int32   // the cells of one row or of one cluster, which say nothing of the variance
+	company []float64 // of each coefficient, if the rows are in clusters
 
 	functions, squares []blas64.General // of each axis of a smooth term
 	spectra            [][]float64
@@ -48,6 +49,7 @@ type term struct {
 	floor              float64 // of the scales; a term that has one is kept whatever its gain
 	gain               float64 // in log marginal likelihood, over leaving the term out
 	freedom            float64 // the effective number of coefficients
+	absorbed           float64 // the same, each counted 1 + company times
 
 	// Each has a row for each output: the coefficients, this sweep's change, and the last one's.
 	coef, step, last blas64.General
@@ -55,6 +57,15 @@ type term struct {
 
 // newTerm prepares a term for the fit's rows, holding their cells in buffer if it is given.
 func (f *fit) newTerm(s shape, buffer []int32) (*term, error) {
+	t, err := f.layOut(s, buffer)
+	if err == nil && f.byCluster != nil {
+		f.findCompany(t)
+	}
+	return t, err
+}
+
+// layOut returns a term with its cells and its prior.
+func (f *fit) layOut(s shape, buffer []int32) (*term, error) {
 	t := &term{shape: s, size: 1}
 	switch s.kind {
 	case constant:
