@@ -109,8 +109,8 @@ Parquet parts, - for standard input, or builtin:NAME.`,
 
 func init() { cobra.EnableCommandSorting = false }
 
-// start applies the global flags.
-func (a *app) start(cmd *cobra.Command, _ []string) error {
+// start applies the global flags, and checks the output files before any work is done.
+func (a *app) start(cmd *cobra.Command, operands []string) error {
 	// Cobra checks these later, when a failure would no longer count as wrong usage.
 	if err := cmd.ValidateRequiredFlags(); err != nil {
 		return err
@@ -134,7 +134,17 @@ func (a *app) start(cmd *cobra.Command, _ []string) error {
 		a.bar.attach(cmd.Context(), a.stderr)
 	}
 	a.started = true
-	return nil
+	if cmd.Name() == "fit" {
+		group, err := cluster.Join(a.notef)
+		if err != nil {
+			return err
+		}
+		a.group = group
+	}
+	if a.group.Rank() > 0 { // which writes nothing
+		return nil
+	}
+	return checkOutputs(cmd, operands)
 }
 
 // notef tells the user, on standard error, of a guess or of something to beware of.

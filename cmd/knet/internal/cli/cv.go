@@ -47,7 +47,7 @@ the base rates or the mean.
 	flags.StringVar(&f.cv.Group, "group", "", "keep rows with the same `COL` in one fold")
 	flags.StringVar(&f.cv.Time, "time", "", "order the rows by `COL` for --split time (default: the file's order)")
 	addScoreFlags(cmd, &f.cv.Positive, &f.cv.Interval)
-	flags.StringVar(&f.predictions.path, "predictions", "", "save the out-of-fold predictions to `FILE`")
+	addOutput(cmd, "predictions", &f.predictions.path, tableFile, "save the out-of-fold predictions to `FILE`")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as IDs, to the predictions")
 	f.predictions.addRaw(cmd)
 	f.add(cmd)
@@ -57,9 +57,6 @@ the base rates or the mean.
 func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) error {
 	if f.predictions.path == "-" {
 		return check.Optionf("--predictions needs a file, as standard output takes the table")
-	}
-	if err := checkOutputs([]string{source, f.read.file.Labels}, f.predictions.path, f.report); err != nil {
-		return err
 	}
 	f.read.keepSpelling(append([]string{f.cv.Group}, f.keep...)...)
 	o, err := a.trainingOptions(source, &f.trainFlags)

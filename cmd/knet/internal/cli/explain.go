@@ -39,7 +39,7 @@ The values are exact for up to six inputs, and sampled beyond. A row costs about
 }
 
 func (a *app) explain(ctx context.Context, model, source string, f *explainFlags) error {
-	m, err := f.open(a, model, source)
+	m, err := f.open(a, model)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -48,8 +47,8 @@ the methods knet and ridge (with --features) work in passes over it.`,
 		Args: operands("DATA…"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.fit(cmd.Context(), args, &f) },
 	}
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "save the model to `MODEL`")
-	cmd.Flags().StringVar(&f.plot, "plot", "", "draw a fit to one numeric column in `FILE` (.png or .svg)")
+	addOutput(cmd, "output", &f.output, modelFile, "save the model to `MODEL`")
+	addOutput(cmd, "plot", &f.plot, plotFile, "draw a fit to one numeric column in `FILE` (.png or .svg)")
 	addOption(cmd, "Checkpoint", &f.options.Checkpoint)
 	f.add(cmd)
 	return cmd
@@ -60,18 +59,9 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	if isStdout(f.output) {
 		return check.Optionf("name the file to save the model in, as in: knet fit %s -o model.knet", source)
 	}
-	group, err := cluster.Join(a.notef)
-	if err != nil {
-		return err
-	}
-	if a.group = group; group.Rank() == 0 { // the only one that writes
-		inputs := append([]string{f.read.file.Labels}, sources...)
-		if err := cmp.Or(report.CheckName(f.plot), checkOutputs(inputs, f.output, f.report, f.plot)); err != nil {
-			return err
-		}
-		if steps := stream.Checkpointed(f.options.Checkpoint); steps > 0 {
-			a.notef("reading the rows again, to go on after step %d in %s", steps, f.options.Checkpoint)
-		}
+	group := a.group
+	if steps := stream.Checkpointed(f.options.Checkpoint); steps > 0 && group.Rank() == 0 {
+		a.notef("reading the rows again, to go on after step %d in %s", steps, f.options.Checkpoint)
 	}
 	o, err := a.trainingOptions(source, &f.trainFlags)
 	if err != nil {

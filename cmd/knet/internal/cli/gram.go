@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -58,7 +55,7 @@ features for one of distances.`,
 		Args: operands("DATA"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.gram(cmd.Context(), args[0], &f) },
 	}
-	cmd.Flags().StringVarP(&f.out.path, "output", "o", "", "write the matrix to `FILE` (.csv or .npy)")
+	addOutput(cmd, "output", &f.out.path, matrixFile, "write the matrix to `FILE` (.csv or .npy)")
 	cmd.Flags().BoolVar(&f.check, "check", false, "test Mercer's condition on these rows")
 	cmd.Flags().BoolVar(&f.featureMap, "feature-map", false, "write the features of each row, not the matrix")
 	cmd.Flags().Var((*count)(&f.features), "features", "random features for --feature-map (default 300)")
@@ -72,7 +69,7 @@ features for one of distances.`,
 
 func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 	kernel, err := f.kernel.parse()
-	if err := cmp.Or(err, checkOutputs([]string{source}, f.out.path)); err != nil {
+	if err != nil {
 		return err
 	}
 	if f.features > 0 && !f.featureMap {
@@ -97,7 +94,7 @@ func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 	}
 	if !f.check {
 		a.notef("the kernel is %v", kernel)
-		return a.reportFile(&f.out)
+		return a.nameOutput(&f.out)
 	}
 	a.progress("finding the eigenvalues", 0, 0)
 	mercer, err := kernelmat.CheckMercer(ctx, src, a.maxMemory)
@@ -126,7 +123,7 @@ func (a *app) writeGram(ctx context.Context, src *kernelmat.Source, to *rowFlags
 
 // writeMatrix writes a NumPy array, or CSV whose columns are numbered after a prefix.
 func (a *app) writeMatrix(ctx context.Context, k *mat.Dense, prefix string, to *rowFlags) error {
-	if strings.EqualFold(filepath.Ext(to.path), ".npy") {
+	if ending(to.path) == ".npy" {
 		return a.writeTo(ctx, to.path, func(w io.Writer) error { return table.WriteNPY(w, k) })
 	}
 	n, columns := k.Dims()

@@ -59,7 +59,7 @@ or a bandwidth is given, the p-value also joins tests on ranks at several bandwi
 }
 
 func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
-	o, err := a.testOptions(&f.testFlags, source)
+	o, err := a.testOptions(&f.testFlags)
 	if err != nil {
 		return err
 	}

@@ -62,8 +62,8 @@ order, --grid for the pixels of an image, or --edges for the nodes of a graph.`,
 	flags.Var((*positive)(&f.options.Sigma), "sigma", "bandwidth, in standard deviations of a source (default 0.7)")
 	flags.Var((*count)(&f.options.Starts), "starts", "random rotations to search from (default 2)")
 	f.out.add(cmd)
-	flags.StringVar(&f.mixing, "mixing", "", "write the mixing matrix to `FILE`")
-	flags.StringVar(&f.unmixing, "unmixing", "", "write the unmixing matrix to `FILE`")
+	addOutput(cmd, "mixing", &f.mixing, tableFile, "write the mixing matrix to `FILE`")
+	addOutput(cmd, "unmixing", &f.unmixing, tableFile, "write the unmixing matrix to `FILE`")
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)
 	return cmd
@@ -75,9 +75,6 @@ var icaAdvice = strings.NewReplacer("try lags", "try --lags", "grid or edges", "
 func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	if f.mixing == "-" || f.unmixing == "-" {
 		return check.Optionf("--mixing and --unmixing need a file; --json prints both matrices")
-	}
-	if err := checkOutputs([]string{source, f.edges}, f.out.path, f.mixing, f.unmixing); err != nil {
-		return err
 	}
 	if table.HoldsGraphs(source) {
 		return check.Inputf("%s holds whole graphs, which are no mixtures of sources; "+

@@ -42,5 +42,5 @@ func (a *app) predictJointly(ctx context.Context, m *kernelnet.Model, source str
 	if err != nil {
 		return err
 	}
-	return a.reportFile(&f.rows)
+	return a.nameOutput(&f.rows)
 }

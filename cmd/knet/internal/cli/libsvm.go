@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -38,7 +37,7 @@ Its columns are named x1, x2, … after their indices, as in a LIBSVM data file.
 		Args: operands("LIBSVM-MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.importLIBSVM(cmd.Context(), args[0], &f) },
 	}
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "save the model to `MODEL`")
+	addOutput(cmd, "output", &f.output, modelFile, "save the model to `MODEL`")
 	cmd.Flags().StringVar(&f.scaling, "scaling", "", "the `FILE` that svm-scale -s wrote, so that the model takes raw rows")
 	cmd.Flags().IntVar(&f.columns, "column-count", 0, "rows have `N` columns (default: up to the last that the model uses)")
 	cmd.Flags().BoolVar(&f.sparse, "sparse", false, "take each row as one sparse input, which suits thousands of columns")
@@ -49,7 +48,7 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	if isStdout(f.output) {
 		return check.Optionf("name the file to save the model in, as in: knet import %s -o model.knet", source)
 	}
-	if err := cmp.Or(check.NonNegative("--column-count", f.columns), checkOutputs([]string{source, f.scaling}, f.output)); err != nil {
+	if err := check.NonNegative("--column-count", f.columns); err != nil {
 		return err
 	}
 	model, err := os.Open(source)
@@ -96,8 +95,8 @@ through svm-scale -r with the file that --scaling names.`,
 		Args:    operands("MODEL"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.exportLIBSVM(cmd.Context(), args[0], &f) },
 	}
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the LIBSVM model to `FILE`")
-	cmd.Flags().StringVar(&f.scaling, "scaling", "", "write the scaling of the columns to `FILE`, for svm-scale -r")
+	addOutput(cmd, "output", &f.output, libsvmFile, "write the LIBSVM model to `FILE`")
+	addOutput(cmd, "scaling", &f.scaling, scalingFile, "write the scaling of the columns to `FILE`, for svm-scale -r")
 	return cmd
 }
 
@@ -113,9 +112,6 @@ type exportResult struct {
 func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) error {
 	if isStdout(f.output) || f.scaling == "-" {
 		return check.Optionf("name the files to write, as in: knet export %s -o svm.model --scaling svm.range", source)
-	}
-	if err := checkOutputs([]string{source}, f.output, f.scaling); err != nil {
-		return err
 	}
 	m, err := a.loadModel(source)
 	if err != nil {

@@ -63,7 +63,7 @@ is the reference and each of the others is tested against it.`,
 
 func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 	inputs := append(slices.Clip(sources), f.at)
-	o, err := a.testOptions(&f.testFlags, inputs...)
+	o, err := a.testOptions(&f.testFlags)
 	switch first := slices.Index(inputs, "-"); {
 	case err != nil:
 		return err

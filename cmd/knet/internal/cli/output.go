@@ -5,16 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
 	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
-	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
 // result prints v as JSON under --json, and otherwise what text writes, with
@@ -48,53 +44,6 @@ func (a *app) writeTo(ctx context.Context, path string, write func(io.Writer) er
 		return write(a.stdout)
 	}
 	return atomicfile.Write(ctx, path, write)
-}
-
-func isStdout(path string) bool { return path == "" || path == "-" }
-
-// checkOutputs fails before the work starts if an output file cannot be made, would
-// overwrite an input, or is named twice, under whatever name.
-func checkOutputs(inputs []string, outputs ...string) error {
-	var targets []string
-	for _, output := range outputs {
-		if isStdout(output) {
-			continue
-		}
-		if err := atomicfile.Check(output); err != nil {
-			return err
-		}
-		old, err := os.Stat(output)
-		if err == nil && !old.Mode().IsRegular() {
-			continue
-		}
-		target := atomicfile.Target(output)
-		if slices.Contains(targets, target) {
-			return check.Optionf("%s is named for two outputs; give each its own file", output)
-		}
-		targets = append(targets, target)
-		if err == nil && isInput(old, inputs) {
-			return check.Optionf("writing %s would overwrite an input; name another file", output)
-		}
-	}
-	if old, err := os.Stdout.Stat(); err == nil && old.Mode().IsRegular() && old.Size() > 0 && isInput(old, inputs) {
-		return check.Optionf("standard output is being added to an input; send it to another file")
-	}
-	return nil
-}
-
-// isInput reports whether reading the sources would read the given file.
-func isInput(file os.FileInfo, sources []string) bool {
-	for _, source := range sources {
-		if read, err := os.Stdin.Stat(); source == "-" && err == nil && os.SameFile(file, read) {
-			return true
-		}
-		for _, path := range table.Files(source) {
-			if read, err := os.Stat(path); err == nil && os.SameFile(file, read) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // printable escapes the control characters in a user's text, which would

@@ -24,11 +24,8 @@ func (f *applyFlags) add(cmd *cobra.Command) {
 	f.read.addFile(cmd)
 }
 
-// open loads the model, once it is clear that the output can be written.
-func (f *applyFlags) open(a *app, model, source string) (*kernelnet.Model, error) {
-	if err := checkOutputs([]string{model, source}, f.rows.path); err != nil {
-		return nil, err
-	}
+// open loads the model, and readies the flags for reading rows for it.
+func (f *applyFlags) open(a *app, model string) (*kernelnet.Model, error) {
 	m, err := a.loadModel(model)
 	if err == nil {
 		f.read.forModel(m)
@@ -62,7 +59,7 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 	if a.notes(warnings.Notes()); err != nil {
 		return err
 	}
-	return a.reportFile(&f.rows)
+	return a.nameOutput(&f.rows)
 }
 
 type predictFlags struct {
@@ -111,7 +108,7 @@ or an unseen category, counts as average. A Gaussian process adds the column "sd
 }
 
 func (a *app) predict(ctx context.Context, model, source string, f *predictFlags) error {
-	m, err := f.open(a, model, source)
+	m, err := f.open(a, model)
 	if err != nil {
 		return err
 	}

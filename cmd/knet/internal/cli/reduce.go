@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -46,7 +45,7 @@ kpca finds the principal components in a kernel's feature space, without the lab
 	}
 	flags := cmd.Flags()
 	flags.Var(&f.dims, "dims", "number of dimensions (default: from the data; kpca: 2)")
-	flags.StringVar(&f.plot, "plot", "", "draw the first two dimensions in `FILE` (.png or .svg)")
+	addOutput(cmd, "plot", &f.plot, plotFile, "draw the first two dimensions in `FILE` (.png or .svg)")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as the label, to the end of each row")
 	f.rows.add(cmd)
 	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
@@ -65,9 +64,6 @@ kpca finds the principal components in a kernel's feature space, without the lab
 }
 
 func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
-	if err := cmp.Or(report.CheckName(f.plot), checkOutputs([]string{source, f.read.file.Labels}, f.rows.path, f.plot)); err != nil {
-		return err
-	}
 	f.read.keepSpelling(append([]string{f.text}, f.keep...)...)
 	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
@@ -98,7 +94,7 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 	if err != nil {
 		return err
 	}
-	return a.reportFile(&f.rows)
+	return a.nameOutput(&f.rows)
 }
 
 // reduceByISM learns from the labelled rows of t, and projects all of them.

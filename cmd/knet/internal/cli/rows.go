@@ -22,7 +22,7 @@ type rowFlags struct {
 }
 
 func (f *rowFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.path, "output", "o", "", "write to `FILE` instead of standard output")
+	addOutput(cmd, "output", &f.path, tableFile, "write to `FILE` instead of standard output")
 	f.addRaw(cmd)
 }
 
@@ -107,8 +107,8 @@ func (cells cellsFunc) write(w rowWriter, n int, kept [][]string) error {
 	return nil
 }
 
-// reportFile prints the one object of --json for a command whose rows went to a file.
-func (a *app) reportFile(f *rowFlags) error {
+// nameOutput prints the one object of --json for a command whose rows went to a file.
+func (a *app) nameOutput(f *rowFlags) error {
 	if isStdout(f.path) {
 		return nil
 	}

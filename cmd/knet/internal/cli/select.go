@@ -35,7 +35,7 @@ however much they repeat each other.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.runSelect(cmd.Context(), args[0], &f) },
 	}
 	cmd.Flags().VarP(&f.k, "count", "k", "number of columns to select (default 10)")
-	cmd.Flags().StringVar(&f.plot, "plot", "", "draw the ranking in a .png or .svg `FILE`")
+	addOutput(cmd, "plot", &f.plot, plotFile, "draw the ranking in a .png or .svg `FILE`")
 	cmd.Flags().BoolVar(&f.screen, "screen", false, "test every column, with control of the false discovery rate")
 	cmd.Flags().Float64Var(&f.options.Alpha, "alpha", defaultAlpha, "level `P`, or under --screen the false discovery rate")
 	cmd.MarkFlagsMutuallyExclusive("screen", "count")
@@ -47,7 +47,7 @@ however much they repeat each other.`,
 }
 
 func (a *app) runSelect(ctx context.Context, source string, f *selectFlags) error {
-	o, err := a.testOptions(&f.testFlags, source)
+	o, err := a.testOptions(&f.testFlags)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/tablestat"
@@ -27,7 +25,7 @@ type testFlags struct {
 
 func (f *testFlags) add(cmd *cobra.Command, plotUsage string, nulls ...string) {
 	o := &f.options
-	cmd.Flags().StringVar(&f.plot, "plot", "", "draw "+plotUsage+" in a .png or .svg `FILE`")
+	addOutput(cmd, "plot", &f.plot, plotFile, "draw "+plotUsage+" in a .png or .svg `FILE`")
 	f.addSerial(cmd.Flags())
 	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
 		choiceFlag(cmd, flags, &o.Null, "null", "", "source of the p-value (default: by size)", nulls...)
@@ -46,7 +44,7 @@ func (f *testFlags) addSerial(flags *pflag.FlagSet) {
 }
 
 // testOptions checks the flags before any input is read, and completes the options.
-func (a *app) testOptions(f *testFlags, inputs ...string) (o *tablestat.Options, err error) {
+func (a *app) testOptions(f *testFlags) (o *tablestat.Options, err error) {
 	o, r := &f.options, &f.read
 	o.Ignore, o.Categorical, o.Numeric, o.NoScale = r.ignore, r.categorical, r.numeric, r.noScale
 	o.Seed, o.Backend, o.MaxMemory, o.Progress = a.seed, a.be, a.maxMemory, a.progress
@@ -55,7 +53,7 @@ func (a *app) testOptions(f *testFlags, inputs ...string) (o *tablestat.Options,
 		return nil, check.Optionf("--alpha is 0; give a level between 0 and 1")
 	}
 	o.Kernel, err = f.kernel.parse()
-	return o, cmp.Or(err, report.CheckName(f.plot), checkOutputs(inputs, f.plot))
+	return o, err
 }
 
 func printNull(w io.Writer, n tablestat.Calibration) {

@@ -22,7 +22,7 @@ type trainFlags struct {
 }
 
 func (f *trainFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.report, "report", "", "write a self-contained HTML report to `FILE`")
+	addOutput(cmd, "report", &f.report, reportFile, "write a self-contained HTML report to `FILE`")
 	f.kernel.add(cmd, "")
 	f.read.addLabel(cmd)
 	f.read.addColumns(cmd)

@@ -38,7 +38,7 @@ method knet, and its random Fourier features for knet-paper.`,
 }
 
 func (a *app) transform(ctx context.Context, model, source string, f *transformFlags) error {
-	m, err := f.open(a, model, source)
+	m, err := f.open(a, model)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
@@ -45,7 +43,7 @@ Under --json each alarm is one line of JSON, and a last line sums up.`,
 	}
 	cmd.Flags().Var((*count)(&f.options.FalseAlarmEvery), "false-alarm-every",
 		"allow one false alarm in so many rows, on average (default 100000)")
-	cmd.Flags().StringVar(&f.state, "state", "", "go on from the state in `FILE`, if it is there, and save it at the end")
+	addOutput(cmd, "state", &f.state, stateFile, "go on from the state in `FILE`, if it is there, and save it at the end")
 	cmd.Flags().BoolVar(&f.stop, "stop", false, "stop at the first alarm")
 	cmd.Flags().StringSliceVar(&f.options.Columns, "columns", nil, "watch only these `COLS`")
 	f.addSerial(cmd.Flags())
@@ -62,9 +60,6 @@ var errStopped = errors.New("stopped at the first alarm")
 func (a *app) watch(ctx context.Context, reference, stream string, f *watchFlags) error {
 	if reference == "-" && stream == "-" {
 		return check.Optionf("standard input can be only one of the reference and the stream")
-	}
-	if err := checkOutputs([]string{reference, stream}, f.state); err != nil {
-		return err
 	}
 	m, err := a.openMonitor(ctx, reference, f)
 	if err != nil {
@@ -145,11 +140,5 @@ func saveMonitor(ctx context.Context, m *tablestat.Monitor, path string) error {
 	if path == "" {
 		return nil
 	}
-	return atomicfile.Write(ctx, path, func(w io.Writer) error {
-		data, err := m.MarshalBinary()
-		if err == nil {
-			_, err = w.Write(data)
-		}
-		return err
-	})
+	return container.Save(ctx, path, m)
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -54,9 +53,6 @@ func TestWriteFollowsTheName(t *testing.T) {
 	}
 	if text := svgText(t, svg.Bytes()); !strings.Contains(text, `<b>&"x`) || !strings.Contains(text, "± 2 sd") {
 		t.Errorf("the SVG shows %q", text)
-	}
-	if err := CheckName("a.gif"); !errors.Is(err, fault.ErrOption) {
-		t.Errorf("a.gif gave %v", err)
 	}
 }
 

@@ -13,8 +13,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
-
-	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // The size of a plot that is saved alone.
@@ -24,15 +22,7 @@ const (
 	plotDPI    = 144
 )
 
-// CheckName fails unless the file name asks for a format that [Write] knows, or is empty.
-func CheckName(name string) error {
-	if ext := strings.ToLower(filepath.Ext(name)); name != "" && ext != ".png" && ext != ".svg" {
-		return check.Optionf("cannot tell the format of the plot %q; end its name in .png or .svg", name)
-	}
-	return nil
-}
-
-// Write draws p as PNG or SVG, whichever a name that passed [CheckName] asks for.
+// Write draws p as SVG if the name ends in .svg, and otherwise as PNG.
 func Write(w io.Writer, name string, p *plot.Plot) error {
 	if strings.EqualFold(filepath.Ext(name), ".svg") {
 		return renderSVG(w, vgsvg.New(plotWidth, plotHeight), p)
