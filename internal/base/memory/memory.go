@@ -1,7 +1,29 @@
 // Package memory sets the memory limit and refuses work that would pass it.
 package memory
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// assumed stands in for the memory of a machine that does not tell.
+const assumed = 8 << 30
+
+// defaultLimit is half of the memory at hand. The rest is for the input, for
+// garbage not yet collected, and for other programs.
+var defaultLimit = sync.OnceValue(func() int64 {
+	total, err := memlimit.FromSystem()
+	if err != nil {
+		total = assumed
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil && limit > 0 {
+		total = min(total, limit)
+	}
+	return int64(min(total, math.MaxInt) / 2)
+})
 
 // Limit returns the limit in bytes for a MaxMemory option: the option itself if
 // it is set, and otherwise a share of what the machine or container has.

@@ -2,10 +2,8 @@ package memory
 
 import (
 	"errors"
-	"math"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/kernelnet/kernelnet/fault"
 )
@@ -19,28 +17,6 @@ func TestParse(t *testing.T) {
 	for _, text := range []string{"", "GiB", "0", "-1GiB", "lots", "1e30", "NaN", "5 mbit"} {
 		if _, err := Parse(text); !errors.Is(err, fault.ErrOption) {
 			t.Errorf("Parse(%q): got error %v", text, err)
-		}
-	}
-}
-
-func TestCgroupLimit(t *testing.T) {
-	for name, test := range map[string]struct {
-		files map[string]string
-		want  uint64
-	}{
-		"none":      {nil, math.MaxUint64},
-		"unlimited": {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "max\n"}, math.MaxUint64},
-		"parent is tighter": {map[string]string{
-			"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max": "900\n", "sys/fs/cgroup/a/memory.max": "700\n"}, 700},
-		"version 1 in a container": {map[string]string{
-			"proc/self/cgroup": "5:cpu:/x\n4:memory:/docker/x\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "500\n"}, 500},
-	} {
-		root := fstest.MapFS{}
-		for path, text := range test.files {
-			root[path] = &fstest.MapFile{Data: []byte(text)}
-		}
-		if got := cgroupLimit(root); got != test.want {
-			t.Errorf("%s: got %d, want %d", name, got, test.want)
 		}
 	}
 }
