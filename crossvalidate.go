@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -240,51 +238,4 @@ func (j *job) fixColumns() error {
 		}
 	}
 	return nil
-}
-
-func blankPredictions(target *dataset.Target, n int) *Predictions {
-	if target.Task == dataset.Regress {
-		return &Predictions{
-			Values: make([]float64, n), SD: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n),
-		}
-	}
-	return &Predictions{
-		Classes: target.Classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, len(target.Classes), nil),
-	}
-}
-
-func onlyClass(classes []string, n int) *Predictions {
-	return &Predictions{
-		Classes: classes, Labels: make([]int, n), Probabilities: mat.NewDense(n, 1, slices.Repeat([]float64{1}, n)),
-	}
-}
-
-// place copies a fold's predictions of some rows into p, which is for all the
-// sorted rows in tested. The fold may know fewer classes, and p loses what the fold lacks.
-func (p *Predictions) place(fold *Predictions, rows, tested []int) {
-	known := dataset.Target{Classes: fold.Classes, Labels: dense.Span(0, len(fold.Classes))}
-	_, class := known.Match(p.Classes)
-	if fold.Probabilities == nil {
-		p.Probabilities = nil
-	}
-	to, from := p.numbers(), fold.numbers()
-	for k := range to {
-		if *from[k] == nil {
-			*to[k] = nil
-		}
-	}
-	for i, row := range rows {
-		at, _ := slices.BinarySearch(tested, row)
-		for k := range to {
-			if *to[k] != nil {
-				(*to[k])[at] = (*from[k])[i]
-			}
-		}
-		if p.Labels != nil {
-			p.Labels[at] = class[fold.Labels[i]]
-		}
-		for c := 0; p.Probabilities != nil && c < len(class); c++ {
-			p.Probabilities.Set(at, class[c], fold.Probabilities.At(i, c))
-		}
-	}
 }

@@ -1,0 +1,84 @@
+package kernelnet
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
+	"github.com/kernelnet/kernelnet/knet"
+)
+
+// Summary describes a model. Fields that do not apply to its method are zero.
+type Summary struct {
+	Method  Method   `json:"method"`
+	Label   string   `json:"label"`
+	Classes []string `json:"classes,omitempty"`
+	// Probabilities reports whether predictions come with them.
+	Probabilities bool `json:"probabilities"`
+	// Rows counts the training rows, and Columns names the inputs.
+	Rows    int      `json:"rows"`
+	Columns []string `json:"columns"`
+
+	// Layers are a network's, and Stop says why it has no more.
+	Layers []knet.Layer `json:"layers,omitempty"`
+	Stop   knet.Stop    `json:"stop,omitempty"`
+	// Terms names the inputs of each term of a network's column layer, the most telling term first.
+	Terms [][]string `json:"terms,omitempty"`
+	// Weights gives each input's importance to a network, largest first. See [knet.Model.ColumnWeights].
+	Weights []Weight `json:"weights,omitempty"`
+
+	// Kernel is an expression with every parameter filled in.
+	Kernel string `json:"kernel,omitempty"`
+	// Values holds the method's other settings and results, such as "c" and "lambda".
+	Values map[string]float64 `json:"values,omitempty"`
+
+	// Notes say what was guessed, left out or filled in, and whether a solver
+	// stopped at its limit.
+	Notes []string `json:"notes,omitempty"`
+	// Messages holds the same notes in a form that a program can reword. See [fault.Message].
+	Messages []fault.Message `json:"-"`
+}
+
+// Weight is the share of one input column. It is the sum over the column's categories or words.
+type Weight struct {
+	Column string  `json:"column"`
+	Share  float64 `json:"share"`
+}
+
+// Summary describes m.
+func (m *Model) Summary() Summary {
+	if m.estimator == nil {
+		return Summary{}
+	}
+	notes, d := slices.Clone(m.notes), m.estimator.Describe()
+	if m.Encoder() != nil {
+		notes.Add(m.Encoder().Messages()...)
+	}
+	notes.Add(d.Notes...)
+	s := Summary{
+		Method: m.method, Label: m.label, Classes: m.Classes(), Probabilities: d.Probabilities,
+		Rows: m.rows, Columns: m.input.Columns(), Layers: d.Layers, Stop: d.Stop, Kernel: d.Kernel, Values: d.Values,
+		Notes: notes.Texts(), Messages: notes,
+	}
+	if d.Layers != nil {
+		s.Weights = inputWeights(m.Encoder().Inputs(), d)
+		s.Terms = m.input.NameTerms(d.Layers[0].Terms)
+	}
+	return s
+}
+
+func inputWeights(inputs []dataset.Input, d estimator.Description) []Weight {
+	weights := make([]Weight, len(inputs))
+	for i, in := range inputs {
+		weights[i].Column = in.Name
+	}
+	d.ColumnWeights(func(column int, share float64) {
+		next := sort.Search(len(inputs), func(i int) bool { return inputs[i].Offset > column })
+		weights[next-1].Share += share
+	})
+	slices.SortStableFunc(weights, func(a, b Weight) int { return cmp.Compare(b.Share, a.Share) })
+	return weights
+}
