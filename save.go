@@ -37,7 +37,8 @@ type savedModel struct {
 	insight.Saved
 }
 
-// Save writes m to a file. If it fails, an older file at that path stays whole.
+// Save writes m to a file. It refuses to replace one that is neither empty nor a model.
+// If it fails, an older file at that path stays whole.
 func (m *Model) Save(path string) error { return container.Save(context.Background(), path, m) }
 
 // Load reads a file that [Model.Save] or "knet fit" wrote. The model runs on the

@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // Write replaces the file at path with what write produces, unless write fails
@@ -18,6 +20,11 @@ import (
 // its permissions. A device or a named pipe is written to directly, and so is a
 // file that the process was given open, such as /dev/stdout.
 func Write(ctx context.Context, path string, write func(io.Writer) error) error {
+	return replace(ctx, path, 0o666, write)
+}
+
+// replace is [Write] with the permissions of a new file, before the umask.
+func replace(ctx context.Context, path string, mode fs.FileMode, write func(io.Writer) error) error {
 	target, old, err := resolve(path)
 	if err != nil {
 		return describe(path, err)
@@ -36,7 +43,7 @@ func Write(ctx context.Context, path string, write func(io.Writer) error) error 
 		return buffered(path, f, write)
 	}
 
-	f, err := createBeside(target)
+	f, err := createBeside(target, old, mode)
 	if err != nil {
 		return describe(path, err)
 	}
@@ -50,7 +57,7 @@ func Write(ctx context.Context, path string, write func(io.Writer) error) error 
 
 	err = buffered(path, f, write)
 	if err == nil {
-		err = describe(path, commit(ctx, f, target, old))
+		err = describe(path, commit(ctx, f, target))
 	}
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
@@ -65,12 +72,31 @@ func Check(path string) error {
 	if err != nil || target == "" {
 		return describe(path, err)
 	}
-	f, err := createBeside(target)
+	f, err := createBeside(target, nil, 0o600)
 	if err != nil {
 		return describe(path, err)
 	}
 	f.Close()
 	return describe(path, os.Remove(f.Name()))
+}
+
+// Spare fails if a [Write] to path would destroy anything but the named kind of file, which
+// holds tells by its first bytes. An empty file has nothing to lose.
+func Spare(path, kind string, holds func(head []byte) bool) error {
+	target, old, err := resolve(path)
+	if err != nil || target == "" || old == nil {
+		return describe(path, err)
+	}
+	f, err := os.Open(target)
+	if err != nil {
+		return describe(path, err)
+	}
+	defer f.Close()
+	head, err := io.ReadAll(io.LimitReader(f, 64<<10))
+	if err != nil || len(head) == 0 || holds(head) {
+		return describe(path, err)
+	}
+	return check.Optionf("%s is not a %s, and would be lost; name another file, or remove it first", path, kind)
 }
 
 // resolve returns the file that path leads to, or "" if it is not one to replace, and
@@ -126,10 +152,20 @@ func isDescriptor(path string) bool {
 	return inProc || filepath.Dir(path) == "/dev/fd"
 }
 
-// createBeside differs from os.CreateTemp in leaving the permissions to the umask.
-func createBeside(target string) (*os.File, error) {
+// createBeside returns a temporary file that is at no time more open than the target.
+func createBeside(target string, old fs.FileInfo, mode fs.FileMode) (*os.File, error) {
+	if old != nil {
+		mode = 0o600
+	}
 	name := filepath.Join(filepath.Dir(target), ".knet-"+rand.Text()[:12]+".tmp")
-	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err == nil && old != nil {
+		if mode = old.Mode().Perm(); !takeGroup(f, old) {
+			mode &= 0o707 | mode&0o007<<3 // another group gets no more than everyone has
+		}
+		_ = f.Chmod(mode) // some file systems have no permissions
+	}
+	return f, err
 }
 
 func buffered(path string, f *os.File, write func(io.Writer) error) error {
@@ -140,10 +176,7 @@ func buffered(path string, f *os.File, write func(io.Writer) error) error {
 	return w.Flush()
 }
 
-func commit(ctx context.Context, f *os.File, target string, old fs.FileInfo) error {
-	if old != nil {
-		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
-	}
+func commit(ctx context.Context, f *os.File, target string) error {
 	if err := f.Sync(); err != nil {
 		return err
 	}
@@ -182,8 +215,17 @@ func describe(path string, err error) error {
 
 // WriteBytes is like [Write] for data that is at hand.
 func WriteBytes(ctx context.Context, path string, data []byte) error {
-	return Write(ctx, path, func(w io.Writer) error {
+	return Write(ctx, path, writing(data))
+}
+
+// WritePrivate is like [WriteBytes] for a working file, which only its owner may read.
+func WritePrivate(ctx context.Context, path string, data []byte) error {
+	return replace(ctx, path, 0o600, writing(data))
+}
+
+func writing(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
-	})
+	}
 }

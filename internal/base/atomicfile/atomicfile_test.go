@@ -83,3 +83,22 @@ func TestCheckNamesTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTemporaryFileIsNoMoreOpenThanItsTarget(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix permissions")
+	}
+	path := oldFile(t)
+	err := errors.Join(os.Chmod(path, 0o600), Write(t.Context(), path, func(io.Writer) error {
+		entries, err := os.ReadDir(filepath.Dir(path))
+		for _, entry := range entries {
+			if info, _ := entry.Info(); info.Mode().Perm() != 0o600 || len(entries) != 2 {
+				t.Errorf("%s, one of %d files, has the mode %v", entry.Name(), len(entries), info.Mode())
+			}
+		}
+		return err
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+}

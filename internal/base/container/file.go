@@ -2,6 +2,7 @@ package container
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding"
 	"fmt"
@@ -13,13 +14,34 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-// Save writes a model to a file. If it fails, an older file at that path stays whole.
+// Save writes a model to a file, which may replace only a model of its kind. If it
+// fails, the older file stays whole.
 func Save(ctx context.Context, path string, model encoding.BinaryMarshaler) error {
 	data, err := model.MarshalBinary()
 	if err != nil {
 		return err
 	}
+	if err := atomicfile.Spare(path, "model", Holds(kindOf(data))); err != nil {
+		return err
+	}
 	return atomicfile.WriteBytes(ctx, path, data)
+}
+
+// Holds returns a test of whether some bytes begin a container of a kind, or one that
+// is too damaged to name its kind.
+func Holds(kind string) func(head []byte) bool {
+	return func(head []byte) bool {
+		return bytes.HasPrefix(head, []byte(magic)) && cmp.Or(kindOf(head), kind) == kind
+	}
+}
+
+// kindOf returns the kind with which a container's header begins, or "".
+func kindOf(head []byte) string {
+	rest, begins := bytes.CutPrefix(head[min(prefixSize, len(head)):], []byte(`{"kind":"`))
+	if kind, _, ends := bytes.Cut(rest, []byte(`"`)); begins && ends {
+		return string(kind)
+	}
+	return ""
 }
 
 // Load reads a file into a model.

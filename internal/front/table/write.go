@@ -14,6 +14,8 @@ import (
 // Writer writes CSV cell by cell. After a failure it writes nothing more, and
 // [Writer.EndRow] and [Writer.Flush] return the error.
 type Writer struct {
+	Delimiter byte
+
 	out   *bufio.Writer
 	raw   bool
 	row   []byte
@@ -23,12 +25,12 @@ type Writer struct {
 // NewWriter returns a writer to w. Unless raw, text that a spreadsheet would run
 // as a formula is written after an apostrophe.
 func NewWriter(w io.Writer, raw bool) *Writer {
-	return &Writer{out: bufio.NewWriterSize(w, 64<<10), raw: raw}
+	return &Writer{Delimiter: ',', out: bufio.NewWriterSize(w, 64<<10), raw: raw}
 }
 
 func (w *Writer) startCell() {
 	if w.cells > 0 {
-		w.row = append(w.row, ',')
+		w.row = append(w.row, w.Delimiter)
 	}
 	w.cells++
 }

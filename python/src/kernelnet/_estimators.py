@@ -77,7 +77,8 @@ class _KNet(_Settings, BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file, which `load`, the program knet and the Go library all open.
 
-        If it fails, an older file at that path stays whole.
+        It refuses to replace a file that is neither empty nor a model. If it fails, an older
+        file at that path stays whole.
         """
         check_is_fitted(self)
         self._model.call("save", data=as_array(os.fsencode(path)))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,7 @@ type app struct {
 	be        backend.Backend // set before a command runs, with the thread count
 	maxMemory int64           // the part of memoryLimit that is left for data
 	bar       progressBar
+	noted     []string      // for a result in JSON
 	group     cluster.Group // the processes that share the work; several only in a fit
 	started   bool          // errors before this is set are wrong usage
 }
@@ -147,13 +149,16 @@ func (a *app) start(cmd *cobra.Command, operands []string) error {
 	return checkOutputs(cmd, operands)
 }
 
-// notef tells the user, on standard error, of a guess or of something to beware of.
+// notef tells the user once, on standard error, of a guess or of something to beware of.
 func (a *app) notef(format string, args ...any) {
-	if a.quiet {
+	text := worded(check.Notef(format, args...))
+	if slices.Contains(a.noted, text) {
 		return
 	}
-	a.bar.clear()
-	fmt.Fprintf(a.stderr, "note: %s\n", printable(worded(check.Notef(format, args...))))
+	if a.noted = append(a.noted, text); !a.quiet {
+		a.bar.clear()
+		fmt.Fprintf(a.stderr, "note: %s\n", printable(text))
+	}
 }
 
 // notes prints each text as a note.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 type explainFlags struct {
@@ -44,9 +43,8 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 		return err
 	}
 	s := m.Summary()
-	var notes check.Notes
 	if s.Classes != nil && f.class == "" {
-		notes.Addf("each row adds up to the log odds of its predicted class; --class names one class for all rows")
+		a.notef("each row adds up to the log odds of its predicted class; --class names one class for all rows")
 	}
 	header := append([]string{"prediction", "base"}, s.Columns...)
 	explain := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
@@ -56,9 +54,7 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 		a.bar.clear()
 		return func(w rowWriter, row int) {
 			e := all[row]
-			for _, note := range e.Notes {
-				notes.Addf("%s", note)
-			}
+			a.notes(e.Notes)
 			if s.Classes == nil {
 				w.Numbers(e.Value)
 			} else {
@@ -68,9 +64,5 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 			w.Numbers(e.Shares...)
 		}, err
 	}
-	err = a.stream(ctx, source, &f.applyFlags, header, explain)
-	if err == nil {
-		a.messages(notes)
-	}
-	return err
+	return a.stream(ctx, source, &f.applyFlags, header, explain)
 }

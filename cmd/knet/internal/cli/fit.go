@@ -85,8 +85,8 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 		return err
 	}
 	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary(), Output: f.output}
-	result.Notes = allWorded(result.Messages)
-	a.notes(result.Notes)
+	a.messages(result.Messages)
+	result.Notes = nil // they follow the reader's, among those of the run
 	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
 	}

@@ -87,13 +87,15 @@ func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 	if err != nil {
 		return err
 	}
+	if !f.check {
+		a.notef("the kernel is %v", kernel)
+	}
 	if !f.check || !isStdout(f.out.path) {
 		if err := a.writeGram(ctx, src, &f.out); err != nil {
 			return err
 		}
 	}
 	if !f.check {
-		a.notef("the kernel is %v", kernel)
 		return a.nameOutput(&f.out)
 	}
 	a.progress("finding the eigenvalues", 0, 0)
@@ -123,7 +125,7 @@ func (a *app) writeGram(ctx context.Context, src *kernelmat.Source, to *rowFlags
 
 // writeMatrix writes a NumPy array, or CSV whose columns are numbered after a prefix.
 func (a *app) writeMatrix(ctx context.Context, k *mat.Dense, prefix string, to *rowFlags) error {
-	if ending(to.path) == ".npy" {
+	if ending(unzipped(to.path)) == ".npy" {
 		return a.writeTo(ctx, to.path, func(w io.Writer) error { return table.WriteNPY(w, k) })
 	}
 	n, columns := k.Dims()

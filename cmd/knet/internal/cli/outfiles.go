@@ -37,8 +37,9 @@ func (f outputFlag) Set(path string) error {
 
 func isStdout(path string) bool { return path == "" || path == "-" }
 
-// checkOutputs fails if an output file cannot be made, would overwrite an input, or is named
-// twice, under whatever name. The inputs are the operands and every other flag that takes a FILE.
+// checkOutputs fails if an output file cannot be made, would overwrite an input or another kind
+// of file, or is named twice, under whatever name. The inputs are the operands, and every
+// other flag that takes a FILE.
 func checkOutputs(cmd *cobra.Command, operands []string) error {
 	var outputs []outputFlag
 	inputs := slices.Clone(operands)
@@ -72,6 +73,11 @@ func checkOutputs(cmd *cobra.Command, operands []string) error {
 		targets = append(targets, target)
 		if err == nil && isInput(old, inputs) {
 			return check.Optionf("writing %s would overwrite an input; name another file", path)
+		}
+		if kind := output.kind; kind.holds != nil {
+			if err := atomicfile.Spare(path, kind.name, kind.holds); err != nil {
+				return err
+			}
 		}
 	}
 	if old, err := os.Stdout.Stat(); err == nil && old.Mode().IsRegular() && old.Size() > 0 && isInput(old, inputs) {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"io"
@@ -18,10 +20,8 @@ import (
 func (a *app) result(v any, text func(w io.Writer)) error {
 	var out bytes.Buffer
 	if a.json {
-		encoder := json.NewEncoder(&out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(v); err != nil {
+		text, err := a.withNotes(v)
+		if err = cmp.Or(err, json.Indent(&out, text, "", "  ")); err != nil {
 			return err
 		}
 	} else {
@@ -36,14 +36,35 @@ func (a *app) result(v any, text func(w io.Writer)) error {
 	return err
 }
 
+// withNotes returns a line of JSON: the object v, with the run's notes unless it has its own.
+func (a *app) withNotes(v any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	var own struct{ Notes json.RawMessage }
+	if err := encoder.Encode(v); err != nil || a.noted == nil || json.Unmarshal(text.Bytes(), &own) != nil || own.Notes != nil {
+		return text.Bytes(), err
+	}
+	text.Truncate(text.Len() - len("}\n"))
+	text.WriteString(`,"notes":`)
+	err := encoder.Encode(a.noted)
+	return append(bytes.TrimSpace(text.Bytes()), "}\n"...), err
+}
+
 // writeTo sends what write produces to the file at path, atomically, or to
-// standard output if path is empty or "-".
+// standard output if path is empty or "-". A name that ends in .gz is compressed.
 func (a *app) writeTo(ctx context.Context, path string, write func(io.Writer) error) error {
 	if isStdout(path) {
 		a.bar.clear()
 		return write(a.stdout)
 	}
-	return atomicfile.Write(ctx, path, write)
+	if ending(path) != ".gz" {
+		return atomicfile.Write(ctx, path, write)
+	}
+	return atomicfile.Write(ctx, path, func(w io.Writer) error {
+		zipped := gzip.NewWriter(w)
+		return cmp.Or(write(zipped), zipped.Close())
+	})
 }
 
 // printable escapes the control characters in a user's text, which would

@@ -42,6 +42,7 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 	var warnings dataset.Warnings
 	done, onScreen := 0, isStdout(f.rows.path) && isTerminal(a.stdout)
 	err := a.writeRows(ctx, &f.rows, slices.Concat(header, f.read.file.Keep), func(w rowWriter) error {
+		defer func() { a.notes(warnings.Notes()) }()
 		return table.Stream(ctx, source, a.tableOptions(&f.read), func(batch table.Batch) error {
 			cells, err := apply(batch.Table, &warnings)
 			if err != nil {
@@ -56,7 +57,7 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 			return w.Flush()
 		})
 	})
-	if a.notes(warnings.Notes()); err != nil {
+	if err != nil {
 		return err
 	}
 	return a.nameOutput(&f.rows)

@@ -56,6 +56,9 @@ func wantKeys(ts *testscript.TestScript, _ bool, args []string) {
 	var object map[string]any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &object))
 	found := map[string]bool{}
+	if !slices.Contains(strings.Fields(strings.Join(args, " ")), "notes") {
+		delete(object, "notes") // which any result may have
+	}
 	collectKeys(found, "", object)
 	got, want := slices.Sorted(maps.Keys(found)), strings.Fields(strings.Join(args, " "))
 	if gone, added := without(want, got), without(got, want); len(gone)+len(added) > 0 {

@@ -38,20 +38,24 @@ type rowWriter interface {
 	Flush() error
 }
 
-// writeRows writes the rows that produce gives below a header, as CSV. Under
-// --json, standard output gets {"columns": […], "data": [[…], …]} instead.
+// writeRows writes the rows that produce gives below a header, as CSV or as the file's name
+// asks. JSON, which standard output gets under --json, is {"columns": […], "data": [[…], …]}.
 // Nothing is written if produce fails before its first row.
 func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produce func(rowWriter) error) error {
 	header = a.uniqueNames(header)
 	return a.writeTo(ctx, f.path, func(out io.Writer) error {
-		if a.json && isStdout(f.path) {
+		format := ending(unzipped(f.path))
+		if a.json && isStdout(f.path) || format == ".json" {
 			w := newJSONRows(out, header)
 			if err := produce(w); err != nil {
 				return err
 			}
-			return w.close()
+			return w.close(a.noted)
 		}
 		w := table.NewWriter(out, f.raw)
+		if format == ".tsv" {
+			w.Delimiter = '\t'
+		}
 		w.Text(header...)
 		if err := w.EndRow(); err != nil {
 			return err
@@ -161,7 +165,11 @@ func (w *jsonRows) EndRow() error {
 
 func (w *jsonRows) Flush() error { return w.out.Flush() }
 
-func (w *jsonRows) close() error {
-	_, _ = w.out.WriteString("\n]}\n")
+func (w *jsonRows) close(notes []string) error {
+	_, _ = w.out.WriteString("\n]")
+	if list, _ := json.Marshal(notes); notes != nil {
+		_, _ = w.out.WriteString(`, "notes": ` + string(list))
+	}
+	_, _ = w.out.WriteString("}\n")
 	return w.out.Flush()
 }

@@ -102,7 +102,8 @@ func (a *app) watch(ctx context.Context, reference, stream string, f *watchFlags
 	}
 	rows := m.Rows() - before
 	summary := fmt.Sprintf("%s in %s", cell.Count(alarms, "alarm"), cell.Count(rows, "row"))
-	if err = a.printLine(map[string]int{"alarms": alarms, "rows": rows}, summary); alarms > 0 {
+	last, _ := a.withNotes(map[string]int{"alarms": alarms, "rows": rows}) // numbers always encode
+	if err = a.printLine(json.RawMessage(last), summary); alarms > 0 {
 		return fmt.Errorf("%w: the stream has drifted from the reference", errDrift)
 	}
 	return err
@@ -117,7 +118,7 @@ func (a *app) printLine(v any, text string) error {
 }
 
 func (a *app) openMonitor(ctx context.Context, reference string, f *watchFlags) (*tablestat.Monitor, error) {
-	if _, err := os.Stat(f.state); err == nil {
+	if info, err := os.Stat(f.state); err == nil && info.Size() > 0 {
 		m := new(tablestat.Monitor)
 		if err := container.Load(f.state, a.maxMemory, m); err != nil {
 			return nil, err
