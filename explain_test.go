@@ -5,14 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
@@ -34,9 +37,12 @@ func reloaded(t *testing.T, m *kernelnet.Model) *kernelnet.Model {
 }
 
 // With few training rows all are the background, so the definition can be followed
-// through the model's own predictions.
+// through the model's own predictions. Each number is in three rows, and so is kept exactly.
 func TestExplanationsAreShapleyValues(t *testing.T) {
 	train, test := trees(1, 24), trees(2, 3)
+	for j := range 2 {
+		train = train.withColumn(j, func(i int) string { return train.rows[i%8][j] })
+	}
 	m := reloaded(t, cases[0].mustFit(t, train, nil))
 	all := must(m.Explain(t.Context(), test.table(t), &kernelnet.ExplainOptions{Class: "elm"}))
 	for i, e := range all {
@@ -172,5 +178,25 @@ func TestRequestsThatAModelCannotMeet(t *testing.T) {
 		data := cases[c.model].data(1, 18)
 		_, err := cases[c.model].mustFit(t, data, nil).Predict(t.Context(), data.table(t), &c.options)
 		wantError(t, err, fault.ErrOption, text)
+	}
+}
+
+func TestTheBaseIsTheWeightedMeanPrediction(t *testing.T) {
+	for _, rows := range []int{20, 400, 3000} {
+		random := rand.New(rand.NewPCG(1, 2))
+		segment, x, w, y := make([]float64, rows), make([]float64, rows), make([]float64, rows), make([]float64, rows)
+		for i := range rows {
+			segment[i], x[i] = float64(i%2), random.NormFloat64()
+			w[i], y[i] = 1+49*segment[i], 100*segment[i]+x[i]
+		}
+		table := must(dataset.New(dataset.Column{Name: "segment", Numbers: segment}, dataset.Column{Name: "x", Numbers: x},
+			dataset.Column{Name: "w", Numbers: w}, dataset.Column{Name: "y", Numbers: y}))
+		m := reloaded(t, must(kernelnet.Fit(t.Context(), table, &kernelnet.Options{
+			Method: kernelnet.Ridge, Trend: []string{"linear"}, Features: 10, Weight: "w",
+		})))
+		want := stat.Mean(must(m.Predict(t.Context(), table, nil)).Values, w)
+		if e := must(m.Explain(t.Context(), table.Rows([]int{1}), nil))[0]; math.Abs(e.Base-want) > 0.4 || math.Abs(e.Shares[0]-2) > 0.4 {
+			t.Errorf("%d rows: the base is %v, want %v; the heavy segment gets %v, want 2", rows, e.Base, want, e.Shares[0])
+		}
 	}
 }

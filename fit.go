@@ -99,7 +99,7 @@ func (j *job) fit(
 	}
 	if isMatrix {
 		var view *mat.Dense
-		if m.kit, view = insight.Learn(m.Encoder(), x, j.opts.Seed, j.opts.Backend); len(held.Rows) > 0 {
+		if m.kit, view = insight.Learn(m.Encoder(), x, weights, j.opts.Seed, j.opts.Backend); len(held.Rows) > 0 {
 			m.useHeldOut(held, view, target, weights, j.opts.Seed)
 		}
 	}

@@ -22,8 +22,10 @@ import (
 type Kit struct {
 	// Background is a few encoded rows that stand for all the training rows.
 	Background blas64.General
-	Novelty    *Novelty
-	Intervals  *Intervals
+	// Shares holds the weight of each background row. They add up to 1.
+	Shares    []float64
+	Novelty   *Novelty
+	Intervals *Intervals
 
 	sparse *sparseKit // in place of Background, if the rows are sparse
 }
@@ -35,9 +37,9 @@ const (
 	mostCells           = 1 << 20
 )
 
-// Learn returns the background and the novelty test of the rows x, which e encoded. It
-// also returns the [Kit.View] of x, in which no row has seen itself.
-func Learn(e *dataset.Encoder, x mat.Matrix, from uint64, be backend.Backend) (k Kit, view *mat.Dense) {
+// Learn returns the background and the novelty test of the rows x, which e encoded and
+// whose weights may be nil. It also returns the [Kit.View] of x, in which no row has seen itself.
+func Learn(e *dataset.Encoder, x mat.Matrix, weights []float64, from uint64, be backend.Backend) (k Kit, view *mat.Dense) {
 	inputs := viewInputs(e)
 	total, _ := x.Dims()
 	n := min(mostRows, max(leastRows, mostCells/viewWidth(inputs)))
@@ -49,13 +51,21 @@ func Learn(e *dataset.Encoder, x mat.Matrix, from uint64, be backend.Backend) (k
 		view = x.(*mat.Dense)
 	}
 	sample := dense.Gather(view.RawMatrix(), rows)
-	if picked := chooseBackground(sample); isSparse {
-		k.sparse.background = wide.Pick(dense.Pick(rows, picked))
-	} else {
-		k.Background = dense.Gather(sample, picked)
+	kept := blurred(inputs, sample)
+	typical, typicalKept, standFor := sample, kept, []float64(nil)
+	if weights != nil {
+		rows, standFor = weightedSample(weights, n, seed.Stream(from, total, 1))
+		typical = dense.Gather(view.RawMatrix(), rows)
+		typicalKept = blurred(inputs, typical)
 	}
-	forgetLoneLevels(inputs, sample, view.RawMatrix())
-	k.Novelty = learnNovelty(inputs, sample, be)
+	picked, shares := chooseBackground(typical, typicalKept, standFor)
+	if k.Shares = shares; isSparse {
+		k.sparse.keep(wide.Pick(dense.Pick(rows, picked)), dense.Gather(typicalKept, picked))
+	} else {
+		k.Background = dense.Gather(typicalKept, picked)
+	}
+	forgetLoneLevels(inputs, view.RawMatrix(), sample, kept)
+	k.Novelty = learnNovelty(inputs, sample, kept, be)
 	return k, view
 }
 
@@ -78,17 +88,17 @@ type RowExplainer func(ctx context.Context, shares []float64, x mat.Matrix, row 
 // missing cells. It is not safe for concurrent use.
 func (k Kit) Explainer(e *dataset.Encoder) RowExplainer {
 	if k.sparse != nil {
-		return newSparseExplainer(e.Inputs(), k.sparse.background).explain
+		return newSparseExplainer(e.Inputs(), k.sparse.background, k.Shares).explain
 	} else if e.IsSparse() {
 		zeros := sparse.New(e.Width())
 		zeros.Append(sparse.Row{})
-		return newSparseExplainer(e.Inputs(), zeros).explain
+		return newSparseExplainer(e.Inputs(), zeros, equalShares(1)).explain
 	}
-	background := k.Background
+	background, weights := k.Background, k.Shares
 	if background.Rows == 0 {
-		background = blank(e)
+		background, weights = blank(e), equalShares(1)
 	}
-	explainer := NewExplainer(e.Inputs(), background)
+	explainer := NewExplainer(e.Inputs(), background, weights)
 	return func(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (float64, error) {
 		return explainer.Explain(ctx, shares, x.(*mat.Dense).RawRowView(row), whole, predict)
 	}

@@ -76,7 +76,7 @@ func TestShapleyValues(t *testing.T) {
 		copy(dense.Row(x, 0), row) // a game with no players
 		copy(dense.Row(x, 1), row[:3])
 		shares := make([]float64, c.columns)
-		base, err := NewExplainer(e.Inputs(), background).Explain(t.Context(), shares, row, c.f(row), predictorOf(c.f))
+		base, err := NewExplainer(e.Inputs(), background, equalShares(background.Rows)).Explain(t.Context(), shares, row, c.f(row), predictorOf(c.f))
 		if want := byDefinition(c.f, row, background); err != nil || !floats.EqualApprox(shares, want, c.tolerance) {
 			t.Errorf("%s: got %v (%v), want %v", name, shares, err, want)
 		}
@@ -88,7 +88,8 @@ func TestShapleyValues(t *testing.T) {
 
 func TestBackgroundMatchesTheMeans(t *testing.T) {
 	x, _ := normals(t, 2, 2000, 8)
-	gap := floats.Distance(dense.ColumnMeans(dense.Gather(x, chooseBackground(x))), dense.ColumnMeans(x), 2)
+	picked, _ := chooseBackground(x, x, nil)
+	gap := floats.Distance(dense.ColumnMeans(dense.Gather(x, picked)), dense.ColumnMeans(x), 2)
 	if byChance := math.Sqrt(8.0 / mostBackground); gap > byChance/4 {
 		t.Errorf("the means are off by %.3f, and a random sample's by %.3f", gap, byChance)
 	}
@@ -103,7 +104,7 @@ func TestNoveltyIsUniformOnNewRowsAndSmallOffThem(t *testing.T) {
 		return x
 	}
 	x, e := normals(t, 3, 3000, 4)
-	kit, _ := Learn(e, dense.Mat(curved(x)), 0, auto.Default())
+	kit, _ := Learn(e, dense.Mat(curved(x)), nil, 0, auto.Default())
 	test := kit.Novelty
 	fresh, _ := normals(t, 4, 2000, 4)
 	curved(fresh)
@@ -144,7 +145,7 @@ func TestNoveltyExpectsUnseenLevelsWhereTheyAreUsual(t *testing.T) {
 	}
 	x, _ := e.Encode(table(1), nil)
 	fresh, _ := e.Encode(table(2), nil)
-	kit, _ := Learn(e, x, 0, auto.Default())
+	kit, _ := Learn(e, x, nil, 0, auto.Default())
 	test, small := kit.Novelty, 0.0
 	for _, row := range dense.Split(fresh.RawMatrix()) {
 		if test.P(row) <= 0.05 {
@@ -219,7 +220,7 @@ func TestNoveltyScoresTrainingRowsAsNewOnes(t *testing.T) {
 		row[0], row[1] = 1e9+row[0], float64(i%2)
 	}
 	x.Data[2] = 1e140
-	test := learnNovelty(e.Inputs(), x, auto.Default())
+	test := learnNovelty(e.Inputs(), x, x, auto.Default())
 	for _, row := range dense.Split(x)[mostReference:] {
 		point, squared := test.point(nil, row), make([]float64, mostReference)
 		test.scale(point)
@@ -229,5 +230,12 @@ func TestNoveltyScoresTrainingRowsAsNewOnes(t *testing.T) {
 		if _, found := slices.BinarySearch(test.scores, test.score(point, squared)); !found {
 			t.Fatalf("%v has another score than in calibration", row)
 		}
+	}
+}
+
+func TestRareNumbersArePooled(t *testing.T) {
+	got := pooled([]float64{0, 0, 0, 1, 2, 2, 3, 4, 8, 9, 9, 9, 10, 20}, 3)
+	if want := []float64{0, 0, 0, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5, 5, 5, 9, 9, 9, 15, 15}; !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -77,9 +77,9 @@ func (n *Novelty) point(dst, row []float64) []float64 {
 	return dst
 }
 
-// forgetLoneLevels marks as unknown each level of the sample that only one of all the
+// forgetLoneLevels marks as unknown each level of the samples that only one of all the
 // rows has. Without that row it would be unknown, as new rows' levels are about as often.
-func forgetLoneLevels(inputs []dataset.Input, sample, all blas64.General) {
+func forgetLoneLevels(inputs []dataset.Input, all blas64.General, samples ...blas64.General) {
 	for _, in := range inputs {
 		if len(in.Categories) < 2 {
 			continue
@@ -88,46 +88,51 @@ func forgetLoneLevels(inputs []dataset.Input, sample, all blas64.General) {
 		for i := range all.Rows {
 			counts[1+int(level(dense.Row(all, i), in))]++
 		}
-		for _, row := range dense.Split(sample) {
-			if counts[1+int(level(row, in))] == 1 {
-				clear(row[in.Offset:][:in.Width])
-				row[in.Offset] = -1
+		for _, sample := range samples {
+			for _, row := range dense.Split(sample) {
+				if counts[1+int(level(row, in))] == 1 {
+					clear(row[in.Offset:][:in.Width])
+					row[in.Offset] = -1
+				}
 			}
 		}
 	}
 }
 
-// learnNovelty takes rows in random order.
-func learnNovelty(inputs []dataset.Input, x blas64.General, be backend.Backend) *Novelty {
+// learnNovelty takes rows in random order, and the first of them as they may be kept.
+func learnNovelty(inputs []dataset.Input, x, kept blas64.General, be backend.Backend) *Novelty {
 	n, coordinates := newNovelty(inputs)
 	width := len(n.categories) + coordinates
-	data := make([]float64, 0, x.Rows*width)
-	for i := range x.Rows {
-		data = n.point(data, dense.Row(x, i))
+	pointsOf := func(x blas64.General) blas64.General {
+		data := make([]float64, 0, x.Rows*width)
+		for i := range x.Rows {
+			data = n.point(data, dense.Row(x, i))
+		}
+		return dense.Of(x.Rows, width, data)
 	}
-	points := dense.Of(x.Rows, width, data)
+	size := min(x.Rows, mostReference, max(leastReference, referenceCells/width))
+	points := pointsOf(x)
+	n.reference = pointsOf(dense.Rows(kept, 0, size))
 	var values, centres []float64
 	for j := len(n.categories); j < width; j++ {
 		values = column(values, points, j)
 		centre, scale := spread(values)
 		centres, n.scales = append(centres, limited(centre/scale)), append(n.scales, scale)
 	}
-	for i := range points.Rows {
-		n.scale(dense.Row(points, i))
+	for _, point := range append(dense.Split(points), dense.Split(n.reference)...) {
+		n.scale(point)
 	}
-	size := min(x.Rows, mostReference, max(leastReference, referenceCells/width))
-	n.reference = dense.Clone(dense.Rows(points, 0, size))
 	n.calibrate(points, centres, be)
 	return n
 }
 
-// calibrate scores the points, of which the first are the reference and leave themselves
+// calibrate scores the points, of which the first gave the reference and leave themselves
 // out. A matrix product finds their neighbours. It rounds too much to give the distances.
 func (n *Novelty) calibrate(points blas64.General, centres []float64, be backend.Backend) {
 	const blockRows = 128
 	levels := len(n.categories)
 	centred := dense.Centre(new([]float64), dense.Slice(points, 0, points.Rows, levels, points.Cols), centres)
-	reference := dense.Rows(centred, 0, n.reference.Rows)
+	reference := dense.Centre(new([]float64), dense.Slice(n.reference, 0, n.reference.Rows, levels, points.Cols), centres)
 	norms, products := make([]float64, reference.Rows), dense.New(blockRows, reference.Rows)
 	for k, row := range dense.Split(reference) {
 		norms[k] = floats.Dot(row, row)

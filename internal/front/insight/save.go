@@ -2,6 +2,7 @@ package insight
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +15,7 @@ import (
 // Saved is a [Kit] in the header of a model file.
 type Saved struct {
 	Background container.Matrix `json:"background,omitzero"`
+	Shares     container.Matrix `json:"background_weights,omitzero"`
 	Novelty    *savedNovelty    `json:"novelty,omitempty"`
 	Intervals  *savedIntervals  `json:"intervals,omitempty"`
 	Sparse     *savedSparse     `json:"sparse,omitempty"`
@@ -47,6 +49,9 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 	if k.Background.Rows > 0 {
 		s.Background = w.Matrix(k.Background)
 	}
+	if len(k.Shares) > 0 && !slices.Equal(k.Shares, equalShares(len(k.Shares))) {
+		s.Shares = w.Vector(k.Shares)
+	}
 	if k.sparse != nil {
 		s.Sparse = &savedSparse{*k.sparse.background.Save(w), sparse.PackColumns(w, slices.Sorted(maps.Keys(k.sparse.seen)))}
 	}
@@ -71,6 +76,15 @@ func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
 	} else if s.Background.Rows > 0 {
 		k.Background = r.Matrix(s.Background)
 		r.Require(k.Background.Cols == e.Width(), "its background and its encoder differ in their columns")
+	}
+	rows := k.Background.Rows
+	if k.sparse != nil {
+		rows, _ = k.sparse.background.Dims()
+	}
+	if k.Shares = equalShares(rows); s.Shares.Rows > 0 {
+		k.Shares = r.Vector(s.Shares)
+		r.Require(len(k.Shares) == rows && math.Abs(floats.Sum(k.Shares)-1) < 1e-9 && floats.Min(k.Shares) >= 0,
+			"the weights of its background do not fit")
 	}
 	if s.Novelty != nil {
 		n, coordinates := newNovelty(inputs)

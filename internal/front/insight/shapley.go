@@ -32,6 +32,7 @@ const (
 type Explainer struct {
 	inputs     []dataset.Input
 	background blas64.General
+	weights    []float64 // of its rows, adding up to 1
 	orders     [][][]int // of the inputs, for each background row; the same for every row explained
 
 	pending []float64 // rows that wait to be predicted
@@ -39,9 +40,9 @@ type Explainer struct {
 	err     error
 }
 
-// NewExplainer returns an explainer against the given encoded rows.
-func NewExplainer(inputs []dataset.Input, background blas64.General) *Explainer {
-	e := &Explainer{inputs: inputs, background: background, orders: make([][][]int, background.Rows)}
+// NewExplainer returns an explainer against the given encoded rows, whose weights add up to 1.
+func NewExplainer(inputs []dataset.Input, background blas64.General, weights []float64) *Explainer {
+	e := &Explainer{inputs: inputs, background: background, weights: weights, orders: make([][][]int, background.Rows)}
 	pairs := max(1, mostBackground<<mostExact/(2*len(inputs)*background.Rows))
 	for b := range e.orders {
 		cycle := seed.Stream(0, b).Perm(len(inputs))
@@ -82,13 +83,14 @@ func (e *Explainer) Explain(ctx context.Context, shares, row []float64, whole fl
 		return 0, e.err
 	}
 	clear(shares)
-	values := e.values
-	for _, g := range games {
-		base += values[0]
-		values = g.share(shares, whole, values)
+	values, own := e.values, make([]float64, len(shares))
+	for b, g := range games {
+		clear(own)
+		base += e.weights[b] * values[0]
+		values = g.share(own, whole, values)
+		floats.AddScaled(shares, e.weights[b], own)
 	}
-	floats.Scale(1/float64(len(games)), shares)
-	return base / float64(len(games)), nil
+	return base, nil
 }
 
 // game is the passage from one background row to the row being explained.

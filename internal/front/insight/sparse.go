@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -63,6 +64,29 @@ func learnSparse(e *dataset.Encoder, x *sparse.Matrix, sample []int) (*sparseKit
 	return k, k.view(x, func(row int) int32 { return own[row] })
 }
 
+// keep sets the background to the wide inputs of some rows, and the other inputs of their views.
+func (k *sparseKit) keep(rows *sparse.Matrix, views blas64.General) {
+	_, width := rows.Dims()
+	k.background = sparse.New(width)
+	for i, view := range dense.Split(views) {
+		var row sparse.Row
+		for _, in := range k.inputs {
+			if isWide(in) {
+				cell := rows.Row(i).Within(in.Offset, in.Width)
+				row.Index, row.Value, view = append(row.Index, cell.Index...), append(row.Value, cell.Value...), view[wideTraits:]
+				continue
+			}
+			for j, v := range view[:in.Width] {
+				if v != 0 {
+					row.Index, row.Value = append(row.Index, int32(in.Offset+j)), append(row.Value, v)
+				}
+			}
+			view = view[in.Width:]
+		}
+		k.background.Append(row)
+	}
+}
+
 // view takes, for each row, how many times it is itself among the sampled rows.
 func (k *sparseKit) view(x *sparse.Matrix, sampled func(row int) int32) *mat.Dense {
 	rows, _ := x.Dims()
@@ -103,13 +127,13 @@ type sparseExplainer struct {
 // ownCell marks a cell of the row being explained.
 const ownCell = -1
 
-func newSparseExplainer(inputs []dataset.Input, background *sparse.Matrix) *sparseExplainer {
+func newSparseExplainer(inputs []dataset.Input, background *sparse.Matrix, weights []float64) *sparseExplainer {
 	standIns := make([]dataset.Input, len(inputs))
 	for k := range standIns {
 		standIns[k] = dataset.Input{Offset: k, Width: 1}
 	}
 	rows, _ := background.Dims()
-	return &sparseExplainer{NewExplainer(standIns, dense.New(rows, len(inputs))), inputs, background}
+	return &sparseExplainer{NewExplainer(standIns, dense.New(rows, len(inputs)), weights), inputs, background}
 }
 
 func (e *sparseExplainer) explain(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (
