@@ -37,7 +37,7 @@ func TestGiven(ctx context.Context, x, y Variable, z mat.Matrix, opts *Options) 
 		return nil, check.Optionf("a conditional test has only the bootstrap null; leave %s unset", check.Option("Null"))
 	}
 	o.Null = ""
-	r, pair, err := begin(ctx, []Variable{x, y}, &o)
+	r, pair, err := begin(ctx, []Variable{x, y}, nil, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func TestGiven(ctx context.Context, x, y Variable, z mat.Matrix, opts *Options) 
 	if err != nil {
 		return nil, err
 	}
-	res := &Result{PValue: 1, Null: Bootstrap, Rows: given.Rows, Seed: r.Seed}
+	res := &Result{PValue: 1, Calibration: Calibration{Null: Bootstrap, Seed: r.Seed}, Rows: given.Rows}
 	var sides [2]*unexplained
 	for i, v := range pair {
 		if sides[i], err = r.unexplainedOf(ctx, fit, v, i); err != nil {

@@ -6,7 +6,7 @@
 // if the variables are independent, so it finds what correlation misses.
 //
 // A [Variable] holds numbers, labels, or samples of any type with a kernel.
-// [Measure] estimates HSIC, [Test] adds a p-value, [TestJoint] takes three or more
+// [Test] estimates HSIC and its p-value, [TestJoint] takes three or more
 // variables, [TestPairs] tests every pair, and [TestGiven] tests for dependence
 // beyond what other columns explain. [Select] and [Screen] find the columns on which a
 // target depends. The tests assume that rows are drawn independently, unless
@@ -20,6 +20,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
@@ -45,6 +46,23 @@ type Kernel struct {
 	Bandwidth float64
 }
 
+// Calibration says where a p-value came from: how a test, of this package or of package
+// mmd, found what its statistic would be if there were no effect.
+type Calibration struct {
+	Null Null `json:"null"`
+	// Permutations counts the random arrangements or, if Exhaustive, all of them.
+	Permutations int  `json:"permutations"`
+	Exhaustive   bool `json:"exhaustive"`
+	// Approximate tells that the statistic, too, is of the low-rank kernels of [Linear].
+	Approximate bool `json:"approximate"`
+	// Robust tells that the p-value is that of several kernels, as Options.Robust asks.
+	Robust bool `json:"robust"`
+	// Block is the number of rows that stayed together under Options.Serial.
+	Block int `json:"block,omitempty"`
+	// Seed is that of the options.
+	Seed uint64 `json:"seed"`
+}
+
 // Result is the outcome of a test of independence.
 type Result struct {
 	// Statistic is Estimates.Biased for two variables. For more it is dHSIC, the
@@ -54,39 +72,12 @@ type Result struct {
 	// PValue is the chance of so large a statistic under independence. It is never 0.
 	PValue float64
 
-	Null Null
-	// Permutations counts the random shuffles, or if Exhaustive, all arrangements.
-	Permutations int
-	Exhaustive   bool
-	// Approximate tells that the statistic, too, is of the low-rank kernels of Linear.
-	Approximate bool
-	// Robust tells that the p-value is that of several kernels, as Options.Robust asks.
-	Robust bool
-	// Block is the number of rows that stayed together under Options.Serial.
-	Block int
+	Calibration
 
 	Rows    int
 	Kernels []Kernel // one for each variable
-	Seed    uint64
 	// Notes tell of anything that limits the result, such as a constant variable.
 	Notes []string
-}
-
-// Measure estimates the dependence between x and y, exactly and without holding
-// an n×n matrix. Of the options it reads Backend, MaxMemory and Progress.
-func Measure(ctx context.Context, x, y Variable, opts *Options) (Estimates, error) {
-	r, all, err := begin(ctx, []Variable{x, y}, opts)
-	if err != nil || all[0].constant || all[1].constant {
-		return Estimates{}, err
-	}
-	if err := r.factorise(ctx, all); err != nil {
-		return Estimates{}, err
-	}
-	summary, err := r.summarise(ctx, all)
-	if err != nil {
-		return Estimates{}, err
-	}
-	return estimates(summary), nil
 }
 
 // Test tests whether x and y are independent.
@@ -97,7 +88,7 @@ func Test(ctx context.Context, x, y Variable, opts *Options) (*Result, error) {
 // TestJoint tests whether the variables are jointly independent, which is more
 // than independence of each pair. For two variables it is [Test].
 func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Result, error) {
-	r, all, err := begin(ctx, variables, opts)
+	r, all, err := begin(ctx, variables, nil, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -148,20 +139,8 @@ func (r *run) factoriseFor(ctx context.Context, all []*prepared) error {
 	return r.factorise(ctx, all)
 }
 
-func begin(ctx context.Context, variables []Variable, opts *Options) (*run, []*prepared, error) {
-	r, err := opts.withDefaults()
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(variables) < 2 {
-		return nil, nil, check.Inputf("independence is between two or more variables, but %d given", len(variables))
-	}
-	all, err := r.open(ctx, variables)
-	return r, all, err
-}
-
 func (r *run) newResult(all []*prepared) *Result {
-	res := &Result{PValue: 1, Null: r.Null, Robust: r.Robust, Rows: all[0].set.Len(), Seed: r.Seed}
+	res := &Result{PValue: 1, Calibration: Calibration{Null: r.Null, Robust: r.Robust, Seed: r.Seed}, Rows: all[0].set.Len()}
 	for _, v := range all {
 		name, bandwidth := sample.Describe(v.set)
 		res.Kernels = append(res.Kernels, Kernel{name, bandwidth})
@@ -241,9 +220,12 @@ func (r *run) testExact(ctx context.Context, res *Result, all []*prepared) error
 	if err != nil {
 		return err
 	}
-	if res.PValue = permute.PValue(statistics, 1e-10*scale); r.Robust {
-		res.PValue, err = r.joinByPermutation(ctx, plan, all, statistics, 1e-10*scale)
+	var joint permute.Joint
+	if joint.Add(statistics, ownShare, 1e-10*scale); r.Robust {
+		products, fixed := permute.Products{Backend: r.Backend, Progress: r.Progress}, []*multiscale.Basis{all[0].basis}
+		err = multiscale.Permute(ctx, products, plan, r.budget, fixed, all[1].basis, &joint, 1-ownShare)
 	}
+	res.PValue = joint.PValue()
 	return err
 }
 

@@ -57,7 +57,7 @@ func TestStatisticIsTheTextbookTrace(t *testing.T) {
 		for i := range order {
 			order[i] = i
 		}
-		got, want := must(Measure(t.Context(), Numeric(x, k), Numeric(y, k), nil)).Biased, textbook(x, y, k, order)
+		got, want := must(Test(t.Context(), Numeric(x, k), Numeric(y, k), &Options{Permutations: 1})).Estimates.Biased, textbook(x, y, k, order)
 		if !(math.Abs(got-want) <= 1e-11*(1+want)) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
@@ -83,7 +83,7 @@ func TestRoutesAgree(t *testing.T) {
 	const n = 150
 	number, label, wide := Column(normal(1, n)), Categorical(codes(2, n, 3)), Numeric(testkit.Normal(3, n, 5), nil)
 	for _, variables := range [][]Variable{{number, label}, {label, number}, {wide, number}, {label, wide}, {wide, wide}, {number, wide, label, number}} {
-		r, all, err := begin(t.Context(), variables, nil)
+		r, all, err := begin(t.Context(), variables, nil, nil)
 		if err != nil || r.factorise(t.Context(), all) != nil {
 			t.Fatal("cannot prepare", err)
 		}
@@ -110,7 +110,7 @@ func TestRoutesAgree(t *testing.T) {
 func TestSinglePrecisionGivesTheSameVerdicts(t *testing.T) {
 	// The lone rare label makes a twelfth of the arrangements tie with the observed one.
 	for n, y := range map[int]Variable{500: Numeric(testkit.Normal(2, 500, 4), nil), 12: Categorical(append(make([]int, 11), 1))} {
-		r, pair, err := begin(t.Context(), []Variable{Numeric(testkit.Normal(1, n, 4), nil), y}, nil)
+		r, pair, err := begin(t.Context(), []Variable{Numeric(testkit.Normal(1, n, 4), nil), y}, nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -174,7 +174,7 @@ func TestOffsetAndScaleDoNotMatter(t *testing.T) {
 	moved := func(scale, offset float64, k kernelmat.Vector) float64 {
 		m := mat.NewDense(len(x), 1, nil)
 		m.Apply(func(i, _ int, _ float64) float64 { return scale*x[i] + offset }, m)
-		return must(Measure(t.Context(), Numeric(m, k), y, nil)).Normalized
+		return must(Test(t.Context(), Numeric(m, k), y, nil)).Estimates.Normalized
 	}
 	for _, k := range []kernelmat.Vector{nil, kernelmat.Linear{}} {
 		near(t, "far from the origin", moved(1, 1.7e9, k), moved(1, 0, k), 1e-8)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
@@ -39,11 +38,7 @@ func (p *Pair) of(all []*prepared) []*prepared { return []*prepared{all[p.I], al
 // that case, unless the test is robust, a small p-value is raised if permutations show
 // it to be too small.
 func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair, error) {
-	r, all, err := begin(ctx, variables, opts)
-	if err != nil {
-		return nil, err
-	}
-	return r.testPairs(ctx, all)
+	return TestPairsWithGaps(ctx, variables, nil, opts)
 }
 
 // TestPairsWithGaps is [TestPairs] for variables with missing observations. Variable i
@@ -51,24 +46,9 @@ func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair
 // is chosen from all of them, and each pair is tested on the rows that both have. A pair
 // that shares too few gets a p-value of 1, and a note.
 func TestPairsWithGaps(ctx context.Context, variables []Variable, rows [][]int, opts *Options) ([]Pair, error) {
-	r, err := opts.withDefaults()
+	r, all, err := begin(ctx, variables, rows, opts)
 	if err != nil {
 		return nil, err
-	}
-	if len(variables) < 2 || len(rows) != len(variables) {
-		return nil, check.Inputf("there are %d variables and %d lists of rows; pass two or more, with a list for each",
-			len(variables), len(rows))
-	}
-	all := make([]*prepared, len(variables))
-	for i, variable := range variables {
-		v := &prepared{name: fmt.Sprintf("variable %d", i+1), rows: rows[i]}
-		if err := r.openOne(ctx, v, variable); err != nil {
-			return nil, err
-		}
-		all[i] = v
-		if len(v.rows) != v.set.Len() || !slices.IsSorted(v.rows) {
-			return nil, check.Inputf("%s has %d observations; list as many rows, in rising order", v.name, v.set.Len())
-		}
 	}
 	return r.testPairs(ctx, all)
 }

@@ -21,7 +21,7 @@ func TestRowOrderAndShiftChangeNoEstimate(t *testing.T) {
 		k, order := rapid.SampledFrom(kernels).Draw(t, "kernel"), seed.Stream(from).Perm(n)
 		shift := rapid.Float64Range(-1e4, 1e4).Draw(t, "shift")
 		measure := func(x, y Variable) []float64 {
-			e := must(Measure(t.Context(), x, y, nil))
+			e := must(Test(t.Context(), x, y, nil)).Estimates
 			return []float64{e.Biased, e.Unbiased, e.Normalized, e.NormalizedUnbiased}
 		}
 		want := measure(Numeric(x, k), Numeric(y, k))

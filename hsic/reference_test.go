@@ -73,7 +73,7 @@ func TestValuesOfHyppo(t *testing.T) {
 	for _, c := range referenceCases(t, "testdata/hsic_hyppo.json") {
 		for _, limit := range []int64{0, tooLittleForFactors} {
 			v, n := c.variables(), float64(len(c.Inputs.Variables[0]))
-			e := must(Measure(t.Context(), v[0], v[1], &Options{MaxMemory: limit}))
+			e := must(Test(t.Context(), v[0], v[1], &Options{MaxMemory: limit})).Estimates
 			near(t, c.Name+": unbiased", e.Unbiased, c.Derived["hsic_unbiased"], 1e-9)
 			near(t, c.Name+": default", e.NormalizedUnbiased, c.Outputs["statistic_unbiased"], 1e-9)
 			near(t, c.Name+": biased", math.Sqrt(e.Normalized), c.Outputs["statistic_biased"], 1e-9)

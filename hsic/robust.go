@@ -106,19 +106,6 @@ func (res *Result) chooseBlock(persistence float64) int {
 	return length
 }
 
-// joinByPermutation returns the robust p-value, given the statistics of the variables'
-// own kernels.
-func (r *run) joinByPermutation(ctx context.Context, plan permute.Plan, pair []*prepared,
-	statistics []float64, tolerance float64,
-) (float64, error) {
-	var joint permute.Joint
-	joint.Add(statistics, ownShare, tolerance)
-	products := permute.Products{Backend: r.Backend, Progress: r.Progress}
-	fixed := []*multiscale.Basis{pair[0].basis}
-	err := multiscale.Permute(ctx, products, plan, r.budget, fixed, pair[1].basis, &joint, 1-ownShare)
-	return joint.PValue(), err
-}
-
 // joinInLinearTime makes robust a p-value that came without permutations. That one
 // is trusted less with rare values, and not at all with serial rows, so it counts only
 // if it may have seen what the bases leave out.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
-	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
 	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
@@ -33,27 +31,21 @@ func (s *selector) setTarget(ctx context.Context, target Variable, n int) (Kerne
 	if err := s.approximate(ctx, []*prepared{v}); err != nil {
 		return Kernel{}, err
 	}
-	rank := v.features.Cols
-	features, err := v.features.Collect(ctx, s.Backend.Threads())
+	components, err := multiscale.Principal(ctx, s.Backend, &v.features.Source, 0.01)
 	if err != nil {
 		return Kernel{}, err
 	}
-	features = dense.Centre(&features.Data, features, dense.ColumnMeans(features))
-	axes, variances := dense.New(rank, rank), make([]float64, rank)
-	s.Backend.Gram(blas.Trans, 1, features, 0, axes)
-	if s.Backend.EigenSym(axes, variances) != nil {
-		return Kernel{}, crosscov.Overflow()
-	}
-	if !(variances[0] > 0) {
+	if components.Cols == 0 {
 		return Kernel{}, check.Inputf("the target is all but constant, so it depends on no column; pass one that varies")
 	}
-	kept := 1
-	for kept < min(rank, maxCategories) && variances[kept] > 0.01*variances[0] {
-		kept++
+	features, err := firstColumns(components.Source, maxCategories).Collect(ctx, s.Backend.Threads())
+	if err != nil {
+		return Kernel{}, err
 	}
-	s.residual = dense.New(kept, n)
-	scale := math.Sqrt(float64(n) / variances[0])
-	s.Backend.Gemm(blas.NoTrans, blas.Trans, scale, dense.Rows(axes, 0, kept), features, 0, s.residual)
+	s.residual = dense.Transpose(features)
+	for j, variances := 0, components.Scales[0].Weights; j < s.residual.Rows; j++ {
+		floats.Scale(math.Sqrt(variances[j]/variances[0]), dense.Row(s.residual, j))
+	}
 	s.variance = simd.Dot(s.residual.Data, s.residual.Data)
 	name, bandwidth := sample.Describe(v.set)
 	return Kernel{name, bandwidth}, nil

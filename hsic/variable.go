@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -90,8 +91,19 @@ type prepared struct {
 
 func (v *prepared) factored() bool { return v.factor.Cols > 0 }
 
-// open checks the variables and fixes their kernels.
-func (r *run) open(ctx context.Context, variables []Variable) ([]*prepared, error) {
+// begin checks the options and the variables, and fixes their kernels. Unless rows is
+// nil, it lists the rows in which each variable was observed.
+func begin(ctx context.Context, variables []Variable, rows [][]int, opts *Options) (*run, []*prepared, error) {
+	r, err := opts.withDefaults()
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(variables) < 2:
+		return nil, nil, check.Inputf("independence is between two or more variables, but %d given", len(variables))
+	case rows != nil && len(rows) != len(variables):
+		return nil, nil, check.Inputf("there are %d variables and %d lists of rows; pass a list for each",
+			len(variables), len(rows))
+	}
 	all := make([]*prepared, len(variables))
 	for i, variable := range variables {
 		v := &prepared{name: fmt.Sprintf("variable %d", i+1)}
@@ -100,14 +112,18 @@ func (r *run) open(ctx context.Context, variables []Variable) ([]*prepared, erro
 		}
 		all[i] = v
 		if err := r.openOne(ctx, v, variable); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if n, first := v.set.Len(), all[0].set.Len(); n != first {
-			return nil, check.Inputf("%s has %d rows but %s has %d; pass observations that are paired row by row",
+		if n, first := v.set.Len(), all[0].set.Len(); rows == nil && n != first {
+			return nil, nil, check.Inputf("%s has %d rows but %s has %d; pass observations that are paired row by row",
 				all[0].name, first, v.name, n)
+		} else if rows != nil {
+			if v.rows = rows[i]; len(v.rows) != n || !slices.IsSorted(v.rows) {
+				return nil, nil, check.Inputf("%s has %d observations; list as many rows, in rising order", v.name, n)
+			}
 		}
 	}
-	return all, nil
+	return r, all, nil
 }
 
 func (r *run) openOne(ctx context.Context, v *prepared, variable Variable) (err error) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -36,21 +37,8 @@ func newComparison(o *Options, x, y sample.Set) (*comparison, error) {
 	return c, sample.Reserve(&c.budget, c.m+c.n, 2*(x.Bytes()+y.Bytes()))
 }
 
-func (c *comparison) measureOnly(ctx context.Context) (Estimates, error) {
-	if c.Adaptive {
-		return Estimates{}, check.Optionf("only a test can be adaptive; " +
-			"to measure, give one bandwidth or leave it to the median")
-	}
-	p := c.pools[0]
-	if err := c.open(ctx, p, true); err != nil || p.constant {
-		return Estimates{}, err
-	}
-	err := c.measure(ctx, p)
-	return p.estimates, err
-}
-
 func (c *comparison) test(ctx context.Context) (*Result, error) {
-	res := &Result{PValue: 1, Null: c.Null, RowsX: c.m, RowsY: c.n, Seed: c.Seed}
+	res := &Result{PValue: 1, Calibration: hsic.Calibration{Null: c.Null, Seed: c.Seed}, RowsX: c.m, RowsY: c.n}
 	var cost float64
 	var err error
 	if rows, numeric := c.pools[0].set.(sample.Rows); c.Robust && numeric {

@@ -18,6 +18,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -41,16 +42,7 @@ type Result struct {
 	// PValue is the chance of so large a statistic from one distribution. It is never 0.
 	PValue float64
 
-	Null Null
-	// Permutations counts the random splits, or if Exhaustive, all splits.
-	Permutations int
-	Exhaustive   bool
-	// Approximate tells that the statistic, too, is of the low-rank kernel of Linear.
-	Approximate bool
-	// Robust tells that the p-value is that of several kernels, as Options.Robust asks.
-	Robust bool
-	// Block is the number of rows that stayed together under Options.Serial.
-	Block int
+	hsic.Calibration
 
 	// Kernel is the kernel as an expression, and Bandwidth its σ or 0. In an adaptive
 	// test, they and the statistic are of the bandwidth with the strongest evidence.
@@ -60,55 +52,12 @@ type Result struct {
 	Bandwidths []float64
 
 	RowsX, RowsY int
-	Seed         uint64
 	// Notes tell of anything that limits the result.
 	Notes []string
 }
 
 // Test tests whether the rows of x and of y come from one distribution.
 func Test(ctx context.Context, x, y mat.Matrix, opts *Options) (*Result, error) {
-	c, err := compareRows(ctx, x, y, opts)
-	if err != nil {
-		return nil, err
-	}
-	return c.test(ctx)
-}
-
-// TestOf is [Test] for samples of any type. Options.Kernel must be unset.
-func TestOf[T any](ctx context.Context, k kernelmat.Kernel[T], x, y []T, opts *Options) (*Result, error) {
-	c, err := compareSamples(ctx, k, x, y, opts)
-	if err != nil {
-		return nil, err
-	}
-	return c.test(ctx)
-}
-
-// Measure estimates MMD² exactly, without a test.
-func Measure(ctx context.Context, x, y mat.Matrix, opts *Options) (Estimates, error) {
-	c, err := compareRows(ctx, x, y, opts)
-	if err != nil {
-		return Estimates{}, err
-	}
-	return c.measureOnly(ctx)
-}
-
-// MeasureOf is [Measure] for samples of any type. Options.Kernel must be unset.
-func MeasureOf[T any](ctx context.Context, k kernelmat.Kernel[T], x, y []T, opts *Options) (Estimates, error) {
-	c, err := compareSamples(ctx, k, x, y, opts)
-	if err != nil {
-		return Estimates{}, err
-	}
-	return c.measureOnly(ctx)
-}
-
-func compareSamples[T any](ctx context.Context, k kernelmat.Kernel[T], x, y []T, opts *Options) (*comparison, error) {
-	if err := checkKernelUnset(opts); err != nil {
-		return nil, err
-	}
-	return compare(ctx, sample.Of[T]{Data: x, K: k}, sample.Of[T]{Data: y}, opts)
-}
-
-func compareRows(ctx context.Context, x, y mat.Matrix, opts *Options) (*comparison, error) {
 	first, err := rowsOf("the first sample", x, 0, opts)
 	if err != nil {
 		return nil, err
@@ -118,6 +67,14 @@ func compareRows(ctx context.Context, x, y mat.Matrix, opts *Options) (*comparis
 		return nil, err
 	}
 	return compare(ctx, first, second, opts)
+}
+
+// TestOf is [Test] for samples of any type. Options.Kernel must be unset.
+func TestOf[T any](ctx context.Context, k kernelmat.Kernel[T], x, y []T, opts *Options) (*Result, error) {
+	if err := checkKernelUnset(opts); err != nil {
+		return nil, err
+	}
+	return compare(ctx, sample.Of[T]{Data: x, K: k}, sample.Of[T]{Data: y}, opts)
 }
 
 // rowsOf checks a matrix, and its width unless that is 0.
@@ -132,7 +89,7 @@ func rowsOf(name string, m mat.Matrix, width int, opts *Options) (sample.Rows, e
 
 // compare takes the bandwidth from both samples, blind to which a row is in, so
 // that the permutation test is exact.
-func compare(ctx context.Context, x, y sample.Set, opts *Options) (*comparison, error) {
+func compare(ctx context.Context, x, y sample.Set, opts *Options) (*Result, error) {
 	o, err := opts.withDefaults()
 	if err := cmp.Or(err, enoughRows("the first sample", x), enoughRows("the second sample", y)); err != nil {
 		return nil, err
@@ -146,10 +103,13 @@ func compare(ctx context.Context, x, y sample.Set, opts *Options) (*comparison, 
 		both = rows.Centred()
 	}
 	sets, err := candidates(ctx, both, o)
+	if err != nil {
+		return nil, err
+	}
 	for _, set := range sets {
 		c.pools = append(c.pools, &pool{set: set, first: &rowSumCache{}})
 	}
-	return c, err
+	return c.test(ctx)
 }
 
 func enoughRows(name string, s sample.Set) error {

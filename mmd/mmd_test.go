@@ -59,12 +59,12 @@ func TestValuesOfThePeers(t *testing.T) {
 	testkit.ReadJSON(t, "testdata/mmd.json", &file)
 	for _, c := range file.Cases {
 		k, x, y := kernelmat.Gaussian{Sigma: c.Kernel.Sigma}, c.Inputs.X, c.Inputs.Y
-		e := must(Measure(t.Context(), testkit.Matrix(x), testkit.Matrix(y), &Options{Kernel: k}))
+		e := must(Test(t.Context(), testkit.Matrix(x), testkit.Matrix(y), &Options{Kernel: k})).Estimates
 		near(t, c.Name+": unbiased", e.Unbiased, c.Derived["mmd2_unbiased"], 1e-9)
 		near(t, c.Name+": kernlab's first", math.Sqrt(e.Biased), c.Outputs["kernlab_mmd1"], 1e-9)
 
 		size := min(len(x), len(y))
-		cut := must(MeasureOf(t.Context(), kernelmat.Vector(k), x[:size], y[:size], nil))
+		cut := must(TestOf(t.Context(), kernelmat.Vector(k), x[:size], y[:size], nil)).Estimates
 		var paired, across float64
 		for i, a := range x[:size] {
 			paired += k.Eval(a, y[i]) / float64(size)
@@ -75,7 +75,7 @@ func TestValuesOfThePeers(t *testing.T) {
 		near(t, c.Name+": kernlab's third", cut.Unbiased+2*(paired-across)/float64(size-1), c.Outputs["kernlab_mmd3"], 1e-9)
 
 		label := hsic.Categorical(slices.Concat(make([]bool, len(x)), slices.Repeat([]bool{true}, len(y))))
-		h := must(hsic.Measure(t.Context(), hsic.Numeric(testkit.Matrix(slices.Concat(x, y)), k), label, nil))
+		h := must(hsic.Test(t.Context(), hsic.Numeric(testkit.Matrix(slices.Concat(x, y)), k), label, nil)).Estimates
 		m, n := float64(len(x)), float64(len(y))
 		near(t, c.Name+": hyppo", h.NormalizedUnbiased*2*m*m*n*n/math.Pow(m+n, 4), c.Outputs["hyppo_statistic"], 1e-9)
 	}
@@ -109,8 +109,9 @@ func TestSmallKnownCases(t *testing.T) {
 func TestRoutesMatchTheEstimatorOnEachSplit(t *testing.T) {
 	for _, sizes := range [][2]int{{40, 130}, {130, 40}} {
 		m, n := sizes[0], sizes[1]
-		c := must(compareRows(t.Context(), testkit.Normal(1, m, 1), testkit.Normal(2, n, 1), &Options{Kernel: unit}))
-		plan, p := permute.Subsets(m+n, min(m, n), 9, 1), c.pools[0]
+		p := &pool{set: sample.Rows{Data: testkit.Normal(1, m+n, 1).RawMatrix(), K: unit}, first: &rowSumCache{}}
+		c := must(newComparison(must(new(Options).withDefaults()), p.set.Slice(0, m), p.set.Slice(m, m+n)))
+		plan := permute.Subsets(m+n, min(m, n), 9, 1)
 		want, order := make([]float64, plan.Count), make([]int32, m+n)
 		for a := range want {
 			plan.Fill(order, a, 0)
@@ -120,8 +121,7 @@ func TestRoutesMatchTheEstimatorOnEachSplit(t *testing.T) {
 				side := min(slices.Index(chosen, int32(row))+1, 1)
 				sides[side] = append(sides[side], row)
 			}
-			split := must(compare(t.Context(), p.set.Pick(sides[0]), p.set.Pick(sides[1]), nil))
-			want[a] = must(split.measureOnly(t.Context())).Unbiased
+			want[a] = must(compare(t.Context(), p.set.Pick(sides[0]), p.set.Pick(sides[1]), &Options{Permutations: 1})).Statistic
 		}
 		check := func(name string, r route) {
 			if err := c.measure(t.Context(), p); err != nil {
@@ -152,7 +152,7 @@ func TestLinearTimeIsNearTheExactTest(t *testing.T) {
 
 func TestManyRows(t *testing.T) {
 	x, y := testkit.Normal(1, 55_111, 1), counting(1.7e9, 46_341)
-	e := must(Measure(t.Context(), x, y, &Options{Kernel: kernelmat.Linear{}, MaxMemory: 64 << 20}))
+	e := must(Test(t.Context(), x, y, &Options{Kernel: kernelmat.Linear{}, Permutations: 1, MaxMemory: 64 << 20})).Estimates
 	near(t, "biased", e.Biased, math.Pow(stat.Mean(x.RawMatrix().Data, nil)-stat.Mean(y.RawMatrix().Data, nil), 2), 1e-9)
 }
 
@@ -171,7 +171,7 @@ func TestWitness(t *testing.T) {
 	o := &Options{Kernel: unit}
 	r := must(NewReference(t.Context(), x, o))
 	gap := stat.Mean(must(r.Witness(t.Context(), y, x)), nil) - stat.Mean(must(r.Witness(t.Context(), y, y)), nil)
-	near(t, "the gap in the witness", gap, must(Measure(t.Context(), x, y, o)).Biased, 1e-12)
+	near(t, "the gap in the witness", gap, must(Test(t.Context(), x, y, o)).Estimates.Biased, 1e-12)
 	r = must(NewReference(t.Context(), column(0, 2), o))
 	near(t, "the embedding", must(r.Embedding(t.Context(), column(1)))[0], math.Exp(-0.5), 1e-12)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
@@ -12,14 +13,14 @@ import (
 )
 
 // Null is a way to find what the statistic would be if the samples were alike.
-type Null string
+type Null = hsic.Null
 
 const (
 	// Permutation deals the rows out anew, and keeps its level at any sample size.
-	Permutation Null = "permutation"
+	Permutation = hsic.Permutation
 	// Linear takes time linear in the rows. It replaces the kernel with one of low
 	// rank, and reads the p-value from its spectrum.
-	Linear Null = "linear"
+	Linear = hsic.Linear
 )
 
 // Options are the settings of a test. A zero field means automatic.

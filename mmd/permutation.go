@@ -3,9 +3,11 @@ package mmd
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
@@ -38,16 +40,19 @@ func (c *comparison) testByPermutation(ctx context.Context, res *Result) (*pool,
 		tolerance = max(tolerance, 1e-12*simd.Sum(p.diagonal)/float64(c.m+c.n))
 	}
 	res.Permutations, res.Exhaustive = plan.Permutations(), plan.Exhaustive
-	best := 0
-	if len(c.pools) == 1 {
-		res.PValue = permute.PValue(statistics[0], tolerance)
-	} else {
-		res.PValue, best = permute.Combine(statistics, tolerance)
+	var joint permute.Joint
+	best, strongest := 0, math.Inf(-1)
+	for i, each := range statistics {
+		joint.Add(each, ownShare/float64(len(statistics)), tolerance)
+		if mean, sd := stat.MeanStdDev(each, nil); (each[0]-mean)/sd > strongest {
+			best, strongest = i, (each[0]-mean)/sd
+		}
 	}
 	var err error
 	if res.Robust {
-		res.PValue, err = c.joinByPermutation(ctx, plan, statistics, tolerance)
+		err = c.joinByPermutation(ctx, plan, &joint)
 	}
+	res.PValue = joint.PValue()
 	return c.pools[best], err
 }
 

@@ -28,7 +28,7 @@ func TestRowOrderAndShiftChangeNoEstimate(t *testing.T) {
 		moved := func(x *mat.Dense) *mat.Dense {
 			return testkit.Moved(x, seed.Stream(from).Perm(x.RawMatrix().Rows), shift)
 		}
-		got, want := must(Measure(t.Context(), moved(y), moved(x), o)), must(Measure(t.Context(), x, y, o))
+		got, want := must(Test(t.Context(), moved(y), moved(x), o)).Estimates, must(Test(t.Context(), x, y, o)).Estimates
 		if !floats.EqualApprox([]float64{got.Biased, got.Unbiased}, []float64{want.Biased, want.Unbiased}, 1e-8) {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}

@@ -47,14 +47,8 @@ func (c *comparison) rank(ctx context.Context, rows sample.Rows) (*ranks, error)
 // cost is the rough nanoseconds of one arrangement.
 func (r *ranks) cost() float64 { return multiscale.Cost(slices.Concat(r.columns, r.joint), r.label) }
 
-// joinByPermutation returns the robust p-value, given the statistics of each pool.
-func (c *comparison) joinByPermutation(ctx context.Context, plan permute.Plan, statistics [][]float64,
-	tolerance float64,
-) (float64, error) {
-	var joint permute.Joint
-	for _, each := range statistics {
-		joint.Add(each, ownShare/float64(len(statistics)), tolerance)
-	}
+// joinByPermutation adds the statistics of the ranks to those of the pools.
+func (c *comparison) joinByPermutation(ctx context.Context, plan permute.Plan, joint *permute.Joint) error {
 	// Row 0 of the label is of the first sample, and its last row of the second.
 	chosen, other := int32(0), int32(c.m+c.n-1)
 	if c.n < c.m {
@@ -69,10 +63,9 @@ func (c *comparison) joinByPermutation(ctx context.Context, plan permute.Plan, s
 		}
 	}}
 	r := c.ranks
-	err := cmp.Or(
-		multiscale.Permute(ctx, products, plan, c.budget, r.joint, r.label, &joint, jointShare),
-		multiscale.Permute(ctx, products, plan, c.budget, r.columns, r.label, &joint, columnsShare))
-	return joint.PValue(), err
+	return cmp.Or(
+		multiscale.Permute(ctx, products, plan, c.budget, r.joint, r.label, joint, jointShare),
+		multiscale.Permute(ctx, products, plan, c.budget, r.columns, r.label, joint, columnsShare))
 }
 
 // joinInLinearTime makes robust the p-value of the linear null. That one cannot allow

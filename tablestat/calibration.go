@@ -3,43 +3,13 @@ package tablestat
 import (
 	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/mmd"
 )
 
-// Calibration says where a p-value came from: how the test found what its statistic would
-// be if there were no effect.
-type Calibration struct {
-	// Null is "permutation", "gamma", "linear" or "bootstrap". See [hsic.Null].
-	Null string `json:"null"`
-	// Permutations counts the random arrangements or, if Exhaustive, all of them.
-	Permutations int  `json:"permutations"`
-	Exhaustive   bool `json:"exhaustive"`
-	// Approximate tells that the statistic, too, is that of a kernel of low rank.
-	Approximate bool `json:"approximate"`
-	// Robust tells that the p-value joins tests on ranks at several bandwidths.
-	Robust bool `json:"robust"`
-	// Block is the number of rows that stayed together under [Options.Serial].
-	Block int `json:"block,omitempty"`
-	// Seed is that of the options.
-	Seed uint64 `json:"seed"`
-}
-
-func hsicCalibration(r *hsic.Result) Calibration {
-	return Calibration{
-		Null: string(r.Null), Permutations: r.Permutations, Exhaustive: r.Exhaustive,
-		Approximate: r.Approximate, Robust: r.Robust, Block: r.Block, Seed: r.Seed,
-	}
-}
-
-func mmdCalibration(r *mmd.Result) Calibration {
-	return Calibration{
-		Null: string(r.Null), Permutations: r.Permutations, Exhaustive: r.Exhaustive,
-		Approximate: r.Approximate, Robust: r.Robust, Block: r.Block, Seed: r.Seed,
-	}
-}
+// Calibration says where a p-value came from.
+type Calibration = hsic.Calibration
 
 // arrangements counts the observed one too.
-func (c Calibration) arrangements() int {
+func arrangements(c Calibration) int {
 	if c.Exhaustive {
 		return c.Permutations
 	}
@@ -47,11 +17,11 @@ func (c Calibration) arrangements() int {
 }
 
 // floor is the least p-value that so many hits can give. It is 0 without permutations.
-func (c Calibration) floor(hits int) float64 {
+func floor(c Calibration, hits int) float64 {
 	if c.Permutations == 0 {
 		return 0
 	}
-	return float64(hits) / float64(c.arrangements())
+	return float64(hits) / float64(arrangements(c))
 }
 
 // noteFloor warns when no data could give a significant p-value.
@@ -60,7 +30,7 @@ func (o *Options) noteFloor(c Calibration, hits int) {
 	if c.Exhaustive {
 		remedy = check.Notef("more rows are needed")
 	}
-	if floor := c.floor(hits); floor > o.Alpha {
-		o.notef("%d arrangements cannot give a p-value below %.3g here; %s", c.arrangements(), min(floor, 1), remedy)
+	if floor := floor(c, hits); floor > o.Alpha {
+		o.notef("%d arrangements cannot give a p-value below %.3g here; %s", arrangements(c), min(floor, 1), remedy)
 	}
 }

@@ -62,11 +62,11 @@ func (s *samples) testColumns(ctx context.Context, batch int) ([]ColumnTest, err
 		}
 		res, err := mmd.Test(ctx, dense.Mat(dense.Rows(x, 0, len(first))), dense.Mat(dense.Rows(x, len(first), x.Rows)), o)
 		if err == nil {
-			tests[c] = ColumnTest{Column: in.Name, Statistic: res.Statistic, PValue: res.PValue}
+			tests[c] = ColumnTest{Column: in.Name, Statistic: res.Statistic}
 		}
 		return err
 	})
-	if err == nil && len(tests) > 0 && (s.robust() || s.Serial) {
+	if err == nil && len(tests) > 0 {
 		err = s.testRanks(ctx, tests, batch)
 	}
 	pValues := make([]float64, len(tests))

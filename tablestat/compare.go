@@ -209,7 +209,7 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 func (s *samples) describe(ctx context.Context, res *mmd.Result, batch int) (c *Comparison, err error) {
 	c = &Comparison{
 		Statistic: res.Statistic, Estimator: "unbiased", Biased: res.Estimates.Biased,
-		PValue: res.PValue, Different: res.PValue <= s.Alpha, Calibration: mmdCalibration(res),
+		PValue: res.PValue, Different: res.PValue <= s.Alpha, Calibration: res.Calibration,
 		Kernel: res.Kernel, Bandwidth: res.Bandwidth, Bandwidths: res.Bandwidths,
 		Samples: [2]string{s.names[0], s.names[batch]}, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: s.dropped,
 	}

@@ -132,6 +132,6 @@ func (f *frame) hsicOptions() *hsic.Options {
 
 func (f *frame) summary(res *hsic.Result, start time.Time) DependenceSummary {
 	return DependenceSummary{
-		Calibration: hsicCalibration(res), Rows: f.table.Len(), Dropped: f.dropped, Seconds: time.Since(start).Seconds(),
+		Calibration: res.Calibration, Rows: f.table.Len(), Dropped: f.dropped, Seconds: time.Since(start).Seconds(),
 	}
 }

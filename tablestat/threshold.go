@@ -42,9 +42,9 @@ func (all *Comparisons) FirstFailure() (*Comparison, error) {
 		if c.PValue < threshold {
 			return c, nil
 		}
-		if floor := c.floor(c.fewestHits()); threshold > 0 && floor >= threshold && c.PValue < 10*floor {
+		if floor := floor(c.Calibration, c.fewestHits()); threshold > 0 && floor >= threshold && c.PValue < 10*floor {
 			err = check.Optionf("%s %v can never be met, as %d arrangements give no p-value below %.3g; "+
-				"raise it or %s, or use %s", check.Option("FailBelow"), threshold, c.arrangements(), floor,
+				"raise it or %s, or use %s", check.Option("FailBelow"), threshold, arrangements(c.Calibration), floor,
 				check.Option("Permutations"), check.Worded("the linear null", "Null", "linear"))
 		}
 	}

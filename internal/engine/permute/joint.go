@@ -11,8 +11,8 @@ import (
 
 // Joint makes one exact test of many statistics, each evaluated on the same
 // arrangements. An arrangement's score is the largest of log(weight/p) over the
-// statistics, and is a function of all the arrangements alike. Unlike [Combine] it
-// takes weights, and any number of statistics. The zero value is ready to use.
+// statistics, and is a function of all the arrangements alike. The zero value is
+// ready to use.
 type Joint struct{ scores, sorted []float64 }
 
 const (

@@ -77,13 +77,6 @@ func TestPValueCountsTies(t *testing.T) {
 	}
 }
 
-func TestCombineFollowsTheStrongestEvidence(t *testing.T) {
-	flat, weak, strong := []float64{1, 1, 1, 1, 1}, []float64{2, 1, 3, 4, 0}, []float64{90, 1, 2, 3, 4}
-	if p, which := Combine([][]float64{flat, weak, strong}, 1e-12); p != 0.2 || which != 2 {
-		t.Errorf("got p = %v from statistic %d, want 0.2 from 2", p, which)
-	}
-}
-
 func TestFormsMatchTheDefinition(t *testing.T) {
 	const n = stripColumns + stripRows + 7
 	k, values := testkit.Normal(1, n, n), testkit.Normal(2, 2, n)

@@ -57,21 +57,22 @@ func (a *app) testOptions(f *testFlags) (o *tablestat.Options, err error) {
 }
 
 func printNull(w io.Writer, n tablestat.Calibration) {
+	null := string(n.Null)
 	switch {
 	case n.Exhaustive:
-		n.Null += fmt.Sprintf(", all %d arrangements", n.Permutations)
+		null += fmt.Sprintf(", all %d arrangements", n.Permutations)
 	case n.Permutations > 0:
-		n.Null += fmt.Sprintf(", %d random", n.Permutations)
+		null += fmt.Sprintf(", %d random", n.Permutations)
 	case n.Approximate:
-		n.Null += "; the statistic is a low-rank approximation"
+		null += "; the statistic is a low-rank approximation"
 	}
 	if n.Block > 1 {
-		n.Null += fmt.Sprintf(", in blocks of %d rows", n.Block)
+		null += fmt.Sprintf(", in blocks of %d rows", n.Block)
 	}
 	if n.Robust {
 		fmt.Fprintln(w, "test\trobust: several bandwidths, on ranks, joined in one p-value")
 	}
-	fmt.Fprintf(w, "null\t%s\nseed\t%d\n", n.Null, n.Seed)
+	fmt.Fprintf(w, "null\t%s\nseed\t%d\n", null, n.Seed)
 }
 
 // shortKernel rounds the bandwidth in a kernel's expression, for reading.
