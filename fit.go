@@ -22,7 +22,7 @@ func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := j.fit(ctx, j.Table, j.target, j.Weights)
+	m, err := j.fit(ctx, j.training)
 	if err != nil {
 		return nil, err
 	}
@@ -47,24 +47,26 @@ func (j *job) describeColumns(p *estimator.Problem, in *estimator.Input) (err er
 	if p.Kernel, err = in.Bind(j.kernel); err != nil {
 		return err
 	}
+	p.TimeColumns, p.GroupColumns = in.Encoded(j.keys.Time), in.Encoded(j.keys.Group)
 	p.GP.Trend, err = in.Trend(j.opts.Trend)
 	p.Ridge.Trend, p.GP.Units, p.GP.Classify = p.GP.Trend, in.Units(), j.opts.Method == GP && p.Labels != nil
 	return err
 }
 
 // fit trains on some of the job's rows, whose target must have no empty class.
-func (j *job) fit(
-	ctx context.Context, t *dataset.Table, target *dataset.Target, weights []float64,
-) (m *Model, err error) {
+func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
+	t, target := rows.Table, rows.target
 	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len(), backend: j.opts.Backend}
+	m.time, m.group = rows.keys.Time, rows.keys.Group
 	ofClasses := map[int]float64{}
 	for label, class := range target.Classes {
 		if weight, ok := j.classWeights[class]; ok {
 			ofClasses[label] = weight
 		}
 	}
-	p := j.opts.problem(ofClasses, weights, j.budget.MaxMemory())
+	p := j.opts.problem(ofClasses, rows.Weights, j.budget.MaxMemory())
 	p.Labels, p.Values = target.Labels, target.Values
+	p.SetKeys(rows.keys.Times, rows.keys.Groups)
 	j.opts.Progress("fitting", 0, 0)
 	if m.input, err = j.learnInput(t); err != nil {
 		return nil, err
@@ -99,8 +101,8 @@ func (j *job) fit(
 	}
 	if isMatrix {
 		var view *mat.Dense
-		if m.kit, view = insight.Learn(m.Encoder(), x, weights, j.opts.Seed, j.opts.Backend); len(held.Rows) > 0 {
-			m.useHeldOut(held, view, target, weights, j.opts.Seed)
+		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, j.opts.Seed, j.opts.Backend); len(held.Rows) > 0 {
+			m.useHeldOut(held, view, rows, j.opts.Seed)
 		}
 	}
 	return m, nil

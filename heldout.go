@@ -1,24 +1,59 @@
 package kernelnet
 
 import (
-	"gonum.org/v1/gonum/mat"
+	"cmp"
+	"maps"
 
-	"github.com/kernelnet/kernelnet/dataset"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 )
 
+// HeldOut scores what the fit itself predicted for training rows that it had set aside. The
+// result has no folds and no notes. Those rows helped to choose the model and its
+// intervals, so [CrossValidate] is stricter.
+//
+// It returns nil unless m comes straight from [Fit] with the method KNet.
+func (m *Model) HeldOut() *Validation { return m.heldOut.pooled() }
+
+func (v *Validation) pooled() *Validation {
+	if v == nil {
+		return nil
+	}
+	c := *v
+	c.Pooled = scoring{weights: v.Weights, interval: usualInterval}.score(v.Predictions, v.Truth)
+	c.Known = v.Known.pooled()
+	return &c
+}
+
 // useHeldOut keeps the fit's held-out predictions, and calibrates intervals on them.
-func (m *Model) useHeldOut(
-	held heldout.Predictions, x *mat.Dense, target *dataset.Target, weights []float64, from uint64,
-) {
+func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, rows training, from uint64) {
+	if m.classes == nil {
+		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), rows.target.Values, rows.Weights, held, from)
+	}
+	m.heldOut = m.validation(held, x, rows)
+	if held.Known != nil && len(held.Known.Rows) > 0 {
+		m.heldOut.Known = m.validation(*held.Known, x, rows)
+		m.heldOut.Known.Groups = KnownGroups
+	}
+	if m.heldOut.Known != nil || m.heldOut.Split == Grouped {
+		m.heldOut.Groups = NewGroups
+	}
+	for v := m.heldOut; v != nil; v = v.Known {
+		m.scores = append(m.scores, v.brief())
+	}
+}
+
+func (m *Model) validation(held heldout.Predictions, x *mat.Dense, rows training) *Validation {
 	p := &Predictions{Classes: m.Classes()}
 	if m.classes == nil {
 		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))
-		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), target.Values, weights, held, from)
 		for i := 0; m.usualInterval() > 0 && i < len(held.Rows); i++ {
 			p.addInterval(m.kit.Intervals.Bounds(x.RawRowView(held.Rows[i]), p.Values[i], usualInterval))
 		}
@@ -26,20 +61,20 @@ func (m *Model) useHeldOut(
 		p.Probabilities = dense.Mat(held.Values)
 		p.Labels = estimator.ArgMax(p.Probabilities)
 	}
-	m.heldOut = &Validation{Predictions: p, Truth: folds.Subset(target, held.Rows),
-		Weights: dense.Pick(weights, held.Rows)}
+	return rows.validation(Judging{Split: cmp.Or(Split(held.Split), Stratified)}, held.Rows, p)
 }
 
-// HeldOut scores what the fit itself predicted for training rows that it had set aside.
-// Of the result, only Predictions, Truth, Weights and Pooled are set. Those rows helped to
-// choose the model and its intervals, so [CrossValidate] is stricter.
-//
-// It returns nil unless m comes straight from [Fit] with the method KNet.
-func (m *Model) HeldOut() *Validation {
-	if m.heldOut == nil {
-		return nil
+// brief returns the scores that a model keeps.
+func (v *Validation) brief() HeldOutScores {
+	s := HeldOutScores{Judging: v.Judging, Scores: map[string]float64{}}
+	if p := v.Predictions; p.Labels != nil {
+		s.Rows = len(p.Labels)
+		s.Scores["accuracy"], _ = score.Accuracy(v.Truth.Labels, p.Labels, len(p.Classes), v.Weights)
+		s.Scores["log_loss"] = stat.Mean(score.LogLosses(v.Truth.Labels, p.Probabilities), v.Weights)
+	} else {
+		s.Rows = len(p.Values)
+		s.Scores["rmse"], _, s.Scores["r2"] = score.Errors(v.Truth.Values, p.Values, v.Weights)
 	}
-	v := *m.heldOut
-	v.Pooled = scoring{weights: v.Weights, interval: usualInterval}.score(v.Predictions, v.Truth)
-	return &v
+	maps.DeleteFunc(s.Scores, func(_ string, value float64) bool { return !check.IsFinite(value) })
+	return s
 }

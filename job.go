@@ -16,13 +16,13 @@ import (
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
+	"github.com/kernelnet/kernelnet/internal/front/keys"
 )
 
 // job is a table and options that have been checked against each other.
 type job struct {
 	opts         *Options
-	folds.Rows   // those that count
-	target       *dataset.Target
+	training                        // the rows that count
 	classWeights map[string]float64 // by the target's spelling of each class
 	kernel       any                // nil for the method's default
 	columns      dataset.EncoderOptions
@@ -92,6 +92,14 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 				check.Option("Sigma"), check.Option("Lambda"), check.Option("Width"), check.Option("Features"))
 		}
 	}
+	j.keys, err = keys.Find(j.Table, j.target, keys.Options{
+		Time: o.Time, Group: o.Group, Categorical: o.Categorical, Numeric: o.Numeric,
+		Ignore: append(slices.Clip(j.columns.Ignore), o.Text),
+	}, &j.notes)
+	if err != nil {
+		return nil, err
+	}
+	j.keys.Encode(j.Table, &j.columns)
 	size := memory.Floats(t.Len(), len(t.Names()))
 	j.budget = memory.NewBudget(o.MaxMemory, size)
 	return j, j.budget.Check(size, "holding the table and its encoding", orMoreMemory("use fewer rows or columns"))

@@ -24,16 +24,18 @@ import (
 // A Model is a fitted method and the encoding of its columns. It comes from
 // [Fit] or [Load], and is immutable and safe for concurrent use.
 type Model struct {
-	method    Method
-	label     string
-	classes   []string // nil for a numeric target
-	rows      int
-	notes     check.Notes
-	input     estimator.Input
-	estimator estimator.Estimator
-	kit       insight.Kit
-	backend   backend.Backend // nil for the default
-	heldOut   *Validation     // without its scores; never saved
+	method      Method
+	label       string
+	classes     []string // nil for a numeric target
+	rows        int
+	time, group string // the columns by which it was judged
+	scores      []HeldOutScores
+	notes       check.Notes
+	input       estimator.Input
+	estimator   estimator.Estimator
+	kit         insight.Kit
+	backend     backend.Backend // nil for the default
+	heldOut     *Validation     // without its scores; never saved
 }
 
 func (m *Model) findMethod() (estimator.Method, bool) {

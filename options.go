@@ -46,6 +46,11 @@ type Options struct {
 	// Weight names a column with the weight of each row, for KNet, SVM and Ridge. It is
 	// not an input. A weight of 2 counts as the row twice, and 0 leaves the row out.
 	Weight string
+	// Time names the column of dates or numbers that says when a row was recorded, and Group the
+	// one that says whom it is about, such as a patient's ID. The fit is then judged on later rows,
+	// and on new groups. By default a date and a repeating ID are found unasked; [None] says that
+	// there is none. Both stay inputs, unless they are in Ignore.
+	Time, Group string
 	// NoScale keeps numbers in their own units instead of standardising them.
 	NoScale bool
 

@@ -24,10 +24,13 @@ import (
 const modelKind = "kernelnet"
 
 type savedModel struct {
-	Method  Method   `json:"method"`
-	Label   string   `json:"label"`
-	Classes []string `json:"classes,omitempty"`
-	Rows    int      `json:"rows"`
+	Method  Method          `json:"method"`
+	Label   string          `json:"label"`
+	Classes []string        `json:"classes,omitempty"`
+	Rows    int             `json:"rows"`
+	Time    string          `json:"time,omitempty"`
+	Group   string          `json:"group,omitempty"`
+	HeldOut []HeldOutScores `json:"held_out,omitempty"`
 	check.SavedNotes
 	Samples   estimator.Kind  `json:"samples"`
 	Column    string          `json:"column,omitempty"` // of strings or graphs
@@ -65,6 +68,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	saved := savedModel{
 		Method: m.method, Label: m.label, Classes: m.classes, Rows: m.rows, SavedNotes: m.notes.Save(),
 		Samples: m.input.Kind, Column: m.input.Column, Reading: m.input.Reading,
+		Time: m.time, Group: m.group, HeldOut: m.scores,
 	}
 	if m.input.Encoder != nil {
 		encoder, err := m.input.Encoder.MarshalBinary()
@@ -94,6 +98,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
+	loaded.time, loaded.group, loaded.scores = saved.Time, saved.Group, saved.HeldOut
 	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column, Reading: saved.Reading}
 	if len(saved.Classes) > 0 {
 		loaded.classes = saved.Classes

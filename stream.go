@@ -140,7 +140,7 @@ func fitInPasses(ctx context.Context, t *stream.Table, steps *stream.Steps, o *O
 			}
 		}
 	}
-	m, err := j.fit(ctx, j.Table, j.target, j.Weights)
+	m, err := j.fit(ctx, j.training)
 	if err != nil {
 		return nil, err
 	}

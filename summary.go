@@ -2,6 +2,7 @@ package kernelnet
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 
@@ -21,6 +22,12 @@ type Summary struct {
 	// Rows counts the training rows, and Columns names the inputs.
 	Rows    int      `json:"rows"`
 	Columns []string `json:"columns"`
+	// Time and Group name the columns that were taken for the rows' time and group, if any.
+	Time  string `json:"time,omitempty"`
+	Group string `json:"group,omitempty"`
+	// HeldOut scores the training rows that a network set aside. With groups, the new come
+	// first and then the known. The layers' scores are of the same split as the first.
+	HeldOut []HeldOutScores `json:"held_out,omitempty"`
 
 	// Layers are a network's, and Stop says why it has no more.
 	Layers []knet.Layer `json:"layers,omitempty"`
@@ -42,6 +49,14 @@ type Summary struct {
 	Messages []fault.Message `json:"-"`
 }
 
+// HeldOutScores are of rows that the fit predicted without having learned from them.
+type HeldOutScores struct {
+	Judging
+	Rows int `json:"rows"`
+	// Scores has "accuracy" and "log_loss", or "rmse" and "r2". See [Metrics].
+	Scores map[string]float64 `json:"scores"`
+}
+
 // Weight is the share of one input column. It is the sum over the column's categories or words.
 type Weight struct {
 	Column string  `json:"column"`
@@ -61,7 +76,11 @@ func (m *Model) Summary() Summary {
 	s := Summary{
 		Method: m.method, Label: m.label, Classes: m.Classes(), Probabilities: d.Probabilities,
 		Rows: m.rows, Columns: m.input.Columns(), Layers: d.Layers, Stop: d.Stop, Kernel: d.Kernel, Values: d.Values,
-		Notes: notes.Texts(), Messages: notes,
+		Notes: notes.Texts(), Messages: notes, Time: m.time, Group: m.group,
+	}
+	for _, held := range m.scores {
+		held.Scores = maps.Clone(held.Scores)
+		s.HeldOut = append(s.HeldOut, held)
 	}
 	if d.Layers != nil {
 		s.Weights = inputWeights(m.Encoder().Inputs(), d)

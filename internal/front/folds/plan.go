@@ -1,4 +1,4 @@
-// Package folds deals the rows of a table into the folds of a cross-validation.
+// Package folds chooses the rows of a table that count, and plans their cross-validation.
 package folds
 
 import (
@@ -8,139 +8,132 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 )
 
-const defaultFolds = 10
+const (
+	defaultFolds = 10
+	// The first period trains a model alone, so by default it has this many rows.
+	leastPeriod = 10
+)
 
-// Untested is the fold of a row that no fold tests.
-const Untested = split.None
+// A Request is how the rows are to be dealt. A zero Count or Split is chosen from the keys.
+type Request struct {
+	split.Keys
+	Count int
+	Split split.Kind
+	// NamedGroup says that the groups were asked for, and not merely found.
+	NamedGroup bool
+	Seed       uint64
+}
 
-// The ways of dealing, which are the values of kernelnet.Split.
-const stratified, cyclic, byTime = "stratified", "cyclic", "time"
-
-// A Plan is the settings of kernelnet.CVOptions and, after [Plan.Deal], their result.
+// A Plan is the fits of a cross-validation.
 type Plan struct {
-	Count              int
-	Split, Group, Time string
-	// Inputs names the columns in which a row and its copies agree.
-	Inputs []string
-
-	split.Folds
-	Notes check.Notes
+	Split  split.Kind
+	Rounds []Round
+	// NewGroups says that every row in a Round's Test is of a group that its fit has not seen.
+	NewGroups bool
 }
 
 var foldsOption = check.Option("CVOptions.Folds")
 
-// Deal fills in the defaults, and gives each row of t a fold.
-func (p *Plan) Deal(t *dataset.Table, target *dataset.Target, from uint64) error {
-	if p.Time != "" {
-		p.Split = cmp.Or(p.Split, byTime)
+// Deal plans the cross-validation of rows with the given target.
+func Deal(r Request, target *dataset.Target, notes *check.Notes) (*Plan, error) {
+	chosen := r.Split == ""
+	if err := r.chooseSplit(); err != nil {
+		return nil, err
 	}
-	switch p.Split = cmp.Or(p.Split, stratified); {
-	case p.Split != stratified && p.Split != cyclic && p.Split != byTime:
-		return check.Optionf("the split %q is unknown; choose stratified, cyclic or time", p.Split)
-	case p.Count < 0 || p.Count == 1:
-		return check.Optionf("%s is %d; give 2 or more", foldsOption, p.Count)
-	case p.Group != "" && p.Split == cyclic:
+	if err := r.chooseCount(chosen, notes); err != nil {
+		return nil, err
+	}
+	if r.Split == split.Forward && r.Times == nil {
+		notes.Addf("the rows are taken to be in time order, earliest first; %s names a column to sort them by",
+			check.Option("Time"))
+	}
+	rng := seed.Stream(r.Seed, r.N)
+	dealt := r.Deal(r.Split, r.Count, rng)
+	noteCopies(r.Copies, dealt, notes)
+	noteRareClasses(target, r.Count, notes)
+	return newPlan(r.Keys, dealt, rng), nil
+}
+
+func (r *Request) chooseSplit() error {
+	switch {
+	case r.Split != "" && !slices.Contains([]split.Kind{split.Shuffled, split.Cyclic, split.Grouped, split.Forward}, r.Split):
+		return check.Optionf("the split %q is unknown; choose stratified, cyclic, group or time", r.Split)
+	case r.Count < 0 || r.Count == 1:
+		return check.Optionf("%s is %d; give 2 or more", foldsOption, r.Count)
+	case r.Split == split.Grouped && r.Groups == nil:
+		return check.Optionf("the split group needs a column of groups; name it in %s", check.Option("Group"))
+	case r.Split == split.Cyclic && r.NamedGroup:
 		return check.Optionf("the cyclic split cannot keep groups together; leave one of them out")
-	case p.Time != "" && p.Split != byTime:
-		return check.Optionf("a time column needs the split time, not %s", p.Split)
+	case r.Split == "" && r.Honest() == split.Forward:
+		r.Split = split.Forward
+	case r.Split == "" && r.Groups != nil, r.Split == split.Shuffled && r.NamedGroup:
+		r.Split = split.Grouped
 	}
-	units, noun, err := p.units(t)
-	if err != nil {
-		return err
+	if r.Split = cmp.Or(r.Split, split.Shuffled); r.Split == split.Shuffled && r.Copies != nil && r.Units(split.Shuffled) < 2 {
+		r.Copies = nil // one row, many times over
 	}
-	copies, grouped := copiesOf(t, p.Inputs, target), p.Group != ""
-	if copies != nil && p.Split == stratified && !grouped && slices.Max(copies) > 0 {
-		units, noun, grouped = copies, "distinct row", true
-		if distinct := slices.Max(copies) + 1; distinct < p.Count && p.Count <= t.Len() { // as in leave-one-out
-			p.Count = distinct
-			p.Notes.Addf("using %d folds, one for each distinct row", distinct)
-		}
-	}
-	most := slices.Max(units) + 1
-	have := cell.Count(most, noun)
-	if p.Split == byTime {
-		most--
-	}
-	if p.Count == 0 {
-		if p.Count = max(2, min(defaultFolds, most)); p.Count < defaultFolds {
-			p.Notes.Addf("using %d folds, as there are only %s", p.Count, have)
-		}
-	}
-	if p.Count > most {
-		return check.Inputf("%d folds are too many for %s; lower %s, or add rows", p.Count, have, foldsOption)
-	}
-	keys, kind := split.Keys{N: len(units), Classes: target.Labels}, split.Kind(p.Split)
-	if p.Split == byTime {
-		for _, unit := range units {
-			keys.Times = append(keys.Times, float64(unit))
-		}
-	} else if grouped {
-		keys.Groups, kind = units, split.Grouped
-	}
-	p.Folds = keys.Deal(kind, p.Count, seed.Stream(from, len(units)))
-	p.noteCopies(copies)
-	p.noteRareClasses(target)
 	return nil
 }
 
-// units numbers the sets of rows that must share a fold, and names their kind.
-// For the split by time they are numbered in order.
-func (p *Plan) units(t *dataset.Table) (units []int, noun string, err error) {
-	units, noun = dense.Span(0, t.Len()), "row"
-	if p.Time != "" {
-		if units, err = moments(t, p.Time); err != nil {
-			return nil, "", err
-		}
+// chooseCount lowers a count that is too high, unless the caller could have known that it is.
+func (r *Request) chooseCount(splitWasChosen bool, notes *check.Notes) error {
+	most, noun := r.Units(r.Split), "row"
+	switch {
+	case r.Split == split.Grouped:
+		noun = "group"
+	case r.Split == split.Forward && r.Times != nil:
 		noun = "distinct time"
-	} else if p.Split == byTime {
-		p.Notes.Addf("the rows are taken to be in time order, earliest first; %s names a column to sort them by",
-			check.Option("CVOptions.Time"))
+	case most < r.N:
+		noun = "distinct row"
 	}
-	if p.Group == "" {
-		return units, noun, nil
+	have, least, usual := cell.Count(most, noun), 2, defaultFolds
+	if r.Split == split.Forward {
+		most, least, usual = most-1, 1, max(2, min(usual, r.N/leastPeriod-1))
 	}
-	groups, err := groupsOf(t, p.Group)
-	p.Notes.Addf("column %s sets the groups, and is not an input", check.Column(p.Group))
-	if err == nil && p.Split == byTime {
-		return joinOverlapping(units, groups), "group-separated period", nil
+	unforeseen := r.Split == split.Shuffled || splitWasChosen && (r.Split == split.Forward || !r.NamedGroup)
+	if r.Count == 0 || r.Count > most && r.Count <= r.N && unforeseen {
+		asked := cmp.Or(r.Count, usual)
+		if r.Count = max(least, min(asked, most)); r.Count < asked {
+			notes.Addf("using %s, as there are only %s", cell.Count(r.Count, "fold"), have)
+		}
 	}
-	return groups, "group", err
+	if r.Count > most {
+		return check.Inputf("%d folds are too many for %s; lower %s, or add rows", max(r.Count, 2), have, foldsOption)
+	}
+	return nil
 }
 
-func (p *Plan) noteRareClasses(target *dataset.Target) {
+// noteCopies tells of the copies, and whether the folds part any.
+func noteCopies(copies []int, dealt split.Folds, notes *check.Notes) {
+	repeated, parted := 0, 0
+	for row, first := range copies {
+		if first != row {
+			repeated++
+		}
+		if dealt.Of[first] != dealt.Of[row] {
+			parted++
+		}
+	}
+	if parted > 0 {
+		notes.Addf("the scores may be too good: %s with a copy in another fold; the stratified split keeps copies together",
+			cell.Count(parted, "row"))
+	} else if repeated > 0 {
+		notes.Addf("copies of a row share a fold; the table has %s", cell.Count(repeated, "repeated row"))
+	}
+}
+
+func noteRareClasses(target *dataset.Target, count int, notes *check.Notes) {
 	var rare []string
 	for class, size := range classSizes(target) {
-		if size < p.Count {
+		if size < count {
 			rare = append(rare, target.Classes[class])
 		}
 	}
 	if rare != nil {
-		p.Notes.Addf("classes with fewer rows than the %d folds, and so absent from some: %s", p.Count, cell.List(rare))
+		notes.Addf("classes with fewer rows than the %d folds, and so absent from some: %s", count, cell.List(rare))
 	}
-}
-
-// groupsOf numbers the distinct cells of a column.
-func groupsOf(t *dataset.Table, name string) ([]int, error) {
-	column, err := t.Column(name)
-	if err != nil {
-		return nil, err
-	}
-	groups, known := make([]int, t.Len()), map[string]int{}
-	for row := range groups {
-		text := column.Text(row)
-		if text == "" {
-			return nil, check.Inputf("%s, column %s: the group is missing; fill it in or drop the row", t.Locate(row),
-				check.Column(name))
-		}
-		if _, ok := known[text]; !ok {
-			known[text] = len(known)
-		}
-		groups[row] = known[text]
-	}
-	return groups, nil
 }

@@ -46,6 +46,10 @@ class Parameters:
         bandwidth σ, in standardised units (default: from the data)
     text
         the column of text that a string kernel reads, or that knet reads as free text
+    time
+        the column of each row's time, or none (default: a date, if there is one)
+    group
+        the column of each row's group, or none (default: a repeating ID, if there is one)
     ignore
         leave out these columns
     categorical
@@ -73,6 +77,8 @@ class Parameters:
     kernel: str | None = None
     sigma: float | None = None
     text: Hashable = field(default=None, metadata={"columns": "one"})
+    time: Hashable = field(default=None, metadata={"columns": "one"})
+    group: Hashable = field(default=None, metadata={"columns": "one"})
     ignore: Columns = field(default=None, metadata={"columns": "many"})
     categorical: Columns = field(default=None, metadata={"columns": "many"})
     numeric: Columns = field(default=None, metadata={"columns": "many"})

@@ -30,22 +30,25 @@ func (a *app) cvCommand() *cobra.Command {
 every automatic setting from its own training rows. The scores stand beside those of
 the base rates or the mean.
 
-  stratified  shuffles, and gives each fold its share of every class, and keeps copies of a row together
+The split is the first of these that suits the table, unless --split names one:
+
+  time        for a table with a time: cuts it into k+1 periods, and predicts each from those before it
+  group       for a table with a repeating ID: keeps the rows of each group in one fold
+  stratified  shuffles, gives each fold its share of every class, and keeps copies of a row together
   cyclic      puts row i in fold i mod k
-  time        cuts the rows, in order, into k+1 blocks, and predicts each from those before it`,
+
+With groups, the scores of new groups stand beside those of known ones.`,
 		Example: `  knet cv builtin:wine
   knet cv builtin:spiral --method knet-paper --report spiral.html
   knet cv visits.csv --group patient --predictions held-out.csv
-  knet cv sales.csv --split time --time date --folds 5`,
+  knet cv sales.csv --time week --folds 5`,
 		Args: operands("DATA"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.crossValidate(cmd.Context(), args[0], &f) },
 	}
 	flags := cmd.Flags()
 	flags.Var((*count)(&f.cv.Folds), "folds", "number of folds (default 10)")
-	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: stratified)",
-		"stratified", "cyclic", "time")
-	flags.StringVar(&f.cv.Group, "group", "", "keep rows with the same `COL` in one fold")
-	flags.StringVar(&f.cv.Time, "time", "", "order the rows by `COL` for --split time (default: the file's order)")
+	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: from the table)",
+		"time", "group", "stratified", "cyclic")
 	addScoreFlags(cmd, &f.cv.Positive, &f.cv.Interval)
 	addOutput(cmd, "predictions", &f.predictions.path, tableFile, "save the out-of-fold predictions to `FILE`")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as IDs, to the predictions")
@@ -58,7 +61,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	if f.predictions.path == "-" {
 		return check.Optionf("--predictions needs a file, as standard output takes the table")
 	}
-	f.read.keepSpelling(append([]string{f.cv.Group}, f.keep...)...)
+	f.read.keepSpelling(f.keep...)
 	o, err := a.trainingOptions(source, &f.trainFlags)
 	if err != nil {
 		return err
@@ -87,20 +90,23 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 			return err
 		}
 	}
-	return a.result(validationJSON(v, columns, f.cv.Group), func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), describeValidation(v, f.cv.Group))
+	return a.result(validationJSON(v, columns), func(w io.Writer) {
+		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), describeValidation(v))
 		printFolds(w, columns, len(v.Folds))
-		printScores(w, v.Pooled, columns)
+		printScores(w, v)
 		printDecisions(w, v.Pooled)
 	})
 }
 
-func describeValidation(v *kernelnet.Validation, group string) string {
+func describeValidation(v *kernelnet.Validation) string {
 	split := string(v.Split)
-	if group != "" {
-		split += ", grouped by " + cell.Quote(group)
+	if v.Split == kernelnet.Time && v.Time != "" {
+		split += ", by " + cell.Quote(v.Time)
 	}
-	return fmt.Sprintf("%d rows tested in %d folds (%s)", v.Pooled.Rows, len(v.Folds), split)
+	if v.Groups != "" {
+		split += ", grouped by " + cell.Quote(v.Group)
+	}
+	return fmt.Sprintf("%d rows tested in %s (split %s: %s)", v.Pooled.Rows, cell.Count(len(v.Folds), "fold"), split, v.Describe())
 }
 
 // writeOutOfFold writes a row for each row of the table, empty if no fold tested it.

@@ -74,7 +74,7 @@ func foldFigures(fold kernelnet.Fold) []figure {
 	return append(figures, figure{"fit_seconds", "fit seconds", "%.3f", fold.FitTime.Seconds()})
 }
 
-func validationJSON(v *kernelnet.Validation, columns []*foldColumn, group string) map[string]any {
+func validationJSON(v *kernelnet.Validation, columns []*foldColumn) map[string]any {
 	perFold := make([]map[string]any, len(v.Folds))
 	for i, fold := range v.Folds {
 		perFold[i] = map[string]any{"train_rows": fold.Train.Rows, "test_rows": fold.Test.Rows}
@@ -86,8 +86,13 @@ func validationJSON(v *kernelnet.Validation, columns []*foldColumn, group string
 	for _, s := range scores(v.Pooled) {
 		result["test_"+s.key] = s.value // stays only if no fold has the score
 	}
-	if group != "" {
-		result["group"] = group
+	for key, value := range map[string]string{"time": v.Time, "group": v.Group, "groups": v.Groups} {
+		if value != "" {
+			result[key] = value
+		}
+	}
+	if v.Known != nil {
+		result["known"] = validationJSON(v.Known, foldColumns(v.Known))
 	}
 	for _, c := range columns {
 		result[c.key], result[c.key+"_sd"] = c.value, c.sd

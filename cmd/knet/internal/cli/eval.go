@@ -74,7 +74,7 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 	addVerdict(result, metrics)
 	return a.result(result, func(w io.Writer) {
 		fmt.Fprintf(w, "rows\t%d\n", metrics.Rows)
-		printScores(w, metrics, nil)
+		printScores(w, &kernelnet.Validation{Pooled: metrics})
 		printConfusion(w, metrics)
 	})
 }

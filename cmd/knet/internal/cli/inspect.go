@@ -62,6 +62,12 @@ func modelFacts(s kernelnet.Summary) []report.Fact {
 		add("predicts", s.Label+", a number")
 	}
 	add("from", cell.Count(len(s.Columns), "column")+": "+cell.List(s.Columns))
+	if s.Time != "" {
+		add("time", s.Time)
+	}
+	if s.Group != "" {
+		add("group", s.Group)
+	}
 	if s.Rows > 0 {
 		add("trained on", cell.Count(s.Rows, "row"))
 	}
@@ -85,24 +91,51 @@ func printFacts(w io.Writer, facts []report.Fact) {
 
 // scoreName says what a layer's Score measures.
 func scoreName(s kernelnet.Summary) string {
+	var how kernelnet.Judging // that of older models
+	if s.HeldOut != nil {
+		how = s.HeldOut[0].Judging
+	}
 	switch {
 	case s.Method == kernelnet.KNetPaper:
 		return "training accuracy"
 	case s.Classes == nil:
-		return "held-out R²"
+		return "R² on " + how.Describe()
 	}
-	return "held-out accuracy"
+	return "accuracy on " + how.Describe()
+}
+
+// printHeldOut sets the kinds of held-out row side by side.
+func printHeldOut(w io.Writer, held []kernelnet.HeldOutScores) {
+	if held == nil {
+		return
+	}
+	line := func(name string, text func(kernelnet.HeldOutScores) string) {
+		fmt.Fprint(w, name)
+		for _, kind := range held {
+			fmt.Fprint(w, "\t", printable(text(kind)))
+		}
+		fmt.Fprintln(w)
+	}
+	line("\nheld out", kernelnet.HeldOutScores.Describe)
+	line("rows", func(kind kernelnet.HeldOutScores) string { return strconv.Itoa(kind.Rows) })
+	for _, f := range slices.Concat(scores(&kernelnet.Metrics{Classes: []string{}, HasLogLoss: true}), scores(new(kernelnet.Metrics))) {
+		if value, ok := held[0].Scores[f.key]; ok {
+			f.value = value
+			line(f.name, func(kind kernelnet.HeldOutScores) string { return f.text(kind.Scores[f.key]) })
+		}
+	}
 }
 
 func printLayers(w io.Writer, s kernelnet.Summary) {
 	if s.Layers == nil {
 		return
 	}
+	printHeldOut(w, s.HeldOut)
 	ratio := "C\t"
 	if s.Classes == nil {
 		ratio = "" // it compares classes
 	}
-	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\t%s%s\tkind\n", ratio, scoreName(s))
+	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\t%s%s\tkind\n", ratio, printable(scoreName(s)))
 	for i, l := range s.Layers {
 		if s.Classes != nil {
 			ratio = fmt.Sprintf("%.3f\t", l.CosineRatio)

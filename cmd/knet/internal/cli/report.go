@@ -21,9 +21,9 @@ func (a *app) reportFit(
 	}
 	v := m.HeldOut()
 	if v != nil {
-		page.ScoredOn = "held-out rows"
-		page.Subtitle = fmt.Sprintf("Fitted on %d rows, and scored on %d of them, each by layers that had not seen it. "+
-			"They helped to choose the model, so knet cv is stricter.", m.Summary().Rows, v.Pooled.Rows)
+		page.ScoredOn = "held-out " + v.Describe()
+		page.Subtitle = fmt.Sprintf("Fitted on %d rows, and scored on %d of them (%s), each by layers that had not seen it. "+
+			"They helped to choose the model, so knet cv is stricter.", m.Summary().Rows, v.Pooled.Rows, v.Describe())
 	} else {
 		if v, err = report.OnTrainingRows(ctx, m, t, o.Weight); err != nil {
 			return err
@@ -33,7 +33,7 @@ func (a *app) reportFit(
 			"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen",
 		}
 	}
-	return a.writeReport(ctx, path, page, v, nil)
+	return a.writeReport(ctx, path, page, v)
 }
 
 func (a *app) reportValidation(
@@ -43,16 +43,15 @@ func (a *app) reportValidation(
 	if err != nil {
 		return err
 	}
-	page.ScoredOn, page.Notes = "out-of-fold predictions", allWorded(v.Messages)
-	page.Subtitle = describeValidation(v, f.cv.Group) +
+	page.ScoredOn, page.Notes = "out-of-fold predictions of "+v.Describe(), allWorded(v.Messages)
+	page.Subtitle = describeValidation(v) +
 		". Scores are means ± sd over the folds; the pictures of the model are from the last fold."
-	columns := foldColumns(v)
-	for _, c := range columns {
+	for _, c := range foldColumns(v) {
 		if c.name != "" && !strings.HasPrefix(c.key, "test_") && c.key != "layers" {
 			page.Details = append(page.Details, report.Fact{Name: c.name, Value: c.String() + " ± " + c.spread()})
 		}
 	}
-	return a.writeReport(ctx, f.report, page, v, columns)
+	return a.writeReport(ctx, f.report, page, v)
 }
 
 // modelPage starts a report with what it shows of the model itself.
@@ -68,10 +67,8 @@ func (a *app) modelPage(
 	return page, page.AddModel(ctx, m, t, o)
 }
 
-func (a *app) writeReport(
-	ctx context.Context, path string, page *report.Page, v *kernelnet.Validation, folds []*foldColumn,
-) error {
-	page.Scores, page.Baseline = scoreLines(v.Pooled, folds), baselineName(v.Pooled)
+func (a *app) writeReport(ctx context.Context, path string, page *report.Page, v *kernelnet.Validation) error {
+	page.Scores, page.Baseline = scoreLines(v), baselineName(v.Pooled)
 	page.Warnings = append(page.Warnings, allWorded(v.Pooled.Warnings)...)
 	page.AddPredictions(v)
 	return a.writeTo(ctx, path, page.Write)

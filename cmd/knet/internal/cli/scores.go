@@ -64,11 +64,15 @@ func scores(m *kernelnet.Metrics) (list []figure) {
 	return list
 }
 
-// scoreLines sets each score of m beside the baseline's. If there are folds, the
-// scores are their means.
-func scoreLines(m *kernelnet.Metrics, folds []*foldColumn) (lines []report.Score) {
-	baseline := scores(m.Baseline)
-	for i, s := range scores(m) {
+// scoreLines sets each score of v beside the baseline's, and that of known groups. If there
+// are folds, the scores are their means.
+func scoreLines(v *kernelnet.Validation) (lines []report.Score) {
+	baseline, folds := scores(v.Pooled.Baseline), foldColumns(v)
+	var known []report.Score
+	if v.Known != nil {
+		known = scoreLines(v.Known)
+	}
+	for i, s := range scores(v.Pooled) {
 		line := report.Score{Name: s.name, Value: s.String()}
 		if at := slices.IndexFunc(folds, func(c *foldColumn) bool { return c.key == "test_"+s.key }); at >= 0 {
 			line.Value, line.SD = folds[at].String(), folds[at].spread()
@@ -77,6 +81,9 @@ func scoreLines(m *kernelnet.Metrics, folds []*foldColumn) (lines []report.Score
 		}
 		if i < len(baseline) {
 			line.Baseline = baseline[i].String()
+		}
+		if at := slices.IndexFunc(known, func(k report.Score) bool { return k.Name == s.name }); at >= 0 {
+			line.Known = known[at].WithSD()
 		}
 		lines = append(lines, line)
 	}
@@ -91,13 +98,18 @@ func baselineName(m *kernelnet.Metrics) string {
 }
 
 // printScores writes the scores, and then any warning about them.
-func printScores(w io.Writer, m *kernelnet.Metrics, folds []*foldColumn) {
-	fmt.Fprintf(w, "\nscore\tmodel\t%s\n", baselineName(m))
-	for _, line := range scoreLines(m, folds) {
-		if line.SD != "" {
-			line.Value += " ± " + line.SD
+func printScores(w io.Writer, v *kernelnet.Validation) {
+	m, heading := v.Pooled, "model"
+	if v.Known != nil {
+		heading = "new groups\tknown groups"
+	}
+	fmt.Fprintf(w, "\nscore\t%s\t%s\n", heading, baselineName(m))
+	for _, line := range scoreLines(v) {
+		value := line.WithSD()
+		if v.Known != nil {
+			value += "\t" + cmp.Or(line.Known, "-")
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", line.Name, line.Value, cmp.Or(line.Baseline, "-"))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", line.Name, value, cmp.Or(line.Baseline, "-"))
 	}
 	if m.HasAUC && m.Positive != "" {
 		fmt.Fprintf(w, "AUC and average precision are of the class %s; --positive names another.\n", cell.Quote(m.Positive))

@@ -41,7 +41,9 @@ func (a *app) trainingOptions(source string, f *trainFlags) (*kernelnet.Options,
 		o.Balanced = true
 		delete(o.ClassWeights, balanced)
 	}
-	f.read.keepSpelling(o.Text)
+	if f.read.keepSpelling(o.Text); o.Group != kernelnet.None && !slices.Contains(o.Numeric, o.Group) {
+		f.read.keepSpelling(o.Group)
+	}
 	r.file.Sparse = f.takesSparseRows()
 	if table.HoldsGraphs(source) && o.Kernel == "" {
 		return nil, check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
@@ -54,6 +56,7 @@ func (a *app) trainingOptions(source string, f *trainFlags) (*kernelnet.Options,
 func (f *trainFlags) takesSparseRows() bool {
 	o := &f.options
 	named := slices.Concat(o.Ignore, o.Categorical, o.Numeric, f.read.file.Categorical, []string{o.Label, o.Weight})
+	named = append(named, slices.DeleteFunc([]string{o.Time, o.Group}, func(name string) bool { return name == kernelnet.None })...)
 	return (o.Method == kernelnet.KNet || o.Method == kernelnet.SVM) && !strings.Contains(o.Kernel, "columns") &&
 		!slices.ContainsFunc(named, func(name string) bool { return name != "" && !cell.SameName(name, "label") })
 }

@@ -49,8 +49,16 @@ type Page struct {
 	classes []string // of the model that the shapes are of
 }
 
-// Score is one metric as it is printed. SD and Baseline may be empty.
-type Score struct{ Name, Value, SD, Baseline string }
+// Score is one metric as it is printed. SD, Baseline and Known, that of known groups, may be empty.
+type Score struct{ Name, Value, SD, Baseline, Known string }
+
+// WithSD returns the value and its spread, if it has one.
+func (s Score) WithSD() string {
+	if s.SD == "" {
+		return s.Value
+	}
+	return s.Value + " ± " + s.SD
+}
 
 // Chart is a plot whose words stand outside it, where they can wrap.
 type Chart struct {

@@ -68,7 +68,7 @@ func TestScatterOfIdenticalPoints(t *testing.T) {
 func TestPageKeepsTextAsText(t *testing.T) {
 	classes := []string{markup, "plain"}
 	page := Page{
-		Title: markup, Subtitle: markup, Scores: []Score{{markup, markup, markup, markup}}, Warnings: classes, Details: []Fact{{markup, markup}}, Notes: classes,
+		Title: markup, Subtitle: markup, Scores: []Score{{markup, markup, markup, markup, markup}}, Warnings: classes, Details: []Fact{{markup, markup}}, Notes: classes,
 		Layers:  []knet.Layer{{Kernel: markup, Width: 1, HSIC: 0.9, Score: 1, Spectrum: []float64{2, -1}}},
 		Kernels: []KernelImage{{markup, mat.NewDiagDense(2, []float64{1, 1})}},
 		View:    &View{Points: Points{X: []float64{0, 1}, Y: []float64{1, 0}, Classes: classes, Labels: []int{0, 1}}},
