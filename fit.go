@@ -11,14 +11,40 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
+	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
 // Fit trains a model that predicts one column of t from the others. Rows without
 // a label are left out. [Model.Summary] says what was guessed about the columns.
+//
+// On a large table, or one whose encoding would pass MaxMemory, the method KNet, or Ridge
+// with Features, fits a random sample and improves that fit in passes over all the rows.
 func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
-	j, err := newJob(t, opts)
+	o, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	sampled := o.Checkpoint == "" && o.prefersSample(t) // newJob refuses a checkpoint
+	m, err := fitTable(ctx, t, o, sampled)
+	if errors.Is(err, fault.ErrMemory) && !sampled && o.canSample(t) {
+		return fitTable(ctx, t, o, true)
+	}
+	return m, err
+}
+
+// fitTable fits rows in memory, by a sample and passes or else at once.
+func fitTable(ctx context.Context, t *dataset.Table, o *Options, sampled bool) (*Model, error) {
+	if sampled {
+		rows, err := stream.Over(ctx, t, o.source(cluster.Alone{}))
+		if err != nil {
+			return nil, err
+		}
+		return fitInPasses(ctx, rows, *o)
+	}
+	j, err := newJob(t, o)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,6 @@ import (
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
 // inBatches yields the rows from lo to hi-1 of t, so many at a time.
@@ -219,8 +218,7 @@ func TestTwoProcessesAndACheckpointChangeNothing(t *testing.T) {
 	var wg sync.WaitGroup
 	for k := range pipes {
 		wg.Go(func() {
-			ctx := cluster.With(ctx, rank{k, pipes[k], pipes[1-k]})
-			m, err := kernelnet.FitStream(ctx, inBatches(table, cuts[k], cuts[k+1], 777), &other)
+			m, err := kernelnet.FitShared(ctx, rank{k, pipes[k], pipes[1-k]}, inBatches(table, cuts[k], cuts[k+1], 777), &other)
 			if err != nil {
 				t.Errorf("rank %d: %v", k, err)
 				kill()

@@ -2,11 +2,14 @@ package svm
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 )
 
 // sigmoid turns a decision value f into the probability 1/(1 + exp(a·f + b)) of
@@ -15,60 +18,22 @@ type sigmoid struct{ a, b float64 }
 
 func (s sigmoid) at(f float64) float64 { return 1 / (1 + math.Exp(s.a*f+s.b)) }
 
-// fitSigmoid maximises the weighted likelihood of Platt's smoothed labels, by
-// Newton's method with backtracking (Lin, Lin and Weng, 2007). The positive rows come first.
+// fitSigmoid maximises the weighted likelihood of Platt's smoothed labels. The positive rows come first.
+// With few rows, holding one out tips the fit against its class. The sigmoid then claims no
+// information, rather than reverse the classifier.
 func fitSigmoid(decisions, weights []float64, positives int) sigmoid {
-	np, nn, mass := float64(positives), float64(len(decisions)-positives), floats.Sum(weights)
-	target := func(i int) float64 {
-		if i < positives {
-			return (np + 1) / (np + 2)
-		}
-		return 1 / (nn + 2)
+	np, nn := float64(positives), float64(len(decisions)-positives)
+	labels := slices.Repeat([]float64{1 / (nn + 2)}, len(decisions))
+	for i := range positives {
+		labels[i] = (np + 1) / (np + 2)
 	}
-	loss := func(s sigmoid) (sum float64) {
-		for i, f := range decisions {
-			z := s.a*f + s.b
-			sum += weights[i] / mass * (max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) - (1-target(i))*z)
-		}
-		return sum
+	prior := math.Log((np + 1) * stat.Mean(weights[:positives], nil) / ((nn + 1) * stat.Mean(weights[positives:], nil)))
+	c := likelihood.Calibrator{
+		Rows:  likelihood.Rows{Likelihood: likelihood.Logistic{}, Y: labels, Weights: weights, Start: []float64{prior}},
+		Along: []float64{1}, Tolerance: 1e-12,
 	}
-
-	odds := (nn + 1) * stat.Mean(weights[positives:], nil) / ((np + 1) * stat.Mean(weights[:positives], nil))
-	prior := sigmoid{b: math.Log(odds)}
-	s, current := prior, loss(prior)
-	for range 100 {
-		const ridge = 1e-12
-		ga, gb, haa, hab, hbb := 0.0, 0.0, ridge, 0.0, ridge
-		for i, f := range decisions {
-			p, weight := s.at(f), weights[i]/mass
-			slope, curvature := weight*(target(i)-p), weight*p*(1-p)
-			ga, gb = ga+slope*f, gb+slope
-			haa, hab, hbb = haa+curvature*f*f, hab+curvature*f, hbb+curvature
-		}
-		det := haa*hbb - hab*hab
-		da, db := (hab*gb-hbb*ga)/det, (hab*ga-haa*gb)/det
-		descent := ga*da + gb*db
-		if !(descent < -1e-12) {
-			break
-		}
-		size := 1.0
-		for ; size > 1e-10; size /= 2 {
-			next := sigmoid{s.a + size*da, s.b + size*db}
-			if value := loss(next); value < current+1e-4*size*descent {
-				s, current = next, value
-				break
-			}
-		}
-		if size <= 1e-10 {
-			break
-		}
-	}
-	if s.a > 0 {
-		// With few rows, holding one out tips the fit against its class. A rising
-		// sigmoid would then reverse the classifier, so claim no information instead.
-		return prior
-	}
-	return s
+	fit := c.Fit(dense.Of(len(decisions), 1, decisions), 0)
+	return sigmoid{-fit.Gain, -prior - fit.Shift}
 }
 
 // couple finds the class probabilities p that best explain the pairwise ones, in

@@ -28,16 +28,3 @@ func (Alone) Gather(ctx context.Context, part []byte) ([][]byte, error) {
 	return [][]byte{part}, ctx.Err()
 }
 func (Alone) Leave(int) {}
-
-type key struct{}
-
-// With returns a context whose fits are shared among g.
-func With(ctx context.Context, g Group) context.Context { return context.WithValue(ctx, key{}, g) }
-
-// From returns the group of a context, which is [Alone] unless [With] set another.
-func From(ctx context.Context) Group {
-	if g, ok := ctx.Value(key{}).(Group); ok {
-		return g
-	}
-	return Alone{}
-}

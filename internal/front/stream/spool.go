@@ -70,8 +70,9 @@ func (b block) unpack(wanted []string) *dataset.Table {
 	return t.WithSource(h.File, lines).WithReading(h.Reading)
 }
 
-// spool keeps blocks of rows in a temporary file.
+// spool keeps blocks of rows in a temporary file or, if it has none, as views of a table in memory.
 type spool struct {
+	views    []*dataset.Table
 	file     *os.File
 	headings []heading
 	starts   []int64 // of each block, in the file
@@ -137,12 +138,17 @@ func (s *spool) flush() error {
 	if err != nil {
 		return err
 	}
-	b := pack(t, s.rows)
+	before := s.rows
+	if s.rows, s.pending, s.pendingRows = s.rows+t.Len(), nil, 0; s.file == nil {
+		s.views, s.headings = append(s.views, t), append(s.headings, heading{Rows: t.Len()})
+		return nil
+	}
+	b := pack(t, before)
 	if last := len(s.headings) - 1; last >= 0 && slices.Equal(b.Heading.Names, s.headings[last].Names) {
 		b.Heading.Names = s.headings[last].Names
 	}
 	s.headings, s.starts = append(s.headings, b.Heading), append(s.starts, s.size)
-	s.size, s.rows, s.pending, s.pendingRows = s.size+int64(len(b.Data)), s.rows+t.Len(), nil, 0
+	s.size += int64(len(b.Data))
 	_, err = s.file.Write(b.Data)
 	return cacheError(err)
 }
@@ -155,6 +161,9 @@ func (s *spool) read(k, from, to int) ([]byte, error) {
 
 // table returns block k, as [block.unpack] does.
 func (s *spool) table(k int, wanted []string) (*dataset.Table, error) {
+	if s.file == nil {
+		return s.views[k], nil
+	}
 	h := s.headings[k]
 	data, err := s.read(k, 0, h.Ends[len(h.Names)])
 	if err != nil {
@@ -165,6 +174,9 @@ func (s *spool) table(k int, wanted []string) (*dataset.Table, error) {
 
 // column returns one column of block k, which has no cells if the block lacks it.
 func (s *spool) column(k int, name string) (dataset.Column, error) {
+	if s.file == nil {
+		return s.views[k].Column(name)
+	}
 	h := s.headings[k]
 	j := slices.Index(h.Names, name)
 	if j < 0 {

@@ -31,8 +31,8 @@ type savedStep struct {
 	State container.Blob `json:"state"`
 }
 
-// PrepareCheckpoint makes sure that a folder can take a checkpoint, unless it is "".
-func PrepareCheckpoint(folder string, g cluster.Group) error {
+// prepareCheckpoint makes sure that a folder can take a checkpoint, unless it is "".
+func prepareCheckpoint(folder string, g cluster.Group) error {
 	if folder == "" || g.Rank() > 0 {
 		return nil
 	}
@@ -52,10 +52,10 @@ func Checkpointed(folder string) (steps int) {
 	return steps
 }
 
-// Steps starts a fit to t with the given settings, whose checkpoint is in folder.
-func (t *Table) Steps(folder, settings string) *Steps {
+// Steps starts a fit to t with the given settings.
+func (t *Table) Steps(settings string) *Steps {
 	fit := sha256.Sum256(fmt.Append(nil, t.Rows, t.checksum, settings))
-	return &Steps{group: t.Group, folder: folder, fit: fmt.Sprintf("%x", fit)}
+	return &Steps{group: t.Group, folder: t.Checkpoint, fit: fmt.Sprintf("%x", fit)}
 }
 
 func stepPath(folder string, step int) string {
@@ -103,7 +103,7 @@ func (s *Steps) save(ctx context.Context, path string, state []byte) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(ctx, path, data)
+	return atomicfile.WritePrivate(ctx, path, data)
 }
 
 // load returns the state after the current step, or nil if the checkpoint does not reach so far.
@@ -133,25 +133,12 @@ func (s *Steps) foreign() error {
 		"repeat that fit, or give %s an empty folder", s.folder, check.Option("Checkpoint"))
 }
 
-type keepKey struct{}
-
-// KeepCheckpoint returns a context under which a fit that has ended leaves its checkpoint,
-// for a caller that has yet to save the model and will then call [ClearCheckpoint].
-func KeepCheckpoint(ctx context.Context) context.Context {
-	return context.WithValue(ctx, keepKey{}, true)
-}
-
-// Finish deletes the checkpoint of a fit that has ended, unless ctx keeps it.
-func (s *Steps) Finish(ctx context.Context) error {
-	switch {
-	case s.group.Rank() > 0:
-		return nil
-	case s.done == 0 && Checkpointed(s.folder) > 0: // a fit to few rows takes no steps
+// Finish ends a fit. One to few rows takes no steps, so any in its checkpoint are another's.
+func (s *Steps) Finish() error {
+	if s.group.Rank() == 0 && s.done == 0 && Checkpointed(s.folder) > 0 {
 		return s.foreign()
-	case ctx.Value(keepKey{}) != nil:
-		return nil
 	}
-	return ClearCheckpoint(s.folder)
+	return nil
 }
 
 // ClearCheckpoint deletes the steps in a folder, unless it is "".

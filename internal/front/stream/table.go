@@ -1,6 +1,6 @@
-// Package stream reads a table that may be larger than memory, or shared among processes.
-// The rows are read once, into a temporary file. From there come a fair sample, the counts
-// of categories, and the passes of a fit. docs/large-data.md describes the method.
+// Package stream holds a large table, in memory or in a temporary file, alone or shared among
+// processes. From there come a fair sample, the counts of categories, and the passes of a
+// fit. docs/large-data.md describes the method.
 package stream
 
 import (
@@ -20,12 +20,13 @@ type Options struct {
 	Label, Weight string // as in [folds.Sieve]
 	Seed          uint64
 	MaxMemory     int64
+	Checkpoint    string // the folder for [Table.Steps], if any
 	Threads       int
 	Group         cluster.Group
 	Progress      func(stage string, done, total int)
 }
 
-// Table is the usable rows of a table, of which this process holds one run on disk.
+// Table is the usable rows of a table, of which this process holds one run.
 // Every process of the group must make the same calls.
 type Table struct {
 	Options
@@ -37,7 +38,7 @@ type Table struct {
 	first    int                       // the number of this process's first row
 	names    []string                  // of every column
 	bytes    float64                   // that all the rows would take in memory
-	checksum uint64                    // of all the cells
+	checksum uint64                    // of all the cells, if there is a checkpoint
 	levels   map[string]map[string]int // of the columns that have been counted
 }
 
@@ -50,21 +51,40 @@ type share struct {
 	MaxMemory int64
 }
 
-// Read takes in this process's rows. The table must be closed.
-func Read(ctx context.Context, batches iter.Seq2[*dataset.Table, error], o Options) (_ *Table, err error) {
-	t := &Table{Options: o, levels: map[string]map[string]int{}}
-	if t.spool, err = newSpool(); err != nil {
+// Read takes this process's rows into a temporary file. The table must be closed.
+func Read(ctx context.Context, batches iter.Seq2[*dataset.Table, error], o Options) (*Table, error) {
+	if err := prepareCheckpoint(o.Checkpoint, o.Group); err != nil {
 		return nil, err
 	}
-	own, err := t.readShare(ctx, batches)
-	if err == nil {
-		err = t.joinShares(ctx, own)
-	}
+	s, err := newSpool()
 	if err != nil {
-		t.Close()
 		return nil, err
 	}
-	return t, nil
+	t, err := read(ctx, s, batches, o)
+	if err != nil {
+		s.close()
+	}
+	return t, err
+}
+
+// Over is like [Read] for rows that stay in memory, and takes what they need from MaxMemory.
+func Over(ctx context.Context, rows *dataset.Table, o Options) (*Table, error) {
+	budget := memory.NewBudget(o.MaxMemory, 0)
+	if err := budget.Reserve(Bytes(rows), "holding the table", check.Notef("use fewer rows or columns, or raise %s",
+		check.Option("MaxMemory"))); err != nil {
+		return nil, err
+	}
+	o.MaxMemory = budget.MaxMemory()
+	return read(ctx, new(spool), func(yield func(*dataset.Table, error) bool) { yield(rows, nil) }, o)
+}
+
+func read(ctx context.Context, s *spool, batches iter.Seq2[*dataset.Table, error], o Options) (*Table, error) {
+	t := &Table{Options: o, spool: s, levels: map[string]map[string]int{}}
+	own, err := t.readShare(ctx, batches)
+	if err != nil {
+		return nil, err
+	}
+	return t, t.joinShares(ctx, own)
 }
 
 // Close removes the temporary file.
@@ -85,7 +105,10 @@ func (t *Table) readShare(ctx context.Context, batches iter.Seq2[*dataset.Table,
 		}
 		if rows := usable.Table; rows.Len() > 0 {
 			bytes := Bytes(rows)
-			own.Names, own.Bytes, own.Checksum = union(own.Names, rows.Names()), own.Bytes+bytes, own.Checksum+checksum(rows)
+			own.Names, own.Bytes = union(own.Names, rows.Names()), own.Bytes+bytes
+			if t.Checkpoint != "" {
+				own.Checksum += checksum(rows)
+			}
 			if err := t.spool.add(rows, bytes); err != nil {
 				return own, err
 			}

@@ -13,7 +13,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
-	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
@@ -70,7 +69,7 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	var shown stream.Glimpse
 	var start time.Time
 	inPasses := o.Method == kernelnet.KNet || o.Method == kernelnet.Ridge && o.Features > 0
-	m, err := kernelnet.FitStream(stream.KeepCheckpoint(cluster.With(ctx, group)), func(yield func(*dataset.Table, error) bool) {
+	m, err := kernelnet.FitShared(ctx, group, func(yield func(*dataset.Table, error) bool) {
 		for t, err := range a.batches(ctx, sources, &f.read, inPasses) {
 			if err == nil && f.report+f.plot != "" {
 				shown.Add(t)
