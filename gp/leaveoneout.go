@@ -2,6 +2,7 @@ package gp
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -9,18 +10,20 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// leaveOneOut holds K = QᵀΛQ, from which the error of a fit without sample i,
-// aᵢ/((K + λI)⁻¹)ᵢᵢ, follows in quadratic time for any λ. All is in the
+// leaveOneOut holds K = QᵀΛQ, from which the fit and the error of a fit without sample i,
+// aᵢ/((K + λI)⁻¹)ᵢᵢ, follow in quadratic time for any λ. All is in the
 // problem's frame, so each error is scaled by the root of its weight.
 type leaveOneOut struct {
-	be        backend.Backend
-	null      *nullSpace
-	values    []float64
-	vectors   blas64.General // Q
-	projected []float64      // Q·y
+	be backend.Backend
+	frame
+	coordinates blas64.General // of the targets in the null space
+	values      []float64
+	vectors     blas64.General // Q
+	projected   []float64      // Q·y
 }
 
 func (p *problem[T]) leaveOneOut(ctx context.Context, k kernelmat.Kernel[T]) (*leaveOneOut, error) {
@@ -29,8 +32,8 @@ func (p *problem[T]) leaveOneOut(ctx context.Context, k kernelmat.Kernel[T]) (*l
 		return nil, err
 	}
 	n := len(p.y)
-	f, y, _ := p.enter(vectors)
-	l := &leaveOneOut{be: p.be, null: f.null, vectors: vectors, projected: make([]float64, n)}
+	f, y, coordinates := p.enter(vectors)
+	l := &leaveOneOut{be: p.be, frame: f, coordinates: coordinates, vectors: vectors, projected: make([]float64, n)}
 	if l.values, err = mercerEigen(ctx, p.be, vectors); err != nil {
 		return nil, err
 	}
@@ -75,4 +78,18 @@ func (l *leaveOneOut) errors(lambdas []float64) blas64.General {
 		}
 	}
 	return coef
+}
+
+// fit returns the coefficients of the samples and of the trend.
+func (l *leaveOneOut) fit(lambda float64) (coef, trendCoef []float64) {
+	shrunk := slices.Clone(l.projected)
+	for e, v := range l.values {
+		shrunk[e] /= v + lambda
+	}
+	coef = algebra.Product(l.be, blas.NoTrans, blas.NoTrans, asRow(shrunk), l.vectors).Data
+	if l.null != nil {
+		trendCoef = l.null.coefficients(l.be, dense.Clone(l.coordinates), coef)
+	}
+	l.weigh(asRow(coef))
+	return coef, trendCoef
 }

@@ -49,13 +49,13 @@ type Options struct {
 	// TuningRows is the most rows that the search sees, 2,000 by default and
 	// 1,000 for classes. The model is then conditioned on all rows.
 	TuningRows int
-
-	// Backend does the linear algebra and sets the number of threads.
-	Backend backend.Backend
 	// Times and Groups hold each row's time (NaN if unknown) and group (negative if it has
 	// none). With them, what is chosen from the data is judged on later rows, or on whole groups.
 	Times  []float64
 	Groups []int
+
+	// Backend does the linear algebra and sets the number of threads.
+	Backend backend.Backend
 
 	// Seed fixes every random choice.
 	Seed uint64
@@ -188,6 +188,9 @@ type Summary struct {
 	LogLikelihood float64 `json:"log_likelihood,omitempty"`
 	// LeaveOneOutRMSE is the error of tuned ridge regression on the tuning rows.
 	LeaveOneOutRMSE float64 `json:"leave_one_out_rmse,omitempty"`
+	// HeldOutRMSE takes its place where Split is "time" or "group": it is of later rows, or of new groups.
+	HeldOutRMSE float64 `json:"held_out_rmse,omitempty"`
+	Split       string  `json:"split,omitempty"`
 	// Period is that of the season that the default kernel found, if it found one, in the
 	// original units of the column SeasonColumn, which counts from 0.
 	Period       float64 `json:"period,omitempty"`

@@ -20,6 +20,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/repeats"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -30,21 +31,21 @@ type data[T any] struct {
 	columns int
 	y       []float64
 	weights []float64 // nil for weights of 1
+	keys    split.Keys
 }
 
 // pick returns some of the samples.
 func (d data[T]) pick(rows []int) data[T] {
-	if d.weights != nil {
-		d.weights = dense.Pick(d.weights, rows)
-	}
+	d.weights, d.keys = dense.Pick(d.weights, rows), d.keys.Select(rows)
 	d.samples, d.y = dense.Pick(d.samples, rows), dense.Pick(d.y, rows)
 	return d
 }
 
 // checked validates the targets and the weights, and leaves out the rows of weight 0.
 func (d data[T]) checked() (data[T], error) {
+	d.keys.N = len(d.samples)
 	kept, err := check.Weights(d.weights, len(d.samples))
-	if err = cmp.Or(check.Targets(d.y, len(d.samples)), err); err == nil && kept != nil {
+	if err = cmp.Or(check.Targets(d.y, len(d.samples)), err, d.keys.Check()); err == nil && kept != nil {
 		d = d.pick(kept)
 	}
 	return d, err
@@ -108,6 +109,7 @@ const (
 	landmarkStream
 	startStream
 	pilotStream
+	foldStream
 )
 
 // newProblem takes data that has been checked.
@@ -155,7 +157,11 @@ func (p *problem[T]) tuningSubset(asked, usual, copies int) (*problem[T], error)
 	if err := p.budget.Check(memory.Floats(copies*n, n), what, "use fewer tuning rows or a higher limit"); err != nil {
 		return nil, err
 	}
-	return p.subset(n, tuningStream), nil
+	pool := *p
+	if p.keys.Groups != nil {
+		pool.data = p.pick(p.keys.Pool(n, seed.Stream(p.seed, foldStream)))
+	}
+	return pool.subset(n, tuningStream), nil
 }
 
 // admit sets the trend, and refuses a kernel that is plainly not a covariance. A failed

@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -33,7 +34,7 @@ func FitRidge(ctx context.Context, x mat.Matrix, y []float64, opts *RidgeOptions
 	if err := cmp.Or(err, optionErr); err != nil {
 		return nil, err
 	}
-	d, err := data[[]float64]{dense.Split(rows), rows.Cols, y, o.Weights}.checked()
+	d, err := data[[]float64]{dense.Split(rows), rows.Cols, y, o.Weights, split.Keys{Times: o.Times, Groups: o.Groups}}.checked()
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func FitRidgeOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, 
 	if err := cmp.Or(err, support.Check(k, samples, o.Kernel != nil)); err != nil {
 		return nil, err
 	}
-	d, err := data[T]{samples, 0, y, o.Weights}.checked()
+	d, err := data[T]{samples, 0, y, o.Weights, split.Keys{Times: o.Times, Groups: o.Groups}}.checked()
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +160,11 @@ func (p *problem[T]) chooseRidge(ctx context.Context, k kernelmat.Kernel[T], wid
 	var best trial[T]
 	if o.Loss == Squared {
 		best, err = sample.tuneRidge(ctx, k, widen, o.Lambda)
-		c.Summary.LeaveOneOutRMSE = best.rmse
+		if kind := sample.keys.Honest(); kind == split.Shuffled {
+			c.Summary.LeaveOneOutRMSE = best.rmse
+		} else {
+			c.Summary.HeldOutRMSE, c.Summary.Split = best.rmse, string(kind)
+		}
 	} else {
 		best, c.Spread, err = sample.tuneLoss(ctx, k, widen, o)
 	}

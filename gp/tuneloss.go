@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -16,9 +18,11 @@ type lossSearch[T any] struct {
 	*evidence[T] // for its matrices
 	options      *RidgeOptions
 	spread       float64
+	folds        []fold[T]
+	modes        []*ridge.Mode // of each fold, under the last candidate
 }
 
-// lossTrial is a candidate with its approximate leave-one-out loss and residuals.
+// lossTrial is a candidate with its held-out loss and residuals, which are NaN in rows that were not judged.
 type lossTrial[T any] struct {
 	trial[T]
 	loss      float64
@@ -30,7 +34,11 @@ type lossTrial[T any] struct {
 func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen widening[T],
 	o *RidgeOptions) (best trial[T], spread float64, err error) {
 	const farthest = 3 // spreads that a tamed target may lie from what was expected
-	s := &lossSearch[T]{newEvidence(p, false), o, robustSpread(p.y)}
+	s := &lossSearch[T]{evidence: newEvidence(p, false), options: o, spread: robustSpread(p.y), folds: p.folds()}
+	if o.Loss == Logistic { // a fit to one class has no optimum
+		s.folds = slices.DeleteFunc(s.folds, func(f fold[T]) bool { return requireTwoClasses(f.train.y) != nil })
+	}
+	s.modes = make([]*ridge.Mode, len(s.folds))
 	residuals := slices.Clone(p.y)
 	floats.AddConst(-median(p.y), residuals)
 	// The first round only tells which targets are wild, if there are any.
@@ -50,8 +58,12 @@ func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen 
 		if err != nil {
 			return best, 0, err
 		}
-		best, residuals = found.trial, found.residuals
-		s.spread = max(robustSpread(residuals), 1e-3*used)
+		best, s.spread = found.trial, max(robustSpread(slices.DeleteFunc(slices.Clone(found.residuals), math.IsNaN)), 1e-3*used)
+		for i, residual := range found.residuals {
+			if !math.IsNaN(residual) {
+				residuals[i] = residual
+			}
+		}
 		if o.Loss == Logistic || s.spread > 0.8*used && floats.Norm(residuals, math.Inf(1)) < 2*farthest*s.spread {
 			break
 		}
@@ -94,28 +106,65 @@ func (s *lossSearch[T]) descend(ctx context.Context, start trial[T], widen widen
 	return best, err
 }
 
-// try leaves each row out of the last Newton step, which is a ridge regression. That is
-// close to leaving it out of the fit (Rad and Maleki, 2020).
+// try finds a candidate's held-out loss and residuals.
 func (s *lossSearch[T]) try(ctx context.Context, t trial[T]) (lossTrial[T], error) {
 	found, goal := lossTrial[T]{trial: t}, s.options.objective(t.lambda, s.spread, searchWidth, searchTolerance)
-	src, err := s.source(t.kernel)
+	heldOut := s.leaveEachOut
+	if len(s.folds) > 0 {
+		heldOut = s.leaveFoldsOut
+	}
+	scores, err := heldOut(ctx, t.kernel, goal)
+	unused := make([]float64, 1)
+	for i, score := range scores {
+		if !math.IsNaN(score) {
+			found.loss += s.weight(i) * goal.Loss.Expand(unused, unused, scores[i:i+1], s.y[i])
+		}
+		found.residuals = append(found.residuals, s.y[i]-score)
+	}
+	return found, err
+}
+
+// leaveEachOut leaves each row out of the last Newton step, which is a ridge regression. That is
+// close to leaving it out of the fit (Rad and Maleki, 2020).
+func (s *lossSearch[T]) leaveEachOut(ctx context.Context, k kernelmat.Kernel[T], goal ridge.Newton) ([]float64, error) {
+	src, err := s.source(k)
 	if err != nil {
-		return found, err
+		return nil, err
 	}
 	if s.fit, s.mode, err = s.minimize(ctx, src, s.root, goal, s.mode); err != nil {
-		return found, err
+		return nil, err
 	}
 	if err := s.fit.invert(ctx, s.be, s.inverse, s.work); err != nil {
-		return found, err
+		return nil, err
 	}
-	unused := make([]float64, 1)
+	scores := slices.Clone(s.mode.Scores)
 	for i, d := range diagonal(s.inverse) {
-		heldOut := s.mode.Scores[i]
-		if s.fit.null == nil || d*(s.fit.null.size+t.lambda) > loneRow*s.mode.Working.Weights[i] {
-			heldOut = s.mode.Working.Y[i] - s.fit.coef[i]/d
+		if s.fit.null == nil || d*(s.fit.null.size+goal.Lambda) > loneRow*s.mode.Working.Weights[i] {
+			scores[i] = s.mode.Working.Y[i] - s.fit.coef[i]/d
 		}
-		found.loss += s.weight(i) * goal.Loss.Expand(unused, unused, []float64{heldOut}, s.y[i])
-		found.residuals = append(found.residuals, s.y[i]-heldOut)
 	}
-	return found, nil
+	return scores, nil
+}
+
+// leaveFoldsOut gives NaN for the earliest rows, which no fold judges.
+func (s *lossSearch[T]) leaveFoldsOut(ctx context.Context, k kernelmat.Kernel[T], goal ridge.Newton) ([]float64, error) {
+	scores := slices.Repeat([]float64{math.NaN()}, len(s.y))
+	for j, f := range s.folds {
+		src, err := f.train.source(k)
+		if err != nil {
+			return nil, err
+		}
+		n := len(f.train.y)
+		if s.fit, s.modes[j], err = f.train.minimize(ctx, src, dense.Of(n, n, s.root.Data[:n*n]), goal, s.modes[j]); err != nil {
+			return nil, err
+		}
+		predict, err := f.predictor(ctx, s.problem, k)
+		if err != nil {
+			return nil, err
+		}
+		for i, score := range predict(s.fit.coef, s.fit.trendCoef) {
+			scores[f.held[i]] = score
+		}
+	}
+	return scores, nil
 }

@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// trial is a kernel and a penalty with their leave-one-out error.
+// trial is a kernel and a penalty with their held-out error.
 type trial[T any] struct {
 	kernel       kernelmat.Kernel[T]
 	lambda, rmse float64
@@ -56,24 +57,56 @@ func (p *problem[T]) tuneRidge(ctx context.Context, k kernelmat.Kernel[T], widen
 
 // bestPenalty tries the given lambda, or a wide grid if it is zero.
 func (p *problem[T]) bestPenalty(ctx context.Context, k kernelmat.Kernel[T], lambda float64) (trial[T], error) {
-	const perDecade, highest, lowest = 4, 4, -9 // powers of ten, of the mean diagonal
-	loo, err := p.leaveOneOut(ctx, k)
-	if err != nil {
-		return trial[T]{}, err
+	var grid, norms []float64
+	var weight float64
+	folds := p.folds()
+	if folds == nil {
+		folds = []fold[T]{{train: p}}
 	}
-	grid, n := []float64{lambda}, float64(len(p.y))
-	if lambda == 0 {
-		grid = nil
-		for step := highest * perDecade; step >= lowest*perDecade; step-- {
-			grid = append(grid, cmp.Or(simd.Sum(loo.values)/n, 1)*math.Pow(10, float64(step)/perDecade))
+	for _, f := range slices.Backward(folds) { // the last has the most rows
+		loo, err := f.train.leaveOneOut(ctx, k)
+		if err != nil {
+			return trial[T]{}, err
 		}
+		if grid == nil {
+			grid = penalties(lambda, stat.Mean(loo.values, nil))
+			norms = make([]float64, len(grid))
+		}
+		if f.held == nil {
+			for g, errs := range dense.Split(loo.errors(grid)) {
+				norms[g], weight = floats.Norm(errs, 2), p.totalWeight()
+			}
+			break
+		}
+		predict, err := f.predictor(ctx, p, k)
+		if err != nil {
+			return trial[T]{}, err
+		}
+		for g, lambda := range grid {
+			for i, score := range predict(loo.fit(lambda)) {
+				row := f.held[i]
+				norms[g] = math.Hypot(norms[g], math.Sqrt(p.weight(row))*(p.y[row]-score))
+			}
+		}
+		weight += p.pick(f.held).totalWeight()
 	}
 	best := trial[T]{kernel: k, lambda: grid[0], rmse: math.MaxFloat64}
-	errs := loo.errors(grid)
 	for g, lambda := range grid {
-		if rmse := floats.Norm(dense.Row(errs, g), 2) / math.Sqrt(p.totalWeight()); rmse < best.rmse {
+		if rmse := norms[g] / math.Sqrt(weight); rmse < best.rmse {
 			best.lambda, best.rmse = lambda, rmse
 		}
 	}
 	return best, nil
+}
+
+// penalties returns those to try on a kernel matrix with the given mean diagonal, the largest first.
+func penalties(given, size float64) (grid []float64) {
+	const perDecade, highest, lowest = 4, 4, -9 // powers of ten
+	if given != 0 {
+		return []float64{given}
+	}
+	for step := highest * perDecade; step >= lowest*perDecade; step-- {
+		grid = append(grid, cmp.Or(size, 1)*math.Pow(10, float64(step)/perDecade))
+	}
+	return grid
 }

@@ -29,14 +29,14 @@ func cyclic(n, folds, fold int) (train, test []int) {
 	return train, test
 }
 
-// split holds out every fifth row of a table, and scales by the others.
-type split struct {
+// divided holds out every fifth row of a table, and scales by the others.
+type divided struct {
 	x, testX           *mat.Dense
 	labels, testLabels []int
 	y, testY           []float64
 }
 
-func splitTable(table *dataset.Table, task dataset.Task, fold int) (s split) {
+func splitTable(table *dataset.Table, task dataset.Task, fold int) (s divided) {
 	train, test := cyclic(table.Len(), 5, fold)
 	name := table.Names()[len(table.Names())-1]
 	target := must(table.Target(name, task))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
 
@@ -83,10 +84,17 @@ func (t *task) search(ctx context.Context, tabulate tabulator, sigma float64) (f
 func (t *task) subsample() *task {
 	share := min(1, searchRows/float64(len(t.order)), searchPartRows/float64(t.largestPart()))
 	members := make([][]int, len(t.starts)-1)
+	pool := t.keys().Pool(int(share*float64(len(t.order))), seed.Stream(t.Seed, streamSubsample))
 	for c := range members {
 		run := t.run(c)
+		from, _ := slices.BinarySearch(pool, run.lo)
+		to, _ := slices.BinarySearch(pool, run.hi)
+		rows := dense.Pick(t.order, pool[from:to])
+		if len(rows) < searchLeastRows {
+			rows = t.order[run.lo:run.hi]
+		}
 		size := max(searchLeastRows, int(share*float64(run.len())))
-		members[c] = dense.Pick(t.order[run.lo:], seed.Sample(seed.Stream(t.Seed, streamSubsample, c), run.len(), size))
+		members[c] = dense.Pick(rows, seed.Sample(seed.Stream(t.Seed, streamSubsample, c), len(rows), size))
 	}
 	sub := *t
 	sub.arrange(members)
@@ -105,7 +113,7 @@ func (t *task) try(ctx context.Context, tabulate tabulator, sigmas []float64, st
 		costs[i] = t.costs(grams[i])
 		reserved += grams[i].bytes
 	}
-	parts, folds := t.parts(), t.folds()
+	parts, folds := t.parts(), t.folds(t.keys())
 	sheets := make([]*scoreSheet, len(sigmas))
 	for i := range sheets {
 		sheets[i] = newScoreSheet(len(costs[i]), len(t.order))
@@ -148,17 +156,19 @@ func (t *task) costs(k *gram) []float64 {
 
 // crossValidate scores the rows of one part at each cost. All folds share the
 // cached kernel rows, and each cost starts from the solution of the one before.
-func (t *task) crossValidate(ctx context.Context, w *worker, p part, folds []int, costs []float64,
+func (t *task) crossValidate(ctx context.Context, w *worker, p part, folds split.Folds, costs []float64,
 	sheet *scoreSheet) error {
 	dual := t.problem(p)
 	dual.Tolerance *= searchSlack
 	dual.MaxIterations = min(dual.MaxIterations, searchStepsPerRow*p.len())
 	var held []int
-	for fold := range t.foldCount() {
+	for fold := range folds.Count {
 		w.solver.Reset()
 		for j, cost := range costs {
 			t.setCost(dual, p, cost)
-			held = holdOut(held[:0], dual, p, folds, fold)
+			if held = holdOut(held[:0], dual, p, folds, fold); len(held) == 0 {
+				break
+			}
 			result, err := w.solver.Solve(ctx, dual)
 			if err != nil {
 				return err

@@ -98,7 +98,7 @@ func TestSparseRowsGiveTheDenseModel(t *testing.T) {
 
 // Rows of 2³⁰ columns would take 8 GiB each.
 func TestSparseRowsAreNeverFilledIn(t *testing.T) {
-	x, labels := documents(1, 80, 40, 2)
+	x, labels := documents(1, 140, 40, 2)
 	x.Widen(1 << 30)
 	for _, k := range []kernelmat.Vector{nil, kernelmat.Linear{}} {
 		m := must(Fit(t.Context(), x, labels, &Options{Kernel: k, Probability: true, MaxMemory: 8 << 20}))

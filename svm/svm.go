@@ -23,6 +23,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/repeats"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -56,6 +57,9 @@ type goal func(t *task, rows int) error
 func newTask(opts *Options, rows int, bytes float64, set goal) (_ *task, err error) {
 	t := &task{Options: opts, budget: memory.NewBudget(opts.MaxMemory, bytes), scale: 1}
 	if t.order, err = check.Weights(opts.Weights, rows); err != nil {
+		return nil, err
+	}
+	if err := (split.Keys{N: rows, Groups: opts.Groups, Times: opts.Times}).Check(); err != nil {
 		return nil, err
 	}
 	if t.order == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
 
@@ -203,51 +204,48 @@ const (
 	streamSubsample
 )
 
-const noFold = -1
-
-// foldCount is 5, or 3 where there are rows to spare.
-func (t *task) foldCount() int {
-	if len(t.order) > 1500 {
-		return 3
+// keys are those of the positions.
+func (t *task) keys() split.Keys {
+	k := split.Keys{N: len(t.weights), Copies: t.copies, Groups: t.Groups, Times: t.Times}.Select(t.order)
+	for c := range t.classes {
+		k.Classes = append(k.Classes, slices.Repeat([]int{c}, t.run(c).len())...)
 	}
-	return 5
+	return k
 }
 
-// folds deals the positions into stratified folds, copies of a row into the same one.
-// The only row of a class is in none, since holding it out would leave nothing to
-// learn from.
-func (t *task) folds() []int {
-	folds, dealt := make([]int, len(t.order)), 0
+// folds deals positions with the given keys: into 5 folds, or 3 where there are rows to spare. The only
+// row of a class is in none, since holding it out would leave nothing to learn from.
+func (t *task) folds(k split.Keys) split.Folds {
+	count := 5
+	if k.N > 1500 {
+		count = 3
+	}
+	f := k.Tuning(count, seed.Stream(t.Seed, streamFolds))
 	for c := range len(t.starts) - 1 {
-		run, groups := t.run(c), map[int]int{}
-		for position := run.lo; position < run.hi; position++ {
-			row := t.order[position]
-			if t.copies != nil {
-				row = t.copies[row]
-			}
-			if _, seen := groups[row]; !seen {
-				groups[row] = len(groups)
-			}
-			folds[position] = groups[row]
+		own := f.Of[t.run(c).lo:t.run(c).hi]
+		if f.Kind != split.Forward && slices.Min(own) == slices.Max(own) {
+			copy(own, slices.Repeat([]int{split.None}, len(own)))
 		}
-		ranks := seed.Stream(t.Seed, streamFolds, c).Perm(len(groups))
-		for position := run.lo; position < run.hi; position++ {
-			if folds[position] = (dealt + ranks[folds[position]]) % t.foldCount(); len(groups) == 1 {
-				folds[position] = noFold
-			}
-		}
-		dealt += len(groups)
 	}
-	return folds
+	return f
 }
 
-// holdOut fixes the variables of one fold at zero, and appends them to held.
-func holdOut(held []int, dual *smo.Problem, p part, folds []int, fold int) []int {
+// holdOut fixes at zero the variables that do not train a fold, and appends those that judge it to
+// held. None does if a class has no row left to learn from, as one that began late has not.
+func holdOut(held []int, dual *smo.Problem, p part, folds split.Folds, fold int) []int {
+	trained := [2]bool{false, p.runs[1].len() == 0}
 	for i := range dual.Y {
-		if folds[p.position(i)] == fold {
-			dual.Lower[i], dual.Upper[i] = 0, 0
+		position := p.position(i)
+		if folds.Trains(position, fold) {
+			trained[min(1, i/p.runs[0].len())] = true
+			continue
+		}
+		if dual.Lower[i], dual.Upper[i] = 0, 0; folds.Of[position] == fold {
 			held = append(held, i)
 		}
+	}
+	if trained != [2]bool{true, true} {
+		return held[:0]
 	}
 	return held
 }

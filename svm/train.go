@@ -3,12 +3,16 @@ package svm
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/svm/internal/smo"
 )
 
@@ -82,9 +86,12 @@ func (t *task) train(ctx context.Context, tabulate func() (*gram, error)) (*deci
 	if k.nests(t.largestPart()) {
 		newSolver = smo.NewNested
 	}
-	var folds []int
+	var folds []split.Folds
 	if t.Probability {
-		folds = t.folds()
+		keys := t.keys()
+		folds = append(folds, t.folds(keys))
+		keys.Times, keys.Groups = nil, nil
+		folds = append(folds, t.folds(keys))
 	}
 	solutions := make([]solution, len(parts))
 	step := t.counter("fit", len(parts))
@@ -100,7 +107,7 @@ func (t *task) train(ctx context.Context, tabulate func() (*gram, error)) (*deci
 	return t.assemble(parts, solutions)
 }
 
-func (t *task) solve(ctx context.Context, solver *smo.Solver, k *gram, p part, folds []int) (s solution, err error) {
+func (t *task) solve(ctx context.Context, solver *smo.Solver, k *gram, p part, folds []split.Folds) (s solution, err error) {
 	dual := t.problem(p)
 	t.setCost(dual, p, t.C)
 	if k.exact != nil {
@@ -117,34 +124,49 @@ func (t *task) solve(ctx context.Context, solver *smo.Solver, k *gram, p part, f
 			s.positions, s.beta = append(s.positions, p.position(i)), append(s.beta, beta*t.scale)
 		}
 	}
-	if !t.Probability {
-		return s, nil
+	if t.Probability {
+		s.sigmoid, err = t.calibrate(ctx, solver, p, s.Intercept, folds[0], folds[1])
 	}
+	return s, err
+}
 
-	// Calibrate on held-out decision values.
-	decisions := make([]float64, p.len())
-	for i, fitted := range solver.Fitted() {
-		decisions[i] = fitted + s.Intercept // stands for the rows in no fold
+// calibrate fits a sigmoid to the held-out decisions of a part that was just solved. It takes the
+// shuffled folds if the honest ones judge no row of a class, such as one that has died out.
+func (t *task) calibrate(ctx context.Context, solver *smo.Solver, p part, intercept float64,
+	honest, shuffled split.Folds) (sigmoid, error) {
+	dual, decisions, weights := t.problem(p), slices.Clone(solver.Fitted()[:p.len()]), make([]float64, p.len())
+	floats.AddConst(intercept, decisions) // they stand for the rows in no shuffled fold
+	judged := func(folds split.Folds) (all []int) {
+		for fold := range folds.Count {
+			all = append(all, holdOut(nil, dual, p, folds, fold)...)
+		}
+		slices.Sort(all)
+		return all
 	}
-	var held []int
-	for fold := range t.foldCount() {
+	folds, rows := honest, judged(honest)
+	positives, _ := slices.BinarySearch(rows, p.runs[0].len())
+	if honest.Kind == split.Shuffled || positives == 0 || positives == len(rows) {
+		folds, rows, positives = shuffled, dense.Span(0, p.len()), p.runs[0].len()
+	}
+	for fold := range folds.Count {
 		solver.Reset()
 		t.setCost(dual, p, t.C)
-		held = holdOut(held[:0], dual, p, folds, fold)
+		held := holdOut(nil, dual, p, folds, fold)
+		if len(held) == 0 {
+			continue
+		}
 		result, err := solver.Solve(ctx, dual)
 		if err != nil {
-			return s, err
+			return sigmoid{}, err
 		}
 		for _, i := range held {
 			decisions[i] = solver.Fitted()[i] + result.Intercept
 		}
 	}
-	weights := make([]float64, len(decisions))
 	for i := range weights {
 		weights[i] = t.weight(p.position(i))
 	}
-	s.sigmoid = fitSigmoid(decisions, weights, p.runs[0].len())
-	return s, nil
+	return fitSigmoid(dense.Pick(decisions, rows), dense.Pick(weights, rows), positives), nil
 }
 
 // assemble joins the parts into one decider, which holds each support vector once.

@@ -63,6 +63,7 @@ func describeRegression[M interface {
 	d.addNonZero(map[string]float64{
 		"jitter": fit.Jitter, "landmarks": float64(fit.Landmarks), "leave_one_out_rmse": fit.LeaveOneOutRMSE,
 		"period": fit.Period, "quantile": fit.Quantile, "huber_threshold": fit.Threshold,
+		fit.Split + "_split_rmse": fit.HeldOutRMSE,
 	})
 	if fit.Repeats > 0 && !fit.Ridge {
 		d.Notes.Addf("left out %s for repeating another exactly; copies would make the fit overconfident",
