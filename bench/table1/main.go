@@ -26,6 +26,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -80,9 +81,23 @@ type result struct {
 	figures   []float64 // in the order of the table's columns
 }
 
+// shuffledFold holds out a fold of shuffled rows. Row i mod 10 would not do: adversarial has
+// its near twins of opposite classes 40 rows apart, so each pair would share a fold.
+func shuffledFold(t *dataset.Table, fold int) (*sets.Split, error) {
+	target, err := t.Target("", dataset.Classify)
+	if err != nil {
+		return nil, err
+	}
+	dealt := split.Keys{N: t.Len(), Classes: target.Labels}.Deal(split.Shuffled, *folds, seed.Stream(0))
+	if dealt.Count < *folds {
+		return nil, fmt.Errorf("%d rows are too few for %d folds", t.Len(), *folds)
+	}
+	return sets.Holdout(t, func(row int) bool { return dealt.Of[row] == fold })
+}
+
 // runFold trains a KNet, and then an MLP of its shape on each loss.
 func runFold(ctx context.Context, t *dataset.Table, fold int, be backend.Backend) ([]result, error) {
-	d, err := sets.Cyclic(t, *folds, fold)
+	d, err := shuffledFold(t, fold)
 	if err != nil {
 		return nil, err
 	}
