@@ -9,6 +9,7 @@ of `knet predict` and `knet explain`.
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -42,6 +43,7 @@ MODELS = {
 }
 
 folder: Path
+address: str
 client: Any
 
 
@@ -68,24 +70,35 @@ def tensors(columns: Columns, binary: bool = True) -> list[Any]:
 
 
 def setUpModule() -> None:
-    global folder, client
+    global folder, address, client
     folder = Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
     for name, (table, flags) in MODELS.items():
         with open(folder / f"{name}.csv", "w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([table.keys(), *zip(*table.values(), strict=True)])
         knet("fit", f"{name}.csv", "-o", f"{name}.knet", *flags)
-    command = [KNET, "serve", "kind.knet", "height.knet", "--listen", "127.0.0.1:0", "--json"]
+    knet("fit", "builtin:iris", "-o", "iris.knet")
+    files = ["kind.knet", "height.knet", "iris.knet"]
+    command = [KNET, "serve", *files, "--listen", "127.0.0.1:0", "--json"]
     server = unittest.enterModuleContext(
         subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE)
     )
     unittest.addModuleCleanup(server.terminate)
     assert server.stderr
     url = next(entry["url"] for entry in map(json.loads, server.stderr) if "url" in entry)
-    client = triton.InferenceServerClient(url.removeprefix("http://"))
+    address = url.removeprefix("http://")
+    client = triton.InferenceServerClient(address)
     unittest.addModuleCleanup(client.close)
 
 
 class TestProtocol(unittest.TestCase):
+    def test_example_of_the_docs(self) -> None:
+        page = (Path(__file__).resolve().parents[5] / "docs" / "serving.md").read_text("utf-8")
+        (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+        self.assertIn("localhost:8080", code)
+        names: dict[str, Any] = {}
+        exec(code.replace("localhost:8080", address), names)
+        self.assertEqual(list(names["result"].as_numpy("prediction")), [b"setosa", b"versicolor"])
+
     def test_health(self) -> None:
         self.assertTrue(client.is_server_live())
         self.assertTrue(client.is_server_ready())
