@@ -6,7 +6,9 @@ import (
 	"encoding/csv"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -18,7 +20,7 @@ var files embed.FS
 
 // BuiltinNames returns the names that [Builtin] knows.
 func BuiltinNames() []string {
-	return []string{"adversarial", "diabetes", "digits", "iris", "random", "rings", "spiral", "wdbc", "wine"}
+	return []string{"adversarial", "diabetes", "digits", "iris", "random", "rings", "shops", "spiral", "wdbc", "wine"}
 }
 
 // Builtin returns a data set whose last column is its label:
@@ -31,6 +33,7 @@ func BuiltinNames() []string {
 //     I. Johnstone, R. Tibshirani)
 //   - spiral, adversarial, random and rings: 1,200, 80, 60 and 2,000 rows from
 //     the generators of those names, with seed 0
+//   - shops: the made-up weekly sales of 12 shops over four years
 //
 // docs/credits.md gives the sources and their licence.
 func Builtin(name string) (*Table, error) {
@@ -43,6 +46,8 @@ func Builtin(name string) (*Table, error) {
 		return Random(60, 0), nil
 	case "rings":
 		return Rings(2000, 0), nil
+	case "shops":
+		return shops()
 	}
 	file, err := files.Open("data/" + name + ".csv.gz")
 	if err != nil {
@@ -117,6 +122,31 @@ func Rings(n int, seed uint64) *Table {
 		}
 		return 2
 	})
+}
+
+// shops has a trend, a yearly season, a level for each shop, and a shock that all share in each week.
+func shops() (*Table, error) {
+	const count, weeks, weeksPerYear = 12, 208, 52.18
+	rng := seed.Stream(0)
+	var records [][]string
+	for week := range weeks {
+		monday, years := time.Date(2021, 1, 4+7*week, 0, 0, 0, 0, time.UTC), float64(week)/weeksPerYear
+		shared := 400 + 45*years - 70*math.Cos(2*math.Pi*years) + 10*rng.NormFloat64()
+		for shop := range count {
+			own := seed.Stream(0, shop)
+			area, discount := 100+own.IntN(200), 10*max(0, rng.IntN(10)-7)
+			sales := shared + float64(area+4*discount) + 40*own.NormFloat64() + 15*rng.NormFloat64()
+			records = append(records, []string{
+				monday.Format(time.DateOnly), string(rune('A' + shop)), strconv.Itoa(area), strconv.Itoa(discount),
+				strconv.Itoa(int(sales)),
+			})
+		}
+	}
+	t, err := FromRecords([]string{"week", "shop", "area", "discount", "sales"}, records)
+	if err != nil {
+		return nil, err
+	}
+	return t.WithSource("builtin:shops", nil), nil
 }
 
 // generate calls draw for each row in turn, with x still holding the row before.

@@ -10,8 +10,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
-// weightName names the column of row weights.
-const weightName = "sample_weight"
+// These name the columns of row weights and of groups, which stand after and before the label.
+const weightName, groupName = "sample_weight", "sample_group"
 
 func fit(ctx context.Context, r *request) (reply, error) {
 	opts, err := r.Parameters.options()
@@ -39,6 +39,11 @@ func fit(ctx context.Context, r *request) (reply, error) {
 		}
 	}
 	further := []dataset.Column{label}
+	if r.RowGroups != nil {
+		opts.Group = r.unusedName(groupName, opts.Label)
+		opts.Ignore = append(opts.Ignore, opts.Group)
+		further = []dataset.Column{{Name: opts.Group, Numbers: view[float64](r.arrays[*r.RowGroups])}, label}
+	}
 	if r.Weights != nil {
 		opts.Weight = r.unusedName(weightName, opts.Label)
 		further = append(further, dataset.Column{Name: opts.Weight, Numbers: view[float64](r.arrays[*r.Weights])})

@@ -44,7 +44,7 @@ func (r *request) present(m *kernelnet.Model, spellings []string) reply {
 	return reply{result: d, parts: map[string][]byte{"importances": view[byte](importances)}, model: m}
 }
 
-// features returns the columns of the training table but its label, and the weights that fit adds.
+// features returns the columns of the training table but its label, and the weights and groups that fit adds.
 func features(m *kernelnet.Model, inputs []string) []string {
 	if m.Encoder() == nil {
 		return inputs
@@ -54,7 +54,10 @@ func features(m *kernelnet.Model, inputs []string) []string {
 		strings.TrimRight(layout[last], "_") == weightName {
 		layout = layout[:last]
 	}
-	return slices.DeleteFunc(layout, func(name string) bool { return name == label })
+	group := m.Summary().Group
+	return slices.DeleteFunc(layout, func(name string) bool {
+		return name == label || name == group && strings.TrimRight(name, "_") == groupName && !slices.Contains(inputs, name)
+	})
 }
 
 // model returns the request's model. Python holds its handle until the call ends.

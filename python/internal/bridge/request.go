@@ -29,6 +29,7 @@ type request struct {
 	ClassWeights []float64 `json:"class_weights"`
 	Balanced     bool
 	Weights      *array
+	RowGroups    *array `json:"row_groups"`
 
 	// These are for predict and explain.
 	Level   float64

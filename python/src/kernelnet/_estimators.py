@@ -19,6 +19,7 @@ from ._settings import Seed, scalars, seed
 from ._table import Table, find, kinds, numbered
 
 _ONE_COLUMN = [f.name for f in fields(Parameters) if f.metadata.get("columns") == "one"]
+_KEYS = ("time", "group")
 _log = logging.getLogger("kernelnet")
 
 
@@ -87,10 +88,13 @@ class _KNet(_Settings, BaseEstimator):
         """Returns the parameters for Go, with the columns that they pick by name."""
         given = {f.name: getattr(self, f.name) for f in fields(Parameters)}
         picks = [f.name for f in fields(Parameters) if "columns" in f.metadata]
-        if table.sparse and any(given[name] is not None for name in picks):
+        none = [name for name in _KEYS if isinstance(given[name], str) and given[name] == "none"]
+        if table.sparse and any(given[name] is not None for name in picks if name not in none):
             table.names = numbered(table.width)
         for f in fields(Parameters):
             name, value = f.name, given[f.name]
+            if name in none:
+                continue
             if name in picks:
                 given[name] = found = find(table.names, value, name)
                 if name in _ONE_COLUMN:
@@ -105,19 +109,22 @@ class _KNet(_Settings, BaseEstimator):
         given["categorical"] = [name for name in given["categorical"] if name != given["text"]]
         return given
 
-    def _fit(self, table: Table, y: Any, sample_weight: Any, **target: Any) -> Call:
+    def _fit(self, table: Table, y: Any, sample_weight: Any, groups: Any, **target: Any) -> Call:
         if table.rows == 1:
             raise ValueError("X has 1 sample; a fit needs at least two")
         parameters = self._parameters(table)
-        ignore = parameters["ignore"]
+        if groups is not None and self.group is not None:
+            raise ValueError("both groups and the parameter group are given; leave one out")
+        ignore, keys = parameters["ignore"], [parameters[name] for name in _KEYS]
         settings = scalars(n_jobs=self.n_jobs, max_memory=self.max_memory)
         fitted = Call(
             "fit",
             parameters=parameters,
             settings=settings | {"random_state": seed(self.random_state)},
-            tables=[table.encode(unused=ignore)],
+            tables=[table.encode(unused=set(ignore) - set(keys))],
             label=_targets.name_of(y),
             weights=_targets.weights(sample_weight, table.rows),
+            row_groups=_targets.groups(groups, table.rows),
             **target,
         )
         used = {*fitted.result["summary"]["columns"], *ignore, *map(parameters.get, _ONE_COLUMN)}
@@ -200,17 +207,27 @@ class KNetRegressor(RegressorMixin, _KNet):
     notes_ : list of str
         What the fit guessed, left out or filled in.
     summary_ : dict
-        The layers, the columns in use and the settings that were chosen.
+        The layers, the columns in use, the time and the group, the held-out scores
+        with their split, and the settings that were chosen.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each column's share in the network.
     n_features_in_, feature_names_in_
         As in scikit-learn.
     """
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "KNetRegressor":
-        """Trains the network. A weight of 2 counts as the row twice, and 0 leaves it out."""
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> "KNetRegressor":
+        """Trains the network. A weight of 2 counts as the row twice, and 0 leaves it out.
+
+        With groups, which are no input, it is judged on groups that it has not seen.
+        """
         table = Table(X)
-        self._fit(table, y, sample_weight, labels=_targets.numbers(y, table.rows))
+        self._fit(table, y, sample_weight, groups, labels=_targets.numbers(y, table.rows))
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
@@ -253,8 +270,17 @@ class KNetClassifier(ClassifierMixin, _ClassifierSettings, _KNet):
 
     classes_: NDArray[Any]
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "KNetClassifier":
-        """Trains the network. A weight of 2 counts as the row twice, and 0 leaves it out."""
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> "KNetClassifier":
+        """Trains the network. A weight of 2 counts as the row twice, and 0 leaves it out.
+
+        With groups, which are no input, it is judged on groups that it has not seen.
+        """
         table = Table(X)
         classes, labels = _targets.classes(y, table.rows)
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
@@ -262,6 +288,7 @@ class KNetClassifier(ClassifierMixin, _ClassifierSettings, _KNet):
             table,
             y,
             sample_weight,
+            groups,
             balanced=balanced,
             labels=labels,
             classes=_targets.spell(classes),

@@ -106,6 +106,18 @@ def weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     return checked
 
 
+def groups(cells: Any, rows: int) -> NDArray[np.float64] | None:
+    """Numbers the groups, with NaN for a row that has none."""
+    if cells is None:
+        return None
+    column = column_or_1d(np.asarray(cells, dtype=object))
+    if len(column) != rows:
+        raise ValueError(f"X has {rows} rows and groups has {len(column)}; give one for each row")
+    known: dict[Any, int] = {}
+    numbered = [np.nan if is_missing(c) else known.setdefault(c, len(known)) for c in column]
+    return np.array(numbered, np.float64)
+
+
 def class_weights(class_weight: Any, classes: NDArray[Any]) -> list[float] | None:
     if class_weight is None:
         return None

@@ -47,7 +47,7 @@ the methods knet and ridge (with --features) work in passes over it.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.fit(cmd.Context(), args, &f) },
 	}
 	addOutput(cmd, "output", &f.output, modelFile, "save the model to `MODEL`")
-	addOutput(cmd, "plot", &f.plot, plotFile, "draw a fit to one numeric column in `FILE` (.png or .svg)")
+	addOutput(cmd, "plot", &f.plot, plotFile, "draw a forecast, or a fit to one numeric column, in `FILE` (.png or .svg)")
 	addOption(cmd, "Checkpoint", &f.options.Checkpoint)
 	f.add(cmd)
 	return cmd

@@ -29,11 +29,10 @@ func (a *app) reportFit(
 			return err
 		}
 		page.ScoredOn, page.Subtitle = "the training rows", fmt.Sprintf("Fitted on %d rows.", m.Summary().Rows)
-		page.Warnings = []string{
-			"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen",
-		}
+		page.Warnings = append(page.Warnings,
+			"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen")
 	}
-	return a.writeReport(ctx, path, page, v)
+	return a.writeReport(ctx, path, page, v, t)
 }
 
 func (a *app) reportValidation(
@@ -51,7 +50,7 @@ func (a *app) reportValidation(
 			page.Details = append(page.Details, report.Fact{Name: c.name, Value: c.String() + " ± " + c.spread()})
 		}
 	}
-	return a.writeReport(ctx, f.report, page, v)
+	return a.writeReport(ctx, f.report, page, v, t)
 }
 
 // modelPage starts a report with what it shows of the model itself.
@@ -67,7 +66,10 @@ func (a *app) modelPage(
 	return page, page.AddModel(ctx, m, t, o)
 }
 
-func (a *app) writeReport(ctx context.Context, path string, page *report.Page, v *kernelnet.Validation) error {
+func (a *app) writeReport(ctx context.Context, path string, page *report.Page, v *kernelnet.Validation, t *dataset.Table) (err error) {
+	if page.Forecast, err = report.Forecast(v, t); err != nil {
+		return err
+	}
 	page.Scores, page.Baseline = scoreLines(v), baselineName(v.Pooled)
 	page.Warnings = append(page.Warnings, allWorded(v.Pooled.Warnings)...)
 	page.AddPredictions(v)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/front/keys"
 )
 
 // Dates are drawn in years, of the calendar's mean length.
@@ -12,7 +13,7 @@ const secondsPerYear, epochYear = 31556952, 1970
 
 // inYears returns a column of dates as numbers such as 1994.5.
 func inYears(t *dataset.Table, name string) (dataset.Column, error) {
-	years, err := t.Times(name)
+	years, err := keys.Times(t, name)
 	for i, seconds := range years {
 		years[i] = epochYear + seconds/secondsPerYear
 	}

@@ -36,6 +36,7 @@ func (page *Page) AddModel(ctx context.Context, m *kernelnet.Model, t *dataset.T
 	}
 	rows := seed.Sample(seed.Stream(o.Seed), usable.Table.Len(), sampleRows)
 	t, target = usable.Table.Rows(rows), folds.Subset(target, rows)
+	page.findLeaks(m.Summary(), t, target)
 	if err := page.learnShapes(ctx, m, t); err != nil {
 		return err
 	}

@@ -26,10 +26,12 @@ import (
 type Page struct {
 	Title, Subtitle string
 	Warnings        []string
+	Leaks           bool // one of them is of a column that gives the label away
 	Scores          []Score
 	Baseline        string // what the scores stand beside
 	ScoredOn        string // which rows they and the charts of Judging describe
 	Metrics         *kernelnet.Metrics
+	Forecast        *Chart
 	Judging         []Chart
 
 	Weights      []kernelnet.Weight // largest first

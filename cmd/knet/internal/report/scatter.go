@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -99,18 +100,21 @@ func band(title, xLabel, yLabel string, data Points, fit Curve) *plot.Plot {
 	mean := line(fit.X, fit.Mean, Color(4))
 	p.Legend.Add("mean", mean)
 	if n := len(fit.SD); n > 0 {
-		outline := make(plotter.XYs, 2*n)
-		for i, sd := range fit.SD {
-			outline[i] = plotter.XY{X: fit.X[i], Y: fit.Mean[i] + 2*sd}
-			outline[2*n-1-i] = plotter.XY{X: fit.X[i], Y: fit.Mean[i] - 2*sd}
-		}
-		band := &plotter.Polygon{XYs: []plotter.XYs{outline}, Color: color.NRGBA{0xe6, 0x9f, 0x00, 0x48}}
+		away := func(sds float64) []float64 { return floats.AddScaledTo(make([]float64, n), fit.Mean, sds, fit.SD) }
+		band := ribbon(fit.X, away(-2), away(2))
 		p.Add(band)
 		p.Legend.Add("± 2 sd", band)
 	}
 	addPoints(p, data)
 	p.Add(mean)
 	return p
+}
+
+// ribbon shades what lies between two curves.
+func ribbon(x, lower, upper []float64) *plotter.Polygon {
+	back := pairs(x, lower)
+	slices.Reverse(back)
+	return &plotter.Polygon{XYs: []plotter.XYs{append(pairs(x, upper), back...)}, Color: color.NRGBA{0xe6, 0x9f, 0x00, 0x48}}
 }
 
 func pairs(x, y []float64) plotter.XYs {

@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
+	"github.com/kernelnet/kernelnet/internal/front/keys"
 )
 
 const (
@@ -154,9 +155,9 @@ func gridOf(c dataset.Column, in dataset.Input, sample *dataset.Table) (s shape,
 		}
 		return s, rows
 	}
-	present := folds.Where(n, func(row int) bool { return s.dated && c.Text(row) != "" || !math.IsNaN(c.Number(row)) })
-	values, err := sample.Rows(present).Times(c.Name)
-	if err != nil || len(values) == 0 { // such as times of day, which have no axis here
+	values, err := keys.Times(sample, c.Name)
+	present := folds.Where(len(values), func(row int) bool { return !math.IsNaN(values[row]) })
+	if values = dense.Pick(values, present); err != nil || len(values) == 0 { // such as times of day, which have no axis here
 		return s, nil
 	}
 	order := make([]int, len(values))

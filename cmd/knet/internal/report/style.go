@@ -30,10 +30,12 @@ var (
 // Color returns the colour of series i. The colours repeat after ten.
 func Color(i int) color.NRGBA { return palette[i%len(palette)] }
 
+const maxTitle = 90
+
 // New returns an empty plot in the program's style.
 func New(title, xLabel, yLabel string) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = label(title, 90), label(xLabel, 60), label(yLabel, 50)
+	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = label(title, maxTitle), label(xLabel, 60), label(yLabel, 50)
 	p.Title.TextStyle.Font, p.Title.TextStyle.Color, p.Title.Padding = sans(13), ink, 8
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color, axis.Label.Padding = sans(11), ink, 4

@@ -42,12 +42,25 @@ func Reduction(title string, z *mat.Dense, t *dataset.Table, target *dataset.Tar
 	return Scatter(title, "z1", yLabel, points), nil
 }
 
-// Fit draws a regression on one column, a little way past the data.
+// Fit draws the forecast of a network that was judged on later rows, or else a regression on one column.
 func Fit(ctx context.Context, m *kernelnet.Model, t *dataset.Table) (*plot.Plot, error) {
+	c, err := Forecast(m.HeldOut(), t)
+	if err != nil {
+		return nil, err
+	}
+	if c == nil {
+		return curve(ctx, m, t)
+	}
+	c.Plot.Title.Text = label(c.Title, maxTitle)
+	return c.Plot, nil
+}
+
+// curve draws a regression on one column, a little way past the data.
+func curve(ctx context.Context, m *kernelnet.Model, t *dataset.Table) (*plot.Plot, error) {
 	const gridSize, overhang = 800, 0.1
 	s := m.Summary()
 	if e := m.Encoder(); s.Classes != nil || e == nil || e.IsSparse() || len(s.Columns) != 1 || e.Inputs()[0].Categories != nil {
-		return nil, check.Optionf("--plot draws a number against one numeric column; leave the others out with --ignore, " +
+		return nil, check.Optionf("--plot draws a number against a time or one numeric column; leave the others out with --ignore, " +
 			"or use --report")
 	}
 	x, err := t.Column(s.Columns[0])
