@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -86,11 +87,23 @@ func BenchmarkGram(b *testing.B) {
 	}
 }
 
+// definite returns a well-conditioned positive definite matrix of order n.
+func definite(ctx context.Context, n int) (blas64.General, error) {
+	k, err := kernelmat.Gram(ctx, kernelmat.Gaussian{Sigma: 3}, testkit.Normal(1, n, 8), nil)
+	if err != nil {
+		return blas64.General{}, err
+	}
+	for i := range n {
+		k.Set(i, i, 2)
+	}
+	return k.RawMatrix(), nil
+}
+
 // The factorisations overwrite their input, so their times include a copy of it.
 
 func BenchmarkEigenSym(b *testing.B) {
 	for _, n := range []int{300, 1000} {
-		a, err := sets.Definite(b.Context(), n)
+		a, err := definite(b.Context(), n)
 		check(b, err)
 		work, values := dense.New(n, n), make([]float64, n)
 		loop(b, fmt.Sprint("n=", n), 0, func(be backend.Backend) error {
@@ -102,7 +115,7 @@ func BenchmarkEigenSym(b *testing.B) {
 
 func BenchmarkCholesky(b *testing.B) {
 	const n = 2000
-	a, err := sets.Definite(b.Context(), n)
+	a, err := definite(b.Context(), n)
 	check(b, err)
 	work := dense.New(n, n)
 	loop(b, fmt.Sprint("n=", n), n*n*n/3.0, func(be backend.Backend) error {
@@ -113,7 +126,7 @@ func BenchmarkCholesky(b *testing.B) {
 
 func BenchmarkSolveTriangular(b *testing.B) {
 	const n = 1000
-	l, err := sets.Definite(b.Context(), n)
+	l, err := definite(b.Context(), n)
 	check(b, err)
 	check(b, auto.Default().Cholesky(l))
 	sides, work := testkit.Normal(1, n, n).RawMatrix(), dense.New(n, n)

@@ -15,7 +15,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/bench/internal/command"
@@ -37,22 +36,18 @@ func main() { command.Run("gate", run) }
 
 func run(ctx context.Context) error {
 	file := flag.String("file", "bench/gate/recorded.tsv", "the `path` of the record")
-	pattern := flag.String("run", "", "check the tables whose FOLDER/NAME matches this `regexp`")
+	pattern := command.Pattern("check the tables whose FOLDER/NAME matches this `regexp`")
 	anew := flag.Bool("record", false, "replace the record")
 	flag.Parse()
-	if flag.NArg() != 1 || *anew && *pattern != "" {
+	if flag.NArg() != 1 || *anew && pattern.String() != "" {
 		return errors.New("usage: gate [-run REGEXP] DIR, or gate -record DIR")
 	}
 	if *anew {
 		return record(ctx, flag.Arg(0), tables, *file)
 	}
-	chosen, err := regexp.Compile(*pattern)
-	if err != nil {
-		return err
-	}
-	names := slices.DeleteFunc(tables, func(name string) bool { return !chosen.MatchString(name) })
+	names := slices.DeleteFunc(tables, func(name string) bool { return !pattern.MatchString(name) })
 	if len(names) == 0 {
-		return fmt.Errorf("no table matches %q", *pattern)
+		return fmt.Errorf("no table matches %q", pattern)
 	}
 	return check(ctx, os.Stdout, flag.Arg(0), names, *file)
 }

@@ -10,7 +10,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"regexp"
 	"runtime/pprof"
 	"strconv"
 	"strings"
@@ -24,14 +23,10 @@ func main() { command.Run("serial", run) }
 
 func run(ctx context.Context) error {
 	data := flag.String("data", "", "`folder` of the sets that are not built in")
-	pattern := flag.String("run", "", "trace the fits that match this `regexp`")
+	pattern := command.Pattern("trace the fits that match this `regexp`")
 	list := flag.String("cores", "1,16", "`counts` of cores; a speed-up is over the work of the first")
 	profile := flag.String("cpuprofile", "", "write a profile, whose samples have the tag width, to this `file`")
 	flag.Parse()
-	chosen, err := regexp.Compile(*pattern)
-	if err != nil {
-		return err
-	}
 	var counts []int
 	for field := range strings.SplitSeq(*list, ",") {
 		cores, err := strconv.Atoi(field)
@@ -54,7 +49,7 @@ func run(ctx context.Context) error {
 
 	fmt.Print("| fit | cores | CPU, s | serial share | estimate, s | speed-up | score |\n|---|--:|--:|--:|--:|--:|--:|\n")
 	for _, w := range sets.Workloads {
-		if chosen.MatchString(w.Name) {
+		if pattern.MatchString(w.Name) {
 			if err := report(ctx, w, *data, counts); err != nil {
 				return fmt.Errorf("%s: %w", w.Name, err)
 			}

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 	"time"
 
@@ -32,7 +31,7 @@ import (
 
 var (
 	data    = flag.String("data", "", "`folder` that holds paper/NAME.csv; without it, only the built-in sets run")
-	pattern = flag.String("run", "", "run the sets that match this `regexp`")
+	pattern = command.Pattern("run the sets that match this `regexp`")
 	folds   = flag.Int("folds", 10, "number of folds")
 	epochs  = flag.Int("epochs", 100, "most epochs of an MLP")
 )
@@ -41,10 +40,6 @@ func main() { command.Run("table1", run) }
 
 func run(ctx context.Context) error {
 	flag.Parse()
-	chosen, err := regexp.Compile(*pattern)
-	if err != nil {
-		return err
-	}
 	if *folds < 2 || *epochs < 1 {
 		return errors.New("-folds must be at least 2, and -epochs at least 1")
 	}
@@ -52,7 +47,7 @@ func run(ctx context.Context) error {
 	fmt.Printf("%d folds on the %s backend; each fit has one thread, and an MLP at most %d epochs.\n\n", *folds, be.Name(), *epochs)
 	fmt.Print("| set | objective | σ | layers | train accuracy | test accuracy | seconds | H* | C |\n|---|---|--:|--:|--:|--:|--:|--:|--:|\n")
 	for _, name := range sets.Paper {
-		if !chosen.MatchString(name) {
+		if !pattern.MatchString(name) {
 			continue
 		}
 		t, err := sets.Load(ctx, *data, "paper", name)

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/bench/internal/command"
@@ -25,7 +24,7 @@ func main() { command.Run("trees", run) }
 
 func run(ctx context.Context) error {
 	saved := flag.String("saved", "", "the `file` of the trees' figures, from bench/peers/trees.py (default bench/trees/scores/FOLDER.tsv)")
-	pattern := flag.String("run", "", "run the tables whose names match this `regexp`")
+	pattern := command.Pattern("run the tables whose names match this `regexp`")
 	seed := flag.Uint64("seed", 0, "the seed of our fits")
 	flag.Parse()
 	if flag.NArg() != 1 {
@@ -39,17 +38,13 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; make the trees' figures with bench/peers/trees.py, and name the file in -saved", err)
 	}
-	chosen, err := regexp.Compile(*pattern)
-	if err != nil {
-		return err
-	}
 	tables, err := trial.List(folder)
 	if err != nil {
 		return err
 	}
-	tables = slices.DeleteFunc(tables, func(t trial.Table) bool { return !chosen.MatchString(t.Name) })
+	tables = slices.DeleteFunc(tables, func(t trial.Table) bool { return !pattern.MatchString(t.Name) })
 	if len(tables) == 0 {
-		return fmt.Errorf("no table in %s matches %q", folder, *pattern)
+		return fmt.Errorf("no table in %s matches %q", folder, pattern)
 	}
 	r := report{w: os.Stdout}
 	for _, t := range tables {

@@ -10,26 +10,25 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
-	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/bench/internal/command"
+	"github.com/kernelnet/kernelnet/bench/internal/sets"
 )
 
 // A comparison prints one or more rows of the table.
 type comparison struct {
 	name string
-	run  func(*suite) error
+	run  func(*suite)
 }
 
 // The long comparisons take minutes each, and run only when -run matches them.
 var (
 	short = []comparison{
 		{"paper", paperKNet},
-		{"backend", backendOperations},
 		{"gram", gaussianGram},
 		{"rff", randomFeatures},
 		{"letter-svm", letterSVM},
@@ -37,21 +36,19 @@ var (
 		{"letter-knet", letterKNet},
 		{"ridge", kernelRidge},
 		{"gp", gaussianProcess},
-		{"hsic-numpy", hsicAgainstNumPy},
+		{"hsic-numpy", func(s *suite) { s.hsicAgainst("hsic_numpy") }},
 		{"threads", threadScaling},
-		{"allocations", rowAllocations},
 	}
 	long = append([]comparison{
-		{"hsic-hyppo", hsicAgainstHyppo},
+		{"hsic-hyppo", func(s *suite) { s.hsicAgainst("hsic_hyppo") }},
 		{"mmd-hyppo", mmdAgainstHyppo},
 		{"exact-tests", exactTestsInLittleMemory},
 		{"growth-tests", linearTestGrowth},
-		{"growth-rings", ringsGrowth},
 		{"growth-spiral", spiralGrowth},
 		{"letter-grid", letterGrid},
 		{"fashion", fashionMNIST},
-		{"onedal-electricity", electricityAgainstOneDAL},
-		{"onedal-images", fashionAgainstOneDAL},
+		{"onedal-electricity", func(s *suite) { s.againstOneDAL("electricity", s.fold("tables", "electricity")) }},
+		{"onedal-images", func(s *suite) { s.againstOneDAL("Fashion-MNIST", s.images()) }},
 		{"builds", builds},
 	}, fitScaling()...)
 )
@@ -59,35 +56,46 @@ var (
 func main() { command.Run("versus", run) }
 
 func run(ctx context.Context) error {
-	s := &suite{ctx: ctx}
+	s := &suite{ctx: ctx, backends: auto.Available()}
 	flag.StringVar(&s.data, "data", "", "`folder` of the sets that are not built in")
-	flag.StringVar(&s.fashion, "fashion", "/usr/share/datasets/fashion-mnist", "`folder` of Fashion-MNIST")
+	flag.StringVar(&s.fashion, "fashion", sets.FashionDir, "`folder` of Fashion-MNIST")
 	flag.StringVar(&s.python, "python", "python3", "`interpreter` that has the peers; see bench/peers/setup")
 	flag.StringVar(&s.intelex, "intelex", "", "`interpreter` that has scikit-learn-intelex")
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads of every side")
 	flag.IntVar(&s.runs, "runs", 5, "most runs of which each side gives its best")
 	flag.BoolVar(&s.small, "small", false, "use tiny inputs, to check that everything runs")
-	only := flag.String("backend", "", "run only this backend")
-	pattern := flag.String("run", "", "run the comparisons that match this `regexp`, long ones included")
+	flag.Func("backend", "run only the backend of this `name`", func(name string) error {
+		be, err := auto.Named(name)
+		s.backends = append(s.backends[:0], be)
+		return err
+	})
+	pattern := command.Pattern("run the comparisons that match this `regexp`, long ones included")
 	list := flag.Bool("list", false, "list the comparisons")
 	flag.Parse()
-	if *list {
-		printNames("short", short)
-		printNames("long", long)
+
+	chosen := short
+	if *list || pattern.String() != "" {
+		chosen = slices.DeleteFunc(slices.Concat(short, long), func(c comparison) bool { return !pattern.MatchString(c.name) })
+	}
+	switch {
+	case len(chosen) == 0:
+		return fmt.Errorf("no comparison matches %q; see -list", pattern)
+	case s.threads < 1 || s.runs < 1:
+		return errors.New("-threads and -runs must be at least 1")
+	case *list:
+		for _, c := range chosen {
+			fmt.Println(c.name)
+		}
 		return nil
 	}
+	return s.runAll(chosen)
+}
 
-	chosen, err := choose(*pattern)
-	if err != nil {
-		return err
-	}
-	if s.threads < 1 || s.runs < 1 {
-		return errors.New("-threads and -runs must be at least 1")
-	}
+func (s *suite) runAll(chosen []comparison) (err error) {
 	s.runs = s.size(s.runs, 1)
 	runtime.GOMAXPROCS(s.threads)
-	if s.backends, err = backends(*only, s.threads); err != nil {
-		return err
+	for i, be := range s.backends {
+		s.backends[i] = be.WithThreads(s.threads)
 	}
 	if s.dir, err = os.MkdirTemp("", "versus"); err != nil {
 		return err
@@ -96,9 +104,9 @@ func run(ctx context.Context) error {
 
 	s.printHeading()
 	for _, c := range chosen {
-		switch err := c.run(s); {
-		case ctx.Err() != nil:
-			return ctx.Err()
+		switch err := attempt(func() { c.run(s) }); {
+		case s.ctx.Err() != nil:
+			return s.ctx.Err()
 		case errors.Is(err, fs.ErrNotExist):
 			fmt.Fprintf(os.Stderr, "%s skipped: %v\n", c.name, err)
 		case err != nil:
@@ -113,43 +121,31 @@ func run(ctx context.Context) error {
 	return nil
 }
 
-func printNames(kind string, comparisons []comparison) {
-	for _, c := range comparisons {
-		fmt.Printf("%-18s %s\n", c.name, kind)
-	}
-}
+// failure ends a comparison at its first error, as Fatal ends a test.
+type failure struct{ error }
 
-func choose(pattern string) ([]comparison, error) {
-	if pattern == "" {
-		return short, nil
-	}
-	re, err := regexp.Compile(pattern)
+func check(err error) {
 	if err != nil {
-		return nil, err
+		panic(failure{err})
 	}
-	var chosen []comparison
-	for _, c := range append(short, long...) {
-		if re.MatchString(c.name) {
-			chosen = append(chosen, c)
-		}
-	}
-	if chosen == nil {
-		return nil, fmt.Errorf("no comparison matches %q; see -list", pattern)
-	}
-	return chosen, nil
 }
 
-func backends(only string, threads int) ([]backend.Backend, error) {
-	all := auto.Available()
-	if only != "" {
-		be, err := auto.Named(only)
-		if err != nil {
-			return nil, err
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+// attempt returns the error at which [check] ended run, if it did.
+func attempt(run func()) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = r.error
+		default:
+			panic(r)
 		}
-		all = []backend.Backend{be}
-	}
-	for i, be := range all {
-		all[i] = be.WithThreads(threads)
-	}
-	return all, nil
+	}()
+	run()
+	return nil
 }

@@ -3,9 +3,11 @@ package command
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 )
 
 // Run calls run, which an interrupt cancels, and exits with the status 1 if it fails.
@@ -16,4 +18,11 @@ func Run(name string, run func(context.Context) error) {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		os.Exit(1)
 	}
+}
+
+// Pattern defines the flag -run. Until that is given, the result matches every name.
+func Pattern(usage string) *regexp.Regexp {
+	pattern := new(regexp.Regexp)
+	flag.TextVar(pattern, "run", regexp.MustCompile(""), usage)
+	return pattern
 }

@@ -100,6 +100,9 @@ func Accuracy[T comparable](a, b []T) float64 {
 	return same / float64(len(a))
 }
 
+// FashionDir is where Debian's dataset-fashion-mnist puts its files.
+const FashionDir = "/usr/share/datasets/fashion-mnist"
+
 // FashionMNIST reads the first train and test images of the four files in dir.
 func FashionMNIST(dir string, train, test int) (*Split, error) {
 	const pixels, imageHeader, labelHeader = 28 * 28, 16, 8

@@ -1,13 +1,18 @@
 package sets
 
 import (
-	"context"
+	"bufio"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strconv"
+	"strings"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/testkit"
-	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Shells returns normal rows in three classes, by the radius of the first two columns.
@@ -19,14 +24,26 @@ func Shells(rows, columns int) (*mat.Dense, []int) {
 	return x, labels
 }
 
-// Definite returns a well-conditioned positive definite matrix of order n.
-func Definite(ctx context.Context, n int) (blas64.General, error) {
-	k, err := kernelmat.Gram(ctx, kernelmat.Gaussian{Sigma: 3}, testkit.Normal(1, n, 8), nil)
+// WriteCSV writes a table of numbers, rounded to so many decimal places, or in full if that is 0.
+func WriteCSV(path string, t *dataset.Table, places int) error {
+	file, err := os.Create(path)
 	if err != nil {
-		return blas64.General{}, err
+		return err
 	}
-	for i := range n {
-		k.Set(i, i, 2)
+	out, columns, unit := bufio.NewWriter(file), t.Columns(), math.Pow10(places)
+	fmt.Fprintln(out, strings.Join(t.Names(), ","))
+	var line []byte
+	for i := range t.Len() {
+		line = line[:0]
+		for _, c := range columns {
+			v := c.Numbers[i]
+			if places > 0 {
+				v = math.Round(v*unit) / unit
+			}
+			line = append(strconv.AppendFloat(line, v, 'f', -1, 64), ',')
+		}
+		line[len(line)-1] = '\n'
+		_, _ = out.Write(line) // Flush reports a failure
 	}
-	return k.RawMatrix(), nil
+	return errors.Join(out.Flush(), file.Close())
 }

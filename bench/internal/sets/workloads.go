@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/svm"
 )
 
 // Workload is a fit whose use of threads is measured.
@@ -38,8 +39,18 @@ var Workloads = []Workload{
 	}},
 	onTable("paper-face", kernelnet.KNetPaper, dataset.Classify, "paper", "face"),
 	onTable("paper-letter", kernelnet.KNetPaper, dataset.Classify, "classes", "letter"),
-	{"svm-electricity", svmOnElectricity},
-	{"svm-images", svmOnImages},
+	{"svm-electricity", func(ctx context.Context, dir string, small bool) (Fit, error) {
+		t, err := Load(ctx, dir, "tables", "electricity")
+		if err != nil {
+			return nil, err
+		}
+		d, err := Cyclic(Thin(t, size(t.Len(), small)), Folds, 0)
+		return svmFit(ctx, d), err
+	}},
+	{"svm-images", func(ctx context.Context, _ string, small bool) (Fit, error) {
+		d, err := FashionMNIST(FashionDir, size(20_000, small), size(2000, small))
+		return svmFit(ctx, d), err
+	}},
 	onWaves("ridge", 5000, ExactRidge),
 	onWaves("gp", 1000, OptimisedGP),
 }
@@ -57,10 +68,7 @@ func onTable(name string, method kernelnet.Method, task dataset.Task, group, set
 		if err != nil {
 			return nil, err
 		}
-		if small {
-			t = Thin(t, 400)
-		}
-		return tableFit(ctx, t, kernelnet.Options{Method: method, Task: task}), nil
+		return tableFit(ctx, Thin(t, size(t.Len(), small)), kernelnet.Options{Method: method, Task: task}), nil
 	}}
 }
 
@@ -77,6 +85,24 @@ func tableFit(ctx context.Context, t *dataset.Table, options kernelnet.Options) 
 				return 0, err
 			}
 			return metrics.LogLoss + metrics.RMSE, nil // the other task's is 0
+		}, err
+	}
+}
+
+// FixedSVM has C = 10 and γ = 1/columns.
+func FixedSVM(ctx context.Context, d *Split, be backend.Backend) (*svm.Model, error) {
+	return svm.Fit(ctx, d.X, d.Labels, &svm.Options{Kernel: UnitGamma(d.X), C: 10, Backend: be})
+}
+
+func svmFit(ctx context.Context, d *Split) Fit {
+	return func(be backend.Backend) (Score, error) {
+		model, err := FixedSVM(ctx, d, be)
+		return func() (float64, error) {
+			labels, err := model.Classify(ctx, d.TestX)
+			if err != nil {
+				return 0, err
+			}
+			return 1 - Accuracy(labels, d.TestLabels), nil
 		}, err
 	}
 }
