@@ -192,20 +192,10 @@ func (f *npy) set(b *builder, c *column, element []byte) {
 	case f.kind != 'f':
 		setInteger(b, c, bits)
 	case f.size == 2:
-		b.setNumber(c, float16(uint16(bits)))
+		b.setNumber(c, cell.Float16(uint16(bits)))
 	case f.size == 4:
 		b.setSingle(c, math.Float32frombits(uint32(bits)))
 	default:
 		b.setNumber(c, math.Float64frombits(bits))
 	}
-}
-
-// float16 widens a half-precision number: its fields, moved to their places in a
-// float32, need only the difference between the two biases, 2¹¹².
-func float16(bits uint16) float64 {
-	wide := uint32(bits>>15)<<31 | uint32(bits&0x7fff)<<13
-	if bits>>10&31 == 31 { // an infinity or NaN
-		wide |= 0xff << 23
-	}
-	return float64(math.Float32frombits(wide)) * 0x1p112
 }

@@ -39,7 +39,7 @@ func setParquet(b *builder, c *column, v parquet.Value, logical meta.LogicalType
 	case *meta.UUIDType:
 		b.setCode(c, []byte(uuid.UUID(v.ByteArray()).String()))
 	case *meta.Float16Type:
-		b.setNumber(c, float16(binary.LittleEndian.Uint16(v.ByteArray())))
+		b.setNumber(c, cell.Float16(binary.LittleEndian.Uint16(v.ByteArray())))
 	case *meta.IntType:
 		if logical.IsSigned {
 			setInteger(b, c, integer(v))

@@ -10,15 +10,28 @@ import (
 
 // records are those of a request. Reading one keys it by the model's own names.
 type records struct {
-	count int
-	read  func(i int) (map[string]any, error)
+	count       int
+	text, cells int64        // the bytes of text, and the cells, that are held decoded at one time
+	blanks      int          // about how many cells are missing, and so will have a note
+	decode      func() error // if set, comes before read
+	read        func(i int) (map[string]any, error)
 }
 
 // Records are predicted a block at a time, unless they are too few to gain by it.
 const fewestInBlock, mostInBlock = 8, 256
 
 // answerAll returns a prediction for each record, with Shares if q asks for them.
-func (s *Server) answerAll(ctx context.Context, m *model, q *question, all records) (answers []kernelnet.Explanation, err error) {
+func (s *Server) answerAll(ctx context.Context, m *model, q *question, all records, room *claim) ([]kernelnet.Explanation, error) {
+	need := m.answerBytes(q, all, room.size)
+	forNotes := max(0, min(int64(all.blanks)*perNote, room.size-need))
+	err := room.take(ctx, need+forNotes)
+	if err == nil && all.decode != nil {
+		err = all.decode()
+	}
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]kernelnet.Explanation, 0, all.count)
 	for lo := 0; lo < all.count; lo += mostInBlock {
 		hi := min(lo+mostInBlock, all.count)
 		for _, p := range s.tryBlock(ctx, m, q, all, lo, hi) {
@@ -39,6 +52,17 @@ func (s *Server) answerAll(ctx context.Context, m *model, q *question, all recor
 				return nil, err
 			}
 			answers = append(answers, answer)
+		}
+		for _, answer := range answers[lo:] {
+			for _, note := range answer.Notes {
+				forNotes -= int64(perCell + textCopies*len(note))
+			}
+		}
+		if forNotes < 0 {
+			if err := room.take(ctx, -forNotes); err != nil {
+				return nil, err
+			}
+			forNotes = 0
 		}
 	}
 	return answers, nil

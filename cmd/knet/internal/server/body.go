@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -20,14 +21,15 @@ import (
 
 // readBody returns the whole body, decompressed. Content-Type is ignored, since
 // clients leave it out or give a form's.
-func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (body []byte, err error) {
+func (s *Server) readBody(w http.ResponseWriter, r *http.Request, room *claim) (body []byte, err error) {
 	limit := s.config.MaxBody
 	if r.ContentLength > limit {
 		return nil, tooLarge(limit)
 	}
-	source := http.MaxBytesReader(w, r.Body, limit)
+	source, size := http.MaxBytesReader(w, r.Body, limit), int64(-1)
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
 	case "", "identity":
+		size = r.ContentLength
 	case "gzip":
 		source, err = gzip.NewReader(source)
 	case "deflate":
@@ -37,9 +39,12 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (body []byte, 
 			"the Content-Encoding is %s; use gzip, deflate or none", cell.Quote(encoding))
 	}
 	if err == nil {
-		body, err = io.ReadAll(http.MaxBytesReader(w, source, limit))
+		body, err = s.readWithin(w, r, http.MaxBytesReader(w, source, limit), size, room)
 	}
+	_, isWorded := errors.AsType[statusError](err)
 	switch _, isLarge := errors.AsType[*http.MaxBytesError](err); {
+	case isWorded:
+		return nil, err
 	case isLarge:
 		return nil, tooLarge(limit)
 	case errors.Is(err, os.ErrDeadlineExceeded):
@@ -49,6 +54,41 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (body []byte, 
 		return nil, check.Inputf("the body is cut short or damaged: %w", err)
 	}
 	return body, nil
+}
+
+// smallBody is read without a claim, as it costs no more than its connection does.
+const smallBody = 16 << 10
+
+// readWithin reads a body whose size is given or is −1, once there is room for it.
+func (s *Server) readWithin(w http.ResponseWriter, r *http.Request, source io.Reader, size int64, room *claim) ([]byte, error) {
+	head, err := io.ReadAll(io.LimitReader(source, smallBody))
+	if err != nil || len(head) < smallBody {
+		return head, err
+	}
+	most := min(s.config.MaxBody, room.size/2) // a body of unknown size is copied once
+	need := size
+	if size < 0 {
+		need = 2 * most
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Time{}) // the wait is not the client's doing
+	err = room.take(r.Context(), need)
+	if _ = control.SetReadDeadline(time.Now().Add(s.config.Timeout)); err != nil {
+		return nil, err
+	}
+	if size >= 0 {
+		body := make([]byte, size)
+		_, err := io.ReadFull(source, body[copy(body, head):])
+		return body, err
+	}
+	body, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), source), most+1))
+	if err == nil && int64(len(body)) > most {
+		return nil, statusf(http.StatusRequestEntityTooLarge,
+			"the body is over %s, which is all that the memory limit leaves it; send less at a time, or raise --max-memory",
+			memory.Format(float64(most)))
+	}
+	room.keep(int64(len(body)))
+	return body, err
 }
 
 func tooLarge(limit int64) error {

@@ -25,12 +25,12 @@ type inferReply struct {
 }
 
 // infer answers the protocol's inference request.
-func (s *Server) infer(ctx context.Context, m *model, r *http.Request, body []byte) (reply, error) {
+func (s *Server) infer(ctx context.Context, m *model, r *http.Request, body []byte, room *claim) (reply, error) {
 	request, binary, err := splitBody(body, r.Header.Get(jsonLengthHeader))
 	if err != nil {
 		return reply{}, err
 	}
-	answer := inferReply{ModelName: m.name, ModelVersion: strconv.Itoa(m.version)}
+	answer := inferReply{ModelName: m.name, ModelVersion: m.version}
 	var settings, inputs, wanted rawjson.Value
 	err = fields{"id": &answer.ID, "parameters": &settings, "inputs": &inputs, "outputs": &wanted}.read("the request", request)
 	if err != nil {
@@ -48,7 +48,7 @@ func (s *Server) infer(ctx context.Context, m *model, r *http.Request, body []by
 	if err != nil {
 		return reply{}, err
 	}
-	answers, err := s.answerAll(ctx, m, q, rows)
+	answers, err := s.answerAll(ctx, m, q, rows, room)
 	if err != nil {
 		return reply{}, err
 	}
@@ -92,6 +92,9 @@ func settingsOf(settings rawjson.Value) (q *question, allBinary bool, err error)
 		if *value == nil {
 			continue
 		}
+		if len(*value) > mostInField {
+			return nil, false, check.Optionf("the parameter %s is over %d bytes long", name, mostInField)
+		}
 		text, isString := cellOf(*value).(string)
 		if !isString {
 			text = string(*value)
@@ -103,20 +106,28 @@ func settingsOf(settings rawjson.Value) (q *question, allBinary bool, err error)
 	return q, allBinary, nil
 }
 
-// notesOf gives the first notes as one text, since a parameter cannot be a list.
+// notesOf gives the notes as one text, since a parameter cannot be a list. One that
+// several records share is given once.
 func notesOf(answers []kernelnet.Explanation) string {
-	const most = 10
-	var lines []string
+	var notes, lines []string
+	counts := map[string]int{}
 	for i := range answers {
 		for _, note := range answers[i].Notes {
-			if len(lines) == most {
-				return strings.Join(append(lines, "and more"), "\n")
+			if counts[note]++; counts[note] == 1 {
+				notes, lines = append(notes, note), append(lines, inRecord(i+1, note))
 			}
-			lines = append(lines, inRecord(i+1, note))
+		}
+	}
+	for k, note := range notes {
+		if more := counts[note] - 1; more > 0 {
+			lines[k] += " (and in " + cell.Count(more, "later record") + ")"
 		}
 	}
 	return strings.Join(lines, "\n")
 }
+
+// mostInField bounds the bytes of a name, an ID, a shape or a parameter.
+const mostInField = 4 << 10
 
 // fields says where the members of an object go: to a *rawjson.Value as they are, to
 // other fields, or to a pointer for encoding/json. Unlike a struct, it refuses a
@@ -145,6 +156,9 @@ func (f fields) read(what string, object rawjson.Value) error {
 				return err
 			}
 		default:
+			if len(value) > mostInField {
+				return check.Inputf("%q of %s is over %d bytes long", key, what, mostInField)
+			}
 			if json.Unmarshal(value, into) != nil {
 				return check.Inputf("%q of %s must be %s", key, what, formOf(into))
 			}

@@ -52,7 +52,7 @@ func TestFormsOfOneRequest(t *testing.T) {
 		inputs(tensor("id", "INT8", "[2]", 2), soils, tensor("mass", "FP32", "[2]", 8)):                 append([]byte{1, 2}, singles...),
 		inputs(masses, tensor("soil", "BYTES", "[2]", 16)):                                              []byte("\x04\x00\x00\x00clay\x04\x00\x00\x00sand"),
 	} {
-		got := decode[inferReply](t, infer(s, "ridge/versions/1", `"id": "7", `+members, trailer))
+		got := decode[inferReply](t, infer(s, "ridge/versions/"+s.slots["ridge"].current.Load().version, `"id": "7", `+members, trailer))
 		if o := got.Outputs; len(o) != 1 || !slices.Equal(o[0].Data.([]any), want) || got.ID != "7" || got.Parameters != nil {
 			t.Errorf("%s gave %+v, want %v", members, got, want)
 		}
@@ -96,7 +96,7 @@ func TestBadTensors(t *testing.T) {
 		{mass("FP64", "[]", "[1]"), "", failure{"one or two sizes", "mass", 0}},
 		{mass("FP64", "[2.5]", "[1]"), "", failure{Error: `"shape" of input 2 must be a list of whole numbers`}},
 		{mass("FP64", "[2]", "null"), "", failure{"needs either", "mass", 0}},
-		{mass("FP16", "[2]", "[1, 2]"), "", failure{"FP32", "mass", 0}},
+		{mass("FP8", "[2]", "[1, 2]"), "", failure{"FP32", "mass", 0}},
 		{mass("INT8", "[2]", 2), "", failure{"0 bytes left", "mass", 0}},
 		{mass("INT8", "[2]", -1), "a", failure{"1 byte left", "mass", 0}},
 		{mass("INT8", "[2]", 2), "abc", failure{Error: "ends with 1 byte"}},
@@ -120,4 +120,18 @@ func TestBadTensors(t *testing.T) {
 	}
 	wantFailure(t, call(s, "/v2/models/ridge/infer", "{}", jsonLengthHeader, "3"), 400, failure{Error: "has 2 bytes"})
 	wantFailure(t, infer(s, "ridge", inputs(tensor("x", "FP64", "[9223372036854775807,2]", "[]")), nil), 413, failure{Error: "--max-batch"})
+}
+
+func TestShortFloats(t *testing.T) {
+	half, brain := datatypes["FP16"].read([]byte{0x80, 0x4b}), datatypes["BF16"].read([]byte{0x20, 0xc0})
+	if half != 15.0 || brain != -2.5 {
+		t.Errorf("got %v and %v, want 15 and -2.5", half, brain)
+	}
+}
+
+func TestATensorNamedAfterAColumnIsThatColumn(t *testing.T) {
+	s := newServer(nil, golden("svm"))
+	const request = `{"inputs": [{"name": %q, "datatype": "FP16", "shape": [1, 3], "data": [10, 505, "clay"]}]}`
+	decode[inferReply](t, call(s, "/v2/models/svm/infer", fmt.Sprintf(request, "rows")))
+	wantFailure(t, call(s, "/v2/models/svm/infer", fmt.Sprintf(request, "mass")), 400, failure{Error: "[rows, 1]", Column: "mass"})
 }

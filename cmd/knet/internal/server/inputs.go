@@ -25,14 +25,14 @@ type inputTensor struct {
 }
 
 // readTensors returns the rows of a tensor for each column, or of one matrix.
-func (s *Server) readTensors(m *model, inputs rawjson.Value, trailer []byte) (records, error) {
+func (s *Server) readTensors(m *model, inputs rawjson.Value, trailer []byte) (all records, err error) {
 	tensors, err := m.usedTensors(inputs, trailer)
 	if err != nil {
 		return records{}, err
 	}
 	rows, names, cells := int64(0), make([][]string, len(tensors)), make([][]any, len(tensors))
 	for k, t := range tensors {
-		if names[k], err = m.columnsOf(t, len(tensors) == 1); err != nil {
+		if names[k], err = m.columnsOf(t); err != nil {
 			return records{}, err
 		}
 		if k == 0 {
@@ -44,11 +44,17 @@ func (s *Server) readTensors(m *model, inputs rawjson.Value, trailer []byte) (re
 		if err := s.checkBatch(rows); err != nil {
 			return records{}, err
 		}
-		if cells[k], err = t.cells(int(min(rows, math.MaxInt32)) * len(names[k])); err != nil {
-			return records{}, err
-		}
+		all.cells += rows * int64(len(names[k]))
+		all.text += int64(len(t.data)+len(t.binary)) / textCopies // they are all decoded, but once
 	}
-	return records{int(rows), func(row int) (map[string]any, error) {
+	all.count = int(rows)
+	all.decode = func() (err error) {
+		for k := 0; k < len(tensors) && err == nil; k++ {
+			cells[k], err = tensors[k].cells(all.count * len(names[k]))
+		}
+		return err
+	}
+	all.read = func(row int) (map[string]any, error) {
 		record := make(map[string]any, len(m.used))
 		for k, columns := range names {
 			for j, name := range columns {
@@ -56,7 +62,8 @@ func (s *Server) readTensors(m *model, inputs rawjson.Value, trailer []byte) (re
 			}
 		}
 		return record, nil
-	}}, nil
+	}
+	return all, nil
 }
 
 // usedTensors returns the inputs that are named after the model's columns, or a lone one of any name.
@@ -110,7 +117,7 @@ func cutTensor(what string, object rawjson.Value, trailer *[]byte) (*inputTensor
 func (t *inputTensor) place() fault.Message { return check.Column(t.Name) }
 
 // columnsOf checks the shape of t, and names its columns.
-func (m *model) columnsOf(t *inputTensor, alone bool) ([]string, error) {
+func (m *model) columnsOf(t *inputTensor) ([]string, error) {
 	if len(t.Shape) < 1 || len(t.Shape) > 2 || slices.Min(t.Shape) < 0 {
 		return nil, check.Inputf("input %s needs a shape of one or two sizes, none negative: [rows] or [rows, columns]", t.place())
 	}
@@ -120,9 +127,9 @@ func (m *model) columnsOf(t *inputTensor, alone bool) ([]string, error) {
 	}
 	if column, ok := m.column(t.Name); ok && width == 1 {
 		return []string{column}, nil
-	}
-	if !alone {
-		return nil, check.Inputf("input %s has the shape %v; give a column as [rows] or [rows, 1]", t.place(), t.Shape)
+	} else if ok {
+		return nil, check.Inputf("input %s has the shape %v; give a column as [rows] or [rows, 1], "+
+			"and a matrix under a name that no column has", t.place(), t.Shape)
 	}
 	names, ok := m.positions(width)
 	if !ok {
@@ -149,6 +156,8 @@ var datatypes = map[string]struct {
 	"INT16":  {2, func(b []byte) any { return int16(le.Uint16(b)) }},
 	"INT32":  {4, func(b []byte) any { return int32(le.Uint32(b)) }},
 	"INT64":  {8, func(b []byte) any { return int64(le.Uint64(b)) }},
+	"FP16":   {2, func(b []byte) any { return cell.Float16(le.Uint16(b)) }},
+	"BF16":   {2, func(b []byte) any { return float64(math.Float32frombits(uint32(le.Uint16(b)) << 16)) }},
 	"FP32":   {4, func(b []byte) any { return math.Float32frombits(le.Uint32(b)) }},
 	"FP64":   {8, func(b []byte) any { return math.Float64frombits(le.Uint64(b)) }},
 	"BYTES":  {4, func(b []byte) any { return string(b[4:]) }},

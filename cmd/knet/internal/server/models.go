@@ -25,8 +25,8 @@ type slot struct {
 type model struct {
 	*kernelnet.Model
 	name    string
-	version int
-	digest  [sha256.Size]byte
+	version string
+	size    int // as a file
 	summary kernelnet.Summary
 
 	layout []string   // the training table's columns, which settle what a name stands for
@@ -53,13 +53,14 @@ func (s *Server) load(into *slot) error {
 	if err != nil {
 		return err
 	}
-	m := &model{Model: loaded, name: into.Name, version: 1, digest: sha256.Sum256(content), summary: loaded.Summary()}
-	if old := into.current.Load(); old != nil && old.digest == m.digest {
-		s.config.Log.Info("unchanged", "model", m.name, "version", old.version)
+	// A version is a whole number to the protocol's clients, and these 48 bits fit any of theirs.
+	digest := sha256.Sum256(content)
+	version := strconv.FormatUint(1+le.Uint64(digest[:])>>16, 10)
+	if old := into.current.Load(); old != nil && old.version == version {
+		s.config.Log.Info("unchanged", "model", old.name, "version", version)
 		return nil
-	} else if old != nil {
-		m.version = old.version + 1
 	}
+	m := &model{Model: loaded, name: into.Name, version: version, size: len(content), summary: loaded.Summary()}
 	m.indexColumns()
 	into.current.Store(m)
 	s.config.Log.Info("loaded", "model", m.name, "version", m.version, "method", m.summary.Method, "file", into.Path)
@@ -114,8 +115,8 @@ func (s *Server) find(r *http.Request) (*model, error) {
 		return nil, statusf(http.StatusNotFound, "there is no model %s; the models are %s", cell.Quote(name), cell.List(s.names))
 	}
 	m := found.current.Load()
-	if version := r.PathValue("version"); version != "" && version != strconv.Itoa(m.version) {
-		return nil, statusf(http.StatusNotFound, "the model %s is at version %d, not %s; leave the version out to get the latest",
+	if version := r.PathValue("version"); version != "" && version != m.version {
+		return nil, statusf(http.StatusNotFound, "the model %s is at version %s, not %s; leave the version out to get the latest",
 			cell.Quote(name), m.version, cell.Quote(version))
 	}
 	return m, nil

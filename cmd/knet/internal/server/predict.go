@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -32,7 +33,7 @@ type explanation struct {
 }
 
 // predict answers a record with an object, and a list with a list.
-func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []byte) (reply, error) {
+func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []byte, room *claim) (reply, error) {
 	q, err := queryOf(r.URL.RawQuery)
 	if err != nil {
 		return reply{}, err
@@ -51,8 +52,12 @@ func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []
 	if !given.IsList() {
 		objects = append(objects, given)
 	}
-	read := func(i int) (map[string]any, error) { return m.readRecord(objects[i]) }
-	answers, err := s.answerAll(ctx, m, q, records{len(objects), read})
+	rows := records{count: len(objects), text: int64(len(body)), blanks: bytes.Count(body, []byte("null"))}
+	rows.read = func(i int) (map[string]any, error) { return m.readRecord(objects[i]) }
+	if wordCopies*rows.text > room.size/4 { // it is worth a pass to claim less
+		rows.text = int64(m.textBytes(objects))
+	}
+	answers, err := s.answerAll(ctx, m, q, rows, room)
 	if listed, ok := errors.AsType[recordError](err); ok && !given.IsList() {
 		err = listed.cause
 	}

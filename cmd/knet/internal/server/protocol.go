@@ -2,7 +2,6 @@ package server
 
 import (
 	"net/http"
-	"strconv"
 
 	"github.com/kernelnet/kernelnet/dataset"
 )
@@ -50,7 +49,7 @@ func (s *Server) metadata(r *http.Request) (any, error) {
 		return nil, err
 	}
 	d := modelMetadata{
-		Name: m.name, Versions: []string{strconv.Itoa(m.version)},
+		Name: m.name, Versions: []string{m.version},
 		Platform: "kernelnet_" + string(m.summary.Method), Classes: m.summary.Classes,
 	}
 	for _, column := range m.summary.Columns {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -77,6 +78,8 @@ type failure struct {
 	Record int    `json:"record,omitempty"`
 }
 
+var longWord = regexp.MustCompile(`(\S{100})\S+`)
+
 // refuse replies with an error, and logs it.
 func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	var f failure
@@ -87,12 +90,33 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	if f.Error, f.Column = message.Reword(s.wordOption), message.Place.Column; f.Record > 0 {
 		f.Error = inRecord(f.Record, f.Error)
 	}
-	status, level := statusOf(err), slog.LevelInfo
+	f.Error = longWord.ReplaceAllString(f.Error, "$1…")
+	status := statusOf(err)
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	s.logRefusal(r, status, f)
+	s.send(w, r, status, reply{json: f})
+}
+
+// logRefusal leaves out all that the client wrote: the path, and any message that may quote it.
+func (s *Server) logRefusal(r *http.Request, status int, f failure) {
+	level, facts := slog.LevelInfo, []any{"status", status, "route", r.Pattern, "client", r.RemoteAddr}
+	if m, err := s.find(r); err == nil {
+		if facts = append(facts, "model", m.name); m.used[f.Column] {
+			facts = append(facts, "column", f.Column)
+		}
+	}
+	if f.Record > 0 {
+		facts = append(facts, "record", f.Record)
+	}
 	if status >= http.StatusInternalServerError {
 		level = slog.LevelError
 	}
-	s.config.Log.Log(r.Context(), level, "refused", "status", status, "path", r.URL.Path, "client", r.RemoteAddr, "error", f.Error)
-	s.send(w, r, status, reply{json: f})
+	if level == slog.LevelError || status == http.StatusRequestEntityTooLarge || status == http.StatusRequestTimeout {
+		facts = append(facts, "error", f.Error)
+	}
+	s.config.Log.Log(r.Context(), level, "refused", facts...)
 }
 
 func statusOf(err error) int {

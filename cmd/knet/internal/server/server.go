@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
 // Limits bound what clients can ask for. All but MaxMemory must be positive.
@@ -22,7 +23,7 @@ type Limits struct {
 	MaxBody     int64         // bytes in a request, before and after decompression
 	MaxBatch    int           // records in a request
 	MaxRequests int           // predictions in flight
-	MaxMemory   int64         // of one call of a model
+	MaxMemory   int64         // of the models, the bodies and the answers
 	Timeout     time.Duration // for each of reading a request, predicting, and writing the reply
 }
 
@@ -42,6 +43,8 @@ type Server struct {
 	names    []string // in the order given
 	slots    map[string]*slot
 	inFlight chan struct{}
+
+	bodies, answers *pool
 }
 
 // New loads the files, whose names must differ.
@@ -50,12 +53,18 @@ func New(files []File, config Config) (*Server, error) {
 		config: config, mux: http.NewServeMux(),
 		slots: map[string]*slot{}, inFlight: make(chan struct{}, config.MaxRequests),
 	}
+	budget := memory.NewBudget(config.MaxMemory, 0)
 	for _, file := range files {
 		s.names, s.slots[file.Name] = append(s.names, file.Name), &slot{File: file}
 		if err := s.load(s.slots[file.Name]); err != nil {
 			return nil, err
 		}
+		size := float64(s.slots[file.Name].current.Load().size)
+		if err := budget.Reserve(size, "holding the models", "serve fewer, or raise --max-memory"); err != nil {
+			return nil, err
+		}
 	}
+	s.bodies, s.answers = newPool(budget.MaxMemory()/2), newPool(budget.MaxMemory()/2)
 	s.post("/predict", s.predict)
 	s.post("/predict/{model}", s.predict)
 	s.addProtocol()
@@ -90,7 +99,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	case <-ctx.Done():
 	}
 	s.config.Log.Info("finishing the requests in flight")
-	const phases = 3
+	const phases = 4 // waiting for memory, reading, predicting and writing
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), phases*timeout+linger)
 	defer cancel()
 	if err := server.Shutdown(grace); err != nil {
@@ -111,19 +120,21 @@ func (s *Server) get(pattern string, describe func(*http.Request) (any, error)) 
 }
 
 // post adds a route that predicts from the request's body, within the limits.
-func (s *Server) post(pattern string, handle func(context.Context, *model, *http.Request, []byte) (reply, error)) {
+func (s *Server) post(pattern string, handle func(context.Context, *model, *http.Request, []byte, *claim) (reply, error)) {
 	s.route(http.MethodPost, pattern, func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case s.inFlight <- struct{}{}:
 			defer func() { <-s.inFlight }()
 		default:
-			w.Header().Set("Retry-After", "1")
 			s.refuseUnread(w, r, statusf(http.StatusServiceUnavailable,
 				"the server is at its limit of %s in flight; try again, or raise --max-requests",
 				cell.Count(s.config.MaxRequests, "request")))
 			return
 		}
-		body, err := s.readBody(w, r)
+		forBody, forAnswer := claim{pool: s.bodies, patience: s.config.Timeout}, claim{pool: s.answers, patience: s.config.Timeout}
+		defer forBody.keep(0)
+		defer forAnswer.keep(0)
+		body, err := s.readBody(w, r, &forBody)
 		if err != nil {
 			s.refuseUnread(w, r, err)
 			return
@@ -135,7 +146,7 @@ func (s *Server) post(pattern string, handle func(context.Context, *model, *http
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), s.config.Timeout)
 		defer cancel()
-		switch answer, err := handle(ctx, m, r, body); {
+		switch answer, err := handle(ctx, m, r, body, &forAnswer); {
 		case errors.Is(err, context.DeadlineExceeded):
 			s.refuse(w, r, statusf(http.StatusServiceUnavailable,
 				"predicting took over %v; send fewer records at a time, or raise --timeout", s.config.Timeout))

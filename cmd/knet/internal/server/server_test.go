@@ -88,7 +88,7 @@ func TestRoutes(t *testing.T) {
 	}
 	wantFailure(t, call(s, "/predict", tree), 400, failure{Error: `one of "svm", "ridge"`})
 	wantFailure(t, call(s, "/predict/gp", tree), 404, failure{Error: `no model "gp"`})
-	wantFailure(t, call(s, "/v2/models/svm/versions/2/ready", "GET"), 404, failure{Error: "at version 1"})
+	wantFailure(t, call(s, "/v2/models/svm/versions/2/ready", "GET"), 404, failure{Error: "leave the version out"})
 	wantFailure(t, call(s, "/", "GET"), 404, failure{Error: "POST records to /predict"})
 	wantFailure(t, call(s, "/v2/health/live", "{}"), 405, failure{Error: "GET"})
 	w := call(s, "/predict", "GET")
@@ -249,11 +249,18 @@ func TestReload(t *testing.T) {
 			}
 		})
 	}
+	versionOf := func(name string) string { // in another run of the server
+		return decode[modelMetadata](t, call(newServer(nil, golden(name)), "/v2/models/"+name, "GET")).Versions[0]
+	}
+	first, second := versionOf("svm"), versionOf("svm-probability")
+	if first == second {
+		t.Errorf("two models have the version %s", first)
+	}
 	for i, step := range []struct {
 		content       []byte
 		version       string
 		probabilities int
-	}{{plain, "1", 0}, {probable, "2", 3}, {plain[:len(plain)/2], "2", 3}, {nil, "2", 3}, {plain, "3", 0}} {
+	}{{plain, first, 0}, {probable, second, 3}, {plain[:len(plain)/2], second, 3}, {nil, second, 3}, {plain, first, 0}} {
 		write(step.content)
 		s.Reload()
 		p, d := decode[prediction](t, call(s, "/predict", tree)), decode[modelMetadata](t, call(s, "/v2/models/m", "GET"))
@@ -284,5 +291,58 @@ func TestTextStaysText(t *testing.T) {
 	}
 	if text := log.String(); strings.Count(text, "\n") != 2 || strings.Contains(text, "\x1b") {
 		t.Errorf("the log is %q", text)
+	}
+}
+
+func TestTheLogHoldsNoCellAndRepliesQuoteLittle(t *testing.T) {
+	var log bytes.Buffer
+	s := newServer(func(c *Config) { c.Log = slog.New(slog.NewTextHandler(&log, nil)) }, golden("svm"))
+	long, digits := "ann@example.com"+strings.Repeat("x", 1<<18), "31415"+strings.Repeat("9", 1<<18)
+	tensor := `{"inputs": [{"name": %q, "datatype": %q, "shape": [1, 3], "data": [%s, 1, "clay"]}]}`
+	for _, request := range [][2]string{
+		{"/predict", `{"mass": "` + long + `", "len": 1, "soil": "clay"}`},
+		{"/predict", `[{"mass": ` + digits + `, "len": 1, "soil": "clay"}]`},
+		{"/predict", `{"mass": "` + digits + `", "len": 1, "soil": "clay"}`},
+		{"/predict", `{"mass": ["` + long + `"], "len": 1, "soil": "clay"}`},
+		{"/predict", `{"mass": 1, "len": 1, "soil": "` + long + `"}`},
+		{"/predict?class=" + long[:999], tree},
+		{"/predict/" + long[:999], tree},
+		{"/v2/models/svm/infer", fmt.Sprintf(tensor, long, "BYTES", "1")},
+		{"/v2/models/svm/infer", fmt.Sprintf(tensor, long[:15], "FP8", "1")},
+		{"/v2/models/svm/infer", fmt.Sprintf(tensor, "rows", "FP64", digits)},
+	} {
+		if w := call(s, request[0], request[1]); w.Body.Len() > 500 {
+			t.Errorf("%.60s got a reply of %d bytes: %.200s", request[1], w.Body.Len(), w.Body)
+		}
+	}
+	if text := log.String(); strings.Contains(text, "ann@") || strings.Contains(text, "31415") ||
+		!strings.Contains(text, "model=svm column=mass record=1") {
+		t.Errorf("the log is\n%.3000s", text)
+	}
+}
+
+func TestBodiesAndAnswersCountAgainstTheMemoryLimit(t *testing.T) {
+	s := newServer(func(c *Config) { c.MaxMemory, c.MaxBatch = 1<<20, 10_000 }, golden("svm-probability"))
+	padded := func(size int) string { return tree + strings.Repeat(" ", size) }
+	decode[prediction](t, call(s, "/predict", padded(400<<10)))
+	decode[prediction](t, call(s, "/predict", zipped(padded(200<<10)), "Content-Encoding", "gzip"))
+	tooLarge := failure{Error: "--max-memory"}
+	wantFailure(t, call(s, "/predict", padded(600<<10)), 413, tooLarge)
+	wantFailure(t, call(s, "/predict", zipped(padded(600<<10)), "Content-Encoding", "gzip"), 413, tooLarge)
+	wantFailure(t, call(s, "/predict", "["+strings.Repeat(tree+",", 2000)+tree+"]"), 413, tooLarge)
+
+	// A large body waits its turn, and a small one need not.
+	other := claim{pool: s.bodies}
+	if err := other.take(t.Context(), s.bodies.size); err != nil {
+		t.Fatalf("earlier requests still hold memory: %v", err)
+	}
+	decode[prediction](t, call(s, "/predict", tree))
+	s.config.Timeout = time.Millisecond
+	wantFailure(t, call(s, "/predict", padded(400<<10)), 503, tooLarge)
+	s.config.Timeout = time.Minute
+	time.AfterFunc(10*time.Millisecond, func() { other.keep(0) })
+	decode[prediction](t, call(s, "/predict", padded(400<<10)))
+	if !s.answers.free.TryAcquire(s.answers.size) {
+		t.Error("an answer's memory was not given back")
 	}
 }

@@ -103,13 +103,14 @@ class TestProtocol(unittest.TestCase):
         self.assertTrue(client.is_server_live())
         self.assertTrue(client.is_server_ready())
         self.assertTrue(client.is_model_ready("kind"))
-        self.assertTrue(client.is_model_ready("kind", "1"))
-        self.assertFalse(client.is_model_ready("kind", "2"))
+        (version,) = client.get_model_metadata("kind")["versions"]
+        self.assertTrue(client.is_model_ready("kind", version))
+        self.assertFalse(client.is_model_ready("kind", str(int(version) + 1)))
         self.assertFalse(client.is_model_ready("other"))
 
     def test_metadata(self) -> None:
         self.assertEqual(client.get_server_metadata()["extensions"], ["binary_tensor_data"])
-        model = client.get_model_metadata("kind", "1")
+        model = client.get_model_metadata("kind")
         self.assertEqual([tensor["name"] for tensor in model["inputs"]], list(TABLE))
         self.assertEqual(model["inputs"][0], {"name": "mass", "datatype": "FP64", "shape": [-1]})
         self.assertEqual(model["inputs"][2]["datatype"], "BYTES")
@@ -134,10 +135,11 @@ class TestProtocol(unittest.TestCase):
 
     def test_matrix(self) -> None:
         want = printed("predict", "height")["prediction"]
+        (version,) = client.get_model_metadata("height")["versions"]
         for binary in (True, False):
             for dtype in (np.float32, np.float64):
                 matrix = np.column_stack(list(NUMBERS.values())).astype(dtype)
-                got = client.infer("height", tensors({"input-0": matrix}, binary), "1")
+                got = client.infer("height", tensors({"input-0": matrix}, binary), version)
                 assert_same(got.as_numpy("prediction"), want)
 
     def test_whole_numbers(self) -> None:
