@@ -14,7 +14,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
-	"github.com/kernelnet/kernelnet/internal/front/keys"
 )
 
 const (
@@ -33,7 +32,10 @@ func Forecast(v *kernelnet.Validation, t *dataset.Table) (*Chart, error) {
 		return nil, nil
 	}
 	group, held := longestGroup(v)
-	past, err := history(v, t, group)
+	if groups, err := t.Column(v.Group); group != "" && err == nil {
+		t = t.Rows(folds.Where(t.Len(), func(row int) bool { return groups.Text(row) == group }))
+	}
+	past, err := series(t, v.Time, v.Truth.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -97,26 +99,6 @@ func longestGroup(v *kernelnet.Validation) (group string, rows []int) {
 		return "", dense.Span(0, len(v.Times))
 	}
 	return group, rows
-}
-
-// history returns the times and labels of the rows of t, or of one group's.
-func history(v *kernelnet.Validation, t *dataset.Table, group string) (past Points, err error) {
-	if t, err = t.Labelled(v.Truth.Name); err != nil {
-		return past, err
-	}
-	target, err := t.Target(v.Truth.Name, dataset.Regress)
-	if err != nil {
-		return past, err
-	}
-	if past.X, err = keys.Times(t, v.Time); err != nil || group == "" {
-		return Points{X: past.X, Y: target.Values}, err
-	}
-	groups, err := t.Column(v.Group)
-	if err != nil {
-		return past, err
-	}
-	rows := folds.Where(t.Len(), func(row int) bool { return groups.Text(row) == group })
-	return Points{X: dense.Pick(past.X, rows), Y: dense.Pick(target.Values, rows)}, nil
 }
 
 // periods hold the rows of each, in the order of time.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -12,9 +11,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
-	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/score"
@@ -24,36 +21,6 @@ const (
 	maxCurves      = 10 // one for each colour
 	maxCurvePoints = 400
 )
-
-// OnTrainingRows returns the predictions and the scores of m on the rows that it was fitted to.
-func OnTrainingRows(
-	ctx context.Context, m *kernelnet.Model, t *dataset.Table, weight string,
-) (*kernelnet.Validation, error) {
-	rows, truth, err := usableRows(m, t, weight)
-	if err != nil {
-		return nil, err
-	}
-	v := &kernelnet.Validation{Truth: truth, Weights: rows.Weights}
-	if v.Pooled, err = m.EvaluateWith(ctx, t, &kernelnet.EvalOptions{Weight: weight}); err == nil {
-		v.Predictions, err = m.Predict(ctx, rows.Table, nil)
-	}
-	return v, err
-}
-
-func usableRows(
-	m *kernelnet.Model, t *dataset.Table, weight string,
-) (rows folds.Rows, truth *dataset.Target, err error) {
-	s := m.Summary()
-	if rows, err = folds.Usable(t, s.Label, weight, new(check.Notes)); err != nil {
-		return rows, nil, err
-	}
-	if s.Classes == nil {
-		truth, err = rows.Table.Target(s.Label, dataset.Regress)
-	} else {
-		truth, err = rows.Table.TargetAmong(s.Label, s.Classes)
-	}
-	return rows, truth, err
-}
 
 // AddPredictions adds the charts by which to judge the predictions of v.
 func (page *Page) AddPredictions(v *kernelnet.Validation) {

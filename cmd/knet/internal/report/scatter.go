@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -90,26 +90,6 @@ func pad(axis *plot.Axis, below, above float64) {
 	axis.Min, axis.Max = axis.Min-below*span, axis.Max+above*span
 }
 
-// Curve is a fit to one column: its mean along a grid and, if known, its
-// standard deviation.
-type Curve struct{ X, Mean, SD []float64 }
-
-// band plots the data with a fitted curve and two standard deviations on each side.
-func band(title, xLabel, yLabel string, data Points, fit Curve) *plot.Plot {
-	p := New(title, xLabel, yLabel)
-	mean := line(fit.X, fit.Mean, Color(4))
-	p.Legend.Add("mean", mean)
-	if n := len(fit.SD); n > 0 {
-		away := func(sds float64) []float64 { return floats.AddScaledTo(make([]float64, n), fit.Mean, sds, fit.SD) }
-		band := ribbon(fit.X, away(-2), away(2))
-		p.Add(band)
-		p.Legend.Add("± 2 sd", band)
-	}
-	addPoints(p, data)
-	p.Add(mean)
-	return p
-}
-
 // ribbon shades what lies between two curves.
 func ribbon(x, lower, upper []float64) *plotter.Polygon {
 	back := pairs(x, lower)
@@ -127,4 +107,31 @@ func pairs(x, y []float64) plotter.XYs {
 
 func line(x, y []float64, c color.Color) *plotter.Line {
 	return &plotter.Line{XYs: pairs(x, y), LineStyle: draw.LineStyle{Color: c, Width: 1.6}}
+}
+
+// Reduction draws z, which has a row for each row of t. If there is a target,
+// it draws the labelled rows in its colours.
+func Reduction(title string, z *mat.Dense, t *dataset.Table, target *dataset.Target) (*plot.Plot, error) {
+	var points Points
+	drawn := func(int) bool { return true }
+	if target != nil {
+		label, err := t.Column(target.Name)
+		if err != nil {
+			return nil, err
+		}
+		points = coloured(target)
+		drawn = func(row int) bool { return label.Text(row) != "" }
+	}
+	yLabel := "row"
+	for row := range t.Len() {
+		if !drawn(row) {
+			continue
+		}
+		coordinates, y := z.RawRowView(row), float64(row+1)
+		if len(coordinates) > 1 {
+			y, yLabel = coordinates[1], "z2"
+		}
+		points.X, points.Y = append(points.X, coordinates[0]), append(points.Y, y)
+	}
+	return Scatter(title, "z1", yLabel, points), nil
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"gonum.org/v1/plot"
@@ -118,17 +117,4 @@ func (r ramp) at(share float64) color.NRGBA {
 	i := min(int(position), len(r)-2)
 	mix := func(a, b uint8) uint8 { return uint8(float64(a) + (position-float64(i))*(float64(b)-float64(a))) }
 	return color.NRGBA{mix(r[i].R, r[i+1].R), mix(r[i].G, r[i+1].G), mix(r[i].B, r[i+1].B), 0xff}
-}
-
-// dateTicks marks three moments between two times in seconds since 1970.
-func dateTicks(first, last float64) (ticks plot.ConstantTicks) {
-	layout := time.DateOnly
-	if last-first < 4*24*60*60 {
-		layout = "Jan 2 15:04"
-	}
-	for _, share := range []float64{0.1, 0.5, 0.9} {
-		at := first + share*(last-first)
-		ticks = append(ticks, plot.Tick{Value: at, Label: time.Unix(int64(at), 0).UTC().Format(layout)})
-	}
-	return ticks
 }
