@@ -7,10 +7,7 @@ independent given z, and then where they are not. knet is quick, so its level is
 from five times as many draws. Last come the processor seconds of each on 2,000 rows.
 """
 
-import io
-import json
 import resource
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -18,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 from causallearn.utils.cit import CIT
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from program import Array, knet
+
 Effect = Callable[[Array, Array], Array]
 LEVEL = 0.05
 
@@ -78,14 +75,8 @@ def draw(case: Case, rows: int, linked: bool, seed: int) -> Array:
 
 def knet_p(program: str, data: Array) -> float:
     given = ",".join(f"z{i}" for i in range(data.shape[1] - 2))
-    table = io.StringIO()
-    np.savetxt(table, data, delimiter=",", header=f"x,y,{given}", comments="")
-    command = [program, "hsic", "-", "--x", "x", "--y", "y", "--given", given]
-    command += ["--json", "--quiet", "--threads", "1"]
-    done = subprocess.run(
-        command, input=table.getvalue(), capture_output=True, text=True, check=True
-    )
-    return float(json.loads(done.stdout)["p_value"])
+    command = f"hsic --x x --y y --given {given}"
+    return float(knet(program, command, data, f"x,y,{given}")["p_value"])
 
 
 def kci_p(data: Array) -> float:

@@ -3,19 +3,16 @@
 Usage: python ica_amari.py KNET [TRIALS [SEED]], where KNET is the path of the program.
 """
 
-import io
-import json
-import subprocess
 import sys
 import warnings
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.decomposition import FastICA
 from sklearn.exceptions import ConvergenceWarning
 
-Array = NDArray[np.float64]
+from program import Array, knet
+
 Density = Callable[[np.random.Generator], Array]
 
 ROWS = 1000
@@ -58,16 +55,6 @@ def draw(rng: np.random.Generator, d: int) -> tuple[Array, Array]:
     return sources / sources.std(0) @ mixing.T, mixing
 
 
-def knet(program: str, x: Array) -> Array:
-    table = io.StringIO()
-    np.savetxt(table, x, delimiter=",")
-    command = [program, "ica", "-", "--header", "no", "--json", "--quiet"]
-    done = subprocess.run(
-        command, input=table.getvalue(), capture_output=True, text=True, check=True
-    )
-    return np.array(json.loads(done.stdout)["unmixing"])
-
-
 def main(program: str, trials: str = "200", seed: str = "0") -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     print("sources\tknet\tFastICA\tratio\tmedian knet\tmedian FastICA")
@@ -77,7 +64,8 @@ def main(program: str, trials: str = "200", seed: str = "0") -> None:
         for trial in range(int(trials)):
             x, mixing = draw(rng, d)
             peer = FastICA(whiten="unit-variance", max_iter=1000, random_state=trial).fit(x)
-            errors.append([amari(knet(program, x), mixing), amari(peer.components_, mixing)])
+            ours = np.array(knet(program, "ica --header no", x, "")["unmixing"])
+            errors.append([amari(ours, mixing), amari(peer.components_, mixing)])
         mean, median = np.mean(errors, 0), np.median(errors, 0)
         print(d, *(f"{v:.2f}" for v in [*mean, mean[0] / mean[1], *median]), sep="\t")
 

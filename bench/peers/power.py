@@ -3,9 +3,6 @@
 Usage: python power.py KNET [TRIALS]
 """
 
-import io
-import json
-import subprocess
 import sys
 from collections.abc import Callable
 
@@ -13,9 +10,9 @@ import numpy as np
 from hyppo.independence import Hsic
 from hyppo.ksample import MMD
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from program import Array, knet
+
 Draw = Callable[[Generator], tuple[Array, Array]]
 LEVEL = 0.05
 
@@ -39,25 +36,18 @@ def scale(rng: Generator) -> tuple[Array, Array]:
     return rng.normal(size=100), rng.normal(0, 1.5, 100)
 
 
-def knet_p(program: str, args: list[str], x: Array, y: Array) -> float:
-    table = io.StringIO()
-    np.savetxt(table, np.column_stack([x, y]), delimiter=",", header="x,y", comments="")
-    command = [program, *args, "-", "--kernel", "gaussian", "--json", "--quiet", "--threads", "1"]
-    done = subprocess.run(
-        command, input=table.getvalue(), capture_output=True, text=True, check=True
-    )
-    return float(json.loads(done.stdout)["p_value"])
+def knet_p(program: str, command: str, x: Array, y: Array) -> float:
+    rows = np.column_stack([x, y])
+    return float(knet(program, f"{command} --kernel gaussian", rows, "x,y")["p_value"])
 
 
 def independence(program: str, x: Array, y: Array) -> tuple[float, float]:
-    return knet_p(program, ["hsic", "--x", "x", "--y", "y"], x, y), Hsic().test(x, y).pvalue
+    return knet_p(program, "hsic --x x --y y", x, y), Hsic().test(x, y).pvalue
 
 
 def two_samples(program: str, x: Array, y: Array) -> tuple[float, float]:
     side = np.repeat([0.0, 1.0], [len(x), len(y)])
-    return knet_p(program, ["mmd", "--by", "y"], np.concatenate([x, y]), side), MMD().test(
-        x, y
-    ).pvalue
+    return knet_p(program, "mmd --by y", np.concatenate([x, y]), side), MMD().test(x, y).pvalue
 
 
 def main() -> None:

@@ -3,17 +3,14 @@
 Usage: python selection.py KNET [TRIALS]
 """
 
-import io
-import json
-import subprocess
 import sys
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import lars_path_gram
 
-Array = NDArray[np.float64]
+from program import Array, knet
+
 ROWS, NOISE_COLUMNS = 300, 50
 
 # Each target depends on its first few columns.
@@ -47,14 +44,9 @@ def hsic_lasso(x: Array, y: Array, k: int) -> set[int]:
 
 
 def knet_select(program: str, x: Array, y: Array, k: int) -> set[int]:
-    table = io.StringIO()
     header = ",".join(f"c{i}" for i in range(len(x) + 1))
-    np.savetxt(table, np.vstack([x, y]).T, delimiter=",", header=header, comments="")
-    command = [program, "select", "-", "-k", str(k), "--json", "--quiet"]
-    done = subprocess.run(
-        command, input=table.getvalue(), capture_output=True, text=True, check=True
-    )
-    return {int(name[1:]) for name in json.loads(done.stdout)["features"]}
+    found = knet(program, f"select -k {k}", np.vstack([x, y]).T, header)
+    return {int(name[1:]) for name in found["features"]}
 
 
 def main() -> None:
