@@ -12,5 +12,5 @@ def test_example_of_the_readme(train, tmp_path, monkeypatch):
     frame, total = train
     sales = frame.assign(churned=total > total.median())
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks), {"sales": sales})
+    exec("\n".join(blocks), {"sales": sales})  # noqa: S102
     assert load("churn.knet").score(frame, sales["churned"]) > 0.8

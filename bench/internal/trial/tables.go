@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
@@ -21,6 +22,7 @@ type Table struct {
 
 	path      string
 	task      dataset.Task
+	time      string
 	trainRows int // so many first rows train; 0 if the rows are shuffled, and tested in folds
 }
 
@@ -37,7 +39,7 @@ func List(folder string) ([]Table, error) {
 	}
 	var tables []Table
 	for _, row := range rows {
-		t := Table{Name: row["name"], path: filepath.Join(folder, row["name"]+".csv")}
+		t := Table{Name: row["name"], time: row["time"], path: filepath.Join(folder, row["name"]+".csv")}
 		task, ok := map[string]dataset.Task{"classify": dataset.Classify, "regress": dataset.Regress}[row["task"]]
 		if t.task = task; !ok {
 			return nil, fmt.Errorf("%s: the task of %s is %q, and must be classify or regress", path, t.Name, row["task"])
@@ -53,7 +55,7 @@ func List(folder string) ([]Table, error) {
 }
 
 // Load returns the splits of t, and the options that tell the default model only what
-// no table can: its task.
+// no table can: its task, and a time that is a plain number.
 func (t Table) Load(ctx context.Context) ([]Split, kernelnet.Options, error) {
 	options := kernelnet.Options{Task: t.task}
 	all, err := table.Read(ctx, t.path, nil)
@@ -65,11 +67,10 @@ func (t Table) Load(ctx context.Context) ([]Split, kernelnet.Options, error) {
 	case t.trainRows >= all.Len():
 		return nil, options, fmt.Errorf("%s has %d rows, so %d cannot train", t.path, all.Len(), t.trainRows)
 	}
-	rows := make([]int, all.Len())
-	for i := range rows {
-		rows[i] = i
+	if column, err := all.Column(t.time); err == nil && column.Texts == nil {
+		options.Time = t.time
 	}
-	return []Split{{all.Rows(rows[:t.trainRows]), all.Rows(rows[t.trainRows:])}}, options, nil
+	return []Split{{all.Rows(dense.Span(0, t.trainRows)), all.Rows(dense.Span(t.trainRows, all.Len()))}}, options, nil
 }
 
 // Folds returns the first count folds of [sets.Fold]. A count of 0 means all of a

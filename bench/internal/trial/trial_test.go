@@ -66,3 +66,19 @@ func TestUnusableListsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyATimeThatIsANumberIsNamed(t *testing.T) {
+	tables, err := List(folder(t, map[string]string{
+		"sets.tsv":  "name\ttask\ttrain_rows\ttime\nyears\tregress\t1\twhen\ndates\tregress\t1\twhen\n",
+		"years.csv": "when,y\n2001,1\n2002,2\n",
+		"dates.csv": "when,y\n2001-01-01,1\n2002-01-01,2\n",
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"when", ""} {
+		if _, options, err := tables[i].Load(t.Context()); err != nil || options.Time != want {
+			t.Errorf("%s: the time is %q (%v), want %q", tables[i].Name, options.Time, err, want)
+		}
+	}
+}

@@ -96,7 +96,7 @@ class TestProtocol(unittest.TestCase):
         (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
         self.assertIn("localhost:8080", code)
         names: dict[str, Any] = {}
-        exec(code.replace("localhost:8080", address), names)
+        exec(code.replace("localhost:8080", address), names)  # noqa: S102
         self.assertEqual(list(names["result"].as_numpy("prediction")), [b"setosa", b"versicolor"])
 
     def test_health(self) -> None:
