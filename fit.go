@@ -10,7 +10,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
@@ -114,8 +113,8 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	if j.represent != nil {
 		p.Table = j.represent(&m.input)
 	}
-	var held heldout.Predictions
-	m.estimator, err = method.Fit(heldout.Ask(ctx, &held), p)
+	fitted, err := method.Fit(ctx, p)
+	m.estimator = fitted.Estimator
 	if errors.Is(err, fault.ErrMemory) && m.method == Ridge && j.opts.Features == 0 {
 		return nil, check.Memoryf("%w (to give the method %s landmarks, set %s)", err, Ridge, check.Option("Features"))
 	}
@@ -127,8 +126,8 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	}
 	if isMatrix {
 		var view *mat.Dense
-		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, j.opts.Seed, j.opts.Backend); len(held.Rows) > 0 {
-			m.useHeldOut(held, view, rows, j.opts.Seed)
+		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, j.opts.Seed, j.opts.Backend); len(fitted.HeldOut.Rows) > 0 {
+			m.useHeldOut(fitted.HeldOut, view, rows, j.opts.Seed)
 		}
 	}
 	return m, nil

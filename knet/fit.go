@@ -9,76 +9,109 @@
 package knet
 
 import (
-	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
+	"github.com/kernelnet/kernelnet/knet/internal/loop"
+	"github.com/kernelnet/kernelnet/knet/internal/stage/bags"
 )
 
 // Fit trains a classifier on the rows of x. Labels may be any integers.
 func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
-	o, optionErr := opts.withDefaults()
-	if s, ok := x.(*passes.Sample); ok && optionErr == nil {
-		return fitInPasses(ctx, s, labels, o, Fit)
+	if labels == nil {
+		labels = []int{}
 	}
-	g, err := readGiven(x, o)
-	rows := g.rows
-	if err := cmp.Or(optionErr, err); err != nil {
-		return nil, err
-	}
-	classes, class, err := check.Labels(labels, rows.Rows)
-	if err != nil {
-		return nil, err
-	}
-	if o.Method == Paper {
-		n, err := fitPaper(ctx, blocks.Held(rows), class, len(classes), o)
-		if err != nil {
-			return nil, err
-		}
-		return newModel(n, classes, o), nil
-	}
-	e, labels, err := newExamples(rows, labels, o.Weights)
-	if err != nil {
-		return nil, err
-	}
-	if classes, class, err = check.Labels(labels, len(labels)); err != nil { // a class may have had no weight
-		return nil, err
-	}
-	if err := o.weighClasses(e.weights, classes, class); err != nil {
-		return nil, err
-	}
-	return g.fit(ctx, e, classTargets(class, len(classes), e.weights), classes, o)
+	m, _, err := Train(ctx, Task{X: x, Labels: labels}, opts)
+	return m, err
 }
 
 // FitRegression trains a network that predicts the numbers y from the rows of x.
 func FitRegression(ctx context.Context, x mat.Matrix, y []float64, opts *Options) (*Model, error) {
-	o, optionErr := opts.withDefaults()
-	if s, ok := x.(*passes.Sample); ok && optionErr == nil {
-		return fitInPasses(ctx, s, y, o, FitRegression)
+	m, _, err := Train(ctx, Task{X: x, Values: y}, opts)
+	return m, err
+}
+
+// Task is what [Train] learns from.
+type Task struct {
+	X mat.Matrix
+	// Labels are nil for a numeric target, which has Values.
+	Labels []int
+	Values []float64
+	// Table is set if X is a sample of a larger one. Labels must then run from 0 without gaps.
+	Table *passes.Table
+}
+
+// Train is [Fit] or [FitRegression] as the package kernelnet needs them. It also returns what the
+// network predicted for training rows that it had set aside, so that intervals need no second fit.
+func Train(ctx context.Context, t Task, opts *Options) (*Model, heldout.Predictions, error) {
+	o, err := opts.withDefaults()
+	train := trainInMemory
+	if t.Table != nil {
+		train = trainInPasses
 	}
-	g, err := readGiven(x, o)
-	rows := g.rows
-	if err := cmp.Or(optionErr, err, check.Targets(y, rows.Rows)); err != nil {
-		return nil, err
+	var r trained
+	if err == nil {
+		r, err = train(ctx, t, o)
 	}
-	if o.Method == Paper || o.weighted() {
-		return nil, check.Optionf("%s and class weights need classes; "+
-			"for a numeric target use the method %s without weights", Paper, RidgeWeighted)
-	}
-	e, y, err := newExamples(rows, y, o.Weights)
 	if err != nil {
-		return nil, err
+		return nil, heldout.Predictions{}, err
 	}
-	if len(y) < 2 {
-		return nil, check.Inputf("there is only one row; a fit needs at least two")
-	}
-	t, err := numberTargets(ctx, y, e.weights)
+	return newModel(r.net, o), r.held, nil
+}
+
+// trained is a network with its predictions for held-out rows.
+type trained struct {
+	net  *layer.Network
+	held heldout.Predictions
+}
+
+func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err error) {
+	g, err := readGiven(t.X, o)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	return g.fit(ctx, e, t, nil, o)
+	if o.Method == Paper && t.Labels != nil {
+		classes, class, err := check.Labels(t.Labels, g.rows.Rows)
+		if err == nil {
+			r.net, err = fitPaper(ctx, blocks.Held(g.rows), class, len(classes), o)
+		}
+		if err == nil {
+			r.net.Classes = classes
+		}
+		return r, err
+	}
+	var e *examples
+	if t.Labels != nil {
+		e, err = classExamples(g.rows, t.Labels, o)
+	} else {
+		e, err = numberExamples(ctx, g.rows, t.Values, o)
+	}
+	if err != nil {
+		return r, err
+	}
+	keys, err := o.keys(g.rows.Rows)
+	if err != nil {
+		return r, err
+	}
+	p := loop.Problem{X: e.x, Targets: e.targets, Keys: keys.Select(e.rows), Bytes: e.bytes, Settings: o.settings()}
+	if p.Inputs, err = g.inputs(o.Categories, g.denseColumns()); err != nil {
+		return r, err
+	}
+	var sum bags.Stage
+	if p.Split = p.Keys.Honest(); g.front != nil {
+		if sum, err = bags.Fit(ctx, g.front, g.sparse, e.rows, &p); err != nil {
+			return r, err
+		}
+	}
+	if r, err = fitDefault(ctx, p, sum); err == nil {
+		r.net.Front, r.net.Classes, r.held.Rows = g.front, e.classes, dense.Pick(e.rows, r.held.Rows)
+	}
+	return r, err
 }

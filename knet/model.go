@@ -7,48 +7,47 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
 
 // Model is a trained network. It is immutable and safe for concurrent use.
 type Model struct {
-	network
-	front   *sparseFront // nil unless the rows were sparse
-	method  Method
-	classes []int // nil for a numeric target
+	net layer.Network
 
 	maxMemory  int64 // of the fit; it is not saved
 	be, serial backend.Backend
 }
 
 // Stop is the reason why an iteration ended.
-type Stop string
+type Stop = layer.Stop
 
 const (
 	// Converged means that the iteration reached its goal.
-	Converged Stop = "converged"
+	Converged = layer.Converged
 	// NoGain means that a further step did not help, so the best one was kept.
-	NoGain Stop = "no gain"
+	NoGain = layer.NoGain
 	// AtLimit means that the iteration ran out of steps, so the best one was kept.
-	AtLimit Stop = "limit"
+	AtLimit = layer.AtLimit
 )
 
 // LayerKind tells the layers of the method RidgeWeighted apart. It is empty for a layer
 // that projects the network's input, and for the layers of the method Paper.
-type LayerKind string
+type LayerKind = layer.Kind
 
 const (
 	// ColumnLayer is a first layer that sums the effects of single columns, pairs and triples.
-	ColumnLayer LayerKind = "column"
+	ColumnLayer = layer.ColumnKind
 	// JointLayer projects the ranks of the network's input followed by
 	// what the column layer learned: its sums, and each input's own effect on them.
-	JointLayer LayerKind = "joint"
+	JointLayer = layer.JointKind
 	// SparseLayer adds the linear scores of texts and other sparse columns. The other layers
 	// read those scores too, so a network may use such columns without it.
-	SparseLayer LayerKind = "sparse"
+	SparseLayer = layer.SparseKind
 	// CorrectionLayer ends a network that was fitted in passes over a large table. Like a
 	// column layer it sums effects: those that all the rows showed beyond the first sample.
-	CorrectionLayer LayerKind = "correction"
+	CorrectionLayer = layer.CorrectionKind
 )
 
 // Layer is the record of one layer's training.
@@ -88,55 +87,64 @@ type Layer struct {
 	Terms [][]int `json:"terms,omitempty"`
 }
 
-func newModel(n *network, classes []int, o *Options) *Model {
-	m := Model{network: *n, method: o.Method, classes: classes, maxMemory: o.MaxMemory}
-	return m.WithBackend(o.Backend)
+func newModel(n *layer.Network, o *Options) *Model {
+	return (&Model{net: *n, maxMemory: o.MaxMemory}).WithBackend(o.Backend)
 }
 
 // WithBackend returns a copy of m that predicts on be, or on the default if be is nil.
 func (m *Model) WithBackend(be backend.Backend) *Model {
-	c := *m
-	c.be = auto.Or(be)
-	c.serial = c.be.WithThreads(1)
-	c.layers = make([]layer, len(m.layers))
-	for i, l := range m.layers {
-		c.layers[i] = l.on(c.serial)
+	be = auto.Or(be)
+	serial := be.WithThreads(1)
+	return &Model{*m.net.On(serial), m.maxMemory, be, serial}
+}
+
+// MarshalBinary returns m in the kernelnet model format.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	if len(m.net.Layers) == 0 {
+		return nil, check.ErrEmptyModel
 	}
-	return &c
+	return m.net.Marshal()
+}
+
+// UnmarshalBinary replaces m with a saved model, which runs on the default backend.
+func (m *Model) UnmarshalBinary(data []byte) error {
+	be := auto.Or(nil)
+	serial := be.WithThreads(1)
+	n, err := layer.Unmarshal(data, serial)
+	if err == nil {
+		*m = Model{net: *n, be: be, serial: serial}
+	}
+	return err
 }
 
 // Method returns the method that trained m.
-func (m *Model) Method() Method { return m.method }
+func (m *Model) Method() Method { return Method(m.net.Method) }
 
 // Classes returns the sorted labels, or nil if m predicts numbers.
-func (m *Model) Classes() []int { return slices.Clone(m.classes) }
+func (m *Model) Classes() []int { return slices.Clone(m.net.Classes) }
 
 // Columns returns the number of input columns.
-func (m *Model) Columns() int {
-	if m.front != nil {
-		return m.front.columns
-	}
-	return len(m.scaling.mean)
-}
+func (m *Model) Columns() int { return m.net.Columns() }
 
 // Layers returns the record of each layer, first to last.
 func (m *Model) Layers() []Layer {
-	records := make([]Layer, len(m.layers))
-	for i, l := range m.layers {
-		records[i] = l.describe()
-		records[i].Spectrum, records[i].Terms = slices.Clone(records[i].Spectrum), slices.Clone(records[i].Terms)
-		for k, term := range records[i].Terms {
-			records[i].Terms[k] = slices.Clone(term)
+	records := make([]Layer, len(m.net.Layers))
+	for i, l := range m.net.Layers {
+		r := l.About().Record
+		r.Spectrum, r.Terms = slices.Clone(r.Spectrum), slices.Clone(r.Terms)
+		for k, term := range r.Terms {
+			r.Terms[k] = slices.Clone(term)
 		}
-		if _, ok := l.(*columnLayer); ok && m.front != nil {
-			records[i].Terms = m.front.terms(records[i].Terms)
+		if m.net.Front != nil {
+			r.Terms = m.net.Front.Terms(r.Terms)
 		}
+		records[i] = Layer(r)
 	}
 	return records
 }
 
 // Stop says why no more layers were added.
-func (m *Model) Stop() Stop { return m.stop }
+func (m *Model) Stop() Stop { return m.net.Stop }
 
 // ColumnWeights returns each input column's importance: its share in how far the
 // predictions move when one input at a time is taken from another row. For the method
@@ -149,6 +157,10 @@ func (m *Model) ColumnWeights() []float64 {
 	return weights
 }
 
+// DoColumnWeights calls fn for each of the [Model.ColumnWeights], in any order. It skips
+// sparse columns that have no weight, so its time does not grow with their number.
+func (m *Model) DoColumnWeights(fn func(column int, weight float64)) { m.net.DoColumnWeights(fn) }
+
 // Projection returns a copy of the matrix W of layer i, counted from 0, with a
 // row per input of the layer. It panics if there is no such layer.
-func (m *Model) Projection(i int) *mat.Dense { return dense.Mat(m.layers[i].matrix()) }
+func (m *Model) Projection(i int) *mat.Dense { return dense.Mat(m.net.Layers[i].About().Matrix()) }

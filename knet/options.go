@@ -8,6 +8,9 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
+	"github.com/kernelnet/kernelnet/knet/internal/loop"
 )
 
 // Method is a way of training the layers.
@@ -16,12 +19,12 @@ type Method string
 const (
 	// RidgeWeighted has a column layer, and projections that are solved against
 	// ridge-weighted labels. It is the default.
-	RidgeWeighted Method = "knet"
+	RidgeWeighted Method = layer.DefaultMethod
 	// Paper is the method as published by Wu, Masoomi, Gretton and Dy. It only classifies.
-	Paper Method = "knet-paper"
+	Paper Method = layer.PaperMethod
 )
 
-const defaultEffort, maxEffort = 3, 5
+const defaultEffort = 3
 
 // Category locates a categorical input among the columns, which count from 0. With a
 // Width of 1, the column holds a code for each level, in any order. With more, it is
@@ -115,8 +118,8 @@ func (o *Options) check() error {
 		return err
 	case o.Method != RidgeWeighted && o.Method != Paper:
 		return check.Optionf("unknown method %q; use %q or %q", o.Method, RidgeWeighted, Paper)
-	case o.Effort < 0 || o.Effort > maxEffort:
-		return check.Optionf("%s is %d; give 1 to %d", check.Option("Effort"), o.Effort, maxEffort)
+	case o.Effort < 0 || o.Effort > loop.MaxEffort:
+		return check.Optionf("%s is %d; give 1 to %d", check.Option("Effort"), o.Effort, loop.MaxEffort)
 	case o.Sigma != 0 && math.Abs(math.Log10(o.Sigma)) > 50:
 		return check.Optionf("%s is %v; give a value between 1e-50 and 1e50", check.Option("Sigma"), o.Sigma)
 	case o.Lambda > 1e50:
@@ -127,7 +130,7 @@ func (o *Options) check() error {
 	case o.Method == Paper && (o.Weights != nil || o.Categories != nil || o.Texts != nil):
 		return check.Optionf("%s has no row weights, categories or texts; leave them unset, or use the method %s",
 			Paper, RidgeWeighted)
-	case o.projectsOnly() && slices.ContainsFunc(o.Categories, func(c Category) bool { return c.Width == 1 }):
+	case o.settings().ProjectsOnly() && slices.ContainsFunc(o.Categories, func(c Category) bool { return c.Width == 1 }):
 		return check.Optionf("only a column layer reads a category's codes, and there is none once sigma, lambda, " +
 			"the width or the features are fixed; leave those unset, or give each level a column")
 	}
@@ -136,9 +139,20 @@ func (o *Options) check() error {
 
 func (o *Options) weighted() bool { return o.Balanced || len(o.ClassWeights) > 0 }
 
-// projectsOnly reports whether the options leave no room for a column layer.
-func (o *Options) projectsOnly() bool {
-	return o.Sigma != 0 || o.Lambda != 0 || o.Width != 0 || o.Features != 0
+// keys returns the times and groups of so many rows.
+func (o *Options) keys(rows int) (split.Keys, error) {
+	if o.Times != nil && len(o.Times) != rows || o.Groups != nil && len(o.Groups) != rows {
+		return split.Keys{}, check.Inputf("there are %d times and %d groups for %d rows; give one for each row, or none",
+			len(o.Times), len(o.Groups), rows)
+	}
+	return split.Keys{N: rows, Times: o.Times, Groups: o.Groups}, nil
+}
+
+func (o *Options) settings() loop.Settings {
+	return loop.Settings{
+		Effort: o.Effort, Depth: o.Depth, Width: o.Width, Features: o.Features, Sigma: o.Sigma, Lambda: o.Lambda,
+		NoScale: o.NoScale, Seed: o.Seed, MaxMemory: o.MaxMemory, Backend: o.Backend, Progress: o.Progress,
+	}
 }
 
 // weighClasses multiplies the weight of each row by that of its class, which is an index into labels.

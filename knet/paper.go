@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/optimize"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -19,7 +19,23 @@ import (
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/rff"
+)
+
+const (
+	paperGoal      = 0.99  // the H* at which the network is deep enough
+	paperLeastGain = 0.002 // the rise in H* below which it has reached a plateau
+	paperMaxDepth  = 30
+	paperFeatures  = 300
+
+	// paperDiscard is the share of the random features' variance that ISM ignores.
+	paperDiscard = 1e-4
+	// paperKeptFeatures bounds, in bytes, the features worth keeping: beyond the
+	// processor's cache, recomputing them costs little more than fetching them.
+	paperKeptFeatures = 16 << 20
+	// paperCalibrationRows bounds the rows on which probabilities are calibrated.
+	paperCalibrationRows = 256
 )
 
 // paperFit is the state of training by the published method. Rows are sorted by class.
@@ -37,13 +53,13 @@ type paperFit struct {
 
 // fitPaper trains a network by the published method on the raw rows x, whose
 // classes run from 0 to count-1. docs/knet-paper.md describes it.
-func fitPaper(ctx context.Context, x *blocks.Source, class []int, count int, o *Options) (*network, error) {
-	var n network
+func fitPaper(ctx context.Context, x *blocks.Source, class []int, count int, o *Options) (*layer.Network, error) {
+	n := layer.Network{Method: layer.PaperMethod}
 	var err error
-	if n.scaling, err = newScaling(ctx, x, o.NoScale); err != nil {
+	if n.Inputs, err = layer.Standardise(ctx, x, o.NoScale); err != nil {
 		return nil, err
 	}
-	if floats.Max(n.scaling.factor) == 0 {
+	if !slices.ContainsFunc(dense.Span(0, x.Cols), n.Varies) {
 		return nil, check.Inputf("every column is constant, so nothing tells the classes apart; pass columns that vary")
 	}
 	order, classes := spectral.SortClasses(class, count)
@@ -51,34 +67,34 @@ func fitPaper(ctx context.Context, x *blocks.Source, class []int, count int, o *
 	if err != nil {
 		return nil, err
 	}
-	rows := n.of(x.Select(order), false)
+	rows := n.Of(x.Select(order), layer.Scaled)
 	if f.input, err = spectral.Measure(ctx, o.Backend, rows, classes); err != nil {
 		return nil, err
 	}
-	var l *fourierLayer
+	var l *layer.Fourier
 	var sample scoreSample
-	for reached := math.Inf(-1); n.stop == ""; reached = l.record.HSIC {
+	for reached := math.Inf(-1); n.Stop == ""; reached = l.Record.HSIC {
 		previous := l
-		if l, rows, err = f.addLayer(ctx, rows, len(n.layers)); err != nil {
+		if l, rows, err = f.addLayer(ctx, rows, len(n.Layers)); err != nil {
 			return nil, err
 		}
-		if l.record.HSIC <= reached {
-			n.stop = NoGain
+		if l.Record.HSIC <= reached {
+			n.Stop = NoGain
 			break
 		}
 		if sample, err = f.fitCentres(ctx, l, rows); err != nil {
 			return nil, err
 		}
 		if previous == nil {
-			n.columnWeights = columnShares(l.projection, n.scaling)
+			n.ColumnWeights = columnShares(l.Projection, n.Inputs)
 		} else { // only the last layer scores
-			previous.coef, previous.bias = blas64.General{}, nil
+			previous.Coef, previous.Bias = blas64.General{}, nil
 		}
-		n.layers = append(n.layers, l)
-		n.stop = f.stop(len(n.layers), l.record.HSIC, reached)
-		o.Progress("layers", len(n.layers), o.Depth)
+		n.Layers = append(n.Layers, l)
+		n.Stop = f.stop(len(n.Layers), l.Record.HSIC, reached)
+		o.Progress("layers", len(n.Layers), o.Depth)
 	}
-	n.output = calibrateGain(sample.scores, sample.class)
+	n.Output = sample.calibrated()
 	return &n, nil
 }
 
@@ -119,7 +135,7 @@ func (f *paperFit) stop(depth int, hsic, before float64) Stop {
 
 // addLayer trains the layer that reads rows, and returns it with its output.
 func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int) (
-	*fourierLayer, *blocks.Source, error,
+	*layer.Fourier, *blocks.Source, error,
 ) {
 	f.solver.Seed = seed.Derive(f.Seed, depth, 0)
 	found, err := f.solver.Solve(ctx, f.input)
@@ -135,10 +151,10 @@ func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int)
 	if err != nil {
 		return nil, nil, err
 	}
-	l := &fourierLayer{
-		projection: projection{w: dense.Transpose(found.Directions)},
-		omega:      features.Frequencies().RawMatrix(),
-		phase:      features.Phases(),
+	l := &layer.Fourier{
+		Head:  layer.Head{Input: layer.Previous, Projection: layer.Projection{W: dense.Transpose(found.Directions)}},
+		Omega: features.Frequencies().RawMatrix(),
+		Phase: features.Phases(),
 	}
 	if rows, err = f.output(ctx, l, spectral.Project(f.Backend, rows, found.Directions)); err != nil {
 		return nil, nil, err
@@ -146,11 +162,11 @@ func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int)
 	if f.input, err = spectral.Measure(ctx, f.Backend, rows, f.classes); err != nil {
 		return nil, nil, err
 	}
-	l.record = Layer{
-		Kernel:      string(gaussian),
+	l.Record = layer.Record{
+		Kernel:      string(layer.Gaussian),
 		Sigma:       found.Sigma,
-		Width:       l.w.Cols,
-		Features:    len(l.phase),
+		Width:       l.W.Cols,
+		Features:    len(l.Phase),
 		Iterations:  found.Steps,
 		Stop:        Stop(found.Stop),
 		HSIC:        f.input.Alignment(),
@@ -163,9 +179,9 @@ func (f *paperFit) addLayer(ctx context.Context, rows *blocks.Source, depth int)
 // output returns the features of the projected rows. Those are few, and keeping
 // them makes the features cheap to recompute. If even they do not fit, each
 // block is recomputed from the last layer that did.
-func (f *paperFit) output(ctx context.Context, l *fourierLayer, projected *blocks.Source) (*blocks.Source, error) {
+func (f *paperFit) output(ctx context.Context, l *layer.Fourier, projected *blocks.Source) (*blocks.Source, error) {
 	serial := f.Backend.WithThreads(1)
-	features := projected.Map(l.outputs(), func(dst, p blas64.General) { l.features(serial, dst, p) })
+	features := projected.Map(l.Outputs(), func(dst, p blas64.General) { l.Features(serial, dst, p) })
 	if projected.Bytes() > f.spare {
 		return features, nil
 	}
@@ -178,21 +194,21 @@ func (f *paperFit) output(ctx context.Context, l *fourierLayer, projected *block
 // scoreSample holds the scores and classes of evenly spaced rows.
 type scoreSample struct {
 	scores blas64.General
-	class  []int
+	class  []float64
 }
 
 // fitCentres makes l, whose output is rows, score each class by the nearness of
 // its centre c: −‖f − c‖² is 2f·c − ‖c‖² but for a term that all classes share.
-func (f *paperFit) fitCentres(ctx context.Context, l *fourierLayer, rows *blocks.Source) (scoreSample, error) {
+func (f *paperFit) fitCentres(ctx context.Context, l *layer.Fourier, rows *blocks.Source) (scoreSample, error) {
 	centres := f.input.Centres
-	l.coef, l.bias = dense.Transpose(centres), make([]float64, centres.Rows)
-	floats.Scale(2, l.coef.Data)
-	for c := range l.bias {
-		l.bias[c] = -simd.Dot(dense.Row(centres, c), dense.Row(centres, c))
+	l.Coef, l.Bias = dense.Transpose(centres), make([]float64, centres.Rows)
+	floats.Scale(2, l.Coef.Data)
+	for c := range l.Bias {
+		l.Bias[c] = -simd.Dot(dense.Row(centres, c), dense.Row(centres, c))
 	}
 	stride := (rows.Rows + paperCalibrationRows - 1) / paperCalibrationRows
 	size := (rows.Rows + stride - 1) / stride
-	sample := scoreSample{dense.New(size, centres.Rows), make([]int, size)}
+	sample := scoreSample{dense.New(size, centres.Rows), make([]float64, size)}
 	serial, threads := f.Backend.WithThreads(1), f.Backend.Threads()
 	right, buffers := make([]float64, threads), make([][]float64, threads)
 	err := rows.Each(ctx, threads, blocks.Size, func(worker, lo int, block blas64.General) {
@@ -201,25 +217,25 @@ func (f *paperFit) fitCentres(ctx context.Context, l *fourierLayer, rows *blocks
 		f.classes.Runs(lo, lo+block.Rows, func(c, from, to int) {
 			for i := from; i < to; i++ {
 				row := dense.Row(scores, i)
-				if floats.Add(row, l.bias); floats.MaxIdx(row) == c {
+				if floats.Add(row, l.Bias); floats.MaxIdx(row) == c {
 					right[worker]++
 				}
 				if (lo+i)%stride == 0 {
 					copy(dense.Row(sample.scores, (lo+i)/stride), row)
-					sample.class[(lo+i)/stride] = c
+					sample.class[(lo+i)/stride] = float64(c)
 				}
 			}
 		})
 	})
-	l.record.Score = floats.Sum(right) / float64(rows.Rows)
+	l.Record.Score = floats.Sum(right) / float64(rows.Rows)
 	return sample, err
 }
 
 // columnShares returns each column's share of the squares of W. A constant column has none.
-func columnShares(p projection, s scaling) []float64 {
-	shares := p.gains()
-	for j, factor := range s.factor {
-		if factor == 0 {
+func columnShares(p layer.Projection, in layer.Inputs) []float64 {
+	shares := p.Gains()
+	for j := range shares {
+		if !in.Varies(j) {
 			shares[j] = 0
 		}
 	}
@@ -229,29 +245,13 @@ func columnShares(p projection, s scaling) []float64 {
 	return shares
 }
 
-// calibrateGain returns the output of least log loss that keeps the arg-max of
-// the scores, which have a row for each entry of class.
-func calibrateGain(scores blas64.General, class []int) output {
-	out := output{offset: make([]float64, scores.Cols)}
-	logits := make([]float64, scores.Cols)
-	// As in Platt scaling, one imagined miss keeps the gain finite on separable rows.
-	doubt := 1 / float64(len(class)+2)
-	loss := func(logGain []float64) (sum float64) {
-		out.gain = math.Exp(max(-5, min(logGain[0], 10)))
-		for i, c := range class {
-			copy(logits, dense.Row(scores, i))
-			out.apply(logits)
-			sum -= (1-doubt)*logits[c] + doubt*floats.Sum(logits)/float64(len(logits))
-			sum += likelihood.Softmax(logits)
-		}
-		return sum / float64(len(class))
+// calibrated returns the output of least log loss that keeps the arg-max of the scores.
+func (s scoreSample) calibrated() layer.Output {
+	const leastGain = 0.01
+	even, l := make([]float64, s.scores.Cols), likelihood.Multinomial{}
+	c := likelihood.Calibrator{
+		Rows:  likelihood.Rows{Likelihood: l, Y: s.class, Weights: slices.Repeat([]float64{1}, len(s.class)), Start: even},
+		Along: even, Doubt: 1 / float64(len(s.class)+2), Tolerance: 1e-9,
 	}
-	best := []float64{1}
-	result, _ := optimize.Minimize(optimize.Problem{Func: loss}, best,
-		&optimize.Settings{FuncEvaluations: 24}, &optimize.NelderMead{SimplexSize: 1})
-	if result != nil {
-		best = result.X
-	}
-	loss(best)
-	return out
+	return layer.Output{Gain: max(c.Fit(s.scores, 1).Gain, leastGain), Offset: even, Likelihood: l}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
 
 // Penalties returns, for each of the labelled rows x, the penalty of the paper's
@@ -22,12 +23,12 @@ func (m *Model) Penalties(ctx context.Context, x mat.Matrix, labels []int, i int
 	if err := m.checkLayer(i); err != nil {
 		return nil, err
 	}
-	l, ok := m.layers[i].(*fourierLayer)
+	l, ok := m.net.Layers[i].(*layer.Fourier)
 	if !ok {
 		return nil, check.Optionf("only the method %s has penalties; fit with it", Paper)
 	}
-	projected, err := m.mapRows(ctx, x, l.width(), func(x blas64.General, s *signals) blas64.General {
-		return l.apply(m.serial, m.forward(m.serial, x, i, s), &s.projected)
+	projected, err := m.mapRows(ctx, x, l.Width(), func(x blas64.General, s *layer.Signals) blas64.General {
+		return m.net.Projected(m.serial, x, i, s)
 	})
 	if err != nil {
 		return nil, err
@@ -37,5 +38,5 @@ func (m *Model) Penalties(ctx context.Context, x mat.Matrix, labels []int, i int
 	if err != nil {
 		return nil, err
 	}
-	return spectral.Penalties(ctx, m.be, p, class, len(names), l.record.Sigma)
+	return spectral.Penalties(ctx, m.be, p, class, len(names), l.Record.Sigma)
 }

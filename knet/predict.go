@@ -12,21 +12,19 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
-
-// blockRows is how many rows go through the network at a time.
-const blockRows = 128
 
 // Classify returns the most probable class of each row of x.
 func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
-	rows, err := m.checkRows(x)
+	rows, err := m.net.Check(x)
 	if err := cmp.Or(m.checkTask(true), err); err != nil {
 		return nil, err
 	}
-	labels := make([]int, rows.count)
+	labels := make([]int, rows.Count)
 	err = m.pass(ctx, rows, m.answers, func(lo int, p blas64.General) {
 		for i := range p.Rows {
-			labels[lo+i] = m.classes[floats.MaxIdx(dense.Row(p, i))]
+			labels[lo+i] = m.net.Classes[floats.MaxIdx(dense.Row(p, i))]
 		}
 	})
 	if err != nil {
@@ -37,7 +35,7 @@ func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
 
 // ClassifyRow returns the most probable class of one row. It does not allocate.
 func (m *Model) ClassifyRow(row []float64) (label int, err error) {
-	err = m.answerRow(row, true, func(p []float64) { label = m.classes[floats.MaxIdx(p)] })
+	err = m.answerRow(row, true, func(p []float64) { label = m.net.Classes[floats.MaxIdx(p)] })
 	return label, err
 }
 
@@ -48,14 +46,14 @@ func (m *Model) Probabilities(ctx context.Context, x mat.Matrix) (*mat.Dense, er
 	if err := m.checkTask(true); err != nil {
 		return nil, err
 	}
-	return m.mapRows(ctx, x, len(m.classes), m.answers)
+	return m.mapRows(ctx, x, len(m.net.Classes), m.answers)
 }
 
 // ProbabilitiesRow stores in dst the probability of each of [Model.Classes] for
 // one row. It does not allocate.
 func (m *Model) ProbabilitiesRow(dst, row []float64) error {
-	if m.classes != nil && len(dst) != len(m.classes) {
-		return check.Inputf("dst has length %d; make it as long as the %d classes", len(dst), len(m.classes))
+	if m.net.Classes != nil && len(dst) != len(m.net.Classes) {
+		return check.Inputf("dst has length %d; make it as long as the %d classes", len(dst), len(m.net.Classes))
 	}
 	return m.answerRow(row, true, func(p []float64) { copy(dst, p) })
 }
@@ -81,7 +79,7 @@ func (m *Model) PredictRow(row []float64) (y float64, err error) {
 // Transform returns the network's output for each row of x: the last layer's
 // random features for Paper, and its scores for RidgeWeighted.
 func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return m.TransformLayer(ctx, x, len(m.layers)-1)
+	return m.TransformLayer(ctx, x, len(m.net.Layers)-1)
 }
 
 // TransformLayer is like [Model.Transform] for layer i, counted from 0.
@@ -89,16 +87,14 @@ func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.D
 	if err := m.checkLayer(i); err != nil {
 		return nil, err
 	}
-	return m.mapRows(ctx, x, m.layers[i].outputs(), func(x blas64.General, s *signals) blas64.General {
-		return m.forward(m.serial, x, i+1, s)
+	return m.mapRows(ctx, x, m.net.Layers[i].Outputs(), func(x blas64.General, s *layer.Signals) blas64.General {
+		return m.net.Forward(m.serial, x, i+1, s)
 	})
 }
 
 // answers returns the probabilities, or the target, of the rows x, held in s.
-func (m *Model) answers(x blas64.General, s *signals) blas64.General {
-	m.forward(m.serial, x, len(m.layers), s)
-	m.output.answer(s.scores, m.classes != nil)
-	return s.scores
+func (m *Model) answers(x blas64.General, s *layer.Signals) blas64.General {
+	return m.net.Answers(m.serial, x, s)
 }
 
 func (m *Model) answerRow(row []float64, classify bool, use func(answer []float64)) error {
@@ -106,9 +102,9 @@ func (m *Model) answerRow(row []float64, classify bool, use func(answer []float6
 	if err != nil {
 		return err
 	}
-	s := signalsPool.Get().(*signals)
-	defer signalsPool.Put(s)
-	answer := m.answers(m.read(newRows{dense: dense.Of(1, len(row), row)}, 0, 1, s), s)
+	s := layer.Borrow()
+	defer s.Release()
+	answer := m.answers(m.net.Read(layer.OneRow(row), 0, 1, s), s)
 	if err := requireFinite(answer, 0); err != nil {
 		return err
 	}
@@ -117,18 +113,18 @@ func (m *Model) answerRow(row []float64, classify bool, use func(answer []float6
 }
 
 // rowMap gives a row of output for each of the raw rows x, held in s.
-type rowMap func(x blas64.General, s *signals) blas64.General
+type rowMap func(x blas64.General, s *layer.Signals) blas64.General
 
 func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (*mat.Dense, error) {
-	rows, err := m.checkRows(x)
+	rows, err := m.net.Check(x)
 	if err != nil {
 		return nil, err
 	}
-	need := rows.bytes() + memory.Floats(rows.count, cols)
+	need := rows.Bytes() + memory.Floats(rows.Count, cols)
 	if err := memory.Check(need, m.maxMemory, "holding the network's output", "pass fewer rows at a time"); err != nil {
 		return nil, err
 	}
-	out := dense.New(rows.count, cols)
+	out := dense.New(rows.Count, cols)
 	err = m.pass(ctx, rows, f, func(lo int, block blas64.General) {
 		dense.Copy(dense.Rows(out, lo, lo+block.Rows), block)
 	})
@@ -139,12 +135,12 @@ func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (
 }
 
 // pass calls use, concurrently, with f's output for the rows from lo on, a block at a time.
-func (m *Model) pass(ctx context.Context, rows newRows, f rowMap, use func(lo int, block blas64.General)) error {
-	return parallel.Try(ctx, m.be.Threads(), (rows.count+blockRows-1)/blockRows, func(_, i int) error {
-		s := signalsPool.Get().(*signals)
-		defer signalsPool.Put(s)
-		lo := i * blockRows
-		block := f(m.read(rows, lo, min(rows.count, lo+blockRows), s), s)
+func (m *Model) pass(ctx context.Context, rows layer.Rows, f rowMap, use func(lo int, block blas64.General)) error {
+	return parallel.Try(ctx, m.be.Threads(), (rows.Count+layer.BlockRows-1)/layer.BlockRows, func(_, i int) error {
+		s := layer.Borrow()
+		defer s.Release()
+		lo := i * layer.BlockRows
+		block := f(m.net.Read(rows, lo, min(rows.Count, lo+layer.BlockRows), s), s)
 		if err := requireFinite(block, lo); err != nil {
 			return err
 		}
@@ -166,21 +162,21 @@ func requireFinite(output blas64.General, lo int) error {
 
 func (m *Model) checkLayer(i int) error {
 	switch {
-	case len(m.layers) == 0:
+	case len(m.net.Layers) == 0:
 		return check.ErrEmptyModel
-	case i < 0 || i >= len(m.layers):
-		return check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers))
+	case i < 0 || i >= len(m.net.Layers):
+		return check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.net.Layers))
 	}
 	return nil
 }
 
 func (m *Model) checkTask(classify bool) error {
 	switch {
-	case len(m.layers) == 0:
+	case len(m.net.Layers) == 0:
 		return check.ErrEmptyModel
-	case classify && m.classes == nil:
+	case classify && m.net.Classes == nil:
 		return check.Optionf("the model predicts numbers, not classes; use Predict")
-	case !classify && m.classes != nil:
+	case !classify && m.net.Classes != nil:
 		return check.Optionf("the model predicts classes, not numbers; use Classify")
 	}
 	return nil

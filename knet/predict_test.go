@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
 
 func TestOverflowInALoadedModelIsAnError(t *testing.T) {
@@ -15,18 +16,18 @@ func TestOverflowInALoadedModelIsAnError(t *testing.T) {
 	for _, method := range []Method{RidgeWeighted, Paper} {
 		altered := fitted(t, x, labels, &Options{Method: method, Depth: 1})
 		var coef []float64
-		switch l := altered.layers[0].(type) {
-		case *fourierLayer:
-			coef = l.coef.Data
-		case *landmarkLayer:
-			coef = l.coef.Data
-		case *columnLayer:
-			l.gain = 1e300
+		switch l := altered.net.Layers[0].(type) {
+		case *layer.Fourier:
+			coef = l.Coef.Data
+		case *layer.Landmark:
+			coef = l.Coef.Data
+		case *layer.Column:
+			l.Gain = 1e300
 		}
 		for i := range coef {
 			coef[i] = 1e300
 		}
-		altered.output.gain = math.MaxFloat64
+		altered.net.Output.Gain = math.MaxFloat64
 		saved, err := altered.MarshalBinary()
 		var m Model
 		if err := errors.Join(err, m.UnmarshalBinary(saved)); err != nil {

@@ -1,11 +1,8 @@
-// Package heldout lets a fit hand back what it predicted for training rows that it had
-// set aside, so that intervals need no second fit. It travels in the context, since
-// it is no part of any method's public options.
+// Package heldout is what a fit predicted for training rows that it had set aside, so that
+// intervals need no second fit.
 package heldout
 
 import (
-	"context"
-
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/internal/engine/split"
@@ -22,17 +19,4 @@ type Predictions struct {
 	Split split.Kind
 	// Known, if the rows have groups, is of rows whose group had trained. Rows are then of groups that had not.
 	Known *Predictions
-}
-
-type key struct{}
-
-// Ask returns a context under which a fit that has such predictions sets them in p.
-func Ask(ctx context.Context, p *Predictions) context.Context {
-	return context.WithValue(ctx, key{}, p)
-}
-
-// Wanted returns where a fit should put its predictions, or nil if nobody asked.
-func Wanted(ctx context.Context) *Predictions {
-	p, _ := ctx.Value(key{}).(*Predictions)
-	return p
 }

@@ -79,9 +79,3 @@ func (r *Rows) Loss(learned blas64.General) (sum float64) {
 	}
 	return sum / floats.Sum(r.Weights)
 }
-
-// SharedCurvature returns one curvature for all of a row's scores, so that they can share
-// a factorisation. Of classes, it is that of those in doubt.
-func SharedCurvature(curvatures []float64) float64 {
-	return floats.Dot(curvatures, curvatures) / (floats.Sum(curvatures) + 1e-300)
-}

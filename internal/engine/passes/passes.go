@@ -38,15 +38,6 @@ func (t *Table) Unheld(sample mat.Matrix) mat.Matrix {
 	return sample.(*mat.Dense).Slice(0, rows-t.Held, 0, columns)
 }
 
-// Sample is a sample with its table.
-type Sample struct {
-	mat.Matrix
-	Table
-}
-
-// Unheld returns the rows that are not held.
-func (s *Sample) Unheld() mat.Matrix { return s.Table.Unheld(s.Matrix) }
-
 // Batch is a run of rows, encoded as those of the sample are.
 type Batch struct {
 	X mat.Matrix

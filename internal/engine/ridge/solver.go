@@ -126,15 +126,6 @@ func Scores(be backend.Backend, z *blocks.Source, coef blas64.General) *blocks.S
 	return z.Map(coef.Cols, func(dst, block blas64.General) { serial.Gemm(blas.NoTrans, blas.NoTrans, 1, block, coef, 0, dst) })
 }
 
-// Nystrom is the former name of [Solver].
-type Nystrom = Solver
-
-// The former names of [NewSolver] and [SolverBytes].
-var (
-	NewNystrom   = NewSolver
-	NystromBytes = SolverBytes
-)
-
 // Sums returns ZᵀZ and ZᵀY, to which those over other rows may be added.
 func (s *Solver) Sums() (zz, zy blas64.General) { return s.zz, s.zy }
 

@@ -52,23 +52,37 @@ func newMethod[X, T any, M interface {
 	*T
 	model[X, M]
 }](fit func(context.Context, X, *Problem) (M, error), describe func(M) Description) Method {
-	adapt := func(m M, err error) (Estimator, error) {
-		if err != nil {
+	return Method{
+		Fit: func(ctx context.Context, p *Problem) (Fitted, error) {
+			m, err := fit(ctx, p.Samples.(X), p)
+			if err != nil {
+				return Fitted{}, err
+			}
+			return Fitted{Estimator: adapt[X](m, describe)}, nil
+		},
+		Load: loader[X](describe),
+	}
+}
+
+func loader[X, T any, M interface {
+	*T
+	model[X, M]
+}](describe func(M) Description) func([]byte) (Estimator, error) {
+	return func(data []byte) (Estimator, error) {
+		m := M(new(T))
+		if err := m.UnmarshalBinary(data); err != nil {
 			return nil, err
 		}
-		a := adapter[X, M]{model: m, description: describe, probabilities: describe(m).Probabilities}
-		if c, ok := any(m).(classifier[X]); ok {
-			a.classes = c.Classes()
-		}
-		return a, nil
+		return adapt[X](m, describe), nil
 	}
-	return Method{
-		Fit: func(ctx context.Context, p *Problem) (Estimator, error) { return adapt(fit(ctx, p.Samples.(X), p)) },
-		Load: func(data []byte) (Estimator, error) {
-			m := M(new(T))
-			return adapt(m, m.UnmarshalBinary(data))
-		},
+}
+
+func adapt[X any, M model[X, M]](m M, describe func(M) Description) Estimator {
+	a := adapter[X, M]{model: m, description: describe, probabilities: describe(m).Probabilities}
+	if c, ok := any(m).(classifier[X]); ok {
+		a.classes = c.Classes()
 	}
+	return a
 }
 
 func (a adapter[X, M]) MarshalBinary() ([]byte, error) { return a.model.MarshalBinary() }

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
@@ -93,9 +94,15 @@ func (p *Problem) SetKeys(times []float64, groups []int) {
 	p.Network.Groups, p.SVM.Groups, p.Ridge.Groups, p.GP.Groups = groups, groups, groups, groups
 }
 
+// Fitted is what a fit gives. HeldOut has no rows unless the method set some aside.
+type Fitted struct {
+	Estimator
+	HeldOut heldout.Predictions
+}
+
 // A Method fits and loads one kind of estimator.
 type Method struct {
-	Fit  func(ctx context.Context, p *Problem) (Estimator, error)
+	Fit  func(ctx context.Context, p *Problem) (Fitted, error)
 	Load func(data []byte) (Estimator, error)
 }
 

@@ -8,23 +8,21 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
-	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
-var network = newMethod(fitNetwork, describeNetwork)
+var network = Method{Fit: fitNetwork, Load: loader[mat.Matrix](describeNetwork)}
 
-func fitNetwork(ctx context.Context, x mat.Matrix, p *Problem) (*knet.Model, error) {
+func fitNetwork(ctx context.Context, p *Problem) (Fitted, error) {
+	x := p.Samples.(mat.Matrix)
 	if sparse.Is(x) && p.Network.Method == knet.Paper {
-		return nil, errDenseOnly(string(knet.Paper))
+		return Fitted{}, errDenseOnly(string(knet.Paper))
 	}
-	if p.Table != nil {
-		x = &passes.Sample{Matrix: x, Table: *p.Table}
+	m, held, err := knet.Train(ctx, knet.Task{X: x, Labels: p.Labels, Values: p.Values, Table: p.Table}, &p.Network)
+	if err != nil {
+		return Fitted{}, err
 	}
-	if p.Labels == nil {
-		return knet.FitRegression(ctx, x, p.Values, &p.Network)
-	}
-	return knet.Fit(ctx, x, p.Labels, &p.Network)
+	return Fitted{adapt[mat.Matrix](m, describeNetwork), held}, nil
 }
 
 // Categories locates the categories among the encoded columns.

@@ -37,12 +37,12 @@ type savedOneVsRest struct {
 // forClasses returns the method that classifies with a method that regresses.
 func forClasses(regress Method) Method {
 	return Method{
-		Fit:  func(ctx context.Context, p *Problem) (Estimator, error) { return fitOneVsRest(ctx, regress, *p) },
+		Fit:  func(ctx context.Context, p *Problem) (Fitted, error) { return fitOneVsRest(ctx, regress, *p) },
 		Load: func(data []byte) (Estimator, error) { return loadOneVsRest(regress, data) },
 	}
 }
 
-func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Estimator, error) {
+func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Fitted, error) {
 	classes := dense.Span(0, slices.Max(p.Labels)+1)
 	if len(classes) == 2 {
 		classes = classes[1:]
@@ -68,11 +68,11 @@ func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Estimator, er
 		}
 		e, err := regress.Fit(ctx, &own)
 		if err != nil {
-			return nil, err
+			return e, err
 		}
-		all = append(all, e)
+		all = append(all, e.Estimator)
 	}
-	return newOneVsRest(all), nil
+	return Fitted{Estimator: newOneVsRest(all)}, nil
 }
 
 func (all oneVsRest) classes() int { return max(2, len(all.models)) }

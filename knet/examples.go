@@ -1,0 +1,118 @@
+package knet
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernelnet/kernelnet/internal/base/blocks"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/repeats"
+	"github.com/kernelnet/kernelnet/knet/internal/judge"
+)
+
+// A row's copies are merged up to manyCopies, or up to this quantile of all the rows' copies.
+const manyCopies, usualCopies = 10, 0.99
+
+// examples are the rows that a network learns from. Copies of a row are one example
+// with their total weight, so no search can train on one and be judged on another.
+type examples struct {
+	x       *blocks.Source
+	rows    []int // each one's place among the caller's rows
+	weights []float64
+	bytes   float64 // that x keeps in memory
+
+	targets *judge.Targets
+	classes []int // the sorted labels; nil for numbers
+}
+
+func classExamples(x blas64.General, labels []int, o *Options) (*examples, error) {
+	if _, _, err := check.Labels(labels, x.Rows); err != nil {
+		return nil, err
+	}
+	e, labels, err := newExamples(x, labels, o.Weights)
+	if err != nil {
+		return nil, err
+	}
+	e.classes, e.targets, err = o.classTargets(labels, e.weights) // a class may have had no weight
+	return e, err
+}
+
+// classTargets also returns the sorted labels. It keeps the weights, and multiplies them by those of the classes.
+func (o *Options) classTargets(labels []int, weights []float64) ([]int, *judge.Targets, error) {
+	classes, class, err := check.Labels(labels, len(labels))
+	if err == nil {
+		err = o.weighClasses(weights, classes, class)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return classes, judge.Classes(class, len(classes), weights), nil
+}
+
+func numberExamples(ctx context.Context, x blas64.General, y []float64, o *Options) (*examples, error) {
+	if err := check.Targets(y, x.Rows); err != nil {
+		return nil, err
+	}
+	if o.Method == Paper || o.weighted() {
+		return nil, check.Optionf("%s and class weights need classes; "+
+			"for a numeric target use the method %s without weights", Paper, RidgeWeighted)
+	}
+	e, y, err := newExamples(x, y, o.Weights)
+	if err != nil {
+		return nil, err
+	}
+	if len(y) < 2 {
+		return nil, check.Inputf("there is only one row; a fit needs at least two")
+	}
+	e.targets, err = judge.Numbers(ctx, y, e.weights)
+	return e, err
+}
+
+// newExamples also returns the outcome of each example. The weights may be nil.
+func newExamples[Y repeats.Outcome](x blas64.General, y []Y, weights []float64) (*examples, []Y, error) {
+	kept, err := check.Weights(weights, x.Rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	e := &examples{x: blocks.Held(x), rows: dense.Span(0, x.Rows), weights: slices.Clone(weights)}
+	if e.bytes = e.x.Bytes(); weights == nil {
+		e.weights = slices.Repeat([]float64{1}, x.Rows)
+	}
+	if kept != nil {
+		x, y = dense.Gather(x, kept), dense.Pick(y, kept)
+		e.x, e.rows, e.weights = blocks.Held(x), kept, dense.Pick(weights, kept)
+		e.bytes += e.x.Bytes()
+	}
+	if originals := e.mergeCopies(repeats.InMatrix(x, y)); originals != nil {
+		y = dense.Pick(y, originals)
+	}
+	return e, y, nil
+}
+
+// mergeCopies takes the first copy of each row, and returns the rows that remain, or nil for all.
+func (e *examples) mergeCopies(firsts []int) (originals []int) {
+	counts := make([]float64, len(firsts))
+	for _, first := range firsts {
+		counts[first]++
+	}
+	sizes := slices.DeleteFunc(slices.Sorted(slices.Values(counts)), func(count float64) bool { return count == 0 })
+	if len(sizes) < 2 {
+		return nil
+	}
+	// A row that recurs far more than the rest, such as one of zeros, is a common case that will
+	// come again. As one example it could never be predicted while it was held out.
+	most := max(manyCopies, stat.Quantile(usualCopies, stat.Empirical, sizes[:len(sizes)-1], nil))
+	for i, first := range firsts {
+		if first == i || counts[first] > most {
+			originals = append(originals, i)
+		} else {
+			e.weights[first] += e.weights[i]
+		}
+	}
+	e.x, e.rows, e.weights = e.x.Select(originals), dense.Pick(e.rows, originals), dense.Pick(e.weights, originals)
+	return originals
+}

@@ -1,0 +1,155 @@
+package layer
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
+)
+
+const modelKind = "knet"
+
+type savedModel struct {
+	Method        string           `json:"method"`
+	Classes       []int            `json:"classes,omitempty"`
+	Mean          container.Matrix `json:"mean"`
+	Factor        container.Matrix `json:"factor"`
+	Low           container.Matrix `json:"low,omitzero"`
+	High          container.Matrix `json:"high,omitzero"`
+	RankValues    container.Matrix `json:"rank_values"`
+	Ranks         container.Matrix `json:"ranks"`
+	Layers        []savedLayer     `json:"layers"`
+	Gain          float64          `json:"gain"`
+	Offset        container.Matrix `json:"offset"`
+	ColumnWeights container.Matrix `json:"column_weights"`
+	Stop          Stop             `json:"stop"`
+	Sparse        *savedFront      `json:"sparse,omitempty"`
+}
+
+// savedLayer has room for the arrays of every kind of layer. docs/model-format.md describes them.
+type savedLayer struct {
+	Record    Record           `json:"record"`
+	W         container.Matrix `json:"w"`
+	Diagonal  container.Matrix `json:"diagonal"`
+	Omega     container.Matrix `json:"omega"`
+	Phase     container.Matrix `json:"phase"`
+	Landmarks container.Matrix `json:"landmarks"`
+	Coef      container.Matrix `json:"coef"`
+	Bias      container.Matrix `json:"bias"`
+	Ranked    bool             `json:"ranked"`
+	Carry     float64          `json:"carry"`
+	Columns   *columns.Saved   `json:"columns,omitempty"`
+	Link      Link             `json:"link,omitzero"`
+	Gain      float64          `json:"gain,omitempty"`
+}
+
+// loaders read each kind of layer of the default method, for a network with so many scores.
+var loaders = map[Kind]func(saved savedLayer, r *container.Reader, scores int) Layer{
+	ColumnKind: loadColumn, CorrectionKind: loadColumn, SparseKind: loadSum,
+	JointKind: loadLandmark, ProjectionKind: loadLandmark,
+}
+
+// Marshal returns n in the kernelnet model format.
+func (n *Network) Marshal() ([]byte, error) {
+	var w container.Writer
+	saved := savedModel{
+		Method: n.Method, Classes: n.Classes, Stop: n.Stop,
+		Mean: w.Vector(n.scaling.mean), Factor: w.Vector(n.scaling.factor),
+		RankValues: w.Matrix(n.ranks.value), Ranks: w.Matrix(n.ranks.rank),
+		Gain: n.Output.Gain, Offset: w.Vector(n.Output.Offset),
+		ColumnWeights: w.Vector(n.ColumnWeights),
+	}
+	if len(n.scaling.low) > 0 {
+		saved.Low, saved.High = w.Vector(n.scaling.low), w.Vector(n.scaling.high)
+	}
+	if n.Front != nil {
+		saved.Sparse = n.Front.save(&w)
+	}
+	for _, l := range n.Layers {
+		saved.Layers = append(saved.Layers, l.save(&w))
+	}
+	return w.Finish(modelKind, saved)
+}
+
+// Unmarshal returns a saved network, prepared for a backend.
+func Unmarshal(data []byte, be backend.Backend) (*Network, error) {
+	var saved savedModel
+	r, err := container.Open(data, modelKind, &saved)
+	if err != nil {
+		return nil, err
+	}
+	n := &Network{
+		Method: saved.Method, Classes: saved.Classes, Stop: saved.Stop, ColumnWeights: r.Vector(saved.ColumnWeights),
+		Inputs: Inputs{
+			scaling{r.Vector(saved.Mean), r.Vector(saved.Factor), bounds{r.Vector(saved.Low), r.Vector(saved.High)}},
+			ranks{r.Matrix(saved.RankValues), r.Matrix(saved.Ranks)},
+		},
+		Output: Output{Gain: saved.Gain, Offset: r.Vector(saved.Offset), Likelihood: likelihood.Gaussian{}},
+	}
+	if n.Classes != nil {
+		n.Output.Likelihood = likelihood.Multinomial{}
+	}
+	for _, l := range saved.Layers {
+		load, known := loaders[l.Record.Kind]
+		if n.Method == PaperMethod {
+			load = loadFourier
+		}
+		if r.Require(known, "it has a layer of the unknown kind %q", l.Record.Kind); known {
+			n.Layers = append(n.Layers, load(l, r, len(n.Output.Offset)))
+		}
+	}
+	if saved.Sparse != nil {
+		n.Front = saved.Sparse.load(r, len(n.scaling.mean), len(n.Output.Offset))
+	}
+	if n.checkShapes(r); r.Err() != nil {
+		return nil, r.Err()
+	}
+	return n.On(be), nil
+}
+
+// place is what the rest of a network requires of a layer.
+type place struct {
+	columns  int  // of the network's input
+	ranks    bool // whether the network can rank them
+	previous int  // columns of the output before
+	learned  int  // values that the layer before has left, if it is a column layer
+	scores   int
+	last     bool
+}
+
+func (n *Network) checkShapes(r *container.Reader) {
+	columns, knots := len(n.scaling.mean), n.ranks.value.Cols
+	at := place{
+		columns: columns, previous: columns, scores: max(1, len(n.Classes)),
+		ranks: hasShape(n.ranks.value, columns, knots) && hasShape(n.ranks.rank, columns, knots),
+	}
+	r.Require(columns > 0 && len(n.scaling.factor) == columns && len(n.ColumnWeights) == columns,
+		"its columns do not agree")
+	bounded := len(n.scaling.low)
+	r.Require(bounded == len(n.scaling.high) && (bounded == 0 || bounded == columns), "its bounds do not agree")
+	r.Require(n.Classes == nil || len(n.Classes) > 1 && slices.IsSorted(n.Classes),
+		"its classes are too few or out of order")
+	r.Require(len(n.Layers) > 0 && len(n.Output.Offset) == at.scores, "it has no output")
+	r.Require(n.Method == PaperMethod && n.Classes != nil || n.Method == DefaultMethod, "its method %q is unknown", n.Method)
+	for i, l := range n.Layers {
+		at.last = i == len(n.Layers)-1
+		r.Require(l.fits(at), "the arrays of layer %d do not agree", i+1)
+		at.previous, at.learned = l.Outputs(), 0
+		if first, ok := l.(*Column); ok {
+			at.learned = first.Learned()
+		}
+	}
+}
+
+// hasShape reports whether a is rows×cols and not empty.
+func hasShape(a blas64.General, rows, cols int) bool {
+	return a.Rows == rows && a.Cols == cols && len(a.Data) > 0
+}
+
+func (saved savedLayer) head(r *container.Reader, in Input) Head {
+	return Head{saved.Record, in, Projection{r.Matrix(saved.W), r.Vector(saved.Diagonal)}, saved.Carry}
+}

@@ -1,0 +1,60 @@
+// Package loop trains a network: stages propose layers, and one judge accepts those that
+// help on held-out rows. docs/knet.md derives the method.
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/knet/internal/judge"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
+)
+
+// A Stage trains one kind of layer, and offers each to [State.Offer].
+type Stage interface {
+	Propose(ctx context.Context, s *State) error
+}
+
+// Run takes a problem through the stages. It may be called many times in one fit.
+func Run(ctx context.Context, p Problem, stages ...Stage) (*State, error) {
+	s, err := start(ctx, p)
+	for i := 0; err == nil && i < len(stages); i++ {
+		err = stages[i].Propose(ctx, s)
+	}
+	if errors.Is(err, fault.ErrNumerical) {
+		err = check.Numericalf("%w; raise %s or leave it unset, and use less extreme class weights",
+			err, check.Worded("lambda", "Lambda", ""))
+	}
+	return s, cmp.Or(err, ctx.Err())
+}
+
+// Proposal is a layer, with the mix of its held-out scores that the judge found best.
+type Proposal struct {
+	Layer layer.Scorer
+	judge.Mix
+	// Insist keeps the layer even if it gains nothing, as when the depth is fixed.
+	Insist bool
+}
+
+// Offer adds a layer to the network if the judge finds that it helps, and reports whether
+// it did. A layer that carries nothing on replaces those before it.
+func (s *State) Offer(p Proposal) bool {
+	if !p.Insist && !s.Judge.Gains(p.Mix) {
+		return false
+	}
+	n := s.Network
+	if p.Carry == 0 && (p.Share != 0 || s.Full()) {
+		n.Layers = nil
+	}
+	p.Layer.Join(p.Carry, p.Share, s.Targets.Width)
+	s.Judge.Accept(p.Mix)
+	s.Judge.Describe(s.Backend, &p.Layer.About().Record)
+	n.Layers, n.Output = append(n.Layers, p.Layer), s.Judge.Output()
+	return true
+}
+
+// Full reports whether the network has all the layers that the settings allow.
+func (s *State) Full() bool { return s.Depth > 0 && len(s.Network.Layers) == s.Depth }

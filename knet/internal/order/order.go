@@ -1,0 +1,82 @@
+// Package order sorts rows, in time linear in their number where they may be many.
+package order
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+)
+
+// Ascending returns the positions of keys that are not negative, from the least to the greatest.
+// It is a radix sort, as comparing a million keys would keep all but one thread waiting.
+func Ascending(keys []float64) []int {
+	const digitBits = 11
+	const digits = 1 << digitBits
+	bits, places := make([]uint64, len(keys)), dense.Span(0, len(keys))
+	for i, key := range keys {
+		bits[i] = math.Float64bits(math.Abs(key))
+	}
+	nextBits, nextPlaces := make([]uint64, len(keys)), make([]int, len(keys))
+	for shift := 0; shift < 64; shift += digitBits {
+		var starts [digits + 1]int
+		for _, b := range bits {
+			starts[b>>shift%digits+1]++
+		}
+		for d := range digits {
+			starts[d+1] += starts[d]
+		}
+		for i, b := range bits {
+			at := &starts[b>>shift%digits]
+			nextBits[*at], nextPlaces[*at] = b, places[i]
+			*at++
+		}
+		bits, places, nextBits, nextPlaces = nextBits, nextPlaces, bits, places
+	}
+	return places
+}
+
+// Sorted returns a sorted copy of distinct rows below n, in time linear in n.
+func Sorted(rows []int, n int) []int {
+	present, sorted := marked(rows, n), make([]int, 0, len(rows))
+	for row := range n {
+		if present[row] {
+			sorted = append(sorted, row)
+		}
+	}
+	return sorted
+}
+
+// Without returns those of the rows, a permutation, that are not among the others.
+func Without(rows, others []int) []int {
+	gone := marked(others, len(rows))
+	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return gone[row] })
+}
+
+func marked(rows []int, n int) []bool {
+	marks := make([]bool, n)
+	for _, row := range rows {
+		marks[row] = true
+	}
+	return marks
+}
+
+// LargestFirst returns the positions of a few values, from the largest to the smallest.
+func LargestFirst(values []float64) []int {
+	places := dense.Span(0, len(values))
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
+	return places
+}
+
+// Descending returns a copy of the values, from the largest to the smallest.
+func Descending(values []float64) []float64 { return dense.Pick(values, LargestFirst(values)) }
+
+// Evenly returns at most count of the numbers below n, evenly spaced.
+func Evenly(n, count int) []int {
+	picks := make([]int, min(n, count))
+	for i := range picks {
+		picks[i] = int(float64(i) * float64(n) / float64(len(picks)))
+	}
+	return picks
+}
