@@ -124,6 +124,10 @@ func TestMissingInputWidensTheProcess(t *testing.T) {
 	if ofY := math.Sqrt(140); sd[0] > 0.2 || math.Abs(sd[1]-ofY) > 0.1*ofY {
 		t.Errorf("the sds are %v; the second should be that of the target, %.3g", sd, ofY)
 	}
+	joint := must(m.Joint(t.Context(), records{[]string{"x"}, [][]string{{"0"}, {""}}}.table(t), nil))
+	if known, unknown := joint.Covariance.At(0, 0), joint.Covariance.At(1, 1); known > 0.04 || math.Abs(unknown-140) > 28 {
+		t.Errorf("the joint variances are %v and %v; the second should be that of the target, 140", known, unknown)
+	}
 }
 
 func TestNoveltyFindsStrangeRows(t *testing.T) {

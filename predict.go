@@ -157,8 +157,8 @@ func (m *Model) PredictMany(ctx context.Context, records []map[string]any, opts 
 }
 
 // Joint returns the posterior of the method GP at all rows of t together: the covariance
-// of the underlying function, and draws of it. It uses the Warnings and MaxMemory of opts,
-// and takes a filled cell as known.
+// of the underlying function, and draws of it. It uses the Warnings and MaxMemory of opts.
+// What a row's missing inputs leave unknown adds to its own variance alone.
 func (m *Model) Joint(ctx context.Context, t *dataset.Table, opts *PredictOptions) (*gp.Joint, error) {
 	r, err := m.newRequest(opts)
 	switch {
@@ -173,7 +173,18 @@ func (m *Model) Joint(ctx context.Context, t *dataset.Table, opts *PredictOption
 	if err != nil {
 		return nil, err
 	}
-	return m.estimator.(estimator.Process).Joint(ctx, samples, r.MaxMemory)
+	joint, err := m.estimator.(estimator.Process).Joint(ctx, samples, r.MaxMemory)
+	if err != nil || r.Warnings.Notes() == nil {
+		return joint, err
+	}
+	p, err := m.Predict(ctx, t, &PredictOptions{Spread: WithoutNoise, MaxMemory: r.MaxMemory})
+	if err != nil {
+		return nil, err
+	}
+	for i, sd := range p.SD {
+		joint.Covariance.SetSym(i, i, max(joint.Covariance.At(i, i), sd*sd))
+	}
+	return joint, nil
 }
 
 func inRecord(int) fault.Place { return estimator.Record }
