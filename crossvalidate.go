@@ -62,6 +62,14 @@ type Validation struct {
 	Messages []fault.Message
 }
 
+// pool scores all the predictions together.
+func (v *Validation) pool(s scoring) *Metrics {
+	if s.weights, s.interval = v.Weights, cmp.Or(s.interval, usualInterval); v.Groups == NewGroups {
+		s.groups = v.GroupOf
+	}
+	return s.score(v.Predictions, v.Truth)
+}
+
 // CrossValidate estimates how well [Fit] would predict new rows. The encoding of
 // the columns and every automatic setting are learned afresh in each fold, from
 // its training rows alone.

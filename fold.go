@@ -117,8 +117,7 @@ func (t *foldTally) finish(s scoring, tableRows int) *Validation {
 	if t == nil {
 		return nil
 	}
-	s.weights, s.interval = t.Weights, cmp.Or(s.interval, usualInterval)
-	t.Pooled = s.score(t.Predictions, t.Truth)
+	t.Pooled = t.pool(s)
 	if own := t.FoldOf; t.places != nil {
 		t.FoldOf = slices.Repeat([]int{split.None}, tableRows)
 		for i, row := range t.places {

@@ -27,7 +27,7 @@ func (v *Validation) pooled() *Validation {
 		return nil
 	}
 	c := *v
-	c.Pooled = scoring{weights: v.Weights, interval: usualInterval}.score(v.Predictions, v.Truth)
+	c.Pooled = v.pool(scoring{})
 	c.Known = v.Known.pooled()
 	return &c
 }

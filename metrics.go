@@ -74,9 +74,10 @@ type Decision struct {
 // scoring is how some predictions are to be scored.
 type scoring struct {
 	weights  score.Weights
-	positive string  // empty for the default
-	interval float64 // the level of the predictions' intervals, if they have any
-	decided  bool    // the labels follow a threshold
+	groups   []string // of each row, if they are new groups
+	positive string   // empty for the default
+	interval float64  // the level of the predictions' intervals, if they have any
+	decided  bool     // the labels follow a threshold
 }
 
 func (s scoring) score(p *Predictions, truth *dataset.Target) *Metrics {
@@ -98,7 +99,7 @@ func (s scoring) score(p *Predictions, truth *dataset.Target) *Metrics {
 		m.Positive = classes[score.Positive(classes, rates)]
 	}
 	if p.Probabilities == nil {
-		m.BeatsBaseline = score.BeatsGuessing(actual, p.Labels, rates, s.weights)
+		m.BeatsBaseline = score.BeatsGuessing(actual, p.Labels, rates, s.weights, s.groups)
 	} else {
 		s.scoreProbabilities(m, p.Probabilities, actual, rates)
 	}
@@ -115,7 +116,7 @@ func (s scoring) scoreProbabilities(m *Metrics, probabilities *mat.Dense, actual
 	if probabilities.RawMatrix().Cols == 2 {
 		base.Brier /= 2
 	}
-	m.BeatsBaseline = score.BeatsRates(actual, losses, rates, s.weights)
+	m.BeatsBaseline = score.BeatsRates(actual, losses, rates, s.weights, s.groups)
 
 	var aucs, precisions, shares []float64
 	for class, rate := range rates {
@@ -192,7 +193,7 @@ func (s scoring) scoreNumbers(p *Predictions, actual []float64) *Metrics {
 	base.RMSE, base.MAE, _ = score.Errors(actual, slices.Repeat([]float64{stat.Mean(actual, s.weights)}, m.Rows), s.weights)
 	var warnings check.Notes
 	if floats.Min(actual) < floats.Max(actual) {
-		if m.BeatsBaseline = score.BeatsMean(actual, p.Values, s.weights); !m.BeatsBaseline {
+		if m.BeatsBaseline = score.BeatsMean(actual, p.Values, s.weights, s.groups); !m.BeatsBaseline {
 			warnings.Addf("the model is no better than the mean, beyond chance: its RMSE is %.5g against %.5g", m.RMSE, base.RMSE)
 		}
 	}

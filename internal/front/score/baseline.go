@@ -8,29 +8,30 @@ import (
 
 // The functions here ask whether predictions beat the best constant by more than
 // chance: whether the rows' mean gain in some loss is over two standard errors.
+// Rows of one group err together, so if there are groups, each is one observation.
 
 // BeatsRates compares log losses with those of the rates of the classes.
-func BeatsRates(actual []int, losses, rates []float64, w Weights) bool {
+func BeatsRates(actual []int, losses, rates []float64, w Weights, groups []string) bool {
 	gains := make([]float64, len(actual))
 	for row, class := range actual {
 		gains[row] = -math.Log(rates[class]) - losses[row]
 	}
-	return clearlyPositive(gains, w)
+	return clearlyPositive(gains, w, groups)
 }
 
 // BeatsGuessing compares balanced accuracy with that of any guess that ignores the row.
-func BeatsGuessing(actual, predicted []int, rates []float64, w Weights) bool {
+func BeatsGuessing(actual, predicted []int, rates []float64, w Weights, groups []string) bool {
 	guessed, gains := Rates(predicted, len(rates), w), make([]float64, len(actual))
 	for row, class := range actual {
 		if gains[row] = -guessed[class] / rates[class]; predicted[row] == class {
 			gains[row] += 1 / rates[class]
 		}
 	}
-	return clearlyPositive(gains, w)
+	return clearlyPositive(gains, w, groups)
 }
 
 // BeatsMean compares squared errors with those of the mean.
-func BeatsMean(actual, predicted []float64, w Weights) bool {
+func BeatsMean(actual, predicted []float64, w Weights, groups []string) bool {
 	mean, sd := stat.PopMeanStdDev(actual, w)
 	gains := make([]float64, len(actual))
 	for row, v := range actual {
@@ -39,18 +40,24 @@ func BeatsMean(actual, predicted []float64, w Weights) bool {
 	}
 	// In a long tail, a few rows hold so much of a plain gain that its standard error is large too.
 	const plain = 0.25
-	return stat.Mean(gains, w) > plain || clearlyPositive(gains, w)
+	return stat.Mean(gains, w) > plain || clearlyPositive(gains, w, groups)
 }
 
-func clearlyPositive(gains []float64, w Weights) bool {
+func clearlyPositive(gains []float64, w Weights, groups []string) bool {
 	const rounding = 1e-12
 	mean := stat.Mean(gains, w)
 	var total, squares float64
+	sums := map[string]float64{}
 	for row, gain := range gains {
 		total += w.At(row)
-		squares += math.Pow(w.At(row)*(gain-mean), 2)
+		before, own := 0.0, w.At(row)*(gain-mean)
+		if groups != nil && groups[row] != "" {
+			before = sums[groups[row]]
+			sums[groups[row]] += own
+		}
+		squares += own * (2*before + own) // by which the square of its group's sum grows
 	}
-	return mean > rounding+2*math.Sqrt(squares)/total
+	return mean > rounding+2*math.Sqrt(max(squares, 0))/total
 }
 
 // FallsShort reports whether the coverage of n rows is below its level by a margin
