@@ -111,7 +111,8 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 		}
 	}
 	if last == nil {
-		return nil, check.Inputf("every fold would train on one class; add rows, or shuffle them if they are sorted by class")
+		return nil, check.Inputf("every fold of the split %s would train on one class; add rows, or choose another in %s",
+			plan.Split, check.Option("CVOptions.Split"))
 	}
 	v := tested.finish(s, t.Len())
 	v.Known, v.Last, v.Notes, v.Messages = known.finish(s, t.Len()), last, j.notes.Texts(), j.notes

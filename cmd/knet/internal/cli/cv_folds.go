@@ -91,6 +91,9 @@ func validationJSON(v *kernelnet.Validation, columns []*foldColumn) map[string]a
 			result[key] = value
 		}
 	}
+	if needsPooledR2(v) {
+		result["pooled_r2"] = v.Pooled.R2
+	}
 	if v.Known != nil {
 		result["known"] = validationJSON(v.Known, foldColumns(v.Known))
 	}

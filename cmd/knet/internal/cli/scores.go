@@ -87,7 +87,20 @@ func scoreLines(v *kernelnet.Validation) (lines []report.Score) {
 		}
 		lines = append(lines, line)
 	}
+	if needsPooledR2(v) {
+		line := report.Score{Name: "R², pooled", Value: fmt.Sprintf("%.4f", v.Pooled.R2), Baseline: "0.0000"}
+		if v.Known != nil {
+			line.Known = fmt.Sprintf("%.4f", v.Known.Pooled.R2)
+		}
+		lines = append(lines, line)
+	}
 	return lines
+}
+
+// needsPooledR2 reports whether the folds have means of their own. A fold's R² is measured
+// against its mean, which no model could have known.
+func needsPooledR2(v *kernelnet.Validation) bool {
+	return len(v.Folds) > 1 && v.Pooled.Classes == nil && (v.Split == kernelnet.Time || v.Groups != "")
 }
 
 func baselineName(m *kernelnet.Metrics) string {
