@@ -22,8 +22,8 @@ const (
 	// Those who are sampled get about as many rows each, whereas a few countries or products take
 	// most of a table. Evenness is the effective number of levels over their number.
 	leastEvenness = 0.4
-	// Without other evidence, the group must explain this share of the errors' variance.
-	leastLikeness = 0.05
+	// Even levels must explain leastLikeness of the errors' variance. A telling share needs no other sign.
+	leastLikeness, telling = 0.05, 0.5
 )
 
 // grouping is a column that may hold the groups.
@@ -98,9 +98,10 @@ func (g *grouping) evidence(y *outcome, times []float64) float64 {
 	}
 	effective := g.rows * g.rows / squares
 	address := mentions(g.Name, addressWords)
-	named, repeated := namesIndividual(g.Name) && !address, g.rows-count
+	named, repeated := namesID(g.Name) && !address, g.rows-count
 	switch {
-	case g.rows < leastFilled*float64(len(g.of)), count < fewGroups, effective < fewGroups/2:
+	case g.rows < leastFilled*float64(len(g.of)), effective < fewGroups/2,
+		(count < fewGroups || effective < fewGroups*3/4) && !namesIndividual(g.Name):
 		return 0
 	case repeated < leastRepeated*g.rows && (!named || repeated < manyRepeats):
 		return 0
@@ -108,16 +109,17 @@ func (g *grouping) evidence(y *outcome, times []float64) float64 {
 		return 0
 	}
 	inRuns, v := g.inRuns(), g.visits(times)
-	panel, even := v.isPanel(), effective >= manyGroups && effective >= leastEvenness*count && !address
-	if !named && !inRuns && !panel && !even {
+	panel, many := v.isPanel(), effective >= manyGroups && !address
+	if !named && !inRuns && !panel && !many {
 		return 0
 	}
-	if g.numeric && !named && (v.followsTime() || !g.isCode(y.values(), inRuns || panel)) {
+	even := panel || effective >= leastEvenness*count
+	if g.numeric && !named && (!even || v.followsTime() || !g.isCode(y.values(), inRuns || panel)) {
 		return 0
 	}
 	share, clear := g.likeness(y.errors())
 	certain := named && effective >= manyGroups || panel && g.rows >= count*v.moments/2
-	if alike := clear && (named || inRuns || share >= leastLikeness); !certain && !alike {
+	if alike := clear && (named || inRuns || even && share >= leastLikeness || share >= telling); !certain && !alike {
 		return 0
 	}
 	evidence := 1 + max(share, 0)

@@ -105,6 +105,14 @@ func TestFindGroup(t *testing.T) {
 		{"countries, a few of them common", []string{"a"}, func(_ int, r *rand.Rand) []any {
 			return text(int(10*math.Pow(60, math.Pow(r.Float64(), 2))), r)
 		}, ""},
+		{"six subjects", []string{"Subject"}, func(i int, r *rand.Rand) []any { return number(i/10, r) }, "Subject"},
+		{"authors, a few of them prolific, who fix the label", []string{"a"}, func(i int, r *rand.Rand) []any {
+			author := i / 2
+			if i < 200 {
+				author = i / 40
+			}
+			return []any{fmt.Sprint("p", author), effect(author) + 0.1*r.NormFloat64()}
+		}, "a"},
 		{"a panel", []string{"a", "b"}, func(i int, r *rand.Rand) []any {
 			return []any{date(i / 10), fmt.Sprint("s", i%10), r.Float64()}
 		}, "b"},

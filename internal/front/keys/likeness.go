@@ -107,7 +107,8 @@ func (g *grouping) likeness(y []float64) (share float64, clear bool) {
 
 // isCode tells whole numbers that name something from those that measure it: the label differs
 // between neighbouring codes about as much as between any two, but changes gradually along a
-// measure. Unless the table is laid out by them, codes must also be consecutive, or else tell much.
+// measure. Rows that agree in a measure are often alike too, so codes must also be consecutive,
+// lay out the table or tell much, and unless they do the first two they must have several rows each.
 func (g *grouping) isCode(y []float64, laidOut bool) bool {
 	means, between, within := g.squares(y)
 	values := make([]float64, len(means))
@@ -122,9 +123,10 @@ func (g *grouping) isCode(y []float64, laidOut bool) bool {
 		step := means[level] - means[order[i]]
 		steps += step * step / (1/g.sizes[level] + 1/g.sizes[order[i]]) / float64(len(order)-1)
 	}
-	const telling = 0.5
 	consecutive := values[len(values)-1]-values[0] < 2*float64(len(values))
-	if share, _ := g.likeness(y); !laidOut && !consecutive && share < telling {
+	share, _ := g.likeness(y)
+	const several = 3
+	if (!laidOut || !consecutive) && g.rows < several*float64(len(values)) || !consecutive && !laidOut && share < telling {
 		return false
 	}
 	return g.exceeds(steps, within) && steps-within > 0.6*(between-within)

@@ -36,10 +36,15 @@ func mentions(name string, list []string) bool {
 	return slices.ContainsFunc(words(name), func(word string) bool { return slices.Contains(list, word) })
 }
 
-// namesIndividual reports whether a name is like id, userId, subject or patient_no.
+// namesID reports whether a name is like id, storeTypeId or subject.
+func namesID(name string) bool {
+	return cell.NamesID(name) || mentions(name, idWords) || namesIndividual(name)
+}
+
+// namesIndividual reports whether a name is like subject, userId or patient_no.
 func namesIndividual(name string) bool {
 	whole := strings.Join(words(name), "")
-	return cell.NamesID(name) || mentions(name, idWords) || slices.ContainsFunc(individualIDs, func(noun string) bool {
+	return slices.ContainsFunc(individualIDs, func(noun string) bool {
 		rest, ok := strings.CutPrefix(whole, noun)
 		return ok && (rest == "" || slices.Contains(numberWords, rest))
 	})

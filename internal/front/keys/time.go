@@ -103,7 +103,7 @@ func isOrdered(times []float64) bool {
 			steps, lead = steps+1, lead+math.Copysign(1, step)
 		}
 	}
-	return math.Abs(lead) >= min(steps, max(0.3*steps, 2*math.Sqrt(steps)))
+	return math.Abs(lead) >= min(steps, max(0.3*steps, 3*math.Sqrt(steps)))
 }
 
 // isSeries reports whether sorted moments come at a regular step. Enough births fill every
