@@ -57,9 +57,6 @@ func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOp
 	if err := m.requireKnown(truth); err != nil {
 		return nil, err
 	}
-	if note, ok := rows.Table.TotalsNote(); ok {
-		e.notes.Add(note)
-	}
 	p, err := m.Predict(ctx, rows.Table, &e.asked)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package kernelnet_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -75,11 +76,10 @@ func TestDefaultNetworkUsesEveryColumn(t *testing.T) {
 		t.Error("the estimator on the encoded rows differs from the model")
 	}
 
-	// A caller that never sent the date goes on working.
 	record := test.maps()[0]
 	delete(record, "day")
-	if p, err := m.PredictRecord(record); err != nil || len(p.Notes) == 0 {
-		t.Errorf("without the date: %+v, %v; want a prediction with a note", p, err)
+	if p, err := m.PredictRecord(record); !errors.Is(err, fault.ErrInput) {
+		t.Errorf("without the date: %+v, %v; want an error", p, err)
 	}
 }
 

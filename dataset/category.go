@@ -1,10 +1,6 @@
 package dataset
 
 import (
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
@@ -55,9 +51,9 @@ func (c *category) put(dst []float64, v value) outcome {
 
 type categorySums struct {
 	*levels
-	role                  role
-	everyColumn, optional bool
-	whole                 func(column string) map[string]int // as EncoderOptions.Counts
+	role        role
+	everyColumn bool
+	whole       func(column string) map[string]int // as EncoderOptions.Counts
 }
 
 func (s *categorySums) add(block *Table, c Column) error {
@@ -65,9 +61,12 @@ func (s *categorySums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *categorySums) finish(name string, found *findings) (encoding, bool, error) {
+func (s *categorySums) finish(name string, found *findings) (encoding, error) {
 	if s.whole != nil {
 		s.recount(s.whole(name))
+	}
+	if !s.exact {
+		s.mergeSpellings()
 	}
 	cells := 0.0
 	for _, l := range s.byKey {
@@ -75,54 +74,37 @@ func (s *categorySums) finish(name string, found *findings) (encoding, bool, err
 	}
 	distinct, guessed := len(s.byKey), s.role == roleGuessed
 	isID, most := mostlyDistinct(distinct, int(cells)), maxCategories
-	optional := s.optional || guessed && (isID || distinct > most)
 	if s.everyColumn {
 		isID, most = isID && float64(distinct) > 0.9*cells, maxCodes
 	}
 	switch {
 	case guessed && isID:
 		found.note(foundID, name)
-		return nil, false, nil
-	case guessed && distinct > most:
+		return nil, nil
+	case (guessed || s.role == roleTyped) && distinct > most:
 		found.note(foundTooMany, name)
 		found.mostLevels = most
-		return nil, false, nil
+		return nil, nil
 	case distinct > most:
-		return nil, false, check.Inputf("column %s has %d categories, over the limit of %d; "+
+		return nil, check.Inputf("column %s has %d categories, over the limit of %d; "+
 			"merge the rare ones, or leave it out with %s", check.Column(name), distinct, most, optionIgnore)
 	}
 	names, shares := s.sorted()
-	if s.role != roleCategorical {
+	if s.role != roleCategorical && s.role != roleTyped {
 		found.note(foundCategories, name)
-		if lookalikes(names) != nil {
-			found.note(foundLookalikes, name)
-		}
 	}
 	blanks := s.everyColumn && s.missing > 0
 	found.noteMissing(name, s.missing, blanks)
 	if s.everyColumn && distinct > maxOneHot {
-		return &code{indexLevels(names), blanks}, optional, nil
+		return &code{indexLevels(names), blanks}, nil
 	}
 	for k := range shares {
 		shares[k] /= cells
 	}
-	return &category{indexLevels(names), shares, blanks}, optional, nil
+	return &category{indexLevels(names), shares, blanks}, nil
 }
 
 // mostlyDistinct reports whether values repeat too seldom to be learned from.
 func mostlyDistinct(distinct, cells int) bool {
 	return distinct == cells && cells >= 8 || distinct > 20 && 2*distinct > cells
-}
-
-// lookalikes returns two categories that are probably one, typed two ways, or nil.
-func lookalikes(categories []string) []string {
-	first := map[string]string{}
-	for _, category := range categories {
-		folded := strings.ToLower(strings.TrimSuffix(norm.NFKC.String(category), "."))
-		if other, ok := first[folded]; ok {
-			return []string{other, category}
-		}
-		first[folded] = category
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,14 +11,19 @@ import (
 
 // dateSums gathers the dates under each order that they may be written in.
 type dateSums struct {
-	given  cell.Order
-	hasDay bool // otherwise they are times of day
+	given    cell.Order
+	notation cell.Notation // if the cells are numbers
+	hasDay   bool          // otherwise they are times of day
 	// trendOnly leaves out the calendar's cycles, and inDays the standardising.
 	trendOnly, inDays bool
 	// byOrder follows cell.Orders, and plain has the cells that read alike under all.
-	byOrder                     [len(cell.Orders)]calendar
-	plain                       calendar
-	missing, invalid, dependent int // cells; a dependent one is read under some order, not alike under all
+	byOrder            [len(cell.Orders)]calendar
+	plain              calendar
+	missing, dependent int // cells; a dependent one is read under some order, not alike under all
+	zones              zoneSums
+	// firstDependent is such a cell, and misfit the error of the first that is no date under the given order.
+	firstDependent string
+	misfit         error
 }
 
 // calendar summarises each of the dateParts of some dates.
@@ -49,7 +55,7 @@ func newDateSums(sample Column, r Reading) *dateSums {
 		d, ok := cell.ParseDate(text, cell.Unsettled)
 		return ok && !d.HasDay
 	}
-	return &dateSums{given: cell.Order(r.DateOrder), hasDay: !nearlyAll(sample, timeAlone)}
+	return &dateSums{given: cell.Order(r.DateOrder), notation: notationOf(sample), hasDay: !nearlyAll(sample, timeAlone)}
 }
 
 func (s *dateSums) add(block *Table, c Column) error {
@@ -57,23 +63,28 @@ func (s *dateSums) add(block *Table, c Column) error {
 	var byOrder [len(cell.Orders)][]cell.Date
 	for i := range block.n {
 		v := c.value(i)
-		if v.isBlank() {
+		if v.isBlankDate() {
 			s.missing++
 			continue
 		}
 		var dates [len(cell.Orders)]cell.Date
 		var valid [len(cell.Orders)]bool
 		for k, order := range cell.Orders {
-			dates[k], valid[k] = cell.ParseDate(v.text, order)
-			valid[k] = valid[k] && (dates[k].HasDay || !s.hasDay)
+			dates[k], valid[k] = s.read(v, order)
+		}
+		if k := slices.Index(cell.Orders[:], s.given); s.misfit == nil && (k >= 0 && !valid[k] || !slices.Contains(valid[:], true)) {
+			s.misfit = strayDate(block.Locate(i), c.Name, v, strayRemedy)
 		}
 		switch {
 		case !slices.Contains(valid[:], true):
-			s.invalid++
 		case !slices.Contains(valid[:], false) && dates[0] == dates[1] && dates[1] == dates[2]:
 			plain = append(plain, dates[0])
+			s.zones.add(dates[0])
 		default:
-			s.dependent++
+			if !valid[0] || !valid[1] || s.given != cell.Unsettled { // otherwise its season is not known
+				s.zones.add(dates[max(slices.Index(cell.Orders[:], s.given), slices.Index(valid[:], true))])
+			}
+			s.dependent, s.firstDependent = s.dependent+1, cmp.Or(s.firstDependent, v.text)
 			for k := range dates {
 				if valid[k] {
 					byOrder[k] = append(byOrder[k], dates[k])
@@ -86,6 +97,20 @@ func (s *dateSums) add(block *Table, c Column) error {
 		s.byOrder[k].add(dates)
 	}
 	return nil
+}
+
+func (s *dateSums) read(v value, order cell.Order) (cell.Date, bool) {
+	if s.notation != "" {
+		return s.notation.Date(v.number)
+	}
+	d, ok := cell.ParseDate(v.text, order)
+	return d, ok && (d.HasDay || !s.hasDay)
+}
+
+func (s *dateSums) errUnsettled(column string) error {
+	return check.Inputf("column %s holds dates such as %s, and its cells do not settle the order of day, month and year; "+
+		"set %s to dmy, mdy or ymd, or write them like 2024-03-31 (if they are no dates, name the column in %s)",
+		check.Column(column), cell.Quote(s.firstDependent), optionDateOrder, optionCategorical)
 }
 
 // settle returns the order that was given, or else the only one that fits the cells.
@@ -115,13 +140,20 @@ var orderNames = map[cell.Order]string{
 	cell.DayFirst: "day/month/year", cell.MonthFirst: "month/day/year", cell.YearFirst: "year/month/day",
 }
 
-func (s *dateSums) finish(name string, found *findings) (encoding, bool, error) {
+func (s *dateSums) finish(name string, found *findings) (encoding, error) {
 	order, ok := s.settle()
 	dates := &s.byOrder[max(0, slices.Index(cell.Orders[:], order))]
-	unread := s.invalid + s.dependent - int(dates[trend].count)
-	if dates.merge(&s.plain); !ok || dates[trend].count == 0 {
-		found.note(foundUnordered, name)
-		return nil, false, nil
+	switch dates.merge(&s.plain); {
+	case s.misfit != nil:
+		return nil, s.misfit
+	case dates[trend].count == 0:
+		found.note(foundEmpty, name)
+		return nil, nil
+	case !ok && int(dates[trend].count) == s.dependent && dates[trend].reach == 0:
+		found.note(foundConstant, name)
+		return nil, nil
+	case !ok:
+		return nil, s.errUnsettled(name)
 	}
 	if s.trendOnly {
 		found.cautions.Addf("column %s holds dates, and is read as time", check.Column(name))
@@ -132,10 +164,7 @@ func (s *dateSums) finish(name string, found *findings) (encoding, bool, error) 
 		found.cautions.Addf("column %s was read as %s, which fits its cells best (%s overrides)",
 			check.Column(name), orderNames[order], optionDateOrder)
 	}
-	if unread > 0 {
-		found.note(foundUnreadable, name)
-	}
-	d := &date{order: order, blanks: s.missing+unread > 0}
+	d := &date{order: order, notation: s.notation, zones: s.zones.zones, blanks: s.missing > 0}
 	found.noteMissing(name, s.missing, d.blanks)
 	_, span := dates[trend].split()
 	for part, cycle := range dateParts {
@@ -152,39 +181,35 @@ func (s *dateSums) finish(name string, found *findings) (encoding, bool, error) 
 	if s.inDays {
 		d = d.unscaled()
 	}
-	return d, true, nil
+	return d, nil
 }
 
-// Times reads the named column as numbers, or as dates, which become seconds since
-// 1970. No cell may be missing.
+// Times reads the named column as dates, which become seconds since 1970, or else as
+// numbers. A cell that is missing, or a stray word among dates, becomes NaN.
 func (t *Table) Times(name string) ([]float64, error) {
 	c, err := t.Column(name)
 	if err != nil || t.n == 0 {
 		return nil, err
 	}
-	dated, order, settled := math.IsNaN(c.Number(0)), cell.Unsettled, true
-	if dated {
-		s := newDateSums(c, t.reading)
-		_ = s.add(t, c) // no date is an error
-		order, settled = s.settle()
-	}
-	if !settled {
-		return nil, check.Inputf("the cells of column %s do not settle the order of day, month and year; "+
-			"write them like 2024-03-31, or set %s to dmy, mdy or ymd", check.Column(c.Name), optionDateOrder)
-	}
-	times := make([]float64, t.n)
-	for i := range times {
-		times[i] = c.Number(i)
-		if dated {
-			times[i] = math.NaN()
-			if d, ok := cell.ParseDate(c.Text(i), order); ok && d.HasDay {
-				times[i] = d.Clock - d.Offset
+	s, times := newDateSums(c, t.reading), make([]float64, t.n)
+	if !s.hasDay || s.notation == "" && !looksLikeDates(c) {
+		for i := range times {
+			if times[i] = c.Number(i); c.isWord(i) && !c.value(i).isBlank() {
+				return nil, check.Inputf("%s, column %s: cannot place %s in time; write every time as a number, "+
+					"or every one like 2024-03-31 or 2024-03-31T14:05:00", t.Locate(i), check.Column(c.Name), cell.Quote(c.Text(i)))
 			}
 		}
-		if math.IsNaN(times[i]) {
-			return nil, check.Inputf("%s, column %s: cannot place %s in time; write every time as a number, "+
-				"or every one like 2024-03-31 or 2024-03-31T14:05:00",
-				t.Locate(i), check.Column(c.Name), cell.Quote(c.Text(i)))
+		return times, nil
+	}
+	_ = s.add(t, c) // which keeps its error for finish
+	order, ok := s.settle()
+	if !ok {
+		return nil, s.errUnsettled(c.Name)
+	}
+	for i := range times {
+		times[i] = math.NaN()
+		if d, ok := s.read(c.value(i), order); ok {
+			times[i] = d.Clock - d.Offset
 		}
 	}
 	return times, nil

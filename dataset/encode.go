@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -55,12 +56,14 @@ const (
 	known   outcome = iota
 	missing         // and filled
 	blank           // missing, and told apart
-	absent          // the column is
 	beyond          // some entries lie past a sparse input's last column
 	unseen
-	notDate
 	farOut    // of the training range
 	notNumber // this and those below are errors
+	notDate
+	otherOrder // a date, but not in the order that is known
+	otherZone  // an instant whose hour on the clock of training is not known
+	rounded    // a long code that has been through a float
 	notPairs
 	tooLarge
 )
@@ -97,23 +100,25 @@ var encodeRemedy = check.Notef("use fewer rows, leave columns out with %s, or ra
 	optionIgnore, check.Option("MaxMemory"))
 
 // rows returns the encoding of t as a source of blocks, which reports a bad cell
-// to fail. Several threads may read it only if warnings is nil. It takes a sparse
-// column for an absent one.
+// to fail. Several threads may read it only if warnings is nil.
 func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.Source, error) {
 	if t == nil || t.n == 0 {
 		return nil, errNoRows
 	}
 	columns, err := e.match(t)
-	inputs := e.inputsFor(t.reading)
+	if err != nil {
+		return nil, err
+	}
+	inputs := e.inputsFor(t, columns, warnings)
 	return blocks.New(t.n, e.Width(), func(dst blas64.General, lo int) {
 		for k, c := range columns {
-			in, isAbsent := &inputs[k], c.isAbsent()
+			in := &inputs[k]
 			for i := range dst.Rows {
 				v := c.value(t.at(lo + i))
 				if v.text != "" || e.marks.texts != nil {
 					v = e.cellOf(t, c, lo+i)
 				}
-				if result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v); result != known || isAbsent {
+				if result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v); result != known {
 					if err := warnings.report(t, c, lo+i, k, in.Name, v, result); err != nil {
 						fail(err)
 						return
@@ -121,7 +126,7 @@ func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.
 				}
 			}
 		}
-	}), err
+	}), nil
 }
 
 // cellOf returns a cell of the stored column c of t, read as the training table was.
@@ -141,28 +146,52 @@ func (e *Encoder) cellOf(t *Table, c Column, row int) value {
 
 // report counts a doubtful cell of column c of t, or returns the error of a bad one.
 func (w *Warnings) report(t *Table, c Column, row, input int, name string, v value, result outcome) error {
-	if c.isAbsent() {
-		result = absent
-	} else if result >= notNumber {
+	if result >= notNumber {
 		return refusal(t.Locate(row), c.Name, v, result, tableRemedy)
 	}
 	w.add(row, input, name, v, result)
 	return nil
 }
 
-// inputsFor returns the inputs, with the order of dates that a table states, if any.
-func (e *Encoder) inputsFor(r Reading) []input {
-	if r.DateOrder == "" {
-		return e.inputs
-	}
+// inputsFor returns the inputs, with the order of dates that t states or, where
+// training had none, that its cells settle.
+func (e *Encoder) inputsFor(t *Table, columns []Column, warnings *Warnings) []input {
 	inputs := slices.Clone(e.inputs)
 	for k, in := range inputs {
 		if d, ok := in.encoding.(*date); ok {
 			ordered := *d
-			ordered.order, inputs[k].encoding = cell.Order(r.DateOrder), &ordered
+			if ordered.order = cmp.Or(cell.Order(t.reading.DateOrder), d.order); ordered.order == cell.Unsettled {
+				ordered.order = warnings.orderOf(t, columns[k])
+			}
+			inputs[k].encoding = &ordered
 		}
 	}
 	return inputs
+}
+
+// orderOf returns the order that the stored column c of t settles, or that earlier batches did.
+func (w *Warnings) orderOf(t *Table, c Column) cell.Order {
+	needed := false
+	for i := 0; c.Texts != nil && i < t.n && !needed; i++ {
+		text := c.Texts[t.at(i)]
+		needed = (len(text) < 4 || !cell.AllDigits(text[:4])) && !cell.IsMissing(text)
+	}
+	if !needed {
+		return cell.Unsettled
+	} else if w != nil && w.orders[c.Name] != cell.Unsettled {
+		return w.orders[c.Name]
+	}
+	whole, s := *t, dateSums{hasDay: true}
+	whole.n, whole.rows = len(c.Texts), nil
+	_ = s.add(&whole, c) // encoding reports a bad cell
+	order, _ := s.settle()
+	if w != nil {
+		if w.orders == nil {
+			w.orders = map[string]cell.Order{}
+		}
+		w.orders[c.Name] = order
+	}
+	return order
 }
 
 // unmarked returns v, or a missing cell if that is what v stood for in training.
@@ -179,8 +208,7 @@ func (e *Encoder) unmarked(v value) value {
 	return v
 }
 
-// match returns the stored column of t for each input, which is empty for an
-// optional one that t lacks.
+// match returns the stored column of t for each input.
 func (e *Encoder) match(t *Table) ([]Column, error) {
 	columns := make([]Column, len(e.inputs))
 	var lacking []string
@@ -190,7 +218,7 @@ func (e *Encoder) match(t *Table) ([]Column, error) {
 				return nil, check.Inputf("column %s of %s is sparse, but was not in training; give it as it was then",
 					check.Column(in.Name), t.title())
 			}
-		} else if !in.Optional {
+		} else {
 			lacking = append(lacking, in.Name)
 		}
 	}
@@ -221,6 +249,17 @@ func refusal(place fault.Place, column string, v value, result outcome, remedy s
 	switch {
 	case result == notNumber:
 		return strayWord(place, column, v.text, remedy)
+	case result == notDate:
+		return strayDate(place, column, v, check.Notef("write it like 2024-01-31, leave it empty, or mark such cells with %s", optionMissing))
+	case result == otherOrder:
+		return check.Inputf("%s, column %s: the order of day and month in %s is not known, or is not that of the other dates or of training; "+
+			"set %s to dmy, mdy or ymd, or write it like 2024-01-31", place, check.Column(column), cell.Quote(v.text), optionDateOrder)
+	case result == otherZone:
+		return check.Inputf("%s, column %s: %s is in another zone than the training dates, which do not show whether theirs has summer time; "+
+			"write it in their local time", place, check.Column(column), cell.Quote(v.String()))
+	case result == rounded:
+		return check.Inputf("%s, column %s: the code %s has been rounded to a floating-point number; give it as text or as an integer",
+			place, check.Column(column), cell.Quote(v.String()))
 	case result == notPairs:
 		return check.Inputf("%s, column %s: %s is not a sparse row; write pairs such as 3:0.5 17:1, "+
 			"with finite values and each of the model's indices at most once",
@@ -233,6 +272,10 @@ func refusal(place fault.Place, column string, v value, result outcome, remedy s
 
 func strayWord(place fault.Place, column, word string, remedy any) error {
 	return check.Inputf("%s, column %s: %s is not a number; %s", place, check.Column(column), cell.Quote(word), remedy)
+}
+
+func strayDate(place fault.Place, column string, v value, remedy any) error {
+	return check.Inputf("%s, column %s: %s is not a date or a time like the others; %s", place, check.Column(column), cell.Quote(v.String()), remedy)
 }
 
 func unusable(place fault.Place, column, number string) error {

@@ -81,7 +81,7 @@ func (e *Encoder) EncodeSparse(t *Table, warnings *Warnings) (mat.Matrix, error)
 	if e.changesNothing(t) {
 		return t.sparse.rows, nil
 	}
-	x, inputs := sparse.New(e.width), e.inputsFor(t.reading)
+	x, inputs := sparse.New(e.width), e.inputsFor(t, columns, warnings)
 	budget := memory.NewBudget(e.maxMemory, memory.Floats(t.n, len(t.columns)))
 	var w rowWriter
 	for i := range t.n {
@@ -95,7 +95,7 @@ func (e *Encoder) EncodeSparse(t *Table, warnings *Warnings) (mat.Matrix, error)
 				continue
 			}
 			v := e.cellOf(t, c, i)
-			if result := w.put(in, v); result != known || c.isAbsent() {
+			if result := w.put(in, v); result != known {
 				if err := warnings.report(t, c, i, k, in.Name, v, result); err != nil {
 					return nil, err
 				}

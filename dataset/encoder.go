@@ -95,9 +95,6 @@ type Input struct {
 	Offset, Width int
 	// FirstIndex is the index by which text names the first column of a Sparse input.
 	FirstIndex int
-	// Optional says that new rows may lack the column, which then counts as missing.
-	// It holds for those that only EveryColumn uses, and for ratios such as 1:10.
-	Optional bool
 }
 
 // input is a column of the table with its encoding.
@@ -146,9 +143,9 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	return e, err
 }
 
-func (e *Encoder) add(name string, enc encoding, optional bool) {
+func (e *Encoder) add(name string, enc encoding) {
 	in, outputs := enc.describe()
-	in.Optional, e.sparse = optional, e.sparse || in.Kind == Text || in.Kind == Sparse
+	e.sparse = e.sparse || in.Kind == Text || in.Kind == Sparse
 	in.Name, in.Offset, in.Width = name, e.width, max(in.Width, len(outputs))
 	e.inputs, e.width = append(e.inputs, input{in, enc, outputs}), e.width+in.Width
 }
@@ -230,7 +227,7 @@ func (e *Encoder) Unscaled() *Encoder {
 		} else if s, ok := in.encoding.(*sparseRow); ok {
 			in.encoding = &sparseRow{width: s.width, first: s.first}
 		}
-		c.add(in.Name, in.encoding, in.Optional)
+		c.add(in.Name, in.encoding)
 	}
 	return &c
 }

@@ -139,14 +139,6 @@ func TestGuessesAndOverrides(t *testing.T) {
 	}
 }
 
-func TestLookalikeCategoriesAreNoted(t *testing.T) {
-	for _, typo := range []string{"Oak", "oak.", "ｏａｋ"} {
-		if notes := must(NewEncoder(tableOf("tree;oak;oak;"+typo), nil)).Notes(); !strings.Contains(strings.Join(notes, ""), "kept apart") {
-			t.Errorf("%s: the notes are %q", typo, notes)
-		}
-	}
-}
-
 func TestACounterIsKeptButNoted(t *testing.T) {
 	e := must(NewEncoder(generated("ticket,v,y", "%d,%d,a", 30), &EncoderOptions{Label: "y"}))
 	if notes := strings.Join(e.Notes(), ""); e.Width() != 2 || !strings.Contains(notes, `count the rows: "ticket" (`) {

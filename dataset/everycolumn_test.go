@@ -64,9 +64,9 @@ func TestABlankIsInformation(t *testing.T) {
 	}
 	var filled [][2]int
 	warnings := Warnings{Filled: func(row, input int) { filled = append(filled, [2]int{row, input}) }}
-	expectEncoding(t, e, tableOf("tick,v,full;,2,;x,NA,b"), &warnings, 0, 1, 0, 0, 0.75, 0.25, 1, 0, 0, 1, 0, 1)
+	expectEncoding(t, e, tableOf("tick,v,full;,2,;z,NA,b"), &warnings, 0, 1, 0, 0, 0.75, 0.25, 1, 0, 0, 1, 0, 1)
 	expectNote(t, warnings.Notes(), `mean, in "full"`, `training, in "tick", "v"`,
-		`unseen in training (such as "x"), taken for an average one`)
+		`unseen in training (such as "z"), taken for an average one`)
 	if !slices.Equal(filled, [][2]int{{0, 0}, {1, 0}, {1, 1}, {0, 2}}) {
 		t.Errorf("the filled cells are %v", filled)
 	}
@@ -80,13 +80,13 @@ func TestManyLevelsBecomeCodes(t *testing.T) {
 		return fmt.Sprintf("c%06d", i%100_000)
 	})
 	e := learned(table, every)
-	if in := e.Inputs()[0]; in.Kind != Code || len(in.Categories) != 100_000 || in.Width != 1 || !in.Optional {
+	if in := e.Inputs()[0]; in.Kind != Code || len(in.Categories) != 100_000 || in.Width != 1 {
 		t.Errorf("got kind %v with %d codes", in.Kind, len(in.Categories))
 	}
 	expectEncoding(t, e, cells("c000007", "c099999", "", "other"), nil, 7, 99_999, 100_000, -1)
 	for levels, want := range map[int]Kind{32: Category, 33: Code} {
 		in := learned(columnOf(200, func(i int) string { return fmt.Sprint("c", i%levels) }), every).Inputs()[0]
-		if in.Kind != want || in.Optional {
+		if in.Kind != want {
 			t.Errorf("%d levels give %+v", levels, in)
 		}
 	}
@@ -146,7 +146,7 @@ func TestDatesBecomeATrendAndCycles(t *testing.T) {
 		want  []float64 // 2 March 2021 was a Tuesday, and day 18688 since 1970
 	}{
 		{spaced(500, 31*time.Hour, time.DateTime), "2021-03-02 18:00:00", []float64{18688.75, 1, 2, 3, 61, 18}},
-		{spaced(500, 31*time.Hour, time.RFC3339), "2021-03-02T18:00:00+06:00", []float64{18688.5, 1, 2, 3, 61, 18}},
+		{spaced(500, 31*time.Hour, time.RFC3339), "2021-03-02T18:00:00+06:00", []float64{18688.5, 1, 2, 3, 61, 12}},
 		{spaced(100, day, "2 Jan 2006"), "2021-03-02", []float64{18688, 1, 2}},
 		{spaced(100, day, "02/01/2006"), "02/03/2021", []float64{18688, 1, 2}},
 		{spaced(100, day, "1/2/06"), "3/2/21", []float64{18688, 1, 2}},
@@ -173,30 +173,30 @@ func TestAnUnsettledOrderIsNotGuessed(t *testing.T) {
 		_, err := NewEncoder(cells(dates...), every)
 		expectError(t, err, fault.ErrInput, "DateOrder")
 	}
-	table := tableOf("v,x;01/02/2024,1;03/04/2024,2")
-	if e := learned(table, every); e.Width() != 1 {
-		t.Errorf("got %q", e.Names())
-	}
+	_, err := NewEncoder(tableOf("v,x;01/02/2024,1;03/04/2024,2"), every)
+	expectError(t, err, fault.ErrInput, "DateOrder")
 	e := learned(cells("01/02/2024", "01/03/2024").WithReading(Reading{DateOrder: "mdy"}), every)
 	if got := inOwnUnits(e, "03/02/2021"); math.Abs(got[0]-18688) > 1e-9 {
 		t.Errorf("got %v", got)
 	}
 }
 
-func TestOptionalColumnsMayBeAbsentOrUnreadable(t *testing.T) {
+func TestNoInputMayBeAbsentOrUnreadable(t *testing.T) {
 	text := "day,who,x"
 	for i := range 60 {
 		text += fmt.Sprintf(";2024-01-%02d,u%d,%d", 1+i%5, i%40, 2*(i%2))
 	}
 	e := learned(tableOf(text), every)
 	var warnings Warnings
-	expectEncoding(t, e, tableOf("x;2"), &warnings, 0, -1, 1)
-	expectEncoding(t, e, tableOf("x,day;2,soon"), &warnings, 0, -1, 1)
-	expectNote(t, warnings.Notes(), `count as missing: "day", "who"`, `"soon"`)
+	_, err := e.Encode(tableOf("x;2"), nil)
+	expectError(t, err, fault.ErrInput, `"day", "who"`)
+	_, err = e.Encode(tableOf("x,day,who;2,soon,u1"), nil)
+	expectError(t, err, fault.ErrInput, `row 1, column "day": "soon" is not a date`)
+	expectEncoding(t, e, tableOf("x,day,who;2,0000-00-00,"), &warnings, 0, -1, 1)
 	row := make([]float64, 3)
-	if err := e.EncodeRecord(row, map[string]string{"X": "2"}, nil); err != nil || !slices.Equal(row, []float64{0, -1, 1}) {
-		t.Errorf("got %v, %v", row, err)
-	}
+	expectError(t, e.EncodeRecord(row, map[string]string{"X": "2"}, nil), fault.ErrInput, `lacks column "day"`)
+	_, err = NewEncoder(tableOf(text+strings.Repeat(";TBD,u1,0", 30)+";2024-02-01,u1,0;2024-02-02,u1,0;2024-02-03,u1,0;2024-02-04,u1,0"), every)
+	expectError(t, err, fault.ErrInput, `row 61, column "day": "TBD" is not a date`)
 	record := map[string]string{"day": "2024-01-02 10:00:00", "who": "u7", "x": "1.5"}
 	if n := testing.AllocsPerRun(10, func() { must(0, e.EncodeRecord(row, record, &warnings)) }); n > 0 {
 		t.Errorf("%v allocations", n)

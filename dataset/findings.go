@@ -15,6 +15,7 @@ var (
 	optionLabel       = check.Option("Label")
 	optionDateOrder   = check.Option("Reading.DateOrder")
 	optionMissing     = check.Option("Reading.Missing")
+	optionNotMissing  = check.Option("Reading.NotMissing")
 	optionClassify    = check.Worded("the task Classify", "Task", "classify")
 	optionRegress     = check.Worded("the task Regress", "Task", "regress")
 )
@@ -24,18 +25,15 @@ type finding int
 
 const (
 	foundDates finding = iota
-	foundUnordered
 	foundID
 	foundSerial
 	foundCounter
 	foundTooMany
 	foundEmpty
 	foundCalendar
-	foundUnreadable
 	foundCategories
 	foundText
 	foundPadded
-	foundLookalikes
 	foundConstant
 	foundWild
 	foundMissing
@@ -74,8 +72,6 @@ func (f *findings) messages() (notes check.Notes) {
 		}
 	}
 	add(foundDates, "left out as dates: %s (%s keeps a column)", optionCategorical)
-	add(foundUnordered, "left out as dates whose cells do not settle the order of day, month and year: %s "+
-		"(write them like 2024-01-31, or set %s to dmy, mdy or ymd)", optionDateOrder)
 	add(foundID, "left out as IDs, since nearly every value differs: %s (%s keeps a column)", optionCategorical)
 	add(foundSerial, "left out as row IDs: %s (%s keeps a column)", optionNumeric)
 	add(foundCounter, "used as numbers, though like serial numbers they only rise, fall or count the rows: %s "+
@@ -83,13 +79,10 @@ func (f *findings) messages() (notes check.Notes) {
 	add(foundTooMany, "left out as IDs, with over "+strconv.Itoa(f.mostLevels)+" distinct values: %s")
 	add(foundEmpty, "left out as empty: %s")
 	add(foundCalendar, "read as dates or times: %s")
-	add(foundUnreadable, "cells that are no valid date or time count as missing, in %s")
 	add(foundCategories, "read as categories: %s")
 	add(foundText, "read as free text, by their words: %s (%s reads whole cells)", optionCategorical)
 	add(foundPadded, "read as codes, since leading zeros tell cells such as 01 and 1 apart: %s (%s reads numbers)",
 		optionNumeric)
-	add(foundLookalikes, "some categories differ only in letter case, width or a final full stop, "+
-		"and were kept apart, in %s")
 	add(foundConstant, "constant, and so without effect: %s")
 	add(foundMissing, "filled "+cell.Count(f.filled, "missing cell")+" with the training mean, in %s")
 	add(foundBlanks, "a missing cell counts as a value of its own, in %s")

@@ -20,28 +20,26 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 	case t.isSparse(c.Name):
 		return newSparseSums(t, !opts.NoScale), nil
 	case r == roleText:
-		return newTextSums(c.Name, false, found)
+		return newTextSums(c.Name, found)
 	}
 	p := profileOf(c, t.n)
-	dates := p.words > 0 && looksLikeDates(c)
+	dates := r != roleCategorical && r != roleTyped && p.words > 0 && holdsDates(c)
+	// Numbers that are dates stay numbers on request, and are never left out.
+	counted := p.words == 0 && (r != roleNumeric || !opts.EveryColumn) && notationOf(c) != ""
 	categories := &categorySums{levels: newLevels(r == roleCategorical), role: r, everyColumn: opts.EveryColumn}
 	categories.whole = opts.Counts
-	usesDates := opts.EveryColumn || r != roleGuessed
-	if dates && (looksLikeRatios(c) || usesDates && !holdsValidDates(c)) {
-		dates, categories.optional = false, true
-	}
 	switch {
 	case p.numbers+p.words == 0:
 		found.note(foundEmpty, c.Name)
 		return nil, nil
-	case r == roleCategorical:
-	case dates && usesDates:
+	case r == roleCategorical || r == roleTyped:
+	case counted, dates && (opts.EveryColumn || r != roleGuessed):
 		s := newDateSums(c, t.reading)
 		s.trendOnly = !opts.EveryColumn
 		s.inDays = s.trendOnly && opts.NoScale
 		return s, nil
 	case opts.EveryColumn && !dates && r != roleNumeric && p.words > p.numbers && looksLikeText(c):
-		return newTextSums(c.Name, r == roleGuessed && len(t.columns) > 2, found)
+		return newTextSums(c.Name, found)
 	case p.words > 0 && (r == roleNumeric || p.hasStrayWords(c)):
 		return nil, strayWord(t.Locate(p.firstWord), c.Name, c.Text(p.firstWord), strayRemedy)
 	case p.words == 0 && r == roleGuessed && looksLikeSerial(c):
@@ -49,10 +47,16 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 		return nil, nil
 	case p.words == 0 && r != roleNumeric && hasPaddedCodes(c):
 		found.note(foundPadded, c.Name)
+	case p.words == 0 && r != roleNumeric && hasLongCodes(c):
 	case p.words == 0:
 		// Beside a label alone, such a column is the time of a series.
 		if r == roleGuessed && len(t.columns) > 2 && countsRows(c) {
 			found.note(foundCounter, c.Name)
+		}
+		if r == roleGuessed && len(t.columns) > 2 && opts.Label != "" && !opts.OwnMissing && t.givesAway(c.Name, opts.Label) {
+			return nil, check.Inputf("column %s counts the rows, which are sorted by the label %s, so it would give the label away; "+
+				"leave it out with %s or, if it is a measurement, name it in %s",
+				check.Column(c.Name), check.Column(opts.Label), optionIgnore, optionNumeric)
 		}
 		return &numberSums{standardise: !opts.NoScale, everyColumn: opts.EveryColumn}, nil
 	case dates:
@@ -146,64 +150,20 @@ func hasPaddedCodes(c Column) bool {
 	return differ
 }
 
+// hasLongCodes reports whether whole numbers too long for a float64 are codes: they
+// repeat, or would be rounded to one number.
+func hasLongCodes(c Column) bool {
+	spellings, numbers, cells := map[string]bool{}, map[float64]bool{}, 0
+	for i, text := range c.Texts {
+		if v := c.Number(i); math.Abs(v) >= 1<<53 && cell.AllDigits(strings.TrimPrefix(text, "-")) && text != "" {
+			spellings[text], numbers[v], cells = true, true, cells+1
+		}
+	}
+	return len(spellings) > len(numbers) || len(spellings) > 1 && 2*len(spellings) <= cells
+}
+
 var strayRemedy = check.Notef("correct the cell, mark such cells with %s, or name the column in %s or %s",
 	optionMissing, optionCategorical, optionIgnore)
-
-// nearlyAll reports whether a test holds for nearly all of a sample of the texts of c.
-func nearlyAll(c Column, test func(text string) bool) bool {
-	const sample = 200
-	seen, passed := 0, 0
-	for i := 0; i < len(c.Texts) && seen < sample; i++ {
-		if !cell.IsMissing(c.Texts[i]) {
-			if seen++; test(c.Texts[i]) {
-				passed++
-			}
-		}
-	}
-	return passed > 0 && 10*passed >= 9*seen
-}
-
-func looksLikeDates(c Column) bool { return nearlyAll(c, cell.IsDate) }
-
-// Dates returns the names of the columns that hold dates or times.
-func (t *Table) Dates() (names []string) {
-	for j := range t.columns {
-		if t.columns[j].Texts == nil {
-			continue
-		}
-		if c := t.column(j); looksLikeDates(c) && !looksLikeRatios(c) && holdsValidDates(c) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
-}
-
-// holdsValidDates tells dates from codes of their shape, such as 20-45-77.
-func holdsValidDates(c Column) bool {
-	return nearlyAll(c, func(text string) bool {
-		return slices.ContainsFunc(cell.Orders[:], func(order cell.Order) bool {
-			_, ok := cell.ParseDate(text, order)
-			return ok
-		})
-	})
-}
-
-var ratio = regexp.MustCompile(`^[1-9]\d*:\d+$`)
-
-// looksLikeRatios reports whether c holds a few values such as 1:10, with nothing
-// to show that they are times. As categories they lose nothing either way.
-func looksLikeRatios(c Column) bool {
-	values := map[string]bool{}
-	for _, text := range c.Texts {
-		if cell.IsMissing(text) || values[text] {
-			continue
-		}
-		if values[text] = true; len(values) > maxOneHot || !ratio.MatchString(text) {
-			return false
-		}
-	}
-	return !mostlyDistinct(len(values), len(c.Texts))
-}
 
 var quantity = regexp.MustCompile(`^[-+−]?\d[\d.,]*(\D{0,12})$`)
 
@@ -224,39 +184,4 @@ func looksLikeQuantities(c Column) bool {
 		cells++
 	}
 	return len(units) == 1 && (len(values) > few || len(values) > 3 && len(values) == cells)
-}
-
-// looksLikeSerial reports whether a numeric column only numbers the rows. The
-// values alone cannot tell, since a time or a dose may count up too.
-func looksLikeSerial(c Column) bool {
-	if !cell.NamesID(c.Name) {
-		return false
-	}
-	seen := make(map[float64]bool, len(c.Numbers))
-	for _, v := range c.Numbers {
-		if v != math.Trunc(v) {
-			return false
-		}
-		seen[v] = true
-	}
-	return len(seen) >= 4 && 10*len(seen) >= 9*len(c.Numbers)
-}
-
-// countsRows reports whether a long column of whole numbers only rises, only falls,
-// or is a shuffled run without gaps.
-func countsRows(c Column) bool {
-	const long = 20
-	rises, falls := true, true
-	cells, sum, previous := 0.0, 0.0, math.NaN()
-	lo, hi := math.Inf(1), math.Inf(-1)
-	for _, v := range c.Numbers {
-		if math.IsNaN(v) {
-			continue
-		} else if v != math.Trunc(v) || v == previous {
-			return false
-		}
-		rises, falls = rises && !(v < previous), falls && !(v > previous)
-		cells, sum, previous, lo, hi = cells+1, sum+v, v, min(lo, v), max(hi, v)
-	}
-	return cells >= long && (rises || falls || hi-lo+1 == cells && 2*sum == cells*(lo+hi))
 }

@@ -93,7 +93,7 @@ func joinColumn(tables []*Table, name string, total int) Column {
 			}
 			copy(joined.Texts[at:], c.Texts)
 		}
-		at += t.n
+		at, joined.NA = at+t.n, joined.NA+c.NA
 	}
 	return joined
 }

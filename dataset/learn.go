@@ -27,9 +27,8 @@ type learning struct {
 type sums interface {
 	// add takes in column c of a block.
 	add(block *Table, c Column) error
-	// finish returns the encoding, or nil to leave the column out, and whether
-	// the input is optional.
-	finish(name string, found *findings) (_ encoding, optional bool, _ error)
+	// finish returns the encoding, or nil to leave the column out.
+	finish(name string, found *findings) (encoding, error)
 }
 
 // newLearner returns a learner that has seen no rows, not even those of the sample.
@@ -45,9 +44,6 @@ func newLearner(sample *Table, opts *EncoderOptions) (*learner, error) {
 	l := &learner{title: sample.title(), ignores: len(opts.Ignore) > 0}
 	l.layout, l.byName, l.maxMemory = sample.Names(), sample.byName, opts.MaxMemory
 	l.reading, l.marks, l.ownMissing = sample.reading, marksOf(sample.reading), opts.OwnMissing
-	if note, ok := sample.TotalsNote(); ok {
-		l.cautions.Add(note)
-	}
 	if j := slices.Index(roles, roleLabel); j >= 0 {
 		l.label = l.layout[j]
 	}
@@ -80,12 +76,12 @@ func (l *learner) add(block *Table) error {
 func (l *learner) encoder() (*Encoder, error) {
 	e := l.Encoder
 	for _, c := range l.columns {
-		enc, optional, err := c.finish(e.layout[c.position], &l.findings)
+		enc, err := c.finish(e.layout[c.position], &l.findings)
 		if err != nil {
 			return nil, err
 		}
 		if enc != nil {
-			e.add(e.layout[c.position], enc, optional)
+			e.add(e.layout[c.position], enc)
 		}
 	}
 	if e.notes = l.messages(); e.inputs != nil {
@@ -107,6 +103,7 @@ type role int
 const (
 	roleGuessed role = iota
 	roleChosen       // used, of a kind to be guessed
+	roleTyped        // a category by its type in the source
 	roleCategorical
 	roleNumeric
 	roleText
@@ -120,8 +117,9 @@ func assignRoles(t *Table, opts *EncoderOptions) (order []int, roles []role, err
 	if opts.Label != "" {
 		label = []string{opts.Label}
 	}
+	typed := slices.DeleteFunc(t.Names(), func(name string) bool { return !t.reading.isCategory(name) })
 	roles = make([]role, len(t.columns))
-	for i, names := range [][]string{opts.Use, opts.Categorical, opts.Numeric, opts.Text, opts.Ignore, label} {
+	for i, names := range [][]string{opts.Use, typed, opts.Categorical, opts.Numeric, opts.Text, opts.Ignore, label} {
 		r := roleChosen + role(i)
 		for _, name := range names {
 			j, err := t.find(name)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
@@ -41,7 +42,8 @@ type level struct {
 	name   string
 	number float64 // +Inf for a word
 	cells  float64
-	rank   int // set by sorted
+	rank   int    // set by sorted
+	into   *level // set by merge
 }
 
 func newLevels(exact bool) *levels { return &levels{exact: exact, byKey: map[string]*level{}} }
@@ -114,15 +116,30 @@ type levelIndex struct {
 	names    []string
 	byText   map[string]int
 	byNumber map[float64]int
+	byFold   func() map[string]int // −1 for a spelling that several share
+	hasLong  bool                  // some are whole numbers past 2⁵³
 }
 
 func indexLevels(names []string) levelIndex {
-	x := levelIndex{names, make(map[string]int, len(names)), map[float64]int{}}
+	x := levelIndex{names: names, byText: make(map[string]int, len(names)), byNumber: map[float64]int{}}
+	x.byFold = sync.OnceValue(func() map[string]int {
+		folded := map[string]int{}
+		for k, name := range names {
+			key := foldSpelling(name)
+			if _, shared := folded[key]; shared {
+				k = -1
+			}
+			folded[key] = k
+		}
+		return folded
+	})
 	for k, name := range names {
 		x.byText[canonical(name)] = k
 		// Past 2⁵³, distinct codes round to one float64.
 		if v, ok := cell.Number(name); ok && math.Abs(v) < 1<<53 {
 			x.byNumber[v] = k
+		} else if ok && cell.AllDigits(name) {
+			x.hasLong = true
 		}
 	}
 	for k, name := range names {
@@ -145,26 +162,37 @@ func (x *levelIndex) find(v value) (int, outcome) {
 		k, ok = x.byNumber[v.number]
 	}
 	if !ok {
-		k, ok = x.findTruth(text, v.number)
+		k, ok = x.findTruth(text)
 	}
-	if ok {
+	switch {
+	case ok:
 		return k, known
-	} else if cell.IsMissing(text) {
+	case cell.IsMissing(text):
 		return 0, missing
+	case x.hasLong && math.Abs(v.number) >= 1<<53 && (v.text == "" || strings.ContainsAny(text, ".eE")):
+		return 0, rounded
+	}
+	if k, ok = x.byFold()[foldSpelling(text)]; ok && k >= 0 {
+		return k, known
 	}
 	return 0, unseen
 }
 
-// findTruth finds true and false among 1 and 0, and the other way round.
-func (x *levelIndex) findTruth(text string, number float64) (k int, ok bool) {
-	switch truth, isTruth := truthOf(text); {
-	case len(x.names) > 2:
-	case isTruth:
-		k, ok = x.byNumber[truth]
-	case number == 0 || number == 1:
-		k, ok = x.byText[strconv.FormatBool(number == 1)]
+// findTruth finds yes or no among the other ways to say them.
+func (x *levelIndex) findTruth(text string) (k int, ok bool) {
+	if len(x.names) > 2 {
+		return 0, false
 	}
-	return k, ok
+	truth, isTruth := answerOf(text)
+	for k, name := range x.names {
+		own, isAnswer := answerOf(name)
+		if !isTruth || !isAnswer {
+			break
+		} else if own == truth {
+			return k, true
+		}
+	}
+	return 0, false
 }
 
 // truthOf reads true as 1 and false as 0, in any case.

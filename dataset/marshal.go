@@ -20,19 +20,23 @@ type savedEncoder struct {
 	Inputs []savedInput `json:"inputs"`
 	check.SavedNotes
 	Reading *Reading `json:"reading,omitempty"` // which release 1 did not save
+	// OwnClocks is false in releases 1 and 2, as [Reading.InUTC] says.
+	OwnClocks bool `json:"own_clocks,omitempty"`
 	// Values holds the numbers of each input in turn.
 	Values container.Matrix `json:"values"`
 }
 
 type savedInput struct {
-	Name       string     `json:"name"`
-	Categories []string   `json:"categories,omitempty"`
-	Kind       string     `json:"kind,omitempty"` // unless the categories or their absence tell it
-	Blanks     bool       `json:"blanks,omitempty"`
-	Optional   bool       `json:"optional,omitempty"`
-	Ranged     bool       `json:"ranged,omitempty"`
-	Order      cell.Order `json:"order,omitempty"`
-	Parts      []string   `json:"parts,omitempty"`
+	Name       string        `json:"name"`
+	Categories []string      `json:"categories,omitempty"`
+	Kind       string        `json:"kind,omitempty"` // unless the categories or their absence tell it
+	Blanks     bool          `json:"blanks,omitempty"`
+	Optional   bool          `json:"optional,omitempty"` // of release 2, and ignored
+	Ranged     bool          `json:"ranged,omitempty"`
+	Order      cell.Order    `json:"order,omitempty"`
+	Notation   cell.Notation `json:"notation,omitempty"`
+	Zones      []string      `json:"zones,omitempty"`
+	Parts      []string      `json:"parts,omitempty"`
 
 	Width      int              `json:"width,omitempty"`
 	FirstIndex int              `json:"first_index,omitempty"`
@@ -42,7 +46,7 @@ type savedInput struct {
 // MarshalBinary saves the encoder in the format of docs/model-format.md.
 func (e *Encoder) MarshalBinary() ([]byte, error) {
 	saved := savedEncoder{Layout: e.layout, Label: e.label, SavedNotes: e.notes.Save(), Reading: &e.reading}
-	if e.reading.AsStored { // which is how it will be loaded
+	if saved.OwnClocks = !e.reading.InUTC; e.reading.AsStored { // which is how it will be loaded
 		saved.Reading = nil
 	}
 	var values []float64
@@ -55,7 +59,7 @@ func (e *Encoder) MarshalBinary() ([]byte, error) {
 					cell.Quote(text), check.Column(in.Name))
 			}
 		}
-		s := savedInput{Name: in.Name, Categories: in.Categories, Optional: in.Optional}
+		s := savedInput{Name: in.Name, Categories: in.Categories}
 		values = append(values, in.save(&s)...)
 		if enc, ok := in.encoding.(wide); ok {
 			s.Learned = enc.learned().Pack(&w)
@@ -75,6 +79,7 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 	}
 	loaded := Encoder{layout: saved.Layout, label: saved.Label, notes: saved.Load()}
 	loaded.reading = *cmp.Or(saved.Reading, &Reading{AsStored: true})
+	loaded.reading.InUTC = !saved.OwnClocks
 	loaded.byName, loaded.marks = cell.IndexNames(saved.Layout), marksOf(loaded.reading)
 	r.Require(loaded.reading.check() == nil, "its way of reading cells is unknown")
 	values := r.Vector(saved.Values)
@@ -99,7 +104,7 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 			return check.ModelFilef("the encoding of column %s is unknown; if a newer release saved it, upgrade",
 				check.Column(s.Name))
 		}
-		loaded.add(s.Name, enc, s.Optional)
+		loaded.add(s.Name, enc)
 	}
 	r.Require(len(values) == 0, "the encoder has too many values")
 	if err := r.Err(); err != nil {
@@ -136,7 +141,11 @@ func (s savedInput) load(r *container.Reader, take func(n int) []float64) encodi
 			return &sparseRow{s.Width, s.FirstIndex, scales}
 		}
 	case s.Kind == "date" && len(s.Parts) > 0 && Reading{DateOrder: string(s.Order)}.check() == nil:
-		d := &date{order: s.Order, blanks: s.Blanks}
+		zones, ok := loadZones(s.Zones)
+		if !ok || slices.Contains(s.Zones, "") || s.Notation != "" && !slices.Contains(cell.Notations[:], s.Notation) {
+			return nil
+		}
+		d := &date{order: s.Order, notation: s.Notation, zones: zones, blanks: s.Blanks}
 		for _, name := range s.Parts {
 			part := slices.IndexFunc(dateParts[:], func(p datePart) bool { return p.name == name })
 			v := take(2)

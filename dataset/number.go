@@ -145,7 +145,7 @@ func (s *numberSums) merge(o *numberSums) {
 	s.summary.merge(o.summary)
 }
 
-func (s *numberSums) finish(name string, found *findings) (encoding, bool, error) {
+func (s *numberSums) finish(name string, found *findings) (encoding, error) {
 	all, tame := s.split()
 	if tame != all {
 		if found.note(foundWild, name); len(found.names[foundWild]) <= wildNotes {
@@ -163,7 +163,7 @@ func (s *numberSums) finish(name string, found *findings) (encoding, bool, error
 		n.lo, n.hi = all.lo, all.hi
 	}
 	found.noteMissing(name, s.missing, n.blanks)
-	return n, false, nil
+	return n, nil
 }
 
 func (s *numberSums) wildNote(name string, tame bin) fault.Message {

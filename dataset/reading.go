@@ -31,10 +31,17 @@ type Reading struct {
 	// AsStored marks the reading of a model of release 1, which took a file's durations
 	// and single-precision numbers as they are stored.
 	AsStored bool `json:"-"`
+	// InUTC marks that of release 1 or 2, which took Parquet's timestamps in UTC, whatever their zone.
+	InUTC bool `json:"-"`
+
+	// Categories names the columns whose type in the source is a category, as pandas has one.
+	Categories []string `json:"-"`
 }
 
+func (r *Reading) isCategory(column string) bool { return slices.Contains(r.Categories, column) }
+
 func (r Reading) clone() Reading {
-	r.Missing, r.NotMissing = slices.Clone(r.Missing), slices.Clone(r.NotMissing)
+	r.Missing, r.NotMissing, r.Categories = slices.Clone(r.Missing), slices.Clone(r.NotMissing), slices.Clone(r.Categories)
 	return r
 }
 
@@ -55,7 +62,7 @@ func (r Reading) FromRecords(names []string, records [][]string) (*Table, error)
 	}
 	columns := make([]Column, len(names))
 	for j, name := range names {
-		columns[j] = Column{cell.Clean(name), make([]float64, len(records)), make([]string, len(records))}
+		columns[j] = Column{Name: cell.Clean(name), Numbers: make([]float64, len(records)), Texts: make([]string, len(records))}
 	}
 	for i, record := range records {
 		if len(record) != len(names) {
@@ -72,7 +79,7 @@ func (r Reading) FromRecords(names []string, records [][]string) (*Table, error)
 	}
 	t.reading, t.parsed, t.settled = r.clone(), true, r.Decimal != ""
 	marks := marksOf(r)
-	for _, c := range columns {
+	for j, c := range columns {
 		own := r
 		if r.Decimal == "" {
 			var kept bool
@@ -81,7 +88,7 @@ func (r Reading) FromRecords(names []string, records [][]string) (*Table, error)
 				t.reading.Decimal = own.Decimal
 			}
 		}
-		own.readColumn(c, marks)
+		own.readColumn(&t.columns[j], marks)
 	}
 	return t, nil
 }
@@ -112,7 +119,7 @@ func decimalShownBy(texts []string) (decimal string, commas bool) {
 }
 
 // readColumn fills in the numbers of c from its texts, and empties the missing ones.
-func (r *Reading) readColumn(c Column, marks missingMarks) {
+func (r *Reading) readColumn(c *Column, marks missingMarks) {
 	var first rune
 	for i, text := range c.Texts {
 		v, currency, ok := r.number(text)
@@ -120,7 +127,9 @@ func (r *Reading) readColumn(c Column, marks missingMarks) {
 			v = math.NaN()
 		}
 		if marks.cover(value{text: text, number: v}) || cell.IsMissing(text) && !slices.Contains(r.NotMissing, text) {
-			v, c.Texts[i] = math.NaN(), ""
+			if v, c.Texts[i] = math.NaN(), ""; text == "NA" {
+				c.NA++
+			}
 		}
 		c.Numbers[i] = v
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/kernelnet/kernelnet/fault"
@@ -80,22 +79,6 @@ func TestTruthValuesMatchOnesAndZeros(t *testing.T) {
 	expectEncoding(t, learned(cells("True", "False"), nil), cells("1"), nil, 0, 1)
 }
 
-func TestTotalsAreFoundByArithmetic(t *testing.T) {
-	const rows = "a,3,10.5;b,5,20;c,4,12;d,8,7.5;e,2,30;f,2,10"
-	for text, want := range map[string]string{
-		rows + ";,24,90":                  "row 7",
-		rows + ";Mittel,4,15;Summe,24,90": "row 8",
-		rows + ";all,4,90":                "row 7",
-		"all,24,90;" + rows:               "row 1",
-		rows + ";Total,6,14":              "",
-	} {
-		note, found := tableOf("shop,staff,sales;" + text).TotalsNote()
-		if found != (want != "") || !strings.HasPrefix(note.Text, want) {
-			t.Errorf("%s: got %q", text, note.Text)
-		}
-	}
-}
-
 func TestMisleadingColumnsAreNoted(t *testing.T) {
 	for _, serial := range []func(int) int{func(i int) int { return 1000 + i*i }, func(i int) int { return i * 7 % 30 }} {
 		text := "invoice,a,b"
@@ -104,7 +87,6 @@ func TestMisleadingColumnsAreNoted(t *testing.T) {
 		}
 		expectNote(t, learned(tableOf(text), nil).Notes(), `serial numbers`, `"invoice" (`)
 	}
-	expectNote(t, []string{must(cells("Yes", "yes", "No").Target("", Classify)).Message.Text}, `"Yes", "yes"`)
 
 	e := learned(columnOf(20, func(i int) string { return fmt.Sprint(50 + 2.5*float64(i)) }), nil)
 	var near, far Warnings

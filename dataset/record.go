@@ -13,8 +13,8 @@ import (
 )
 
 // EncodeRecord encodes one row of raw text, keyed by column name, into dst,
-// whose length must be [Encoder.Width]. A cell may be empty, but absent only if its
-// input is optional. Cells are read as [Encoder.Reading] says, and numbers may be
+// whose length must be [Encoder.Width]. A cell may be empty, but not absent.
+// Cells are read as [Encoder.Reading] says, and numbers may be
 // spelled like 15% or $1,234.50.
 func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings *Warnings) error {
 	return encodeDense(e, dst, record, warnings, (*Encoder).textValue)
@@ -55,11 +55,9 @@ func encodeRecord[T any](e *Encoder, record map[string]T, warnings *Warnings,
 			v = e.unmarked(v)
 		}
 		switch result := put(in, v); {
-		case !present && !in.Optional:
+		case !present:
 			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown",
 				check.Column(in.Name))
-		case !present:
-			warnings.add(0, k, in.Name, v, absent)
 		case result >= notNumber:
 			return refusal(fault.Place{File: "the record"}, in.Name, v, result, recordRemedy)
 		case result != known:

@@ -170,7 +170,7 @@ func (s *sparseSums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *sparseSums) finish(_ string, found *findings) (encoding, bool, error) {
+func (s *sparseSums) finish(_ string, found *findings) (encoding, error) {
 	row := &sparseRow{width: s.width, first: s.first}
 	for _, column := range slices.Sorted(maps.Keys(s.largest)) {
 		row.scales.Add(int(column), s.largest[column])
@@ -182,5 +182,5 @@ func (s *sparseSums) finish(_ string, found *findings) (encoding, bool, error) {
 			note, largeEntry, cell.Count(len(s.largest), "column"), check.Option("NoScale"))
 	}
 	found.cautions.Add(note)
-	return row, false, nil
+	return row, nil
 }

@@ -26,6 +26,8 @@ type Column struct {
 	Name    string
 	Numbers []float64 // NaN where the cell is missing or a word
 	Texts   []string  // empty where the cell is missing or a plain number
+	// NA counts the missing cells that were spelled NA, which among classes may be one.
+	NA int
 }
 
 // Number returns the value of cell i, or NaN if it is missing or a word.
@@ -205,7 +207,7 @@ func (t *Table) column(j int) Column {
 	if t.rows == nil {
 		return c
 	}
-	return Column{c.Name, gather(c.Numbers, t.rows), gather(c.Texts, t.rows)}
+	return Column{c.Name, gather(c.Numbers, t.rows), gather(c.Texts, t.rows), c.NA}
 }
 
 func gather[T any](from []T, rows []int) []T {
@@ -246,6 +248,9 @@ func (t *Table) Rows(rows []int) *Table {
 func (t *Table) Labelled(name string) (*Table, error) {
 	c, err := t.labelColumn(name)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.CheckLabel(c.Name); err != nil {
 		return nil, err
 	}
 	var rows []int

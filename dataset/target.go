@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -89,7 +90,10 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 				label, optionClassify)
 		}
 	} else {
-		target.readClasses(c, t.n)
+		if doubtful := target.readClasses(c, t.n, known == nil); doubtful != nil && task == Auto {
+			return nil, check.Inputf("the classes %s of the label %s differ only in letter case; "+
+				"spell them alike or, if they are different classes, use %s", cell.List(doubtful), label, optionClassify)
+		}
 		all, _ := target.Match(known)
 		switch k, unknown := len(target.Classes), len(all)-len(known); {
 		case unknown > 20 && 2*unknown > t.n:
@@ -103,6 +107,9 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 			target.Message = check.Notef("label %s: %d classes (%s)", label, k, why)
 		}
 	}
+	if err := t.refusePlaceholder(c, target.Task); err != nil {
+		return nil, err
+	}
 	if caution, ok := target.caution(t, c); ok && task == Auto {
 		target.Message = check.Notef("%s; %s", target.Message, caution)
 	} else if ok {
@@ -111,12 +118,8 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 	return target, nil
 }
 
-// caution tells of classes that look alike, or of a wild number.
+// caution tells of a wild number.
 func (t *Target) caution(from *Table, c Column) (fault.Message, bool) {
-	if pair := lookalikes(t.Classes); pair != nil {
-		return check.Notef("the classes %s of %s differ only in letter case, width or a final full stop, "+
-			"and were kept apart; if they are one, spell them alike", cell.List(pair), check.Column(c.Name)), true
-	}
 	var s numberSums
 	if t.Task == Regress && s.add(from, c) == nil {
 		if all, tame := s.split(); tame != all {
@@ -126,14 +129,19 @@ func (t *Target) caution(from *Table, c Column) (fault.Message, bool) {
 	return fault.Message{}, false
 }
 
-func (t *Target) readClasses(c Column, n int) {
+// readClasses returns what [levels.mergeSpellings] does, if it is to merge.
+func (t *Target) readClasses(c Column, n int, merge bool) (doubtful []string) {
 	classes := newLevels(false)
 	rows := classes.count(c, n)
+	if merge {
+		doubtful = classes.mergeSpellings()
+	}
 	t.Classes, _ = classes.sorted()
 	t.Labels = make([]int, n)
 	for i, class := range rows {
-		t.Labels[i] = class.rank
+		t.Labels[i] = cmp.Or(class.into, class).rank
 	}
+	return doubtful
 }
 
 // guessTask gives the reason if it takes the column for classes.
@@ -165,7 +173,8 @@ func guessTask(c Column, n int) (task Task, why any) {
 }
 
 // Match numbers the rows' classes as a model does that knows the given classes,
-// with "+1", "1.0" and "true" equal to "1". It returns those classes, followed by any
+// with "+1", "1.0" and "true" equal to "1", and "Oak" to "oak".
+// It returns those classes, followed by any
 // that only the target has, and each row's index among them.
 func (t *Target) Match(given []string) (classes []string, labels []int) {
 	classes = slices.Clone(given)

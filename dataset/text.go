@@ -66,18 +66,17 @@ func (f *freeText) entries(dst *sparse.Row, v value) outcome {
 }
 
 type textSums struct {
-	cells    int64
-	counts   []int64 // of the cells that have each bucket
-	optional bool
+	cells  int64
+	counts []int64 // of the cells that have each bucket
 }
 
 // newTextSums counts the column among those found.
-func newTextSums(name string, optional bool, found *findings) (sums, error) {
+func newTextSums(name string, found *findings) (sums, error) {
 	if found.note(foundText, name); len(found.names[foundText]) > maxTexts {
 		return nil, check.Inputf("column %s is free text, and over the limit of %d such columns; "+
 			"join some, or leave them out with %s", check.Column(name), maxTexts, optionIgnore)
 	}
-	return &textSums{counts: make([]int64, textBuckets), optional: optional}, nil
+	return &textSums{counts: make([]int64, textBuckets)}, nil
 }
 
 func (s *textSums) add(block *Table, c Column) error {
@@ -94,14 +93,14 @@ func (s *textSums) add(block *Table, c Column) error {
 	return nil
 }
 
-func (s *textSums) finish(string, *findings) (encoding, bool, error) {
+func (s *textSums) finish(string, *findings) (encoding, error) {
 	var common sparse.Row
 	for bucket, count := range s.counts {
 		if count > 1 {
 			common.Add(bucket, float64(count))
 		}
 	}
-	return newFreeText(float64(max(s.cells, 1)), common), s.optional, nil
+	return newFreeText(float64(max(s.cells, 1)), common), nil
 }
 
 // looksLikeText tells free text from IDs, which are one word, and from categories,

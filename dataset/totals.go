@@ -2,91 +2,234 @@ package dataset
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
-// TotalsNote returns a note if one of the last rows of t, or the first, holds the
-// sums of the others, as a spreadsheet's totals do. It judges by arithmetic alone.
-func (t *Table) TotalsNote() (note fault.Message, found bool) {
-	const footer, enough, mostColumns = 5, 3, 32
-	var columns [][]float64
-	for j := len(t.columns) - 1; j >= 0 && len(columns) < mostColumns; j-- {
-		if t.columns[j].Numbers != nil {
-			columns = append(columns, t.column(j).Numbers)
+// Totals finds the rows of a table that sum up the others, as a spreadsheet's totals do.
+// It judges by arithmetic, whatever they are called. The zero value has seen no rows.
+type Totals struct {
+	above map[string]columnSum
+}
+
+const (
+	footerRows    = 5
+	totalsColumns = 32
+	// So many numbers seldom add up to another by chance.
+	fewestTerms, manyTerms = 3, 8
+)
+
+// Add takes in a batch of the table that is not its last.
+func (s *Totals) Add(t *Table) {
+	if s.above == nil {
+		s.above = map[string]columnSum{}
+	}
+	for _, c := range t.lastNumbers() {
+		sum := s.above[c.Name]
+		sum.add(c.Numbers)
+		s.above[c.Name] = sum
+	}
+}
+
+// Others returns the other rows of the last batch, or of the whole table, with a note of
+// those left out. It returns nil if there are no totals.
+func (s *Totals) Others(t *Table) (rows []int, note fault.Message, err error) {
+	found, err := s.find(t)
+	if found == nil {
+		return nil, note, err
+	}
+	rows = slices.DeleteFunc(dense.Span(0, t.n), func(row int) bool {
+		_, isTotal := slices.BinarySearch(found, row)
+		return isTotal
+	})
+	return rows, check.Notef("%s: left out %s of totals or averages", t.Locate(found[0]), cell.Count(len(found), "row")), nil
+}
+
+func (s *Totals) find(t *Table) (rows []int, err error) {
+	columns := t.lastNumbers()
+	if s.above == nil {
+		if rows = t.subtotals(columns); rows != nil {
+			return rows, nil
 		}
 	}
-	if t.n <= enough {
-		return note, false
+	sums, start := make([]columnSum, len(columns)), max(0, t.n-footerRows)
+	for j, c := range columns {
+		sums[j] = s.above[c.Name]
+		sums[j].add(c.Numbers[:start])
 	}
-	noteOf := func(row int) fault.Message {
-		return check.Notef("%s holds the sums of the other rows, and was used like them; "+
-			"if it is a row of totals, remove it and any other summary", t.Locate(row))
-	}
-	start := max(enough, t.n-footer)
-	sums := make([]columnSum, len(columns))
-	for j, values := range columns {
-		sums[j].add(values[:start])
-	}
-	// The data may end at any of the last rows, with an average between it and the totals.
+	// The data may end at any of the last rows, with averages beside the totals.
 	for end := start; end < t.n; end++ {
+		var means []int
 		for row := end; row < t.n; row++ {
-			if holdsSums(columns, row, sums) {
-				return noteOf(row), true
+			e := weigh(columns, row, sums, 1)
+			if e.proves() || len(rows)+len(means) == row-end && e.suggests() && (e.large > 1 || t.standsOut(row)) {
+				rows = append(rows, row)
+			} else if 2*e.means > e.numbers {
+				means = append(means, row)
+			} else if e = weigh(columns, row, sums, 0.5); e.proves() && e.totals > 1 {
+				return nil, check.Inputf("%s holds the totals of a table with subtotals; remove all such rows", t.Locate(row))
 			}
 		}
-		for j, values := range columns {
-			sums[j].add(values[end : end+1])
+		if rows != nil {
+			rows = append(rows, slices.DeleteFunc(means, func(row int) bool { return !t.standsOut(row) })...)
+			return slices.Sorted(slices.Values(rows)), nil
+		}
+		for j, c := range columns {
+			sums[j].add(c.Numbers[end : end+1])
 		}
 	}
-	for j, values := range columns {
-		sums[j] = columnSum{}
-		sums[j].add(values[1:])
+	// Sorting or shuffling may have moved them anywhere, but they are still the largest of a column.
+	for _, sum := range sums {
+		if s.above != nil || sum.nonZero <= fewestTerms {
+			continue
+		}
+		row, others := sum.largestAt, slices.Clone(sums)
+		for j, c := range columns {
+			others[j].remove(c.Numbers[row], row)
+		}
+		if e := weigh(columns, row, others, 1); e.proves() || row == 0 && e.suggests() && t.standsOut(row) {
+			return []int{row}, nil
+		}
 	}
-	if holdsSums(columns, 0, sums) {
-		return noteOf(0), true
+	return nil, nil
+}
+
+func (t *Table) lastNumbers() (columns []Column) {
+	for j := len(t.columns) - 1; j >= 0 && len(columns) < totalsColumns; j-- {
+		if c := t.columns[j]; c.Numbers != nil {
+			if t.rows != nil {
+				c.Numbers = gather(c.Numbers, t.rows)
+			}
+			columns = append(columns, c)
+		}
 	}
-	return note, false
+	return columns
+}
+
+// standsOut reports whether some rows, given in order, have words or blanks in a column that no other row has there.
+func (t *Table) standsOut(rows ...int) bool {
+	for j := range t.columns {
+		c, own := t.columns[j], map[string]bool{}
+		alone := !slices.ContainsFunc(rows, func(row int) bool {
+			own[c.Text(t.at(row))] = true
+			return !math.IsNaN(c.Number(t.at(row)))
+		})
+		for i := 0; i < t.n && alone; i++ {
+			_, among := slices.BinarySearch(rows, i)
+			alone = among || !math.IsNaN(c.Number(t.at(i))) || !own[c.Text(t.at(i))]
+		}
+		if alone {
+			return true
+		}
+	}
+	return false
+}
+
+// subtotals returns the rows that each sum the run above them, if two columns agree on them or they stand out.
+func (t *Table) subtotals(columns []Column) []int {
+	var earlier [][]int
+	for _, c := range columns[:min(len(columns), 4)] {
+		if rows := runSums(c.Numbers); rows != nil {
+			if slices.ContainsFunc(earlier, func(other []int) bool { return slices.Equal(other, rows) }) || t.standsOut(rows...) {
+				return rows
+			}
+			earlier = append(earlier, rows)
+		}
+	}
+	return nil
+}
+
+// runSums returns the values that sum the run above them, and their own sum, if that cuts up all the values.
+func runSums(values []float64) (rows []int) {
+	sum, all, terms, distinct := 0.0, 0.0, 0, map[float64]bool{}
+	for i, v := range values {
+		switch {
+		case math.IsNaN(v):
+		case terms > 1 && v != 0 && near(v, sum, 1e-9):
+			rows, distinct[v], all, sum, terms = append(rows, i), true, all+v, 0, 0
+		case terms == 0 && i == len(values)-1 && near(v, all, 1e-9):
+			rows = append(rows, i)
+		default:
+			sum, terms = sum+v, terms+1
+		}
+	}
+	if terms > 0 || len(distinct) < 2 || 2*len(distinct) <= len(rows) || len(values) < len(rows)+manyTerms {
+		return nil
+	}
+	return rows
 }
 
 type columnSum struct {
-	sum, largest   float64
-	cells, nonZero int
+	sum, largest, second            float64
+	rows, cells, nonZero, largestAt int
 }
 
 func (s *columnSum) add(values []float64) {
-	for _, v := range values {
+	for i, v := range values {
 		if math.IsNaN(v) {
 			continue
 		}
 		if s.cells++; v != 0 {
-			s.sum, s.largest, s.nonZero = s.sum+v, max(s.largest, math.Abs(v)), s.nonZero+1
+			s.sum, s.nonZero = s.sum+v, s.nonZero+1
 		}
+		if size := math.Abs(v); size > s.largest {
+			s.largest, s.second, s.largestAt = size, s.largest, s.rows+i
+		} else if size > s.second {
+			s.second = size
+		}
+	}
+	s.rows += len(values)
+}
+
+func (s *columnSum) remove(v float64, row int) {
+	if math.IsNaN(v) {
+		return
+	}
+	if s.cells--; v != 0 {
+		s.sum, s.nonZero = s.sum-v, s.nonZero-1
+	}
+	if row == s.largestAt {
+		s.largest = s.second
 	}
 }
 
-// holdsSums reports whether a row has sums where chance would not put them, and
-// sums or means in at least half of its numbers.
-func holdsSums(columns [][]float64, row int, sums []columnSum) bool {
-	near := func(v, want, tolerance float64) bool { return math.Abs(v-want) <= tolerance*math.Abs(v) }
-	var numbers, totals, means, evidence int
+// evidence counts the numbers of a row, and those that are their column's total or mean.
+type evidence struct {
+	numbers, totals, means int
+	large                  int  // totals over twice any term
+	solid                  bool // one of those has many terms
+}
+
+// weigh compares a row with a share of the sums.
+func weigh(columns []Column, row int, sums []columnSum, share float64) (e evidence) {
 	for j, s := range sums {
-		v := columns[j][row]
-		if math.IsNaN(v) || s.nonZero < 3 {
+		v := columns[j].Numbers[row]
+		if math.IsNaN(v) || s.nonZero < fewestTerms {
 			continue
 		}
-		switch numbers++; {
+		switch e.numbers++; {
 		case v == 0:
-		case near(v, s.sum, 1e-3), s.cells > 10 && near(v, s.sum/2, 1e-3): // the latter below subtotals
-			totals++
-			evidence++
-			if math.Abs(v) > 2*s.largest {
-				evidence++
+		case near(v, share*s.sum, 1e-3):
+			if e.totals++; math.Abs(v) > 2*share*s.largest {
+				e.large, e.solid = e.large+1, e.solid || s.nonZero >= manyTerms
 			}
 		case near(v, s.sum/float64(s.cells), 1e-2):
-			means++
+			e.means++
 		}
 	}
-	return evidence >= 2 && 2*(totals+means) >= numbers
+	return e
 }
+
+func (e evidence) suggests() bool {
+	return (e.large > 0 || e.totals > 1) && 2*(e.totals+e.means) >= e.numbers
+}
+
+func (e evidence) proves() bool {
+	return e.solid && e.suggests() && (e.totals > 1 || e.totals+e.means == e.numbers)
+}
+
+func near(v, want, tolerance float64) bool { return math.Abs(v-want) <= tolerance*math.Abs(v) }

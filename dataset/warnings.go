@@ -16,6 +16,7 @@ type Warnings struct {
 	Filled func(row, input int)
 
 	byOutcome [notNumber]map[string]*doubtful // and by column
+	orders    map[string]cell.Order           // that the dates of each column have settled
 }
 
 type doubtful struct {
@@ -64,27 +65,19 @@ func (w *Warnings) Notes() (notes []string) {
 		case blank:
 			notes = append(notes, fmt.Sprintf("treated %s like the missing ones in training, in %s",
 				cell.Count(cells, "missing cell"), names))
-		case absent:
-			notes = append(notes, "absent columns count as missing: "+names)
 		case beyond:
 			notes = append(notes, fmt.Sprintf("ignored indices past the model's last column, in %s", cell.Count(cells, "row")))
 		case farOut:
 			notes = append(notes, fmt.Sprintf("%s far outside the training range, in %s (such as %s); "+
 				"the model has seen nothing like it, so check the units or train on such rows",
 				cell.Count(cells, "cell"), names, byColumn[columns[0]].examples[0]))
-		default:
+		case unseen:
 			for _, column := range columns {
 				d := byColumn[column]
-				notes = append(notes, fmt.Sprintf(cellNotes[outcome(result)],
+				notes = append(notes, fmt.Sprintf("column %s: %s with a category unseen in training (such as %s), taken for an average one",
 					cell.Quote(column), cell.Count(d.cells, "cell"), cell.List(d.examples)))
 			}
 		}
 	}
 	return notes
-}
-
-var cellNotes = map[outcome]string{
-	unseen: "column %s: %s with a category unseen in training (such as %s), taken for an average one",
-	notDate: "column %s: %s with no date as training had them (such as %s), treated as missing; " +
-		"write them like 2024-01-31",
 }

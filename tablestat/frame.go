@@ -1,6 +1,7 @@
 package tablestat
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -36,7 +38,21 @@ func newFrame(t *dataset.Table, opts *Options, q question) (*frame, error) {
 	if t == nil {
 		return nil, check.Inputf("the table is nil; pass one with a row per sample")
 	}
-	return &frame{Options: o, table: t, budget: memory.NewBudget(o.MaxMemory, bytesOf(t))}, nil
+	f := &frame{Options: o, table: t, budget: memory.NewBudget(o.MaxMemory, bytesOf(t))}
+	if q != askMonitor { // which takes each row as it comes
+		f.table, f.kept, err = o.withoutTotals(t, "")
+	}
+	return f, err
+}
+
+// withoutTotals drops the rows that sum up the others. If there are any, it lists the rows that stay.
+func (o *Options) withoutTotals(t *dataset.Table, name string) (_ *dataset.Table, kept []int, _ error) {
+	kept, note, err := new(dataset.Totals).Others(t)
+	if kept == nil {
+		return t, nil, err
+	}
+	o.notef("%s", moved(note, fault.Place{File: cmp.Or(note.Place.File, name), Line: note.Place.Line, Row: note.Place.Row}))
+	return t.Rows(kept), kept, nil
 }
 
 // bytesOf is about what a table takes, with its rows' line numbers.

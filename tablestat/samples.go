@@ -40,6 +40,11 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 	if err != nil {
 		return err
 	}
+	for i := 0; sampleOf == nil && i < len(s.tables); i++ {
+		if s.tables[i], _, err = o.withoutTotals(s.tables[i], s.names[i]); err != nil {
+			return err
+		}
+	}
 	rows, held := 0, 0.0
 	for _, t := range s.tables {
 		rows, held = rows+t.Len(), held+bytesOf(t)
@@ -56,7 +61,6 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 	if note := o.Note; note != nil {
 		o.Note = func(m fault.Message) { note(s.relocate(m)) }
 	}
-	s.noteTotals()
 	if err = sample.Reserve(&s.budget, rows, bytesOf(s.table)); err == nil {
 		err = s.encodeSamples(names)
 	}
@@ -79,18 +83,6 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 		}
 	}
 	return nil
-}
-
-// noteTotals looks for a row of totals in each table, as the encoder sees only the stack.
-func (s *samples) noteTotals() {
-	if len(s.tables) == 1 {
-		return
-	}
-	for i, t := range s.tables {
-		if note, ok := t.TotalsNote(); ok {
-			s.notef("%v", moved(note, s.named(i, note.Place)))
-		}
-	}
 }
 
 func (s *samples) encodeSamples(names []string) error {

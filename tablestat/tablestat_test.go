@@ -133,7 +133,7 @@ func TestEachSampleIsCitedByItsOwnRows(t *testing.T) {
 	for _, samples := range [][]Sample{{clean, summed}, {summed, clean}} {
 		var notes string
 		must(Compare(t.Context(), samples, noting(&notes)))
-		if strings.Count(notes, "new, row 6 holds the sums") != 1 {
+		if strings.Count(notes, "new, row 6: left out 1 row of totals") != 1 {
 			t.Errorf("the notes are %q", notes)
 		}
 	}

@@ -20,7 +20,54 @@ var datePattern = regexp.MustCompile(
 	`(?i)^(([a-z]{3,9},? )?` + dayPattern + `((t|,? )` + timePattern + `)?|` + timePattern + `)$`)
 
 // IsDate reports whether s is written like a date or a time of day.
-func IsDate(s string) bool { return isISO(s) || len(s) <= 64 && datePattern.MatchString(s) }
+func IsDate(s string) bool { return usualDate(s) != "" }
+
+// usualDate returns s as datePattern has it, or "" if it is no date.
+func usualDate(s string) string {
+	if len(s) > 64 {
+		return ""
+	} else if isISO(s) {
+		return s
+	}
+	if compactStamp.MatchString(s) {
+		s = compactStamp.ReplaceAllString(s, "$1-$2-$3 $4:$5:$6$7")
+	}
+	if datePattern.MatchString(s) {
+		return s
+	} else if m := namedZone.FindStringSubmatch(s); m != nil && datePattern.MatchString(m[1]) {
+		return m[1]
+	}
+	return startOfPeriod(s)
+}
+
+var (
+	compactStamp = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)[T ](\d\d):?(\d\d):?(\d\d)(.*)$`)
+	// Go and Java write a zone's name after its offset.
+	namedZone = regexp.MustCompile(`^(.+(?:[-+]\d\d:?\d\d|Z))(?: [-+\w]{3,5}(?: m=\S+)?|\[[-+/\w]+\])$`)
+	period    = regexp.MustCompile(`^((?:18|19|20|21)\d\d)[- ]?(Q[1-4]|W\d\d|[M/](?:0\d|1[012]))$`)
+	quarter   = regexp.MustCompile(`^(Q[1-4])[- /](\d{4})$`)
+)
+
+// startOfPeriod returns the first day of 2024Q1, 2024-W05, 2024M01 or a week as pandas writes it, or "".
+func startOfPeriod(s string) string {
+	if first, last, ok := strings.Cut(s, "/"); ok && isISO(first) && isISO(last) {
+		return first
+	}
+	m := period.FindStringSubmatch(quarter.ReplaceAllString(s, "$2$1"))
+	if m == nil {
+		return ""
+	}
+	n, _ := numbersIn(m[1] + m[2])
+	start := time.Date(n[0], time.Month(n[1]), 1, 0, 0, 0, 0, time.UTC)
+	switch m[2][0] {
+	case 'Q':
+		start = start.AddDate(0, 2*n[1]-2, 0)
+	case 'W': // the first holds 4 January
+		start = time.Date(n[0], 1, 4, 0, 0, 0, 0, time.UTC)
+		start = start.AddDate(0, 0, 7*(n[1]-1)-int(start.Weekday()+6)%7)
+	}
+	return start.Format(time.DateOnly)
+}
 
 // isISO spares the commonest dates the pattern, which takes most of the time to read one.
 func isISO(s string) bool {
@@ -44,6 +91,7 @@ type Date struct {
 	Clock  float64 // seconds since 1970 on the writer's clock, or since midnight
 	Offset float64 // seconds by which that clock is ahead of UTC
 	HasDay bool
+	Zoned  bool // the offset was stated
 }
 
 // Order says which part of a date such as 01/02/03 comes first.
@@ -65,7 +113,7 @@ var Orders = [...]Order{DayFirst, MonthFirst, YearFirst}
 // ParseDate reads what [IsDate] accepts, if there is such a day and time. A year
 // of two digits is between 1969 and 2068, and an unstated one is 2000.
 func ParseDate(s string, order Order) (d Date, ok bool) {
-	if !IsDate(s) {
+	if s = usualDate(s); s == "" {
 		return d, false
 	}
 	day, clock := s, ""
@@ -73,6 +121,7 @@ func ParseDate(s string, order Order) (d Date, ok bool) {
 		day = strings.TrimRight(s[:colon], digits)
 		clock = s[len(day):]
 	}
+	d.Zoned = strings.ContainsAny(clock, "+-zZuUgG") // Z, UTC or GMT
 	if zone := strings.IndexAny(clock, "+-"); zone >= 0 {
 		z, _ := numbersIn(clock[zone:])
 		if len(clock)-zone == len("+hhmm") {
@@ -84,8 +133,8 @@ func ParseDate(s string, order Order) (d Date, ok bool) {
 		clock = clock[:zone]
 	}
 	if d.Clock, ok = secondsOfDay(clock); ok && day != "" {
-		var start time.Time
-		start, ok = readDay(day, order)
+		start, exists := readDay(day, order)
+		ok = exists && d.Clock <= secondsPerDay // 24:00 ends a day; alone, a later time is a duration
 		d.Clock, d.HasDay = d.Clock+float64(start.Unix()), true
 	}
 	return d, ok
@@ -115,7 +164,7 @@ func secondsOfDay(clock string) (seconds float64, ok bool) {
 		fraction, length := numbersIn(clock[mark:min(len(clock), mark+10)])
 		seconds = float64(fraction[0]) / math.Pow10(length[0])
 	}
-	return seconds + float64(3600*n[0]+60*n[1]+n[2]), n[0] < 24 && n[1] < 60 && n[2] <= 60
+	return seconds + float64(3600*n[0]+60*n[1]+n[2]), n[1] < 60 && n[2] <= 60
 }
 
 func readDay(s string, order Order) (time.Time, bool) {
@@ -177,4 +226,13 @@ func monthIn(s string) (month, at int) {
 		}
 	}
 	return 0, 0
+}
+
+// LoadZone returns the zone of a name such as Europe/Paris, or of an offset such as +05:30.
+func LoadZone(name string) (*time.Location, error) {
+	if t, err := time.Parse("-07:00", name); err == nil {
+		_, offset := t.Zone()
+		return time.FixedZone(name, offset), nil
+	}
+	return time.LoadLocation(name)
 }

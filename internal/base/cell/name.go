@@ -14,6 +14,17 @@ var idName = regexp.MustCompile(
 // NamesID reports whether a column's name is one that IDs go by, such as id, row or UserId.
 func NamesID(name string) bool { return idName.MatchString(name) }
 
+var (
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+	dateName  = regexp.MustCompile(`(?i)(^|[^a-z])(date|datetime|timestamp|datum|fecha|day|month|period|time|ts|dt|ds|when|epoch)$` +
+		`|^(date|timestamp)|[^a-z](at|on)$|yyyymm`)
+)
+
+// NamesDate reports whether a column's name is one that dates go by, such as date, createdAt or sale_time.
+func NamesDate(name string) bool {
+	return dateName.MatchString(wordStart.ReplaceAllString(name, "${1}_$2"))
+}
+
 // foldName drops what two spellings of one name may differ in.
 func foldName(name string) string { return strings.ToLower(strings.ToUpper(Clean(name))) }
 

@@ -24,7 +24,7 @@ type Rows struct {
 }
 
 // Usable returns the rows of t that have a label and, if a column of weights is
-// named, a weight above zero. It notes the others.
+// named, a weight above zero. It notes the others, and leaves out rows of totals.
 func Usable(t *dataset.Table, label, weight string, notes *check.Notes) (Rows, error) {
 	if t == nil || t.Len() == 0 {
 		return Rows{}, ErrNoRows
@@ -45,7 +45,8 @@ type Sieve struct {
 
 	File                         string // of the first batch
 	Kept, Unlabelled, Weightless int
-	Numbered                     bool // some label is a number
+	Numbered                     bool   // some label is a number
+	Totals                       string // the note of rows that sum up the others
 }
 
 // Sift returns the usable rows of a batch, of which there may be none.
@@ -64,7 +65,14 @@ func (s *Sieve) Sift(t *dataset.Table) (r Rows, err error) {
 	if s.Kept+s.Unlabelled+s.Weightless == 0 && t.Len() > 0 {
 		s.Label, s.File = labels.Name, t.Locate(0).File
 	}
-	r.Table, s.Numbered = t, s.Numbered || labels.Numbers != nil
+	rows, note, err := new(dataset.Totals).Others(t)
+	if err = cmp.Or(err, t.CheckLabel(s.Label)); err != nil {
+		return r, err
+	}
+	if r.Table, s.Numbered = t, s.Numbered || labels.Numbers != nil; rows != nil {
+		r.Table, r.Places, s.Totals = t.Rows(rows), rows, cmp.Or(s.Totals, note.Text)
+		labels, _ = r.Table.Column(s.Label)
+	}
 	s.Unlabelled += r.keep(func(row int) bool { return !math.IsNaN(labels.Number(row)) || labels.Text(row) != "" })
 	if s.Weight != "" {
 		weights, err := readWeights(r.Table, s.Weight, labels.Name)
@@ -97,6 +105,7 @@ func (r *Rows) keep(test func(row int) bool) (lost int) {
 // Merge takes in the counts of a sieve of other rows.
 func (s *Sieve) Merge(other Sieve) {
 	s.Kept, s.Unlabelled, s.Weightless = s.Kept+other.Kept, s.Unlabelled+other.Unlabelled, s.Weightless+other.Weightless
+	s.Totals = cmp.Or(s.Totals, other.Totals)
 	s.Label, s.File, s.Numbered = cmp.Or(s.Label, other.Label), cmp.Or(s.File, other.File), s.Numbered || other.Numbered
 }
 
@@ -118,6 +127,9 @@ func (s *Sieve) Finish(notes *check.Notes) error {
 			note = check.Notef("%s (if a mark such as NA is a class, name it in %s)", note, check.Option("Reading.NotMissing"))
 		}
 		notes.Add(note)
+	}
+	if s.Totals != "" {
+		notes.Addf("%s", s.Totals)
 	}
 	if s.Weightless > 0 {
 		notes.Addf("left out %s with a weight of 0", cell.Count(s.Weightless, "row"))

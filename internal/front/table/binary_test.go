@@ -71,7 +71,7 @@ func parquetSample() string {
 
 func TestParquet(t *testing.T) {
 	file := parquetSample()
-	notes := expectTable(t, file, Options{}, "mass=1.5 _|price=-12.34 0.05|count=4000000000 1|when='2024-01-02 03:04:05' '2024-01-02 03:04:05'|sold='true' 'false'|tree='oak' 'élm'")
+	notes := expectTable(t, file, Options{}, "mass=1.5 _|price=-12.34 0.05|count=4000000000 1|when='2024-01-02 03:04:05+00:00' '2024-01-02 03:04:05+00:00'|sold='true' 'false'|tree='oak' 'élm'")
 	if !strings.Contains(notes, `"tags"`) {
 		t.Errorf("the notes are %q", notes)
 	}

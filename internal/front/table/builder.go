@@ -27,6 +27,7 @@ type builder struct {
 	columns    []column
 	partitions []partition // further columns, which the path gives
 	codes      cell.Names  // the columns whose numbers are codes
+	categories []string    // the columns whose type is a category
 	label      string
 	lines      []int
 	rows       int // finished in this batch
@@ -68,6 +69,7 @@ type column struct {
 	raw       []string
 	interned  map[string]string
 	hasNumber bool
+	spelledNA int // missing cells
 }
 
 func (b *builder) note(format string, args ...any) {
@@ -127,7 +129,7 @@ func (b *builder) newColumn(name string, last bool) column {
 	c.commaTexts = b.typed && (decimal == "comma" || decimal == "either")
 	c.spelled = last || cell.SameName(name, b.label)
 	c.slow = c.keep || c.codes || c.spelled || len(b.opts.missingNumbers) > 0
-	if c.unused = b.opts.Uses != nil && !b.asksFor(name); c.unused {
+	if c.unused = (b.opts.Uses != nil || b.opts.ignores(name)) && !b.asksFor(name); c.unused {
 		b.unused++
 	}
 	return c
@@ -262,7 +264,7 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 		} else if c.single && !b.opts.Trained.AsStored {
 			restoreDecimals(c.numbers[:b.rows])
 		}
-		taken := dataset.Column{Name: c.name}
+		taken := dataset.Column{Name: c.name, NA: c.spelledNA}
 		if c.texts != nil {
 			taken.Texts = c.texts[:b.rows]
 		}
@@ -270,7 +272,7 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 			taken.Numbers = c.numbers[:b.rows]
 		}
 		columns, kept[c.name] = append(columns, taken), c.raw
-		c.numbers, c.texts, c.raw, c.interned, c.hasNumber = nil, nil, nil, nil, false
+		c.numbers, c.texts, c.raw, c.interned, c.hasNumber, c.spelledNA = nil, nil, nil, nil, false, 0
 	}
 	lines = b.lines[:b.rows]
 	b.before += b.rows
@@ -284,7 +286,7 @@ func (b *builder) reading() dataset.Reading {
 	o := b.opts
 	r := dataset.Reading{
 		Missing: o.Missing, NotMissing: marks(o.NotMissing, b.notMissing), Decimal: o.Decimal, DateOrder: o.DateOrder,
-		Delimiter: o.Delimiter, Encoding: o.Encoding,
+		Delimiter: o.Delimiter, Encoding: o.Encoding, Categories: b.categories,
 	}
 	switch {
 	case r.Decimal != "" || b.commaDecimals == b.commaThousands:

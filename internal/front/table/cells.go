@@ -90,6 +90,9 @@ func setInteger[T int64 | uint64](b *builder, c *column, n T) {
 // setCode stores a string of a format with types. Its spelling always matters, and
 // NA is a word, since the format has its own way to say missing.
 func (b *builder) setCode(c *column, raw []byte) {
+	if c.unused {
+		return
+	}
 	c.codes, c.slow = true, true
 	if text := trim(raw); len(text) > 0 && len(text) <= len("<NA>") && cell.IsMissing(string(text)) &&
 		!slices.Contains(b.notMissing, string(text)) {
@@ -123,6 +126,9 @@ func (b *builder) setText(c *column, raw []byte, line int) {
 	c.numbers[b.rows] = math.NaN()
 	if cell.IsMissing(text) && !slices.Contains(b.opts.NotMissing, text) && !slices.Contains(b.notMissing, text) ||
 		slices.Contains(b.opts.Missing, text) {
+		if text == "NA" {
+			c.spelledNA++
+		}
 		return
 	}
 	if !ok {

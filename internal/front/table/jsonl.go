@@ -1,6 +1,8 @@
 package table
 
 import (
+	"errors"
+	"io"
 	"math"
 	"slices"
 
@@ -115,6 +117,14 @@ func notAnObject(place fault.Place) error {
 
 func (f *jsonLines) readRow(b *builder) error {
 	line, err := f.lines.nextFilled("")
+	if errors.Is(err, io.EOF) && b.opts.Uses != nil && b.before+b.rows > 0 {
+		for j, on := range f.seenOn {
+			if name := b.columns[j].name; on == 0 && hasName(b.opts.Uses, name) {
+				return check.Inputf("no line of %s has the key %s, which the model needs; give it, as null if it is unknown",
+					b.name, check.Column(name))
+			}
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -55,6 +55,8 @@ type Options struct {
 	// Uses, if set, names the only columns that are read, with Keep and Label. The
 	// others hold missing cells, so they cost no memory and cause no error.
 	Uses []string
+	// Ignore names columns that are not read either, unless another option names them.
+	Ignore []string
 	// EveryRow is for prediction. It keeps empty rows and totals, and allows a
 	// header with no rows below it.
 	EveryRow bool
@@ -128,6 +130,8 @@ func (o *Options) notef(format string, args ...any) {
 		o.Note(fmt.Sprintf(format, args...))
 	}
 }
+
+func (o *Options) ignores(name string) bool { return slices.Contains(o.Ignore, name) }
 
 // marks joins two lists of marks, which it cleans as cells are.
 func marks(given, trained []string) []string {

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
@@ -28,19 +25,15 @@ type parquetTable struct {
 	buffer  [1024]parquet.Value
 }
 
-type parquetColumn struct {
-	index     int // among the leaves
-	logical   meta.LogicalTypeValue
-	perSecond float64 // ticks, for a duration
-	values    parquet.ColumnChunkValueReader
-}
-
 func openParquet(in *input, b *builder) (format, error) {
 	file, err := openParquetFile(in, b)
 	if err != nil {
 		return nil, err
 	}
-	names, columns := parquetColumns(file, b)
+	names, columns, err := parquetColumns(file, b)
+	if err != nil {
+		return nil, err
+	}
 	f := &parquetTable{in: in, columns: columns, groups: file.Metadata().RowGroups, chunks: file.RowGroups()}
 	in.closers = append(in.closers, func() {
 		for j := range columns {
@@ -57,13 +50,6 @@ func openParquet(in *input, b *builder) (format, error) {
 		}
 	}
 	return f, nil
-}
-
-func (c *parquetColumn) close() {
-	if c.values != nil {
-		c.values.Close()
-		c.values = nil
-	}
 }
 
 // emptyPages lets a compressed page have no bytes, as one of nulls alone may.
@@ -121,45 +107,11 @@ func openParquetFile(in *input, b *builder) (*parquet.File, error) {
 // footerGrowth is about how many times its size a footer takes once decoded.
 const footerGrowth = 8
 
-// parquetColumns returns the columns to read: those of a pandas index, and then
-// the data, whose last is the usual label.
-func parquetColumns(file *parquet.File, b *builder) (names []string, columns []parquetColumn) {
-	index, durations := pandasIndex(file), arrowDurations(file)
-	var nested []string
-	indices := 0
-	for _, c := range file.Root().Columns() {
-		name := b.clean([]byte(c.Name()))
-		switch {
-		case !c.Leaf() || c.Repeated():
-			nested = append(nested, name)
-		case strings.HasPrefix(name, "__index_level_") && !b.asksFor(name):
-			b.note("left out %s, as a row index", name)
-		default:
-			logical := cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value
-			column := parquetColumn{index: c.Index(), logical: logical}
-			if !b.opts.Trained.AsStored {
-				column.perSecond = durations[c.Name()]
-			}
-			at := len(names)
-			if slices.Contains(index, any(c.Name())) {
-				at = indices
-				indices++
-			}
-			names, columns = slices.Insert(names, at, name), slices.Insert(columns, at, column)
-		}
-	}
-	if indices > 0 && b.opts.Uses == nil {
-		b.note("the table's index was put first: %s (--ignore leaves a column out)", cell.List(names[:indices]))
-	}
-	b.noteNested(nested)
-	return names, columns
-}
-
 // pageBytes estimates the memory that a row group takes with all its columns open:
 // for each, some buffers, a page of about 1 MiB in two forms, and a dictionary.
 func (f *parquetTable) pageBytes(group meta.RowGroup, b *builder) (bytes float64) {
 	for j, c := range f.columns {
-		if !b.columns[j].unused {
+		if c.counts == nil && !b.columns[j].unused {
 			bytes += 24<<10 + min(2*float64(group.Columns[c.index].MetaData.TotalUncompressedSize), 4<<20)
 		}
 	}
@@ -207,6 +159,12 @@ func (f *parquetTable) readRow(b *builder) error {
 // readColumn fills column j of the builder from b.rows up to end.
 func (f *parquetTable) readColumn(b *builder, j int, chunks []parquet.ColumnChunk, end int) error {
 	from, to := &f.columns[j], &b.columns[j]
+	if r := from.counts; r != nil {
+		for ; b.rows < end; b.rows++ {
+			setInteger(b, to, r.Start+r.Step*int64(b.before+b.rows))
+		}
+		return nil
+	}
 	if from.values == nil {
 		from.values = parquet.NewColumnChunkValueReader(chunks[from.index])
 	}
@@ -219,11 +177,7 @@ func (f *parquetTable) readColumn(b *builder, j int, chunks []parquet.ColumnChun
 			return damaged(b.name, "parquet", cmp.Or(unlessEOF(err), io.ErrUnexpectedEOF))
 		}
 		for _, v := range f.buffer[:n] {
-			if from.perSecond != 0 && !v.IsNull() {
-				b.setNumber(to, float64(integer(v))/from.perSecond)
-			} else {
-				setParquet(b, to, v, from.logical)
-			}
+			from.set(b, to, v)
 			b.rows++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,13 +16,22 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
-// setParquet stores a value of the given logical type.
-func setParquet(b *builder, c *column, v parquet.Value, logical meta.LogicalTypeValue) {
-	if v.IsNull() {
+// set stores a value of the column in c.
+func (from *parquetColumn) set(b *builder, c *column, v parquet.Value) {
+	switch {
+	case v.IsNull():
 		b.setNumber(c, math.NaN())
-		return
+	case from.perSecond != 0:
+		b.setNumber(c, float64(integer(v))/from.perSecond)
+	case from.period != nil:
+		b.setCode(c, []byte(from.period(integer(v))))
+	default:
+		from.setLogical(b, c, v)
 	}
-	switch logical := logical.(type) {
+}
+
+func (from *parquetColumn) setLogical(b *builder, c *column, v parquet.Value) {
+	switch logical := from.logical.(type) {
 	case *meta.DecimalType:
 		digits := unscaled(v).String()
 		if logical.Scale == 0 {
@@ -33,7 +43,7 @@ func setParquet(b *builder, c *column, v parquet.Value, logical meta.LogicalType
 	case *meta.DateType:
 		b.setTime(c, time.Unix(86400*integer(v), 0), time.DateOnly)
 	case *meta.TimestampType:
-		b.setTime(c, instant(integer(v), logical.Unit), timestampLayout)
+		from.setStamp(b, c, instant(integer(v), logical.Unit))
 	case *meta.TimeType:
 		b.setTime(c, instant(integer(v), logical.Unit), "15:04:05.999999999")
 	case *meta.UUIDType:
@@ -49,11 +59,11 @@ func setParquet(b *builder, c *column, v parquet.Value, logical meta.LogicalType
 			setInteger(b, c, v.Uint64())
 		}
 	default:
-		setPhysical(b, c, v)
+		from.setPhysical(b, c, v)
 	}
 }
 
-func setPhysical(b *builder, c *column, v parquet.Value) {
+func (from *parquetColumn) setPhysical(b *builder, c *column, v parquet.Value) {
 	switch v.Kind() {
 	case parquet.Boolean:
 		b.setCode(c, strconv.AppendBool(nil, v.Boolean()))
@@ -62,7 +72,7 @@ func setPhysical(b *builder, c *column, v parquet.Value) {
 	case parquet.Int96: // Spark's timestamp: nanoseconds of the day, then the Julian day
 		const unixEpoch = 2440588
 		words := v.Int96()
-		b.setTime(c, time.Unix((int64(words[2])-unixEpoch)*86400, int64(words[1])<<32|int64(words[0])), timestampLayout)
+		from.setStamp(b, c, time.Unix((int64(words[2])-unixEpoch)*86400, int64(words[1])<<32|int64(words[0])))
 	case parquet.Float:
 		b.setSingle(c, v.Float())
 	case parquet.Double:
@@ -74,6 +84,39 @@ func setPhysical(b *builder, c *column, v parquet.Value) {
 
 func (b *builder) setTime(c *column, t time.Time, layout string) {
 	b.setCode(c, t.UTC().AppendFormat(nil, layout))
+}
+
+func (from *parquetColumn) setStamp(b *builder, c *column, t time.Time) {
+	if from.zone == nil {
+		b.setTime(c, t, timestampLayout)
+	} else {
+		b.setCode(c, t.In(from.zone).AppendFormat(nil, timestampLayout+"-07:00"))
+	}
+}
+
+// periodSpeller returns what writes a period as pandas does, from its count since 1970, or nil.
+func periodSpeller(frequency string) func(ordinal int64) string {
+	unit, anchor, _ := strings.Cut(frequency, "-")
+	since := func(months, days int64) time.Time { return time.Unix(0, 0).UTC().AddDate(0, int(months), int(days)) }
+	switch unit {
+	case "Y", "A":
+		return func(n int64) string { return since(12*n, 0).Format("2006") }
+	case "Q":
+		return func(n int64) string { return fmt.Sprint(since(3*n, 0).Year(), "Q", n&3+1) }
+	case "M":
+		return func(n int64) string { return since(n, 0).Format("2006-01") }
+	case "W":
+		last := int64(strings.Index("SUN MON TUE WED THU FRI SAT", anchor)/4 - 4)
+		return func(n int64) string {
+			return since(0, 7*n+last-6).Format(time.DateOnly) + "/" + since(0, 7*n+last).Format(time.DateOnly)
+		}
+	case "D":
+		return func(n int64) string { return since(0, n).Format(time.DateOnly) }
+	}
+	if seconds := map[string]int64{"h": 3600, "H": 3600, "min": 60, "T": 60, "s": 1, "S": 1}[unit]; seconds > 0 {
+		return func(n int64) string { return time.Unix(n*seconds, 0).UTC().Format(time.DateTime) }
+	}
+	return nil
 }
 
 const timestampLayout = "2006-01-02 15:04:05.999999999"

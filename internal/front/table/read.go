@@ -102,6 +102,7 @@ func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func
 	}
 	_, isJSON := rows.format.(*jsonLines)
 	inBatches := !whole && (!rows.widens || isJSON && opts.joins)
+	var totals dataset.Totals
 	for !rows.ended {
 		size, bytes := math.MaxInt, math.Inf(1)
 		if rows.streams = inBatches && (rows.before > 0 || opts.FirstBatch == 0); rows.streams {
@@ -125,8 +126,14 @@ func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func
 			return nil
 		}
 		batch, err := takeBatch(rows, labels)
+		if err == nil && !opts.EveryRow && opts.BatchRows == 0 {
+			batch, err = rows.withoutTotals(batch, &totals)
+		}
 		if err != nil {
 			return err
+		}
+		if batch.Table.Len() == 0 {
+			return nil
 		}
 		if !rows.streams && memory.Floats(n, len(rows.columns)) > 32<<20 {
 			debug.FreeOSMemory() // the caller is about to allocate as much again

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -134,6 +133,10 @@ func (f *records) readRow(b *builder) error {
 		inTable := position < len(f.slots)
 		switch {
 		case inTable && f.slots[position] >= 0:
+			if c := &b.columns[f.slots[position]]; f.delimiter == 0 && string(text) == unsavedResult && !c.unused {
+				return check.Inputf("%s, column %s holds a formula whose result is not in the file; "+
+					"open the workbook in a spreadsheet program and save it again", b.at(r.line), check.Column(c.name))
+			}
 			b.setText(&b.columns[f.slots[position]], text, r.line)
 		case inTable && f.slots[position] == slotIndex, b.opts.Uses != nil && (inTable || f.delimiter == 0):
 		case len(trim(text)) > 0:
@@ -214,47 +217,6 @@ func (f *records) nextData(b *builder) (record, error) {
 			return r, nil
 		}
 	}
-}
-
-func isTotalsWord(text []byte) bool {
-	return slices.ContainsFunc([]string{"total", "totals", "total:", "sum", "grand total"}, func(word string) bool {
-		return len(text) == len(word) && strings.EqualFold(string(text), word)
-	})
-}
-
-// holdsTotals tells a row of totals from a company of that name: it has the sum of
-// a column, or it could not be a row of data.
-func (f *records) holdsTotals(r record, b *builder) bool {
-	if first := f.slots[0]; first >= 0 && b.columns[first].interned[string(trim(r.cells[0]))] != "" {
-		return false // the word has begun an ordinary row
-	}
-	impossible := len(r.cells) < f.needed && f.delimiter != 0 ||
-		f.slots[0] >= 0 && b.columns[f.slots[0]].onlyNumbers(b.rows)
-	for position, j := range f.slots[:min(len(f.slots), len(r.cells))] {
-		if j < 0 {
-			continue
-		}
-		v, _, ok := cell.Spelled(string(trim(r.cells[position])), cmp.Or(b.columns[j].mark, '.'))
-		sum, largest := 0.0, 0.0
-		for _, above := range b.columns[j].numbers[:b.rows] {
-			if !math.IsNaN(above) {
-				sum, largest = sum+above, max(largest, math.Abs(above))
-			}
-		}
-		if ok && (impossible || !b.columns[j].unused && math.Abs(v) != largest && math.Abs(v-sum) < 1e-3*math.Abs(v)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *column) onlyNumbers(rows int) bool {
-	for i, text := range c.texts[:min(rows, len(c.texts))] {
-		if text != "" && math.IsNaN(c.numbers[i]) {
-			return false
-		}
-	}
-	return c.hasNumber
 }
 
 func (f *records) repeatsHeader(r record) bool {

@@ -16,12 +16,13 @@ import (
 // cell comes with its number format while the sheet streams past.
 type workbook struct {
 	*builder
-	ctx      context.Context
-	parts    map[string]*zip.File // by lower-case path
-	sheets   []sheetInfo
-	strings  []string
-	formats  []numberFormat // by style
-	from1904 bool
+	ctx        context.Context
+	parts      map[string]*zip.File // by lower-case path
+	sheets     []sheetInfo
+	strings    []string
+	formats    []numberFormat // by style
+	from1904   bool
+	uncomputed bool // the writer asks for a calculation, and may have put 0 for each result
 }
 
 type sheetInfo struct {
@@ -110,6 +111,9 @@ func openWorkbook(in *input, b *builder) (*workbook, error) {
 		Properties struct {
 			From1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []sheetInfo `xml:"sheets>sheet"`
 	}
 	var links struct {
@@ -124,7 +128,7 @@ func openWorkbook(in *input, b *builder) (*workbook, error) {
 		&links)); err != nil {
 		return nil, err
 	}
-	book.sheets, book.from1904 = contents.Sheets, contents.Properties.From1904
+	book.sheets, book.from1904, book.uncomputed = contents.Sheets, contents.Properties.From1904, contents.Calculation.OnLoad
 	for _, link := range links.All {
 		target, absolute := strings.CutPrefix(strings.ToLower(link.Target), "/")
 		if !absolute {

@@ -18,7 +18,9 @@ import (
 type part struct {
 	*xml.Decoder
 	book *workbook
-	left io.LimitedReader // until the next row, which bounds what the decoder holds
+	// Whether the element that text last read had a formula, and a value.
+	hadFormula, hadValue bool
+	left                 io.LimitedReader // until the next row, which bounds what the decoder holds
 }
 
 func (book *workbook) open(name string) (*part, error) {
@@ -87,6 +89,7 @@ var escapedLetter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 func (p *part) text() (string, error) {
 	var text []byte
 	wanted := false
+	p.hadFormula, p.hadValue = false, false
 	for depth := 1; depth > 0; {
 		token, err := p.Token()
 		switch token := token.(type) {
@@ -95,6 +98,7 @@ func (p *part) text() (string, error) {
 				err = p.Skip()
 			} else {
 				depth, wanted = depth+1, name == "v" || name == "t"
+				p.hadFormula, p.hadValue = p.hadFormula || name == "f", p.hadValue || wanted
 			}
 		case xml.EndElement:
 			depth, wanted = depth-1, false

@@ -14,6 +14,9 @@ import (
 // The size of Excel's grid.
 const sheetRows, sheetColumns = 1 << 20, 1 << 14
 
+// unsavedResult stands for a formula that a library wrote, and no spreadsheet has computed.
+const unsavedResult = "#UNSAVED!"
+
 // sheetLayout is what must be known of a whole sheet before its first row.
 type sheetLayout struct {
 	rows      int          // that hold something
@@ -198,6 +201,8 @@ func (w *worksheet) readRow(start xml.StartElement) error {
 		switch kind := attribute(e, "t"); {
 		case column >= sheetColumns:
 			return damaged(w.book.name, "xlsx", "a row is wider than a sheet")
+		case w.hadFormula && (!w.hadValue || c.text == "" && kind != "str" || c.text == "0" && w.book.uncomputed):
+			c.text = unsavedResult
 		case c.text == "":
 		case kind == "s":
 			i, err := strconv.Atoi(strings.TrimSpace(c.text))

@@ -8,6 +8,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 // These name the columns of row weights and of groups, which stand after and before the label.
@@ -51,6 +52,10 @@ func fit(ctx context.Context, r *request) (reply, error) {
 	t, err := r.table(r.Tables[0], reading, further...)
 	if err != nil {
 		return reply{}, err
+	}
+	if target, err := t.Target(opts.Label, opts.Task); err == nil && len(target.Classes) < len(r.Classes) {
+		return reply{}, check.Inputf("y has the classes %s, which are only %s spelled in several ways; spell each in one",
+			cell.List(r.Classes), cell.List(target.Classes))
 	}
 	m, err := kernelnet.Fit(ctx, t, opts)
 	if err != nil {

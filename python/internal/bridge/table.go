@@ -23,6 +23,7 @@ type block struct {
 	Float64, Float32 *array // NaN where a cell is missing or a text
 	Codes            *array // indices into Texts, or −1
 	Texts            []string
+	Category         bool // by its dtype
 }
 
 // table builds a table with the given further columns. Its texts are read as those of a
@@ -31,6 +32,9 @@ func (r *request) table(t table, reading dataset.Reading, further ...dataset.Col
 	var columns []dataset.Column
 	stated := reading.Decimal
 	for _, b := range t.Blocks {
+		if b.Category {
+			reading.Categories = append(reading.Categories, b.Names...)
+		}
 		numbers := r.numbers(b)
 		if b.Codes == nil {
 			for j, name := range b.Names {

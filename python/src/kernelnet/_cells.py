@@ -1,4 +1,4 @@
-"""One column of NumPy's or pandas', as the numbers and texts that the Go library takes."""
+"""One column of NumPy's, pandas' or polars', as the numbers and texts that the Go library takes."""
 
 import datetime
 import sys
@@ -28,10 +28,16 @@ class Cells:
         return Cells(_take(self.numbers, rows, np.nan), _take(self.codes, rows, -1), self.texts)
 
     def block(self, names: list[str]) -> dict[str, Any]:
-        block: dict[str, Any] = {"names": names, "codes": self.codes, "texts": self.texts}
+        texts = list(map(_escaped, self.texts))
+        block: dict[str, Any] = {"names": names, "codes": self.codes, "texts": texts}
         if self.numbers is not None:
             block[self.numbers.dtype.name] = self.numbers
         return block
+
+
+def _escaped(text: str) -> str:
+    """Spells out lone surrogates, of which Go would make one character."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _take(array: NDArray[Any] | None, rows: NDArray[Any], blank: float) -> NDArray[Any] | None:
@@ -91,13 +97,29 @@ def from_series(series: Any, name: str) -> Cells:
     plain = isinstance(series.dtype, np.dtype) and series.dtype.kind != "M"
     if plain and pd.api.types.infer_dtype(series) != "string":
         return from_array(series.to_numpy(), name)
-    codes, distinct = series.factorize()
+    try:
+        codes, distinct = series.factorize()
+    except (TypeError, NotImplementedError):  # lists or the like, which this names
+        return _from_objects(series.tolist(), name)
+    if plain and any(isinstance(text, str) and _escaped(text) != text for text in distinct):
+        return _from_objects(series.tolist(), name)  # pandas takes such texts for one
     if isinstance(distinct, pd.CategoricalIndex):
         distinct = distinct.categories.take(distinct.codes)
     if distinct.dtype.kind == "M" and (dates := pd.DatetimeIndex(distinct)).tz is not None:
         clock, utc = dates.tz_localize(None).to_numpy(), dates.tz_convert(None).to_numpy()
         return _from_dates(clock, (clock - utc) // np.timedelta64(1, "m")).take(codes)
     return from_array(distinct.to_numpy(), name).take(codes)
+
+
+def from_other_series(series: Any, name: str) -> Cells:
+    """Converts a column of polars or the like, whose way to NumPy loses zones and long integers."""
+    dtype = getattr(series, "dtype", None)
+    if getattr(dtype, "time_zone", None) is None:
+        array = np.asarray(series) if "Int128" not in str(dtype) else None
+        widened = array is not None and array.dtype.kind == "f" and "Int" in str(dtype)
+        if array is not None and array.ndim == 1 and not (widened and (abs(array) >= _EXACT).any()):
+            return from_array(array, name)
+    return _from_objects(list(series), name)
 
 
 def _from_dates(clock: NDArray[Any], minutes_east: NDArray[Any] | None = None) -> Cells:
@@ -145,6 +167,8 @@ def _simplify(cell: Any, name: str) -> str | float:
         case bool():
             return str(cell)
         case Integral() if abs(int(cell)) >= _EXACT:
+            return str(cell)
+        case Decimal() if abs(cell) >= _EXACT and cell.as_tuple().exponent == 0:
             return str(cell)
         case np.floating() if cell.itemsize == 4:
             return float(str(cell))  # as it is written, like those in an array

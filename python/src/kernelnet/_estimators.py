@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from . import _targets
 from ._native import Call, Model, as_array
 from ._parameters import Parameters
 from ._settings import Seed, scalars, seed
-from ._table import Table, find, kinds, numbered
+from ._table import Table, find, numbered
 
 _ONE_COLUMN = [f.name for f in fields(Parameters) if f.metadata.get("columns") == "one"]
 _KEYS = ("time", "group")
@@ -96,7 +96,7 @@ class _KNet(_Settings, BaseEstimator):
             if name in none:
                 continue
             if name in picks:
-                given[name] = found = find(table.names, value, name)
+                given[name] = found = find(table.names, value, name, table.index)
                 if name in _ONE_COLUMN:
                     if len(found) > 1:
                         raise ValueError(f"{name} takes one column")
@@ -105,8 +105,6 @@ class _KNet(_Settings, BaseEstimator):
                 given[name] = np.atleast_1d(value).tolist()
             else:
                 given |= scalars(**{name: value})
-        given |= kinds([table], table.names, self.categorical, self.numeric)
-        given["categorical"] = [name for name in given["categorical"] if name != given["text"]]
         return given
 
     def _fit(self, table: Table, y: Any, sample_weight: Any, groups: Any, **target: Any) -> Call:
@@ -121,31 +119,39 @@ class _KNet(_Settings, BaseEstimator):
             "fit",
             parameters=parameters,
             settings=settings | {"random_state": seed(self.random_state)},
-            tables=[table.encode(unused=set(ignore) - set(keys))],
+            tables=[table.encode(set(ignore) - set(keys), table.index)],
             label=_targets.name_of(y),
             weights=_targets.weights(sample_weight, table.rows),
             row_groups=_targets.groups(groups, table.rows),
             **target,
         )
-        used = {*fitted.result["summary"]["columns"], *ignore, *map(parameters.get, _ONE_COLUMN)}
+        columns = fitted.result["summary"]["columns"]
+        used = {*columns, *ignore, *map(parameters.get, _ONE_COLUMN)}
         if left_out := [name for name in table.names if name not in used]:
             warnings.warn(f"the columns {left_out} were left out; notes_ says why", stacklevel=3)
-        self._adopt(fitted, table.labels)
+        self._adopt(fitted, table.labels, idle=set(table.index) - set(columns))
         return fitted
 
-    def _adopt(self, made: Call, labels: list[Any] | None) -> None:
-        """Takes the model of a call, whose training table had those column labels, if any."""
+    def _adopt(self, made: Call, labels: list[Any] | None, idle: Collection[str] = ()) -> None:
+        """Takes the model of a call, whose training table had those column labels, if any.
+
+        The idle levels of its index are no features.
+        """
         self._model, self.summary_ = Model(made), made.result["summary"]
-        self._features: list[str] = made.result["features"]
+        features = made.result["features"]
+        self._features: list[str] = [name for name in features if name not in idle]
         self._named = labels is not None
         self._sparse = made.result["sparse_width"] > 0
         self.n_features_in_ = made.result["sparse_width"] or len(self._features)
         self.__dict__.pop("feature_names_in_", None)
         if labels and all(isinstance(label, str) for label in labels):
-            self.feature_names_in_ = np.array(labels, object)
+            self.feature_names_in_ = np.array(self._features, object)
         self.__dict__.pop("feature_importances_", None)
         if "weights" in self.summary_:  # which only networks have
             self.feature_importances_ = made.array("importances", np.float64)
+            if idle:
+                kept = [name not in idle for name in features]
+                self.feature_importances_ = self.feature_importances_[kept]
         self.notes_ = self.summary_.pop("notes", [])
 
     def _ask(self, operation: str, X: Any, **arguments: Any) -> Call:
@@ -161,7 +167,7 @@ class _KNet(_Settings, BaseEstimator):
     def _match(self, X: Any) -> dict[str, Any]:
         """Returns X for Go, with its columns under the names that they had in the fit."""
         table, inputs = Table(X), self.summary_["columns"]
-        given = set(table.names)
+        given = {*table.names, *table.index}
         lacking = [name for name in inputs if name not in given]
         if table.labels is None or self._sparse or (lacking and not self._named):
             if table.width != self.n_features_in_:
@@ -174,7 +180,8 @@ class _KNet(_Settings, BaseEstimator):
             raise ValueError(f"X lacks the columns {lacking}, which the model was fitted on")
         if self._sparse:
             return table.encode_as_sparse()
-        return table.encode(unused=set(table.names) - set(inputs))
+        index = [name for name in table.index if name in inputs and name not in table.names]
+        return table.encode(set(table.names) - set(inputs), index)
 
     def _explanation(self, answer: Call, predictions: NDArray[Any]) -> Explanation:
         position = {name: j for j, name in enumerate(self._features)}

@@ -10,7 +10,7 @@ import numpy as np
 from ._cells import as_series
 from ._native import Call
 from ._settings import Seed, scalars, seed
-from ._table import Columns, Table, kinds, numbered
+from ._table import Columns, Table, as_frame, find, numbered
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def hsic_test(
     settings |= scalars(serial=serial, scale=scale, max_memory=max_memory, n_jobs=n_jobs)
     names = [name for table in tables for name in table.names]
     blocks = [block for table in tables for block in table.encode()["blocks"]]
-    settings |= kinds(tables, names, categorical, numeric)
+    settings |= _kinds(names, categorical, numeric)
     done = Call(
         "hsic",
         settings=settings | {"random_state": seed(random_state)},
@@ -135,6 +135,7 @@ def mmd_test(
     The columns of two DataFrames are matched by name, and any others by position. The
     keywords are those of `hsic_test`.
     """
+    x, y = as_frame(x), as_frame(y)
     first, second = tables = [_table(x, "x", stem="x"), _table(y, "y", stem="x")]
     if not (hasattr(x, "columns") and hasattr(y, "columns")):
         if first.width != second.width:
@@ -144,7 +145,7 @@ def mmd_test(
         raise ValueError(f"the columns {sorted(unmatched)} are in only one of x and y")
     settings = scalars(kernel=kernel, sigma=sigma, null=null, n_resamples=n_resamples)
     settings |= scalars(serial=serial, scale=scale, max_memory=max_memory, n_jobs=n_jobs)
-    settings |= kinds(tables, first.names, categorical, numeric)
+    settings |= _kinds(first.names, categorical, numeric)
     done = Call(
         "mmd",
         settings=settings | {"random_state": seed(random_state)},
@@ -155,8 +156,13 @@ def mmd_test(
 
 def _table(data: Any, title: str, stem: str) -> Table:
     """Returns a table of one column or several, which are named after the stem if unnamed."""
+    data = as_frame(data)
+    if hasattr(type(data), "to_pylist") and np.ndim(data) == 1:  # a column of Arrow
+        data = data.to_pylist()
     if (series := as_series(data)) is not None:
         data = series.to_frame(stem if series.name is None else series.name)
+    elif hasattr(type(data), "to_frame") and not hasattr(data, "columns"):  # one of polars
+        data = data.to_frame(data.name or stem)
     elif np.ndim(data) == 1:
         data = (data if isinstance(data, np.ndarray) else np.array(data, object))[:, None]
     table = Table(data, title)
@@ -165,6 +171,13 @@ def _table(data: Any, title: str, stem: str) -> Table:
     if table.labels is None:
         table.names = [stem] if table.width == 1 else numbered(table.width, stem)
     return table
+
+
+def _kinds(names: list[str], categorical: Columns, numeric: Columns) -> dict[str, list[str]]:
+    return {
+        "categorical": find(names, categorical, "categorical"),
+        "numeric": find(names, numeric, "numeric"),
+    }
 
 
 def _fields(done: Call) -> tuple[float, float, str, list[str], dict[str, Any]]:

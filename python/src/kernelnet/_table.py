@@ -8,7 +8,15 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
-from ._cells import Cells, from_array, from_numbers, from_series, is_frame, keep_types
+from ._cells import (
+    Cells,
+    from_array,
+    from_numbers,
+    from_other_series,
+    from_series,
+    is_frame,
+    keep_types,
+)
 
 Columns: TypeAlias = Iterable[Hashable] | Hashable
 """Names, positions, or a flag for each column."""
@@ -18,12 +26,22 @@ def numbered(count: int, stem: str = "x") -> list[str]:
     return [f"{stem}{j + 1}" for j in range(count)]
 
 
+def as_frame(data: Any) -> Any:
+    """Returns the rows of a lazy frame or of Arrow as a frame, and anything else as it is."""
+    if hasattr(type(data), "collect_schema") and hasattr(type(data), "collect"):
+        return data.collect()
+    if hasattr(type(data), "read_all"):
+        data = data.read_all()
+    if hasattr(type(data), "column_names"):  # as floats, long codes beside a blank would be rounded
+        return data.to_pandas(integer_object_nulls=True)
+    return data
+
+
 class Table:
     def __init__(self, data: Any, title: str = "X") -> None:
         self.title = title
         self.labels: list[Hashable] | None = None  # those of a frame's columns
-        if hasattr(type(data), "column_names"):  # Arrow, whose way to NumPy loses some blanks
-            data = data.to_pandas()
+        data = as_frame(data)
         if hasattr(data, "columns"):
             self.labels = list(data.columns)
             if 0 in data.shape:
@@ -36,17 +54,32 @@ class Table:
         self.names = list(map(str, self.labels or []))  # a sparse matrix with names is made dense
         if isinstance(data, np.ndarray):
             self.names = numbered(self.width)
+        # The named levels of a DataFrame's index, which in a file would be columns.
+        levels = data.index.names if is_frame(data) else []
+        self._levels = {str(n): k for k, n in enumerate(levels) if n is not None}
+        self.index = [name for name in self._levels if name not in self.names]
 
     def categories(self) -> list[str]:
         """Returns the names of the columns whose dtype is category."""
         dtypes = self._data.dtypes if is_frame(self._data) else []
         return [self.names[j] for j, dtype in enumerate(dtypes) if dtype.name == "category"]
 
-    def encode(self, unused: Collection[str] = ()) -> dict[str, Any]:
-        """Returns the table for Go. Whatever the unused columns hold, it raises no error."""
+    def encode(self, unused: Collection[str] = (), index: Iterable[str] = ()) -> dict[str, Any]:
+        """Returns the table for Go, after those levels of its index.
+
+        Whatever the unused columns hold, it raises no error.
+        """
         if self.sparse:
             return self._encode_sparse(self._data, names=self.names or None)
-        return {"name": self.title, "rows": self.rows, "blocks": self._blocks(unused)}
+        blocks, categories = [], self.categories()
+        for name in index:
+            level = self._data.index.get_level_values(self._levels[name]).to_series()
+            blocks.append(from_series(level, name).block([name]))
+            categories += [name] if level.dtype.name == "category" else []
+        blocks += self._blocks(unused)
+        for block in blocks:
+            block["category"] = block["names"][0] in categories
+        return {"name": self.title, "rows": self.rows, "blocks": blocks}
 
     def encode_as_sparse(self) -> dict[str, Any]:
         return self._encode_sparse(check_array(self._data, accept_sparse=True), keep=True)
@@ -69,7 +102,7 @@ class Table:
         if is_frame(data):
             columns = (series for _, series in data.items())
         elif self.labels is not None:  # a frame of polars or the like
-            columns = (np.asarray(data[label]) for label in self.labels)
+            columns, convert = (data[label] for label in self.labels), from_other_series
         else:
             columns = data.T
         blank = Cells(np.full(self.rows, np.nan))
@@ -79,8 +112,8 @@ class Table:
         ]
 
 
-def find(names: list[str], columns: Columns, setting: str) -> list[str]:
-    """Returns those of the names that a setting picks."""
+def find(names: list[str], columns: Columns, setting: str, index: Iterable[str] = ()) -> list[str]:
+    """Returns those of the names, or of the levels of an index, that a setting picks."""
     if columns is None:
         return []
     picks: list[Any] = [columns]
@@ -90,7 +123,7 @@ def find(names: list[str], columns: Columns, setting: str) -> list[str]:
         if len(picks) != len(names):
             raise ValueError(f"{setting} has {len(picks)} flags for {len(names)} columns")
         return [name for name, picked in zip(names, picks, strict=True) if picked]
-    known, found = set(names), []
+    known, found = {*names, *index}, []
     for pick in picks:
         if str(pick) in known:
             found.append(str(pick))
@@ -99,15 +132,6 @@ def find(names: list[str], columns: Columns, setting: str) -> list[str]:
         else:
             raise ValueError(f"{setting} names {pick!r}, and there is no such column")
     return found
-
-
-def kinds(
-    tables: list[Table], names: list[str], categorical: Columns, numeric: Columns
-) -> dict[str, list[str]]:
-    """Returns the columns whose kind is stated, by a setting or else by their dtype."""
-    numbers = find(names, numeric, "numeric")
-    by_dtype = [name for table in tables for name in table.categories() if name not in numbers]
-    return {"numeric": numbers, "categorical": find(names, categorical, "categorical") + by_dtype}
 
 
 def _holds_one_kind_of_number(frame: Any) -> bool:

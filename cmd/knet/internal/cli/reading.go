@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,6 +18,7 @@ import (
 // the groups of them that it needs.
 type readFlags struct {
 	file table.Options
+	all  *pflag.FlagSet // of the command
 
 	ignore, categorical, numeric []string
 	noScale                      bool
@@ -46,6 +48,7 @@ func (r *readFlags) addFile(cmd *cobra.Command) {
 
 // addColumns adds the flags that choose and encode the columns.
 func (r *readFlags) addColumns(cmd *cobra.Command) {
+	r.all = cmd.Flags()
 	addOption(cmd, "Ignore", &r.ignore)
 	addOption(cmd, "Categorical", &r.categorical)
 	addOption(cmd, "Numeric", &r.numeric)
@@ -72,9 +75,18 @@ func (a *app) tableOptions(r *readFlags) *table.Options {
 	if o.Uses != nil && !o.EveryRow {
 		o.Uses = append(slices.Clip(o.Uses), cmp.Or(r.label, r.trainedLabel))
 	}
+	o.Ignore = slices.DeleteFunc(slices.Clone(r.ignore), r.namedElsewhere)
 	o.MaxMemory, o.Stdin = cmp.Or(o.MaxMemory, a.maxMemory), a.stdin
 	o.Note = func(note string) { a.notef("%s", note) }
 	return &o
+}
+
+// namedElsewhere reports whether an ignored column may be in another flag too, such as --weight, and so must be read.
+func (r *readFlags) namedElsewhere(column string) (named bool) {
+	r.all.Visit(func(f *pflag.Flag) {
+		named = named || f.Name != "ignore" && f.Name != "output" && strings.Contains(strings.ToLower(f.Value.String()), strings.ToLower(column))
+	})
+	return named
 }
 
 // read reads the whole of a DATA argument. A folder of graphs gives a table with

@@ -1,0 +1,92 @@
+package dataset
+
+import (
+	"math"
+	"regexp"
+	"slices"
+
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+)
+
+var upperCode = regexp.MustCompile(`^[A-Z]{2,5}$`)
+
+// CheckLabel fails if the named column's cells spelled NA, which were read as missing, may be a class:
+// the others are codes such as EU, or NA is about as common as a class.
+func (t *Table) CheckLabel(name string) error {
+	j, err := t.find(name)
+	if err != nil || t.columns[j].NA == 0 || slices.Contains(t.reading.Missing, "NA") {
+		return err
+	}
+	c, classes, codes := t.columns[j], map[string]bool{}, false
+	for i, text := range c.Texts {
+		if c.isWord(i) && !classes[text] {
+			if _, isAnswer := answerOf(text); !isAnswer {
+				classes[text], codes = true, codes || upperCode.MatchString(text)
+			}
+		}
+	}
+	if codes || len(classes) > 1 && c.NA >= 5 && 2*min(len(classes)+1, 5)*c.NA >= len(c.Texts) {
+		return check.Inputf("the label %s of %s is NA in %s, which may be a class or a missing label; "+
+			"name NA in %s if it is a class, or in %s to leave those rows out",
+			check.Column(c.Name), t.title(), cell.Count(c.NA, "row"), optionNotMissing, optionMissing)
+	}
+	return nil
+}
+
+// isPlaceholder reports whether programs write v for no value: −1, nines such as 99, 9998
+// or −999.9, or the end of a type's range.
+func isPlaceholder(v float64) bool {
+	size := math.Abs(v)
+	if size < 97 {
+		return v == -1
+	}
+	short := math.Pow10(int(math.Ceil(math.Log10(size)))) - size
+	return size < 1e15 && (short == 1 || short == 2 || short == 3 || math.Abs(short-0.1) < 1e-4 || math.Abs(short-0.01) < 1e-4) ||
+		v <= -1e30 || slices.Contains([]float64{-7777, -8888, -1 << 15, 1<<15 - 1, 1<<16 - 1, -1 << 31, 1<<31 - 1, 1<<32 - 1}, v)
+}
+
+// refusePlaceholder stops at a label such as −9999 that stands apart from the others.
+func (t *Table) refusePlaceholder(c Column, task Task) error {
+	const enough = 8
+	var rest bin
+	suspects, whole := map[float64][]int{}, true
+	for i, v := range c.Numbers {
+		switch {
+		case math.IsNaN(v):
+		case isPlaceholder(v):
+			suspects[v] = append(suspects[v], i)
+		default:
+			if rest.count++; rest.count == 1 {
+				rest.lo, rest.hi = v, v
+			}
+			rest.lo, rest.hi, whole = min(rest.lo, v), max(rest.hi, v), whole && v == math.Trunc(v)
+		}
+	}
+	first := -1
+	for v, rows := range suspects {
+		gap, span := max(rest.lo-v, v-rest.hi), rest.hi-rest.lo
+		var apart bool
+		switch {
+		case v == -1:
+			apart = task == Regress && len(rows) >= 3 && (rest.lo > 1 || rest.lo >= 0 && !whole)
+		case v < 0:
+			apart = rest.lo >= 0 || gap > span
+		case v < 100:
+			apart = task == Regress && len(rows) >= 3 && gap > 5*span
+		default:
+			apart = task == Regress && gap > 3*span
+		}
+		kept := slices.Contains(t.reading.NotMissing, cell.Format(v))
+		if apart && !kept && rest.count >= enough && span > 0 && (first < 0 || rows[0] < first) {
+			first = rows[0]
+		}
+	}
+	if first < 0 {
+		return nil
+	}
+	return check.Inputf("%s, column %s: the label %s (in %s) looks like a placeholder, as the others run from %.4g to %.4g; "+
+		"name it in %s to leave those rows out or, if it is a true value, in %s",
+		t.Locate(first), check.Column(c.Name), cell.Format(c.Numbers[first]), cell.Count(len(suspects[c.Numbers[first]]), "row"),
+		rest.lo, rest.hi, optionMissing, optionNotMissing)
+}
