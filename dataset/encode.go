@@ -279,6 +279,6 @@ func strayDate(place fault.Place, column string, v value, remedy any) error {
 }
 
 func unusable(place fault.Place, column, number string) error {
-	return check.Inputf("%s, column %s: %s cannot be used; replace it with a finite number below 1e150 in size, "+
+	return check.Inputf("%s, column %s: %.60s cannot be used; replace it with a finite number below 1e150 in size, "+
 		"or leave the cell empty", place, check.Column(column), number)
 }

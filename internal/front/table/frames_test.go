@@ -114,3 +114,27 @@ func TestAKeyThatNoLineHasIsAbsent(t *testing.T) {
 	_, err := streamed(t, strings.Repeat(`{"a":1}`+"\n", 2*sampleRows), encoderOf(t, "a,b,y\n1,2,3\n4,5,6\n", "y"))
 	expectError(t, err, fault.ErrInput, `has the key "b"`)
 }
+
+func TestLongTextsComeInSmallBatches(t *testing.T) {
+	type note struct {
+		Text string
+		Y    int64
+	}
+	var notes []note
+	var text strings.Builder
+	text.WriteString("Text,Y\n")
+	for i := range 2000 {
+		notes = append(notes, note{fmt.Sprint(strings.Repeat(fmt.Sprint(i, "n"), 2500)), int64(i % 5)})
+		fmt.Fprintf(&text, "%s,%d\n", notes[i].Text, notes[i].Y)
+	}
+	dir := folderOf(t, "a.csv", text.String())
+	must(0, parquet.WriteFile(filepath.Join(dir, "b.parquet"), notes))
+	rows := 0
+	must(0, Stream(t.Context(), dir, &Options{MaxMemory: 16 << 20}, func(b Batch) error {
+		rows += b.Table.Len()
+		return nil
+	}))
+	if rows != 2*len(notes) {
+		t.Errorf("got %d rows", rows)
+	}
+}

@@ -118,6 +118,16 @@ func (f *parquetTable) pageBytes(group meta.RowGroup, b *builder) (bytes float64
 	return bytes
 }
 
+// storedBytes is about what the cells of the current row group take.
+func (f *parquetTable) storedBytes(b *builder) (bytes float64) {
+	for j, c := range f.columns {
+		if c.counts == nil && !b.columns[j].unused {
+			bytes += float64(f.groups[0].Columns[c.index].MetaData.TotalUncompressedSize)
+		}
+	}
+	return bytes
+}
+
 func (f *parquetTable) readRow(b *builder) error {
 	for len(f.groups) == 0 || f.done >= f.groups[0].NumRows {
 		b.beside, f.pages, f.done = b.beside-f.pages, 0, 0
@@ -128,6 +138,9 @@ func (f *parquetTable) readRow(b *builder) error {
 	}
 	left := f.groups[0].NumRows - f.done
 	first, n := b.rows, int(min(left, int64(b.capacity-b.rows)))
+	if stored := f.storedBytes(b); b.streams && left > int64(b.leastBatch) && stored > b.batchBytes() {
+		n = min(n, 1+int(b.batchBytes()/stored*float64(f.groups[0].NumRows)))
+	}
 	if int64(n) < left && f.done == 0 {
 		if first > 0 && left <= int64(b.leastBatch) && b.streams {
 			return errBatchFull

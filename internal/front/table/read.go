@@ -106,7 +106,7 @@ func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func
 	for !rows.ended {
 		size, bytes := math.MaxInt, math.Inf(1)
 		if rows.streams = inBatches && (rows.before > 0 || opts.FirstBatch == 0); rows.streams {
-			size = rows.batchRows()
+			size, bytes = rows.batchRows(), rows.batchBytes()
 		} else if inBatches && opts.FirstBatch < rows.limit {
 			size, bytes = max(rows.batchRows(), int(opts.FirstBatch/rows.rowBytes())), opts.FirstBatch
 		}
@@ -244,6 +244,9 @@ func (r *reader) rescue(err *error) {
 		*err = damaged(r.name, r.kind, cause)
 	}
 }
+
+// batchBytes ends a batch of long texts early.
+func (b *builder) batchBytes() float64 { return b.limit / 12 }
 
 // batchRows sizes a batch so that it stays small when encoded too.
 func (r *reader) batchRows() int {
