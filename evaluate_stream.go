@@ -1,12 +1,12 @@
 package kernelnet
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"math"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
@@ -27,10 +27,12 @@ func (m *Model) EvaluateStream(ctx context.Context, batches iter.Seq2[*dataset.T
 		return m.EvaluateWith(ctx, t, opts)
 	}
 	sieve := folds.Sieve{Label: e.Label, Weight: e.Weight}
-	all := stream.NewOutcomes(m.classes, int(limit/4/memory.Floats(1, m.scoringCells())))
+	// A quarter of the memory keeps a sample of the predictions, and a sixteenth scores the next rows.
+	kept := int(limit / 4 / memory.Floats(1, m.scoringCells()))
+	all, size := stream.NewOutcomes(m.classes, kept), max(1, kept/4)
 	for t, err := range source.Batches {
-		if err == nil {
-			err = m.tally(ctx, e, all, &sieve, t)
+		for lo := 0; err == nil && lo < t.Len(); lo += size {
+			err = m.tally(ctx, e, all, &sieve, t.Rows(dense.Span(lo, min(t.Len(), lo+size))))
 		}
 		if err != nil {
 			return nil, err
@@ -47,7 +49,7 @@ func (m *Model) EvaluateStream(ctx context.Context, batches iter.Seq2[*dataset.T
 
 func (m *Model) tally(ctx context.Context, e *evaluation, all *stream.Outcomes, sieve *folds.Sieve, t *dataset.Table) error {
 	rows, err := sieve.Sift(t)
-	if err = cmp.Or(err, m.checkScoring(t, e.MaxMemory)); err != nil || rows.Table.Len() == 0 {
+	if err != nil || rows.Table.Len() == 0 {
 		return err
 	}
 	truth, err := readTruth(rows.Table, sieve.Label, all.Classes)

@@ -56,6 +56,9 @@ func fitTable(ctx context.Context, t *dataset.Table, o *Options, sampled bool) (
 }
 
 func (j *job) learnInput(t *dataset.Table) (estimator.Input, error) {
+	if j.input != nil {
+		return *j.input, nil
+	}
 	in, err := estimator.NewInput(t, estimator.KindOf(j.kernel), j.opts.Text, &j.columns)
 	switch {
 	case err != nil:
@@ -110,9 +113,7 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	}
 	method, _ := m.findMethod() // the options were checked
 	x, isMatrix := p.Samples.(mat.Matrix)
-	if j.represent != nil {
-		p.Table = j.represent(&m.input)
-	}
+	p.Table = j.whole
 	fitted, err := method.Fit(ctx, p)
 	m.estimator = fitted.Estimator
 	if errors.Is(err, fault.ErrMemory) && m.method == Ridge && j.opts.Features == 0 {

@@ -37,7 +37,7 @@ func (j *job) fitFold(ctx context.Context, s scoring, train []int) (f *foldFit, 
 		j.notes.Addf("a fold trains on the one class %s, and predicts it for every row", cell.Quote(f.classes[0]))
 	} else {
 		start := time.Now()
-		if f.model, err = j.fit(ctx, rows); err != nil {
+		if f.model, err = j.fitSome(ctx, rows); err != nil {
 			return nil, err
 		}
 		f.FitTime, f.Summary = time.Since(start), f.model.Summary()
@@ -47,6 +47,16 @@ func (j *job) fitFold(ctx context.Context, s scoring, train []int) (f *foldFit, 
 	j.opts.Progress("scoring", 0, 0)
 	_, f.Train, err = f.score(ctx, train, PredictOptions{})
 	return f, err
+}
+
+// fitSome fits some of the job's rows as [Fit] would, with the job's task, time and group.
+func (j *job) fitSome(ctx context.Context, rows training) (*Model, error) {
+	o := *j.opts
+	o.Task, o.Time, o.Group = rows.target.Task, cmp.Or(rows.keys.Time, None), cmp.Or(rows.keys.Group, None)
+	if o.MaxMemory = j.budget.MaxMemory(); o.prefersSample(rows.Table) {
+		return fitTable(ctx, rows.Table, &o, true)
+	}
+	return j.fit(ctx, rows)
 }
 
 func (f *foldFit) score(ctx context.Context, rows []int, o PredictOptions) (p *Predictions, m *Metrics, err error) {

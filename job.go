@@ -29,8 +29,9 @@ type job struct {
 	ownUnits     bool          // the columns are centred only
 	budget       memory.Budget // in which the caller's table is reserved
 	notes        check.Notes
-	// represent, if the rows are a sample, returns the table that they stand for.
-	represent func(in *estimator.Input) *passes.Table
+	// If the rows are a sample, whole is the table that they stand for, and input was learned from both.
+	whole *passes.Table
+	input *estimator.Input
 }
 
 func newJob(t *dataset.Table, opts *Options) (*job, error) {

@@ -14,8 +14,10 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
@@ -26,10 +28,10 @@ import (
 const (
 	// fitRowBytes is what a fit keeps for each row, beside its cells and their encoding.
 	fitRowBytes = 112
-	// A sample takes at most sampleShare of the memory limit, and heldShare of it judges the passes.
-	sampleShare, heldShare = 0.35, 0.2
+	// A sample takes at most sampleShare of the memory limit.
+	sampleShare = 0.35
 	// The sample has sampleRows at effort 1, and twice as many at each effort above.
-	leastSampleRows, sampleRows = 1000, 62_500
+	leastSampleRows, sampleRows = 100, 62_500
 )
 
 var passesRemedy = check.Notef("choose the method %s, or %s with %s", KNet, Ridge, check.Option("Features"))
@@ -57,7 +59,8 @@ func (o *Options) prefersSample(t *dataset.Table) bool {
 	if !o.canSample(t) || t.Len() <= o.sampleSize() {
 		return false
 	}
-	j, err := newJob(t.Rows(seed.Sample(seed.Stream(o.Seed), t.Len(), leastSampleRows)), o)
+	const enough = 1000 // rows, to tell a free text
+	j, err := newJob(t.Rows(seed.Sample(seed.Stream(o.Seed), t.Len(), enough)), o)
 	if err != nil {
 		return true // the fit will tell
 	}
@@ -67,7 +70,7 @@ func (o *Options) prefersSample(t *dataset.Table) bool {
 
 func (o *Options) source(g cluster.Group) stream.Options {
 	return stream.Options{
-		Label: o.Label, Weight: o.Weight, Seed: o.Seed, MaxMemory: o.MaxMemory, Checkpoint: o.Checkpoint,
+		Label: o.Label, Weight: o.Weight, Task: o.Task, Seed: o.Seed, MaxMemory: o.MaxMemory, Checkpoint: o.Checkpoint,
 		Threads: o.Backend.Threads(), Group: g, Progress: o.Progress,
 	}
 }
@@ -84,102 +87,166 @@ func fitInPasses(ctx context.Context, t *stream.Table, o Options) (*Model, error
 	o.Label, o.MaxMemory, o.Checkpoint = t.Label, t.MaxMemory, ""
 	steps := t.Steps(o.settings())
 	j, sample, err := sampleJob(ctx, t, &o, o.sampleSize(), t.RowBytes())
+	if err == nil && sample.Chance < 1 {
+		err = j.standFor(t, sample, steps)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if sample.Table.Len() < t.Rows || sample.Held > 0 {
-		j.represent = func(in *estimator.Input) *passes.Table {
-			whole := t.Passes(sample, steps, in.Cells(), func(rows *dataset.Table) (passes.Batch, error) { return j.batch(in, rows) })
-			return &passes.Table{
-				Whole: whole, Rows: t.Rows, Held: sample.Held, HeldShare: sample.HeldShare, Rarity: sample.Weights, Codes: in.Codes(),
-			}
-		}
 	}
 	m, err := j.fit(ctx, j.training)
-	if err != nil {
+	if err = cmp.Or(err, steps.Finish()); err != nil {
 		return nil, err
 	}
-	if m.rows, m.notes = t.Rows, slices.Concat(t.Notes, j.notes); j.represent != nil {
+	if m.rows, m.notes = t.Rows, slices.Concat(t.Notes, j.notes); j.whole != nil {
 		m.notes.Addf("the %d rows were too many to fit at once: a random %d of them chose the form of the model, "+
-			"and it was fitted in passes over them all", t.Rows, sample.Table.Len())
-	}
-	if err := steps.Finish(); err != nil {
-		return nil, err
+			"and it was fitted in passes over them all", t.Rows, j.Table.Len())
 	}
 	return m, nil
 }
 
 // sampleJob draws as many of the wanted rows as memory allows, if each takes so many bytes encoded.
 func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, encodedBytes float64) (*job, *stream.Sample, error) {
-	held := heldShare
-	if o.Method == Ridge {
-		held = 0
+	rowBytes := func(encoded float64) float64 { return t.RowBytes() + encoded + fitRowBytes }
+	room := func(encoded float64) int {
+		return min(wanted, int(sampleShare*(float64(t.MaxMemory)-t.LevelBytes())/rowBytes(encoded)))
 	}
-	rowBytes := t.RowBytes() + encodedBytes + fitRowBytes
-	rows := min(wanted, int(sampleShare*float64(t.MaxMemory)/rowBytes))
-	if rows >= t.Rows {
-		held = 0
-	} else if err := memory.Check(leastSampleRows*rowBytes/sampleShare, t.MaxMemory, "a fit in passes",
-		orMoreMemory("use fewer columns")); err != nil {
-		return nil, nil, err
+	rows := room(encodedBytes)
+	if least := min(leastSampleRows, t.Rows); rows < least {
+		need := float64(least+1)*rowBytes(encodedBytes)/sampleShare + t.LevelBytes()
+		return nil, nil, memory.Check(need, t.MaxMemory, "a fit in passes", orMoreMemory("use fewer columns"))
 	}
-	sample, err := t.Draw(ctx, rows, held)
+	sample, err := t.Draw(ctx, rows)
 	if err != nil {
 		return nil, nil, err
 	}
 	j, err := newJob(sample.Table, o)
+	if err == nil {
+		err = j.learnFromCensus(ctx, t)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if j.Weights == nil {
-		j.Weights = sample.Weights
-	} else if sample.Weights != nil {
-		floats.Mul(j.Weights, sample.Weights)
-	}
-	var failure error
-	j.columns.Counts = func(column string) map[string]int {
-		counts, err := t.Levels(ctx, column)
-		failure = cmp.Or(failure, err)
-		return counts
-	}
-	in, err := j.learnInput(j.Table)
-	if err = cmp.Or(failure, err); err != nil {
-		return nil, nil, err
-	}
-	switch encoded := memory.Floats(1, in.Cells()); {
-	case encoded > 1.25*encodedBytes:
+	switch encoded := j.encodedBytes(); {
+	case 5*room(encoded) < 4*min(rows, t.Rows):
 		return sampleJob(ctx, t, o, wanted, encoded)
-	case in.IsSparse() && rows == wanted && rows < t.Rows: // only the sample teaches a free text
-		return sampleJob(ctx, t, o, t.Rows, encodedBytes)
+	case j.input.IsSparse() && rows == wanted && rows < t.Rows: // only the sample teaches a free text
+		return sampleJob(ctx, t, o, t.Rows, encoded)
 	}
 	return j, sample, j.budget.Reserve(t.LevelBytes(), "holding the categories", orMoreMemory("leave some columns out"))
 }
 
-// batch encodes rows as the job's own are.
-func (j *job) batch(in *estimator.Input, t *dataset.Table) (b passes.Batch, err error) {
+// encodedBytes returns the memory that encoding a row takes. That of a text is measured, and
+// allows for a sparse matrix being copied as it grows.
+func (j *job) encodedBytes() float64 {
+	const enough, growth = 50, 1.5
+	if j.input.IsSparse() {
+		rows := seed.Sample(seed.Stream(j.opts.Seed), j.Table.Len(), enough)
+		var bytes float64
+		for row := range slices.Chunk(rows, 1) {
+			if x, err := j.input.Read(j.Table.Rows(row), nil); err == nil { // the fit reports a bad cell
+				bytes += float64(x.(*sparse.Matrix).Bytes())
+			}
+		}
+		return growth * bytes / float64(len(rows))
+	}
+	return memory.Floats(1, j.input.Width())
+}
+
+// learnFromCensus sets the job's input, whose categories are those of the whole table.
+func (j *job) learnFromCensus(ctx context.Context, t *stream.Table) error {
+	const mostLevels = 1_000_000 // that an encoder takes
+	var failure error
+	var uncounted []string
+	j.columns.Counts = func(column string) map[string]int {
+		counts, err := t.Levels(ctx, column, mostLevels)
+		if failure = cmp.Or(failure, err); counts == nil {
+			uncounted = append(uncounted, column)
+		}
+		return counts
+	}
+	in, err := j.learnInput(j.Table)
+	if err = cmp.Or(failure, err); err != nil {
+		return err
+	}
+	// The few levels of such a column that the sample has would flatter its held rows.
+	uncounted = slices.DeleteFunc(uncounted, func(name string) bool { return !slices.Contains(in.Columns(), name) })
+	if len(uncounted) == 0 {
+		j.input = &in
+		return nil
+	}
+	if slices.ContainsFunc(j.opts.Categorical, func(name string) bool { return cell.SameName(name, uncounted[0]) }) {
+		return check.Inputf("column %s has too many categories to learn; merge the rare ones, or leave it out with %s",
+			check.Column(uncounted[0]), check.Option("Ignore"))
+	}
+	j.notes.Addf("left out column %s, which has too many categories to learn", check.Column(uncounted[0]))
+	j.columns.Ignore = append(slices.Clip(j.columns.Ignore), uncounted[0])
+	j.columns.Categorical = slices.DeleteFunc(slices.Clone(j.columns.Categorical), func(name string) bool { return name == uncounted[0] })
+	return j.learnFromCensus(ctx, t)
+}
+
+// standFor makes the job's rows stand for the table that they were drawn from, with the held ones last.
+func (j *job) standFor(t *stream.Table, sample *stream.Sample, steps *stream.Steps) (err error) {
+	h := new(holding) // ridge holds out nothing
+	j.whole = &passes.Table{Rows: t.Rows, Codes: j.input.Codes()}
+	// A row that was drawn for an odd cell says as much as any other about the label, given its cells.
+	// So its weight undoes that only where it judges.
+	shares := slices.Repeat([]float64{1}, len(sample.Rows))
+	copy(shares, sample.Rarity)
+	if j.opts.Method == KNet {
+		if h, err = newHolding(j.training, sample.Rows, j.input.Columns(), j.opts.Seed); err != nil {
+			return err
+		}
+		train, held, err := h.divide(j.training, sample.Rows)
+		if err != nil {
+			return err
+		}
+		order := slices.Concat(train, held)
+		shares = dense.Pick(shares, order)
+		copy(shares[len(train):], dense.Pick(sample.Weights, held))
+		j.training, j.whole.Rarity = j.subset(order), dense.Pick(sample.Rarity, order)
+		j.whole.Held, j.whole.HeldShare, j.whole.Split = len(held), sample.Chance*float64(len(held))/float64(len(order)), h.kind
+	}
+	if j.Weights != nil {
+		floats.Mul(j.Weights, shares)
+	} else if sample.Weights != nil {
+		j.Weights = shares
+	}
+	j.whole.Whole = t.Passes(steps, j.encodedBytes(), func(rows *dataset.Table, first int) (passes.Batch, []bool, error) {
+		b, labels, err := j.batch(rows)
+		if err != nil {
+			return b, nil, err
+		}
+		held, err := h.mark(rows, dense.Span(first, first+rows.Len()), labels)
+		return b, held, err
+	})
+	return nil
+}
+
+// batch encodes rows as the job's own are, and returns their classes too.
+func (j *job) batch(t *dataset.Table) (b passes.Batch, labels []int, err error) {
 	rows, err := folds.Usable(t, j.opts.Label, j.opts.Weight, new(check.Notes))
 	if err != nil {
-		return b, err
+		return b, nil, err
 	}
-	x, err := in.Read(t, nil)
-	if errors.Is(err, fault.ErrInput) { // a stray word that the sample missed
-		return b, check.Inputf("%w, or name the column in %s or %s",
+	x, err := j.input.Read(t, nil)
+	if errors.Is(err, fault.ErrInput) { // a stray word that the sample missed, among many such as None
+		return b, nil, check.Inputf("%w, or name the column in %s or %s",
 			err, check.Option("Categorical"), check.Option("Ignore"))
 	} else if err != nil {
-		return b, err
+		return b, nil, err
 	}
 	truth, err := readTruth(t, j.opts.Label, j.target.Classes)
 	if err != nil {
-		return b, err
+		return b, nil, err
 	}
 	b = passes.Batch{X: x.(mat.Matrix), Y: truth.Values, Weights: rows.Weights}
 	classes, labels := truth.Match(j.target.Classes)
 	for i, label := range labels {
 		if label >= len(j.target.Classes) { // they were too many to count
-			return b, check.Inputf("%s, column %s: the class %s is one of too many; merge the rare ones",
+			return b, nil, check.Inputf("%s, column %s: the class %s is one of too many; merge the rare ones",
 				t.Locate(i), check.Column(truth.Name), cell.Quote(classes[label]))
 		}
 		b.Y = append(b.Y, float64(label))
 	}
-	return b, nil
+	return b, labels, nil
 }

@@ -264,7 +264,7 @@ func TestAStrayWordOutsideTheSampleIsReported(t *testing.T) {
 func TestFitStreamRefuses(t *testing.T) {
 	table, broken := discs(1, 60_000, 0), errors.New("the connection was lost")
 	failing := func(yield func(*dataset.Table, error) bool) { _ = yield(table, nil) && yield(nil, broken) }
-	wide := must(dataset.FromMatrix(mat.NewDense(1500, 1000, nil), nil))
+	wide := must(dataset.FromMatrix(mat.NewDense(300, 5000, nil), nil))
 	for name, test := range map[string]struct {
 		rows    iter.Seq2[*dataset.Table, error]
 		options kernelnet.Options

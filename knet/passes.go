@@ -58,7 +58,9 @@ func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err erro
 		return r, err
 	}
 	picks := order.Evenly(len(p.Held), loop.MaxHeldRows) // as many as a fit in memory gives
-	return trained{s.Network, heldout.Predictions{Rows: dense.Pick(p.Held, picks), Values: dense.Gather(s.Judge.Answers(), picks)}}, nil
+	return trained{s.Network, heldout.Predictions{
+		Rows: dense.Pick(p.Held, picks), Values: dense.Gather(s.Judge.Answers(), picks), Split: table.Split,
+	}}, nil
 }
 
 // fitSample fits the first rows of the sample. A rare class, weighted down to its true share,

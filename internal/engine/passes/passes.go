@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 )
 
 // Table is what a sample, which was drawn at random, stands for.
@@ -22,6 +23,8 @@ type Table struct {
 	// HeldShare is about their part in the total weight of the whole table.
 	Held      int
 	HeldShare float64
+	// Split says how they were chosen.
+	Split split.Kind
 	// Rarity, if set, holds a usual row's chance to be drawn over that of each row. It is
 	// below 1 for a rare label. The weights that the method is given include it.
 	Rarity []float64

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"os"
 )
 
 // Exchange returns every process's value, by rank. Values must suit encoding/gob.
@@ -21,4 +22,16 @@ func Exchange[T any](ctx context.Context, g Group, value T) ([]T, error) {
 		err = gob.NewDecoder(bytes.NewReader(parts[rank])).Decode(&values[rank])
 	}
 	return values, err
+}
+
+// OnThisMachine counts the processes that share this one's memory.
+func OnThisMachine(ctx context.Context, g Group) (count int, err error) {
+	own, _ := os.Hostname() // machines without a name are taken for one
+	names, err := Exchange(ctx, g, own)
+	for _, name := range names {
+		if name == own {
+			count++
+		}
+	}
+	return count, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/repeats"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 )
 
@@ -164,4 +165,17 @@ func Copies(t *dataset.Table, inputs []string, target *dataset.Target) []int {
 		return repeats.InColumns(t.Len(), len(inputs), cellKey, target.Labels)
 	}
 	return repeats.InColumns(t.Len(), len(inputs), cellKey, target.Values)
+}
+
+// Hashes returns a number for each row that is equal where the given columns are, in any batch of a table.
+func Hashes(t *dataset.Table, names ...string) []uint64 {
+	hashes := make([]uint64, t.Len())
+	for _, name := range names {
+		c := column(t, name)
+		for row, h := range hashes {
+			k, _ := key(c, row)
+			hashes[row] = seed.Derive(h ^ k)
+		}
+	}
+	return hashes
 }

@@ -2,43 +2,64 @@ package stream
 
 import (
 	"context"
+	"maps"
 	"math"
+	"math/bits"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/repeats"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
-// levelBytes is about the memory of one distinct value, while it is counted and in a model.
-const levelBytes = 256
+const (
+	// A level takes about countedBytes while an encoder is learned, and keptBytes in the fit after that.
+	countedBytes, keptBytes = 256, 128
+	// Counting takes at most levelShare of the memory limit.
+	levelShare = 0.75
+	// A column is an ID if over distinctShare of its cells differ, as the encoder has it.
+	distinctShare = 0.9
+)
 
-// Levels returns how often each spelling occurs in a column of the whole table. It returns nil if
-// they are too many for a category, or if with those of other columns they would take a quarter of the memory.
-func (t *Table) Levels(ctx context.Context, name string) (counts map[string]int, err error) {
-	const mostLevels = 1_000_000
-	counts, known := t.levels[name]
-	if !known {
-		counts, err = t.count(ctx, name, min(mostLevels, int((float64(t.MaxMemory)/4-t.LevelBytes())/levelBytes)))
-		t.levels[name] = counts
+// Levels returns how often each spelling occurs in a column of the whole table. It returns nil if they
+// are over most, or if the column is an ID. It fails if they are a category that the memory cannot hold.
+func (t *Table) Levels(ctx context.Context, name string, most int) (map[string]int, error) {
+	delete(t.levels, name)
+	c, err := t.count(ctx, name, min(most, int((levelShare*float64(t.MaxMemory)-t.LevelBytes())/countedBytes)), most)
+	switch filled := t.cells[name][numberCell] + t.cells[name][wordCell]; {
+	case err != nil:
+		return nil, err
+	case c.complete():
+		t.levels[name] = len(c.Counts)
+		return c.Counts, nil
+	case c.levels() > float64(most) || c.levels() > distinctShare*filled:
+		return nil, nil
 	}
-	return counts, err
+	const margin = 1.1 // for the error of the estimate
+	need := (margin*c.levels()*countedBytes + t.LevelBytes()) / levelShare
+	return nil, check.Memoryf("learning the about %.0f categories of column %s needs %s, over the memory limit of %s; "+
+		"raise %s, or leave the column out with %s", c.levels(), check.Column(name), memory.Format(need),
+		memory.Format(float64(t.MaxMemory)), check.Option("MaxMemory"), check.Option("Ignore"))
 }
 
-// LevelBytes returns about the memory that the levels so far take.
+// LevelBytes returns about the memory that a fit takes for the levels so far.
 func (t *Table) LevelBytes() (bytes float64) {
-	for _, counts := range t.levels {
-		bytes += float64(levelBytes * len(counts))
+	for _, count := range t.levels {
+		bytes += float64(keptBytes * count)
 	}
 	return bytes
 }
 
-// count returns the counts of a column's spellings, or nil if they are more than most.
-func (t *Table) count(ctx context.Context, name string, most int) (map[string]int, error) {
-	own := census{Counts: map[string]int{}}
-	for k := 0; k < len(t.spool.headings) && !own.TooMany && ctx.Err() == nil; k++ {
+// count takes the census of a column, with room for so many spellings. It gives up well beyond most.
+func (t *Table) count(ctx context.Context, name string, room, most int) (census, error) {
+	own := census{Counts: map[string]int{}, room: max(room, 1)}
+	for k := 0; k < len(t.spool.headings) && own.levels() <= 2*float64(most) && ctx.Err() == nil; k++ {
 		t.Progress("counting "+name, k, len(t.spool.headings))
 		c, err := t.spool.column(k, name)
 		if err != nil {
-			return nil, err
+			return own, err
 		}
 		spellings, of := spell(c)
 		counts := make([]int, len(spellings))
@@ -46,37 +67,50 @@ func (t *Table) count(ctx context.Context, name string, most int) (map[string]in
 			counts[spelling]++
 		}
 		for i, spelling := range spellings {
-			own.add(spelling, counts[i], most)
+			own.add(spelling, counts[i])
 		}
 	}
 	all, err := cluster.Exchange(ctx, t.Group, own)
-	if err != nil {
-		return nil, err
-	}
-	total := all[0]
-	for _, other := range all[1:] {
-		total.TooMany = total.TooMany || other.TooMany
+	for rank, other := range all {
+		if rank == t.Group.Rank() {
+			continue
+		}
+		own.thin(other.Halvings)
 		for spelling, count := range other.Counts {
-			total.add(spelling, count, most)
+			own.add(spelling, count)
 		}
 	}
-	if total.TooMany {
-		return nil, nil
-	}
-	return total.Counts, nil
+	return own, err
 }
 
+// census counts spellings. Whenever they pass its room it keeps half of them, by their
+// hashes, from which it can still tell about how many there are.
 type census struct {
-	Counts  map[string]int
-	TooMany bool
+	Counts   map[string]int
+	Halvings int
+	room     int
 }
 
-func (c *census) add(spelling string, count, most int) {
-	if c.TooMany || spelling == "" {
-		return
+func (c *census) complete() bool  { return c.Halvings == 0 }
+func (c *census) levels() float64 { return math.Ldexp(float64(len(c.Counts)), c.Halvings) }
+
+func (c *census) keeps(spelling string) bool {
+	return c.complete() || bits.TrailingZeros64(seed.Derive(repeats.Text(spelling))) >= c.Halvings
+}
+
+func (c *census) thin(halvings int) {
+	if halvings > c.Halvings {
+		c.Halvings = halvings
+		maps.DeleteFunc(c.Counts, func(spelling string, _ int) bool { return !c.keeps(spelling) })
 	}
-	if c.Counts[spelling] += count; len(c.Counts) > most {
-		c.Counts, c.TooMany = nil, true
+}
+
+func (c *census) add(spelling string, count int) {
+	if spelling != "" && c.keeps(spelling) {
+		c.Counts[spelling] += count
+	}
+	for len(c.Counts) > c.room {
+		c.thin(c.Halvings + 1)
 	}
 }
 

@@ -13,21 +13,25 @@ import (
 // Passes shows a table to a method as a [passes.Whole].
 type Passes struct {
 	*Steps
-	table  *Table
-	held   []int
-	runs   []run
-	encode func(*dataset.Table) (passes.Batch, error)
+	table    *Table
+	runs     []run
+	encode   Encoder
+	withHeld bool
 }
 
-// Passes returns the rows of t, less those that s holds out. Several goroutines
-// call encode, which makes so many cells of a row. It need not set First, nor Weights if all are 1.
-func (t *Table) Passes(s *Sample, steps *Steps, cells int, encode func(*dataset.Table) (passes.Batch, error)) *Passes {
-	p := &Passes{Steps: steps, table: t, held: s.heldRows, encode: encode}
-	size := max(1, blockBytes/8/cells)
+// An Encoder makes a batch of the rows from the number first on, and says which of them are held
+// out, if any are. It may leave the weights nil. Several goroutines call it.
+type Encoder func(rows *dataset.Table, first int) (b passes.Batch, held []bool, err error)
+
+// Passes returns the rows of t, each of which takes so many bytes encoded.
+func (t *Table) Passes(steps *Steps, rowBytes float64, encode Encoder) *Passes {
+	p := &Passes{Steps: steps, table: t, encode: encode}
+	size, first := max(1, int(blockBytes/rowBytes)), t.first
 	for k, h := range t.spool.headings {
 		for lo := 0; lo < h.Rows; lo += size {
-			p.runs = append(p.runs, run{k, lo, min(h.Rows, lo+size)})
+			p.runs = append(p.runs, run{k, lo, min(h.Rows, lo+size), first + lo})
 		}
+		first += h.Rows
 	}
 	return p
 }
@@ -39,19 +43,19 @@ func (p *Passes) Sum(ctx context.Context, values []float64) error {
 
 // WithHeld implements [passes.Whole].
 func (p Passes) WithHeld() passes.Whole {
-	p.held = nil
+	p.withHeld = true
 	return &p
 }
 
 // run is some rows of a block, few enough to encode at once.
-type run struct{ block, lo, hi int }
+type run struct{ block, lo, hi, first int }
 
 // Each implements [passes.Whole]. It encodes a run on each thread at a time.
 func (p *Passes) Each(ctx context.Context, stage string, use func(passes.Batch) error) error {
 	t := p.table
 	const memoryPerRun = 16 * blockBytes
 	ahead := max(1, min(t.Threads, int(t.MaxMemory/memoryPerRun)))
-	row, done := t.first, 0
+	done := 0
 	for runs := range slices.Chunk(p.runs, ahead) {
 		t.Progress(stage, done, len(p.runs))
 		batches := make([]passes.Batch, len(runs))
@@ -60,8 +64,7 @@ func (p *Passes) Each(ctx context.Context, stage string, use func(passes.Batch) 
 			return err
 		})
 		for k := 0; k < len(runs) && err == nil; k++ {
-			err = use(p.numbered(batches[k], row))
-			row, done = row+len(batches[k].Y), done+1
+			err, done = use(batches[k]), done+1
 		}
 		if err != nil {
 			return err
@@ -78,18 +81,14 @@ func (p *Passes) read(r run) (passes.Batch, error) {
 	if r.hi-r.lo < rows.Len() {
 		rows = rows.Rows(dense.Span(r.lo, r.hi))
 	}
-	return p.encode(rows)
-}
-
-// numbered completes a batch that starts at the given row.
-func (p *Passes) numbered(b passes.Batch, first int) passes.Batch {
-	if b.First = first; b.Weights == nil {
+	b, held, err := p.encode(rows, r.first)
+	if b.First = r.first; b.Weights == nil {
 		b.Weights = slices.Repeat([]float64{1}, len(b.Y))
 	}
-	from, _ := slices.BinarySearch(p.held, first)
-	to, _ := slices.BinarySearch(p.held, first+len(b.Y))
-	for _, row := range p.held[from:to] {
-		b.Weights[row-first] = 0
+	for i := 0; i < len(held) && !p.withHeld; i++ {
+		if held[i] {
+			b.Weights[i] = 0
+		}
 	}
-	return b
+	return b, err
 }

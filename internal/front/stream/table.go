@@ -18,6 +18,7 @@ import (
 // Options are the settings of [Read]. Group and Progress must be set.
 type Options struct {
 	Label, Weight string // as in [folds.Sieve]
+	Task          dataset.Task
 	Seed          uint64
 	MaxMemory     int64
 	Checkpoint    string // the folder for [Table.Steps], if any
@@ -35,17 +36,19 @@ type Table struct {
 	Notes check.Notes
 
 	spool    *spool
-	first    int                       // the number of this process's first row
-	names    []string                  // of every column
-	bytes    float64                   // that all the rows would take in memory
-	checksum uint64                    // of all the cells, if there is a checkpoint
-	levels   map[string]map[string]int // of the columns that have been counted
+	first    int      // the number of this process's first row
+	names    []string // of every column
+	bytes    float64  // that all the rows would take in memory
+	checksum uint64   // of all the cells, if there is a checkpoint
+	cells    byKind
+	levels   map[string]int // in each column that has been counted, if a model is to keep them
 }
 
 // share is what one process has read.
 type share struct {
 	Sieve     folds.Sieve
 	Names     []string
+	Cells     byKind
 	Bytes     float64
 	Checksum  uint64
 	MaxMemory int64
@@ -79,7 +82,7 @@ func Over(ctx context.Context, rows *dataset.Table, o Options) (*Table, error) {
 }
 
 func read(ctx context.Context, s *spool, batches iter.Seq2[*dataset.Table, error], o Options) (*Table, error) {
-	t := &Table{Options: o, spool: s, levels: map[string]map[string]int{}}
+	t := &Table{Options: o, spool: s, cells: byKind{}, levels: map[string]int{}}
 	own, err := t.readShare(ctx, batches)
 	if err != nil {
 		return nil, err
@@ -91,7 +94,7 @@ func read(ctx context.Context, s *spool, batches iter.Seq2[*dataset.Table, error
 func (t *Table) Close() { t.spool.close() }
 
 func (t *Table) readShare(ctx context.Context, batches iter.Seq2[*dataset.Table, error]) (share, error) {
-	own := share{Sieve: folds.Sieve{Label: t.Label, Weight: t.Weight}, MaxMemory: memory.Limit(t.MaxMemory)}
+	own := share{Sieve: folds.Sieve{Label: t.Label, Weight: t.Weight}, Cells: byKind{}, MaxMemory: memory.Limit(t.MaxMemory)}
 	for batch, err := range Checked(ctx, batches) {
 		if err != nil {
 			return own, err
@@ -106,7 +109,7 @@ func (t *Table) readShare(ctx context.Context, batches iter.Seq2[*dataset.Table,
 		if rows := usable.Table; rows.Len() > 0 {
 			bytes := Bytes(rows)
 			own.Names, own.Bytes = union(own.Names, rows.Names()), own.Bytes+bytes
-			if t.Checkpoint != "" {
+			if own.Cells.count(rows); t.Checkpoint != "" {
 				own.Checksum += checksum(rows)
 			}
 			if err := t.spool.add(rows, bytes); err != nil {
@@ -135,6 +138,9 @@ func (t *Table) joinShares(ctx context.Context, own share) error {
 				all.File, check.Column(all.Label), s.Sieve.File, check.Column(s.Sieve.Label), check.Option("Label"))
 		}
 		t.names, t.bytes, t.checksum = union(t.names, s.Names), t.bytes+s.Bytes, t.checksum+s.Checksum
+		for name, counts := range s.Cells {
+			t.cells.add(name, counts)
+		}
 		t.MaxMemory = min(t.MaxMemory, s.MaxMemory)
 	}
 	t.Label, t.Rows = all.Label, all.Kept

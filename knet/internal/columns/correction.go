@@ -31,8 +31,11 @@ type Correction struct {
 	starts []int  // of each term's sums
 }
 
-// NewCorrection has terms for each input, and then for the given sets of inputs, as far as
-// the bytes allow. Codes gives the number of levels of an input that has more than the design saw.
+// CellBytes returns the memory that a correction takes for each cell of a term.
+func CellBytes(outputs int) float64 { return float64(8 * cellNumbers * outputs) }
+
+// NewCorrection has terms for the codes, for the other inputs, and then for the given sets of inputs, as far
+// as the bytes allow. Codes gives the number of levels of an input that has more than the design saw.
 func (d *Design) NewCorrection(outputs int, sets [][]int, codes map[int]int, bytes float64) (*Correction, error) {
 	c := &Correction{starts: []int{0}, fit: fit{
 		Design: d, Problem: Problem{Rows: likelihood.Rows{Start: make([]float64, outputs)}},
@@ -47,7 +50,7 @@ func (d *Design) NewCorrection(outputs int, sets [][]int, codes map[int]int, byt
 		if err != nil {
 			return nil, err
 		}
-		need := float64(8 * cellNumbers * outputs * t.size)
+		need := CellBytes(outputs) * float64(t.size)
 		if t.coefficients() == 0 || need > bytes {
 			continue
 		}
@@ -68,8 +71,11 @@ func (c *Correction) shapes(sets [][]int, codes map[int]int) []shape {
 		if count := codes[c.inputs[j].Column]; v.levels != nil && count > v.levels.size() {
 			v.levels = v.levels.withCodes(count)
 		}
-		if v.levels != nil {
-			shapes = append(shapes, shape{kind: independent, axes: [3]*axis{v.levels}})
+		if at := len(shapes); v.levels != nil {
+			if codes[c.inputs[j].Column] > 0 {
+				at = 0
+			}
+			shapes = slices.Insert(shapes, at, shape{kind: independent, axes: [3]*axis{v.levels}})
 		}
 	}
 	spiky := make([]bool, len(c.inputs))

@@ -28,12 +28,13 @@ type app struct {
 	quiet       bool
 	json        bool
 
-	be        backend.Backend // set before a command runs, with the thread count
-	maxMemory int64           // the part of memoryLimit that is left for data
-	bar       progressBar
-	noted     []string      // for a result in JSON
-	group     cluster.Group // the processes that share the work; several only in a fit
-	started   bool          // errors before this is set are wrong usage
+	be         backend.Backend // set before a command runs, with the thread count
+	maxMemory  int64           // the part of memoryLimit that is left for data
+	bar        progressBar
+	noted      []string      // for a result in JSON
+	group      cluster.Group // the processes that share the work; several only in a fit
+	localRanks int           // those of them that are on this machine
+	started    bool          // errors before this is set are wrong usage
 }
 
 // Headings in the list of commands.
@@ -142,6 +143,9 @@ func (a *app) start(cmd *cobra.Command, operands []string) error {
 			return err
 		}
 		a.group = group
+		if err := a.shareMemory(cmd.Context()); err != nil {
+			return err
+		}
 	}
 	if a.group.Rank() > 0 { // which writes nothing
 		return nil

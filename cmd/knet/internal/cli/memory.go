@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime/debug"
 
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
 // programBytes is about what the process holds before it reads any data.
@@ -22,9 +24,21 @@ func (a *app) limitMemory() {
 	}
 }
 
+// shareMemory gives each rank on a machine an equal part of its limit.
+func (a *app) shareMemory(ctx context.Context) (err error) {
+	if a.localRanks, err = cluster.OnThisMachine(ctx, a.group); a.localRanks > 1 {
+		a.memoryLimit = max(1, memory.Limit(a.memoryLimit)/int64(a.localRanks))
+		a.limitMemory()
+	}
+	return err
+}
+
 // explainMemory says why a refusal cites a lower limit than was given.
 func (a *app) explainMemory() {
-	if kept := a.memoryLimit - a.maxMemory; kept > 0 {
+	if kept := a.memoryLimit - a.maxMemory; a.localRanks > 1 {
+		fmt.Fprintf(a.stderr, "The %d ranks on this machine share --max-memory. Each has %s, of which the program itself takes %s.\n",
+			a.localRanks, memory.Format(float64(a.memoryLimit)), memory.Format(float64(kept)))
+	} else if kept > 0 {
 		fmt.Fprintf(a.stderr, "Of the %s of --max-memory, the program itself takes %s.\n",
 			memory.Format(float64(a.memoryLimit)), memory.Format(float64(kept)))
 	}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
@@ -23,9 +24,10 @@ import (
 )
 
 const (
-	extraPasses     = 1      // beyond the effort, is the most that are made
-	correctionRows  = 50_000 // of the sample, which set the cells of the correction layer
-	correctionShare = 0.25   // of the spare memory, is that layer's
+	extraPasses        = 1      // beyond the effort, is the most that are made
+	correctionRows     = 50_000 // of the sample, which set the cells of the correction layer
+	correctionShare    = 0.25   // of the spare memory, is that layer's
+	sampleRowsPerLevel = 100    // are enough to learn a category without it
 )
 
 var (
@@ -69,10 +71,9 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 		return err
 	}
 	if !s.ProjectsOnly() && s.Depth == 0 {
-		if err := f.newCorrection(ctx, f.spare*correctionShare); err != nil {
+		if err := f.newCorrection(ctx); err != nil {
 			return err
 		}
-		f.spare *= 1 - correctionShare
 	}
 	var at checkpoint
 	at.Network, err = s.Network.Marshal()
@@ -83,7 +84,20 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 }
 
 // newCorrection prepares terms for every input, and for the sets of them that the column layer found.
-func (f *fit) newCorrection(ctx context.Context, bytes float64) error {
+func (f *fit) newCorrection(ctx context.Context) error {
+	// A category with few rows of each level in the sample is learned here or not at all.
+	var owed float64
+	for _, levels := range f.table.Codes {
+		if sampleRowsPerLevel*levels > f.X.Rows {
+			owed += columns.CellBytes(f.Targets.Outputs()) * float64(levels+1)
+		}
+	}
+	if owed > f.spare {
+		return check.Memoryf("learning every category needs %s more than the memory limit leaves; raise %s, or leave out the largest",
+			memory.Format(2*(owed-f.spare)), check.Option("MaxMemory"))
+	}
+	bytes := correctionShare * (f.spare - owed)
+	f.spare -= owed + bytes
 	rows := max(loop.LeastRows, int(min(correctionRows, bytes/columns.DesignBytes(len(f.Inputs)))))
 	design, err := columns.NewDesign(ctx, f.Backend, f.X.Select(order.Evenly(f.X.Rows, rows)), f.Inputs)
 	if err != nil {
@@ -97,7 +111,7 @@ func (f *fit) newCorrection(ctx context.Context, bytes float64) error {
 		}
 		sets = append(sets, set)
 	}
-	f.correction, err = design.NewCorrection(f.Targets.Outputs(), sets, f.table.Codes, bytes)
+	f.correction, err = design.NewCorrection(f.Targets.Outputs(), sets, f.table.Codes, owed+bytes)
 	return err
 }
 

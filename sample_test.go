@@ -1,0 +1,110 @@
+package kernelnet_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/gp"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
+	"github.com/kernelnet/kernelnet/internal/testkit"
+)
+
+func table(columns ...dataset.Column) *dataset.Table { return must(dataset.New(columns...)) }
+
+// normals returns n draws of a standard normal variable.
+func normals(from uint64, n int) []float64 { return testkit.Normal(from, n, 1).RawMatrix().Data }
+
+func TestMemoryAndDiskGiveOneModel(t *testing.T) {
+	const n = 64_000
+	rows, test := discs(1, n, 0), discs(2, 500, 0)
+	for _, o := range []kernelnet.Options{{Effort: 1}, {Method: kernelnet.Ridge, Features: 8, Sigma: 1, Lambda: 1, Loss: gp.Logistic}} {
+		inMemory := must(kernelnet.Fit(t.Context(), rows, &o))
+		requirePasses(t, inMemory, n)
+		o.Checkpoint = t.TempDir() // which sends the rows to disk
+		onDisk := must(kernelnet.FitStream(t.Context(), inBatches(rows, 0, n, 777), &o))
+		got, want := must(inMemory.Predict(t.Context(), test, nil)), must(onDisk.Predict(t.Context(), test, nil))
+		if !mat.EqualApprox(got.Probabilities, want.Probabilities, 1e-6) {
+			t.Errorf("%s: the probabilities differ", o.Method)
+		}
+	}
+}
+
+// By chance alone the sample would have 2 of the 40 rows with a fee.
+func TestAColumnThatIsSeldomFilledIsLearned(t *testing.T) {
+	const n, filled = 300_000, 40
+	x, y, fee := normals(1, n), normals(2, n), make([]string, n)
+	for i := range filled {
+		fee[i*n/filled], y[i*n/filled] = []string{"low", "high"}[i%2], y[i*n/filled]+float64(6*(i%2)-3)
+	}
+	rows := table(dataset.Column{Name: "x", Numbers: x}, dataset.Column{Name: "fee", Texts: fee}, dataset.Column{Name: "y", Numbers: y})
+	m := must(kernelnet.FitStream(t.Context(), streamed(rows), &kernelnet.Options{Effort: 1, MaxMemory: tight}))
+	requirePasses(t, m, n)
+	for fee, want := range map[string]float64{"": 0, "low": -3, "high": 3} {
+		if got := must(m.PredictRecord(map[string]string{"x": "0", "fee": fee})).Value; math.Abs(got-want) > 1 {
+			t.Errorf("with the fee %q it predicts %.3g, want %v", fee, got, want)
+		}
+	}
+}
+
+// Each table has a label that is noise, which a fit can only learn by heart. The R² must then be about 0.
+func TestHeldRowsOfASampleHaveNoTwinsInThePasses(t *testing.T) {
+	const n, size = 70_000, 20
+	values, effects, errs := normals(1, n/size), normals(2, n/size), normals(3, n)
+	name, key, x := make([]string, n), make([]float64, n), make([]float64, n)
+	copied, alike := make([]float64, n), make([]float64, n)
+	for i := range n {
+		name[i], key[i], x[i] = fmt.Sprint("n", i/size), float64(i/size), values[i/size]
+		copied[i], alike[i] = effects[i/size], effects[i/size]+errs[i]/10
+	}
+	for _, c := range []struct {
+		o    kernelnet.Options
+		y    []float64
+		want kernelnet.Split
+	}{
+		{kernelnet.Options{Time: kernelnet.None, Group: kernelnet.None}, copied, kernelnet.Stratified},
+		{kernelnet.Options{Time: kernelnet.None, Group: "key"}, alike, kernelnet.Grouped},
+		{kernelnet.Options{Time: "key", Group: kernelnet.None}, alike, kernelnet.Split(split.Forward)},
+	} {
+		rows := table(dataset.Column{Name: "key", Numbers: key}, dataset.Column{Name: "name", Texts: name},
+			dataset.Column{Name: "x", Numbers: x}, dataset.Column{Name: "y", Numbers: c.y})
+		c.o.Ignore, c.o.Effort, c.o.MaxMemory = []string{"key"}, 1, 2*tight
+		m := must(kernelnet.FitStream(t.Context(), streamed(rows), &c.o))
+		requirePasses(t, m, n)
+		if held := m.HeldOut(); held.Pooled.R2 > 0.05 || held.Split != c.want {
+			t.Errorf("%s: the R² is %.3f, on the split %s", c.want, held.Pooled.R2, held.Split)
+		}
+	}
+}
+
+// manyShops has 6 rows of each of so many shops, whose effects have a variance of 1.
+func manyShops(from uint64, count int) *dataset.Table {
+	effects, sales, shop := normals(0, count), normals(from, 6*count), make([]string, 6*count)
+	for i := range sales {
+		shop[i], sales[i] = fmt.Sprint("s", i%count), effects[i%count]+shopNoise*sales[i]
+	}
+	return table(dataset.Column{Name: "shop", Texts: shop}, dataset.Column{Name: "sales", Numbers: sales})
+}
+
+func TestLevelsThatTheSampleMissesAreLearned(t *testing.T) {
+	const count = 25_000 // and the sample has fewer rows
+	o := &kernelnet.Options{Effort: 1, MaxMemory: tight, Group: kernelnet.None}
+	m := must(kernelnet.FitStream(t.Context(), streamed(manyShops(1, count)), o))
+	requirePasses(t, m, 6*count)
+	scores, best := must(m.Evaluate(t.Context(), manyShops(2, count), "")), shopNoise*math.Sqrt(1+1/(6+shopNoise*shopNoise))
+	if reported := m.HeldOut().Pooled.RMSE; scores.RMSE > 1.03*best || math.Abs(reported/scores.RMSE-1) > 0.05 {
+		t.Errorf("the RMSE is %.4f, where the fit reports %.4f and the best is %.4f", scores.RMSE, reported, best)
+	}
+
+	_, err := kernelnet.FitStream(t.Context(), streamed(manyShops(1, 3*count)), o)
+	if !errors.Is(err, fault.ErrMemory) || !strings.Contains(err.Error(), "shop") {
+		t.Errorf("more levels than the memory holds give %v", err)
+	}
+}
