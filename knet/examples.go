@@ -14,11 +14,12 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
 )
 
-// A row's copies are merged up to manyCopies, or up to this quantile of all the rows' copies.
+// A row's copies are merged up to manyCopies in each paste of the table, or up to this quantile of all the rows' copies.
 const manyCopies, usualCopies = 10, 0.99
 
 // examples are the rows that a network learns from. Copies of a row are one example
-// with their total weight, so no search can train on one and be judged on another.
+// with their total weight, so no search can train on one and be judged on another. A row of a
+// table of counts is an example for each case that it counts.
 type examples struct {
 	x       *blocks.Source
 	rows    []int // each one's place among the caller's rows
@@ -87,6 +88,12 @@ func newExamples[Y repeats.Outcome](x blas64.General, y []Y, weights []float64) 
 		e.x, e.rows, e.weights = blocks.Held(x), kept, dense.Pick(weights, kept)
 		e.bytes += e.x.Bytes()
 	}
+	cell := func(row, column int) uint64 { return repeats.Number(dense.Row(x, row)[column]) }
+	if repeats.Counted(x.Cols, cell, y, e.weights) != nil {
+		cases, shares := repeats.WriteOut(y, e.weights, repeats.ManyCases(x.Rows))
+		e.x, e.rows, e.weights = e.x.Select(cases), dense.Pick(e.rows, cases), shares
+		return e, dense.Pick(y, cases), nil
+	}
 	if originals := e.mergeCopies(repeats.InMatrix(x, y)); originals != nil {
 		y = dense.Pick(y, originals)
 	}
@@ -105,7 +112,7 @@ func (e *examples) mergeCopies(firsts []int) (originals []int) {
 	}
 	// A row that recurs far more than the rest, such as one of zeros, is a common case that will
 	// come again. As one example it could never be predicted while it was held out.
-	most := max(manyCopies, stat.Quantile(usualCopies, stat.Empirical, sizes[:len(sizes)-1], nil))
+	most := max(manyCopies*sizes[0], stat.Quantile(usualCopies, stat.Empirical, sizes[:len(sizes)-1], nil))
 	for i, first := range firsts {
 		if first == i || counts[first] > most {
 			originals = append(originals, i)

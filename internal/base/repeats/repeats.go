@@ -8,11 +8,13 @@
 //   - They are equal in every input, and no row with those inputs has another outcome.
 //   - Chance does not explain them: were the columns independent, fewer than 0.1 rows
 //     would be expected to have those inputs.
-//   - The table is not a small design that was run many times over.
-//   - The table does not hold replicates, which show as equal inputs whose outcomes
-//     differ. Joining only those that happen to agree would leave a held-out row
-//     with twins that all contradict it. An outcome too rare to recur by chance is
-//     exempt.
+//   - The table is not a small design that was run many times over, and does not hold
+//     replicates, which show as equal inputs whose outcomes differ. Joining only those
+//     that happen to agree would leave a held-out row with twins that all contradict
+//     it. An outcome too rare to recur by chance is exempt.
+//
+// A table that was pasted in several times shows by every row, with its outcome, standing
+// a multiple of that many times. It gets the copies of one paste, and the pastes are joined.
 //
 // Each function returns, for every row, the number of its first copy, which is its
 // own if it has no earlier one. The result is nil if there are no copies. The outcomes
@@ -40,6 +42,8 @@ const (
 	// would between unrelated rows.
 	replicateShare = 0.25
 	rareOutcome    = 0.02
+	// leastPasted distinct rows tell a table that was pasted in again from a design.
+	leastPasted = 20
 )
 
 // Outcome is a label or a target.
@@ -76,13 +80,25 @@ func InMatrix[Y Outcome](x blas64.General, outcomes []Y) []int {
 
 // InColumns finds the copies in a table whose cells have the given keys.
 func InColumns[Y Outcome](rows, columns int, key func(row, column int) uint64, outcomes []Y) []int {
+	return find(hash(rows, columns, key), byColumns(columns, key), outcomes)
+}
+
+func hash(rows, columns int, key func(row, column int) uint64) []uint64 {
 	hashes := make([]uint64, rows)
 	for column := range columns {
 		for row, h := range hashes {
 			hashes[row] = mix(h ^ key(row, column))
 		}
 	}
-	return find(hashes, byColumns(columns, key), outcomes)
+	return hashes
+}
+
+func withOutcomes[Y Outcome](hashes []uint64, outcomes []Y) []uint64 {
+	hashes = slices.Clone(hashes)
+	for row, y := range outcomes {
+		hashes[row] = mix(hashes[row] ^ Number(float64(y)))
+	}
+	return hashes
 }
 
 // InSamples finds the copies among rows of numbers, strings, graphs or other samples.
@@ -110,35 +126,94 @@ func mix(x uint64) uint64 {
 
 func find[Y Outcome](hashes []uint64, by chance, outcomes []Y) []int {
 	first, distinct := firstEqual(hashes)
-	n := len(first)
-	if len(distinct) == n || n > designRatio*len(distinct) {
+	if len(distinct) == len(first) {
 		return nil
 	}
-	repeated, disputed := make([]bool, n), make([]bool, n)
-	for row, f := range first {
-		if f != row {
-			repeated[f] = true
-			disputed[f] = disputed[f] || outcomes != nil && outcomes[row] != outcomes[f]
-		}
+	disputed := make([]bool, len(first))
+	for row, y := range outcomes {
+		disputed[first[row]] = disputed[first[row]] || y != outcomes[first[row]]
 	}
-	groups := slices.DeleteFunc(slices.Clone(distinct), func(row int) bool { return !repeated[row] })
-	groups = improbable(groups, distinct, n, by)
-	if outcomes != nil {
-		groups = agreeing(groups, disputed, distinct, outcomes)
+	copies, times := pastes(hashes, outcomes)
+	// A design has even counts of its own accord if its outcomes are certain, or were counted in round numbers.
+	if times > 1 && isDesign(distinct, by, outcomes) &&
+		(!slices.Contains(disputed, true) || recur(outcomes, len(first)/times) && !periodic(hashes, times)) {
+		copies, times = dense.Span(0, len(first)), 1
 	}
-	if len(groups) == 0 {
+	n, sizes := len(first)/times, sizesOf(first)
+	groups := slices.DeleteFunc(slices.Clone(distinct), func(row int) bool { return sizes[row] == times })
+	if len(groups) > 0 {
+		groups = improbable(groups, distinct, n, by)
+	}
+	if design := n > designRatio*len(distinct); outcomes != nil {
+		groups = agreeing(groups, disputed, distinct, outcomes, design)
+	} else if design {
+		groups = nil
+	}
+	if len(groups) == 0 && times == 1 {
 		return nil
 	}
-	joined := make([]bool, n)
+	joined := make([]bool, len(first))
 	for _, row := range groups {
 		joined[row] = true
 	}
 	for row, f := range first {
-		if !joined[f] {
-			first[row] = row
+		if joined[f] {
+			copies[row] = f
 		}
 	}
-	return first
+	return copies
+}
+
+// pastes returns each row's counterpart in the first paste of the table, and the number of pastes.
+func pastes[Y Outcome](hashes []uint64, outcomes []Y) (copies []int, times int) {
+	first, distinct := firstEqual(withOutcomes(hashes, outcomes))
+	sizes := sizesOf(first)
+	for _, row := range distinct {
+		for size := sizes[row]; size > 0; { // Euclid's algorithm
+			times, size = size, times%size
+		}
+	}
+	if copies = dense.Span(0, len(first)); times == 1 || len(distinct) < leastPasted {
+		return copies, 1
+	}
+	equal := map[int][]int{}
+	for row, f := range first {
+		equal[f] = append(equal[f], row)
+		copies[row] = equal[f][(len(equal[f])-1)%(sizes[f]/times)]
+	}
+	return copies, times
+}
+
+// isDesign reports whether the distinct rows are most of those that their columns allow, so
+// that new rows will be the same again. A single column cannot show that, but outcomes that
+// are shared between its values suggest it.
+func isDesign[Y Outcome](distinct []int, by chance, outcomes []Y) bool {
+	expected := slices.Repeat([]float64{float64(len(distinct))}, len(distinct))
+	if by(expected, distinct, distinct) == 1 && outcomes != nil {
+		return recur(dense.Pick(outcomes, distinct), len(distinct))
+	}
+	slices.Sort(expected)
+	return expected[len(expected)/2] >= chanceRows
+}
+
+// recur reports whether the outcomes take fewer than half of so many values.
+func recur[Y Outcome](outcomes []Y, count int) bool {
+	return 2*len(slices.Compact(slices.Sorted(slices.Values(outcomes)))) < count
+}
+
+// periodic reports whether the rows are one run, so many times over.
+func periodic(hashes []uint64, times int) bool {
+	period := len(hashes) / times
+	return slices.Equal(hashes[period:], hashes[:len(hashes)-period])
+}
+
+// sizesOf counts the rows that have each row as their first.
+func sizesOf(first []int) []int {
+	sizes := make([]int, len(first))
+	for _, f := range first {
+		sizes[f]++
+	}
+	return sizes
 }
 
 // firstEqual returns the first row with each row's hash, and the rows that are first.
@@ -207,7 +282,7 @@ func improbable(groups, distinct []int, n int, by chance) []int {
 }
 
 // agreeing returns the groups whose outcomes agree, and not by chance.
-func agreeing[Y Outcome](groups []int, disputed []bool, distinct []int, outcomes []Y) []int {
+func agreeing[Y Outcome](groups []int, disputed []bool, distinct []int, outcomes []Y, design bool) []int {
 	counts := make(tally, max(1<<12, 1<<bits.Len(uint(len(distinct)))))
 	for _, row := range distinct {
 		*counts.of(Number(float64(outcomes[row])))++
@@ -221,6 +296,6 @@ func agreeing[Y Outcome](groups []int, disputed []bool, distinct []int, outcomes
 			disputes++
 		}
 	}
-	replicates := disputes > replicateShare*unrelatedDisputes
+	replicates := design || disputes > replicateShare*unrelatedDisputes
 	return slices.DeleteFunc(groups, func(row int) bool { return disputed[row] || replicates && share(row) > rareOutcome })
 }
