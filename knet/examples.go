@@ -38,8 +38,15 @@ func classExamples(x blas64.General, labels []int, o *Options) (*examples, error
 	if err != nil {
 		return nil, err
 	}
-	e.classes, e.targets, err = o.classTargets(labels, e.weights) // a class may have had no weight
-	return e, err
+	classes, class, err := check.Labels(labels, len(labels)) // a class may have had no weight
+	if err == nil {
+		err = o.weighClasses(e.weights, classes, class)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.classes, e.targets = classes, judge.Evened(class, len(classes), e.weights)
+	return e, nil
 }
 
 // classTargets also returns the sorted labels. It keeps the weights, and multiplies them by those of the classes.

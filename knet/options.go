@@ -65,7 +65,8 @@ type Options struct {
 	Categories []Category
 	// Texts lists the inputs that are texts.
 	Texts []Text
-	// Weights holds the weight of each row. Only their ratios matter, and 0 leaves a row out.
+	// Weights holds the weight of each row, and 0 leaves a row out. Only their ratios matter,
+	// unless the rows are the same inputs with each label: then the weights count cases.
 	Weights []float64
 	// ClassWeights multiplies the weight of the rows of each class named.
 	ClassWeights map[int]float64

@@ -128,14 +128,14 @@ func TestALongTailIsNotWild(t *testing.T) {
 func TestCopiesDoNotPassForSignal(t *testing.T) {
 	const n = 150
 	x, rows, rng := testkit.Normal(1, n, 4).RawMatrix(), dense.Span(0, n), seed.Stream(2)
-	labels, thrice := make([]int, n), slices.Concat(rows, rows, rows)
+	labels, pasted := make([]int, n), slices.Repeat(rows, 25)
 	for i := range labels {
 		labels[i] = rng.IntN(2)
 	}
 	once, err := fitted(t, dense.Mat(x), labels, nil).MarshalBinary()
-	copied, copiedErr := fitted(t, dense.Mat(dense.Gather(x, thrice)), dense.Pick(labels, thrice), nil).MarshalBinary()
+	copied, copiedErr := fitted(t, dense.Mat(dense.Gather(x, pasted)), dense.Pick(labels, pasted), nil).MarshalBinary()
 	if err := errors.Join(err, copiedErr); err != nil || !slices.Equal(once, copied) {
-		t.Errorf("three copies of each row give another model (%v)", err)
+		t.Errorf("25 copies of each row give another model (%v)", err)
 	}
 }
 
@@ -234,5 +234,22 @@ func TestLayersCompose(t *testing.T) {
 	}
 	if got, want := miss(t, &loaded, test, want), miss(t, m, test, want); math.Abs(got-want) > 1e-8 {
 		t.Errorf("fitted on three threads and loaded, it misses by %v, not %v", got, want)
+	}
+}
+
+// In the second table the rare class has 1 case in 1,000, of millions.
+func TestCountsGiveTheCountedRates(t *testing.T) {
+	for _, c := range []struct{ cases, rate float64 }{{200, 0.2}, {1e6, 0.001}} {
+		x, rates := mat.NewDense(24, 2, nil), make([]float64, 24)
+		labels, counts := make([]int, 24), make([]float64, 24)
+		for i := range labels {
+			x.SetRow(i, []float64{float64(i / 2 % 4), float64(i / 8)})
+			hits := math.Round(c.cases * c.rate * (1 + 2*seed.Uniform(1, i/2)))
+			labels[i], counts[i], rates[i] = i%2, []float64{c.cases - hits, hits}[i%2], hits/c.cases
+		}
+		m := fitted(t, x, labels, &Options{Weights: counts, Categories: []Category{{0, 1}, {1, 1}}, Effort: 1})
+		if got, spread := miss(t, m, x, rates), stat.StdDev(rates, nil); got > 0.25*spread {
+			t.Errorf("%v cases: the rates are missed by %.2g, and vary by %.2g", c.cases, got, spread)
+		}
 	}
 }

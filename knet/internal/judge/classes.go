@@ -13,8 +13,10 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
 
-// ridgeGain starts the search for the gain that turns a ridge fit into logits.
-const ridgeGain = 4
+const (
+	ridgeGain = 4   // starts the search for the gain that turns a ridge fit into logits
+	lightRows = 0.5 // of the weight of the commonest class's rows, below which another's are evened
+)
 
 // Classes returns targets that are judged by log loss. The classes run from 0 to count-1,
 // and none is empty. It keeps both slices.
@@ -33,6 +35,28 @@ func Classes(class []int, count int, weights []float64) *Targets {
 	}
 	t.weigh()
 	t.variance = 1 - floats.Dot(t.shares, t.shares)
+	return t
+}
+
+// Evened is like [Classes], but lets the rows of a rare class count in full. Weighted down to
+// their true share, as when the common class was thinned, they would be lost in the
+// penalties. The odds are put right in the output.
+func Evened(class []int, count int, weights []float64) *Targets {
+	t := Classes(class, count, weights)
+	common, rarity := floats.MaxIdx(t.shares), make([]float64, count)
+	for c, share := range t.shares {
+		if ratio := share / t.shares[common] * max(1, t.Counts[common]/t.Counts[c]); ratio < lightRows {
+			rarity[c] = math.Log(ratio)
+		}
+	}
+	if floats.Min(rarity) == 0 {
+		return t
+	}
+	for row, c := range class {
+		weights[row] *= math.Exp(-rarity[c])
+	}
+	t = Classes(class, count, weights)
+	t.rarity = rarity
 	return t
 }
 

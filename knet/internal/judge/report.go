@@ -20,6 +20,9 @@ func (t *Targets) output(bias []float64) layer.Output {
 	start := floats.AddTo(make([]float64, len(bias)), t.Start, bias)
 	offset := layer.Widened(t.Scale, dense.Of(1, len(start), start), t.Width).Data
 	floats.AddConst(t.Centre, offset)
+	if t.rarity != nil {
+		floats.Add(offset, t.rarity)
+	}
 	return layer.Output{Gain: t.Scale, Offset: offset, Likelihood: t.link(t)}
 }
 

@@ -31,7 +31,8 @@ type Targets struct {
 	// Width is the number of the network's scores.
 	Width int
 
-	variance float64 // the size of a loss that no input lowers
+	rarity   []float64 // if set, the log of what each class's weight was divided by
+	variance float64   // the size of a loss that no input lowers
 }
 
 // kind is all in which classes and numbers differ, beyond their likelihoods.
