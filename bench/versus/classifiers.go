@@ -31,8 +31,9 @@ func searchedSVM(ctx context.Context, d *sets.Split, be backend.Backend) (classi
 	return svm.Fit(ctx, d.X, d.Labels, &svm.Options{Backend: be})
 }
 
+// fixedSVM has C = 10 and γ = 1/columns.
 func fixedSVM(ctx context.Context, d *sets.Split, be backend.Backend) (classifier, error) {
-	return sets.FixedSVM(ctx, d, be)
+	return svm.Fit(ctx, d.X, d.Labels, &svm.Options{Kernel: unitGamma(d.X), C: 10, Backend: be})
 }
 
 // classify times fitting and prediction on each backend. Both answer with the
@@ -104,7 +105,7 @@ func letterGrid(s *suite) {
 
 // fashionMNIST sets both the SVM and the default KNet against one fit of SVC.
 func fashionMNIST(s *suite) {
-	d := s.images()
+	d := s.images(60_000, 10_000)
 	peer := s.againstSVC("Fashion-MNIST", d)
 	fits, _ := s.classify(d, network(knet.Options{}))
 	s.compare("`knet` fit, Fashion-MNIST", fits, peer, accuracies(d.TestLabels))

@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/pprof"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/backend/auto"
@@ -48,9 +49,9 @@ var (
 		{"letter-grid", letterGrid},
 		{"fashion", fashionMNIST},
 		{"onedal-electricity", func(s *suite) { s.againstOneDAL("electricity", s.fold("tables", "electricity")) }},
-		{"onedal-images", func(s *suite) { s.againstOneDAL("Fashion-MNIST", s.images()) }},
+		{"onedal-images", func(s *suite) { s.againstOneDAL("Fashion-MNIST", s.images(60_000, 10_000)) }},
 		{"builds", builds},
-	}, fitScaling()...)
+	}, onWorkloads("two", (*suite).twoAgainstOne)...)
 )
 
 func main() { command.Run("versus", run) }
@@ -63,6 +64,8 @@ func run(ctx context.Context) error {
 	flag.StringVar(&s.intelex, "intelex", "", "`interpreter` that has scikit-learn-intelex")
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads of every side")
 	flag.IntVar(&s.runs, "runs", 5, "most runs of which each side gives its best")
+	flag.IntVar(&s.cores, "cores", 16, "cores for which serial-NAME estimates")
+	flag.StringVar(&s.profile, "cpuprofile", "", "write a profile to this `file`")
 	flag.BoolVar(&s.small, "small", false, "use tiny inputs, to check that everything runs")
 	flag.Func("backend", "run only the backend of this `name`", func(name string) error {
 		be, err := auto.Named(name)
@@ -80,8 +83,8 @@ func run(ctx context.Context) error {
 	switch {
 	case len(chosen) == 0:
 		return fmt.Errorf("no comparison matches %q; see -list", pattern)
-	case s.threads < 1 || s.runs < 1:
-		return errors.New("-threads and -runs must be at least 1")
+	case s.threads < 1 || s.runs < 1 || s.cores < 1:
+		return errors.New("-threads, -runs and -cores must be at least 1")
 	case *list:
 		for _, c := range chosen {
 			fmt.Println(c.name)
@@ -101,6 +104,17 @@ func (s *suite) runAll(chosen []comparison) (err error) {
 		return err
 	}
 	defer os.RemoveAll(s.dir)
+	if s.profile != "" {
+		file, err := os.Create(s.profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 
 	s.printHeading()
 	for _, c := range chosen {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,15 +11,21 @@ import (
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
+	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/rff"
 )
 
+// unitGamma is the Gaussian kernel with γ = 1/columns, as the peers use.
+func unitGamma(x *mat.Dense) kernelmat.Gaussian {
+	return kernelmat.Gaussian{Sigma: math.Sqrt(float64(x.RawMatrix().Cols) / 2)}
+}
+
 // gram answers with the last row.
 func (s *suite) gram(x *mat.Dense) work {
 	return func(be backend.Backend) answer {
-		k := must(kernelmat.Gram(s.ctx, sets.UnitGamma(x), x, be))
+		k := must(kernelmat.Gram(s.ctx, unitGamma(x), x, be))
 		return func() []float64 { return slices.Clone(k.RawRowView(k.RawMatrix().Rows - 1)) }
 	}
 }
@@ -36,7 +44,7 @@ func randomFeatures(s *suite) {
 	n := s.size(100_000, 2000)
 	x := testkit.Normal(1, n, 16)
 	ours := s.onBackends(func(be backend.Backend) answer {
-		features := must(rff.New(sets.UnitGamma(x), 16, &rff.Options{Features: 300, Backend: be}))
+		features := must(rff.New(unitGamma(x), 16, &rff.Options{Features: 300, Backend: be}))
 		z := must(features.Transform(s.ctx, x))
 		return func() []float64 {
 			var sum float64
@@ -49,9 +57,20 @@ func randomFeatures(s *suite) {
 	s.compare(fmt.Sprintf("300 random features, %d×16", n), ours, s.peer("rff", inputs{"x": x})[0], within(0.05))
 }
 
-// regression compares a fit with a peer's on n×8 rows of a smooth, noisy function.
+type regression func(ctx context.Context, x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error)
+
+func exactRidge(ctx context.Context, x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error) {
+	return gp.FitRidge(ctx, x, y, &gp.RidgeOptions{Kernel: unitGamma(x), Lambda: 0.1, Backend: be})
+}
+
+// optimisedGP has a length scale for each column.
+func optimisedGP(ctx context.Context, x *mat.Dense, y []float64, be backend.Backend) (*gp.Model, error) {
+	return gp.Fit(ctx, x, y, &gp.Options{Kernel: kernelmat.ARD{Kernel: kernelmat.Gaussian{}}, Backend: be})
+}
+
+// againstRegression compares a fit with a peer's on n×8 rows of a smooth, noisy function.
 // Both answer with their predictions on 100 fresh rows.
-func (s *suite) regression(title, peer string, n int, j judge, fit sets.Regression) {
+func (s *suite) againstRegression(title, peer string, n int, j judge, fit regression) {
 	x, y := sets.Waves(n, 1)
 	fresh, _ := sets.Waves(100, 3)
 	ours := s.onBackends(func(be backend.Backend) answer {
@@ -62,10 +81,10 @@ func (s *suite) regression(title, peer string, n int, j judge, fit sets.Regressi
 }
 
 func kernelRidge(s *suite) {
-	s.regression("exact kernel ridge", "ridge", s.size(5000, 200), within(1e-8), sets.ExactRidge)
+	s.againstRegression("exact kernel ridge", "ridge", s.size(5000, 200), within(1e-8), exactRidge)
 }
 
 // gaussianProcess allows a fifth of the noise, as two optimisers stop apart.
 func gaussianProcess(s *suite) {
-	s.regression("optimised GP, a length scale a column", "gp", s.size(1000, 150), within(0.02), sets.OptimisedGP)
+	s.againstRegression("optimised GP, a length scale a column", "gp", s.size(1000, 150), within(0.02), optimisedGP)
 }

@@ -15,8 +15,8 @@ import (
 type suite struct {
 	ctx                   context.Context
 	data, fashion, python string
-	intelex               string
-	threads, runs         int
+	intelex, profile      string
+	threads, runs, cores  int
 	small                 bool
 	backends              []backend.Backend
 
@@ -43,8 +43,8 @@ func (s *suite) fold(group, name string) *sets.Split {
 	return must(sets.Cyclic(s.load(group, name), sets.Folds, 0))
 }
 
-func (s *suite) images() *sets.Split {
-	return must(sets.FashionMNIST(s.fashion, s.size(60_000, 300), s.size(10_000, 200)))
+func (s *suite) images(train, test int) *sets.Split {
+	return must(sets.FashionMNIST(s.fashion, s.size(train, 300), s.size(test, 200)))
 }
 
 // timing is how long one side took, and what it answered.

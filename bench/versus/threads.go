@@ -30,20 +30,6 @@ func threadScaling(s *suite) {
 	}
 }
 
-// fitScaling returns a comparison of two threads with one for each of the main fits.
-func fitScaling() (all []comparison) {
-	for _, w := range sets.Workloads {
-		all = append(all, comparison{"two-" + w.Name, func(s *suite) {
-			fit := must(w.Prepare(s.ctx, s.data, s.small))
-			s.twoAgainstOne(w.Name+" fit", sameLoss, func(be backend.Backend) answer {
-				score := must(fit(be))
-				return func() []float64 { return []float64{must(score())} }
-			})
-		}})
-	}
-	return all
-}
-
 func (s *suite) twoAgainstOne(title string, j judge, w work) {
 	if s.threads < 2 {
 		return

@@ -49,6 +49,15 @@ func Fold(n, fold int) (train, test []int) {
 	return train, test
 }
 
+// Thin returns at most so many rows of t, evenly spaced, since tables are often sorted by class.
+func Thin(t *dataset.Table, most int) *dataset.Table {
+	rows := make([]int, min(most, t.Len()))
+	for k := range rows {
+		rows[k] = k * t.Len() / len(rows)
+	}
+	return t.Rows(rows)
+}
+
 // Split is a classification problem, standardised on its training rows.
 type Split struct {
 	X, TestX           *mat.Dense

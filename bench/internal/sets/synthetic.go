@@ -24,6 +24,18 @@ func Shells(rows, columns int) (*mat.Dense, []int) {
 	return x, labels
 }
 
+// Waves returns n×8 rows of a smooth, noisy function.
+func Waves(n int, from uint64) (x *mat.Dense, y []float64) {
+	x, y = testkit.Normal(from, n, 8), testkit.Normal(from+1, n, 1).RawMatrix().Data
+	for i := range y {
+		y[i] /= 10
+		for j, v := range x.RawRowView(i) {
+			y[i] += math.Sin(v * 2 / float64(j+2))
+		}
+	}
+	return x, y
+}
+
 // WriteCSV writes a table of numbers, rounded to so many decimal places, or in full if that is 0.
 func WriteCSV(path string, t *dataset.Table, places int) error {
 	file, err := os.Create(path)

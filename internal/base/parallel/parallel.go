@@ -19,7 +19,7 @@ type Loop struct {
 }
 
 // Tracer, if set, runs every loop of several workers in their place. It is for
-// bench/serial, which sets it before any loop starts.
+// bench/versus, which sets it before any loop starts.
 var Tracer func(Loop)
 
 // For calls task(worker, i) for each i below n, handing the next task to

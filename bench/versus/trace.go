@@ -34,15 +34,15 @@ type trace struct {
 }
 
 // traced returns the trace of run.
-func traced(cores int, run func() error) (*trace, error) {
+func traced(cores int, run func()) *trace {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	t := &trace{cores: cores, outside: cpuClock(unix.CLOCK_PROCESS_CPUTIME_ID), within: cpuClock(unix.CLOCK_THREAD_CPUTIME_ID)}
 	parallel.Tracer = t.loop
 	defer func() { parallel.Tracer = nil }()
 	t.widen(1)
-	err := run()
+	run()
 	t.count()
-	return t, err
+	return t
 }
 
 func cpuClock(id int32) func() float64 {
