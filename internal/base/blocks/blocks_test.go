@@ -20,6 +20,23 @@ func counting(n int) *Source {
 	})
 }
 
+// totals sums the rows of counting, and keeps the largest number in its first column.
+type totals struct {
+	sum     [3]float64
+	largest float64
+}
+
+func (t *totals) Add(_ int, block blas64.General) {
+	for _, row := range dense.Split(block) {
+		t.Merge(&totals{[3]float64(row), row[0]})
+	}
+}
+
+func (t *totals) Merge(other *totals) {
+	floats.Add(t.sum[:], other.sum[:])
+	t.largest = max(t.largest, other.largest)
+}
+
 func TestReduceSeesEachRowOnce(t *testing.T) {
 	for _, n := range []int{0, 1, 255, 1000} {
 		for _, keptRows := range []int{0, 300, n} {
@@ -27,10 +44,8 @@ func TestReduceSeesEachRowOnce(t *testing.T) {
 			if err := s.Keep(t.Context(), 2, float64(24*keptRows), new([]float64)); err != nil {
 				t.Fatal(err)
 			}
-			got, err := Reduce(t.Context(), s, 3, 100, func() *columnTotals {
-				return &columnTotals{make([]float64, 3), make([]float64, 3), make([]float64, 3)}
-			})
-			if err != nil || got.sum[0] != float64(n*(n-1)/2) || got.sum[1] != float64(7*n) || got.reach[0] != float64(max(0, n-1)) {
+			got, err := Reduce(t.Context(), s, 3, 100, func() *totals { return new(totals) })
+			if err != nil || got.sum[0] != float64(n*(n-1)/2) || got.sum[1] != float64(7*n) || got.largest != float64(max(0, n-1)) {
 				t.Errorf("%d rows, %d kept: got %v, %v", n, keptRows, got, err)
 			}
 		}

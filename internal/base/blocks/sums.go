@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
@@ -38,61 +37,39 @@ func Reduce[T Sum[T]](ctx context.Context, s *Source, threads, size int, zero fu
 func Scales(ctx context.Context, s *Source) (mean, deviation []float64, err error) {
 	first := dense.New(1, s.Cols)
 	s.Read(first, 0)
-	totals, err := Reduce(ctx, s, 1, Size, func() *columnTotals {
-		return &columnTotals{first.Data, make([]float64, s.Cols), make([]float64, s.Cols)}
+	n, mean, deviation := float64(s.Rows), make([]float64, s.Cols), make([]float64, s.Cols)
+	reach := make([]float64, s.Cols) // from the first row: a unit that keeps the squares from underflowing
+	eachRow := func(use func(row []float64)) error {
+		return s.Each(ctx, 1, Size, func(_, _ int, block blas64.General) {
+			for i := range block.Rows {
+				use(dense.Row(block, i))
+			}
+		})
+	}
+	err = eachRow(func(row []float64) {
+		for j, v := range row {
+			mean[j] += v
+			if d := math.Abs(v - first.Data[j]); d > reach[j] {
+				reach[j] = d
+			}
+		}
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	n, mean := float64(s.Rows), totals.sum
 	for j := range mean {
 		mean[j] /= n
 	}
-	squares, err := Reduce(ctx, s, 1, Size, func() *columnSquares {
-		return &columnSquares{mean, totals.reach, make([]float64, s.Cols)}
+	err = eachRow(func(row []float64) {
+		for j, v := range row {
+			d := (v - mean[j]) / reach[j]
+			deviation[j] += d * d
+		}
 	})
-	deviation = make([]float64, s.Cols)
-	for j, reach := range totals.reach {
-		if reach > 1e-290 {
-			deviation[j] = reach * math.Sqrt(squares.sum[j]/n)
-		} else {
-			mean[j] = first.Data[j]
+	for j, unit := range reach {
+		if deviation[j] = unit * math.Sqrt(deviation[j]/n); unit <= 1e-290 {
+			mean[j], deviation[j] = first.Data[j], 0
 		}
 	}
 	return mean, deviation, err
 }
-
-// columnTotals holds each column's sum, and its greatest distance from origin.
-type columnTotals struct{ origin, sum, reach []float64 }
-
-func (t *columnTotals) Add(_ int, block blas64.General) {
-	for i := range block.Rows {
-		for j, v := range dense.Row(block, i) {
-			t.sum[j] += v
-			if d := math.Abs(v - t.origin[j]); d > t.reach[j] {
-				t.reach[j] = d
-			}
-		}
-	}
-}
-
-func (t *columnTotals) Merge(other *columnTotals) {
-	floats.Add(t.sum, other.sum)
-	for j, reach := range other.reach {
-		t.reach[j] = max(t.reach[j], reach)
-	}
-}
-
-// columnSquares sums squared deviations, in a unit that keeps them from underflowing.
-type columnSquares struct{ mean, unit, sum []float64 }
-
-func (q *columnSquares) Add(_ int, block blas64.General) {
-	for i := range block.Rows {
-		for j, v := range dense.Row(block, i) {
-			d := (v - q.mean[j]) / q.unit[j]
-			q.sum[j] += d * d
-		}
-	}
-}
-
-func (q *columnSquares) Merge(other *columnSquares) { floats.Add(q.sum, other.sum) }

@@ -53,10 +53,10 @@ func collect(name string, x mat.Matrix) (*Matrix, error) {
 		if j < 0 || j >= columns {
 			outside = append(outside, j)
 		}
-		row.Index, row.Value = append(row.Index, int32(j)), append(row.Value, v)
+		row.Add(j, v)
 	}
 	for i := range rows {
-		row.Index, row.Value = row.Index[:0], row.Value[:0]
+		row.Reset()
 		x.(mat.RowNonZeroDoer).DoRowNonZero(i, add)
 		if outside != nil {
 			return nil, check.Inputf("%s lists a value at index %d in %s, but has %d columns; give indices from 0 to %d",
