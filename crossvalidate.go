@@ -155,30 +155,3 @@ func (j *job) scoring(cv *CVOptions) (s scoring, err error) {
 	}
 	return s, err
 }
-
-// fixColumns decides on the whole table which columns are inputs and which of
-// them are categories. Among a fold's scattered rows, a running ID would pass
-// for a measurement.
-func (j *job) fixColumns() error {
-	in, err := j.learnInput(j.Table)
-	if err != nil {
-		return err
-	}
-	whole := in.Encoder
-	if whole == nil {
-		j.opts.Text = in.Column
-		return nil
-	}
-	j.notes.Add(whole.Messages()...)
-	j.columns.Categorical, j.columns.Numeric, j.columns.Text = nil, nil, nil
-	for _, input := range whole.Inputs() {
-		j.columns.Use = append(j.columns.Use, input.Name)
-		switch input.Kind {
-		case dataset.Category, dataset.Code:
-			j.columns.Categorical = append(j.columns.Categorical, input.Name)
-		case dataset.Text:
-			j.columns.Text = append(j.columns.Text, input.Name)
-		}
-	}
-	return nil
-}

@@ -37,6 +37,16 @@ func Usable(t *dataset.Table, label, weight string, notes *check.Notes) (Rows, e
 	return r, s.Finish(notes)
 }
 
+// DefaultLabel returns the name of the last column that is not the weight.
+func DefaultLabel(t *dataset.Table, weight string) string {
+	names := t.Names()
+	last := len(names) - 1
+	if w, err := t.Rows(nil).Column(weight); weight != "" && err == nil && w.Name == names[last] && last > 0 {
+		last--
+	}
+	return names[last]
+}
+
 // Sieve is [Usable] for rows that come in batches.
 type Sieve struct {
 	// Label is spelled as the first batch has it, once that is sifted. Empty means
@@ -52,11 +62,7 @@ type Sieve struct {
 // Sift returns the usable rows of a batch, of which there may be none.
 func (s *Sieve) Sift(t *dataset.Table) (r Rows, err error) {
 	if s.Label == "" {
-		names := t.Names()
-		s.Label = names[len(names)-1]
-		if w, err := t.Rows(nil).Column(s.Weight); s.Weight != "" && err == nil && w.Name == s.Label && len(names) > 1 {
-			s.Label = names[len(names)-2]
-		}
+		s.Label = DefaultLabel(t, s.Weight)
 	}
 	labels, err := t.Column(s.Label)
 	if err != nil {
