@@ -71,7 +71,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		Time: m.time, Group: m.group, HeldOut: m.scores,
 	}
 	if m.input.Encoder != nil {
-		encoder, err := m.input.Encoder.MarshalBinary()
+		encoder, err := m.input.Encoder.Concealed().MarshalBinary()
 		if err != nil {
 			return nil, err
 		}

@@ -31,6 +31,7 @@ func (c *category) describe() (_ Input, outputs []output) {
 }
 
 func (c *category) save(s *savedInput) []float64 {
+	c.saveLevels(s)
 	s.Blanks = c.blanks
 	return c.shares
 }

@@ -12,6 +12,7 @@ func (c *code) describe() (Input, []output) {
 }
 
 func (c *code) save(s *savedInput) []float64 {
+	c.saveLevels(s)
 	s.Kind, s.Blanks = "code", c.blanks
 	return nil
 }

@@ -117,6 +117,7 @@ type levelIndex struct {
 	byText   map[string]int
 	byNumber map[float64]int
 	byFold   func() map[string]int // −1 for a spelling that several share
+	digests  *digestIndex          // in place of those three, if the names are concealed
 	hasLong  bool                  // some are whole numbers past 2⁵³
 }
 
@@ -152,6 +153,9 @@ func indexLevels(names []string) levelIndex {
 func (x *levelIndex) find(v value) (int, outcome) {
 	text := v.String()
 	k, ok := x.byText[text]
+	if x.digests != nil {
+		k, ok = x.digests.find(v, text)
+	}
 	if !ok {
 		k, ok = x.byText[canonical(text)]
 	}
@@ -171,6 +175,9 @@ func (x *levelIndex) find(v value) (int, outcome) {
 		return 0, missing
 	case x.hasLong && math.Abs(v.number) >= 1<<53 && (v.text == "" || strings.ContainsAny(text, ".eE")):
 		return 0, rounded
+	}
+	if x.digests != nil {
+		return 0, unseen
 	}
 	if k, ok = x.byFold()[foldSpelling(text)]; ok && k >= 0 {
 		return k, known

@@ -29,7 +29,9 @@ type savedEncoder struct {
 type savedInput struct {
 	Name       string        `json:"name"`
 	Categories []string      `json:"categories,omitempty"`
-	Kind       string        `json:"kind,omitempty"` // unless the categories or their absence tell it
+	Digests    bool          `json:"digests,omitempty"` // stand for the categories
+	Long       bool          `json:"long,omitempty"`    // some of those are whole numbers past 2⁵³
+	Kind       string        `json:"kind,omitempty"`    // unless the categories or their absence tell it
 	Blanks     bool          `json:"blanks,omitempty"`
 	Optional   bool          `json:"optional,omitempty"` // of release 2, and ignored
 	Ranged     bool          `json:"ranged,omitempty"`
@@ -114,14 +116,28 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
+func (x *levelIndex) saveLevels(s *savedInput) {
+	s.Digests = x.digests != nil
+	s.Long = s.Digests && x.hasLong
+}
+
+func (s savedInput) levels(r *container.Reader) levelIndex {
+	if !s.Digests {
+		return indexLevels(s.Categories)
+	}
+	x, ok := indexDigests(s.Categories, s.Long)
+	r.Require(ok, "the digest of a category is malformed")
+	return x
+}
+
 // load returns the encoding of s, whose numbers take supplies in order, or nil if
 // there is no such encoding.
 func (s savedInput) load(r *container.Reader, take func(n int) []float64) encoding {
 	switch hasLevels := len(s.Categories) > 0; {
 	case s.Kind == "" && hasLevels:
-		return &category{indexLevels(s.Categories), take(len(s.Categories)), s.Blanks}
+		return &category{s.levels(r), take(len(s.Categories)), s.Blanks}
 	case s.Kind == "code" && hasLevels:
-		return &code{indexLevels(s.Categories), s.Blanks}
+		return &code{s.levels(r), s.Blanks}
 	case s.Kind == "":
 		v := take(3)
 		n := &number{scaling: scaling{v[0], v[1], v[2]}, blanks: s.Blanks}
