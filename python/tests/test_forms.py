@@ -33,6 +33,7 @@ def made_up(rng, rows):
             "month": month,
             "account": pd.Series(9 * 10**17 + account, dtype="Int64"),
             "plan": pd.Categorical(np.array(["basic", "gold", "São"])[plan]),
+            "wait": pd.to_timedelta(rng.integers(9000, size=rows), unit="s"),
             "gift": rng.random(rows) < 0.5,
             "price": rng.normal(size=rows).round(3),
         }
@@ -53,7 +54,7 @@ def write_files(frame, folder):
     """Writes the frame in every format, and returns the paths."""
     frame.to_csv(folder / "plain.csv", index=False)
     frame.to_csv(folder / "german.csv.gz", index=False, sep=";", decimal=",")
-    typed = frame.assign(day=frame.day.dt.strftime("%Y%m%d"), account=frame.account)
+    typed = frame.assign(day=frame.day.dt.strftime("%Y%m%d"))
     typed.to_csv(folder / "compact.tsv", index=False, sep="\t", encoding="utf-16")
     typed.assign(day=frame.day.dt.strftime("%m/%d/%Y")).to_csv(folder / "us.csv", index=False)
     frame.to_parquet(folder / "pandas.parquet")
@@ -63,7 +64,7 @@ def write_files(frame, folder):
         (part := folder / "csvparts" / f"region={region}").mkdir(parents=True)
         rows.drop(columns="region").to_csv(part / "rows.csv", index=False)
     as_polars(frame).write_parquet(folder / "polars.parquet")
-    texts = as_text(frame, "at", "month", "account")  # which a sheet has no type for
+    texts = as_text(frame, "at", "month", "account", "wait")  # which a sheet has no type for
     texts.to_excel(folder / "sheet.xlsx", index=False)
     (folder / "lines.jsonl").write_text("".join(json.dumps(r) + "\n" for r in as_records(frame)))
     return sorted(path.name for path in folder.iterdir())
@@ -75,7 +76,7 @@ def as_polars(frame):
 
 def as_records(frame):
     """Returns the rows as JSON has them, with the day in milliseconds since 1970."""
-    rows = as_text(frame, "at", "month").astype(object)
+    rows = as_text(frame, "at", "month", "wait").astype(object)
     rows["day"] = [None if pd.isna(day) else int(day.timestamp()) * 1000 for day in frame.day]
     return rows.astype(object).where(frame.notna(), None).to_dict("records")
 

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,6 +15,9 @@ func Spelled(s string, mark byte) (v float64, currency rune, ok bool) {
 	if first, _ := utf8.DecodeRuneInString(s); s == "" || unicode.IsLetter(first) {
 		v, ok = Number(s) // an infinity
 		return v, 0, ok
+	}
+	if v, ok := duration(s); ok {
+		return v, 0, true
 	}
 	s = minusSigns.Replace(width.Narrow.String(s))
 	// The currency may stand outside the sign, as in $(12.00), or inside, as in -$12.
@@ -58,6 +62,22 @@ func Spelled(s string, mark byte) (v float64, currency rune, ok bool) {
 	}
 	v, ok = Number(sign + plain + "." + fraction + exponent)
 	return v, currency, ok
+}
+
+var durationPattern = regexp.MustCompile(`^(-?\d{1,6}) days?,? \+?(\d\d?:\d\d:\d\d(\.\d+)?)$`)
+
+// duration reads the seconds of a text such as "2 days 03:00:00", as pandas and Python write them.
+func duration(s string) (seconds float64, ok bool) {
+	if !strings.Contains(s, " day") {
+		return 0, false
+	}
+	m := durationPattern.FindStringSubmatch(s)
+	if m == nil {
+		return 0, false
+	}
+	days, _ := Number(m[1])
+	seconds, ok = secondsOfDay(m[2])
+	return days*secondsPerDay + seconds, ok
 }
 
 var minusSigns = strings.NewReplacer("−", "-", "–", "-")

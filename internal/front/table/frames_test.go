@@ -138,3 +138,32 @@ func TestLongTextsComeInSmallBatches(t *testing.T) {
 		t.Errorf("got %d rows", rows)
 	}
 }
+
+func TestNestedRecordsGiveColumns(t *testing.T) {
+	type home struct{ Floor int64 }
+	type flat struct {
+		Price int64
+		Home  *home
+	}
+	dir := t.TempDir()
+	must(0, parquet.WriteFile(filepath.Join(dir, "a.parquet"), []flat{{5, &home{2}}, {7, nil}}))
+	const want = "Home.Floor=2 _|Price=5 7"
+	if got := dump(must(Read(t.Context(), dir, nil))); got != want {
+		t.Errorf("got %s", got)
+	}
+	expectTable(t, `{"Price":5,"Home":{"Floor":2}}`+"\n"+`{"Price":7}`, Options{}, want)
+
+	must(0, parquet.WriteFile(filepath.Join(dir, "a.parquet"), []struct {
+		V []float32
+		Y int64
+	}{{[]float32{0.5}, 1}}))
+	for _, source := range []string{dir, writeFile(t, t.TempDir(), "a.jsonl", `{"V":[0.5],"Y":1}`)} {
+		_, err := Read(t.Context(), source, nil)
+		expectError(t, err, fault.ErrInput, `"V" holds lists of numbers`)
+		must(Read(t.Context(), source, &Options{Ignore: []string{"V"}}))
+	}
+}
+
+func TestDurationsAsTextAreSeconds(t *testing.T) {
+	expectTable(t, "took,y\n0 days 01:00:00.5,1\n-1 days +23:00:00,2\n\"2 days, 0:00:01\",3\n", Options{}, "took=3600.5 -3600 172801|y=1 2 3")
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -17,27 +18,39 @@ import (
 // line lacks is a missing cell.
 type jsonLines struct {
 	lines    *lines
-	position map[string]int // of each key's column, or −1 if it is left out
-	known    cell.Names     // of the columns, when no more may be added
-	label    int            // the column that stays last
-	seenOn   []int          // the last line on which each column was given
+	position map[string]int  // of each key's column, or −1 if it is left out
+	valued   map[string]bool // the keys that have had a value, other than an object
+	known    cell.Names      // of the columns, when no more may be added
+	label    int             // the column that stays last
+	seenOn   []int           // the last line on which each column was given
 }
 
 type member struct {
 	key   string
 	value rawjson.Value
+	inner bool // of a nested object
+}
+
+// membersOf returns the members of an object, in order. Those of a nested one are named like address.city.
+func membersOf(line []byte) (members []member, ok bool) {
+	object, err := rawjson.Parse(line)
+	return appendMembers(nil, object, "", 0), err == nil && object.IsObject()
+}
+
+func appendMembers(members []member, object rawjson.Value, prefix string, depth int) []member {
+	const deepest = 8
+	for key, value := range object.Members() {
+		key = prefix + cell.Clean(key)
+		if members = append(members, member{key, value, depth > 0}); value.IsObject() && depth < deepest {
+			members = appendMembers(members, value, key+".", depth+1)
+		}
+	}
+	return members
 }
 
 func (m member) isNested() bool { return m.value.IsObject() || m.value.IsList() }
 
-// membersOf returns the members of an object, in order.
-func membersOf(line []byte) (members []member, ok bool) {
-	object, err := rawjson.Parse(line)
-	for key, value := range object.Members() {
-		members = append(members, member{cell.Clean(key), value})
-	}
-	return members, err == nil && object.IsObject()
-}
+var startsVector = regexp.MustCompile(`^\[\s*-?\d+\.\d`)
 
 func looksLikeJSONLines(sample [][]byte) bool {
 	first := slices.IndexFunc(sample, func(line []byte) bool { return len(trim(line)) > 0 })
@@ -49,7 +62,7 @@ func looksLikeJSONLines(sample [][]byte) bool {
 }
 
 func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
-	f := &jsonLines{lines: l, position: map[string]int{}}
+	f := &jsonLines{lines: l, position: map[string]int{}, valued: map[string]bool{}}
 	var names, nested []string
 	timesLast, objects := map[string]int{}, 0
 	for i, line := range sample {
@@ -61,12 +74,19 @@ func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
 		}
 		last := ""
 		for _, m := range members {
+			if m.value.IsObject() {
+				continue
+			}
 			j, seen := f.position[m.key]
 			if !seen {
 				f.position[m.key], names = 0, append(names, m.key)
 			}
 			if !m.isNested() {
-				last = m.key
+				if !m.inner {
+					last = m.key
+				}
+			} else if err := b.refuseVector(m.key); err != nil && startsVector.Match(m.value) {
+				return nil, err
 			} else if j >= 0 {
 				f.position[m.key], nested = -1, append(nested, m.key)
 			}
@@ -76,7 +96,7 @@ func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
 	if objects == 0 && !b.opts.EveryRow {
 		return nil, noRows(b.name)
 	}
-	b.noteNested(nested)
+	b.noteLists(nested)
 	names = slices.DeleteFunc(names, func(name string) bool { return f.position[name] < 0 })
 	if objects == 0 || !l.sampledAll { // a column that is needed may yet turn up
 		given := slices.Concat(names, nested)
@@ -104,10 +124,19 @@ func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
 	return f, nil
 }
 
-func (b *builder) noteNested(names []string) {
+func (b *builder) noteLists(names []string) {
 	if names != nil {
-		b.note("left out as lists or nested records: %s", cell.List(names))
+		b.note("left out as lists: %s", cell.List(names))
 	}
+}
+
+// refuseVector stops at lists of measurements, such as embeddings, which are too likely to matter to be left out.
+func (b *builder) refuseVector(name string) error {
+	if b.opts.Uses != nil || b.opts.ignores(name) {
+		return nil
+	}
+	return check.Inputf("%s, column %s holds lists of numbers; give each element a column, or leave them out with --ignore",
+		b.name, check.Column(name))
 }
 
 func notAnObject(place fault.Place) error {
@@ -134,6 +163,11 @@ func (f *jsonLines) readRow(b *builder) error {
 		return notAnObject(b.at(number))
 	}
 	for _, m := range members {
+		if m.value.IsObject() && !f.valued[m.key] && !hasName(b.opts.Uses, m.key) {
+			continue // its members follow
+		} else if m.value[0] != 'n' && !f.valued[m.key] && b.opts.Uses == nil {
+			f.valued[m.key] = true
+		}
 		j, err := f.columnOf(m, b)
 		switch {
 		case err != nil:
@@ -184,7 +218,7 @@ func (f *jsonLines) columnOf(m member, b *builder) (int, error) {
 		return 0, tooWide(b.name)
 	case m.isNested():
 		f.position[m.key] = -1
-		b.note("left out %s, as a list or a nested record, and any later key like it", cell.Quote(m.key))
+		b.note("left out %s, as a list, and any later key like it", cell.Quote(m.key))
 		return -1, nil
 	}
 	if err := b.reserve(columnBytes+8*float64(b.capacity-b.rows), "the key "+cell.Quote(m.key)); err != nil {

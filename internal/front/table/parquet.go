@@ -45,7 +45,7 @@ func openParquet(in *input, b *builder) (format, error) {
 		return nil, err
 	}
 	for _, group := range f.groups {
-		if float64(group.NumRows)*b.rowBytes() < f.pageBytes(group, b)/2 {
+		if float64(group.NumRows)*b.rowBytes() < f.pageBytes(group, b)/2 && f.storedBytes(group, b) < 4*b.batchBytes() {
 			b.leastBatch = max(b.leastBatch, int(group.NumRows))
 		}
 	}
@@ -118,11 +118,11 @@ func (f *parquetTable) pageBytes(group meta.RowGroup, b *builder) (bytes float64
 	return bytes
 }
 
-// storedBytes is about what the cells of the current row group take.
-func (f *parquetTable) storedBytes(b *builder) (bytes float64) {
+// storedBytes is about what the cells of a row group take.
+func (f *parquetTable) storedBytes(group meta.RowGroup, b *builder) (bytes float64) {
 	for j, c := range f.columns {
 		if c.counts == nil && !b.columns[j].unused {
-			bytes += float64(f.groups[0].Columns[c.index].MetaData.TotalUncompressedSize)
+			bytes += float64(group.Columns[c.index].MetaData.TotalUncompressedSize)
 		}
 	}
 	return bytes
@@ -138,7 +138,7 @@ func (f *parquetTable) readRow(b *builder) error {
 	}
 	left := f.groups[0].NumRows - f.done
 	first, n := b.rows, int(min(left, int64(b.capacity-b.rows)))
-	if stored := f.storedBytes(b); b.streams && left > int64(b.leastBatch) && stored > b.batchBytes() {
+	if stored := f.storedBytes(f.groups[0], b); b.streams && left > int64(b.leastBatch) && stored > b.batchBytes() {
 		n = min(n, 1+int(b.batchBytes()/stored*float64(f.groups[0].NumRows)))
 	}
 	if int64(n) < left && f.done == 0 {

@@ -44,12 +44,20 @@ func parquetColumns(file *parquet.File, b *builder) (names []string, columns []p
 	}
 	var nested []string
 	indices, asNumbers := len(names), trainedOnOrdinals(b.opts)
-	for _, c := range file.Root().Columns() {
-		name := b.clean([]byte(c.Name()))
-		if !c.Leaf() || c.Repeated() {
-			nested = append(nested, name)
+	for _, c := range leavesOf(file.Root()) {
+		name := b.clean([]byte(strings.Join(c.Path(), ".")))
+		_, isStamp := cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value.(*meta.TimestampType)
+		unnamed := strings.HasPrefix(name, "__index_level_") && !b.asksFor(name)
+		switch {
+		case c.MaxRepetitionLevel() > 0:
+			nested = append(nested, cell.Clean(c.Path()[0]))
+			if kind := c.Type().Kind(); kind == parquet.Float || kind == parquet.Double {
+				err = cmp.Or(err, b.refuseVector(nested[len(nested)-1]))
+			}
 			continue
-		} else if strings.HasPrefix(name, "__index_level_") && !b.asksFor(name) {
+		case unnamed && (isStamp || periods[name] != "") && file.Root().Column("x1") == nil:
+			name = "x1" // as in the frame's CSV
+		case unnamed:
 			b.note("left out %s, as a row index", name)
 			continue
 		}
@@ -58,7 +66,8 @@ func parquetColumns(file *parquet.File, b *builder) (names []string, columns []p
 			column.perSecond = durations[c.Name()]
 		}
 		if stamp, ok := column.logical.(*meta.TimestampType); !b.opts.Trained.InUTC && (ok && stamp.IsAdjustedToUTC || zones[c.Name()] != "") {
-			if column.zone, err = cell.LoadZone(zones[c.Name()]); err != nil {
+			var unknown error
+			if column.zone, unknown = cell.LoadZone(zones[c.Name()]); unknown != nil {
 				return nil, nil, check.Inputf("%s, column %s: the zone %s is unknown; convert the column to one such as Europe/Paris",
 					b.name, check.Column(name), cell.Quote(zones[c.Name()]))
 			}
@@ -79,8 +88,24 @@ func parquetColumns(file *parquet.File, b *builder) (names []string, columns []p
 	if b.categories = categories; indices > 0 && b.opts.Uses == nil {
 		b.note("the table's index was put first: %s (--ignore leaves a column out)", cell.List(names[:indices]))
 	}
-	b.noteNested(nested)
-	return names, columns, nil
+	b.noteLists(slices.Compact(nested))
+	return names, columns, err
+}
+
+// leavesOf returns the columns in and below a record. The last that is not nested stays last, as the usual label.
+func leavesOf(record *parquet.Column) (leaves []*parquet.Column) {
+	label := -1
+	for _, c := range record.Columns() {
+		if !c.Leaf() {
+			leaves = append(leaves, leavesOf(c)...)
+		} else if leaves = append(leaves, c); len(c.Path()) == 1 && !c.Repeated() && !strings.HasPrefix(c.Name(), "__index_level_") {
+			label = len(leaves) - 1
+		}
+	}
+	if label < 0 {
+		return leaves
+	}
+	return slices.Concat(leaves[:label], leaves[label+1:], leaves[label:label+1])
 }
 
 // trainedOnOrdinals names the inputs for which a model of release 1 or 2 may have seen periods as they are stored.

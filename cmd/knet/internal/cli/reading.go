@@ -35,7 +35,7 @@ func (r *readFlags) addFile(cmd *cobra.Command) {
 		flags.StringVar(&r.file.Delimiter, "delimiter", "",
 			"cell separator: one `CHAR`, or comma, semicolon, tab, space")
 		flags.StringVar(&r.file.Decimal, "decimal", "", "decimal `MARK`: point, comma")
-		flags.StringVar(&r.file.Encoding, "encoding", "", "character `SET`, such as utf-8, utf-16 or windows-1252")
+		flags.StringVar(&r.file.Encoding, "encoding", "", "character `SET` if not UTF-8, such as windows-1252")
 		choiceFlag(cmd, flags, &r.file.Header, "header", "", "whether the first row names the columns", "yes", "no")
 		flags.IntVar(&r.file.Skip, "skip", 0, "pass over `N` lines at the top")
 		flags.StringVar(&r.file.Sheet, "sheet", "", "`NAME` of the worksheet in a workbook")
