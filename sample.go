@@ -203,7 +203,7 @@ func (j *job) standFor(t *stream.Table, sample *stream.Sample, steps *stream.Ste
 		order := slices.Concat(train, held)
 		shares = dense.Pick(shares, order)
 		copy(shares[len(train):], dense.Pick(sample.Weights, held))
-		j.training, j.whole.Rarity = j.subset(order), dense.Pick(sample.Rarity, order)
+		j.training = j.subset(order)
 		j.whole.Held, j.whole.HeldShare, j.whole.Split = len(held), sample.Chance*float64(len(held))/float64(len(order)), h.kind
 	}
 	if j.Weights != nil {

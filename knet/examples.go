@@ -38,27 +38,12 @@ func classExamples(x blas64.General, labels []int, o *Options) (*examples, error
 	if err != nil {
 		return nil, err
 	}
-	classes, class, err := check.Labels(labels, len(labels)) // a class may have had no weight
-	if err == nil {
-		err = o.weighClasses(e.weights, classes, class)
-	}
+	classes, class, err := o.weighClasses(labels, e.weights) // a class may have had no weight
 	if err != nil {
 		return nil, err
 	}
 	e.classes, e.targets = classes, judge.Evened(class, len(classes), e.weights)
 	return e, nil
-}
-
-// classTargets also returns the sorted labels. It keeps the weights, and multiplies them by those of the classes.
-func (o *Options) classTargets(labels []int, weights []float64) ([]int, *judge.Targets, error) {
-	classes, class, err := check.Labels(labels, len(labels))
-	if err == nil {
-		err = o.weighClasses(weights, classes, class)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return classes, judge.Classes(class, len(classes), weights), nil
 }
 
 func numberExamples(ctx context.Context, x blas64.General, y []float64, o *Options) (*examples, error) {

@@ -156,14 +156,18 @@ func (o *Options) settings() loop.Settings {
 	}
 }
 
-// weighClasses multiplies the weight of each row by that of its class, which is an index into labels.
-func (o *Options) weighClasses(weights []float64, labels, class []int) error {
+// weighClasses multiplies the weight of each row by that of its class. It returns the
+// sorted labels, and the index of each row's.
+func (o *Options) weighClasses(ofRows []int, weights []float64) (labels, class []int, err error) {
+	if labels, class, err = check.Labels(ofRows, len(ofRows)); err != nil {
+		return nil, nil, err
+	}
 	for label, w := range o.ClassWeights {
 		if !slices.Contains(labels, label) {
-			return check.Optionf("there is a weight for class %d, but no row has that label; remove it", label)
+			return nil, nil, check.Optionf("there is a weight for class %d, but no row has that label; remove it", label)
 		}
 		if !(w >= 1e-9 && w <= 1e9) {
-			return check.Optionf("the weight of class %d is %v; give a number from 1e-9 to 1e9", label, w)
+			return nil, nil, check.Optionf("the weight of class %d is %v; give a number from 1e-9 to 1e9", label, w)
 		}
 	}
 	totals := make([]float64, len(labels))
@@ -176,5 +180,5 @@ func (o *Options) weighClasses(weights []float64, labels, class []int) error {
 			weights[i] /= totals[c]
 		}
 	}
-	return nil
+	return labels, class, nil
 }

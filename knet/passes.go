@@ -2,7 +2,6 @@ package knet
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -21,11 +20,11 @@ import (
 // trainInPasses fits the sample's rows that are not held, and then refines that network on the whole table.
 func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err error) {
 	saved, err := passes.Step(ctx, t.Table.Whole, nil, func() ([]byte, error) {
-		n, err := fitSample(ctx, t, *o)
+		r, err := fitSample(ctx, t, *o)
 		if err != nil {
 			return nil, err
 		}
-		return n.Marshal()
+		return r.net.Marshal()
 	})
 	p := loop.Problem{Settings: o.settings()}
 	if err == nil {
@@ -63,29 +62,13 @@ func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err erro
 	}}, nil
 }
 
-// fitSample fits the first rows of the sample. A rare class, weighted down to its true share,
-// would be lost in the penalties. So its rows count in full, and the odds are put right afterwards.
-func fitSample(ctx context.Context, t Task, o Options) (*layer.Network, error) {
+// fitSample fits the sample's rows that are not held.
+func fitSample(ctx context.Context, t Task, o Options) (trained, error) {
 	count, _ := t.X.Dims()
-	rows, rarity := dense.Span(0, count-t.Table.Held), t.Table.Rarity
-	t = Task{X: t.Table.Unheld(t.X), Labels: dense.Pick(t.Labels, rows), Values: dense.Pick(t.Values, rows)}
+	rows := dense.Span(0, count-t.Table.Held)
+	t.X, t.Labels, t.Values = t.Table.Unheld(t.X), dense.Pick(t.Labels, rows), dense.Pick(t.Values, rows)
 	o.Weights, o.Times, o.Groups = dense.Pick(o.Weights, rows), dense.Pick(o.Times, rows), dense.Pick(o.Groups, rows)
-	due, inFull := o.Weights, t.Labels != nil && rarity != nil && !o.Balanced
-	if inFull {
-		o.Weights = floats.DivTo(make([]float64, len(rows)), due, rarity[:len(rows)])
-	}
-	r, err := trainInMemory(ctx, t, &o)
-	if err != nil || !inFull {
-		return r.net, err
-	}
-	dueTotals, totals := make([]float64, len(r.net.Classes)), make([]float64, len(r.net.Classes))
-	for i, class := range t.Labels {
-		dueTotals[class], totals[class] = dueTotals[class]+due[i], totals[class]+o.Weights[i]
-	}
-	for class, total := range totals {
-		r.net.Output.Offset[class] += math.Log(dueTotals[class] / total)
-	}
-	return r.net, nil
+	return trainInMemory(ctx, t, &o)
 }
 
 // sampleTargets returns the sample's targets in the units of a network's scores, and the
@@ -100,12 +83,13 @@ func sampleTargets(t Task, out layer.Output, o *Options) (*judge.Targets, func(y
 		factor := float64(len(own)) / floats.Sum(own)
 		return judge.Standardised(t.Values, weights, out.Offset[0], out.Gain), func(float64) float64 { return factor }, nil
 	}
-	classes, targets, err := o.classTargets(t.Labels, weights)
-	factors := make([]float64, len(classes))
-	for i := 0; i < len(own) && err == nil; i++ {
-		if own[i] > 0 {
-			factors[t.Labels[i]] = weights[i] / own[i]
-		}
+	classes, class, err := o.weighClasses(t.Labels, weights)
+	if err != nil {
+		return nil, nil, err
 	}
-	return targets, func(y float64) float64 { return factors[int(y)] }, err
+	targets, factors := judge.Classes(class, len(classes), weights), make([]float64, len(classes))
+	for i, c := range class {
+		factors[c] = weights[i] / own[i]
+	}
+	return targets, func(y float64) float64 { return factors[int(y)] }, nil
 }

@@ -25,9 +25,6 @@ type Table struct {
 	HeldShare float64
 	// Split says how they were chosen.
 	Split split.Kind
-	// Rarity, if set, holds a usual row's chance to be drawn over that of each row. It is
-	// below 1 for a rare label. The weights that the method is given include it.
-	Rarity []float64
 	// Codes says how many values each column of codes has in the whole table.
 	Codes map[int]int
 }

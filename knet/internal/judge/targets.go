@@ -14,7 +14,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
-	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
 // Targets are what a network learns to predict. Their weights have a mean of 1.
@@ -139,7 +138,9 @@ func (t *Targets) Shuffled(rng *rand.Rand, rows []int, floor float64) []int {
 		keys[i] = (seen[c] + rng.Float64()) / max(t.Counts[c]/float64(len(t.Y)), floor)
 		seen[c]++
 	}
-	return dense.Pick(rows, order.Ascending(keys))
+	places := make([]int, len(rows))
+	floats.Argsort(keys, places)
+	return dense.Pick(rows, places)
 }
 
 // Gain is how far a loss must fall for more work to be worth it: by a share of

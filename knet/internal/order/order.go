@@ -1,41 +1,12 @@
-// Package order sorts rows, in time linear in their number where they may be many.
+// Package order picks and arranges the numbers of rows.
 package order
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
-
-// Ascending returns the positions of keys that are not negative, from the least to the greatest.
-// It is a radix sort, as comparing a million keys would keep all but one thread waiting.
-func Ascending(keys []float64) []int {
-	const digitBits = 11
-	const digits = 1 << digitBits
-	bits, places := make([]uint64, len(keys)), dense.Span(0, len(keys))
-	for i, key := range keys {
-		bits[i] = math.Float64bits(math.Abs(key))
-	}
-	nextBits, nextPlaces := make([]uint64, len(keys)), make([]int, len(keys))
-	for shift := 0; shift < 64; shift += digitBits {
-		var starts [digits + 1]int
-		for _, b := range bits {
-			starts[b>>shift%digits+1]++
-		}
-		for d := range digits {
-			starts[d+1] += starts[d]
-		}
-		for i, b := range bits {
-			at := &starts[b>>shift%digits]
-			nextBits[*at], nextPlaces[*at] = b, places[i]
-			*at++
-		}
-		bits, places, nextBits, nextPlaces = nextBits, nextPlaces, bits, places
-	}
-	return places
-}
 
 // Sorted returns a sorted copy of distinct rows below n, in time linear in n.
 func Sorted(rows []int, n int) []int {

@@ -1,26 +1,19 @@
 package order
 
 import (
-	"math"
 	"slices"
 	"testing"
-
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
-func TestAscendingIsAStableSort(t *testing.T) {
-	rng, keys := seed.Stream(1), []float64{1, math.Inf(1), 0, math.Nextafter(1, 0), 1, 5e-324}
-	for range 500 {
-		keys = append(keys, math.Exp(50*rng.NormFloat64()), float64(rng.IntN(9)))
-	}
-	want := make([]int, len(keys))
-	floats.ArgsortStable(slices.Clone(keys), want)
-	if got := Ascending(keys); !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-	if got := Sorted([]int{7, 0, 3}, 8); !slices.Equal(got, []int{0, 3, 7}) {
-		t.Errorf("Sorted gave %v", got)
+func TestOrders(t *testing.T) {
+	for name, c := range map[string][2][]int{
+		"Sorted":       {Sorted([]int{7, 0, 3}, 8), {0, 3, 7}},
+		"Without":      {Without([]int{2, 0, 3, 1}, []int{3, 0}), {2, 1}},
+		"LargestFirst": {LargestFirst([]float64{1, 5, 1, 2}), {1, 3, 0, 2}},
+		"Evenly":       {Evenly(10, 4), {0, 2, 5, 7}},
+	} {
+		if !slices.Equal(c[0], c[1]) {
+			t.Errorf("%s gave %v, want %v", name, c[0], c[1])
+		}
 	}
 }
