@@ -94,6 +94,23 @@ func TestPassesLearnFromEveryRow(t *testing.T) {
 	}
 }
 
+// The latest rows judge the passes, and they alone have the last of the shops.
+func TestPassesEndOnTheRowsThatJudgedThem(t *testing.T) {
+	const n = 60_000
+	table := shops(1, n)
+	columns := []dataset.Column{{Name: "day"}, must(table.Column("shop")), must(table.Column("price")), must(table.Column("sales"))}
+	for i := range n {
+		columns[0].Numbers = append(columns[0].Numbers, float64(i/100))
+	}
+	o := &kernelnet.Options{Effort: 1, MaxMemory: tight, Time: "day", Group: kernelnet.None, Ignore: []string{"day"}}
+	m := must(kernelnet.FitStream(t.Context(), streamed(must(dataset.New(columns...))), o))
+	requirePasses(t, m, n)
+	latest := shops(2, 10*shopCount).Rows(dense.Span(19*shopCount/2, 10*shopCount))
+	if got, held := must(m.Evaluate(t.Context(), latest, "")).RMSE, m.HeldOut().Pooled.RMSE; got > 1.25*shopNoise || held < 1 {
+		t.Errorf("the last shops have an RMSE of %.3f, and had %.3f while they were held out", got, held)
+	}
+}
+
 // discs has classes by distance from the origin, sorted, and then a few rows of a far one.
 func discs(from uint64, n, far int) *dataset.Table {
 	rng := seed.Stream(from)

@@ -3,6 +3,7 @@
 package refine
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
@@ -55,6 +57,7 @@ type checkpoint struct {
 // fit is the state of a [Stage].
 type fit struct {
 	*loop.State
+	honest     *loop.State // whose judge has seen none of its rows
 	table      Stage
 	heldX      blas64.General
 	correction *columns.Correction // nil if the settings leave no room for one
@@ -66,7 +69,7 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 	if s.Network.Output.Gain == 0 { // the target is constant
 		return nil
 	}
-	f := &fit{State: s, table: stage, spare: s.Spare - memory.Floats(len(s.Held), (len(penalties)+6)*s.Targets.Width)}
+	f := &fit{State: s, honest: s, table: stage, spare: s.Spare - memory.Floats(len(s.Held), (len(penalties)+6)*s.Targets.Width)}
 	if f.heldX, err = s.X.Select(s.Held).Collect(ctx, s.Threads()); err != nil {
 		return err
 	}
@@ -77,10 +80,29 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 	}
 	var at checkpoint
 	at.Network, err = s.Network.Marshal()
-	for pass := 0; err == nil && !at.Done && pass < s.Effort+extraPasses; pass++ {
-		at, err = f.pass(ctx, pass, at)
+	pass := 0
+	for ; err == nil && !at.Done && pass < s.Effort+extraPasses; pass++ {
+		at, err = f.pass(ctx, stage.Whole, pass, at)
+	}
+	if err == nil && cmp.Or(stage.Split, split.Shuffled) != split.Shuffled {
+		s.Network, err = f.learnHeldRows(ctx, pass, at)
 	}
 	return err
+}
+
+// learnHeldRows makes a last pass, which takes in the latest rows or the groups that were held
+// out. No rows are left to judge it, so rows from all of the sample set the lengths of its
+// steps, and the held-out scores stay those of the network before it.
+func (f *fit) learnHeldRows(ctx context.Context, pass int, at checkpoint) (_ *layer.Network, err error) {
+	last := *f.State
+	last.Held, f.State = order.Evenly(last.X.Rows, len(last.Held)), &last
+	if f.heldX, err = f.X.Select(f.Held).Collect(ctx, f.Threads()); err == nil {
+		err = f.Resume(ctx, f.Network)
+	}
+	if err == nil {
+		_, err = f.pass(ctx, f.table.Whole.WithHeld(), pass, at)
+	}
+	return f.Network, err
 }
 
 // newCorrection prepares terms for every input, and for the sets of them that the column layer found.
@@ -116,10 +138,10 @@ func (f *fit) newCorrection(ctx context.Context) error {
 }
 
 // pass gathers the sums of a Newton step over the whole table, and takes what the held rows bear out.
-func (f *fit) pass(ctx context.Context, number int, before checkpoint) (checkpoint, error) {
+func (f *fit) pass(ctx context.Context, whole passes.Whole, number int, before checkpoint) (checkpoint, error) {
 	var s *sums
-	after, err := passes.Step(ctx, f.table.Whole, func() (err error) {
-		s, err = f.gather(ctx, f.table.Whole, number)
+	after, err := passes.Step(ctx, whole, func() (err error) {
+		s, err = f.gather(ctx, whole, number)
 		return err
 	}, func() (checkpoint, error) { return f.advance(ctx, s, before) })
 	if err != nil {
@@ -153,7 +175,7 @@ func (f *fit) advance(ctx context.Context, s *sums, before checkpoint) (next che
 		return before, nil
 	}
 	next.Done = !f.Targets.Improves(start, f.Judge.Loss, passGain)
-	f.Judge.Describe(f.Backend, &n.Layers[len(n.Layers)-1].About().Record)
+	f.honest.Judge.Describe(f.Backend, &n.Layers[len(n.Layers)-1].About().Record)
 	if n.ColumnWeights, err = f.Importances(ctx, n); err == nil {
 		next.Network, err = n.Marshal()
 	}
