@@ -53,11 +53,22 @@ func TestGiven(ctx context.Context, x, y Variable, z mat.Matrix, opts *Options) 
 	case n < fewestRows:
 		return nil, check.Inputf("there are too few rows (%d); a conditional test needs at least %d", n, fewestRows)
 	}
-	fit, err := r.newRegression(ctx, given)
+	return r.testGiven(ctx, pair, given)
+}
+
+func (r *run) testGiven(ctx context.Context, pair []*prepared, given blas64.General) (*Result, error) {
+	relevant, err := r.relevantColumns(ctx, given, pair)
+	if err != nil {
+		return nil, err
+	}
+	fit, err := r.newRegression(ctx, given, relevant)
 	if err != nil {
 		return nil, err
 	}
 	res := &Result{PValue: 1, Calibration: Calibration{Null: Bootstrap, Seed: r.Seed}, Rows: given.Rows}
+	if r.Serial {
+		res.Block = 1
+	}
 	var sides [2]*unexplained
 	for i, v := range pair {
 		if sides[i], err = r.unexplainedOf(ctx, fit, v, i); err != nil {
@@ -70,6 +81,12 @@ func TestGiven(ctx context.Context, x, y Variable, z mat.Matrix, opts *Options) 
 	}
 	if res.Notes != nil {
 		return res, nil
+	}
+	if persistence := r.residualPersistence(sides); persistence > 0 && !r.Independent {
+		var enough bool
+		if res.Block, enough = multiscale.BlockLength(persistence, res.Rows); !enough && !r.changed {
+			return r.testChangesGiven(ctx, pair, given)
+		}
 	}
 	if sides[0].nearlyDetermined && sides[1].nearlyDetermined {
 		res.Notes = append(res.Notes, "what is given all but determines both variables, "+
@@ -97,7 +114,7 @@ func (r *run) unexplainedOf(ctx context.Context, fit *regression, v *prepared, i
 		if basis, err = multiscale.OfSet(ctx, r.Backend, set, r.Rank, seed.Derive(r.Seed, landmarkStream, i)); err != nil {
 			return nil, err
 		}
-		basis.Scales = []multiscale.Scale{{Weights: basis.Scales[0].Weights, Prior: 1}}
+		basis = basis.Plain()
 	} else {
 		if !isCategorical(set) {
 			if set, err = u.removeLocation(ctx, fit, set.(sample.Rows)); err != nil {

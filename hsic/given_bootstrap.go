@@ -74,11 +74,7 @@ func weighings(x, y *unexplained, z blas64.General) (all []weighing) {
 
 // bootstrap compares the sums of the products with sums under random signs.
 func (r *run) bootstrap(ctx context.Context, res *Result, x, y *unexplained, z blas64.General) error {
-	n, runs := float64(res.Rows), min(res.Rows, maxTerms)
-	if r.Serial {
-		persistence := multiscale.MostPersistent(x.features) * multiscale.MostPersistent(y.features)
-		runs = min(runs, res.Rows/res.chooseBlock(persistence))
-	}
+	n, runs := float64(res.Rows), min(res.Rows/max(res.Block, 1), maxTerms)
 	plan, all := permute.Plan{Count: cmp.Or(r.Permutations, permute.Default) + 1}, weighings(x, y, z)
 	if err := r.budget.Check(memory.Floats(plan.Count, len(all)+2), "the bootstrap", "ask for fewer draws"); err != nil {
 		return err

@@ -3,6 +3,7 @@ package hsic
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -64,8 +66,10 @@ func tame(values []float64, reach float64) (distinct int) {
 }
 
 // newRegression builds, at each bandwidth, the features of a sum of kernels: a linear
-// one, a Gaussian on each numeric column, and a Gaussian on all columns together.
-func (r *run) newRegression(ctx context.Context, z blas64.General) (*regression, error) {
+// one, a Gaussian on each numeric column, and a Gaussian on all columns together. If
+// only some columns are relevant, the narrower Gaussians are on those alone, since each
+// idle column would thin out their landmarks.
+func (r *run) newRegression(ctx context.Context, z blas64.General, relevant []int) (_ *regression, err error) {
 	n, threads := z.Rows, r.Backend.Threads()
 	if err := sample.Reserve(&r.budget, n, memory.Floats(n, 12*z.Cols+4*givenGroupFeatures)); err != nil {
 		return nil, err
@@ -79,17 +83,29 @@ func (r *run) newRegression(ctx context.Context, z blas64.General) (*regression,
 		}
 	}
 	all, straight := dense.Transpose(tamed), blocks.Held(dense.Transpose(linear))
-	median, err := kernelmat.MedianBandwidth(dense.Mat(all), 0, r.Backend)
-	if err != nil {
-		return nil, err
+	type scope struct {
+		x      blas64.General
+		factor float64 // of the median distance
 	}
-	factors := []float64{1, 2, 0.5, 0.25, 0.125}
-	if len(numeric) != 1 {
-		factors = factors[:4]
+	scopes := []scope{{all, 1}, {all, 2}}
+	if len(relevant) < 2 || len(relevant) == z.Cols {
+		scopes = append(scopes, scope{all, 0.5}, scope{all, 0.25})
+	} else {
+		few := dense.Transpose(dense.Gather(tamed, relevant))
+		scopes = append(scopes, scope{few, 1}, scope{few, 0.5}, scope{few, 0.25})
 	}
-	g := &regression{be: r.Backend}
-	for _, factor := range factors {
-		r.Progress("regressing", len(g.designs), len(factors))
+	if len(numeric) == 1 {
+		scopes = append(scopes, scope{all, 0.125})
+	}
+	g, median := &regression{be: r.Backend}, 0.0
+	for k, s := range scopes {
+		factor := s.factor
+		if k == 0 || s.x.Cols != scopes[k-1].x.Cols {
+			if median, err = kernelmat.MedianBandwidth(dense.Mat(s.x), 0, r.Backend); err != nil {
+				return nil, err
+			}
+		}
+		r.Progress("regressing", len(g.designs), len(scopes))
 		parts := []*blocks.Source{straight}
 		add := func(x blas64.General, sigma float64, rank int) error {
 			set := sample.Rows{Data: x, K: kernelmat.Gaussian{Sigma: sigma}}
@@ -98,11 +114,11 @@ func (r *run) newRegression(ctx context.Context, z blas64.General) (*regression,
 			return err
 		}
 		rank := min(int(4*math.Sqrt(float64(n))), 160)
-		err := add(all, factor*median, rank)
+		err = add(s.x, factor*median, rank)
 		for i := 0; i < len(numeric) && z.Cols > 1 && len(numeric) <= rank && err == nil; i++ {
 			err = add(dense.Of(n, 1, dense.Row(tamed, numeric[i])), factor, min(24, 3*rank/len(numeric)))
 		}
-		if err == nil && factor == 1 {
+		if err == nil && k == 0 {
 			g.leading, err = leadingComponents(ctx, r.Backend, parts[1], min(modulators, 2*z.Cols))
 		}
 		if err != nil {
@@ -114,13 +130,38 @@ func (r *run) newRegression(ctx context.Context, z blas64.General) (*regression,
 		}
 		if design.Cols > 0 {
 			g.designs = append(g.designs, design)
-			room := min(r.budget.Free()/float64(2*len(factors)), 128<<20)
+			room := min(r.budget.Free()/float64(2*len(scopes)), 128<<20)
 			if err := design.Keep(ctx, threads, room, new([]float64)); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return g, nil
+}
+
+// relevantColumns returns the columns of z on which x or y is seen to depend.
+func (r *run) relevantColumns(ctx context.Context, z blas64.General, pair []*prepared) (relevant []int, err error) {
+	const mostRows, mostColumns = 4000, 8
+	if z.Cols < 3 {
+		return nil, nil
+	}
+	rows := seed.Sample(seed.Stream(r.Seed, landmarkStream), z.Rows, mostRows)
+	o := &SelectOptions{Independent: true, Seed: r.Seed, Backend: r.Backend, MaxMemory: r.budget.MaxMemory()}
+	for _, v := range pair {
+		target := Variable{func(string) (sample.Set, error) { return v.set.Pick(rows), nil }}
+		chosen, err := Select(ctx, dense.Mat(dense.Gather(z, rows)), target, min(z.Cols, mostColumns), o)
+		if errors.Is(err, fault.ErrInput) { // the variable is constant
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, f := range chosen.Features {
+			if f.Significant && !slices.Contains(relevant, f.Column) {
+				relevant = append(relevant, f.Column)
+			}
+		}
+	}
+	return relevant, nil
 }
 
 func leadingComponents(ctx context.Context, be backend.Backend, features *blocks.Source, count int,

@@ -30,6 +30,7 @@ func fan(z []float64, e float64) float64    { return z[0] + math.Exp(z[0]/2)*e }
 func mixed(z []float64, e float64) float64  { return math.Sin(2*z[0]) + z[1]*z[2]/2 + 0.5*e }
 func seldom(z []float64, e float64) float64 { return extreme(z[0]/2 + e - 0.5) }
 func graded(z []float64, e float64) float64 { return math.Round(z[0] + e) }
+func saddle(z []float64, e float64) float64 { return math.Sin(z[0]*z[1]) + 0.5*e }
 func tight(z []float64, e float64) float64  { return z[0]*z[0]*z[0] + 0.1*e }
 
 var confounders = []confounder{
@@ -40,11 +41,13 @@ var confounders = []confounder{
 	{"shared spread", testkit.Gaussian, 1, testkit.Gaussian, fan, fan},
 	{"three columns", testkit.Gaussian, 3, testkit.Gaussian, mixed, mixed},
 	{"one column of five", testkit.Gaussian, 5, testkit.Gaussian, wave, wave},
+	{"two columns of six", testkit.Gaussian, 6, testkit.Gaussian, saddle, saddle},
 	{"heavy noise", testkit.Gaussian, 1, testkit.Cauchy, square, square},
 	{"heavy z", testkit.Cauchy, 1, testkit.Gaussian, line, line},
 	{"ties", testkit.Tied, 2, testkit.Gaussian, graded, graded},
 	{"rare", testkit.Gaussian, 1, testkit.Gaussian, seldom, seldom},
 	{"series", testkit.Series(0.8, nil), 1, testkit.Series(0.8, nil), square, square},
+	{"random walks", testkit.Gaussian, 1, testkit.Walk, line, line},
 }
 
 // test adds to y's noise what link makes of x's, and of z.
@@ -54,14 +57,14 @@ func (c confounder) test(t *testing.T, r *rand.Rand, n int, link func(z []float6
 		row := z.RawRowView(i)
 		x[i], y[i] = c.first(row, x[i]), c.second(row, y[i]+link(row, x[i]))
 	}
-	o := &Options{Permutations: 199, Seed: r.Uint64(), Serial: c.name == "series"}
+	o := &Options{Permutations: 199, Seed: r.Uint64()}
 	return must(TestGiven(t.Context(), Column(x), Column(y), z, o)).PValue
 }
 
 func TestLevelGivenOtherColumns(t *testing.T) {
 	for _, c := range confounders {
 		t.Run(c.name, func(t *testing.T) {
-			testkit.AtMost(t, testkit.Trials(20)/2, 0.08, func(r *rand.Rand) float64 {
+			testkit.Holds(t, testkit.Trials(10), func(r *rand.Rand) float64 {
 				return c.test(t, r, 200, func([]float64, float64) float64 { return 0 })
 			})
 		})
@@ -92,7 +95,7 @@ func TestGivenCategories(t *testing.T) {
 		}
 		return z, codes, x, y
 	}
-	testkit.AtMost(t, testkit.Trials(20)/2, 0.08, func(r *rand.Rand) float64 {
+	testkit.Holds(t, testkit.Trials(10), func(r *rand.Rand) float64 {
 		z, _, x, y := draw(r)
 		return must(TestGiven(t.Context(), Column(x), Column(y), z, &Options{Permutations: 199})).PValue
 	})

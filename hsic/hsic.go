@@ -9,11 +9,12 @@
 // [Test] estimates HSIC and its p-value, [TestJoint] takes three or more
 // variables, [TestPairs] tests every pair, and [TestGiven] tests for dependence
 // beyond what other columns explain. [Select] and [Screen] find the columns on which a
-// target depends. The tests assume that rows are drawn independently, unless
-// Options.Serial is set.
+// target depends. All allow for serial correlation among the rows, unless
+// Options.Independent is set.
 package hsic
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -57,7 +58,7 @@ type Calibration struct {
 	Approximate bool `json:"approximate"`
 	// Robust tells that the p-value is that of several kernels, as Options.Robust asks.
 	Robust bool `json:"robust"`
-	// Block is the number of rows that stayed together under Options.Serial.
+	// Block is how many neighbouring rows counted as one. It is 0 for independent rows.
 	Block int `json:"block,omitempty"`
 	// Seed is that of the options.
 	Seed uint64 `json:"seed"`
@@ -93,7 +94,7 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 		return nil, err
 	}
 	r.Robust = r.Robust && len(all) == 2
-	if err := r.expand(ctx, all); err != nil {
+	if err := cmp.Or(r.findOrders(ctx, all), r.expand(ctx, all)); err != nil {
 		return nil, err
 	}
 	if len(all) == 2 {
@@ -106,13 +107,8 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 		return nil, err
 	}
 	if r.Null == "" {
-		switch {
-		case r.cost(all)*permute.Default <= permute.Affordable:
+		if r.Null = Gamma; r.cost(all)*permute.Default <= permute.Affordable {
 			r.Null = Permutation
-		case r.Serial:
-			r.Null = Linear
-		default:
-			r.Null = Gamma
 		}
 	}
 	if r.Null == Linear {
@@ -159,32 +155,53 @@ func (r *run) test(ctx context.Context, all []*prepared) (*Result, error) {
 		return nil, check.Inputf("%d rows are too few for the gamma null, which needs %d for %d variables; "+
 			"use the permutation null", res.Rows, least, len(all))
 	}
-	var err error
-	switch {
-	case varying < 2:
-		return res, nil
-	case r.Null == Linear:
-		err = r.testLinear(ctx, res, all[0].features, all[1].features)
-	default:
-		err = r.testExact(ctx, res, all)
+	if r.Serial {
+		res.Block = 1
 	}
+	if varying < 2 {
+		return res, nil
+	}
+	if standIn := r.standIn(res, all); standIn != nil {
+		return res, r.testStandIn(ctx, res, all, standIn)
+	}
+	err := r.measure(ctx, res, all)
 	if err == nil && r.Robust && r.Null != Permutation {
 		err = r.joinInLinearTime(ctx, res, all)
+	}
+	return res, err
+}
+
+// testAnew is test for variables that have no more than their samples and their order.
+func (r run) testAnew(ctx context.Context, all []*prepared) (_ *Result, err error) {
+	for _, v := range all {
+		if v.set, v.source, err = sample.Prepare(ctx, v.set, r.Backend); err != nil {
+			return nil, err
+		}
+		v.constant = sample.Constant(v.source)
+	}
+	if err = r.expand(ctx, all); err == nil && len(all) == 2 {
+		err = r.factoriseFor(ctx, all)
+	}
+	if err == nil && r.Null == Linear {
+		err = r.approximate(ctx, all)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return res, nil
+	return r.test(ctx, all)
 }
 
-func (r *run) testLinear(ctx context.Context, res *Result, x, y sample.Features) error {
-	covariance, err := crosscov.OfFeatures(ctx, r.Backend, x, y)
-	if err != nil {
-		return err
+// measure sets the statistic, and its p-value under the null.
+func (r *run) measure(ctx context.Context, res *Result, all []*prepared) error {
+	if r.Null != Linear {
+		return r.testExact(ctx, res, all)
 	}
-	res.Estimates = estimates(&covariance.Summary)
-	res.Statistic, res.Approximate = res.Estimates.Biased, !x.Exact || !y.Exact
-	res.PValue, err = covariance.PValue(r.Backend)
+	x, y := all[0].features, all[1].features
+	covariance, p, err := multiscale.Linear(ctx, r.Backend, x, y)
+	if err == nil {
+		res.Estimates = estimates(&covariance.Summary)
+		res.Statistic, res.PValue, res.Approximate = res.Estimates.Biased, p, !x.Exact || !y.Exact
+	}
 	return err
 }
 
@@ -214,7 +231,8 @@ func (r *run) testExact(ctx context.Context, res *Result, all []*prepared) error
 		res.PValue = moments.gammaPValue()
 		return nil
 	}
-	plan := r.plan(res, all)
+	plan := permute.Orders(res.Rows, len(all)-1, r.Permutations, r.Seed).InBlocks(res.Block)
+	res.Permutations, res.Exhaustive = plan.Permutations(), plan.Exhaustive
 	route, _ := r.cheapestRoute(all)
 	statistics, err := route(ctx, plan, all)
 	if err != nil {
@@ -225,7 +243,9 @@ func (r *run) testExact(ctx context.Context, res *Result, all []*prepared) error
 		products, fixed := permute.Products{Backend: r.Backend, Progress: r.Progress}, []*multiscale.Basis{all[0].basis}
 		err = multiscale.Permute(ctx, products, plan, r.budget, fixed, all[1].basis, &joint, 1-ownShare)
 	}
-	res.PValue = joint.PValue()
+	if res.PValue = joint.PValue(); r.Robust && !plan.Exhaustive {
+		res.PValue = joint.MidPValue()
+	}
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
@@ -35,9 +36,10 @@ type Options struct {
 	// The statistic stays that of the variables' own kernels. Robust has no effect on
 	// three or more variables jointly, or if Null is Gamma.
 	Robust bool
-	// Serial tells that the rows are in time order. Neighbours are then permuted
-	// together, in blocks whose length is chosen from the data.
-	Serial bool
+	// A test allows for neighbouring rows being alike, as in a time series, where it sees
+	// that they are. Serial makes it allow even for what is too faint to be sure of, and
+	// Independent declares that the order of the rows means nothing.
+	Serial, Independent bool
 
 	// Null is by default Permutation while that takes seconds, then Gamma while
 	// the exact statistic is affordable, then Linear.
@@ -65,7 +67,8 @@ type Options struct {
 // run is one call's options, with their defaults filled in, and its memory.
 type run struct {
 	Options
-	budget memory.Budget
+	budget  memory.Budget
+	changed bool // the variables are the changes of series
 }
 
 func (opts *Options) withDefaults() (r *run, err error) {
@@ -80,5 +83,5 @@ func (opts *Options) withDefaults() (r *run, err error) {
 	r.budget = memory.NewBudget(r.MaxMemory, 0)
 	r.Null, err = permute.ChooseNull(r.Null, r.Permutations, Permutation, Gamma, Linear)
 	r.Robust = r.Robust && r.Null != Gamma
-	return r, cmp.Or(err, sample.CheckRank(r.Rank), check.NonNegative("the memory limit", r.MaxMemory))
+	return r, cmp.Or(err, multiscale.CheckOrder(r.Serial, r.Independent), sample.CheckRank(r.Rank), check.NonNegative("the memory limit", r.MaxMemory))
 }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
-	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
 // Correction is a way to adjust p-values for the number of tests.
@@ -34,9 +32,7 @@ func (p *Pair) of(all []*prepared) []*prepared { return []*prepared{all[p.I], al
 // TestPairs tests every pair of the variables, in the order (0,1), (0,2), ….
 //
 // B permutations cannot give a corrected p-value below pairs/(B+1). So the
-// default is at least 100 for each pair, and [Linear] when that is too slow. In
-// that case, unless the test is robust, a small p-value is raised if permutations show
-// it to be too small.
+// default is at least 100 for each pair, and [Linear] when that is too slow.
 func TestPairs(ctx context.Context, variables []Variable, opts *Options) ([]Pair, error) {
 	return TestPairsWithGaps(ctx, variables, nil, opts)
 }
@@ -74,20 +70,9 @@ func (r run) testShared(ctx context.Context, pair []*prepared) (*Result, error) 
 		return res, nil
 	}
 	for side, whole := range pair {
-		set, source, err := sample.Prepare(ctx, whole.set.Pick(shared[side]), r.Backend)
-		if err != nil {
-			return nil, err
-		}
-		pair[side] = &prepared{name: whole.name, set: set, source: source, constant: sample.Constant(source)}
+		pair[side] = &prepared{name: whole.name, set: whole.set.Pick(shared[side]), order: whole.order}
 	}
-	err := cmp.Or(r.expand(ctx, pair), r.factoriseFor(ctx, pair))
-	if err == nil && r.Null == Linear {
-		err = r.approximate(ctx, pair)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.test(ctx, pair)
+	return r.testAnew(ctx, pair)
 }
 
 func (r *run) testPairs(ctx context.Context, all []*prepared) ([]Pair, error) {
@@ -103,7 +88,6 @@ func (r *run) testPairs(ctx context.Context, all []*prepared) ([]Pair, error) {
 			pairs = append(pairs, Pair{I: i, J: j})
 		}
 	}
-	automatic := r.Null == ""
 	if err := r.settlePairs(ctx, all, pairs); err != nil {
 		return nil, err
 	}
@@ -126,48 +110,13 @@ func (r *run) testPairs(ctx context.Context, all []*prepared) ([]Pair, error) {
 	if err != nil {
 		return nil, err
 	}
-	if automatic && r.Null == Linear && !r.Robust {
-		if err := each.confirm(ctx, threads, all, pairs); err != nil {
-			return nil, err
-		}
-	}
 	adjust(pairs, r.Correction)
 	return pairs, nil
 }
 
-// confirm checks the small p-values of the linear null by permutation, since that
-// far out its tail is too light for rare values. It takes the most doubtful first,
-// for as long as a fixed budget lasts.
-func (r run) confirm(ctx context.Context, threads int, all []*prepared, pairs []Pair) error {
-	r.Null, r.Permutations = Permutation, min(max(permute.Default, 50*len(pairs)), permute.Limit)
-	var doubtful []*Pair
-	for i := range pairs {
-		if pairs[i].PValue*float64(len(pairs)) <= 0.1 {
-			doubtful = append(doubtful, &pairs[i])
-		}
-	}
-	slices.SortStableFunc(doubtful, func(a, b *Pair) int { return cmp.Compare(b.PValue, a.PValue) })
-	count := 0
-	for budget := permute.Affordable / 10; count < len(doubtful); count++ {
-		budget -= r.pairCost(doubtful[count].of(all)) * float64(r.Permutations)
-		if budget < 0 {
-			break
-		}
-	}
-	return parallel.Try(ctx, threads, count, func(_, i int) error {
-		pair := doubtful[i]
-		res, err := r.testShared(ctx, pair.of(all))
-		// With no hit, the permutations say only that p is below their reach.
-		if err == nil && res.PValue > 1.5/float64(res.Permutations) {
-			pair.PValue = max(pair.PValue, res.PValue)
-		}
-		return err
-	})
-}
-
 // settlePairs picks one null for all the pairs, and prepares the variables for it.
 func (r *run) settlePairs(ctx context.Context, all []*prepared, pairs []Pair) error {
-	if err := cmp.Or(r.expand(ctx, all), r.factoriseFor(ctx, all)); err != nil {
+	if err := cmp.Or(r.findOrders(ctx, all), r.expand(ctx, all), r.factoriseFor(ctx, all)); err != nil {
 		return err
 	}
 	permutations := min(max(permute.Default, 100*len(pairs)-1), permute.Limit)

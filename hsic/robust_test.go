@@ -103,14 +103,19 @@ func TestLevelOfSerialRows(t *testing.T) {
 		{"heavy tails", testkit.Series(0.8, cube)},
 		{"ties", testkit.Series(0.8, math.Round)},
 		{"rare", testkit.Series(0.8, extreme)},
+		{"AR(0.3)", testkit.Series(0.3, nil)},
+		{"AR(0.95)", testkit.Series(0.95, nil)},
+		{"slow under noise", testkit.Series(0.95, nil).Plus(testkit.Gaussian)},
+		{"random walks", testkit.Walk},
 		{"independent", testkit.Gaussian},
 	} {
 		for name, o := range map[string]Options{
 			"robust": {Robust: true, Permutations: 99}, "linear": {Robust: true, Null: Linear}, "plain": {Permutations: 99},
+			"gamma": {Null: Gamma},
 		} {
 			t.Run(c.name+"/"+name, func(t *testing.T) {
-				testkit.AtMost(t, testkit.Trials(30), 0.1, func(r *rand.Rand) float64 {
-					o.Serial, o.Seed = true, r.Uint64()
+				testkit.Holds(t, testkit.Trials(10), func(r *rand.Rand) float64 {
+					o.Seed = r.Uint64()
 					return must(Test(t.Context(), Column(c.law(r, 200)), Column(c.law(r, 200)), &o)).PValue
 				})
 			})
@@ -123,7 +128,7 @@ func TestPowerOnSerialRows(t *testing.T) {
 	power := testkit.Rejections(trials, func(r *rand.Rand) float64 {
 		x, y := law(r, 200), law(r, 200)
 		floats.AddScaled(y, 0.7, x)
-		return must(Test(t.Context(), Column(x), Column(y), &Options{Robust: true, Serial: true, Permutations: 199})).PValue
+		return must(Test(t.Context(), Column(x), Column(y), &Options{Robust: true, Permutations: 199})).PValue
 	})
 	testkit.Power(t, "two series", trials, power, 0.85)
 }
@@ -191,10 +196,11 @@ func TestLevelOfSelection(t *testing.T) {
 		{"rare, against rare numbers", testkit.Rare, mostlyZero(testkit.Each((*rand.Rand).ExpFloat64)), false},
 		{"heavy tails", testkit.Cauchy, testkit.Cauchy, false},
 		{"ties", testkit.Tied, testkit.Tied, false},
+		{"series", testkit.Series(0.8, nil), testkit.Series(0.8, nil), false},
 		{"after a true column", testkit.Gaussian, testkit.Gaussian, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			testkit.AtMost(t, testkit.Trials(20)/2, 0.07, func(r *rand.Rand) float64 {
+			testkit.Holds(t, testkit.Trials(10), func(r *rand.Rand) float64 {
 				x, y, smallest := c.x.Draw(r, 200, 100), c.y(r, 200), 1.0
 				for i := 0; i < len(y) && c.planted; i++ {
 					y[i] = min(1, max(0, math.Ceil(3*x.At(i, 0)+y[i])))
@@ -211,7 +217,7 @@ func TestLevelOfSelection(t *testing.T) {
 			continue
 		}
 		t.Run(c.name+"/screen", func(t *testing.T) {
-			testkit.AtMost(t, testkit.Trials(20)/2, 0.05, func(r *rand.Rand) float64 {
+			testkit.Holds(t, testkit.Trials(10), func(r *rand.Rand) float64 {
 				return must(Screen(t.Context(), c.x.Draw(r, 200, 100), Column(c.y(r, 200)), nil)).Columns[0].Adjusted
 			})
 		})
@@ -221,7 +227,7 @@ func TestLevelOfSelection(t *testing.T) {
 // The sizes are those of a study of gene expression.
 func TestScreenKeepsItsFalseDiscoveryRate(t *testing.T) {
 	const shifted = 100
-	labels, trials := slices.Concat(make([]int, 27), slices.Repeat([]int{1}, 11)), testkit.Trials(50)/25
+	labels, trials := slices.Concat(make([]int, 27), slices.Repeat([]int{1}, 11)), testkit.Trials(125)/25
 	var falseShare, power float64
 	for trial := range trials {
 		x := testkit.Normal(uint64(trial), 38, 1000)

@@ -47,10 +47,15 @@ func Screen(ctx context.Context, x mat.Matrix, target Variable, opts *SelectOpti
 	if err != nil {
 		return nil, err
 	}
+	label.Persist()
 	pValues, serial := make([]float64, len(s.columns)), s.Backend.WithThreads(1)
 	progress := func(_ string, done, total int) { s.Progress("screening", done, total) }
 	err = permute.Plan{Count: len(pValues)}.Run(ctx, s.Backend.Threads(), 1, progress, func(_, c, _ int) (err error) {
-		pValues[c], err = multiscale.PValue(ctx, serial, s.columns[c].Basis(), label)
+		basis, persistence := s.columns[c].Basis(), s.columns[c].persistence
+		if persistence > 0 {
+			basis.Persist()
+		}
+		pValues[c], err = multiscale.PValue(ctx, serial, basis, label, persistence)
 		return err
 	})
 	if err != nil {

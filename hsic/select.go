@@ -22,6 +22,8 @@ type SelectOptions struct {
 	Categorical []int
 	// Alpha is the level at which a feature is significant, 0.05 by default.
 	Alpha float64
+	// Independent is as in [Options].
+	Independent bool
 
 	// Seed fixes every random choice.
 	Seed uint64
@@ -82,7 +84,9 @@ func Select(ctx context.Context, x mat.Matrix, target Variable, k int, opts *Sel
 func newSelector(ctx context.Context, x mat.Matrix, target Variable, k, features int, opts *SelectOptions,
 ) (s *selector, kernel Kernel, err error) {
 	o := cmp.Or(opts, &SelectOptions{})
-	r, err := (&Options{Seed: o.Seed, Backend: o.Backend, MaxMemory: o.MaxMemory, Progress: o.Progress}).withDefaults()
+	r, err := (&Options{
+		Independent: o.Independent, Seed: o.Seed, Backend: o.Backend, MaxMemory: o.MaxMemory, Progress: o.Progress,
+	}).withDefaults()
 	if err != nil {
 		return nil, kernel, err
 	}
@@ -113,9 +117,9 @@ func newSelector(ctx context.Context, x mat.Matrix, target Variable, k, features
 		return nil, kernel, err
 	}
 	for c, l := range levels {
-		s.columns, s.taken[c] = append(s.columns, column{l, l.Weights(rankSigma)}), len(l.Table) == 0
+		s.columns, s.taken[c] = append(s.columns, column{Levels: l, weights: l.Weights(rankSigma)}), len(l.Table) == 0
 	}
-	return s, kernel, nil
+	return s, kernel, s.findPersistences(ctx, data)
 }
 
 const (
@@ -204,7 +208,7 @@ func (s *selector) best(ctx context.Context, singles, partnered []candidate, k i
 			break
 		}
 		if s.available(c.a) {
-			c.pValue = s.pValueOf(ctx, s.columns[c.a].features(maxCategories), d/singlesShare)
+			c.pValue = s.pValueOf(ctx, s.columns[c.a].features(maxCategories), d/singlesShare, s.columns[c.a].persistence)
 			if best.a < 0 || c.pValue <= s.alpha {
 				best = c
 			}
@@ -230,7 +234,8 @@ func (s *selector) best(ctx context.Context, singles, partnered []candidate, k i
 		if c.evidence < significance || best.pValue <= s.alpha && c.evidence <= best.evidence*(1+1e-9) {
 			continue
 		}
-		if c.pValue = s.pValueOf(ctx, product, family*2/(1-singlesShare)); c.pValue <= s.alpha {
+		persistence := min(s.columns[c.a].persistence, s.columns[c.b].persistence)
+		if c.pValue = s.pValueOf(ctx, product, family*2/(1-singlesShare), persistence); c.pValue <= s.alpha {
 			best = c
 		}
 	}

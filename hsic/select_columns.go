@@ -21,7 +21,8 @@ const (
 // column is a column's levels, and its kernel's eigenvalues.
 type column struct {
 	*multiscale.Levels
-	weights []float64
+	weights     []float64
+	persistence float64 // of its product with the target
 }
 
 // expand writes feature j of the rows from lo on.

@@ -117,15 +117,18 @@ func (s *selector) evidenceOf(features blas64.General) float64 {
 
 // pValueOf tests centred features against the residual, and allows for a family of so
 // many. Unlike their evidence, it holds for rare values too.
-func (s *selector) pValueOf(ctx context.Context, features blas64.General, family float64) float64 {
+func (s *selector) pValueOf(ctx context.Context, features blas64.General, family, persistence float64) float64 {
 	var bases [2]*multiscale.Basis
 	for i, rows := range []blas64.General{features, s.residual} {
 		var err error
 		if bases[i], err = multiscale.Principal(ctx, s.Backend, blocks.Held(dense.Transpose(rows)), 1e-6); err != nil {
 			return 1 // only a cancelled context can fail here, which choose reports
 		}
+		if persistence > 0 {
+			bases[i].Persist()
+		}
 	}
-	p, err := multiscale.PValue(ctx, s.Backend, bases[0], bases[1])
+	p, err := multiscale.PValue(ctx, s.Backend, bases[0], bases[1], persistence)
 	if err != nil {
 		return 1
 	}

@@ -82,9 +82,8 @@ type prepared struct {
 	factor blas64.General
 	// features serve the linear-time test, once approximate has been called.
 	features sample.Features
-	// basis and persistence are set by expand, if the options need them.
-	basis       *multiscale.Basis
-	persistence float64
+	basis    *multiscale.Basis // of a robust test
+	order    multiscale.Order
 	// ownKernel tells that the caller chose the kernel.
 	ownKernel bool
 }

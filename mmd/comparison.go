@@ -2,15 +2,13 @@ package mmd
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/hsic"
-	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
@@ -27,7 +25,7 @@ type comparison struct {
 	*Options
 	m, n   int
 	pools  []*pool
-	ranks  *ranks // nil unless the test is robust
+	ranks  *ranks // nil unless the test is robust, or the rows are serial
 	budget memory.Budget
 }
 
@@ -40,25 +38,20 @@ func newComparison(o *Options, x, y sample.Set) (*comparison, error) {
 func (c *comparison) test(ctx context.Context) (*Result, error) {
 	res := &Result{PValue: 1, Calibration: hsic.Calibration{Null: c.Null, Seed: c.Seed}, RowsX: c.m, RowsY: c.n}
 	var cost float64
-	var err error
-	if rows, numeric := c.pools[0].set.(sample.Rows); c.Robust && numeric {
-		if c.ranks, err = c.rank(ctx, rows); err != nil {
-			return nil, err
-		}
-		res.Robust, cost = true, c.ranks.cost()*permute.Default
-	} else if c.Serial {
-		if c.Null == Linear {
-			return nil, check.Optionf("with %s, this test has only the permutation null", check.Option("Serial"))
-		}
-		res.Null = Permutation
+	err := c.rank(ctx, res)
+	if err != nil {
+		return nil, err
+	} else if c.ranks != nil {
+		cost = c.ranks.cost() * permute.Default
 	}
 	exact := res.Null == Permutation || res.Null == "" && c.m+c.n <= maxExactRows
 	for _, p := range c.pools {
 		if err := c.open(ctx, p, exact); err != nil {
 			return nil, err
 		}
-		_, each := c.cheapestRoute(p)
-		cost += each * permute.Default
+		if _, each := c.cheapestRoute(p); !c.serial() {
+			cost += each * permute.Default
+		}
 		if c.Adaptive {
 			_, sigma := sample.Describe(p.set)
 			res.Bandwidths = append(res.Bandwidths, sigma)
@@ -82,7 +75,7 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 		if best, err = c.testInLinearTime(ctx, res); err == nil && exact {
 			res.Approximate, err = false, c.measure(ctx, best)
 		}
-		if err == nil && res.Robust {
+		if err == nil && c.ranks != nil {
 			res.PValue, err = c.joinInLinearTime(ctx, res.PValue)
 		}
 	}
@@ -110,7 +103,7 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 				return nil, err
 			}
 		}
-		s, err := crosscov.OfFeatures(ctx, c.Backend, features, sample.Held(label))
+		s, pValue, err := multiscale.Linear(ctx, c.Backend, features, sample.Held(label))
 		if err != nil {
 			return nil, err
 		}
@@ -120,28 +113,11 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 			continue
 		}
 		p.estimates = Estimates{Biased: s.Inner[0][1] / s.Inner[1][1], Unbiased: s.UCentred(0, 1) / s.UCentred(1, 1)}
-		pValue, err := s.PValue(c.Backend)
-		if err != nil {
-			return nil, err
-		}
 		if best == nil || pValue < slices.Min(pValues) {
 			best, res.Approximate = p, !features.Exact
 		}
 		pValues = append(pValues, pValue)
 	}
-	res.PValue = cauchyCombination(pValues)
+	res.PValue = permute.Cauchy(pValues, nil)
 	return best, nil
-}
-
-// cauchyCombination joins dependent p-values (Liu and Xie, 2020). Bonferroni's
-// correction would reject half as often as it should, as near bandwidths agree.
-func cauchyCombination(pValues []float64) float64 {
-	if len(pValues) == 1 {
-		return pValues[0]
-	}
-	var sum float64
-	for _, p := range pValues {
-		sum += 1 / math.Tan(math.Pi*min(p, 0.99)) // the cap keeps one p of 1 from outvoting all
-	}
-	return math.Atan2(1, sum/float64(len(pValues))) / math.Pi
 }

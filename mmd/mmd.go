@@ -8,8 +8,8 @@
 // [Test] compares two matrices, and [TestOf] samples of any type. A [Reference]
 // prepares one sample to be compared with many, and evaluates its embedding and
 // the witness function, which shows where two samples differ. A [Monitor] watches
-// a stream for a change. The tests assume that rows are drawn independently, unless
-// Options.Serial is set.
+// a stream for a change. All allow for serial correlation among the rows, unless
+// they are told that the rows are independent.
 package mmd
 
 import (

@@ -23,9 +23,12 @@ type MonitorOptions struct {
 	FalseAlarmEvery int
 	// Categorical lists the columns whose numbers are codes without an order.
 	Categorical []int
-	// Serial tells that the reference is in time order, and that neighbouring rows of
-	// the stream are as alike as its own.
-	Serial bool
+	// PartOf maps a column to an earlier one that it is reported as, if both were made
+	// from one column of a table. Such columns come last.
+	PartOf map[int]int
+	// A monitor takes neighbouring rows of the stream to be as alike as those of the
+	// reference are seen to be. Serial and Independent are as in [Options].
+	Serial, Independent bool
 
 	// Seed fixes the random features.
 	Seed uint64
@@ -64,6 +67,8 @@ type monitorState struct {
 	Seen          int `json:"rows"`
 	// Fired is the row at which each column, and then all together, last failed a test.
 	Fired []int `json:"fired"`
+	// Raised is the window, from 0 for the shortest, in which each began to fail.
+	Raised []int `json:"raised,omitempty"`
 }
 
 // An Alarm tells that the stream has changed.
@@ -84,6 +89,14 @@ const (
 
 // Rows returns the number of rows observed.
 func (m *Monitor) Rows() int { return m.state.Seen }
+
+// Columns returns the number of columns that an alarm may name.
+func (m *Monitor) Columns() int {
+	if parts := slices.IndexFunc(m.state.Columns, func(c watchedColumn) bool { return c.PartOf != nil }); parts >= 0 {
+		return parts
+	}
+	return len(m.state.Columns)
+}
 
 // Observe takes the next row, in which NaN is a missing cell. It returns an alarm if
 // a column has begun to differ, and otherwise nil. So a lasting change raises one alarm
@@ -107,37 +120,71 @@ func (m *Monitor) Observe(row []float64) (*Alarm, error) {
 		}
 		copy(m.quarter(w, m.state.Seen/size%quarters), next)
 		clear(next)
-		clear(m.row)
-		for q := range quarters {
-			simd.Axpy(1, m.quarter(w, q), m.row)
-		}
 		level := float64(size) / (windows * float64(m.state.Every))
-		alarm = m.judge(m.row, min(m.state.Seen, quarters*size), level, alarm)
+		alarm = m.judge(w, level, alarm)
 	}
 	return alarm, nil
+}
+
+// Standing reports whether an alarm stands, and in which columns. One does until its
+// column has been quiet for 512 rows, or until the window four times as long as the one
+// that raised it, in which a lasting change is plain, shows no sign of it.
+func (m *Monitor) Standing() (columns []int, stands bool) {
+	const level = 0.01
+	for c, fired := range m.state.Fired {
+		if !m.ringing(fired) {
+			continue
+		}
+		own, _ := m.testWindow(m.state.Raised[c])
+		longer, _ := m.testWindow(min(m.state.Raised[c]+1, windows-1))
+		if min(own[c], longer[c]) <= level {
+			if stands = true; c < len(m.state.Columns) {
+				columns = append(columns, c)
+			}
+		}
+	}
+	return columns, stands
+}
+
+func (m *Monitor) ringing(fired int) bool { return fired > 0 && m.state.Seen-fired <= quietRows }
+
+// testWindow returns the p-value of each column, and then of all together, corrected for
+// all the tests of a window. It also returns how many rows that holds.
+func (m *Monitor) testWindow(w int) (pValues []float64, rows int) {
+	size := firstQuarter << (2 * w)
+	pValues, rows = slices.Repeat([]float64{1}, len(m.state.Fired)), min(m.state.Seen/size, quarters)*size
+	clear(m.row)
+	for q := range quarters {
+		simd.Axpy(1, m.quarter(w, q), m.row)
+	}
+	for t := 0; t < len(m.tests) && rows > 0; t++ {
+		test := &m.tests[t]
+		pValues[test.column] = min(pValues[test.column], m.pValue(t, m.row, float64(rows))/test.share)
+	}
+	return pValues, rows
 }
 
 func (m *Monitor) quarter(window, q int) []float64 {
 	return dense.Row(m.quarters, window*(quarters+1)+q)
 }
 
-// judge tests the sum of the last rows, and adds to the alarm what is new.
-func (m *Monitor) judge(sum []float64, rows int, level float64, alarm *Alarm) *Alarm {
+// judge tests a window, and adds to the alarm what is new.
+func (m *Monitor) judge(w int, level float64, alarm *Alarm) *Alarm {
 	const namingLevel = 0.01 // for the columns behind an alarm of all together
 	d := len(m.state.Columns)
-	pValues := slices.Repeat([]float64{1}, d+1) // corrected for all the tests of this window
-	for t, test := range m.tests {
-		pValues[test.column] = min(pValues[test.column], m.pValue(t, sum, float64(rows))/test.share)
-	}
+	pValues, rows := m.testWindow(w)
 	if slices.Min(pValues) > level {
 		return alarm
 	}
-	ringing := func(fired int) bool { return fired > 0 && m.state.Seen-fired <= quietRows }
-	raise := pValues[d] <= level && !slices.ContainsFunc(m.state.Fired, ringing)
+	raise := pValues[d] <= level && !slices.ContainsFunc(m.state.Fired, m.ringing)
 	for c, p := range pValues {
-		if p <= level {
-			raise, m.state.Fired[c] = raise || c < d && !ringing(m.state.Fired[c]), m.state.Seen
+		if p > level {
+			continue
 		}
+		if !m.ringing(m.state.Fired[c]) {
+			raise, m.state.Raised[c] = raise || c < d, w
+		}
+		m.state.Fired[c], m.state.Raised[c] = m.state.Seen, min(m.state.Raised[c], w)
 	}
 	if !raise {
 		return alarm
@@ -170,7 +217,7 @@ func (m *Monitor) pValue(t int, sum []float64, rows float64) float64 {
 	own := sum[m.width+t]/rows - ownMean + (1-share)*(1-share)*gap
 	reference := m.reference[m.width+t]/total - referenceMean + share*share*gap
 	pooled := share*own + (1-share)*reference
-	if pooled < 1e-12 {
+	if pooled < 1e-12 || test.risesOnly && sum[test.lo]/rows < m.reference[test.lo]/total {
 		return 1
 	}
 	statistic := gap / (1/rows + 1/total) / pooled / test.inflation

@@ -27,6 +27,7 @@ import (
 const (
 	watchedFeatures = 5    // of a number's ranks
 	watchedSigma    = 0.2  // their bandwidth
+	watchedBuckets  = 16   // of a large category
 	jointFeatures   = 128  // of all columns together
 	jointAlarms     = 0.15 // their share of the false alarms
 	// A reference needs so many rows, and more than so many add nothing.
@@ -45,8 +46,17 @@ type watchedColumn struct {
 	Weights []float64   `json:"weights,omitempty"`
 	// A category has an indicator if it is among Codes, and is otherwise unusual.
 	Codes []float64 `json:"codes,omitempty"`
-	// Inflation is what serial correlation multiplies the variance of a mean by.
-	Inflation float64 `json:"inflation"`
+	// A large category has indicators for Buckets instead, of which these are the variances.
+	// It is unusual if there are Known codes and it is not among them.
+	Buckets []float64 `json:"buckets,omitempty"`
+	Known   []float64 `json:"known,omitempty"`
+	// Inflation is what serial correlation multiplies the variance of a mean by, and
+	// BlankInflation, if set, the same for the share of missing cells.
+	Inflation      float64 `json:"inflation"`
+	BlankInflation float64 `json:"blank_inflation,omitempty"`
+	PartOf         *int    `json:"part_of,omitempty"`
+
+	unfamiliar float64 // how many rows of the reference count as not Known
 }
 
 // watchedTest is a kernel: the dot product of a run of the features.
@@ -55,6 +65,7 @@ type watchedTest struct {
 	weights          []float64 // its eigenvalues
 	sd               float64   // of their χ² mixture, over its mean
 	share, inflation float64
+	risesOnly        bool // a fall of its one feature is no change
 }
 
 func watchNumbers(values []float64) (c watchedColumn) {
@@ -73,7 +84,8 @@ func watchNumbers(values []float64) (c watchedColumn) {
 	return c
 }
 
-// watchCategories leaves out those seen once, whose share is about that of the unseen.
+// watchCategories leaves out those seen once, whose share is about that of the unseen. Of
+// many it picks none for being common, as they would be less so in the stream.
 func watchCategories(values []float64) (c watchedColumn) {
 	counts := map[float64]int{}
 	for _, v := range values {
@@ -82,12 +94,27 @@ func watchCategories(values []float64) (c watchedColumn) {
 			c.Codes = append(c.Codes, v)
 		}
 	}
-	slices.SortStableFunc(c.Codes, func(a, b float64) int { return counts[b] - counts[a] })
-	c.Codes = c.Codes[:min(len(c.Codes), multiscale.MaxCategories)]
+	if len(counts) <= multiscale.MaxCategories {
+		slices.SortStableFunc(c.Codes, func(a, b float64) int { return counts[b] - counts[a] })
+		return c
+	}
+	c = watchedColumn{Buckets: slices.Repeat([]float64{1}, watchedBuckets)}
+	for i, unfamiliar := range multiscale.Unfamiliar(values) {
+		if c.Buckets[multiscale.Bucket(values[i], watchedBuckets)]++; unfamiliar {
+			c.unfamiliar++
+		}
+	}
+	total := floats.Sum(c.Buckets)
+	for b, count := range c.Buckets {
+		c.Buckets[b] = count / total * (1 - count/total)
+	}
+	if c.unfamiliar < 0.9*float64(len(values)) { // IDs are all new
+		c.Known = multiscale.Known(values)
+	}
 	return c
 }
 
-func (c *watchedColumn) width() int { return len(c.Weights) + len(c.Codes) + 2 }
+func (c *watchedColumn) width() int { return len(c.Weights) + len(c.Codes) + len(c.Buckets) + 2 }
 
 // put sets the features of a cell in dst, which holds zeros.
 func (c *watchedColumn) put(dst []float64, v float64) {
@@ -97,6 +124,8 @@ func (c *watchedColumn) put(dst []float64, v float64) {
 		dst[missing] = 1
 	case code >= 0:
 		dst[code] = 1
+	case len(c.Buckets) > 0:
+		dst[multiscale.Bucket(v, len(c.Buckets))] = 1
 	case c.Tops == nil:
 		dst[unusual] = 1
 	default:
@@ -112,23 +141,28 @@ func (m *Monitor) layOut() {
 	m.tests, m.width = nil, 0
 	add := func(column, width int, weights []float64, share, inflation float64) {
 		sd := math.Sqrt(2*floats.Dot(weights, weights)) / floats.Sum(weights)
-		m.tests = append(m.tests, watchedTest{column, m.width, m.width + width, weights, sd, share, inflation})
+		m.tests = append(m.tests, watchedTest{column, m.width, m.width + width, weights, sd, share, inflation, false})
 		m.width += width
 	}
 	d, most := len(m.state.Columns), 1.0
 	for i, c := range m.state.Columns {
-		share, indicators := 1/float64(d), len(c.Codes)+2
+		share, indicators, column := 1/float64(d), len(c.Codes)+2, *cmp.Or(c.PartOf, &i)
 		if m.joint != nil {
 			share *= 1 - jointAlarms
 		}
-		if len(c.Weights) > 0 {
-			add(i, len(c.Weights), c.Weights, 0.8*share, c.Inflation)
+		if weights := slices.Concat(c.Weights, c.Buckets); len(weights) > 0 {
+			add(column, len(weights), weights, 0.8*share, c.Inflation)
 			share *= 0.2
 		}
 		for range indicators {
-			add(i, 1, []float64{1}, share/float64(indicators), c.Inflation)
+			add(column, 1, []float64{1}, share/float64(indicators), c.Inflation)
 		}
-		most = max(most, c.Inflation)
+		m.tests[len(m.tests)-1].inflation = cmp.Or(c.BlankInflation, c.Inflation)
+		if unusual := &m.tests[len(m.tests)-2]; c.Known != nil {
+			// The reference's share errs upwards, and varies more than that of a category.
+			unusual.risesOnly, unusual.inflation = true, 1.5*c.Inflation
+		}
+		most = max(most, c.Inflation, c.BlankInflation)
 	}
 	if m.inputs = m.width; m.joint != nil {
 		add(d, jointFeatures, m.state.JointWeights, jointAlarms, most)
@@ -148,6 +182,14 @@ func (m *Monitor) featuresOf(dst, row []float64) {
 	if m.joint != nil {
 		_ = m.joint.TransformRow(dst[m.inputs:m.width], dst[:m.inputs]) // it fails only on a wrong width
 	}
+	// The joint features must not see what is new, as no row of the reference is.
+	at = 0
+	for i := range m.state.Columns {
+		c := &m.state.Columns[i]
+		if at += c.width(); c.Known != nil && multiscale.IsNew(row[i], c.Known) {
+			dst[at-2] = 1
+		}
+	}
 	for t, test := range m.tests {
 		dst[m.width+t] = simd.Dot(dst[test.lo:test.hi], dst[test.lo:test.hi])
 	}
@@ -159,7 +201,7 @@ func NewMonitor(ctx context.Context, reference mat.Matrix, opts *MonitorOptions)
 	o := *cmp.Or(opts, &MonitorOptions{})
 	o.Backend = auto.Or(o.Backend)
 	err := cmp.Or(check.NonNegative(check.Option("FalseAlarmEvery"), o.FalseAlarmEvery),
-		check.NonNegative("the memory limit", o.MaxMemory))
+		check.NonNegative("the memory limit", o.MaxMemory), multiscale.CheckOrder(o.Serial, o.Independent))
 	if err != nil {
 		return nil, err
 	}
@@ -168,13 +210,19 @@ func NewMonitor(ctx context.Context, reference mat.Matrix, opts *MonitorOptions)
 		return nil, err
 	}
 	m := &Monitor{state: monitorState{
-		Every: cmp.Or(o.FalseAlarmEvery, 100_000), ReferenceRows: x.Rows, Fired: make([]int, x.Cols+1),
+		Every: cmp.Or(o.FalseAlarmEvery, 100_000), ReferenceRows: x.Rows,
+		Fired: make([]int, x.Cols+1), Raised: make([]int, x.Cols+1),
 	}}
+	series := seriesOf(reference)
+	keys := multiscale.Keys(series)
 	var variance float64 // of all the columns' features
 	for j := 0; j < x.Cols && ctx.Err() == nil; j++ {
 		c, err := watchColumn(mat.Col(nil, j, dense.Mat(x)), j, &o)
 		if err != nil {
 			return nil, err
+		}
+		if c.Inflation = 1; !o.Independent {
+			c.allowForSeries(mat.Col(nil, j, dense.Mat(series)), keys, multiscale.Suspicion(o.Serial))
 		}
 		m.state.Columns, variance = append(m.state.Columns, c), variance+max(floats.Sum(c.Weights), 0.5)
 	}
@@ -188,6 +236,16 @@ func NewMonitor(ctx context.Context, reference mat.Matrix, opts *MonitorOptions)
 	for i := 0; i < x.Rows && ctx.Err() == nil; i++ {
 		m.featuresOf(m.row, dense.Row(x, i))
 		simd.Axpy(1, m.row, m.reference)
+	}
+	for t, test := range m.tests {
+		if test.risesOnly {
+			at := 0
+			for _, c := range m.state.Columns {
+				if at += c.width(); at-2 == test.lo {
+					m.reference[test.lo], m.reference[m.width+t] = c.unfamiliar, c.unfamiliar
+				}
+			}
+		}
 	}
 	return m, ctx.Err()
 }
@@ -210,13 +268,20 @@ func referenceRows(reference mat.Matrix, o *MonitorOptions) (x blas64.General, e
 	}
 	x = dense.New(used, d)
 	for i := range used {
-		row := i // serial rows must keep their neighbours
-		if !o.Serial {
-			row = i * n / used
-		}
-		mat.Row(dense.Row(x, i), row, reference)
+		mat.Row(dense.Row(x, i), i*n/used, reference)
 	}
 	return x, nil
+}
+
+// seriesOf returns the rows from which the order of the reference is judged.
+func seriesOf(reference mat.Matrix) blas64.General {
+	n, d := reference.Dims()
+	rows := multiscale.Spread(n)
+	series := dense.New(len(rows), d)
+	for i, row := range rows {
+		mat.Row(dense.Row(series, i), row, reference)
+	}
+	return series
 }
 
 func watchColumn(values []float64, j int, o *MonitorOptions) (c watchedColumn, err error) {
@@ -230,14 +295,33 @@ func watchColumn(values []float64, j int, o *MonitorOptions) (c watchedColumn, e
 	} else {
 		c = watchNumbers(present)
 	}
-	if c.Inflation = 1; o.Serial {
-		features := dense.New(min(len(values), multiscale.SeriesRows), c.width())
-		for i := range features.Rows {
-			c.put(dense.Row(features, i), values[i])
+	if whole, ok := o.PartOf[j]; ok {
+		if _, nested := o.PartOf[whole]; nested || whole < 0 || whole >= j {
+			return c, check.Optionf("column %d cannot be part of column %d; name an earlier, whole one", j, whole)
 		}
-		c.Inflation = multiscale.Inflation(multiscale.MostPersistent(features))
+		c.PartOf = &whole
 	}
 	return c, nil
+}
+
+// allowForSeries sets the inflations from the column's values in neighbouring rows.
+func (c *watchedColumn) allowForSeries(values []float64, keys [][]float64, suspicion float64) {
+	features := dense.New(len(values), c.width())
+	for i, v := range values {
+		c.put(dense.Row(features, i), v)
+	}
+	inflation := func(lo, hi int) float64 {
+		order := multiscale.OrderOf(dense.Slice(features, 0, features.Rows, lo, hi), keys, suspicion)
+		if order.Independent() {
+			return 1
+		}
+		return multiscale.Inflation(order.Persistence)
+	}
+	leading := c.width() - 1
+	if len(c.Weights) > 0 {
+		leading = min(len(c.Weights), 2)
+	}
+	c.Inflation, c.BlankInflation = inflation(0, leading), inflation(c.width()-1, c.width())
 }
 
 // addJoint adds random features of a Gaussian kernel on all the columns' features.

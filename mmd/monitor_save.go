@@ -48,11 +48,21 @@ func (m *Monitor) UnmarshalBinary(data []byte) error {
 			return err
 		}
 	}
+	if s.Raised == nil {
+		loaded.state.Raised = make([]int, len(s.Fired))
+	}
+	r.Require(len(loaded.state.Raised) == len(s.Fired) &&
+		!slices.ContainsFunc(s.Raised, func(w int) bool { return w < 0 || w >= windows }), "its alarms are out of range")
 	positive := func(weights []float64) bool { return len(weights) == 0 || slices.Min(weights) > 0 }
 	for _, c := range s.Columns {
 		ragged := slices.ContainsFunc(c.Table, func(row []float64) bool { return len(row) != len(c.Weights) })
 		r.Require(len(c.Table) == len(c.Tops) && !ragged && (c.Tops == nil || len(c.Tops) > 0) &&
-			positive(c.Weights) && c.Inflation >= 1, "a column's features do not agree")
+			positive(c.Weights) && c.Inflation >= 1 && c.BlankInflation >= 0 && positive(c.Buckets) &&
+			slices.IsSorted(c.Known) && (c.PartOf == nil || *c.PartOf >= 0 && *c.PartOf < loaded.Columns()),
+			"a column's features do not agree")
+	}
+	if r.Err() != nil {
+		return r.Err()
 	}
 	loaded.layOut()
 	r.Require(loaded.joint == nil || loaded.joint.Columns() == loaded.inputs &&

@@ -40,7 +40,10 @@ func TestFalseAlarms(t *testing.T) {
 		{"rare", testkit.Rare, 1000, MonitorOptions{}},
 		{"rare categories", testkit.Zipf, 1000, MonitorOptions{Categorical: []int{0, 1, 2, 3, 4}}},
 		{"missing cells", gappy, 1000, MonitorOptions{}},
-		{"AR(0.8)", testkit.Series(0.8, nil), 1000, MonitorOptions{Serial: true}},
+		{"AR(0.8)", testkit.Series(0.8, nil), 1000, MonitorOptions{}},
+		{"AR(0.98)", testkit.Series(0.98, nil), 1000, MonitorOptions{}},
+		{"300 even categories", testkit.Each(func(r *rand.Rand) float64 { return float64(r.IntN(300)) }), 1000,
+			MonitorOptions{Categorical: []int{0, 1, 2, 3, 4}}},
 	} {
 		trials, alarms := testkit.Trials(40)/10, 0
 		for trial := range trials {

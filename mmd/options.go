@@ -7,6 +7,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -37,9 +38,10 @@ type Options struct {
 	// column of many, and no wild value can blind it. The statistic stays that of Kernel.
 	// Robust has no effect on samples that are not rows of numbers.
 	Robust bool
-	// Serial tells that each sample's rows are in time order. Neighbours are then dealt
-	// out together, in blocks whose length is chosen from the data.
-	Serial bool
+	// A test allows for neighbouring rows being alike, as in a time series, where it sees
+	// that they are. Serial makes it allow for that on fainter evidence, and Independent
+	// declares that the order of the rows means nothing.
+	Serial, Independent bool
 
 	// Null is by default Permutation while that takes seconds, and then Linear.
 	// The default keeps the statistic exact up to 150,000 rows in all.
@@ -65,7 +67,8 @@ func (opts *Options) withDefaults() (_ *Options, err error) {
 	o := *cmp.Or(opts, &Options{})
 	o.Rank, o.Backend = cmp.Or(o.Rank, 128), auto.Or(o.Backend)
 	o.Null, err = permute.ChooseNull(o.Null, o.Permutations, Permutation, Linear)
-	return &o, cmp.Or(err, sample.CheckRank(o.Rank), check.NonNegative("the memory limit", o.MaxMemory))
+	return &o, cmp.Or(err, multiscale.CheckOrder(o.Serial, o.Independent),
+		sample.CheckRank(o.Rank), check.NonNegative("the memory limit", o.MaxMemory))
 }
 
 // checkKernelUnset is for the functions that take their kernel as an argument.

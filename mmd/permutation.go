@@ -19,41 +19,33 @@ import (
 
 func (c *comparison) testByPermutation(ctx context.Context, res *Result) (*pool, error) {
 	plan := permute.Subsets(c.m+c.n, min(c.m, c.n), c.Permutations, c.Seed)
-	if c.Serial {
-		length, err := c.blockLength(ctx, res)
+	res.Permutations, res.Exhaustive = plan.Permutations(), plan.Exhaustive
+	var joint permute.Joint
+	best, strongest := c.pools[0], math.Inf(-1)
+	for _, p := range c.pools {
+		if err := c.measure(ctx, p); err != nil {
+			return nil, err
+		} else if c.serial() {
+			break
+		}
+		route, _ := c.cheapestRoute(p)
+		statistics, err := route(ctx, plan, p)
 		if err != nil {
 			return nil, err
 		}
-		plan = plan.InBlocks(length)
-	}
-	statistics := make([][]float64, len(c.pools))
-	var tolerance float64
-	for i, p := range c.pools {
-		if err := c.measure(ctx, p); err != nil {
-			return nil, err
-		}
-		route, _ := c.cheapestRoute(p)
-		var err error
-		if statistics[i], err = route(ctx, plan, p); err != nil {
-			return nil, err
-		}
-		tolerance = max(tolerance, 1e-12*simd.Sum(p.diagonal)/float64(c.m+c.n))
-	}
-	res.Permutations, res.Exhaustive = plan.Permutations(), plan.Exhaustive
-	var joint permute.Joint
-	best, strongest := 0, math.Inf(-1)
-	for i, each := range statistics {
-		joint.Add(each, ownShare/float64(len(statistics)), tolerance)
-		if mean, sd := stat.MeanStdDev(each, nil); (each[0]-mean)/sd > strongest {
-			best, strongest = i, (each[0]-mean)/sd
+		joint.Add(statistics, ownShare/float64(len(c.pools)), 1e-12*simd.Sum(p.diagonal)/float64(c.m+c.n))
+		if mean, sd := stat.MeanStdDev(statistics, nil); (statistics[0]-mean)/sd > strongest {
+			best, strongest = p, (statistics[0]-mean)/sd
 		}
 	}
 	var err error
-	if res.Robust {
+	if c.ranks != nil {
 		err = c.joinByPermutation(ctx, plan, &joint)
 	}
-	res.PValue = joint.PValue()
-	return c.pools[best], err
+	if res.PValue = joint.PValue(); res.Robust && !plan.Exhaustive {
+		res.PValue = joint.MidPValue()
+	}
+	return best, err
 }
 
 // A route returns the unbiased MMD² of each arrangement. Routes differ only in cost.

@@ -5,8 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
@@ -19,29 +21,91 @@ const (
 	ownShare, jointShare, columnsShare = 0.3, 0.25, 0.45
 )
 
-// ranks is the pooled rows as a robust test sees them.
+// ranks is the pooled rows as a robust test sees them. For serial rows under a given
+// kernel, joint holds that kernel's features.
 type ranks struct {
 	columns []*multiscale.Basis
 	joint   []*multiscale.Basis // one, or none for a single column
 	label   *multiscale.Basis
+	// serial tells that the bases are discounted for serial correlation. The statistics
+	// of the pools cannot be, and then have no say in the p-value.
+	serial bool
 }
 
-func (c *comparison) rank(ctx context.Context, rows sample.Rows) (*ranks, error) {
+func (c *comparison) serial() bool { return c.ranks != nil && c.ranks.serial }
+
+// rank sets c.ranks, if the test needs them.
+func (c *comparison) rank(ctx context.Context, res *Result) error {
+	rows, numeric := c.pools[0].set.(sample.Rows)
+	if res.Robust = c.Robust && numeric; !res.Robust {
+		return c.discountKernels(ctx, res)
+	}
 	if err := sample.Reserve(&c.budget, rows.Len(), rows.Bytes()); err != nil {
-		return nil, err
+		return err
 	}
 	levels, err := multiscale.Columns(ctx, c.Backend.Threads(), rows.Data, multiscale.ColumnFeatures, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	r := &ranks{columns: multiscale.Bases(levels), label: multiscale.Split(c.m, c.n)}
-	if len(levels) > 1 {
+	if c.ranks = r; len(levels) > 1 {
 		from := seed.Derive(c.Seed, landmarkStream)
 		joint, err := multiscale.Joint(ctx, c.Backend, levels, min(c.Rank, 16*len(levels)), from)
+		if err != nil {
+			return err
+		}
 		r.joint = append(r.joint, joint)
-		return r, err
 	}
-	return r, nil
+	if serial := c.serialColumns(rows.Data, levels, c.m); serial != nil {
+		r.serial = slices.Contains(serial, true)
+		serial = append(serial, slices.Repeat([]bool{r.serial}, len(r.joint))...)
+		res.Block, err = multiscale.DiscountEach(ctx, c.Backend.Threads(), slices.Concat(r.columns, r.joint), serial, c.m)
+	}
+	return err
+}
+
+func (c *comparison) serialColumns(x blas64.General, levels []*multiscale.Levels, m int) []bool {
+	if c.Independent {
+		return nil
+	}
+	return multiscale.Serial(x, levels, m, multiscale.Suspicion(c.Serial))
+}
+
+// discountKernels gives serial rows a basis for each kernel that is to be tried.
+func (c *comparison) discountKernels(ctx context.Context, res *Result) error {
+	const mostColumns = 32
+	if c.Independent {
+		return nil
+	}
+	first, second := multiscale.Spread(c.m), multiscale.Spread(c.n)
+	for i := range second {
+		second[i] += c.m
+	}
+	x, err := multiscale.SeriesOf(ctx, c.Backend, c.pools[0].set.Pick(append(first, second...)))
+	if err != nil {
+		return err
+	}
+	x = dense.Slice(x, 0, x.Rows, 0, min(x.Cols, mostColumns))
+	levels, err := multiscale.Columns(ctx, c.Backend.Threads(), x, 2, nil)
+	if err != nil {
+		return err
+	}
+	if c.Serial {
+		res.Block = 1
+	}
+	if !slices.Contains(c.serialColumns(x, levels, len(first)), true) {
+		return nil
+	}
+	c.ranks = &ranks{label: multiscale.Split(c.m, c.n), serial: true}
+	for _, p := range c.pools {
+		basis, err := multiscale.OfSet(ctx, c.Backend, p.set, c.Rank, seed.Derive(c.Seed, landmarkStream))
+		if err != nil {
+			return err
+		}
+		c.ranks.joint = append(c.ranks.joint, basis.Plain())
+	}
+	res.Block, err = multiscale.DiscountEach(ctx, c.Backend.Threads(), c.ranks.joint, slices.Repeat([]bool{true}, len(c.pools)), c.m)
+	return err
 }
 
 // cost is the rough nanoseconds of one arrangement.
@@ -72,36 +136,14 @@ func (c *comparison) joinByPermutation(ctx context.Context, plan permute.Plan, j
 // for serial rows, and on a single column it adds only its errors with rare values.
 func (c *comparison) joinInLinearTime(ctx context.Context, own float64) (float64, error) {
 	d := len(c.ranks.columns)
-	pValues, err := multiscale.Differences(ctx, c.Backend, slices.Concat(c.ranks.columns, c.ranks.joint), c.m, c.Serial)
-	if err != nil || d == 1 {
-		return pValues[0], err
+	pValues, err := multiscale.Differences(ctx, c.Backend, slices.Concat(c.ranks.columns, c.ranks.joint), c.m)
+	if err != nil || d < 2 {
+		return permute.Cauchy(pValues, nil), err
 	}
 	weights := append(slices.Repeat([]float64{columnsShare / float64(d)}, d), jointShare)
-	if !c.Serial {
+	if !c.serial() {
 		pValues, weights = append(pValues, own), append(weights, ownShare)
 	}
 	floats.Scale(1/floats.Sum(weights), weights)
 	return permute.Simes(pValues, weights), nil
-}
-
-// blockLength measures persistence within each sample, so that a difference between
-// the two is not taken for it.
-func (c *comparison) blockLength(ctx context.Context, res *Result) (int, error) {
-	var persistence float64
-	set := c.pools[0].set
-	for _, part := range []sample.Set{set.Slice(0, c.m), set.Slice(c.m, c.m+c.n)} {
-		if 4*part.Len() < set.Len() {
-			continue // too short to say more than the other
-		}
-		each, err := multiscale.PersistenceOf(ctx, c.Backend, part)
-		if err != nil {
-			return 0, err
-		}
-		persistence = max(persistence, each)
-	}
-	length, enough := multiscale.BlockLength(persistence, c.m+c.n)
-	if res.Block = length; !enough {
-		res.Notes = append(res.Notes, multiscale.TooPersistent)
-	}
-	return length, nil
 }

@@ -70,14 +70,18 @@ func TestLevelOfSerialRows(t *testing.T) {
 		{"heavy tails", testkit.Series(0.8, func(v float64) float64 { return v * v * v }), 3},
 		{"ties", testkit.Series(0.8, math.Round), 1},
 		{"rare", testkit.Series(0.8, func(v float64) float64 { return math.Floor(max(0, min(1, v-0.3))) }), 1},
+		{"AR(0.3)", testkit.Series(0.3, nil), 1},
+		{"AR(0.95)", testkit.Series(0.95, nil), 1},
+		{"slow under noise", testkit.Series(0.95, nil).Plus(testkit.Gaussian), 1},
 		{"independent", testkit.Gaussian, 1},
 	} {
 		for name, o := range map[string]Options{
 			"robust": {Robust: true, Permutations: 99}, "linear": {Robust: true, Null: Linear}, "plain": {Permutations: 99},
+			"plain linear": {Null: Linear},
 		} {
 			t.Run(c.name+"/"+name, func(t *testing.T) {
-				testkit.AtMost(t, testkit.Trials(20), 0.1, func(r *rand.Rand) float64 {
-					o.Serial, o.Seed = true, r.Uint64()
+				testkit.Holds(t, testkit.Trials(10), func(r *rand.Rand) float64 {
+					o.Seed = r.Uint64()
 					return must(Test(t.Context(), c.law.Draw(r, 200, c.columns), c.law.Draw(r, 200, c.columns), &o)).PValue
 				})
 			})
@@ -90,7 +94,25 @@ func TestPowerOnSerialRows(t *testing.T) {
 	power := testkit.Rejections(trials, func(r *rand.Rand) float64 {
 		x, y := law.Draw(r, 200, 1), law.Draw(r, 200, 1)
 		floats.AddConst(1.2, y.RawMatrix().Data)
-		return must(Test(t.Context(), x, y, &Options{Robust: true, Serial: true, Permutations: 199})).PValue
+		return must(Test(t.Context(), x, y, &Options{Robust: true, Permutations: 199})).PValue
 	})
 	testkit.Power(t, "a shift of 1.2 sd", trials, power, 0.8)
+}
+
+func TestASlowColumnDoesNotHideTheOthers(t *testing.T) {
+	for name, change := range map[string]func(row int) float64{
+		"a shift of 0.4 sd":            func(int) float64 { return 0.4 },
+		"a shift of 1 sd from halfway": func(row int) float64 { return float64(row / 100) },
+	} {
+		trials := testkit.Trials(10)
+		testkit.Power(t, name, trials, testkit.Rejections(trials, func(r *rand.Rand) float64 {
+			x, y := testkit.Gaussian.Draw(r, 200, 2), testkit.Gaussian.Draw(r, 200, 2)
+			x.SetCol(0, testkit.Series(0.99, nil)(r, 200))
+			y.SetCol(0, testkit.Series(0.99, nil)(r, 200))
+			for i := range 200 {
+				y.Set(i, 1, y.At(i, 1)+change(i))
+			}
+			return must(Test(t.Context(), x, y, &Options{Robust: true, Permutations: 99})).PValue
+		}), 0.85)
+	}
 }

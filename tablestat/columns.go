@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -46,7 +47,7 @@ func (s *samples) atMost(most, sample int) []int {
 }
 
 // testColumns tests each column alone, in linear time.
-func (s *samples) testColumns(ctx context.Context, batch int) ([]ColumnTest, error) {
+func (s *samples) testColumns(ctx context.Context, batch int, tokens map[string]float64) ([]ColumnTest, error) {
 	first := s.atMost(examinedRows, 0)
 	rows := slices.Concat(first, s.atMost(examinedRows, batch))
 	tests := make([]ColumnTest, len(s.inputs))
@@ -54,7 +55,8 @@ func (s *samples) testColumns(ctx context.Context, batch int) ([]ColumnTest, err
 		in := s.inputs[c]
 		x := dense.Gather(s.encoded(in), rows)
 		o := &mmd.Options{
-			Kernel: kernelmat.Delta{}, Null: mmd.Linear, Rank: 32, Seed: s.Seed, Backend: s.Backend.WithThreads(1),
+			Kernel: kernelmat.Delta{}, Null: mmd.Linear, Rank: 32, Independent: true,
+			Seed: s.Seed, Backend: s.Backend.WithThreads(1),
 		}
 		// The standard deviation is near the median distance, and costs far less.
 		if sd := stat.PopStdDev(x.Data, nil); in.Kind == dataset.Number && sd > 1e-100 && sd < 1e100 {
@@ -71,6 +73,9 @@ func (s *samples) testColumns(ctx context.Context, batch int) ([]ColumnTest, err
 	}
 	pValues := make([]float64, len(tests))
 	for c := range tests {
+		if p, ok := tokens[tests[c].Column]; ok {
+			tests[c].PValue = permute.Simes([]float64{tests[c].PValue, p}, nil)
+		}
 		pValues[c] = tests[c].PValue
 	}
 	for c, p := range s.adjust(pValues) {
@@ -90,7 +95,7 @@ func (s *samples) testRanks(ctx context.Context, tests []ColumnTest, batch int) 
 	if err != nil {
 		return err
 	}
-	pValues, err := multiscale.Differences(ctx, s.Backend, multiscale.Bases(levels), m, s.Serial)
+	pValues, err := s.differences(ctx, x, levels, m, s.Independent)
 	if err != nil {
 		return err
 	}
@@ -106,6 +111,19 @@ func (s *samples) testRanks(ctx context.Context, tests []ColumnTest, batch int) 
 		}
 	}
 	return nil
+}
+
+// differences tests each column of x, given its levels, as the robust test of package mmd does.
+func (s *samples) differences(ctx context.Context, x blas64.General, levels []*multiscale.Levels, m int, independent bool,
+) ([]float64, error) {
+	bases := multiscale.Bases(levels)
+	if !independent {
+		serial := multiscale.Serial(x, levels, m, multiscale.Suspicion(s.Serial))
+		if _, err := multiscale.DiscountEach(ctx, s.Backend.Threads(), bases, serial, m); err != nil {
+			return nil, err
+		}
+	}
+	return multiscale.Differences(ctx, s.Backend, bases, m)
 }
 
 // nameColumns returns the sentence that follows the verdict on samples that differ.

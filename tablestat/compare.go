@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/mmd"
@@ -125,7 +126,12 @@ func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by
 	if s.At != nil && len(s.rows) != 2 {
 		return nil, check.Optionf("%s needs two samples, not %d; test one batch at a time", check.Option("At"), len(s.rows))
 	}
-	s.glanceAtSamples()
+	s.independent = s.Independent
+	for _, rows := range s.rows[:2] {
+		if 4*len(rows) >= len(s.rows[0])+len(s.rows[1]) {
+			s.settleOrder(s.x, rows, multiscale.Order.Independent)
+		}
+	}
 	switch k := s.Kernel.(type) {
 	case kernelmat.Kernel[string]:
 		return compareCells(ctx, s, k, structured.Strings)
@@ -164,7 +170,7 @@ func compareCells[T any](ctx context.Context, s *samples, k kernelmat.Kernel[T],
 
 func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 	o := &mmd.Options{
-		Robust: c.robust(), Serial: c.Serial,
+		Robust: c.robust(), Serial: c.Serial, Independent: c.Independent,
 		Adaptive: c.Adaptive, Null: mmd.Null(c.Null), Permutations: c.Permutations, Rank: c.Rank,
 		Seed: c.Seed, Backend: c.Backend, MaxMemory: c.budget.MaxMemory(), Progress: c.Progress,
 	}
@@ -206,15 +212,21 @@ func (c comparer[S]) run(ctx context.Context) (*Comparisons, error) {
 }
 
 // describe words the result of one batch, and adds the tests of its columns.
-func (s *samples) describe(ctx context.Context, res *mmd.Result, batch int) (c *Comparison, err error) {
-	c = &Comparison{
+func (s *samples) describe(ctx context.Context, res *mmd.Result, batch int) (*Comparison, error) {
+	tokens, err := s.testTokens(ctx, batch)
+	if err != nil {
+		return nil, err
+	} else if len(tokens) == 0 {
+		noteAll(s.Options, res.Notes)
+	}
+	res.PValue = s.joinTokens(res.PValue, tokens)
+	c := &Comparison{
 		Statistic: res.Statistic, Estimator: "unbiased", Biased: res.Estimates.Biased,
 		PValue: res.PValue, Different: res.PValue <= s.Alpha, Calibration: res.Calibration,
 		Kernel: res.Kernel, Bandwidth: res.Bandwidth, Bandwidths: res.Bandwidths,
 		Samples: [2]string{s.names[0], s.names[batch]}, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: s.dropped,
 	}
-	noteAll(s.Options, res.Notes)
-	if c.Columns, err = s.testColumns(ctx, batch); err != nil {
+	if c.Columns, err = s.testColumns(ctx, batch, tokens); err != nil {
 		return nil, err
 	}
 	c.Verdict = s.verdict(c.PValue, inProse(c.Samples[:])+" come from different distributions") + s.nameColumns(c)

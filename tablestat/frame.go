@@ -20,10 +20,11 @@ import (
 // frame is the columns of a table, as the tests read them.
 type frame struct {
 	*Options
-	table   *dataset.Table
-	kept    []int // each row's number in the table that was given, if any were dropped
-	dropped int
-	budget  memory.Budget
+	table    *dataset.Table
+	kept     []int // each row's number in the table that was given, if any were dropped
+	dropped  int
+	budget   memory.Budget
+	sketches []sketch // of the columns whose forms the table holds, in a check for drift
 
 	encoder *dataset.Encoder
 	inputs  []dataset.Input // the numbers and categories

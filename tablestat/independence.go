@@ -85,6 +85,7 @@ func Independence(ctx context.Context, t *dataset.Table, groups []Group, opts *O
 		}
 	}
 	start := time.Now()
+	f.settleOrder(f.x, nil, harmlessInPairs)
 	var res *hsic.Result
 	if f.Given == nil {
 		res, err = hsic.TestJoint(ctx, variables, f.hsicOptions())
@@ -118,13 +119,12 @@ func Independence(ctx context.Context, t *dataset.Table, groups []Group, opts *O
 	d.Verdict = o.verdict(res.PValue, inProse(names)+claim)
 	noteAll(o, res.Notes)
 	o.noteFloor(d.Calibration, 1)
-	f.glanceAtGroups(groups)
 	return d, nil
 }
 
 func (f *frame) hsicOptions() *hsic.Options {
 	return &hsic.Options{
-		Robust: f.robust(), Serial: f.Serial,
+		Robust: f.robust(), Serial: f.Serial, Independent: f.Independent,
 		Null: hsic.Null(f.Null), Permutations: f.Permutations, Rank: f.Rank, Correction: f.Correction,
 		Seed: f.Seed, Backend: f.Backend, MaxMemory: f.budget.MaxMemory(), Progress: f.Progress,
 	}

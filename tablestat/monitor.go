@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -17,8 +20,9 @@ import (
 // memory. It is [mmd.Monitor] with columns that are matched by name. It comes from
 // [NewMonitor] or [Monitor.UnmarshalBinary], and is not safe for concurrent use.
 type Monitor struct {
-	encoder *dataset.Encoder
-	rows    mmd.Monitor
+	encoder  *dataset.Encoder
+	sketches []sketch
+	rows     mmd.Monitor
 }
 
 // Alarm tells that a stream has changed.
@@ -42,32 +46,67 @@ func (a Alarm) String() string {
 	return fmt.Sprintf("%s: the last %d rows differ from the reference %s", a.Place, a.Window, where)
 }
 
-// NewMonitor returns a monitor for changes from the reference, in its numbers and
-// categories. [Options.FalseAlarmEvery] sets how readily it raises an alarm.
+// NewMonitor returns a monitor for changes from the reference, in all its columns. Later
+// dates and fresh IDs are no change. [Options.FalseAlarmEvery] sets how readily it raises an alarm.
 func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*Monitor, error) {
 	f, err := newFrame(reference, opts, askMonitor)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.learnAloud(f.Columns, ""); err != nil {
+	used, errUsed := f.spelled(f.Columns)
+	ignored, errIgnored := f.spelled(f.Ignore)
+	if err := cmp.Or(errUsed, errIgnored); err != nil {
 		return nil, err
 	}
-	x, categorical, err := f.cells()
+	var names []string
+	for _, name := range reference.Names() {
+		if (len(used) == 0 || slices.Contains(used, name)) && !slices.Contains(ignored, name) {
+			names = append(names, name)
+		} else {
+			f.Ignore = append(slices.Clip(f.Ignore), name)
+		}
+	}
+	if _, err := f.sketchColumns(reference, names, multiscale.MaxCategories); err != nil {
+		return nil, err
+	}
+	if err := f.learnAloud(nil, ""); err != nil {
+		return nil, err
+	}
+	x, o, err := f.watchedCells(reference)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := mmd.NewMonitor(ctx, dense.Mat(x), &mmd.MonitorOptions{
-		FalseAlarmEvery: f.FalseAlarmEvery, Categorical: categorical, Serial: f.Serial,
-		Seed: f.Seed, Backend: f.Backend, MaxMemory: f.budget.MaxMemory(),
-	})
+	filled := dense.Clone(x)
+	fillBlanks(filled)
+	f.settleOrder(filled, nil, multiscale.Order.Independent)
+	o.FalseAlarmEvery, o.Serial, o.Independent = f.FalseAlarmEvery, f.Serial, f.Independent
+	o.Seed, o.Backend, o.MaxMemory = f.Seed, f.Backend, f.budget.MaxMemory()
+	rows, err := mmd.NewMonitor(ctx, dense.Mat(x), o)
 	if err != nil {
 		return nil, err
 	}
-	fillBlanks(x)
-	if c, correlation := multiscale.Neighbours(dense.Rows(x, 0, min(x.Rows, glanceRows))); correlation > 0 && !f.Serial {
-		f.noteSerial([]string{f.inputs[c].Name}, correlation)
+	return &Monitor{f.encoder, f.sketches, *rows}, nil
+}
+
+// watchedCells returns the frame's cells and then the tokens of its sketches, which come
+// from the whole table, with the options that describe those columns.
+func (f *frame) watchedCells(whole *dataset.Table) (x blas64.General, o *mmd.MonitorOptions, err error) {
+	o = &mmd.MonitorOptions{PartOf: map[int]int{}}
+	if x, o.Categorical, err = f.cells(); err != nil || f.sketches == nil {
+		return x, o, err
 	}
-	return &Monitor{f.encoder, *rows}, nil
+	columns := dense.Split(dense.Transpose(x))
+	for _, s := range f.sketches {
+		c, err := whole.Column(s.Column)
+		if err != nil {
+			return x, nil, err
+		}
+		for _, tokens := range s.tokens(c, x.Rows) {
+			o.PartOf[len(columns)] = slices.Index(f.names(), s.Column)
+			o.Categorical, columns = append(o.Categorical, len(columns)), append(columns, tokens)
+		}
+	}
+	return dense.Transpose(dense.Stack(columns)), o, nil
 }
 
 // Observe takes the rows of t as the next of the stream, and returns the alarms that
@@ -80,8 +119,11 @@ func (m *Monitor) Observe(ctx context.Context, t *dataset.Table) (alarms []Alarm
 	if err != nil {
 		return nil, err
 	}
-	f.inputs = m.encoder.Inputs()
-	x, _, err := f.cells()
+	f.inputs, f.sketches = m.encoder.Inputs(), m.sketches
+	if f.table, err = withForms(t, m.sketches, ""); err != nil || t.Len() == 0 {
+		return nil, err
+	}
+	x, _, err := f.watchedCells(t)
 	for i := 0; err == nil && i < x.Rows; i++ {
 		var raised *mmd.Alarm
 		if raised, err = m.rows.Observe(dense.Row(x, i)); raised != nil {
@@ -90,6 +132,16 @@ func (m *Monitor) Observe(ctx context.Context, t *dataset.Table) (alarms []Alarm
 		err = cmp.Or(err, ctx.Err())
 	}
 	return alarms, err
+}
+
+// Standing reports whether an alarm stands, since the latest rows still differ from the
+// reference, and in which columns. [Monitor.Observe] returns an alarm only when it begins.
+func (m *Monitor) Standing() (columns []string, stands bool) {
+	standing, stands := m.rows.Standing()
+	for _, c := range standing {
+		columns = append(columns, m.encoder.Inputs()[c].Name)
+	}
+	return columns, stands
 }
 
 // Rows returns the number of rows observed.
@@ -101,8 +153,9 @@ func (m *Monitor) Encoder() *dataset.Encoder { return m.encoder }
 const monitorKind = "table-monitor"
 
 type savedMonitor struct {
-	Encoder container.Blob `json:"encoder"`
-	Monitor container.Blob `json:"monitor"`
+	Encoder  container.Blob `json:"encoder"`
+	Monitor  container.Blob `json:"monitor"`
+	Sketches []sketch       `json:"sketches,omitempty"`
 }
 
 // MarshalBinary implements [encoding.BinaryMarshaler]. A monitor that is loaded goes on
@@ -117,7 +170,7 @@ func (m *Monitor) MarshalBinary() ([]byte, error) {
 		return nil, err
 	}
 	var w container.Writer
-	return w.Finish(monitorKind, savedMonitor{w.Blob(encoder), w.Blob(rows)})
+	return w.Finish(monitorKind, savedMonitor{w.Blob(encoder), w.Blob(rows), m.sketches})
 }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
@@ -127,10 +180,18 @@ func (m *Monitor) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	loaded := Monitor{encoder: new(dataset.Encoder)}
+	loaded := Monitor{encoder: new(dataset.Encoder), sketches: s.Sketches}
 	encoder, rows := r.Blob(s.Encoder), r.Blob(s.Monitor)
-	if err = cmp.Or(r.Err(), loaded.encoder.UnmarshalBinary(encoder), loaded.rows.UnmarshalBinary(rows)); err == nil {
+	if err = cmp.Or(r.Err(), loaded.encoder.UnmarshalBinary(encoder), loaded.rows.UnmarshalBinary(rows)); err != nil {
+		return err
+	}
+	for _, sketch := range s.Sketches {
+		_, known := tokenCounts[sketch.Kind]
+		r.Require(known, "it has a sketch of the unknown kind %q", sketch.Kind)
+	}
+	r.Require(loaded.rows.Columns() == len(loaded.encoder.Inputs()), "its columns are not those of its encoder")
+	if r.Err() == nil {
 		*m = loaded
 	}
-	return err
+	return r.Err()
 }

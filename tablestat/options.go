@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -24,9 +25,10 @@ type Options struct {
 	Ignore, Categorical, Numeric []string
 	// NoScale keeps numbers in their own units instead of standardising them.
 	NoScale bool
-	// Serial tells that the rows are in time order, so that neighbours may be alike.
-	// It is for all but [Select] and [Screen].
-	Serial bool
+	// Every test allows for neighbouring rows being alike, as in a time series, where it
+	// sees that they are. Serial makes it allow for that on fainter evidence, and is for all
+	// but [Select] and [Screen]. Independent declares that the order of the rows means nothing.
+	Serial, Independent bool
 
 	// Alpha is the level of the verdict, 0.05 by default. A [Monitor] goes by
 	// FalseAlarmEvery instead.
@@ -106,7 +108,7 @@ func (opts *Options) withDefaults(q question) (*Options, error) {
 	if correctionNames[o.Correction] == "" {
 		return nil, check.Optionf("there is no correction %q; use holm or bh", o.Correction)
 	}
-	return &o, cmp.Or(o.checkApplicable(q), checkKernel(o.Kernel))
+	return &o, cmp.Or(o.checkApplicable(q), multiscale.CheckOrder(o.Serial, o.Independent), checkKernel(o.Kernel))
 }
 
 func (o *Options) checkApplicable(q question) error {

@@ -63,6 +63,7 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 		return nil, err
 	}
 	start := time.Now()
+	f.settleOrder(f.x, nil, harmlessInPairs)
 	pairs, err := hsic.TestPairsWithGaps(ctx, variables, rows, f.hsicOptions())
 	if err != nil {
 		return nil, err
@@ -99,10 +100,9 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 		o.notef("each pair is tested on the rows in which both columns have a value, which are %d or more of %d",
 			fewest, t.Len())
 	}
-	if slices.ContainsFunc(pairs, func(p hsic.Pair) bool { return slices.Contains(p.Notes, multiscale.TooPersistent) }) {
-		o.notef("in some pairs, %s", multiscale.TooPersistent)
+	if slices.ContainsFunc(pairs, func(p hsic.Pair) bool { return slices.Contains(p.Notes, multiscale.ByChanges) }) {
+		o.notef("in some pairs, %s", multiscale.ByChanges)
 	}
-	f.glanceAtGroups(groups)
 	return all, nil
 }
 

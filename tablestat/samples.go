@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // A Sample is one of the tables that [Compare] takes.
@@ -24,9 +25,12 @@ type Sample struct {
 type samples struct {
 	*frame
 	tables []*dataset.Table // as they were given
+	whole  *dataset.Table   // their stack, before any sketch
 	names  []string
 	rows   [][]int        // of each sample
 	marks  map[string]int // the encoded column that marks a column's missing cells
+	// independent is the option as it was given, before the order of the rows was seen.
+	independent bool
 }
 
 // open stacks and encodes the tables. The sample of a row is that of its table, unless
@@ -85,13 +89,18 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 	return nil
 }
 
-func (s *samples) encodeSamples(names []string) error {
+func (s *samples) encodeSamples(names []string) (err error) {
+	const mostCategories = 1000 // that get a column each
 	absent := func(name string) bool { _, err := s.spelled([]string{name}); return err != nil }
 	s.Ignore = nil
 	s.Categorical = slices.DeleteFunc(slices.Clone(s.Categorical), absent)
 	s.Numeric = slices.DeleteFunc(slices.Clone(s.Numeric), absent)
-	if s.Kernel == nil {
+	given := s.Kernel != nil
+	if !given && s.table.Dates() == nil {
 		s.Kernel = s.defaultKernel(names)
+	}
+	if _, text := s.Kernel.(kernelmat.Kernel[string]); text && !given {
+		return nil // a blank is a text without words
 	}
 	switch {
 	case structured.IsKernel(s.Kernel) && len(names) > 1:
@@ -99,13 +108,14 @@ func (s *samples) encodeSamples(names []string) error {
 			s.Kernel, len(names), check.Option("Columns"))
 	case structured.IsKernel(s.Kernel):
 		return s.encodeComplete(nil, names)
-	case s.Columns == nil:
-		names = nil // which leaves out IDs and dates
+	}
+	if s.whole, err = s.sketchColumns(s.tables[0], names, mostCategories); err != nil {
+		return err
 	}
 	if !s.robust() {
-		return s.encodeComplete(names, nil)
+		return s.encodeComplete(nil, nil)
 	}
-	if err := s.encode(names); err != nil {
+	if err := s.encode(nil); err != nil {
 		return err
 	}
 	return s.addBlankColumns()

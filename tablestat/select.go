@@ -92,7 +92,7 @@ func newCandidates(t *dataset.Table, target *dataset.Target, opts *Options) (*ca
 		c.label = hsic.Column(target.Values)
 	}
 	c.options = &hsic.SelectOptions{
-		Categorical: categorical, Alpha: f.Alpha,
+		Categorical: categorical, Independent: f.Independent, Alpha: f.Alpha,
 		Seed: f.Seed, Backend: f.Backend, MaxMemory: f.budget.MaxMemory(), Progress: f.Progress,
 	}
 	return c, nil

@@ -1,68 +1,80 @@
 package tablestat
 
 import (
-	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/cell"
-	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 )
 
-// A glance for serial correlation takes in so many rows and columns.
-const glanceRows, glanceColumns = 2000, 200
-
-// neighbours returns the input, among some, whose neighbouring rows are the most
-// correlated, and that correlation. It is 0 unless it is plain to see.
-func (f *frame) neighbours(inputs []dataset.Input, rows []int) (name string, most float64) {
-	for _, in := range inputs[:min(len(inputs), glanceColumns)] {
-		x := dense.Gather(f.encoded(in), rows[:min(len(rows), glanceRows)])
-		if _, correlation := multiscale.Neighbours(x); correlation > most {
-			name, most = in.Name, correlation
-		}
-	}
-	return name, most
-}
-
-// glanceAtGroups notes serial correlation in two variables. In one alone it does no harm.
-func (f *frame) glanceAtGroups(groups []Group) {
-	if f.Serial {
+// settleOrder declares the rows of x independent if some of them, all by default, are
+// merely sorted by a column of the table. The tests on matrices see that themselves only
+// if they are given that column, as a number.
+func (f *frame) settleOrder(x blas64.General, rows []int, harmless func(multiscale.Order) bool) {
+	if f.Serial || f.Independent || x.Cols == 0 {
 		return
 	}
-	rows := make([]int, min(f.table.Len(), glanceRows))
-	for i := range rows {
-		rows[i] = i
+	if rows == nil {
+		rows = multiscale.Spread(x.Rows)
+	} else {
+		rows = dense.Pick(rows, multiscale.Spread(len(rows)))
 	}
-	var names []string
-	least := 1.0
-	for _, g := range groups[:min(len(groups), glanceColumns)] {
-		var inputs []dataset.Input
-		for _, name := range g.Columns {
-			if in := f.input(name); in.Width > 0 { // not text or graphs
-				inputs = append(inputs, in)
+	if keys := f.keys(rows); keys != nil {
+		x = dense.Gather(x, rows)
+		sorted := false
+		for c := range x.Cols {
+			order := multiscale.OrderOf(dense.Slice(x, 0, x.Rows, c, c+1), keys, multiscale.Suspicion(false)/float64(x.Cols))
+			if sorted = sorted || order.Persistence > 0; !harmless(order) {
+				return
 			}
 		}
-		if name, correlation := f.neighbours(inputs, rows); correlation > 0 {
-			names, least = append(names, name), min(least, correlation)
-		}
-	}
-	if len(names) > 1 {
-		f.noteSerial(names, least)
+		f.Independent = sorted
 	}
 }
 
-// glanceAtSamples looks within each of the first two samples.
-func (s *samples) glanceAtSamples() {
-	for i := 0; i < 2 && !s.Serial; i++ {
-		if name, correlation := s.neighbours(s.inputs, s.rows[i]); correlation > 0 {
-			s.noteSerial([]string{name}, correlation)
-			return
+// harmlessInPairs reports whether an order leaves a test of independence its level.
+func harmlessInPairs(o multiscale.Order) bool { return o.With(o) == 0 }
+
+// keys returns a few of the columns by which the rows are sorted or grouped. Dates and
+// counters are none, as rows in their order are a series.
+func (f *frame) keys(rows []int) (keys [][]float64) {
+	const most = 4
+	dates := f.table.Dates()
+	for _, name := range f.table.Names() {
+		if len(keys) == most || f.isSketched(name) || slices.Contains(dates, name) {
+			continue
+		}
+		c, _ := f.table.Column(name) // the name is the table's
+		if key := runsOf(c, rows); key != nil {
+			keys = append(keys, key)
+		} else if c.Numbers != nil {
+			numbers := dense.Pick(c.Numbers, rows)
+			if own := multiscale.Keys(dense.Of(len(rows), 1, numbers)); own != nil && !countsRows(name, numbers) {
+				keys = append(keys, own...)
+			}
 		}
 	}
+	return keys
 }
 
-func (o *Options) noteSerial(names []string, correlation float64) {
-	o.notef("neighbouring rows are correlated in %s (%.2f or more), which makes false alarms likely; "+
-		"if the rows are in time order, set %s", cell.List(names), math.Floor(100*correlation)/100, check.Option("Serial"))
+// runsOf numbers the runs of equal cells, if each value has one and they are few.
+func runsOf(c dataset.Column, rows []int) []float64 {
+	seen, previous := map[string]bool{}, ""
+	var runs []float64
+	for i, row := range rows {
+		if text := c.Text(row); i == 0 || text != previous {
+			if seen[text] || 4*len(seen) > len(rows) || len(seen) > 8+i/2 {
+				return nil
+			}
+			seen[text], previous = true, text
+		}
+		runs = append(runs, float64(len(seen)))
+	}
+	if len(seen) < 2 {
+		return nil
+	}
+	return runs
 }

@@ -220,24 +220,6 @@ func TestScreenFindsHundredsOfGenes(t *testing.T) {
 	}
 }
 
-func TestSerialRowsAreNoted(t *testing.T) {
-	for phi, want := range map[float64]bool{0: false, 0.8: true} {
-		draw := func(from uint64) *dataset.Table {
-			return must(dataset.FromMatrix(testkit.Series(phi, nil).Draw(seed.Stream(from), 200, 3), nil))
-		}
-		var notes [4]string
-		must(Independence(t.Context(), draw(1), groups("x1", "x2"), noting(&notes[0])))
-		must(Pairs(t.Context(), draw(1), noting(&notes[1])))
-		must(Compare(t.Context(), []Sample{{"a", draw(1)}, {"b", draw(2)}}, noting(&notes[2])))
-		must(NewMonitor(t.Context(), draw(1), noting(&notes[3])))
-		for i, text := range notes {
-			if strings.Contains(text, "set Options.Serial") != want {
-				t.Errorf("test %d at φ = %v: the notes are %q", i, phi, text)
-			}
-		}
-	}
-}
-
 func TestMonitorNamesANewCategory(t *testing.T) {
 	draw := func(from uint64, n int, header []string, trees ...string) *dataset.Table {
 		var records [][]string

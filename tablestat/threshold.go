@@ -18,7 +18,7 @@ func sharpen(o *mmd.Options, results []*mmd.Result, threshold float64) bool {
 	}
 	if threshold >= finest {
 		o.Permutations = int(10/threshold) - 1
-	} else if o.Robust || !o.Serial {
+	} else {
 		o.Null = cmp.Or(o.Null, mmd.Linear)
 	}
 	return true

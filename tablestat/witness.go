@@ -125,6 +125,10 @@ func (s *samples) readPoints() (any, error) {
 			return nil, err // the encoder's error would speak of a model
 		}
 	}
+	var err error
+	if s.At, err = withForms(s.At, s.sketches, s.blankForm()); err != nil {
+		return nil, err
+	}
 	encoded, err := s.encodePoints()
 	if err != nil {
 		return nil, err

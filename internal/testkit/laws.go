@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -54,4 +55,19 @@ func (law Law) Draw(r *rand.Rand, n, columns int) *mat.Dense {
 		x.SetCol(j, law(r, n))
 	}
 	return x
+}
+
+// Walk is a random walk, which never forgets its past.
+func Walk(r *rand.Rand, n int) []float64 {
+	steps := Gaussian(r, n)
+	return floats.CumSum(steps, steps)
+}
+
+// Plus returns the law of the sum of two independent draws.
+func (law Law) Plus(other Law) Law {
+	return func(r *rand.Rand, n int) []float64 {
+		values := law(r, n)
+		floats.Add(values, other(r, n))
+		return values
+	}
 }

@@ -91,3 +91,16 @@ func Uniform(sorted []float64, least float64) error {
 	}
 	return nil
 }
+
+// Holds checks that a test rejects from 2% to 8% of true nulls at the level 0.05. Fewer than
+// 400 trials need only be within the binomial's 0.1% tails of that.
+func Holds(t *testing.T, trials int, pValue func(rng *rand.Rand) float64) {
+	t.Helper()
+	const least, most = 0.02, 0.08
+	n, hits := float64(trials), atMost(PValues(trials, pValue), 0.05)
+	t.Logf("rejected %.1f%% of %d", 100*hits/n, trials)
+	outside := distuv.Binomial{N: n, P: most}.Survival(hits-1) < 1e-3 || distuv.Binomial{N: n, P: least}.CDF(hits) < 1e-3
+	if outside || trials >= 400 && (hits < least*n || hits > most*n) {
+		t.Error("that is not from 2% to 8%")
+	}
+}

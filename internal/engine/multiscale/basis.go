@@ -32,6 +32,7 @@ type Basis struct {
 
 	levels      *Levels   // if the features are those of one column
 	persistence []float64 // of each feature, once Persist is called
+	discounts   []float64 // of each feature's squared covariance, once Discount is called
 }
 
 // Scale is one kernel.
@@ -117,6 +118,13 @@ func OfSet(ctx context.Context, be backend.Backend, set sample.Set, rank int, fr
 		b.Scales, b.Coarse = powers(b.Scales[0].Weights, 1, 2, 0.5, 0.25), true
 	}
 	return b, err
+}
+
+// Plain returns b under its first kernel alone.
+func (b *Basis) Plain() *Basis {
+	plain := *b
+	plain.Scales = []Scale{{b.Scales[0].Weights, 1}}
+	return &plain
 }
 
 // Principal returns the principal components of some features, down to the given

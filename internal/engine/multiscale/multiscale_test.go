@@ -48,7 +48,7 @@ func TestRareCoincidences(t *testing.T) {
 		for k := c.both; k <= c.first; k++ {
 			exact += math.Exp(ways(c.first, k) + ways(c.rows-c.first, c.second-k) - ways(c.rows, c.second))
 		}
-		p, err := PValue(t.Context(), auto.Default(), Ranked(x, Features).Basis(), Ranked(y, Features).Basis())
+		p, err := PValue(t.Context(), auto.Default(), Ranked(x, Features).Basis(), Ranked(y, Features).Basis(), 0)
 		if err != nil || p < exact/2 || p > 3*exact {
 			t.Errorf("%+v: got %.3g, %v; the exact one-sided p-value is %.3g", c, p, err, exact)
 		}
@@ -58,9 +58,9 @@ func TestRareCoincidences(t *testing.T) {
 func TestATableOfLevelsStandsForTheRows(t *testing.T) {
 	r := seed.Stream(1)
 	x, y := Ranked(testkit.Gaussian(r, 2000), Features).Basis(), Categories(testkit.Tied(r, 2000)).Basis()
-	byTable, _ := PValue(t.Context(), auto.Default(), x, y)
+	byTable, _ := PValue(t.Context(), auto.Default(), x, y, 0)
 	x.levels = nil
-	if byRows, err := PValue(t.Context(), auto.Default(), x, y); err != nil || math.Abs(byRows-byTable) > 1e-9 {
+	if byRows, err := PValue(t.Context(), auto.Default(), x, y, 0); err != nil || math.Abs(byRows-byTable) > 1e-9 {
 		t.Errorf("got %v and %v, %v", byTable, byRows, err)
 	}
 }

@@ -66,7 +66,7 @@ func permuteTogether(ctx context.Context, products permute.Products, plan permut
 		statistics []float64
 	}
 	var members []member
-	n, at := moved.Rows, 0
+	n, at, discounts := moved.Rows, 0, slices.Repeat([]float64{1}, products.Fixed.Cols)
 	for _, b := range fixed {
 		into := dense.Slice(products.Fixed, 0, n, at, at+b.Cols)
 		err := b.Each(ctx, products.Backend.Threads(), blocks.Size, func(_, lo int, block blas64.General) {
@@ -80,10 +80,14 @@ func permuteTogether(ctx context.Context, products permute.Products, plan permut
 				members = append(members, member{at, at + b.Cols, x, y, make([]float64, plan.Count)})
 			}
 		}
+		copy(discounts[at:], b.discounts)
 		at += b.Cols
 	}
 	products.Use = func(arrangement int, product blas64.General) {
 		simd.Mul(product.Data, product.Data)
+		for i := 0; i < product.Rows && arrangement == 0; i++ {
+			simd.Mul(dense.Row(product, i), discounts)
+		}
 		for _, m := range members {
 			m.statistics[arrangement] = Weigh(dense.Slice(product, 0, product.Rows, m.lo, m.hi), m.y, m.x)
 		}

@@ -1,6 +1,7 @@
 package multiscale
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -11,20 +12,21 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
 	"github.com/kernelnet/kernelnet/internal/engine/permute"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 )
 
 // PValue tests independence without permutations, in one pass over the rows. It joins
-// the p-values of all pairs of kernels by Simes' rule.
+// the p-values of all pairs of kernels by Cauchy's rule. The persistence is that of the
+// variables' product; unless it is 0, both bases need [Basis.Persist].
 //
 // Each is read from the χ² mixture of the kernels' eigenvalues. That law's tail is too
 // light when a few rare rows decide the statistic, so the larger of two p-values is
 // taken: one has the exact variance over permutations, and the other replaces each
 // squared covariance with its [Deviance].
-func PValue(ctx context.Context, be backend.Backend, x, y *Basis) (float64, error) {
+func PValue(ctx context.Context, be backend.Backend, x, y *Basis, persistence float64) (float64, error) {
 	if x.Cols == 0 || y.Cols == 0 {
 		return 1, nil
 	}
@@ -33,13 +35,21 @@ func PValue(ctx context.Context, be backend.Backend, x, y *Basis) (float64, erro
 		return 0, err
 	}
 	n := float64(x.Rows)
-	squares, deviances := m.cross, m.fourth
+	squares, deviances, shortfalls := m.cross, m.fourth, dense.New(x.Cols, y.Cols)
 	for i, sum := range m.cross.Data {
 		squares.Data[i] = sum * sum
-		if x.persistence != nil && y.persistence != nil {
-			squares.Data[i] /= Inflation(x.persistence[i/y.Cols] * y.persistence[i%y.Cols])
+		j, k := i/y.Cols, i%y.Cols
+		if persistence > 0 {
+			squares.Data[i] /= Inflation(min(persistence, x.persistence[j]*y.persistence[k]))
 		}
 		deviances.Data[i] = squares.Data[i] * Deviance(m.fourth.Data[i]/n)
+		if x.discounts != nil { // which allows for a few rows' deciding too
+			squares.Data[i] *= x.discounts[j]
+			deviances.Data[i] = min(deviances.Data[i], squares.Data[i])
+		}
+		if a, b := m.kurtoses[0][j]/n, m.kurtoses[1][k]/n; min(a, b) > rareKurtosis {
+			shortfalls.Data[i] = n * (1 - meanDeviance(n/(a*b)))
+		}
 	}
 	var pValues, priors []float64
 	for a, first := range x.Scales {
@@ -53,12 +63,15 @@ func PValue(ctx context.Context, be backend.Backend, x, y *Basis) (float64, erro
 			exact.Diagonals[0][0], exact.Diagonals[1][1] = m.diagonals[0][a], m.diagonals[1][b]
 			exact.Inner[0][1], even.Inner[0][1] = Weigh(squares, first, second), Weigh(deviances, first, second)
 			if !exact.Degenerate() && !even.Degenerate() {
+				if exact.Score() > 1 { // only coincidences are cut, and so only they are owed the mean that goes
+					even.Inner[0][1] += Weigh(shortfalls, first, second)
+				}
 				p = crosscov.Tail(first.Weights, second.Weights, min(exact.Score(), even.Score()), 1e-4)
 			}
 			pValues, priors = append(pValues, p), append(priors, first.Prior*second.Prior)
 		}
 	}
-	return permute.Simes(pValues, priors), nil
+	return permute.Cauchy(pValues, priors), nil
 }
 
 // Deviance returns the factor that turns a squared z-score into the deviance of a
@@ -72,10 +85,50 @@ func Deviance(ratio float64) float64 {
 	return 2 * (ratio*math.Log(ratio) - ratio + 1) / ((ratio - 1) * (ratio - 1))
 }
 
+// rareKurtosis is the mean fourth power from which a feature marks a rare event. That
+// event's share of the rows is about its inverse.
+const rareKurtosis = 4
+
+// meanDeviance is the mean of a squared z-score times its [Deviance], for a Poisson count
+// of the given mean. It is far below 1 for events that seldom meet.
+func meanDeviance(expected float64) (mean float64) {
+	if expected > 20 {
+		return 1
+	}
+	chance := math.Exp(-expected)
+	for count := 0.0; count < 6+4*expected; count++ {
+		mean += chance * (count - expected) * (count - expected) / expected * Deviance(count/expected)
+		chance *= expected / (count + 1)
+	}
+	return mean
+}
+
+// Linear tests two sets of features for independence under their own kernels, in one pass
+// unless the p-value is small and a few rare rows may have made it so.
+func Linear(ctx context.Context, be backend.Backend, x, y sample.Features) (*crosscov.Covariance, float64, error) {
+	c, err := crosscov.OfFeatures(ctx, be, x, y)
+	if err != nil {
+		return nil, 0, err
+	}
+	p, err := c.PValue(be)
+	kurtosis := c.Rows * c.Diagonals[0][0] / (c.Trace[0] * c.Trace[0]) * c.Rows * c.Diagonals[1][1] / (c.Trace[1] * c.Trace[1])
+	if err != nil || p > 0.05 || !(kurtosis > max(rareKurtosis*rareKurtosis, c.Rows/100)) {
+		return c, p, err
+	}
+	first, errX := Principal(ctx, be, &x.Source, 1e-6)
+	second, errY := Principal(ctx, be, &y.Source, 1e-6)
+	if err := cmp.Or(errX, errY); err != nil {
+		return nil, 0, err
+	}
+	careful, err := PValue(ctx, be, first, second, 0)
+	return c, max(p, careful), err
+}
+
 // moments are sums over rows of the features f and g of two bases.
 type moments struct {
 	cross, fourth blas64.General // of fⱼ·gₖ, and of its square
 	diagonals     [2][]float64   // of each kernel's squared diagonal
+	kurtoses      [2][]float64   // of each feature's fourth power
 
 	be      backend.Backend
 	bases   [2]*Basis
@@ -103,6 +156,7 @@ func momentsOf(ctx context.Context, be backend.Backend, x, y *Basis) (*moments, 
 		return &moments{
 			cross: dense.New(x.Cols, y.Cols), fourth: dense.New(x.Cols, y.Cols),
 			diagonals: [2][]float64{make([]float64, len(x.Scales)), make([]float64, len(y.Scales))},
+			kurtoses:  [2][]float64{make([]float64, x.Cols), make([]float64, y.Cols)},
 			be:        be.WithThreads(1), bases: [2]*Basis{x, y}, second: second, counts: counts,
 		}
 	})
@@ -124,6 +178,8 @@ func (m *moments) Add(lo int, block blas64.General) {
 			}
 			m.diagonals[side][s] += simd.Dot(diagonal.Data, m.counted(diagonal, lo).Data)
 		}
+		simd.Mul(squares.Data, squares.Data)
+		simd.Axpy(float64(f.Rows), dense.ColumnMeans(m.counted(squares, lo)), m.kurtoses[side])
 	}
 }
 
@@ -142,26 +198,8 @@ func (m *moments) counted(a blas64.General, lo int) blas64.General {
 func (m *moments) Merge(other *moments) {
 	floats.Add(m.cross.Data, other.cross.Data)
 	floats.Add(m.fourth.Data, other.fourth.Data)
-	floats.Add(m.diagonals[0], other.diagonals[0])
-	floats.Add(m.diagonals[1], other.diagonals[1])
-}
-
-// Differences tests each basis for a difference between its first m rows and the rest.
-func Differences(ctx context.Context, be backend.Backend, bases []*Basis, m int, serial bool) ([]float64, error) {
-	n, each := bases[0].Rows, be.WithThreads(max(1, be.Threads()/len(bases)))
-	label, pValues := Split(m, n-m), make([]float64, len(bases))
-	lo, hi := 0, m // the larger sample
-	if 2*m < n {
-		lo, hi = m, n
+	for side := range m.bases {
+		floats.Add(m.diagonals[side], other.diagonals[side])
+		floats.Add(m.kurtoses[side], other.kurtoses[side])
 	}
-	if serial {
-		label.Persist(lo, hi)
-	}
-	return pValues, parallel.Try(ctx, be.Threads(), len(bases), func(_, i int) (err error) {
-		if serial {
-			bases[i].Persist(lo, hi)
-		}
-		pValues[i], err = PValue(ctx, each, bases[i], label)
-		return err
-	})
 }

@@ -81,6 +81,16 @@ func (j *Joint) PValue() float64 {
 	return PValue(j.scores, 1e-7)
 }
 
+// MidPValue counts half of the arrangements that tie with arrangement 0. Where values are
+// rare so many do that [Joint.PValue] would use a small part of the level.
+func (j *Joint) MidPValue() float64 {
+	p := j.PValue()
+	if p == 1 {
+		return 1
+	}
+	return (p + PValue(j.scores, -1e-7) + 1/float64(len(j.scores))) / 2
+}
+
 // byPValue returns the indices of the p-values, the smallest first.
 func byPValue(pValues []float64) []int {
 	order := make([]int, len(pValues))
@@ -101,6 +111,19 @@ func Simes(pValues, weights []float64) float64 {
 		joined = min(joined, pValues[i]/min(weight, 1))
 	}
 	return joined
+}
+
+// Cauchy joins the p-values of tests that largely agree (Liu and Xie, 2020), where [Simes]
+// would leave half of the level unused. Their weights sum to 1, and nil means equal ones.
+func Cauchy(pValues, weights []float64) float64 {
+	if slices.Min(pValues) == slices.Max(pValues) {
+		return pValues[0]
+	}
+	scores := make([]float64, len(pValues))
+	for i, p := range pValues {
+		scores[i] = 1 / math.Tan(math.Pi*min(p, 0.9)) // the cap keeps one p of 1 from outvoting all
+	}
+	return math.Atan2(1, stat.Mean(scores, weights)) / math.Pi
 }
 
 // Adjust corrects p-values for their number: by Benjamini and Hochberg's method if

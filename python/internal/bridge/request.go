@@ -50,6 +50,7 @@ type settings struct {
 	Null         string  `json:"null"`
 	Permutations int     `json:"n_resamples"`
 	Serial       bool    `json:"serial"`
+	Independent  bool    `json:"independent"`
 
 	Categorical []string `json:"categorical"`
 	Numeric     []string `json:"numeric"`

@@ -28,7 +28,7 @@ func (r *request) prepareTest(out *outcome) (samples []tablestat.Sample, _ *tabl
 	kernel, err := estimator.ParseKernel(s.Kernel, s.Sigma)
 	return samples, &tablestat.Options{
 		Categorical: s.Categorical, Numeric: s.Numeric, NoScale: !s.Scale, Given: r.Given,
-		Kernel: kernel, Null: s.Null, Permutations: s.Permutations, Serial: s.Serial,
+		Kernel: kernel, Null: s.Null, Permutations: s.Permutations, Serial: s.Serial, Independent: s.Independent,
 		Seed: s.Seed, MaxMemory: int64(s.MaxMemory), Backend: s.backend(),
 		Note: func(m fault.Message) { out.Notes = append(out.Notes, r.word(m)) },
 	}, err

@@ -63,6 +63,7 @@ def hsic_test(
     null: Literal["permutation", "gamma", "linear"] | None = None,
     n_resamples: int | None = None,
     serial: bool = False,
+    independent: bool = False,
     categorical: Columns = None,
     numeric: Columns = None,
     scale: bool = True,
@@ -88,7 +89,10 @@ def hsic_test(
     n_resamples : int, optional
         The number of permutations, by default 999.
     serial : bool, default=False
-        The rows are in time order, and neighbours may be alike.
+        Allow for even faint correlation of neighbouring rows. Clear correlation is
+        allowed for unasked.
+    independent : bool, default=False
+        The order of the rows means nothing.
     categorical, numeric, scale, max_memory, n_jobs, random_state
         As in `KNetRegressor`. Columns without a name are x, y and given, or x1, x2, ….
     """
@@ -100,7 +104,8 @@ def hsic_test(
             raise ValueError(f"x has {tables[0].rows} rows and {table.title} has {table.rows}")
         table.names = [f"{table.title}.{n}" if uses[n] > 1 else n for n in table.names]
     settings = scalars(kernel=kernel, sigma=sigma, null=null, n_resamples=n_resamples)
-    settings |= scalars(serial=serial, scale=scale, max_memory=max_memory, n_jobs=n_jobs)
+    settings |= scalars(serial=serial, independent=independent)
+    settings |= scalars(scale=scale, max_memory=max_memory, n_jobs=n_jobs)
     names = [name for table in tables for name in table.names]
     blocks = [block for table in tables for block in table.encode()["blocks"]]
     settings |= _kinds(names, categorical, numeric)
@@ -123,6 +128,7 @@ def mmd_test(
     null: Literal["permutation", "linear"] | None = None,
     n_resamples: int | None = None,
     serial: bool = False,
+    independent: bool = False,
     categorical: Columns = None,
     numeric: Columns = None,
     scale: bool = True,
@@ -144,7 +150,8 @@ def mmd_test(
     elif unmatched := set(first.names) ^ set(second.names):
         raise ValueError(f"the columns {sorted(unmatched)} are in only one of x and y")
     settings = scalars(kernel=kernel, sigma=sigma, null=null, n_resamples=n_resamples)
-    settings |= scalars(serial=serial, scale=scale, max_memory=max_memory, n_jobs=n_jobs)
+    settings |= scalars(serial=serial, independent=independent)
+    settings |= scalars(scale=scale, max_memory=max_memory, n_jobs=n_jobs)
     settings |= _kinds(first.names, categorical, numeric)
     done = Call(
         "mmd",

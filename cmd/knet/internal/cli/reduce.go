@@ -124,20 +124,37 @@ func (a *app) reduceByISM(ctx context.Context, t *dataset.Table, f *reduceFlags)
 		labels = folds.QuantileClasses(target.Values)
 		a.notef("the method ism needs classes, so the label is cut at its quantiles into %d", slices.Max(labels)+1)
 	}
-	m, err := ism.Fit(ctx, x, labels, &ism.Options{
+	o := ism.Options{
 		Width: int(f.dims), Rule: ism.WidthRule(f.rule), Sigma: f.kernel.bandwidth(),
 		Seed: a.seed, MaxMemory: a.maxMemory, Backend: a.be, Progress: a.progress,
-	})
+	}
+	m, err := ism.Fit(ctx, x, labels, &o)
 	if err != nil {
 		return nil, nil, err
 	}
 	s := m.Summary()
 	a.notef("ism: width %d, σ = %.3g, HSIC = %.3g, %d iterations (stopped by: %s)", s.Width, s.Sigma, s.HSIC, s.Iterations, s.Stop)
+	all := x
 	if labelled.Len() < t.Len() {
-		if x, err = encoder.Encode(t, nil); err != nil {
+		if all, err = encoder.Encode(t, nil); err != nil {
 			return nil, nil, err
 		}
 	}
-	z, err := m.Transform(ctx, x)
+	z, err := m.Transform(ctx, all)
+	if err != nil || !canMemorise(x) {
+		return z, target, err
+	}
+	a.notef("with so many columns for the rows, each row is placed by a projection that was learned without it")
+	heldOut, err := projectHeldOut(ctx, m, x, labels, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	label, err := t.Column(target.Name)
+	for row, next := 0, 0; err == nil && row < t.Len() && next < labelled.Len(); row++ {
+		if all == x || label.Text(row) != "" {
+			z.SetRow(row, heldOut.RawRowView(next))
+			next++
+		}
+	}
 	return z, target, err
 }

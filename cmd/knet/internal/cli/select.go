@@ -40,6 +40,7 @@ however much they repeat each other.`,
 	cmd.Flags().Float64Var(&f.options.Alpha, "alpha", defaultAlpha, "level `P`, or under --screen the false discovery rate")
 	cmd.MarkFlagsMutuallyExclusive("screen", "count")
 	cmd.MarkFlagsMutuallyExclusive("screen", "plot")
+	f.addIndependent(cmd)
 	f.read.addLabel(cmd)
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)

@@ -26,7 +26,7 @@ type testFlags struct {
 func (f *testFlags) add(cmd *cobra.Command, plotUsage string, nulls ...string) {
 	o := &f.options
 	addOutput(cmd, "plot", &f.plot, plotFile, "draw "+plotUsage+" in a .png or .svg `FILE`")
-	f.addSerial(cmd.Flags())
+	f.addOrder(cmd)
 	section(cmd, sectionMethod, func(flags *pflag.FlagSet) {
 		choiceFlag(cmd, flags, &o.Null, "null", "", "source of the p-value (default: by size)", nulls...)
 		flags.Var((*count)(&o.Permutations), "permutations", "number of random permutations (default 999)")
@@ -39,8 +39,16 @@ func (f *testFlags) add(cmd *cobra.Command, plotUsage string, nulls ...string) {
 	f.read.addFile(cmd)
 }
 
-func (f *testFlags) addSerial(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.options.Serial, "serial", false, "the rows are in time order, and neighbours may be alike")
+// addOrder adds the flags that say what the order of the rows means.
+func (f *testFlags) addOrder(cmd *cobra.Command) {
+	f.addIndependent(cmd)
+	cmd.Flags().BoolVar(&f.options.Serial, "serial", false, "allow for even faint correlation of neighbouring rows")
+	cmd.MarkFlagsMutuallyExclusive("serial", "independent")
+}
+
+func (f *testFlags) addIndependent(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.options.Independent, "independent", false,
+		"the order of the rows means nothing (default: allow for neighbours that are alike)")
 }
 
 // testOptions checks the flags before any input is read, and completes the options.
@@ -67,7 +75,7 @@ func printNull(w io.Writer, n tablestat.Calibration) {
 		null += "; the statistic is a low-rank approximation"
 	}
 	if n.Block > 1 {
-		null += fmt.Sprintf(", in blocks of %d rows", n.Block)
+		null += fmt.Sprintf("; up to %d neighbouring rows count as one", n.Block)
 	}
 	if n.Robust {
 		fmt.Fprintln(w, "test\trobust: several bandwidths, on ranks, joined in one p-value")

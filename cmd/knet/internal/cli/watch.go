@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
@@ -33,7 +34,7 @@ func (a *app) watchCommand() *cobra.Command {
 		Short:   "Raise an alarm when a stream of rows drifts",
 		Long: `Read the rows of STREAM as they come, and print a line when they begin to differ
 from those of REFERENCE, with the columns that have changed. Memory is constant.
-The exit status is 3 if there was an alarm.
+The exit status is 3 if there was an alarm, or if one from an earlier run stands.
 
 Under --json each alarm is one line of JSON, and a last line sums up.`,
 		Example: `  tail -n +1 -f orders.csv | knet watch january.csv -
@@ -46,7 +47,7 @@ Under --json each alarm is one line of JSON, and a last line sums up.`,
 	addOutput(cmd, "state", &f.state, stateFile, "go on from the state in `FILE`, if it is there, and save it at the end")
 	cmd.Flags().BoolVar(&f.stop, "stop", false, "stop at the first alarm")
 	cmd.Flags().StringSliceVar(&f.options.Columns, "columns", nil, "watch only these `COLS`")
-	f.addSerial(cmd.Flags())
+	f.addOrder(cmd)
 	f.read.addColumns(cmd)
 	f.read.addFile(cmd)
 	return cmd
@@ -101,9 +102,21 @@ func (a *app) watch(ctx context.Context, reference, stream string, f *watchFlags
 		return err
 	}
 	rows := m.Rows() - before
-	summary := fmt.Sprintf("%s in %s", cell.Count(alarms, "alarm"), cell.Count(rows, "row"))
-	last, _ := a.withNotes(map[string]int{"alarms": alarms, "rows": rows}) // numbers always encode
-	if err = a.printLine(json.RawMessage(last), summary); alarms > 0 {
+	summary := struct {
+		Alarms   int      `json:"alarms"`
+		Rows     int      `json:"rows"`
+		Standing []string `json:"standing,omitzero"`
+		Notes    []string `json:"notes"`
+	}{Alarms: alarms, Rows: rows, Notes: append([]string{}, a.noted...)}
+	text := fmt.Sprintf("%s in %s", cell.Count(alarms, "alarm"), cell.Count(rows, "row"))
+	columns, stands := m.Standing()
+	if stands && alarms == 0 {
+		summary.Standing, text = append([]string{}, columns...), text+", but an earlier alarm stands"
+		if columns != nil {
+			text += " in " + cell.List(columns)
+		}
+	}
+	if err = a.printLine(summary, text); alarms > 0 || stands {
 		return fmt.Errorf("%w: the stream has drifted from the reference", errDrift)
 	}
 	return err
@@ -120,7 +133,10 @@ func (a *app) printLine(v any, text string) error {
 func (a *app) openMonitor(ctx context.Context, reference string, f *watchFlags) (*tablestat.Monitor, error) {
 	if info, err := os.Stat(f.state); err == nil && info.Size() > 0 {
 		m := new(tablestat.Monitor)
-		if err := container.Load(f.state, a.maxMemory, m); err != nil {
+		if err := container.Load(f.state, a.maxMemory, m); errors.Is(err, fault.ErrModelFile) {
+			return nil, check.ModelFilef("the state file %s is damaged, or is not one that this release of knet watch saves; "+
+				"restore a copy, or delete it to start again from the reference", f.state)
+		} else if err != nil {
 			return nil, err
 		}
 		a.notef("going on after row %d, with the reference and the settings that are in %s", m.Rows(), f.state)
