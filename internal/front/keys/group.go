@@ -18,7 +18,8 @@ const (
 	manyRepeats = 2000
 	// A few levels are a category that new rows will share. fewGroups are enough if the
 	// name or the layout of the table says that they are groups, and otherwise it takes manyGroups.
-	fewGroups, manyGroups = 8, 20
+	// Short of a crowd, such levels must also have traits, or they are merely a category with an effect.
+	fewGroups, manyGroups, crowd = 8, 20, 100
 	// Those who are sampled get about as many rows each, whereas a few countries or products take
 	// most of a table. Evenness is the effective number of levels over their number.
 	leastEvenness = 0.4
@@ -120,6 +121,9 @@ func (g *grouping) evidence(y *outcome, times []float64) float64 {
 	share, clear := g.likeness(y.errors())
 	certain := named && effective >= manyGroups || panel && g.rows >= count*v.moments/2
 	if alike := clear && (named || inRuns || even && share >= leastLikeness || share >= telling); !certain && !alike {
+		return 0
+	}
+	if !named && !inRuns && !panel && effective < crowd && !g.hasTraits(y.table, y.inputs) {
 		return 0
 	}
 	evidence := 1 + max(share, 0)

@@ -85,38 +85,48 @@ func TestFindTime(t *testing.T) {
 }
 
 func TestFindGroup(t *testing.T) {
-	text := func(i int, r *rand.Rand) []any { return []any{fmt.Sprint("p", i/10), effect(i/10) + r.NormFloat64()} }
-	number := func(i int, r *rand.Rand) []any { return []any{i / 10, effect(i/10) + r.NormFloat64()} }
+	// A level has a trait and an effect.
+	number := func(i int, r *rand.Rand) []any {
+		return []any{i / 10, effect(i/10+100) + r.Float64(), effect(i/10) + r.NormFloat64()}
+	}
+	text := func(i int, r *rand.Rand) []any { return append([]any{fmt.Sprint("p", i/10)}, number(i, r)[1:]...) }
 	for _, c := range []struct {
 		about string
 		names []string
 		row   cells
 		want  string
 	}{
-		{"an ID of words", []string{"a"}, text, "a"},
-		{"an ID of whole numbers", []string{"a"}, number, "a"},
+		{"an ID of words", []string{"a", "x"}, text, "a"},
+		{"an ID of whole numbers", []string{"a", "x"}, number, "a"},
 		{"an ID by its name", []string{"patientId"}, func(i int, r *rand.Rand) []any { return []any{i / 10, r.Float64()} }, "patientId"},
 		{"a measure", []string{"a"}, func(i int, r *rand.Rand) []any {
 			return []any{i / 10, 3*math.Sin(float64(i/10)/6) + r.NormFloat64()}
 		}, ""},
 		{"a category without an effect", []string{"a"}, func(i int, r *rand.Rand) []any { return []any{fmt.Sprint("c", i/10), r.Float64()} }, ""},
 		{"a few kinds", []string{"a"}, func(i int, r *rand.Rand) []any { return []any{fmt.Sprint("c", i%5), effect(i%5) + r.Float64()} }, ""},
-		{"postcodes", []string{"postcode"}, func(i int, r *rand.Rand) []any { return text(r.IntN(rows), r) }, ""},
-		{"countries, a few of them common", []string{"a"}, func(_ int, r *rand.Rand) []any {
+		{"postcodes", []string{"postcode", "x"}, func(i int, r *rand.Rand) []any { return text(r.IntN(rows), r) }, ""},
+		{"countries, a few of them common", []string{"a", "x"}, func(_ int, r *rand.Rand) []any {
 			return text(int(10*math.Pow(60, math.Pow(r.Float64(), 2))), r)
 		}, ""},
-		{"six subjects", []string{"Subject"}, func(i int, r *rand.Rand) []any { return number(i/10, r) }, "Subject"},
-		{"authors, a few of them prolific, who fix the label", []string{"a"}, func(i int, r *rand.Rand) []any {
+		{"six subjects", []string{"Subject", "x"}, func(i int, r *rand.Rand) []any { return number(i/10, r) }, "Subject"},
+		{"authors, a few of them prolific, who fix the label", []string{"a", "x"}, func(i int, r *rand.Rand) []any {
 			author := i / 2
 			if i < 200 {
 				author = i / 40
 			}
-			return []any{fmt.Sprint("p", author), effect(author) + 0.1*r.NormFloat64()}
+			return []any{fmt.Sprint("p", author), effect(author + 1000), effect(author) + 0.1*r.NormFloat64()}
+		}, "a"},
+		{"stores with an effect and no traits", []string{"a", "x"}, func(_ int, r *rand.Rand) []any {
+			store := r.IntN(30)
+			return []any{store, r.Float64(), effect(store) + 0.1*r.Float64()}
+		}, ""},
+		{"a crowd without traits", []string{"a"}, func(i int, r *rand.Rand) []any {
+			return []any{fmt.Sprint("p", i/4), effect(i/4) + r.NormFloat64()}
 		}, "a"},
 		{"a panel", []string{"a", "b"}, func(i int, r *rand.Rand) []any {
 			return []any{date(i / 10), fmt.Sprint("s", i%10), r.Float64()}
 		}, "b"},
-		{"a monthly figure", []string{"a", "b"}, func(i int, r *rand.Rand) []any {
+		{"a monthly figure", []string{"a", "b", "x"}, func(i int, r *rand.Rand) []any {
 			return append([]any{date(i / 10)}, number(i, r)...)
 		}, ""},
 		{"a table pasted in ten times", []string{"a", "b", "c"}, func(i int, _ *rand.Rand) []any {

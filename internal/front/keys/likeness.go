@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
 // chance is how often a column may show a likeness that is not there. Many columns are tried.
@@ -19,10 +20,14 @@ const chance = 1e-4
 
 // outcome is the label as one number, and what a rough linear fit leaves of it. Most
 // tables need neither, so they are computed when first asked for.
-type outcome struct{ values, errors func() []float64 }
+type outcome struct {
+	table          *dataset.Table
+	inputs         []string
+	values, errors func() []float64
+}
 
 func newOutcome(t *dataset.Table, inputs []string, values []float64, labels []int) *outcome {
-	y := &outcome{values: sync.OnceValue(func() []float64 {
+	y := &outcome{table: t, inputs: inputs, values: sync.OnceValue(func() []float64 {
 		if labels == nil {
 			return standardised(values)
 		}
@@ -103,6 +108,22 @@ func (g *grouping) likeness(y []float64) (share float64, clear bool) {
 		return 0, false
 	}
 	return (between - within) / (between + (g.rows/float64(len(g.sizes))-1)*within), g.exceeds(between, within)
+}
+
+// hasTraits reports whether the rows of a level are alike in another input, by which a model could know them.
+func (g *grouping) hasTraits(t *dataset.Table, inputs []string) bool {
+	const leastTrait = 0.2
+	return slices.ContainsFunc(inputs, func(name string) bool {
+		c, x := column(t, name), make([]float64, t.Len())
+		for row := range x {
+			if x[row] = c.Number(row); math.IsNaN(x[row]) {
+				k, _ := key(c, row)
+				x[row] = seed.Uniform(k, 0) // any number for each word will do
+			}
+		}
+		share, clear := g.likeness(standardised(x))
+		return name != g.Name && clear && share >= leastTrait
+	})
 }
 
 // isCode tells whole numbers that name something from those that measure it: the label differs

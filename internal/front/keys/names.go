@@ -17,7 +17,7 @@ var (
 	idWords       = strings.Fields("id uid uuid guid key")
 	addressWords  = strings.Fields("zip zipcode postcode postal plz country nationality")
 	individualIDs = strings.Fields("subject patient participant person customer client user account member " +
-		"player student household firm school store device")
+		"player student household firm school device")
 	numberWords = strings.Fields("id no nr num number code")
 )
 
