@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -202,5 +203,27 @@ func TestTheBaseIsTheWeightedMeanPrediction(t *testing.T) {
 		if e := must(m.Explain(t.Context(), table.Rows([]int{1}), nil))[0]; math.Abs(e.Base-want) > 0.4 || math.Abs(e.Shares[0]-2) > 0.4 {
 			t.Errorf("%d rows: the base is %v, want %v; the heavy segment gets %v, want 2", rows, e.Base, want, e.Shares[0])
 		}
+	}
+}
+
+func TestLaterRowsAreNotNovelForTheirDates(t *testing.T) {
+	random, start := rand.New(rand.NewPCG(3, 4)), time.Date(2023, 1, 1, 0, 0, 0, 0, time.UTC)
+	orders := func(from, to int, shift float64) *dataset.Table {
+		all := records{names: []string{"ordered", "shipped", "x", "y"}}
+		for day := from; day < to; day++ {
+			x, date := random.NormFloat64()+shift, start.AddDate(0, 0, day)
+			all.rows = append(all.rows, []string{
+				date.Format(time.DateOnly), date.AddDate(0, 0, 1+day%3).Format(time.DateOnly), fmt.Sprint(x), fmt.Sprint(2 * x),
+			})
+		}
+		return all.table(t)
+	}
+	m := reloaded(t, must(kernelnet.Fit(t.Context(), orders(0, 300, 0), &kernelnet.Options{Effort: 1, Time: "ordered"})))
+	flagged := func(shift float64) int {
+		p := must(m.Predict(t.Context(), orders(300, 700, shift), &kernelnet.PredictOptions{Novelty: true}))
+		return floats.Count(func(p float64) bool { return p <= 0.05 }, p.Novelty)
+	}
+	if usual, strange := flagged(0), flagged(6); usual > 40 || strange < 390 {
+		t.Errorf("of 400 later rows, %d usual and %d strange ones are flagged", usual, strange)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
+	"github.com/kernelnet/kernelnet/internal/front/option"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
@@ -86,6 +87,7 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	t, target := rows.Table, rows.target
 	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len(), backend: j.opts.Backend}
 	m.time, m.group = rows.keys.Time, rows.keys.Group
+	m.options = option.Save(j.opts)
 	ofClasses := map[int]float64{}
 	for label, class := range target.Classes {
 		if weight, ok := j.classWeights[class]; ok {
@@ -127,7 +129,7 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	}
 	if isMatrix {
 		var view *mat.Dense
-		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, j.opts.Seed, j.opts.Backend); len(fitted.HeldOut.Rows) > 0 {
+		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, m.time, j.opts.Seed, j.opts.Backend); len(fitted.HeldOut.Rows) > 0 {
 			m.useHeldOut(fitted.HeldOut, view, rows, j.opts.Seed)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
+	"github.com/kernelnet/kernelnet/internal/front/option"
 )
 
 // A Model is a fitted method and the encoding of its columns. It comes from
@@ -28,6 +29,7 @@ type Model struct {
 	label       string
 	classes     []string // nil for a numeric target
 	rows        int
+	options     option.Saved
 	time, group string // the columns by which it was judged
 	scores      []HeldOutScores
 	notes       check.Notes
@@ -47,6 +49,17 @@ var errNotFitted = check.Inputf("the model is empty; get one from Fit or Load")
 // Classes returns the sorted classes as the training table spelled them, or nil
 // if m predicts numbers.
 func (m *Model) Classes() []string { return slices.Clone(m.classes) }
+
+// Options returns the options that m was fitted with, less those of the run, such as Backend.
+// Of a model from release 1 or 2, or from LIBSVM, it knows only Method, Label, Task and Probability.
+func (m *Model) Options() *Options {
+	o := &Options{Method: m.method, Label: m.label, Task: dataset.Regress}
+	if m.classes != nil {
+		o.Task, o.Probability = dataset.Classify, m.method == SVM && m.hasProbabilities()
+	}
+	_ = m.options.Restore(o) // loading has tried it
+	return o
+}
 
 // Encoder returns the encoding of the input columns, or nil if the kernel
 // compares strings or graphs.

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
+	"github.com/kernelnet/kernelnet/internal/front/option"
 	"github.com/kernelnet/kernelnet/internal/front/svmscale"
 	"github.com/kernelnet/kernelnet/svm"
 )
@@ -31,6 +32,7 @@ type savedModel struct {
 	Time    string          `json:"time,omitempty"`
 	Group   string          `json:"group,omitempty"`
 	HeldOut []HeldOutScores `json:"held_out,omitempty"`
+	Options option.Saved    `json:"options,omitempty"`
 	check.SavedNotes
 	Samples   estimator.Kind  `json:"samples"`
 	Column    string          `json:"column,omitempty"` // of strings or graphs
@@ -70,6 +72,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		Samples: m.input.Kind, Column: m.input.Column, Reading: m.input.Reading,
 		Time: m.time, Group: m.group, HeldOut: m.scores,
 	}
+	saved.Options = m.options
 	if m.input.Encoder != nil {
 		encoder, err := m.input.Encoder.Concealed().MarshalBinary()
 		if err != nil {
@@ -100,6 +103,9 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
 	loaded.time, loaded.group, loaded.scores = saved.Time, saved.Group, saved.HeldOut
 	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column, Reading: saved.Reading}
+	loaded.options = saved.Options
+	err = loaded.options.Restore(new(Options))
+	r.Require(err == nil, "%v", err)
 	if len(saved.Classes) > 0 {
 		loaded.classes = saved.Classes
 	}

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 import kernelnet
 from kernelnet import KNetClassifier, KNetRegressor
@@ -54,6 +55,7 @@ def test_load_opens_other_methods(points, knet, tmp_path):
     pd.DataFrame({"y": y, "a": x[:, 0], "b": x[:, 1]}).to_csv(tmp_path / "t.csv", index=False)
     knet("fit", "t.csv", "--label", "y", "--method", "svm", "-o", "m.knet")
     svm = kernelnet.load(tmp_path / "m.knet")
+    x = pd.DataFrame(x, columns=["a", "b"])
     assert_array_equal(svm.predict(x), y)
     with pytest.raises(ValueError, match="no probabilities"):
         svm.predict_proba(x)
@@ -89,3 +91,27 @@ def test_every_method_fits_as_in_the_program(points, knet, tmp_path, settings, f
     knet("fit", "t.csv", "-o", "m", "--method", settings["method"], *flags.split())
     want = pd.read_csv(knet("predict", "m", "t.csv")).iloc[:, 0]
     assert np.allclose(KNetRegressor(**settings).fit(frame, y).predict(frame), want, atol=1e-4)
+
+
+def test_a_clone_of_a_loaded_model_fits_alike(points, knet, tmp_path):
+    frame = pd.DataFrame(points[0], columns=["a", "b"]).assign(id=range(80))
+    y = np.sin(frame["a"]) + frame["b"]
+    frame.assign(y=y).to_csv(tmp_path / "t.csv", index=False)
+    flags = "--method gp --kernel matern32 --lambda 0.1 --no-scale --ignore ID --time none --seed 3"
+    knet("fit", "t.csv", "-o", "gp.knet", *flags.split())
+    loaded = kernelnet.load(tmp_path / "gp.knet")
+    again = clone(loaded).fit(frame, y)
+    assert (again.summary_["method"], again.alpha, again.ignore) == ("gp", 0.1, ["id"])
+    assert_allclose(again.predict(frame), loaded.predict(frame), rtol=1e-6)
+
+
+def test_a_loaded_classifier_keeps_its_class_weights(points, tmp_path):
+    KNetClassifier(effort=1, class_weight={1: 3}).fit(*points).save(tmp_path / "m")
+    assert kernelnet.load(tmp_path / "m").class_weight == {0: 1, 1: 3}
+
+
+def test_save_spares_other_files(regressor, tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(ValueError, match="is not a model"):
+        regressor.save(path)
+    assert path.read_text() == "a,b\n1,2\n"

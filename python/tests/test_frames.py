@@ -28,6 +28,7 @@ def test_columns_are_matched_by_name(regressor, new):
         regressor.predict(frame.drop(columns="day"))
 
 
+@pytest.mark.filterwarnings("ignore:.*matched by position")
 def test_dtypes_do_not_change_a_prediction(regressor, new):
     frame = new[0]
     expected = regressor.predict(frame)
@@ -87,6 +88,7 @@ def test_rarer_dtypes_keep_their_values_apart(values):
     ],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore:.*matched by position")
 def test_any_names(points, names):
     x, y = points
     frame = pd.DataFrame(x).set_axis(pd.Index(names), axis=1)
@@ -128,6 +130,7 @@ def test_notes_speak_of_python(points):
     assert "pandas.to_datetime" in notes
 
 
+@pytest.mark.filterwarnings("ignore:.*matched by position")
 def test_arrays_of_any_layout(points):
     x, y = points
     model = KNetClassifier(effort=1).fit(x, y)
@@ -158,8 +161,8 @@ def test_stated_kinds(caplog):
         (typed, {"numeric": ["a"]}, False),
     ]:
         caplog.clear()
-        with caplog.at_level(logging.INFO, "kernelnet"):
-            KNetRegressor(effort=1, **settings).fit(frame, codes).predict([[15]])
+        with caplog.at_level(logging.WARNING, "kernelnet"):
+            KNetRegressor(effort=1, **settings).fit(frame, codes).predict(plain[:1] + 15)
         assert ("unseen in training" in caplog.text) == unseen
 
 

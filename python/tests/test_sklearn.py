@@ -95,3 +95,12 @@ def test_class_weights(class_weight, share):
     x, y = np.random.default_rng(0).normal(size=(300, 1)), ["rare", *["usual"] * 4] * 60
     model = KNetClassifier(effort=1, class_weight=class_weight).fit(x, y)
     assert model.predict_proba(x)[:, 0].mean() == pytest.approx(share, abs=0.07)
+
+
+def test_a_match_by_position_warns(points):
+    x, y = points
+    frame = pd.DataFrame(x, columns=["a", "b"])
+    with pytest.warns(UserWarning, match="X does not have valid feature names"):
+        KNetClassifier(effort=1).fit(frame, y).predict(x)
+    with pytest.warns(UserWarning, match="X has feature names"):
+        KNetClassifier(effort=1).fit(x, y).predict(frame)

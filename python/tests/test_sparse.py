@@ -44,7 +44,7 @@ def test_text_names_a_column_that_looks_like_categories():
         {"a": ["red car", "blue car", "red van", "blue van"] * 20}, dtype="category"
     )
     model = KNetClassifier(effort=1, text="a").fit(frame, ["red", "blue"] * 40)
-    assert model.predict([["blue bus"], ["red bus"]]).tolist() == ["blue", "red"]
+    assert model.predict(pd.DataFrame({"a": ["blue bus", "red bus"]})).tolist() == ["blue", "red"]
 
 
 def test_a_wide_matrix_stays_sparse(knet, tmp_path):

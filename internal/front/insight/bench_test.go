@@ -17,7 +17,7 @@ func BenchmarkLearn(b *testing.B) {
 		y := column(nil, x, 0)
 		b.Run(fmt.Sprintf("kit/%dx%d", n, d), func(b *testing.B) {
 			for b.Loop() {
-				Learn(e, dense.Mat(x), nil, 0, auto.Default().WithThreads(1))
+				Learn(e, dense.Mat(x), nil, "", 0, auto.Default().WithThreads(1))
 			}
 		})
 		b.Run(fmt.Sprintf("intervals/%dx%d", n, d), func(b *testing.B) {

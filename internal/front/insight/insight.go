@@ -38,8 +38,9 @@ const (
 )
 
 // Learn returns the background and the novelty test of the rows x, which e encoded and
-// whose weights may be nil. It also returns the [Kit.View] of x, in which no row has seen itself.
-func Learn(e *dataset.Encoder, x mat.Matrix, weights []float64, from uint64, be backend.Backend) (k Kit, view *mat.Dense) {
+// whose weights may be nil. The time names an input, or none. It also returns
+// the [Kit.View] of x, in which no row has seen itself.
+func Learn(e *dataset.Encoder, x mat.Matrix, weights []float64, time string, from uint64, be backend.Backend) (k Kit, view *mat.Dense) {
 	inputs := viewInputs(e)
 	total, _ := x.Dims()
 	n := min(mostRows, max(leastRows, mostCells/viewWidth(inputs)))
@@ -65,7 +66,7 @@ func Learn(e *dataset.Encoder, x mat.Matrix, weights []float64, from uint64, be 
 		k.Background = dense.Gather(typicalKept, picked)
 	}
 	forgetLoneLevels(inputs, view.RawMatrix(), sample, kept)
-	k.Novelty = learnNovelty(inputs, sample, kept, be)
+	k.Novelty = learnNovelty(inputs, sample, kept, clocks(inputs, sample, time), be)
 	return k, view
 }
 

@@ -104,7 +104,7 @@ func TestNoveltyIsUniformOnNewRowsAndSmallOffThem(t *testing.T) {
 		return x
 	}
 	x, e := normals(t, 3, 3000, 4)
-	kit, _ := Learn(e, dense.Mat(curved(x)), nil, 0, auto.Default())
+	kit, _ := Learn(e, dense.Mat(curved(x)), nil, "", 0, auto.Default())
 	test := kit.Novelty
 	fresh, _ := normals(t, 4, 2000, 4)
 	curved(fresh)
@@ -145,7 +145,7 @@ func TestNoveltyExpectsUnseenLevelsWhereTheyAreUsual(t *testing.T) {
 	}
 	x, _ := e.Encode(table(1), nil)
 	fresh, _ := e.Encode(table(2), nil)
-	kit, _ := Learn(e, x, nil, 0, auto.Default())
+	kit, _ := Learn(e, x, nil, "", 0, auto.Default())
 	test, small := kit.Novelty, 0.0
 	for _, row := range dense.Split(fresh.RawMatrix()) {
 		if test.P(row) <= 0.05 {
@@ -220,7 +220,7 @@ func TestNoveltyScoresTrainingRowsAsNewOnes(t *testing.T) {
 		row[0], row[1] = 1e9+row[0], float64(i%2)
 	}
 	x.Data[2] = 1e140
-	test := learnNovelty(e.Inputs(), x, x, auto.Default())
+	test := learnNovelty(e.Inputs(), x, x, nil, auto.Default())
 	for _, row := range dense.Split(x)[mostReference:] {
 		point, squared := test.point(nil, row), make([]float64, mostReference)
 		test.scale(point)

@@ -99,8 +99,26 @@ func forgetLoneLevels(inputs []dataset.Input, all blas64.General, samples ...bla
 	}
 }
 
+// clocks names the time, and the dates that move with it. New rows come later than the
+// training rows, and are no stranger for that.
+func clocks(inputs []dataset.Input, x blas64.General, time string) (names []string) {
+	at := slices.IndexFunc(inputs, func(in dataset.Input) bool { return in.Name == time })
+	if at < 0 {
+		return nil
+	}
+	const together = 0.9
+	times := column(nil, x, inputs[at].Offset)
+	for k, in := range inputs {
+		if k == at || in.Kind == dataset.Date && stat.Correlation(times, column(nil, x, in.Offset), nil) > together {
+			names = append(names, in.Name)
+		}
+	}
+	return names
+}
+
 // learnNovelty takes rows in random order, and the first of them as they may be kept.
-func learnNovelty(inputs []dataset.Input, x, kept blas64.General, be backend.Backend) *Novelty {
+// The muted inputs get a scale at which they do not count.
+func learnNovelty(inputs []dataset.Input, x, kept blas64.General, muted []string, be backend.Backend) *Novelty {
 	n, coordinates := newNovelty(inputs)
 	width := len(n.categories) + coordinates
 	pointsOf := func(x blas64.General) blas64.General {
@@ -113,10 +131,17 @@ func learnNovelty(inputs []dataset.Input, x, kept blas64.General, be backend.Bac
 	size := min(x.Rows, mostReference, max(leastReference, referenceCells/width))
 	points := pointsOf(x)
 	n.reference = pointsOf(dense.Rows(kept, 0, size))
+	isMuted := make([]bool, 2*len(n.categories), width)
+	for _, in := range n.others {
+		isMuted = append(isMuted, slices.Repeat([]bool{slices.Contains(muted, in.Name)}, in.Width)...)
+	}
 	var values, centres []float64
 	for j := len(n.categories); j < width; j++ {
 		values = column(values, points, j)
 		centre, scale := spread(values)
+		if isMuted[j] {
+			scale = 1e100
+		}
 		centres, n.scales = append(centres, limited(centre/scale)), append(n.scales, scale)
 	}
 	for _, point := range append(dense.Split(points), dense.Split(n.reference)...) {

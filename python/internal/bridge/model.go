@@ -14,8 +14,9 @@ import (
 type description struct {
 	Summary kernelnet.Summary `json:"summary"`
 	// Features names the columns of X, used or not. A sparse matrix is one, of SparseWidth.
-	Features    []string `json:"features"`
-	SparseWidth int      `json:"sparse_width"`
+	Features    []string       `json:"features"`
+	SparseWidth int            `json:"sparse_width"`
+	Parameters  map[string]any `json:"parameters"`
 	// Spellings has the model's name for each class that a fit was given.
 	Spellings []string `json:"spellings"`
 }
@@ -27,6 +28,7 @@ func (r *request) present(m *kernelnet.Model, spellings []string) reply {
 		d.Summary.Notes[i] = r.word(note)
 	}
 	d.Features = features(m, d.Summary.Columns)
+	d.Parameters = parametersOf(m, d.Features)
 	shares := map[string]float64{}
 	for _, weight := range d.Summary.Weights {
 		shares[weight.Column] = weight.Share

@@ -161,7 +161,7 @@ class _KNet(_Settings, BaseEstimator):
             operation, settings=settings, tables=[self._match(X)], **arguments
         )
         for note in answer.result or []:
-            _log.info("%s", note)
+            _log.warning("%s", note)
         return answer
 
     def _match(self, X: Any) -> dict[str, Any]:
@@ -175,6 +175,7 @@ class _KNet(_Settings, BaseEstimator):
                     f"X has {table.width} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
+            self._warn_of_positions(table)
             table.names = self._features
         elif lacking:
             raise ValueError(f"X lacks the columns {lacking}, which the model was fitted on")
@@ -182,6 +183,18 @@ class _KNet(_Settings, BaseEstimator):
             return table.encode_as_sparse()
         index = [name for name in table.index if name in inputs and name not in table.names]
         return table.encode(set(table.names) - set(inputs), index)
+
+    def _warn_of_positions(self, table: Table) -> None:
+        """Warns in scikit-learn's words if only one of the fit and X names its columns."""
+        name = type(self).__name__
+        named = bool(table.labels) and all(isinstance(label, str) for label in table.labels or [])
+        if hasattr(self, "feature_names_in_") and not named:
+            text = f"X does not have valid feature names, but {name} was fitted with feature names"
+        elif named and not hasattr(self, "feature_names_in_"):
+            text = f"X has feature names, but {name} was fitted without feature names"
+        else:
+            return
+        warnings.warn(f"{text}; its columns are matched by position", stacklevel=5)
 
     def _explanation(self, answer: Call, predictions: NDArray[Any]) -> Explanation:
         position = {name: j for j, name in enumerate(self._features)}
@@ -343,15 +356,20 @@ class KNetClassifier(ClassifierMixin, _ClassifierSettings, _KNet):
 def load(path: str | os.PathLike[str]) -> KNetClassifier | KNetRegressor:
     """Opens a model file that `save`, the program knet or the Go library wrote.
 
-    A file has no Python types, nor the parameters of the fit. Classes come back as whole
-    numbers, floats or booleans if all are spelled so, and otherwise as strings.
+    The estimator has the parameters of the fit, or only its method if release 1 or 2 saved it.
+    A file has no Python types. Classes come back as whole numbers, floats or booleans if all
+    are spelled so, and otherwise as strings.
     """
     loaded = Call("load", data=as_array(os.fsencode(path)))
     names, spellings = loaded.result["features"], loaded.result["summary"].get("classes")
-    model = KNetRegressor() if spellings is None else KNetClassifier()
+    given = loaded.result["parameters"]
+    model = KNetRegressor(**given) if spellings is None else KNetClassifier(**given)
     unnamed = loaded.result["sparse_width"] or names == numbered(len(names))
     model._adopt(loaded, None if unnamed else names)
     if isinstance(model, KNetClassifier):
         classes, order = np.unique(_targets.parse(spellings), return_index=True)
         model._set_classes(classes, [spellings[k] for k in order])
+        if isinstance(weights := model.class_weight, dict):
+            named = zip(model.classes_.tolist(), model._spellings, strict=True)
+            model.class_weight = {label: weights.get(spelling, 1.0) for label, spelling in named}
     return model
