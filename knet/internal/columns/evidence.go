@@ -2,6 +2,7 @@ package columns
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -75,6 +76,27 @@ func (t *term) start(e evidence) {
 		}
 		t.scales = append(t.scales, sum/max(squares, 1e-300))
 	}
+	if t.setVariances(); t.kind == independent && len(t.used()) == 1 {
+		t.widenForRareLevels(e)
+	}
+}
+
+// widenForRareLevels looks for a higher peak. Where one level has nearly every row, as the
+// blank of a column that is seldom filled, the start suits that level and hides the others.
+func (t *term) widenForRareLevels(e evidence) {
+	const nearlyAll, factor, tries = 0.99, 30, 4
+	if d := dense.Row(e.d, 0); floats.Max(d) < nearlyAll*simd.Sum(d) {
+		return
+	}
+	first := slices.Clone(t.scales)
+	best, most := first, e.gain(t.variances)
+	for try := 1.0; try <= tries; try++ {
+		floats.ScaleTo(t.scales, math.Pow(factor, try), first)
+		if t.setVariances(); e.gain(t.variances) > max(most, spikyGain) {
+			best, most = slices.Clone(t.scales), e.gain(t.variances)
+		}
+	}
+	t.scales = best
 	t.setVariances()
 }
 
