@@ -19,6 +19,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/front/insight"
 	"github.com/kernelnet/kernelnet/internal/front/option"
 	"github.com/kernelnet/kernelnet/internal/front/svmscale"
+	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/svm"
 )
 
@@ -156,6 +157,7 @@ func ReadLIBSVM(model, scaling io.Reader, opts *svm.LIBSVMOptions) (*Model, erro
 			settings.LastIndex = max(settings.LastIndex, index)
 		}
 	}
+	settings.Spare = scaling == nil // svm-scale drops the indices that it has no range for
 	imported, first, err := svm.ReadLIBSVM(model, &settings)
 	if err != nil {
 		return nil, err
@@ -165,13 +167,20 @@ func ReadLIBSVM(model, scaling io.Reader, opts *svm.LIBSVMOptions) (*Model, erro
 			"\"0 MIN MAX\" after the scaling's second line, with the ends of that column in the training rows")
 	}
 	m := &Model{method: SVM, label: "label", input: estimator.Input{Kind: estimator.Rows}}
+	columns := imported.Columns()
+	if _, isDistance := imported.Kernel().(kernelmat.Gaussian); isDistance && settings.Spare {
+		columns--
+	}
 	if settings.Sparse {
-		m.input.Encoder, err = svmscale.SparseEncoder(first, imported.Columns(), m.label)
+		m.input.Encoder, err = svmscale.SparseEncoder(first, columns, m.label)
 	} else {
-		m.input.Encoder, err = svmscale.Encoder(first, imported.Columns(), ranges, m.label)
+		m.input.Encoder, err = svmscale.Encoder(first, columns, ranges, m.label)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if columns < imported.Columns() {
+		m.input.Encoder = m.input.Encoder.WithLaterIndices()
 	}
 	for _, label := range imported.Classes() {
 		m.classes = append(m.classes, strconv.Itoa(label))
@@ -211,6 +220,9 @@ func (m *Model) LIBSVM() (*LIBSVMFiles, error) {
 			m.method, m.input.Kind)
 	}
 	files := &LIBSVMFiles{Columns: m.Encoder().Names(), FirstIndex: 1, Labels: libsvmLabels(m.classes)}
+	if _, later := m.Encoder().LaterIndex(); later {
+		files.Columns = files.Columns[:len(files.Columns)-1]
+	}
 	if files.Columns[0] == "x0" { // trained on a LIBSVM file that counts from 0
 		files.FirstIndex = 0
 	}

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -284,4 +285,14 @@ func TestAlteredInsights(t *testing.T) {
 func TestReadLIBSVMWithoutAModel(t *testing.T) {
 	_, err := kernelnet.ReadLIBSVM(nil, nil, nil)
 	wantError(t, err, fault.ErrInput, "nil")
+}
+
+// At the first support vector the model is 1 − e⁻⁴, and a later cell of 0.5 multiplies that by e^−0.25.
+func TestAnImportedModelCountsLaterCellsOfARecord(t *testing.T) {
+	const file = "svm_type epsilon_svr\nkernel_type rbf\ngamma 1\nnr_class 2\ntotal_sv 2\nrho 0\nSV\n1 1:1\n-1 1:-1\n"
+	m := must(kernelnet.ReadLIBSVM(strings.NewReader(file), nil, nil))
+	got := must(m.PredictRecord(map[string]string{"x1": "1", "x4": "0.5", "note": "7"})).Value
+	if want := (1 - math.Exp(-4)) * math.Exp(-0.25); math.Abs(got-want) > 1e-12 {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

@@ -126,6 +126,9 @@ func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.
 				}
 			}
 		}
+		if err := e.addLaterColumns(dst, t, lo); err != nil {
+			fail(err)
+		}
 	}), nil
 }
 

@@ -42,6 +42,7 @@ type savedInput struct {
 
 	Width      int              `json:"width,omitempty"`
 	FirstIndex int              `json:"first_index,omitempty"`
+	Later      bool             `json:"later,omitempty"`
 	Learned    sparse.PackedRow `json:"learned,omitzero"` // of a wide encoding
 }
 
@@ -102,6 +103,9 @@ func (e *Encoder) UnmarshalBinary(data []byte) error {
 			return r.Err()
 		}
 		enc := s.load(r, take)
+		if s.Later {
+			enc = withLater(enc)
+		}
 		if enc == nil {
 			return check.ModelFilef("the encoding of column %s is unknown; if a newer release saved it, upgrade",
 				check.Column(s.Name))
@@ -154,7 +158,7 @@ func (s savedInput) load(r *container.Reader, take func(n int) []float64) encodi
 	case s.Kind == "sparse" && s.Width > 0 && s.Width <= sparse.MaxTableColumns && uint(s.FirstIndex) <= 1:
 		scales := s.Learned.Unpack(r, s.Width)
 		if !slices.ContainsFunc(scales.Value, func(scale float64) bool { return scale < 1 }) {
-			return &sparseRow{s.Width, s.FirstIndex, scales}
+			return &sparseRow{width: s.Width, first: s.FirstIndex, scales: scales}
 		}
 	case s.Kind == "date" && len(s.Parts) > 0 && Reading{DateOrder: string(s.Order)}.check() == nil:
 		zones, ok := loadZones(s.Zones)

@@ -33,9 +33,13 @@ func encodeDense[T any](e *Encoder, dst []float64, record map[string]T, warnings
 		return check.Inputf("dst has length %d but the encoder writes %d columns; size it by Width",
 			len(dst), e.Width())
 	}
-	return encodeRecord(e, record, warnings, read, func(in *input, v value) outcome {
+	err := encodeRecord(e, record, warnings, read, func(in *input, v value) outcome {
 		return in.put(dst[in.Offset:][:in.Width], v)
 	})
+	if err != nil {
+		return err
+	}
+	return addLaterCells(e, dst, record, read)
 }
 
 // encodeRecord reads the cell of each input, and gives it to put.

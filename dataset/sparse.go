@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -87,6 +88,7 @@ func (t *Table) spelled(j int) Column {
 type sparseRow struct {
 	width, first int
 	scales       sparse.Row // of the columns that are divided
+	later        bool       // the last column is that of [Encoder.WithLaterIndices]
 }
 
 func (s *sparseRow) describe() (Input, []output) {
@@ -99,6 +101,9 @@ func (s *sparseRow) name(_ string, j int) string { return "x" + strconv.Itoa(j+s
 
 func (s *sparseRow) save(saved *savedInput) []float64 {
 	saved.Kind, saved.Width, saved.FirstIndex = "sparse", s.width, s.first
+	if saved.Later = s.later; s.later {
+		saved.Width--
+	}
 	return nil
 }
 
@@ -127,6 +132,10 @@ func (s *sparseRow) entries(dst *sparse.Row, v value) outcome {
 
 // finish cuts a row to the training width, and scales it.
 func (s *sparseRow) finish(row *sparse.Row) outcome {
+	if at, _ := slices.BinarySearch(row.Index, int32(s.width-1)); s.later && at < len(row.Index) {
+		row.Index[at], row.Value[at] = int32(s.width-1), floats.Norm(row.Value[at:], 2)
+		row.Index, row.Value = row.Index[:at+1], row.Value[:at+1]
+	}
 	given := len(row.Index)
 	*row = row.Within(0, s.width)
 	for k := 0; len(s.scales.Index) > 0 && k < len(row.Index); k++ {

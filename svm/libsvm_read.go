@@ -26,6 +26,10 @@ type LIBSVMOptions struct {
 	// LastIndex widens the model, if need be, to take rows that go up to this index.
 	LastIndex int
 
+	// Spare gives a Gaussian model one more column, in which its support vectors are zero. It
+	// is for the length of what a row has past the others, which counts in LIBSVM's distances.
+	Spare bool
+
 	// Sparse says that the model will take sparse rows. Its support vectors are then
 	// held without their zeros, as they are anyway if they have few other values.
 	Sparse bool
@@ -61,6 +65,10 @@ func ReadLIBSVM(r io.Reader, opts *LIBSVMOptions) (m *Model, firstIndex int, err
 	vectors, firstIndex, err := compress(entries, file.coef.Cols, opts)
 	if err != nil {
 		return nil, 0, err
+	}
+	if _, isDistance := kernel.(kernelmat.Gaussian); opts.Spare && isDistance {
+		_, columns := vectors.Dims()
+		vectors.Widen(columns + 1)
 	}
 	rows := dense.Span(0, file.coef.Cols)
 	if !slices.IsSorted(file.classes) {

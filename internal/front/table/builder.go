@@ -138,7 +138,7 @@ func (b *builder) newColumn(name string, last bool) column {
 // asksFor reports whether an option names the column.
 func (b *builder) asksFor(name string) bool {
 	_, ok := b.opts.asked.Find(name)
-	return name != "" && (ok || hasName(b.opts.Keep, name) || cell.SameName(b.opts.Label, name))
+	return name != "" && (ok || b.opts.Like.IsLater(name) || hasName(b.opts.Keep, name) || cell.SameName(b.opts.Label, name))
 }
 
 // positionalNames names columns that came without a header.

@@ -18,6 +18,7 @@ type libsvm struct {
 	lines   *lines
 	base    int  // the index of the first feature column
 	fixed   bool // whether a model has set the width
+	folds   bool // whether the last column takes the length of its own index and all later ones
 	hasZero bool
 	seenOn  []int // the last line on which each column was given
 
@@ -67,6 +68,9 @@ func openLIBSVM(l *lines, sample [][]byte, kind string, b *builder) (format, err
 	} else if f.fixed {
 		features := featureNames(b.opts.Like)
 		names = append(names, features...)
+		if index, ok := b.opts.Like.LaterIndex(); ok {
+			names, f.folds = append(names, "x"+strconv.Itoa(index)), true
+		}
 		text := bytes.Join(sample, []byte{'\n'})
 		has := func(index int) bool {
 			return regexp.MustCompile(fmt.Sprintf(`(?m)^([^#\n]*\s)?%d:`, index)).Match(text)
@@ -136,6 +140,12 @@ func (f *libsvm) setPair(b *builder, field []byte, line int) error {
 	}
 	if f.held != nil {
 		return f.held.add(b, line, index-f.base, v)
+	}
+	if last := &b.columns[len(b.columns)-1]; f.folds && index-f.base >= len(b.columns)-2 {
+		if !math.IsNaN(v) {
+			last.numbers[b.rows] = math.Hypot(last.numbers[b.rows], v)
+		}
+		return nil
 	}
 	if index-f.base >= len(b.columns)-1 {
 		if f.fixed {

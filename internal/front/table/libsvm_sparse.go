@@ -15,8 +15,10 @@ import (
 type sparseRows struct {
 	rows         *sparse.Matrix
 	row          sparse.Row
-	width, first int   // as a model has them, or 0
-	unusable     error // for the first value that only dense columns can hold
+	width, first int     // as a model has them, or 0
+	folds        bool    // as in [libsvm]
+	later        float64 // the length of this row's later indices
+	unusable     error   // for the first value that only dense columns can hold
 }
 
 // newSparseRows returns nil if the features are to go straight to dense columns.
@@ -29,7 +31,8 @@ func newSparseRows(sample [][]byte, opts *Options) *sparseRows {
 	}
 	for _, in := range opts.Like.Inputs() {
 		if in.Kind == dataset.Sparse {
-			return &sparseRows{rows: sparse.New(in.Width), width: in.Width, first: in.FirstIndex}
+			_, later := opts.Like.LaterIndex()
+			return &sparseRows{rows: sparse.New(in.Width), width: in.Width, first: in.FirstIndex, folds: later}
 		}
 	}
 	return nil
@@ -51,7 +54,10 @@ func isFull(sample [][]byte) bool {
 
 func (s *sparseRows) add(b *builder, line, column int, v float64) error {
 	switch {
-	case s.width > 0 && column >= s.width:
+	case s.folds && column >= s.width-1 && math.Abs(v) <= check.MaxMagnitude:
+		s.later = math.Hypot(s.later, v)
+		return nil
+	case !s.folds && s.width > 0 && column >= s.width:
 		b.note("ignored indices past the model's last column, first on line %d", line)
 		return nil
 	case column >= sparse.MaxTableColumns:
@@ -66,6 +72,10 @@ func (s *sparseRows) add(b *builder, line, column int, v float64) error {
 }
 
 func (s *sparseRows) endRow(b *builder, line, base int) error {
+	if s.later > 0 {
+		s.row.Add(s.width-1, s.later)
+		s.later = 0
+	}
 	if twice := s.row.Sort(); twice >= 0 {
 		return check.Inputf("%s gives index %d twice; keep one", b.at(line), twice+base)
 	}
