@@ -30,6 +30,7 @@ func fan(z []float64, e float64) float64    { return z[0] + math.Exp(z[0]/2)*e }
 func mixed(z []float64, e float64) float64  { return math.Sin(2*z[0]) + z[1]*z[2]/2 + 0.5*e }
 func seldom(z []float64, e float64) float64 { return extreme(z[0]/2 + e - 0.5) }
 func graded(z []float64, e float64) float64 { return math.Round(z[0] + e) }
+func exact(z []float64, e float64) float64  { return math.Sin(2*z[0]) + 0.003*e }
 func saddle(z []float64, e float64) float64 { return math.Sin(z[0]*z[1]) + 0.5*e }
 func tight(z []float64, e float64) float64  { return z[0]*z[0]*z[0] + 0.1*e }
 
@@ -38,6 +39,7 @@ var confounders = []confounder{
 	{"waves", testkit.Gaussian, 1, testkit.Gaussian, wave, wave},
 	{"wave and square", testkit.Gaussian, 1, testkit.Gaussian, wave, square},
 	{"little noise", testkit.Gaussian, 1, testkit.Gaussian, tight, tight},
+	{"next to no noise", testkit.Gaussian, 1, testkit.Gaussian, exact, exact},
 	{"shared spread", testkit.Gaussian, 1, testkit.Gaussian, fan, fan},
 	{"three columns", testkit.Gaussian, 3, testkit.Gaussian, mixed, mixed},
 	{"one column of five", testkit.Gaussian, 5, testkit.Gaussian, wave, wave},

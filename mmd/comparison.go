@@ -60,7 +60,7 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 	slices.Sort(res.Bandwidths)
 	if res.Null == "" {
 		res.Null = Linear
-		if exact && cost <= permute.Affordable {
+		if exact && cost <= permute.Affordable && c.ranksFit() {
 			res.Null = Permutation
 		}
 	}

@@ -108,6 +108,12 @@ func (c *comparison) discountKernels(ctx context.Context, res *Result) error {
 	return err
 }
 
+// ranksFit reports whether there is the memory to permute the ranks.
+func (c *comparison) ranksFit() bool {
+	return c.ranks == nil ||
+		multiscale.Bytes(slices.Concat(c.ranks.columns, c.ranks.joint), c.ranks.label, c.Backend.Threads()) <= c.budget.Free()
+}
+
 // cost is the rough nanoseconds of one arrangement.
 func (r *ranks) cost() float64 { return multiscale.Cost(slices.Concat(r.columns, r.joint), r.label) }
 

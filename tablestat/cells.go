@@ -31,6 +31,12 @@ func (f *frame) cells() (x blas64.General, categorical []int, err error) {
 		read := numberReader(column)
 		if in.Kind == dataset.Category {
 			read, categorical = categoryReader(column, in.Categories), append(categorical, c)
+		} else if in.Kind == dataset.Date {
+			times, err := f.table.Times(in.Name)
+			if err != nil {
+				return x, nil, err
+			}
+			read = func(row int) float64 { return times[row] }
 		}
 		for row := range x.Rows {
 			x.Data[row*x.Stride+c] = read(row)

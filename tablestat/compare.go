@@ -3,6 +3,7 @@ package tablestat
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -119,7 +121,12 @@ func CompareBy(ctx context.Context, t *dataset.Table, by *dataset.Target, opts *
 	return s.compare(ctx, opts, labels, by.Name)
 }
 
-func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by string) (*Comparisons, error) {
+func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by string) (_ *Comparisons, err error) {
+	defer func() {
+		if errors.Is(err, fault.ErrMemory) {
+			err = s.needs(err)
+		}
+	}()
 	if err := s.open(opts, sampleOf, by); err != nil {
 		return nil, err
 	}

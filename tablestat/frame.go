@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/internal/front/survey"
 )
 
 // frame is the columns of a table, as the tests read them.
@@ -39,7 +40,7 @@ func newFrame(t *dataset.Table, opts *Options, q question) (*frame, error) {
 	if t == nil {
 		return nil, check.Inputf("the table is nil; pass one with a row per sample")
 	}
-	f := &frame{Options: o, table: t, budget: memory.NewBudget(o.MaxMemory, bytesOf(t))}
+	f := &frame{Options: o, table: t, budget: memory.NewBudget(o.MaxMemory, survey.Held(t))}
 	if q != askMonitor { // which takes each row as it comes
 		f.table, f.kept, err = o.withoutTotals(t, "")
 	}
@@ -54,18 +55,6 @@ func (o *Options) withoutTotals(t *dataset.Table, name string) (_ *dataset.Table
 	}
 	o.notef("%s", moved(note, fault.Place{File: cmp.Or(note.Place.File, name), Line: note.Place.Line, Row: note.Place.Row}))
 	return t.Rows(kept), kept, nil
-}
-
-// bytesOf is about what a table takes, with its rows' line numbers.
-func bytesOf(t *dataset.Table) float64 {
-	width := 1
-	for _, column := range t.Rows(nil).Columns() {
-		width++
-		if column.Texts != nil {
-			width += 3
-		}
-	}
-	return memory.Floats(t.Len(), width)
 }
 
 // reserve counts so many more numbers for each row.
@@ -277,5 +266,24 @@ func (f *frame) matrix(names []string) *mat.Dense {
 // defaultKernel is nil unless the names are of one column, of free text or graphs.
 func (f *frame) defaultKernel(names []string) any {
 	declared, _ := f.spelled(slices.Concat(f.Categorical, f.Numeric)) // the encoder reports an unknown name
-	return structured.DefaultKernel(f.table, names, declared)
+	return structured.DefaultKernel(f.table, names, append(declared, f.table.Dates()...))
+}
+
+// useDates has the columns of dates read as time, which the encoder would leave out.
+func (f *frame) useDates() {
+	declared, _ := f.spelled(f.Categorical) // the encoder reports an unknown name
+	for _, name := range f.table.Dates() {
+		times, err := f.table.Times(name)
+		if err != nil || slices.Contains(declared, name) {
+			continue
+		}
+		column, _ := f.table.Column(name)
+		readable := true
+		for row, time := range times {
+			readable = readable && (!math.IsNaN(time) || column.Text(row) == "")
+		}
+		if readable {
+			f.Numeric = append(slices.Clip(f.Numeric), name)
+		}
+	}
 }

@@ -55,6 +55,7 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 		return nil, check.Optionf("all pairs are tested on numbers and categories; to use %v, name its column %s",
 			o.Kernel, againstAnother)
 	}
+	f.useDates()
 	if err := f.encode(o.Columns); err != nil {
 		return nil, err
 	}

@@ -1,16 +1,20 @@
 package tablestat
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/internal/front/survey"
 	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/mmd"
 )
 
 // A Sample is one of the tables that [Compare] takes.
@@ -24,11 +28,12 @@ type Sample struct {
 // blind to which sample a row is in.
 type samples struct {
 	*frame
-	tables []*dataset.Table // as they were given
-	whole  *dataset.Table   // their stack, before any sketch
-	names  []string
-	rows   [][]int        // of each sample
-	marks  map[string]int // the encoded column that marks a column's missing cells
+	tables   []*dataset.Table // as they were given
+	whole    *dataset.Table   // their stack, before any sketch
+	names    []string
+	compared []string       // the columns
+	rows     [][]int        // of each sample
+	marks    map[string]int // the encoded column that marks a column's missing cells
 	// independent is the option as it was given, before the order of the rows was seen.
 	independent bool
 }
@@ -51,21 +56,17 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 	}
 	rows, held := 0, 0.0
 	for _, t := range s.tables {
-		rows, held = rows+t.Len(), held+bytesOf(t)
+		rows, held = rows+t.Len(), held+survey.Held(t)
 	}
+	s.compared = names
 	s.frame = &frame{Options: o, budget: memory.NewBudget(o.MaxMemory, held)}
-	// There is room for the stack only if there is for the test's copies of it too.
-	const copies, perRow = 8, 3
-	if err := sample.Reserve(new(s.budget), rows, held+memory.Floats(rows, copies*len(names)+perRow)); err != nil {
-		return err
-	}
 	if s.table, err = s.stack(names); err != nil {
 		return err
 	}
 	if note := o.Note; note != nil {
 		o.Note = func(m fault.Message) { note(s.relocate(m)) }
 	}
-	if err = sample.Reserve(&s.budget, rows, bytesOf(s.table)); err == nil {
+	if err = sample.Reserve(&s.budget, rows, survey.Held(s.table)); err == nil {
 		err = s.encodeSamples(names)
 	}
 	if failure, ok := errors.AsType[*fault.Error](err); ok {
@@ -90,13 +91,12 @@ func (s *samples) open(opts *Options, sampleOf []int, by string) error {
 }
 
 func (s *samples) encodeSamples(names []string) (err error) {
-	const mostCategories = 1000 // that get a column each
 	absent := func(name string) bool { _, err := s.spelled([]string{name}); return err != nil }
 	s.Ignore = nil
 	s.Categorical = slices.DeleteFunc(slices.Clone(s.Categorical), absent)
 	s.Numeric = slices.DeleteFunc(slices.Clone(s.Numeric), absent)
 	given := s.Kernel != nil
-	if !given && s.table.Dates() == nil {
+	if !given {
 		s.Kernel = s.defaultKernel(names)
 	}
 	if _, text := s.Kernel.(kernelmat.Kernel[string]); text && !given {
@@ -109,7 +109,7 @@ func (s *samples) encodeSamples(names []string) (err error) {
 	case structured.IsKernel(s.Kernel):
 		return s.encodeComplete(nil, names)
 	}
-	if s.whole, err = s.sketchColumns(s.tables[0], names, mostCategories); err != nil {
+	if s.whole, err = s.sketchColumns(s.tables[0], names, survey.MostCategories); err != nil {
 		return err
 	}
 	if !s.robust() {
@@ -119,4 +119,18 @@ func (s *samples) encodeSamples(names []string) (err error) {
 		return err
 	}
 	return s.addBlankColumns()
+}
+
+// needs words the refusal of a comparison for lack of memory. Each step knows only its own
+// need, and the limit that it names would not get past the next.
+func (s *samples) needs(refusal error) error {
+	all := survey.Samples{Skip: func(name string) bool {
+		return !slices.ContainsFunc(s.compared, func(other string) bool { return cell.SameName(name, other) })
+	}}
+	for _, t := range s.tables {
+		all.Add(t)
+	}
+	permuted := s.Permutations > 0 || s.Null == string(mmd.Permutation) || s.FailBelow > 0
+	remedy := check.Notef("use fewer rows or columns, or raise %s", check.Option("MaxMemory"))
+	return cmp.Or(memory.Check(all.Bytes(permuted, s.Backend.Threads()), s.MaxMemory, "comparing the samples", remedy), refusal)
 }

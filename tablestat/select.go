@@ -75,6 +75,7 @@ func newCandidates(t *dataset.Table, target *dataset.Target, opts *Options) (*ca
 		err = checkTarget(t, target)
 	}
 	if err == nil {
+		f.useDates()
 		err = f.learnAloud(f.Columns, target.Name)
 	}
 	if err != nil {

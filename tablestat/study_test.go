@@ -215,3 +215,39 @@ func TestLevelOfColumnsBesideASlowOne(t *testing.T) {
 		t.Errorf("%s %+v", c.Verdict, c.Columns)
 	}
 }
+
+func TestATrendIsFoundAlongDates(t *testing.T) {
+	var records [][]string
+	for i, noise := range testkit.Gaussian(seed.Stream(1), 200) {
+		records = append(records, []string{days(nil, i), fmt.Sprint(float64(i)/100 + noise)})
+	}
+	ctx, rows := t.Context(), must(dataset.FromRecords([]string{"day", "sales"}, records))
+	if d := must(Independence(ctx, rows, groups("day", "sales"), nil)); d.PValue > 0.001 {
+		t.Error(d.Verdict)
+	}
+	if all := must(Pairs(ctx, rows, nil)); !all.Pairs[0].Dependent {
+		t.Error(all.Verdict)
+	}
+	if s := must(Select(ctx, rows, must(rows.Target("sales", dataset.Regress)), 1, nil)); !s.Ranking[0].Significant {
+		t.Error(s.Verdict)
+	}
+}
+
+func TestTheMemoryThatARefusalNamesIsEnough(t *testing.T) {
+	r := seed.Stream(1)
+	for name, c := range map[string]cells{"IDs": invoices, "categories and blanks": codes(0, 12).mixed(constant(""))} {
+		for _, o := range []Options{{}, {Permutations: 19}} {
+			samples := []Sample{{"a", beside(r, 0, 1500, c)}, {"b", beside(r, 1500, 1500, c)}}
+			o.MaxMemory = 200 << 10
+			_, err := Compare(t.Context(), samples, &o)
+			var need float64
+			if _, unread := fmt.Sscanf(fmt.Sprint(err), "comparing the samples needs %f MiB", &need); unread != nil {
+				t.Fatalf("%s: got %v", name, err)
+			}
+			o.MaxMemory = int64(need * (1 << 20))
+			if _, err := Compare(t.Context(), samples, &o); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+	}
+}

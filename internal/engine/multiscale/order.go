@@ -24,6 +24,9 @@ type Order struct {
 	// Sorted tells that a key accounts for the persistence, but for Left.
 	Sorted bool
 	Left   float64
+	// Timed tells that this key is a clock, and not the variable itself. Two such variables
+	// may be series that merely wander alike.
+	Timed bool
 	// Cyclic tells that the variable all but repeats itself, as the hours of a day do.
 	// Whatever two such variables share, they share in every stretch of rows.
 	Cyclic bool
@@ -36,17 +39,21 @@ const mildAlone, mild = 0.35, 0.5
 
 // Independent reports whether the rows are independent or merely sorted, for a test of
 // their distribution.
-func (o Order) Independent() bool { return o.Persistence == 0 || o.Sorted && o.Left < mildAlone }
+func (o Order) Independent() bool {
+	return o.Persistence == 0 || o.Sorted && !o.Timed && o.Left < mildAlone
+}
 
 // With returns the persistence of the product of two variables, if they are independent.
 func (o Order) With(other Order) float64 {
 	switch {
-	case o.Sorted && other.Sorted && max(o.Left, other.Left) < mild, o.Cyclic && other.Cyclic:
+	case o.Cyclic && other.Cyclic:
 		return 0
-	case o.Sorted && other.Sorted:
-		return o.Left * other.Left
+	case !o.Sorted || !other.Sorted || o.Timed && other.Timed:
+		return o.Persistence * other.Persistence
+	case max(o.Left, other.Left) < mild:
+		return 0
 	}
-	return o.Persistence * other.Persistence
+	return o.Left * other.Left
 }
 
 // Keys returns a few of the columns of x that only rise or only fall.
@@ -77,7 +84,7 @@ func OrderOf(x blas64.General, keys [][]float64, suspicion float64) Order {
 		}
 		own := column.order(keys)
 		o.Persistence, o.Left = max(o.Persistence, own.Persistence), max(o.Left, own.Left)
-		o.Sorted, o.Cyclic = o.Sorted && own.Sorted, o.Cyclic && column.repeats()
+		o.Sorted, o.Timed, o.Cyclic = o.Sorted && own.Sorted, o.Timed || own.Timed, o.Cyclic && column.repeats()
 	}
 	return o
 }
@@ -104,11 +111,20 @@ func (l *Levels) order(keys [][]float64) Order {
 				doubtful = max(doubtful, Persistence(series))
 			}
 		}
-		if left = max(left, doubtful); sorted && doubtful < mildAlone && (!o.Sorted || left < o.Left) {
-			o.Sorted, o.Left = true, left
+		left, timed := max(left, doubtful), isClock(key)
+		if sorted && doubtful < mildAlone && (!o.Sorted || o.Timed && !timed || o.Timed == timed && left < o.Left) {
+			o.Sorted, o.Left, o.Timed = true, left, timed
 		}
 	}
 	return o
+}
+
+// isClock reports whether most steps of a key are of one size.
+func isClock(key []float64) bool {
+	steps := floats.SubTo(make([]float64, len(key)-1), key[1:], key[:len(key)-1])
+	slices.Sort(steps)
+	median := steps[len(steps)/2]
+	return 2*floats.Count(func(step float64) bool { return math.Abs(step-median) < 1e-6*math.Abs(median) }, steps) > len(steps)
 }
 
 // repeats reports whether the column's trend is nearly the same again many rows later.

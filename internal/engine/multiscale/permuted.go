@@ -23,6 +23,12 @@ func Cost(fixed []*Basis, moved *Basis) (cost float64) {
 	return cost + float64(moved.Rows)*float64(5+moved.Cols)
 }
 
+// Bytes is the least memory that [Permute] takes.
+func Bytes(fixed []*Basis, moved *Basis, threads int) float64 {
+	widest := slices.MaxFunc(fixed, func(a, b *Basis) int { return a.Cols - b.Cols })
+	return memory.Floats(moved.Rows, moved.Cols+widest.Cols+8*threads)
+}
+
 // Permute adds to joint the statistics of each fixed basis against the moved one,
 // under every pair of their kernels. Together they take the given share of its level.
 // It sets the matrices and the Use of products.
@@ -37,7 +43,7 @@ func Permute(ctx context.Context, products permute.Products, plan permute.Plan, 
 	// Bases stand side by side, as far as memory allows, so that they share the shuffles.
 	room := min(budget.Free()/4, 64<<20) / memory.Floats(n+plan.Count, 1)
 	share /= float64(len(fixed))
-	if err := sample.Reserve(&budget, n, memory.Floats(n, moved.Cols+fixed[0].Cols+8*threads)); err != nil {
+	if err := sample.Reserve(&budget, n, Bytes(fixed, moved, threads)); err != nil {
 		return err
 	}
 	if products.Moved, err = moved.Collect(ctx, threads); err != nil {

@@ -1,19 +1,25 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/internal/front/survey"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 	"github.com/kernelnet/kernelnet/tablestat"
 )
@@ -80,7 +86,9 @@ func (a *app) runMMD(ctx context.Context, sources []string, f *mmdFlags) error {
 		}
 	}
 	all, err := a.compare(ctx, sources, f)
-	if err != nil {
+	if errors.Is(err, fault.ErrMemory) {
+		return cmp.Or(a.comparisonNeeds(ctx, sources, f), err)
+	} else if err != nil {
 		return err
 	}
 	if len(all.Batches) == 1 {
@@ -122,6 +130,36 @@ func (a *app) compare(ctx context.Context, sources []string, f *mmdFlags) (*tabl
 		return nil, err
 	}
 	return tablestat.CompareBy(ctx, t, by, &f.options)
+}
+
+// comparisonNeeds reads the samples a block at a time, and returns the refusal that names a
+// limit that is enough. It returns nil if it cannot.
+func (a *app) comparisonNeeds(ctx context.Context, sources []string, f *mmdFlags) error {
+	o := &f.options
+	listed := func(names []string, name string) bool {
+		return slices.ContainsFunc(names, func(other string) bool { return cell.SameName(name, other) })
+	}
+	all := survey.Samples{Skip: func(name string) bool {
+		return listed(o.Ignore, name) || o.Columns != nil && !listed(o.Columns, name)
+	}}
+	f.read.file.MaxMemory = programBytes
+	for _, source := range sources {
+		if info, err := os.Stat(source); err == nil && !info.Mode().IsRegular() && !info.IsDir() || source == "-" {
+			return nil // a pipe cannot be read again
+		}
+		if table.Stream(ctx, source, a.tableOptions(&f.read), func(b table.Batch) error { all.Add(b.Table); return nil }) != nil {
+			return nil
+		}
+	}
+	const mebibyte = 1 << 20
+	need := math.Ceil(all.Bytes(o.Permutations > 0 || o.Null == "permutation" || o.FailBelow > 0, a.be.Threads()) / mebibyte)
+	if need*mebibyte <= float64(memory.Limit(a.maxMemory)) {
+		return nil
+	} else if need*mebibyte > programBytes {
+		need += programBytes / mebibyte
+	}
+	return check.Memoryf("comparing the samples needs %v MiB, over the memory limit; "+
+		"give --max-memory %vMiB, or use fewer rows or columns", int64(need), int64(need))
 }
 
 func (a *app) showComparison(ctx context.Context, c *tablestat.Comparison, plot string) error {
