@@ -88,10 +88,6 @@ func (r *run) testGiven(ctx context.Context, pair []*prepared, given blas64.Gene
 			return r.testChangesGiven(ctx, pair, given)
 		}
 	}
-	if sides[0].nearlyDetermined && sides[1].nearlyDetermined {
-		res.Notes = append(res.Notes, "what is given all but determines both variables, "+
-			"so errors of the regressions may pass for dependence")
-	}
 	res.Robust = len(sides[0].scales)*len(sides[1].scales) > 1
 	return res, r.bootstrap(ctx, res, sides[0], sides[1], fit.leading)
 }
@@ -102,8 +98,7 @@ type unexplained struct {
 	scales   []multiscale.Scale
 	kernel   Kernel
 	// freedom is the most degrees of freedom that a regression took.
-	freedom          float64
-	nearlyDetermined bool
+	freedom float64
 }
 
 func (r *run) unexplainedOf(ctx context.Context, fit *regression, v *prepared, i int) (_ *unexplained, err error) {
@@ -162,7 +157,7 @@ func (u *unexplained) removeLocation(ctx context.Context, fit *regression, rows 
 		if left[0] < determined {
 			clear(column.Data)
 		}
-		u.freedom, u.nearlyDetermined = max(u.freedom, freedom), u.nearlyDetermined || left[0] < 1e-3
+		u.freedom = max(u.freedom, freedom)
 		dense.Copy(dense.Slice(x, 0, x.Rows, c, c+1), column)
 	}
 	return sample.Rows{Data: x}, nil

@@ -47,7 +47,8 @@ func (s *samples) atMost(most, sample int) []int {
 }
 
 // testColumns tests each column alone, in linear time.
-func (s *samples) testColumns(ctx context.Context, batch int, tokens map[string]float64) ([]ColumnTest, error) {
+func (s *samples) testColumns(ctx context.Context, res *mmd.Result, batch int, tokens map[string]float64,
+) ([]ColumnTest, error) {
 	first := s.atMost(examinedRows, 0)
 	rows := slices.Concat(first, s.atMost(examinedRows, batch))
 	tests := make([]ColumnTest, len(s.inputs))
@@ -68,8 +69,11 @@ func (s *samples) testColumns(ctx context.Context, batch int, tokens map[string]
 		}
 		return err
 	})
-	if err == nil && len(tests) > 0 {
-		err = s.testRanks(ctx, tests, batch)
+	if m, serial := len(first), res.Block > 0; err == nil && len(tests) > 0 {
+		if s.robust() || serial {
+			m, rows = len(s.rows[0]), slices.Concat(s.rows[0], s.rows[batch])
+		}
+		err = s.testRanks(ctx, tests, dense.Gather(s.x, rows), m, !serial)
 	}
 	pValues := make([]float64, len(tests))
 	for c := range tests {
@@ -87,15 +91,14 @@ func (s *samples) testColumns(ctx context.Context, batch int, tokens map[string]
 	return tests, err
 }
 
-// testRanks gives each column the p-value of a robust test, on all the rows. It joins
-// those of its encoded columns, and of the one that marks its missing cells.
-func (s *samples) testRanks(ctx context.Context, tests []ColumnTest, batch int) error {
-	m, x := len(s.rows[0]), dense.Gather(s.x, slices.Concat(s.rows[0], s.rows[batch]))
+// testRanks gives each column the p-value of a robust test of the first m rows of x against
+// the rest. It joins those of its encoded columns, and of the one that marks its missing cells.
+func (s *samples) testRanks(ctx context.Context, tests []ColumnTest, x blas64.General, m int, independent bool) error {
 	levels, err := multiscale.Columns(ctx, s.Backend.Threads(), x, multiscale.ColumnFeatures, nil)
 	if err != nil {
 		return err
 	}
-	pValues, err := s.differences(ctx, x, levels, m, s.Independent)
+	pValues, err := s.differences(ctx, x, levels, m, independent)
 	if err != nil {
 		return err
 	}

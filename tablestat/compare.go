@@ -15,7 +15,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/mmd"
@@ -134,11 +133,7 @@ func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by
 		return nil, check.Optionf("%s needs two samples, not %d; test one batch at a time", check.Option("At"), len(s.rows))
 	}
 	s.independent = s.Independent
-	for _, rows := range s.rows[:2] {
-		if 4*len(rows) >= len(s.rows[0])+len(s.rows[1]) {
-			s.settleOrder(s.x, rows, multiscale.Order.Independent)
-		}
-	}
+	s.settleSamples()
 	switch k := s.Kernel.(type) {
 	case kernelmat.Kernel[string]:
 		return compareCells(ctx, s, k, structured.Strings)
@@ -233,7 +228,7 @@ func (s *samples) describe(ctx context.Context, res *mmd.Result, batch int) (*Co
 		Kernel: res.Kernel, Bandwidth: res.Bandwidth, Bandwidths: res.Bandwidths,
 		Samples: [2]string{s.names[0], s.names[batch]}, Rows: [2]int{res.RowsX, res.RowsY}, Dropped: s.dropped,
 	}
-	if c.Columns, err = s.testColumns(ctx, batch, tokens); err != nil {
+	if c.Columns, err = s.testColumns(ctx, res, batch, tokens); err != nil {
 		return nil, err
 	}
 	c.Verdict = s.verdict(c.PValue, inProse(c.Samples[:])+" come from different distributions") + s.nameColumns(c)

@@ -85,7 +85,7 @@ func Independence(ctx context.Context, t *dataset.Table, groups []Group, opts *O
 		}
 	}
 	start := time.Now()
-	f.settleOrder(f.x, nil, harmlessInPairs)
+	f.settleOrder(f.x, f.keys(f.table), harmlessInPairs)
 	var res *hsic.Result
 	if f.Given == nil {
 		res, err = hsic.TestJoint(ctx, variables, f.hsicOptions())

@@ -78,7 +78,7 @@ func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*
 	}
 	filled := dense.Clone(x)
 	fillBlanks(filled)
-	f.settleOrder(filled, nil, multiscale.Order.Independent)
+	f.settleOrder(filled, f.keys(reference), multiscale.Order.Independent)
 	o.FalseAlarmEvery, o.Serial, o.Independent = f.FalseAlarmEvery, f.Serial, f.Independent
 	o.Seed, o.Backend, o.MaxMemory = f.Seed, f.Backend, f.budget.MaxMemory()
 	rows, err := mmd.NewMonitor(ctx, dense.Mat(x), o)

@@ -64,7 +64,7 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 		return nil, err
 	}
 	start := time.Now()
-	f.settleOrder(f.x, nil, harmlessInPairs)
+	f.settleOrder(f.x, f.keys(f.table), harmlessInPairs)
 	pairs, err := hsic.TestPairsWithGaps(ctx, variables, rows, f.hsicOptions())
 	if err != nil {
 		return nil, err

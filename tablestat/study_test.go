@@ -251,3 +251,13 @@ func TestTheMemoryThatARefusalNamesIsEnough(t *testing.T) {
 		}
 	}
 }
+
+func TestASortedReferenceKeepsItsPower(t *testing.T) {
+	draw := func(from uint64, shift float64) *dataset.Table {
+		return normal(from, 300, 2, func(i int, row []float64) { row[1] = float64(i / 100); row[0] += row[1] + shift })
+	}
+	samples := []Sample{{"old", draw(1, 0)}, {"new", draw(2, 0.5).Rows(seed.Stream(1).Perm(300))}}
+	if c := must(Compare(t.Context(), samples, &Options{Ignore: []string{"x2"}})).Batches[0]; c.PValue > 0.005 || c.Block != 0 {
+		t.Errorf("%s %+v", c.Verdict, c.Calibration)
+	}
+}

@@ -67,7 +67,7 @@ func (a *app) runHSIC(ctx context.Context, source string, f *hsicFlags) error {
 	if err != nil {
 		return err
 	}
-	t, err := a.read(ctx, source, &f.read)
+	t, err := a.readForTest(ctx, source, &f.testFlags)
 	if err != nil {
 		return err
 	}

@@ -113,7 +113,7 @@ func (a *app) compare(ctx context.Context, sources []string, f *mmdFlags) (*tabl
 	budget := memory.NewBudget(a.maxMemory, 0)
 	for _, source := range sources {
 		f.read.file.MaxMemory = budget.MaxMemory() // what the earlier samples leave
-		t, err := a.read(ctx, source, &f.read)
+		t, err := a.readForTest(ctx, source, &f.testFlags)
 		if err == nil {
 			err = sample.Reserve(&budget, t.Len(), memory.Floats(t.Len(), len(t.Names())+1))
 		}

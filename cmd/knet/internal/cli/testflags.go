@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/tablestat"
@@ -94,4 +96,14 @@ func star(significant bool) string {
 		return " *"
 	}
 	return ""
+}
+
+// readForTest reads a table with its ignored columns, unless memory is limited, since the
+// rows may be sorted by one of them.
+func (a *app) readForTest(ctx context.Context, source string, f *testFlags) (*dataset.Table, error) {
+	read := f.read
+	if a.memoryLimit == 0 && !f.options.Independent {
+		read.ignore = nil
+	}
+	return a.read(ctx, source, &read)
 }

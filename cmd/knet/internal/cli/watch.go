@@ -146,7 +146,7 @@ func (a *app) openMonitor(ctx context.Context, reference string, f *watchFlags) 
 	if err != nil {
 		return nil, err
 	}
-	t, err := a.read(ctx, reference, &f.read)
+	t, err := a.readForTest(ctx, reference, &f.testFlags)
 	if err != nil {
 		return nil, err
 	}
