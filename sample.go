@@ -54,18 +54,27 @@ func (o *Options) canSample(t *dataset.Table) bool {
 	return o.makesPasses() && t != nil && !t.IsSparse() && t.Len() > leastSampleRows
 }
 
-// prefersSample reports whether t is large, and has no free text, which only the sample would teach.
+// prefersSample reports whether t is large. Only the sample would teach a free text,
+// so a table that has one is large only if its encoding would not fit in memory.
 func (o *Options) prefersSample(t *dataset.Table) bool {
-	if !o.canSample(t) || t.Len() <= o.sampleSize() {
+	const enough, mostGrowth = 200, 40 // rows, to tell a free text; and of its bytes, once encoded
+	if !o.canSample(t) {
 		return false
 	}
-	const enough = 1000 // rows, to tell a free text
+	many, bytes := t.Len() > o.sampleSize(), stream.Bytes(t)
+	free := float64(memory.Limit(o.MaxMemory)) - bytes
+	if !many && mostGrowth*bytes < free {
+		return false
+	}
 	j, err := newJob(t.Rows(seed.Sample(seed.Stream(o.Seed), t.Len(), enough)), o)
 	if err != nil {
-		return true // the fit will tell
+		return many // the fit will tell
 	}
 	in, err := j.learnInput(j.Table)
-	return err != nil || !in.IsSparse()
+	if j.input = &in; err != nil || !in.IsSparse() {
+		return many
+	}
+	return j.encodedBytes()*float64(t.Len()) > free/2
 }
 
 func (o *Options) source(g cluster.Group) stream.Options {
@@ -120,10 +129,18 @@ func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, enc
 		return nil, nil, err
 	}
 	j, err := newJob(sample.Table, o)
-	if err == nil {
-		err = j.learnFromCensus(ctx, t)
-	}
 	if err != nil {
+		return nil, nil, err
+	}
+	if kept := j.Places; kept != nil { // some rows of a sample may look like the totals of the rest
+		sample.Rows, sample.Weights, sample.Rarity = dense.Pick(sample.Rows, kept), dense.Pick(sample.Weights, kept), dense.Pick(sample.Rarity, kept)
+	}
+	// A group of numbers that seldom repeat in the sample was left out, but the whole table may teach it.
+	if at := slices.Index(j.columns.Ignore, j.keys.Group); at >= len(o.Ignore) && j.columns.EveryColumn && j.keys.Group != o.Weight {
+		j.columns.Ignore = slices.Delete(slices.Clone(j.columns.Ignore), at, at+1)
+		j.columns.Categorical = append(slices.Clip(j.columns.Categorical), j.keys.Group)
+	}
+	if err := j.learnFromCensus(ctx, t); err != nil {
 		return nil, nil, err
 	}
 	switch encoded := j.encodedBytes(); {
@@ -224,9 +241,10 @@ func (j *job) standFor(t *stream.Table, sample *stream.Sample, steps *stream.Ste
 
 // batch encodes rows as the job's own are, and returns their classes too.
 func (j *job) batch(t *dataset.Table) (b passes.Batch, labels []int, err error) {
-	rows, err := folds.Usable(t, j.opts.Label, j.opts.Weight, new(check.Notes))
-	if err != nil {
-		return b, nil, err
+	if j.opts.Weight != "" {
+		if b.Weights, err = folds.Weights(t, j.opts.Weight, j.opts.Label); err != nil {
+			return b, nil, err
+		}
 	}
 	x, err := j.input.Read(t, nil)
 	if errors.Is(err, fault.ErrInput) { // a stray word that the sample missed, among many such as None
@@ -239,7 +257,7 @@ func (j *job) batch(t *dataset.Table) (b passes.Batch, labels []int, err error) 
 	if err != nil {
 		return b, nil, err
 	}
-	b = passes.Batch{X: x.(mat.Matrix), Y: truth.Values, Weights: rows.Weights}
+	b.X, b.Y = x.(mat.Matrix), truth.Values
 	classes, labels := truth.Match(j.target.Classes)
 	for i, label := range labels {
 		if label >= len(j.target.Classes) { // they were too many to count

@@ -81,7 +81,7 @@ func (s *Sieve) Sift(t *dataset.Table) (r Rows, err error) {
 	}
 	s.Unlabelled += r.keep(func(row int) bool { return !math.IsNaN(labels.Number(row)) || labels.Text(row) != "" })
 	if s.Weight != "" {
-		weights, err := readWeights(r.Table, s.Weight, labels.Name)
+		weights, err := Weights(r.Table, s.Weight, labels.Name)
 		if err != nil {
 			return r, err
 		}
@@ -143,7 +143,8 @@ func (s *Sieve) Finish(notes *check.Notes) error {
 	return nil
 }
 
-func readWeights(t *dataset.Table, name, label string) ([]float64, error) {
+// Weights reads the named column, which must not be the label, as weights of 0 or more.
+func Weights(t *dataset.Table, name, label string) ([]float64, error) {
 	column, err := t.Column(name)
 	if err != nil {
 		return nil, err
