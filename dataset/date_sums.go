@@ -109,7 +109,7 @@ func (s *dateSums) read(v value, order cell.Order) (cell.Date, bool) {
 
 func (s *dateSums) errUnsettled(column string) error {
 	return check.Inputf("column %s holds dates such as %s, and its cells do not settle the order of day, month and year; "+
-		"set %s to dmy, mdy or ymd, or write them like 2024-03-31 (if they are no dates, name the column in %s)",
+		"give it with %s (dmy, mdy or ymd), or write them like 2024-03-31 (if they are no dates, name the column in %s)",
 		check.Column(column), cell.Quote(s.firstDependent), optionDateOrder, optionCategorical)
 }
 

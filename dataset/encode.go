@@ -256,7 +256,7 @@ func refusal(place fault.Place, column string, v value, result outcome, remedy s
 		return strayDate(place, column, v, check.Notef("write it like 2024-01-31, leave it empty, or mark such cells with %s", optionMissing))
 	case result == otherOrder:
 		return check.Inputf("%s, column %s: the order of day and month in %s is not known, or is not that of the other dates or of training; "+
-			"set %s to dmy, mdy or ymd, or write it like 2024-01-31", place, check.Column(column), cell.Quote(v.text), optionDateOrder)
+			"give it with %s (dmy, mdy or ymd), or write the date like 2024-01-31", place, check.Column(column), cell.Quote(v.text), optionDateOrder)
 	case result == otherZone:
 		return check.Inputf("%s, column %s: %s is in another zone than the training dates, which do not show whether theirs has summer time; "+
 			"write it in their local time", place, check.Column(column), cell.Quote(v.String()))

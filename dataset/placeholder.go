@@ -86,7 +86,7 @@ func (t *Table) refusePlaceholder(c Column, task Task) error {
 		return nil
 	}
 	return check.Inputf("%s, column %s: the label %s (in %s) looks like a placeholder, as the others run from %.4g to %.4g; "+
-		"name it in %s to leave those rows out or, if it is a true value, in %s",
+		"mark it as missing with %s or, if it is a true value, keep it with %s",
 		t.Locate(first), check.Column(c.Name), cell.Format(c.Numbers[first]), cell.Count(len(suspects[c.Numbers[first]]), "row"),
 		rest.lo, rest.hi, optionMissing, optionNotMissing)
 }

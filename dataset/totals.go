@@ -18,7 +18,7 @@ type Totals struct {
 
 const (
 	footerRows    = 5
-	totalsColumns = 32
+	totalsColumns = 8 // enough to tell, at little cost beside reading
 	// So many numbers seldom add up to another by chance.
 	fewestTerms, manyTerms = 3, 8
 )
@@ -169,19 +169,22 @@ type columnSum struct {
 }
 
 func (s *columnSum) add(values []float64) {
+	sum, cells, nonZero := s.sum, s.cells, s.nonZero
 	for i, v := range values {
-		if math.IsNaN(v) {
-			continue
+		size := math.Abs(v)
+		if size > 0 {
+			nonZero++
 		}
-		if s.cells++; v != 0 {
-			s.sum, s.nonZero = s.sum+v, s.nonZero+1
+		if !math.IsNaN(v) {
+			sum, cells = sum+v, cells+1
 		}
-		if size := math.Abs(v); size > s.largest {
+		if size > s.largest {
 			s.largest, s.second, s.largestAt = size, s.largest, s.rows+i
 		} else if size > s.second {
 			s.second = size
 		}
 	}
+	s.sum, s.cells, s.nonZero = sum, cells, nonZero
 	s.rows += len(values)
 }
 

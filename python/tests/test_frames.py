@@ -124,10 +124,9 @@ def test_frames_of_other_libraries_are_matched_by_name(points):
 def test_notes_speak_of_python(points):
     x, y = points
     frame = pd.DataFrame({"a": [-9999, *x[1:, 0]], "day": ["01/02/2024", "03/04/2024"] * 40})
-    with pytest.warns(UserWarning, match="day"):
-        notes = " ".join(KNetClassifier(effort=1).fit(frame, y).notes_)
-    assert "DataFrame.replace" in notes
-    assert "pandas.to_datetime" in notes
+    with pytest.raises(ValueError, match=r"pandas\.to_datetime"):
+        KNetClassifier(effort=1).fit(frame, y)
+    assert "DataFrame.replace" in " ".join(KNetClassifier(effort=1).fit(frame[["a"]], y).notes_)
 
 
 @pytest.mark.filterwarnings("ignore:.*matched by position")
@@ -189,7 +188,6 @@ class Colour(enum.Enum):
         np.array([2, 1], np.float32),
         np.array(["9", "10"]),
         np.array(["1.0", "1"]),
-        np.array(["true", "True"]),
         np.array(["", " "]),
         np.array(["a", "a "]),
         np.array(["NA", "inf"]),

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"archive/zip"
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -166,4 +168,23 @@ func TestNestedRecordsGiveColumns(t *testing.T) {
 
 func TestDurationsAsTextAreSeconds(t *testing.T) {
 	expectTable(t, "took,y\n0 days 01:00:00.5,1\n-1 days +23:00:00,2\n\"2 days, 0:00:01\",3\n", Options{}, "took=3600.5 -3600 172801|y=1 2 3")
+}
+
+func TestZerosMayStandForResultsNotYetComputed(t *testing.T) {
+	book := func(second int) string {
+		var file bytes.Buffer
+		w := zip.NewWriter(&file)
+		for name, text := range map[string]string{
+			"xl/workbook.xml":            `<workbook><sheets><sheet name="a" id="r"/></sheets><calcPr fullCalcOnLoad="1"/></workbook>`,
+			"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="r" Type="worksheet" Target="a.xml"/></Relationships>`,
+			"xl/a.xml":                   fmt.Sprintf(`<sheet><row><c><f>1-1</f><v>0</v></c></row><row><c><f>1+1</f><v>%d</v></c></row></sheet>`, second),
+		} {
+			fmt.Fprint(must(w.Create(name)), text)
+		}
+		must(0, w.Close())
+		return file.String()
+	}
+	expectTable(t, book(2), Options{}, "x1=0 2")
+	_, _, err := readText(t, book(0), Options{})
+	expectError(t, err, fault.ErrInput, "holds a formula")
 }

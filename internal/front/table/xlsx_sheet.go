@@ -21,6 +21,7 @@ const unsavedResult = "#UNSAVED!"
 type sheetLayout struct {
 	rows      int          // that hold something
 	positions []int        // in a record, of each column of the sheet
+	computed  bool         // some formula has a result other than 0
 	merges    []merge      // by first row
 	asNumbers map[int]bool // the positions whose dates and codes are wanted as they are stored
 
@@ -65,7 +66,7 @@ func (book *workbook) survey(sheet sheetInfo) (*sheetLayout, error) {
 	}
 	layout, used := &sheetLayout{}, make([]bool, sheetColumns)
 	text, column, counted := bufio.NewReaderSize(&p.left, 64<<10), -1, false
-	for starts := false; err == nil; {
+	for starts, formula := false, false; err == nil; {
 		var tag []byte
 		p.renew()
 		tag, err = text.ReadSlice('<')
@@ -81,10 +82,13 @@ func (book *workbook) survey(sheet sheetInfo) (*sheetLayout, error) {
 			column, counted, err = -1, false, cmp.Or(err, book.ctx.Err())
 		case "c":
 			stated, _, ok := cellAt(rawAttribute(tag, "r"))
-			if column++; ok {
+			if column, formula = column+1, false; ok {
 				column = stated
 			}
+		case "f":
+			formula = true
 		case "v", "t":
+			layout.computed = layout.computed || formula && !bytes.HasSuffix(tag, []byte(">0<")) && !bytes.HasSuffix(tag, []byte("><"))
 			if !counted {
 				layout.rows++
 			}
@@ -115,7 +119,7 @@ func (book *workbook) survey(sheet sheetInfo) (*sheetLayout, error) {
 func tagName(tag []byte) string {
 	name := tag[:max(0, bytes.IndexAny(tag, " \t\r\n/>"))]
 	name = name[bytes.IndexByte(name, ':')+1:]
-	for _, wanted := range [...]string{"c", "v", "t", "row", "mergeCell"} {
+	for _, wanted := range [...]string{"c", "v", "t", "f", "row", "mergeCell"} {
 		if string(name) == wanted {
 			return wanted
 		}
@@ -201,7 +205,7 @@ func (w *worksheet) readRow(start xml.StartElement) error {
 		switch kind := attribute(e, "t"); {
 		case column >= sheetColumns:
 			return damaged(w.book.name, "xlsx", "a row is wider than a sheet")
-		case w.hadFormula && (!w.hadValue || c.text == "" && kind != "str" || c.text == "0" && w.book.uncomputed):
+		case w.hadFormula && (!w.hadValue || c.text == "" && kind != "str" || c.text == "0" && w.book.uncomputed && !w.computed):
 			c.text = unsavedResult
 		case c.text == "":
 		case kind == "s":

@@ -54,8 +54,7 @@ func fit(ctx context.Context, r *request) (reply, error) {
 		return reply{}, err
 	}
 	if target, err := t.Target(opts.Label, opts.Task); err == nil && len(target.Classes) < len(r.Classes) {
-		return reply{}, check.Inputf("y has the classes %s, which are only %s spelled in several ways; spell each in one",
-			cell.List(r.Classes), cell.List(target.Classes))
+		return reply{}, check.Inputf("y spells a class in several ways, among %s; spell each in one", cell.List(r.Classes))
 	}
 	m, err := kernelnet.Fit(ctx, t, opts)
 	if err != nil {
