@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"encoding/json"
 	"math"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -27,4 +29,29 @@ func Parse(size string) (int64, error) {
 		return int64(bytes), nil
 	}
 	return 0, check.Optionf("%q is not a memory size; write a positive one such as 512MiB or 2GiB", size)
+}
+
+// Size is a number of bytes as a flag, or in JSON, where it is a number or a text.
+type Size int64
+
+func (s *Size) Type() string { return "SIZE" }
+
+func (s *Size) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return Format(float64(*s))
+}
+
+func (s *Size) Set(text string) error {
+	size, err := Parse(text)
+	*s = Size(size)
+	return err
+}
+
+func (s *Size) UnmarshalJSON(data []byte) error {
+	if text := strings.Trim(string(data), `"`); text != "null" && s.Set(text) != nil {
+		return &json.UnmarshalTypeError{Type: reflect.TypeFor[Size]()}
+	}
+	return nil
 }

@@ -1,8 +1,6 @@
 package bridge
 
 import (
-	"encoding/json"
-	"reflect"
 	"runtime"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -56,9 +54,9 @@ type settings struct {
 	Numeric     []string `json:"numeric"`
 	Scale       bool     `json:"scale"`
 
-	Seed      uint64   `json:"random_state"`
-	Jobs      int      `json:"n_jobs"`
-	MaxMemory byteSize `json:"max_memory"`
+	Seed      uint64      `json:"random_state"`
+	Jobs      int         `json:"n_jobs"`
+	MaxMemory memory.Size `json:"max_memory"`
 }
 
 // backend counts negative jobs back from the number of cores, as joblib does.
@@ -68,20 +66,4 @@ func (s *settings) backend() backend.Backend {
 		threads = max(1, runtime.GOMAXPROCS(0)+1+threads)
 	}
 	return auto.Default().WithThreads(threads)
-}
-
-// byteSize is a number of bytes, or a text such as "2GiB".
-type byteSize int64
-
-func (s *byteSize) UnmarshalJSON(data []byte) error {
-	text := string(data)
-	if text == "null" {
-		return nil
-	}
-	_ = json.Unmarshal(data, &text) // a number stays as it is written
-	size, err := memory.Parse(text)
-	if *s = byteSize(size); err != nil {
-		return &json.UnmarshalTypeError{Type: reflect.TypeOf(*s)}
-	}
-	return nil
 }

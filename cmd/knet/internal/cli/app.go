@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 )
 
@@ -32,6 +33,8 @@ type app struct {
 	maxMemory  int64           // the part of memoryLimit that is left for data
 	bar        progressBar
 	noted      []string      // for a result in JSON
+	output     string        // the file that -o names, for it too
+	printed    bool          // a result
 	group      cluster.Group // the processes that share the work; several only in a fit
 	localRanks int           // those of them that are on this machine
 	started    bool          // errors before this is set are wrong usage
@@ -84,10 +87,11 @@ Parquet parts, - for standard input, or builtin:NAME.`,
 		Example: `  knet cv builtin:wine
   knet fit train.csv --label species -o species.knet
   knet predict species.knet new.csv --proba`,
-		Version:           version(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: a.start,
+		Version:            version(),
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		PersistentPreRunE:  a.start,
+		PersistentPostRunE: a.finish,
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
@@ -97,7 +101,7 @@ Parquet parts, - for standard input, or builtin:NAME.`,
 	flags.Uint64Var(&a.seed, "seed", 0, "seed `N` of every random choice (default 0)")
 	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: all cores)")
 	choiceFlag(root, flags, &a.backendName, "backend", "auto", "linear algebra", "auto", "pure", "netlib")
-	flags.Var((*byteSize)(&a.memoryLimit), "max-memory", "memory limit, such as 512MiB (default: a share of the machine's)")
+	flags.Var((*memory.Size)(&a.memoryLimit), "max-memory", "memory limit, such as 512MiB (default: a share of the machine's)")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no notes and no progress")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 
@@ -150,7 +154,7 @@ func (a *app) start(cmd *cobra.Command, operands []string) error {
 	if a.group.Rank() > 0 { // which writes nothing
 		return nil
 	}
-	return checkOutputs(cmd, operands)
+	return a.checkOutputs(cmd, operands)
 }
 
 // notef tells the user once, on standard error, of a guess or of something to beware of.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
-	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
 
@@ -58,9 +57,6 @@ With groups, the scores of new groups stand beside those of known ones.`,
 }
 
 func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) error {
-	if f.predictions.path == "-" {
-		return check.Optionf("--predictions needs a file, as standard output takes the table")
-	}
 	f.read.keepSpelling(f.keep...)
 	o, err := a.trainingOptions(source, &f.trainFlags)
 	if err != nil {

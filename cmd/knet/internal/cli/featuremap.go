@@ -34,10 +34,7 @@ func (a *app) writeFeatureMap(ctx context.Context, t *dataset.Table, kernel any,
 	if err != nil {
 		return err
 	}
-	if err := a.writeMatrix(ctx, features, "f", &f.out); err != nil {
-		return err
-	}
-	return a.nameOutput(&f.out)
+	return a.writeMatrix(ctx, features, "f", &f.out)
 }
 
 func (a *app) featuresOf(ctx context.Context, k kernelmat.Vector, x *mat.Dense, random int) (*mat.Dense, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
@@ -24,7 +23,6 @@ type fitFlags struct {
 type fitResult struct {
 	kernelnet.Summary
 	FitSeconds float64 `json:"fit_seconds"`
-	Output     string  `json:"output"`
 }
 
 func (a *app) fitCommand() *cobra.Command {
@@ -55,9 +53,6 @@ the methods knet and ridge (with --features) work in passes over it.`,
 
 func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	source := sources[0]
-	if isStdout(f.output) {
-		return check.Optionf("name the file to save the model in, as in: knet fit %s -o model.knet", source)
-	}
 	group := a.group
 	if steps := stream.Checkpointed(f.options.Checkpoint); steps > 0 && group.Rank() == 0 {
 		a.notef("reading the rows again, to go on after step %d in %s", steps, f.options.Checkpoint)
@@ -83,7 +78,7 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	if err != nil || group.Rank() > 0 {
 		return err
 	}
-	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary(), Output: f.output}
+	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary()}
 	a.messages(result.Messages)
 	result.Notes = nil // they follow the reader's, among those of the run
 	if err := container.Save(ctx, f.output, m); err != nil {

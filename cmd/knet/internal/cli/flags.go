@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
 // operands accepts exactly the named arguments, such as "MODEL", "DATA".
@@ -84,24 +84,6 @@ func (c *count) Set(s string) error {
 	return nil
 }
 
-// byteSize is a flag such as 512MiB, 2G or 1.5GB.
-type byteSize int64
-
-func (b *byteSize) Type() string { return "SIZE" }
-
-func (b *byteSize) String() string {
-	if *b == 0 {
-		return ""
-	}
-	return memory.Format(float64(*b))
-}
-
-func (b *byteSize) Set(s string) error {
-	size, err := memory.Parse(s)
-	*b = byteSize(size)
-	return err
-}
-
 func addThresholdFlag(cmd *cobra.Command, t *kernelnet.Threshold) {
 	cmd.Flags().Var((*threshold)(t), "threshold", "predict CLASS wherever its probability is at least P")
 }
@@ -119,7 +101,7 @@ func (t *threshold) String() string {
 }
 
 func (t *threshold) Set(s string) error {
-	class, p, ok := cutClass(s)
+	class, p, ok := cell.CutNumber(s)
 	switch {
 	case t.Class != "":
 		return errors.New("give it once; the other classes share the remaining rows")
@@ -145,7 +127,7 @@ func (w *classWeights) Set(s string) error {
 		*w = classWeights{}
 	}
 	for _, entry := range entries {
-		class, weight, ok := cutClass(entry)
+		class, weight, ok := cell.CutNumber(entry)
 		if !ok && entry != "balanced" {
 			return errors.New("write CLASS=WEIGHT, as in fraud=10,ok=1")
 		}
@@ -155,12 +137,4 @@ func (w *classWeights) Set(s string) error {
 		return nil
 	}
 	return err
-}
-
-// cutClass reads CLASS=NUMBER.
-func cutClass(s string) (class string, number float64, ok bool) {
-	cut := strings.LastIndexByte(s, '=') // a class may be named >=50K
-	number, err := strconv.ParseFloat(strings.TrimSpace(s[cut+1:]), 64)
-	class = strings.TrimSpace(s[:max(0, cut)])
-	return class, number, class != "" && err == nil
 }

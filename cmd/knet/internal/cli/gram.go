@@ -91,12 +91,13 @@ func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 		a.notef("the kernel is %v", kernel)
 	}
 	if !f.check || !isStdout(f.out.path) {
-		if err := a.writeGram(ctx, src, &f.out); err != nil {
+		k, err := src.Dense(ctx, a.maxMemory)
+		if err == nil {
+			err = a.writeMatrix(ctx, k, "k", &f.out)
+		}
+		if err != nil || !f.check {
 			return err
 		}
-	}
-	if !f.check {
-		return a.nameOutput(&f.out)
 	}
 	a.progress("finding the eigenvalues", 0, 0)
 	mercer, err := kernelmat.CheckMercer(ctx, src, a.maxMemory)
@@ -113,14 +114,6 @@ func (a *app) gram(ctx context.Context, source string, f *gramFlags) error {
 		fmt.Fprintf(w, "smallest eigenvalue\t%.6g\nlargest eigenvalue\t%.6g\n", r.Smallest, r.Largest)
 		fmt.Fprintf(w, "Mercer's condition\t%s\n", verdict)
 	})
-}
-
-func (a *app) writeGram(ctx context.Context, src *kernelmat.Source, to *rowFlags) error {
-	k, err := src.Dense(ctx, a.maxMemory)
-	if err != nil {
-		return err
-	}
-	return a.writeMatrix(ctx, k, "k", to)
 }
 
 // writeMatrix writes a NumPy array, or CSV whose columns are numbered after a prefix.

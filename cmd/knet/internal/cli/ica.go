@@ -31,7 +31,6 @@ type icaResult struct {
 	Unmixing [][]float64 `json:"unmixing"`
 	Columns  []string    `json:"columns"`
 	Data     [][]float64 `json:"data,omitempty"`
-	Output   string      `json:"output,omitempty"`
 	Verdict  string      `json:"verdict"`
 }
 
@@ -73,9 +72,6 @@ order, --grid for the pixels of an image, or --edges for the nodes of a graph.`,
 var icaAdvice = strings.NewReplacer("try lags", "try --lags", "grid or edges", "--grid or --edges")
 
 func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
-	if f.mixing == "-" || f.unmixing == "-" {
-		return check.Optionf("--mixing and --unmixing need a file; --json prints both matrices")
-	}
 	if table.HoldsGraphs(source) {
 		return check.Inputf("%s holds whole graphs, which are no mixtures of sources; "+
 			"give a table with a row for each node of one graph, and its edges with --edges", source)
@@ -117,10 +113,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 		r.Unmixing); err != nil {
 		return err
 	}
-	if !isStdout(f.out.path) {
-		r.Output = f.out.path
-	}
-	if a.json && r.Output == "" {
+	if a.json && isStdout(f.out.path) {
 		r.Data = rowSlices(sources)
 	} else if err := a.writeEach(ctx, &f.out, r.Columns, t.Len(), numbersOf(sources)); err != nil {
 		return err

@@ -34,13 +34,9 @@ func (a *app) predictJointly(ctx context.Context, m *kernelnet.Model, source str
 	if f.covariance {
 		header, columns = append(header, numbered("cov", t.Len())...), append(columns, joint.Covariance)
 	}
-	err = a.writeEach(ctx, &f.rows, append(header, f.read.file.Keep...), t.Len(), func(w rowWriter, row int) {
+	return a.writeEach(ctx, &f.rows, append(header, f.read.file.Keep...), t.Len(), func(w rowWriter, row int) {
 		for _, part := range columns {
 			w.Numbers(mat.Row(nil, row, part)...)
 		}
 	}, all.Kept...)
-	if err != nil {
-		return err
-	}
-	return a.nameOutput(&f.rows)
 }

@@ -45,9 +45,6 @@ Its columns are named x1, x2, … after their indices, as in a LIBSVM data file.
 }
 
 func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) error {
-	if isStdout(f.output) {
-		return check.Optionf("name the file to save the model in, as in: knet import %s -o model.knet", source)
-	}
 	if err := check.NonNegative("--column-count", f.columns); err != nil {
 		return err
 	}
@@ -72,12 +69,8 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
 	}
-	result := struct {
-		kernelnet.Summary
-		Output string `json:"output"`
-	}{m.Summary(), f.output}
-	return a.result(result, func(w io.Writer) {
-		printFacts(w, modelFacts(result.Summary))
+	return a.result(m.Summary(), func(w io.Writer) {
+		printFacts(w, modelFacts(m.Summary()))
 		fmt.Fprintf(w, "saved to\t%s\n", printable(f.output))
 	})
 }
@@ -101,7 +94,7 @@ through svm-scale -r with the file that --scaling names.`,
 }
 
 type exportResult struct {
-	Output     string   `json:"output"`
+	Output     string   `json:"-"`
 	Scaling    string   `json:"scaling,omitempty"`
 	FirstIndex int      `json:"first_index"`
 	Columns    []string `json:"columns"`
@@ -110,9 +103,6 @@ type exportResult struct {
 }
 
 func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) error {
-	if isStdout(f.output) || f.scaling == "-" {
-		return check.Optionf("name the files to write, as in: knet export %s -o svm.model --scaling svm.range", source)
-	}
 	m, err := a.loadModel(source)
 	if err != nil {
 		return err

@@ -40,19 +40,27 @@ func isStdout(path string) bool { return path == "" || path == "-" }
 // checkOutputs fails if an output file cannot be made, would overwrite an input or another kind
 // of file, or is named twice, under whatever name. The inputs are the operands, and every
 // other flag that takes a FILE.
-func checkOutputs(cmd *cobra.Command, operands []string) error {
-	var outputs []outputFlag
+func (a *app) checkOutputs(cmd *cobra.Command, operands []string) error {
+	var outputs []*pflag.Flag
 	inputs := slices.Clone(operands)
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if output, ok := f.Value.(outputFlag); ok {
-			outputs = append(outputs, output)
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if _, ok := f.Value.(outputFlag); ok {
+			outputs = append(outputs, f)
 		} else if takes, _ := pflag.UnquoteUsage(f); takes == "FILE" {
 			inputs = append(inputs, f.Value.String())
 		}
 	})
 	var targets []string
-	for _, output := range outputs {
-		path := *output.path
+	for _, f := range outputs {
+		output, path, isMain := f.Value.(outputFlag), f.Value.String(), f.Name == "output"
+		// Standard output takes a command's main table, or its report.
+		streams := isMain && output.kind.endings != nil || f.Name == "report"
+		if !streams && (path == "-" || path == "" && isMain) {
+			return check.Optionf("name the file for --%s; the form is: knet %s", f.Name, cmd.Use)
+		}
+		if isMain && !isStdout(path) {
+			a.output = path
+		}
 		if err := output.kind.checkName(path); err != nil {
 			return err
 		}

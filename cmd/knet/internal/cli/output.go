@@ -12,6 +12,10 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/spf13/cobra"
+	"gonum.org/v1/plot"
+
+	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 )
 
@@ -20,7 +24,7 @@ import (
 func (a *app) result(v any, text func(w io.Writer)) error {
 	var out bytes.Buffer
 	if a.json {
-		text, err := a.withNotes(v)
+		text, err := a.completed(v)
 		if err = cmp.Or(err, json.Indent(&out, text, "", "  ")); err != nil {
 			return err
 		}
@@ -32,23 +36,37 @@ func (a *app) result(v any, text func(w io.Writer)) error {
 		}
 	}
 	a.bar.clear()
+	a.printed = true
 	_, err := out.WriteTo(a.stdout)
 	return err
 }
 
-// withNotes returns a line of JSON: the object v, with the run's notes unless it has its own.
-func (a *app) withNotes(v any) ([]byte, error) {
+// completed returns the JSON of the object v, with the keys that all commands share.
+func (a *app) completed(v any) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	var own struct{ Notes json.RawMessage }
-	if err := encoder.Encode(v); err != nil || a.noted == nil || json.Unmarshal(text.Bytes(), &own) != nil || own.Notes != nil {
-		return text.Bytes(), err
+	err := cmp.Or(encoder.Encode(v), encoder.Encode(struct {
+		Output string   `json:"output,omitempty"`
+		Notes  []string `json:"notes,omitempty"`
+	}{a.output, a.noted}))
+	own, shared, _ := strings.Cut(text.String(), "}\n{")
+	if own != "{" && shared != "}\n" {
+		own += ","
 	}
-	text.Truncate(text.Len() - len("}\n"))
-	text.WriteString(`,"notes":`)
-	err := encoder.Encode(a.noted)
-	return append(bytes.TrimSpace(text.Bytes()), "}\n"...), err
+	return []byte(own + shared), err
+}
+
+// finish gives --json its object, if a command has only written its rows to a file.
+func (a *app) finish(*cobra.Command, []string) error {
+	if a.output == "" || a.printed {
+		return nil
+	}
+	return a.result(struct{}{}, func(io.Writer) {})
+}
+
+func (a *app) savePlot(ctx context.Context, path string, p *plot.Plot) error {
+	return a.writeTo(ctx, path, func(w io.Writer) error { return report.Write(w, path, p) })
 }
 
 // writeTo sends what write produces to the file at path, atomically, or to

@@ -41,7 +41,7 @@ type batchFunc func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, er
 func (a *app) stream(ctx context.Context, source string, f *applyFlags, header []string, apply batchFunc) error {
 	var warnings dataset.Warnings
 	done, onScreen := 0, isStdout(f.rows.path) && isTerminal(a.stdout)
-	err := a.writeRows(ctx, &f.rows, slices.Concat(header, f.read.file.Keep), func(w rowWriter) error {
+	return a.writeRows(ctx, &f.rows, slices.Concat(header, f.read.file.Keep), func(w rowWriter) error {
 		defer func() { a.notes(warnings.Notes()) }()
 		return table.Stream(ctx, source, a.tableOptions(&f.read), func(batch table.Batch) error {
 			cells, err := apply(batch.Table, &warnings)
@@ -57,10 +57,6 @@ func (a *app) stream(ctx context.Context, source string, f *applyFlags, header [
 			return w.Flush()
 		})
 	})
-	if err != nil {
-		return err
-	}
-	return a.nameOutput(&f.rows)
 }
 
 type predictFlags struct {

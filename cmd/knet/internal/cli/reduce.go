@@ -90,11 +90,7 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 			return err
 		}
 	}
-	err = a.writeEach(ctx, &f.rows, append(numbered("z", z.RawMatrix().Cols), f.keep...), t.Len(), numbersOf(z), kept...)
-	if err != nil {
-		return err
-	}
-	return a.nameOutput(&f.rows)
+	return a.writeEach(ctx, &f.rows, append(numbered("z", z.RawMatrix().Cols), f.keep...), t.Len(), numbersOf(z), kept...)
 }
 
 // reduceByISM learns from the labelled rows of t, and projects all of them.

@@ -111,14 +111,6 @@ func (cells cellsFunc) write(w rowWriter, n int, kept [][]string) error {
 	return nil
 }
 
-// nameOutput prints the one object of --json for a command whose rows went to a file.
-func (a *app) nameOutput(f *rowFlags) error {
-	if isStdout(f.path) {
-		return nil
-	}
-	return a.result(map[string]string{"output": f.path}, func(io.Writer) {})
-}
-
 // numbered returns names such as z1, z2, z3.
 func numbered(prefix string, n int) []string {
 	names := make([]string, n)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/server"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -37,14 +38,12 @@ There is no authentication and no TLS: leave those to a proxy.`,
 		Example: `  knet serve iris.knet
   curl localhost:8080/predict -d '{"sepal_length":5,"sepal_width":3,"petal_length":1,"petal_width":0.2}'
   knet serve churn.knet prices=models/2025-06.knet --listen 127.0.0.1:9000`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			return operands("MODEL")(cmd, args[:min(len(args), 1)])
-		},
+		Args: operands("MODEL…"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.serve(cmd.Context(), args, address, limits) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&address, "listen", "127.0.0.1:8080", "listen on `HOST:PORT`; port 0 takes a free one")
-	flags.Var((*byteSize)(&limits.MaxBody), "max-body", "largest body of a request")
+	flags.Var((*memory.Size)(&limits.MaxBody), "max-body", "largest body of a request")
 	flags.Var((*count)(&limits.MaxBatch), "max-batch", "most records in a request")
 	flags.Var((*count)(&limits.MaxRequests), "max-requests", "most requests in flight")
 	flags.DurationVar(&limits.Timeout, "timeout", 30*time.Second,

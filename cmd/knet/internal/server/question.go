@@ -34,11 +34,9 @@ var parameters = map[string]struct {
 		q.Spread, ok = spreads[text]
 		return ok
 	}},
-	"threshold": {"CLASS=P with P from 0 to 1, as in bad=0.1", func(q *question, text string) bool {
-		cut := strings.LastIndexByte(text, '=') // a class may be named >=50K
-		p, ok := cell.Number(text[cut+1:])
-		q.Threshold = kernelnet.Threshold{Class: strings.TrimSpace(text[:max(cut, 0)]), Probability: p}
-		return ok && q.Threshold.Class != ""
+	"threshold": {"CLASS=P with P from 0 to 1, as in bad=0.1", func(q *question, text string) (ok bool) {
+		q.Threshold.Class, q.Threshold.Probability, ok = cell.CutNumber(text)
+		return ok
 	}},
 	"novelty": {"true or false", func(q *question, text string) bool { return setSwitch(&q.Novelty, text) }},
 	"explain": {"true or false", func(q *question, text string) bool { return setSwitch(&q.explain, text) }},
