@@ -17,7 +17,8 @@ import (
 )
 
 func TestVerdict(t *testing.T) {
-	// The losses have a standard deviation of 1%, and the coverages of 0.02.
+	// The losses have a standard deviation of 1%, and the coverages of 0.02. Three standard
+	// errors of the difference between the means of six and of three are 3/√2 = 2.12 times those.
 	one := func(loss, coverage float64) []outcome {
 		return []outcome{{
 			name:     "a",
@@ -29,15 +30,15 @@ func TestVerdict(t *testing.T) {
 		outcomes []outcome
 		fault    string
 	}{
-		"within the spread":     {one(102.9, 0.83), ""},
+		"within the spread":     {one(102.1, 0.84), ""},
 		"better":                {one(50, 0.9), ""},
-		"more loss":             {one(103.1, 0.9), "a: the loss is 1.031"},
+		"more loss":             {one(102.2, 0.9), "a: the loss is 1.022"},
 		"no loss":               {one(math.NaN(), 0.9), "a: the loss is NaN"},
-		"narrow intervals":      {one(100, 0.81), "a: the intervals cover 0.810"},
-		"wide intervals":        {one(100, 0.99), "a: the intervals cover 0.990"},
+		"narrow intervals":      {one(100, 0.835), "a: the intervals cover 0.835"},
+		"wide intervals":        {one(100, 0.965), "a: the intervals cover 0.965"},
 		"no intervals":          {one(100, math.NaN()), "a: the intervals cover NaN"},
-		"a little on all, fair": {slices.Repeat(one(100.9, 0.9), 9), ""},
-		"a little on all":       {slices.Repeat(one(101.1, 0.9), 9), "the geometric mean of the losses is 1.011"},
+		"a little on all, fair": {slices.Repeat(one(100.7, 0.9), 9), ""},
+		"a little on all":       {slices.Repeat(one(100.8, 0.9), 9), "the geometric mean of the losses is 1.008"},
 	} {
 		if err := verdict(c.outcomes); (err == nil) != (c.fault == "") || err != nil && !strings.HasPrefix(err.Error(), c.fault) {
 			t.Errorf("%s: got %v, want %q", name, err, c.fault)
@@ -81,8 +82,8 @@ func TestEveryTableIsRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range tables {
-		if got := strings.Count(string(text), "\n"+name+"\t"); got != seeds {
-			t.Errorf("%s has %d rows, want %d", name, got, seeds)
+		if got := strings.Count(string(text), "\n"+name+"\t"); got != recordedSeeds {
+			t.Errorf("%s has %d rows, want %d", name, got, recordedSeeds)
 		}
 	}
 }

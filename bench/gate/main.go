@@ -29,8 +29,8 @@ var tables = []string{
 	"groups/liver_patients", "groups/air_fares",
 }
 
-// seeds is how many fits of each table show the spread that chance gives.
-const seeds = 3
+// The record has more seeds than a check, since it must also show their spread.
+const recordedSeeds, checkedSeeds = 6, 3
 
 func main() { command.Run("gate", run) }
 
@@ -52,8 +52,8 @@ func run(ctx context.Context) error {
 	return check(ctx, os.Stdout, flag.Arg(0), names, *file)
 }
 
-// measure fits the first split of the table dir/name with each seed.
-func measure(ctx context.Context, dir, name string) (all fits, err error) {
+// measure fits the first split of the table dir/name with each of so many seeds.
+func measure(ctx context.Context, dir, name string, seeds uint64) (all fits, err error) {
 	listed, err := trial.List(filepath.Join(dir, path.Dir(name)))
 	if err != nil {
 		return all, err
@@ -79,11 +79,11 @@ func measure(ctx context.Context, dir, name string) (all fits, err error) {
 func record(ctx context.Context, dir string, names []string, file string) error {
 	text := []byte("# Written by go run ./bench/gate -record DIR.\ntable\tseed\tloss\tcoverage\tseconds\n")
 	for _, name := range names {
-		f, err := measure(ctx, dir, name)
+		f, err := measure(ctx, dir, name, recordedSeeds)
 		if err != nil {
 			return err
 		}
-		for seed := range seeds {
+		for seed := range recordedSeeds {
 			text = fmt.Appendf(text, "%s\t%d\t%.6g\t%.4f\t%.2f\n", name, seed, f.losses[seed], f.coverages[seed], f.seconds[seed])
 		}
 	}
@@ -109,10 +109,10 @@ func check(ctx context.Context, w io.Writer, dir string, names []string, file st
 				o.recorded.add(row.Number("loss"), row.Number("coverage"), row.Number("seconds"))
 			}
 		}
-		if len(o.recorded.losses) != seeds {
-			return fmt.Errorf("%s lacks %d fits of %s; write it anew with -record", file, seeds, name)
+		if len(o.recorded.losses) != recordedSeeds {
+			return fmt.Errorf("%s lacks %d fits of %s; write it anew with -record", file, recordedSeeds, name)
 		}
-		if o.now, err = measure(ctx, dir, name); err != nil {
+		if o.now, err = measure(ctx, dir, name, checkedSeeds); err != nil {
 			return err
 		}
 		fmt.Fprintln(w, o)

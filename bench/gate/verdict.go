@@ -13,14 +13,16 @@ import (
 	"github.com/kernelnet/kernelnet/bench/internal/trial"
 )
 
-// The mean over the seeds may be worse than recorded by so many of their standard
-// deviations. A few seeds can agree by luck, so each deviation has a floor.
-const (
-	deviations = 3
+// The mean over the seeds may be worse than recorded by so many standard errors.
+const standardErrors = 3
 
-	leastLossSpread     = 0.005 // as a share of the loss
-	leastCoverageSpread = 0.01
-)
+// A few seeds can agree by luck, so their standard deviation has a floor, near that of the steadiest tables.
+const leastLossSpread, leastCoverageSpread = 0.01, 0.01
+
+// allowance is how far chance may part the two means, if one fit has the given standard deviation.
+func allowance(spread float64) float64 {
+	return standardErrors * spread * math.Sqrt(1.0/recordedSeeds+1.0/checkedSeeds)
+}
 
 // fits are a table's figures for each seed.
 type fits struct{ losses, coverages, seconds []float64 }
@@ -37,7 +39,7 @@ type outcome struct {
 }
 
 func (o outcome) ratio() float64 { return mean(o.now.losses) / mean(o.recorded.losses) }
-func (o outcome) limit() float64 { return 1 + deviations*o.spread() }
+func (o outcome) limit() float64 { return 1 + allowance(o.spread()) }
 
 func (o outcome) spread() float64 {
 	return max(stat.StdDev(o.recorded.losses, nil)/mean(o.recorded.losses), leastLossSpread)
@@ -46,7 +48,7 @@ func (o outcome) spread() float64 {
 // covers reports whether the coverage is as near its level as recorded. Too much is as wrong as too little.
 func (o outcome) covers() bool {
 	before, spread := stat.MeanStdDev(o.recorded.coverages, nil)
-	allowed := math.Abs(before-trial.Level) + deviations*max(spread, leastCoverageSpread)
+	allowed := math.Abs(before-trial.Level) + allowance(max(spread, leastCoverageSpread))
 	return math.IsNaN(before) || math.Abs(mean(o.now.coverages)-trial.Level) <= allowed // classes have none
 }
 
@@ -62,7 +64,7 @@ func overall(all []outcome) (ratio, limit float64) {
 	for _, o := range all {
 		ratios, precisions = append(ratios, o.ratio()), append(precisions, 1/(o.spread()*o.spread()))
 	}
-	return stat.GeometricMean(ratios, precisions), 1 + deviations/math.Sqrt(floats.Sum(precisions))
+	return stat.GeometricMean(ratios, precisions), 1 + allowance(1/math.Sqrt(floats.Sum(precisions)))
 }
 
 // verdict is written so that a figure of NaN fails.
