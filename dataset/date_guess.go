@@ -51,8 +51,9 @@ func isValidDate(text string) bool {
 }
 
 var (
-	ratio   = regexp.MustCompile(`^[1-9]\d*:\d+$`)
-	version = regexp.MustCompile(`^[1-9]?\d\.[1-9]?\d\.[1-9]?\d$`)
+	ratio       = regexp.MustCompile(`^[1-9]\d*:\d+$`)
+	versionName = regexp.MustCompile(`(?i)(version|(^|[^a-z])ver|firmware|build)$`)
+	version     = regexp.MustCompile(`^[1-9]?\d\.[1-9]?\d\.[1-9]?\d$`)
 )
 
 // repeatedValues returns the values of c, if there are at most so many, they repeat, and they all match.
@@ -76,8 +77,11 @@ func repeatedValues(c Column, most int, pattern *regexp.Regexp) map[string]bool 
 // to show that they are times. As categories they lose nothing either way.
 func looksLikeRatios(c Column) bool { return repeatedValues(c, maxOneHot, ratio) != nil }
 
-// looksLikeVersions goes by the first number, which as a day would take many values.
+// looksLikeVersions goes by the name, or by the first number, which as a day would take many values.
 func looksLikeVersions(c Column) bool {
+	if versionName.MatchString(c.Name) && nearlyAll(c, version.MatchString) {
+		return true
+	}
 	majors := map[string]bool{}
 	for text := range repeatedValues(c, maxCategories, version) {
 		major, _, _ := strings.Cut(text, ".")

@@ -29,6 +29,8 @@ func TestEveryNotationOfADateEncodesAlike(t *testing.T) {
 	want := must(e.Encode(usual, nil))
 	for name, spell := range map[string]func(time.Time) any{
 		"compact": laidOut("20060102"), "compact seconds": laidOut("20060102150405"), "stamp": laidOut("20060102T150405"),
+		"SAS": laidOut("02Jan2006"), "log": laidOut("02/Jan/2006:15:04:05 -0700"), "ctime": laidOut(time.ANSIC), "date": laidOut(time.UnixDate),
+		"Japanese": laidOut("2006年1月2日"), "abbreviated zone": func(t time.Time) any { return t.Format(time.DateTime) + " CEST" },
 		"Go": func(t time.Time) any { return t }, "Java": laidOut("2006-01-02T15:04Z07:00[UTC]"), "month first": laidOut("01/02/2006"),
 		"ms": func(t time.Time) any { return t.UnixMilli() }, "ns": func(t time.Time) any { return t.UnixNano() },
 		"s": func(t time.Time) any { return t.Unix() }, "serial": func(t time.Time) any { return 45292 + (t.Unix()-1704067200)/86400 },

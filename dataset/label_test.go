@@ -64,7 +64,9 @@ func TestPlaceholderLabelsStop(t *testing.T) {
 		expectError(t, err, fault.ErrInput, `row 8, column "v": the label `+value+" (in 3 rows)")
 		must(table.WithReading(Reading{NotMissing: []string{value}}).Target("", Auto))
 	}
-	for _, table := range []*Table{with("999", 300, 400), with("-1", 3, 0), with("-999", 900, 0), with("12345", 1, 0)} {
+	_, err := cells("ham", "-", "spam").Target("", Auto)
+	expectError(t, err, fault.ErrInput, "may stand for no label")
+	for _, table := range []*Table{cells("+", "-"), with("999", 300, 400), with("-1", 3, 0), with("-999", 900, 0), with("12345", 1, 0)} {
 		must(table.Target("", Auto))
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -32,6 +34,24 @@ func (t *Table) CheckLabel(name string) error {
 			check.Column(c.Name), t.title(), cell.Count(c.NA, "row"), optionNotMissing, optionMissing)
 	}
 	return nil
+}
+
+// dashAmong returns a class such as - that stands among words, or "". Beside + it is a sign.
+func dashAmong(classes []string) (dash string) {
+	words := 0
+	for _, class := range classes {
+		if strings.ContainsFunc(class, unicode.IsLetter) {
+			words++
+		} else if dash != "" || strings.Trim(class, "-–—.") != "" {
+			return ""
+		} else {
+			dash = class
+		}
+	}
+	if words < 2 {
+		return ""
+	}
+	return dash
 }
 
 // isPlaceholder reports whether programs write v for no value: −1, nines such as 99, 9998

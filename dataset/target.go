@@ -94,6 +94,10 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 			return nil, check.Inputf("the classes %s of the label %s differ only in letter case; "+
 				"spell them alike or, if they are different classes, use %s", cell.List(doubtful), label, optionClassify)
 		}
+		if dash := dashAmong(target.Classes); dash != "" && task == Auto {
+			return nil, check.Inputf("the label %s has the class %s, which may stand for no label; name it in %s to leave those rows out, or use %s to keep them",
+				label, cell.Quote(dash), optionMissing, optionClassify)
+		}
 		all, _ := target.Match(known)
 		switch k, unknown := len(target.Classes), len(all)-len(known); {
 		case unknown > 20 && 2*unknown > t.n:

@@ -16,7 +16,9 @@ from kernelnet import KNetClassifier, KNetRegressor
 
 def made_up(rng, rows):
     """Returns a frame of the kinds of column that formats store differently, with its label."""
-    zone = str(rng.choice(["America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney"]))
+    zone = str(
+        rng.choice(["America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney"])
+    )
     hours = pd.to_timedelta(rng.integers(24 * 400, size=rows), unit="h")
     at = pd.Series(pd.Timestamp("2023-01-02", tz="UTC") + hours).dt.tz_convert(zone)
     days = pd.to_timedelta(rng.integers(300, size=rows), unit="D")

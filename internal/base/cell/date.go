@@ -29,23 +29,40 @@ func usualDate(s string) string {
 	} else if isISO(s) {
 		return s
 	}
-	if compactStamp.MatchString(s) {
-		s = compactStamp.ReplaceAllString(s, "$1-$2-$3 $4:$5:$6$7")
-	}
 	if datePattern.MatchString(s) {
 		return s
-	} else if m := namedZone.FindStringSubmatch(s); m != nil && datePattern.MatchString(m[1]) {
-		return m[1]
+	} else if !strings.ContainsAny(s, digits) {
+		return ""
+	}
+	for _, other := range otherSpellings {
+		if other.pattern.MatchString(s) {
+			if usual := strings.TrimSpace(other.pattern.ReplaceAllString(s, other.usual)); datePattern.MatchString(usual) {
+				return usual
+			}
+		}
 	}
 	return startOfPeriod(s)
 }
 
+var otherSpellings = []struct {
+	pattern *regexp.Regexp
+	usual   string
+}{
+	{regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)[T ](\d\d):?(\d\d):?(\d\d)(.*)$`), "$1-$2-$3 $4:$5:$6$7"},
+	// Go and Java name the zone after its offset. An abbreviation alone tells none, so the clock stands.
+	{regexp.MustCompile(`^(.+(?:[-+]\d\d:?\d\d|Z))(?: [-+\w]{3,5}(?: m=\S+)?|\[[-+/\w]+\])$`), "$1"},
+	{regexp.MustCompile(`^(.+:.+) [A-Z]{2,4}T$`), "$1"},
+	// SAS, Stata and the logs of web servers
+	{regexp.MustCompile(`^(\d\d?)/?([A-Za-z]{3})/?(\d{4})(?:[: ](.+))?$`), "$1 $2 $3 $4"},
+	// C's ctime, and the program date
+	{regexp.MustCompile(`^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:]+)(?:( UTC| GMT| [-+]\d{4})| [A-Z]{2,4}T)? (\d{4})$`), "$2 $1 $5 $3$4"},
+	{regexp.MustCompile(`^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일] ?(.*)$`), "$1-$2-$3 $4"},
+	{regexp.MustCompile(`^(\d{4})[年년] ?(\d\d?)[月월]$`), "$1-$2-1"},
+}
+
 var (
-	compactStamp = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)[T ](\d\d):?(\d\d):?(\d\d)(.*)$`)
-	// Go and Java write a zone's name after its offset.
-	namedZone = regexp.MustCompile(`^(.+(?:[-+]\d\d:?\d\d|Z))(?: [-+\w]{3,5}(?: m=\S+)?|\[[-+/\w]+\])$`)
-	period    = regexp.MustCompile(`^((?:18|19|20|21)\d\d)[- ]?(Q[1-4]|W\d\d|[M/](?:0\d|1[012]))$`)
-	quarter   = regexp.MustCompile(`^(Q[1-4])[- /](\d{4})$`)
+	period  = regexp.MustCompile(`^((?:18|19|20|21)\d\d)[- ]?(Q[1-4]|W\d\d|[M/](?:0\d|1[012]))$`)
+	quarter = regexp.MustCompile(`^(Q[1-4])[- /](\d{4})$`)
 )
 
 // startOfPeriod returns the first day of 2024Q1, 2024-W05, 2024M01 or a week as pandas writes it, or "".
