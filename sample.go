@@ -153,9 +153,9 @@ func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, enc
 }
 
 // encodedBytes returns the memory that encoding a row takes. That of a text is measured, and
-// allows for a sparse matrix being copied as it grows.
+// allows for the copies that a fit makes of a sparse matrix.
 func (j *job) encodedBytes() float64 {
-	const enough, growth = 50, 1.5
+	const enough, copies = 50, 2.2
 	if j.input.IsSparse() {
 		rows := seed.Sample(seed.Stream(j.opts.Seed), j.Table.Len(), enough)
 		var bytes float64
@@ -164,7 +164,7 @@ func (j *job) encodedBytes() float64 {
 				bytes += float64(x.(*sparse.Matrix).Bytes())
 			}
 		}
-		return growth * bytes / float64(len(rows))
+		return copies * bytes / float64(len(rows))
 	}
 	return memory.Floats(1, j.input.Width())
 }

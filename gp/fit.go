@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -62,6 +63,7 @@ func FitOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []f
 // observations checks d and, if there is anything to fit, leaves out the copies of
 // rows. They would pass for a second measurement without noise.
 func observations[T any](d data[T], o *Options) (data[T], error) {
+	d.keys = split.Keys{Times: o.Times, Groups: o.Groups}
 	d, err := d.checked()
 	if err == nil && o.Classify {
 		err = requireTwoClasses(d.y)
@@ -103,6 +105,9 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 			return nil, err
 		}
 		best, err := tune(ctx, p, sample, k, o)
+		if err == nil && o.fitsNoise() && !o.FixKernel && p.keys.Honest() == split.Grouped {
+			best, err = p.judgeOnGroups(ctx, best)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/testkit"
@@ -47,5 +48,18 @@ func TestRidgeTunedOnGroupsPredictsNewOnes(t *testing.T) {
 		if honest, shuffled := miss(groups), miss(nil); honest > 1.2 || honest > 0.9*shuffled {
 			t.Errorf("%s: the RMSE is %.3f with groups and %.3f without, where the best is 1 and the mean has 1.41", loss, honest, shuffled)
 		}
+	}
+}
+
+func TestProcessJudgedOnGroupsPredictsNewOnes(t *testing.T) {
+	x, y, groups := testkit.Clustered(1, 40, 6)
+	fresh, truth, _ := testkit.Clustered(2, 400, 1)
+	posterior := func(groups []int) (rmse, sd float64) {
+		p := must(must(Fit(t.Context(), x, y, &Options{Groups: groups})).Posterior(t.Context(), fresh))
+		return floats.Distance(p.Mean, truth, 2) / math.Sqrt(400), stat.Mean(p.NoisySD, nil)
+	}
+	honest, sd := posterior(groups)
+	if plain, _ := posterior(nil); honest > 0.92*plain || math.Abs(sd/honest-1) > 0.25 {
+		t.Errorf("the RMSE is %.3f with groups, at an sd of %.3f, and %.3f without", honest, sd, plain)
 	}
 }

@@ -50,7 +50,7 @@ type Options struct {
 	// 1,000 for classes. The model is then conditioned on all rows.
 	TuningRows int
 	// Times and Groups hold each row's time (NaN if unknown) and group (negative if it has
-	// none). With them, what is chosen from the data is judged on later rows, or on whole groups.
+	// none). With groups and no times, the kernel and the noise of a regression are judged on whole groups.
 	Times  []float64
 	Groups []int
 
