@@ -16,7 +16,7 @@ import (
 const (
 	mostBackground, leastBackground = 32, 8
 	backgroundCells                 = 1 << 13
-	candidates                      = 512
+	candidates, candidateCells      = 512, 1 << 14
 )
 
 // weightedSample draws up to n rows, the heavy ones first, with weights that make them stand
