@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet"
@@ -106,5 +107,18 @@ func TestLevelsThatTheSampleMissesAreLearned(t *testing.T) {
 	_, err := kernelnet.FitStream(t.Context(), streamed(manyShops(1, 3*count)), o)
 	if !errors.Is(err, fault.ErrMemory) || !strings.Contains(err.Error(), "shop") {
 		t.Errorf("more levels than the memory holds give %v", err)
+	}
+}
+
+// A thin-plate spline holds any plane exactly, in its trend.
+func TestASplineIsFittedInPasses(t *testing.T) {
+	const n = 64_000
+	x, z := normals(1, n), normals(2, n)
+	y := floats.AddScaledTo(make([]float64, n), x, -2, z)
+	rows := table(dataset.Column{Name: "x", Numbers: x}, dataset.Column{Name: "z", Numbers: z}, dataset.Column{Name: "y", Numbers: y})
+	m := must(kernelnet.Fit(t.Context(), rows, &kernelnet.Options{Method: kernelnet.Ridge, Kernel: "thinplate", Features: 10, Lambda: 1}))
+	requirePasses(t, m, n)
+	if got := must(m.PredictRecord(map[string]string{"x": "30", "z": "5"})).Value; math.Abs(got-20) > 1e-4 {
+		t.Errorf("got %v, want 20", got)
 	}
 }

@@ -13,8 +13,10 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -41,6 +43,11 @@ type features[T any] struct {
 	landmarks *problem[T]
 	inner     *system // that whitens, or nil
 	penalty   blas64.General
+}
+
+// draw returns the numbers of at most count random samples.
+func (p *problem[T]) draw(count int) []int {
+	return sample.Draw(dense.Span(0, len(p.y)), nil, count, seed.Derive(p.seed, landmarkStream))
 }
 
 // landmarkSystem factors the kernel matrix of a problem's samples. Only a spline has

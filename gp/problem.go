@@ -130,20 +130,15 @@ func newProblem[T any](d data[T], zeroMean bool, r run, maxMemory int64) *proble
 	return p
 }
 
-// draw returns the numbers of at most n of the samples, in their order.
-func (p *problem[T]) draw(n, stream int) []int {
-	picks := seed.Sample(seed.Stream(p.seed, stream), len(p.samples), n)
-	slices.Sort(picks)
-	return picks
-}
-
-// subset returns the problem of such a draw.
+// subset returns at most n of the samples, in their order.
 func (p *problem[T]) subset(n, stream int) *problem[T] {
 	if n >= len(p.samples) {
 		return p
 	}
+	picks := seed.Sample(seed.Stream(p.seed, stream), len(p.samples), n)
+	slices.Sort(picks)
 	s := *p
-	s.data = p.pick(p.draw(n, stream))
+	s.data = p.pick(picks)
 	return &s
 }
 

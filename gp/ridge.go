@@ -189,7 +189,7 @@ func (p *problem[T]) checkRidgeMemory(landmarks int, whiten bool) error {
 
 func (p *problem[T]) solveOnLandmarks(ctx context.Context, k kernelmat.Kernel[T], s Summary, table *passes.Table,
 	objectives []ridge.Newton) (*ModelOf[T], error) {
-	f, err := p.features(ctx, k, p.draw(s.Landmarks, landmarkStream), needsTrend(k))
+	f, err := p.features(ctx, k, p.draw(s.Landmarks), needsTrend(k))
 	if err != nil {
 		return nil, err
 	}

@@ -21,9 +21,9 @@ import (
 // inducing chooses the landmarks of a process: the pivots of a random pool.
 func (p *problem[T]) inducing(ctx context.Context, k kernelmat.Kernel[T], count int) ([]int, error) {
 	if needsTrend(k) {
-		return p.draw(count, landmarkStream), nil
+		return p.draw(count), nil
 	}
-	pool := p.draw(poolRatio*count, landmarkStream)
+	pool := p.draw(poolRatio * count)
 	src, err := kernelmat.NewSourceOf(k, dense.Pick(p.samples, pool), nil, p.be)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package ridge
 
 import (
+	"errors"
 	"math"
 	"testing"
 
@@ -86,10 +87,14 @@ func TestSolverSolvesTheNormalEquations(t *testing.T) {
 		return s
 	}
 	s := part(0, 130)
-	zz, zy := s.Sums()
-	otherZZ, otherZY := part(130, n).Sums()
-	floats.Add(zz.Data, otherZZ.Data)
-	floats.Add(zy.Data, otherZY.Data)
+	// The other rows come as the slopes and curvatures of a step from zero.
+	z, slopes := blocks.Held(dense.Slice(k.RawMatrix(), 130, n, 0, m)), dense.Clone(dense.Rows(y.RawMatrix(), 130, n))
+	for i, w := range weights[130:] {
+		floats.Scale(w, dense.Row(slopes, i))
+	}
+	if err := errors.Join(s.AddSlopes(t.Context(), z, slopes), s.AddCurvatures(t.Context(), z, weights[130:])); err != nil {
+		t.Fatal(err)
+	}
 	for _, used := range []int{m, m / 2} {
 		coef, err := s.Solve(t.Context(), lambda, used)
 		if err != nil {

@@ -126,9 +126,6 @@ func Scores(be backend.Backend, z *blocks.Source, coef blas64.General) *blocks.S
 	return z.Map(coef.Cols, func(dst, block blas64.General) { serial.Gemm(blas.NoTrans, blas.NoTrans, 1, block, coef, 0, dst) })
 }
 
-// Sums returns ZᵀZ and ZᵀY, to which those over other rows may be added.
-func (s *Solver) Sums() (zz, zy blas64.General) { return s.zz, s.zy }
-
 // Solve returns A for the rows added so far, using the first m landmarks only.
 func (s *Solver) Solve(ctx context.Context, lambda float64, m int) (blas64.General, error) {
 	fit, err := s.Factor(ctx, lambda, m)
