@@ -57,8 +57,8 @@ type categorySums struct {
 	whole       func(column string) map[string]int // as EncoderOptions.Counts
 }
 
-func (s *categorySums) add(block *Table, c Column) error {
-	s.count(c, block.n)
+func (s *categorySums) add(t *Table, c Column) error {
+	s.count(c, t.n)
 	return nil
 }
 

@@ -58,10 +58,10 @@ func newDateSums(sample Column, r Reading) *dateSums {
 	return &dateSums{given: cell.Order(r.DateOrder), notation: notationOf(sample), hasDay: !nearlyAll(sample, timeAlone)}
 }
 
-func (s *dateSums) add(block *Table, c Column) error {
+func (s *dateSums) add(t *Table, c Column) error {
 	var plain []cell.Date
 	var byOrder [len(cell.Orders)][]cell.Date
-	for i := range block.n {
+	for i := range t.n {
 		v := c.value(i)
 		if v.isBlankDate() {
 			s.missing++
@@ -73,7 +73,7 @@ func (s *dateSums) add(block *Table, c Column) error {
 			dates[k], valid[k] = s.read(v, order)
 		}
 		if k := slices.Index(cell.Orders[:], s.given); s.misfit == nil && (k >= 0 && !valid[k] || !slices.Contains(valid[:], true)) {
-			s.misfit = strayDate(block.Locate(i), c.Name, v, strayRemedy)
+			s.misfit = strayDate(t.Locate(i), c.Name, v, strayRemedy)
 		}
 		switch {
 		case !slices.Contains(valid[:], true):

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -71,15 +69,16 @@ const (
 // Encode returns one row of numbers for each row of t. Columns are matched by
 // name, and extra ones ignored. Filled cells are counted in warnings, unless it is nil.
 func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
-	ctx, fail := context.WithCancelCause(context.Background())
-	defer fail(nil)
-	rows, err := e.rows(t, warnings, fail)
+	if t == nil || t.n == 0 {
+		return nil, errNoRows
+	}
+	columns, err := e.match(t)
 	if err != nil {
 		return nil, err
 	}
-	what := fmt.Sprintf("encoding %d rows as %d columns", t.n, rows.Cols)
+	what := fmt.Sprintf("encoding %d rows as %d columns", t.n, e.width)
 	budget := memory.NewBudget(e.maxMemory, memory.Floats(t.n, len(t.columns)))
-	if err := budget.Check(rows.Bytes(), what, encodeRemedy); err != nil {
+	if err := budget.Check(memory.Floats(t.n, e.width), what, encodeRemedy); err != nil {
 		return nil, err
 	}
 	if t.sparse != nil {
@@ -89,9 +88,12 @@ func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
 		}
 		return dense.Mat(x.(*sparse.Matrix).Dense(new([]float64), 0, t.n)), nil
 	}
-	x, _ := rows.Collect(ctx, 1) // it fails only through ctx
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
+	x, inputs := dense.New(t.n, e.width), e.inputsFor(t, columns, warnings)
+	size := max(64, 1<<16/e.width) // rows, which stay in the cache while each column is written
+	for lo := 0; lo < t.n; lo += size {
+		if err := e.encodeBlock(dense.Rows(x, lo, min(t.n, lo+size)), t, lo, columns, inputs, warnings); err != nil {
+			return nil, err
+		}
 	}
 	return dense.Mat(x), nil
 }
@@ -99,37 +101,23 @@ func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
 var encodeRemedy = check.Notef("use fewer rows, leave columns out with %s, or raise %s",
 	optionIgnore, check.Option("MaxMemory"))
 
-// rows returns the encoding of t as a source of blocks, which reports a bad cell
-// to fail. Several threads may read it only if warnings is nil.
-func (e *Encoder) rows(t *Table, warnings *Warnings, fail func(error)) (*blocks.Source, error) {
-	if t == nil || t.n == 0 {
-		return nil, errNoRows
-	}
-	columns, err := e.match(t)
-	if err != nil {
-		return nil, err
-	}
-	inputs := e.inputsFor(t, columns, warnings)
-	return blocks.New(t.n, e.Width(), func(dst blas64.General, lo int) {
-		for k, c := range columns {
-			in := &inputs[k]
-			for i := range dst.Rows {
-				v := c.value(t.at(lo + i))
-				if v.text != "" || e.marks.texts != nil {
-					v = e.cellOf(t, c, lo+i)
-				}
-				if result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v); result != known {
-					if err := warnings.report(t, c, lo+i, k, in.Name, v, result); err != nil {
-						fail(err)
-						return
-					}
+// encodeBlock encodes the rows of t from lo on.
+func (e *Encoder) encodeBlock(dst blas64.General, t *Table, lo int, columns []Column, inputs []input, warnings *Warnings) error {
+	for k, c := range columns {
+		in := &inputs[k]
+		for i := range dst.Rows {
+			v := c.value(t.at(lo + i))
+			if v.text != "" || e.marks.texts != nil {
+				v = e.cellOf(t, c, lo+i)
+			}
+			if result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v); result != known {
+				if err := warnings.report(t, c, lo+i, k, in.Name, v, result); err != nil {
+					return err
 				}
 			}
 		}
-		if err := e.addLaterColumns(dst, t, lo); err != nil {
-			fail(err)
-		}
-	}), nil
+	}
+	return e.addLaterColumns(dst, t, lo)
 }
 
 // cellOf returns a cell of the stored column c of t, read as the training table was.

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 
@@ -122,25 +121,6 @@ var missingOutput = output{" (missing)", 0, 1}
 type output struct {
 	suffix       string // of the input's name
 	shift, scale float64
-}
-
-// NewEncoder learns an encoding from t, which must hold training rows only.
-// [Encoder.Notes] reports the columns that are left out, such as IDs.
-func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
-	l, err := newLearner(t, opts)
-	if err == nil {
-		err = l.add(t)
-	}
-	if err != nil {
-		return nil, err
-	}
-	e, err := l.encoder()
-	if dates := l.names[foundDates]; err != nil && dates != nil { // there may be nothing else
-		dated := *cmp.Or(opts, &EncoderOptions{})
-		dated.Numeric = slices.Concat(dated.Numeric, dates)
-		return NewEncoder(t, &dated)
-	}
-	return e, err
 }
 
 func (e *Encoder) add(name string, enc encoding) {

@@ -203,30 +203,3 @@ func TestEncodeRecordDoesNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
-
-// learnInParts gives a learner the rows in blocks of several sizes.
-func learnInParts(table *Table, opts *EncoderOptions) *Encoder {
-	l := must(newLearner(table, opts))
-	for lo, size := 0, 1; lo < table.Len(); lo, size = lo+size, size+1 {
-		var rows []int
-		for i := lo; i < min(lo+size, table.Len()); i++ {
-			rows = append(rows, i)
-		}
-		must(0, l.add(table.Rows(rows)))
-	}
-	return must(l.encoder())
-}
-
-func TestLearningInPartsGivesTheSameEncoder(t *testing.T) {
-	text := "far,gaps,tree,flat"
-	for i := range 200 {
-		text += fmt.Sprintf(";%v,%s,%s,7", 1e6+math.Sin(float64(i)), []string{"", "1e-200", "5e-200"}[i%3],
-			[]string{"oak", "TRUE", "", "true", "elm"}[i*i%7%5])
-	}
-	table := tableOf(text)
-	whole, merged := must(NewEncoder(table, nil)), learnInParts(table, nil)
-	if !slices.Equal(whole.Names(), merged.Names()) || !slices.Equal(whole.Notes(), merged.Notes()) ||
-		!mat.EqualApprox(must(whole.Encode(table, nil)), must(merged.Encode(table, nil)), 1e-8) {
-		t.Errorf("in parts, got %q with the notes %q", merged.Names(), merged.Notes())
-	}
-}

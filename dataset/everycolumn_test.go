@@ -104,12 +104,11 @@ func TestWildValuesDoNotSetTheScale(t *testing.T) {
 			return fmt.Sprint(tame[i-len(wild)])
 		})
 		mean, sd := stat.PopMeanStdDev(tame, nil)
-		for _, e := range []*Encoder{learned(table, every), learnInParts(table, every)} {
-			if shift, scale := e.Scaling(); math.Abs(shift[0]-mean) > 1e-12 || math.Abs(scale[0]-sd) > 1e-12 {
-				t.Errorf("%s: got %v ± %v, want %v ± %v", wild[0], shift, scale, mean, sd)
-			}
-			must(e.Encode(table, nil))
+		e := learned(table, every)
+		if shift, scale := e.Scaling(); math.Abs(shift[0]-mean) > 1e-12 || math.Abs(scale[0]-sd) > 1e-12 {
+			t.Errorf("%s: got %v ± %v, want %v ± %v", wild[0], shift, scale, mean, sd)
 		}
+		must(e.Encode(table, nil))
 		plain := learned(table, nil)
 		expectNote(t, plain.Notes(), `column "v"`, "far from the rest")
 		if _, scale := plain.Scaling(); scale[0] < 1000 {
@@ -154,14 +153,13 @@ func TestDatesBecomeATrendAndCycles(t *testing.T) {
 		{spaced(5, day, time.DateOnly), "2021-03-02", []float64{18688}},
 		{spaced(90, 13*time.Minute, "3:04 PM"), "18:30", []float64{18.5}},
 	} {
-		for _, e := range []*Encoder{learned(test.table, every), learnInParts(test.table, every)} {
-			if got := inOwnUnits(e, test.text); !floats.EqualApprox(got, test.want, 1e-9) {
-				t.Errorf("%s gives %v for %q, want %v", test.text, got, e.Names(), test.want)
-			}
-			x := must(e.Encode(test.table, nil))
-			if mean, sd := stat.PopMeanStdDev(mat.Col(nil, 0, x), nil); math.Abs(mean) > 1e-9 || math.Abs(sd-1) > 1e-9 {
-				t.Errorf("%s: the first column is %v ± %v", test.text, mean, sd)
-			}
+		e := learned(test.table, every)
+		if got := inOwnUnits(e, test.text); !floats.EqualApprox(got, test.want, 1e-9) {
+			t.Errorf("%s gives %v for %q, want %v", test.text, got, e.Names(), test.want)
+		}
+		x := must(e.Encode(test.table, nil))
+		if mean, sd := stat.PopMeanStdDev(mat.Col(nil, 0, x), nil); math.Abs(mean) > 1e-9 || math.Abs(sd-1) > 1e-9 {
+			t.Errorf("%s: the first column is %v ± %v", test.text, mean, sd)
 		}
 	}
 }

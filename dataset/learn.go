@@ -7,94 +7,67 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
-// learner learns an encoding from blocks of rows. A sample settles the kind of each
-// column; all else is sums, so blocks may come in any order.
-type learner struct {
-	Encoder  // without its inputs
-	findings // of the sample
-	title    string
-	ignores  bool
-	columns  []learning
-}
-
-// learning is a column that the learner uses.
-type learning struct {
-	position int // in the layout
-	sums
-}
-
 // sums is what one kind of column gathers from the training rows.
 type sums interface {
-	// add takes in column c of a block.
-	add(block *Table, c Column) error
+	// add takes in column c of t.
+	add(t *Table, c Column) error
 	// finish returns the encoding, or nil to leave the column out.
 	finish(name string, found *findings) (encoding, error)
 }
 
-// newLearner returns a learner that has seen no rows, not even those of the sample.
-func newLearner(sample *Table, opts *EncoderOptions) (*learner, error) {
+// NewEncoder learns an encoding from t, which must hold training rows only.
+// [Encoder.Notes] reports the columns that are left out, such as IDs.
+func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	opts = cmp.Or(opts, &EncoderOptions{})
-	if sample == nil || sample.n == 0 {
+	if t == nil || t.n == 0 {
 		return nil, errNoRows
 	}
-	order, roles, err := assignRoles(sample, opts)
-	if err = cmp.Or(err, sample.reading.check()); err != nil {
+	order, roles, err := assignRoles(t, opts)
+	if err = cmp.Or(err, t.reading.check()); err != nil {
 		return nil, err
 	}
-	l := &learner{title: sample.title(), ignores: len(opts.Ignore) > 0}
-	l.layout, l.byName, l.maxMemory = sample.Names(), sample.byName, opts.MaxMemory
-	l.reading, l.marks, l.ownMissing = sample.reading, marksOf(sample.reading), opts.OwnMissing
+	e := &Encoder{layout: t.Names(), byName: t.byName, maxMemory: opts.MaxMemory, reading: t.reading, marks: marksOf(t.reading)}
 	if j := slices.Index(roles, roleLabel); j >= 0 {
-		l.label = l.layout[j]
+		e.label = e.layout[j]
 	}
+	found := findings{ownMissing: opts.OwnMissing}
 	for _, j := range order {
 		if roles[j] >= roleIgnored {
 			continue
 		}
-		s, err := guessKind(sample, sample.column(j), roles[j], opts, &l.findings)
-		if err != nil {
+		if enc, err := learnColumn(t, t.column(j), roles[j], opts, &found); err != nil {
 			return nil, err
+		} else if enc != nil {
+			e.add(e.layout[j], enc)
 		}
-		if s != nil {
-			l.columns = append(l.columns, learning{j, s})
-		}
-	}
-	return l, nil
-}
-
-// add takes in a block of rows, which has the columns of the sample.
-func (l *learner) add(block *Table) error {
-	for _, c := range l.columns {
-		if err := c.add(block, block.column(c.position)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// encoder ends the learning.
-func (l *learner) encoder() (*Encoder, error) {
-	e := l.Encoder
-	for _, c := range l.columns {
-		enc, err := c.finish(e.layout[c.position], &l.findings)
-		if err != nil {
-			return nil, err
-		}
-		if enc != nil {
-			e.add(e.layout[c.position], enc)
-		}
-	}
-	if e.notes = l.messages(); e.inputs != nil {
-		return &e, nil
 	}
 	reason := check.Notef("it has only the label; if the columns ran together, give %s",
 		check.Worded("the right delimiter", "Delimiter", ""))
-	if e.notes != nil {
+	switch e.notes = found.messages(); {
+	case e.inputs != nil:
+		return e, nil
+	case found.names[foundDates] != nil: // which are all there is
+		dated := *opts
+		dated.Numeric = slices.Concat(opts.Numeric, found.names[foundDates])
+		return NewEncoder(t, &dated)
+	case e.notes != nil:
 		reason = e.notes[0]
-	} else if l.ignores {
+	case len(opts.Ignore) > 0:
 		reason = check.Notef("all are ignored; name fewer in %s", optionIgnore)
 	}
-	return nil, check.Inputf("%s has no input column to use: %s", l.title, reason)
+	return nil, check.Inputf("%s has no input column to use: %s", t.title(), reason)
+}
+
+// learnColumn returns nil for a column that is left out.
+func learnColumn(t *Table, c Column, r role, opts *EncoderOptions, found *findings) (encoding, error) {
+	s, err := guessKind(t, c, r, opts, found)
+	if s == nil || err != nil {
+		return nil, err
+	}
+	if err := s.add(t, c); err != nil {
+		return nil, err
+	}
+	return s.finish(c.Name, found)
 }
 
 // role is what the options say of a column. A later role overrides an earlier one.

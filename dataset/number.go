@@ -106,17 +106,16 @@ type placed struct {
 	place  fault.Place
 }
 
-func (s *numberSums) add(block *Table, c Column) error {
-	var part numberSums
+func (s *numberSums) add(t *Table, c Column) error {
 	least, most := -1, -1
-	for i := range block.n {
+	for i := range t.n {
 		switch v := c.Number(i); {
 		case math.Abs(v) > check.MaxMagnitude:
-			return unusable(block.Locate(i), c.Name, cell.Format(v))
+			return unusable(t.Locate(i), c.Name, cell.Format(v))
 		case math.IsNaN(v) && cell.IsMissingNumber(c.Text(i)):
-			part.missing++
+			s.missing++
 		case math.IsNaN(v):
-			return strayWord(block.Locate(i), c.Name, c.Text(i), strayRemedy)
+			return strayWord(t.Locate(i), c.Name, c.Text(i), strayRemedy)
 		case least < 0:
 			least, most = i, i
 		case v < c.Numbers[least]:
@@ -126,23 +125,11 @@ func (s *numberSums) add(block *Table, c Column) error {
 		}
 	}
 	if least >= 0 {
-		part.summary.add(c.Numbers)
-		part.least = placed{c.Numbers[least], block.Locate(least)}
-		part.most = placed{c.Numbers[most], block.Locate(most)}
+		s.summary.add(c.Numbers)
+		s.least = placed{c.Numbers[least], t.Locate(least)}
+		s.most = placed{c.Numbers[most], t.Locate(most)}
 	}
-	s.merge(&part)
 	return nil
-}
-
-func (s *numberSums) merge(o *numberSums) {
-	if o.count > 0 && (s.count == 0 || o.least.number < s.least.number) {
-		s.least = o.least
-	}
-	if o.count > 0 && (s.count == 0 || o.most.number > s.most.number) {
-		s.most = o.most
-	}
-	s.missing += o.missing
-	s.summary.merge(o.summary)
 }
 
 func (s *numberSums) finish(name string, found *findings) (encoding, error) {

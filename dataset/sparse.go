@@ -162,14 +162,11 @@ func newSparseSums(t *Table, scale bool) *sparseSums {
 	return s
 }
 
-func (s *sparseSums) add(block *Table, c Column) error {
-	if !block.isSparse(c.Name) {
-		return check.Inputf("%s is not sparse, as the rows before it are; give all the rows in one format", block.title())
-	}
-	_, width := block.sparse.rows.Dims()
+func (s *sparseSums) add(t *Table, _ Column) error {
+	_, width := t.sparse.rows.Dims()
 	s.width = max(s.width, width)
-	for i := 0; s.largest != nil && i < block.n; i++ {
-		row := block.sparse.rows.Row(block.at(i))
+	for i := 0; s.largest != nil && i < t.n; i++ {
+		row := t.sparse.rows.Row(t.at(i))
 		for k, v := range row.Value {
 			if math.Abs(v) > largeEntry {
 				s.largest[row.Index[k]] = max(s.largest[row.Index[k]], math.Abs(v))

@@ -79,9 +79,9 @@ func newTextSums(name string, found *findings) (sums, error) {
 	return &textSums{counts: make([]int64, textBuckets)}, nil
 }
 
-func (s *textSums) add(block *Table, c Column) error {
+func (s *textSums) add(t *Table, c Column) error {
 	var buckets []int32
-	for i := range block.n {
+	for i := range t.n {
 		if text := c.Text(i); !cell.IsMissing(text) {
 			s.cells++
 			buckets = appendBuckets(buckets[:0], text)
