@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"maps"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
@@ -36,13 +38,14 @@ func (v *Validation) pooled() *Validation {
 func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, rows training, from uint64) {
 	if m.classes == nil {
 		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), rows.target.Values, rows.Weights, held, from)
+		m.kit.Intervals.AllowFor(m.Encoder(), x.RawMatrix(), m.swings(held), m.time)
 	}
 	m.heldOut = m.validation(held, x, rows)
-	if held.Known != nil && len(held.Known.Rows) > 0 {
-		m.heldOut.Known = m.validation(*held.Known, x, rows)
+	if held.Kind == heldout.NewGroup && held.Easier != nil {
+		m.heldOut.Known = m.validation(*held.Easier, x, rows)
 		m.heldOut.Known.Groups = KnownGroups
 	}
-	if m.heldOut.Known != nil || m.heldOut.Split == Grouped {
+	if held.Kind == heldout.NewGroup {
 		m.heldOut.Groups = NewGroups
 	}
 	for v := m.heldOut; v != nil; v = v.Known {
@@ -50,12 +53,26 @@ func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, rows training
 	}
 }
 
+// swings returns the deviation of the predictions that each input causes, by its importance.
+func (m *Model) swings(held heldout.Predictions) []float64 {
+	for held.Easier != nil {
+		held = *held.Easier
+	}
+	swings := inputShares(m.Encoder().Inputs(), m.estimator.Describe())
+	floats.Scale(stat.PopVariance(held.Values.Data, nil), swings)
+	simd.Sqrt(swings)
+	return swings
+}
+
 func (m *Model) validation(held heldout.Predictions, x *mat.Dense, rows training) *Validation {
+	held.Rows = held.Rows[:len(held.Rows)-held.Rough]
+	held.Values = dense.Rows(held.Values, 0, len(held.Rows))
 	p := &Predictions{Classes: m.Classes()}
 	if m.classes == nil {
 		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))
 		for i := 0; m.usualInterval() > 0 && i < len(held.Rows); i++ {
-			p.addInterval(m.kit.Intervals.Bounds(x.RawRowView(held.Rows[i]), p.Values[i], usualInterval))
+			row := insight.Row{X: x.RawRowView(held.Rows[i]), Case: heldout.Case{Kind: held.Kind, Stretch: held.Stretch(i)}}
+			p.addInterval(m.kit.Intervals.Bounds(row, p.Values[i], usualInterval))
 		}
 	} else {
 		p.Probabilities = dense.Mat(held.Values)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -11,9 +12,11 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
 	"github.com/kernelnet/kernelnet/internal/front/score"
+	"github.com/kernelnet/kernelnet/knet"
 )
 
 // request is a model and options that have been checked against each other.
@@ -101,10 +104,9 @@ func (m *Model) checkInterval(level float64) error {
 func (r *request) predict(
 	ctx context.Context, locate func(row int) fault.Place, read func() (any, error),
 ) (*Predictions, error) {
-	filled := map[int][]dataset.Input{}
-	if r.needsPosterior() && r.kit.Background.Rows > 0 {
-		inputs := r.Encoder().Inputs()
-		r.Warnings.Filled = func(row, input int) { filled[row] = append(filled[row], inputs[input]) }
+	filled := map[int][]int{} // the inputs of each row
+	if r.Interval != 0 || r.needsPosterior() {
+		r.Warnings.Filled = func(row, input int) { filled[row] = append(filled[row], input) }
 		defer func() { r.Warnings.Filled = nil }()
 	}
 	samples, err := read()
@@ -127,12 +129,14 @@ func (r *request) predict(
 	if r.Novelty || r.Interval != 0 && r.method != GP {
 		x = r.kit.View(samples.(mat.Matrix))
 	}
+	if r.Interval != 0 && r.method != GP {
+		if err := r.addIntervals(p, samples.(mat.Matrix), x, filled); err != nil {
+			return nil, err
+		}
+	}
 	for row := range max(len(p.Labels), len(p.Values)) {
 		if r.Threshold.Class != "" {
 			p.Labels[row] = score.Decide(p.Probabilities.RawRowView(row), r.class, r.Threshold.Probability)
-		}
-		if r.Interval != 0 && r.method != GP {
-			p.addInterval(r.kit.Intervals.Bounds(x.RawRowView(row), p.Values[row], r.Interval))
 		}
 		if r.Novelty {
 			p.Novelty = append(p.Novelty, r.kit.Novelty.P(x.RawRowView(row)))
@@ -144,12 +148,26 @@ func (r *request) predict(
 	return p, nil
 }
 
+// addIntervals sets those of a network's predictions for the samples, whose view is x.
+func (r *request) addIntervals(p *Predictions, samples mat.Matrix, x *mat.Dense, filled map[int][]int) error {
+	cases, err := r.estimator.Unwrap().(*knet.Model).Cases(samples)
+	group := slices.Index(r.input.Columns(), r.group)
+	for i, c := range cases {
+		row := insight.Row{X: x.RawRowView(i), Case: c, Filled: filled[i]}
+		if c.Kind == heldout.NewGroup {
+			row.Filled = slices.DeleteFunc(row.Filled, func(input int) bool { return input == group })
+		}
+		p.addInterval(r.kit.Intervals.Bounds(row, p.Values[i], r.Interval))
+	}
+	return err
+}
+
 func (r *request) needsPosterior() bool {
 	return r.method == GP && (r.Spread != NoSpread || r.Interval != 0)
 }
 
 // addPosterior sets the values of a Gaussian process, with their deviations and intervals.
-func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any, filled map[int][]dataset.Input) error {
+func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any, filled map[int][]int) error {
 	posterior := func(samples any) (*gp.Posterior, error) {
 		return r.estimator.(estimator.Process).Posterior(ctx, samples, r.MaxMemory)
 	}
@@ -158,7 +176,7 @@ func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any,
 		return err
 	}
 	x, _ := samples.(*mat.Dense) // only rows of numbers have filled inputs
-	if err := insight.WidenAtGaps(all, x, filled, r.kit.Background, posterior); err != nil {
+	if err := r.kit.WidenAtGaps(all, r.Encoder(), x, filled, posterior); err != nil {
 		return err
 	}
 	p.Values = all.Mean

@@ -89,15 +89,19 @@ func (m *Model) Summary() Summary {
 	return s
 }
 
-func inputWeights(inputs []dataset.Input, d estimator.Description) []Weight {
-	weights := make([]Weight, len(inputs))
-	for i, in := range inputs {
-		weights[i].Column = in.Name
-	}
+// inputShares returns the importance of each input, in order.
+func inputShares(inputs []dataset.Input, d estimator.Description) []float64 {
+	shares := make([]float64, len(inputs))
 	d.ColumnWeights(func(column int, share float64) {
-		next := sort.Search(len(inputs), func(i int) bool { return inputs[i].Offset > column })
-		weights[next-1].Share += share
+		shares[sort.Search(len(inputs), func(i int) bool { return inputs[i].Offset > column })-1] += share
 	})
+	return shares
+}
+
+func inputWeights(inputs []dataset.Input, d estimator.Description) (weights []Weight) {
+	for i, share := range inputShares(inputs, d) {
+		weights = append(weights, Weight{inputs[i].Name, share})
+	}
 	slices.SortStableFunc(weights, func(a, b Weight) int { return cmp.Compare(b.Share, a.Share) })
 	return weights
 }

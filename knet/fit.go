@@ -44,6 +44,7 @@ type Task struct {
 	// Labels are nil for a numeric target, which has Values.
 	Labels []int
 	Values []float64
+	Roles  Roles
 	// Table is set if X is a sample of a larger one. Labels must then run from 0 without gaps.
 	Table *passes.Table
 }
@@ -110,8 +111,18 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 			return r, err
 		}
 	}
-	if r, err = fitDefault(ctx, p, sum); err == nil {
-		r.net.Front, r.net.Classes, r.held.Rows = g.front, e.classes, dense.Pick(e.rows, r.held.Rows)
+	kinds, err := kindsOf(ctx, p, Roles{g.places(t.Roles.Time), t.Roles.Dated, g.places(t.Roles.Group)})
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	if r, err = fitDefault(ctx, kinds, sum); err != nil {
+		return r, err
+	}
+	for _, n := range r.net.All() {
+		n.Front, n.Classes = g.front, e.classes
+	}
+	for held := &r.held; held != nil; held = held.Easier {
+		held.Rows = dense.Pick(e.rows, held.Rows)
+	}
+	return r, nil
 }

@@ -166,6 +166,13 @@ func (g given) place(column int) int {
 	return column
 }
 
+func (g given) places(columns []int) (places []int) {
+	for _, column := range columns {
+		places = append(places, g.place(column))
+	}
+	return places
+}
+
 // groupColumns returns the inputs that so many columns make up, in order.
 func groupColumns(count int, categories []Category) ([]columns.Input, error) {
 	widths := make([]int, count) // of the category that starts at each column

@@ -17,29 +17,57 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/stage/refine"
 )
 
-// trainInPasses fits the sample's rows that are not held, and then refines that network on the whole table.
+// sampleFit is the fit of a sample, as the processes share it and a checkpoint keeps it.
+type sampleFit struct {
+	Model []byte
+	Held  heldout.Predictions
+}
+
+// trainInPasses fits the sample's rows that are not held, and then refines the network of the
+// easiest rows on the whole table. That is where more rows tell most: on rare levels and fine detail.
 func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err error) {
-	saved, err := passes.Step(ctx, t.Table.Whole, nil, func() ([]byte, error) {
+	saved, err := passes.Step(ctx, t.Table.Whole, nil, func() (saved sampleFit, err error) {
 		r, err := fitSample(ctx, t, *o)
-		if err != nil {
-			return nil, err
+		if saved.Held = r.held; err == nil {
+			saved.Model, err = r.net.Marshal()
 		}
-		return r.net.Marshal()
+		return saved, err
 	})
-	p := loop.Problem{Settings: o.settings()}
-	if err == nil {
-		p.From, err = layer.Unmarshal(saved, o.Backend.WithThreads(1))
+	if r.held = saved.Held; err == nil {
+		r.net, err = layer.Unmarshal(saved.Model, o.Backend.WithThreads(1))
 	}
-	g := given{}
-	if err == nil {
-		g.front = p.From.Front
-		g.rows, err = p.From.Raw(ctx, o.Backend.Threads(), t.X)
+	if err != nil {
+		return r, err
 	}
+	easiest, held := r.net, &r.held
+	for held.Easier != nil {
+		held = held.Easier
+		easiest = r.net.Routes.Others[held.Kind]
+	}
+	easiest.Front = r.net.Front
+	s, err := refineOn(ctx, t, easiest, o)
+	if err != nil {
+		return r, err
+	}
+	*easiest, r.net.ColumnWeights = *s.Network, s.Network.ColumnWeights
+	if held.Stretches == nil { // otherwise the rehearsals say more than the sample's held rows
+		picks := order.Evenly(len(s.Held), loop.MaxHeldRows) // as many as a fit in memory gives
+		held.Rows, held.Values, held.Split = dense.Pick(s.Held, picks), dense.Gather(s.Judge.Answers(), picks), t.Table.Split
+		held.Clusters = nil
+	}
+	return r, nil
+}
+
+// refineOn improves a network in passes over the task's table.
+func refineOn(ctx context.Context, t Task, n *layer.Network, o *Options) (_ *loop.State, err error) {
+	p := loop.Problem{From: n, Settings: o.settings()}
+	g := given{front: n.Front}
+	g.rows, err = n.Raw(ctx, o.Backend.Threads(), t.X)
 	if err == nil {
 		p.Inputs, err = g.inputs(o.Categories, g.rows.Cols)
 	}
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	table := *t.Table
 	table.Codes = map[int]int{}
@@ -48,18 +76,11 @@ func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err erro
 	}
 	stage := refine.Stage{Table: &table}
 	if p.Targets, stage.Weigh, err = sampleTargets(t, p.From.Output, o); err != nil {
-		return r, err
+		return nil, err
 	}
 	p.X, p.Held = blocks.Held(g.rows), dense.Span(g.rows.Rows-table.Held, g.rows.Rows)
 	p.Bytes = p.X.Bytes()
-	s, err := loop.Run(ctx, p, stage)
-	if err != nil {
-		return r, err
-	}
-	picks := order.Evenly(len(p.Held), loop.MaxHeldRows) // as many as a fit in memory gives
-	return trained{s.Network, heldout.Predictions{
-		Rows: dense.Pick(p.Held, picks), Values: dense.Gather(s.Judge.Answers(), picks), Split: table.Split,
-	}}, nil
+	return loop.Run(ctx, p, stage)
 }
 
 // fitSample fits the sample's rows that are not held.

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
 
@@ -74,6 +75,20 @@ func (m *Model) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
 func (m *Model) PredictRow(row []float64) (y float64, err error) {
 	err = m.answerRow(row, false, func(v []float64) { y = v[0] })
 	return y, err
+}
+
+// Cases tells the package kernelnet how each row of x stands to the rows that [Train] held out.
+func (m *Model) Cases(x mat.Matrix) ([]heldout.Case, error) {
+	rows, err := m.net.Check(x)
+	if err != nil {
+		return nil, err
+	}
+	s, cases := layer.Borrow(), make([]heldout.Case, rows.Count)
+	defer s.Release()
+	for i := range cases {
+		cases[i] = m.net.Case(dense.Row(m.net.Read(rows, i, i+1, s), 0))
+	}
+	return cases, nil
 }
 
 // Transform returns the network's output for each row of x: the last layer's

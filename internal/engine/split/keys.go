@@ -64,6 +64,21 @@ func (k Keys) Units(kind Kind) int {
 	return count
 }
 
+// Clusters numbers from 0 the sets of rows whose errors go together under a kind of split:
+// the groups, or so many runs of as many moments.
+func (k Keys) Clusters(kind Kind, periods int) []int {
+	of, count := k.units(kind)
+	if kind != Forward && kind != Blocks {
+		return of
+	}
+	for row, moment := range of {
+		if of[row] = int(int64(moment) * int64(periods) / int64(max(count, 1))); moment == None {
+			of[row] = periods + row
+		}
+	}
+	return of
+}
+
 // Known reports for each held row whether its group has a row among those that train.
 func (k Keys) Known(train, held []int) []bool {
 	known := make([]bool, len(held))

@@ -29,15 +29,6 @@ func (in *Input) encoded(names []string, option string) (columns []int, err erro
 	return columns, nil
 }
 
-// Encoded returns the encoded columns of a column of the table, or nil if it is no input.
-func (in *Input) Encoded(name string) []int {
-	if name == "" {
-		return nil
-	}
-	columns, _ := in.encoded([]string{name}, "")
-	return columns
-}
-
 // Bind returns the kernel with each column that it names replaced by its encoded columns.
 func (in *Input) Bind(kernel any) (_ any, err error) {
 	vector, ok := kernel.(kernelmat.Vector)

@@ -76,9 +76,8 @@ type Problem struct {
 	// Labels hold every class from 0 up. For numbers they are nil, and Values is set.
 	Labels []int
 	Values []float64
-	// TimeColumns and GroupColumns are the encoded columns that come from the rows' time and
-	// group, if those are inputs. The first of a date's is its place in time.
-	TimeColumns, GroupColumns []int
+	// Roles locates the encoded columns that come from the rows' time and group.
+	Roles knet.Roles
 	// Table is set if the samples were drawn from a larger one.
 	Table *passes.Table
 

@@ -2,11 +2,14 @@ package estimator
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/knet"
 )
@@ -18,7 +21,7 @@ func fitNetwork(ctx context.Context, p *Problem) (Fitted, error) {
 	if sparse.Is(x) && p.Network.Method == knet.Paper {
 		return Fitted{}, errDenseOnly(string(knet.Paper))
 	}
-	m, held, err := knet.Train(ctx, knet.Task{X: x, Labels: p.Labels, Values: p.Values, Table: p.Table}, &p.Network)
+	m, held, err := knet.Train(ctx, knet.Task{X: x, Labels: p.Labels, Values: p.Values, Roles: p.Roles, Table: p.Table}, &p.Network)
 	if err != nil {
 		return Fitted{}, err
 	}
@@ -33,6 +36,28 @@ func (in *Input) Categories() (categories []knet.Category) {
 		}
 	}
 	return categories
+}
+
+// Roles locates the columns of the rows' time and group, by their names, among the encoded ones.
+func (in *Input) Roles(time, group string) (r knet.Roles) {
+	if in.Encoder == nil {
+		return r
+	}
+	for _, column := range in.Encoder.Inputs() {
+		switch all := dense.Span(column.Offset, column.Offset+column.Width); column.Name {
+		case group:
+			r.Group = all
+		case time:
+			r.Time, r.Dated = slices.Insert(slices.DeleteFunc(all, in.isQuick), 0, column.Offset), column.Kind == dataset.Date
+		}
+	}
+	return r
+}
+
+// isQuick reports whether an encoded column is anything but a date's place in its month or year.
+func (in *Input) isQuick(column int) bool {
+	name := in.Encoder.Name(column)
+	return !strings.HasSuffix(name, "month)") && !strings.HasSuffix(name, " (day of year)")
 }
 
 // Texts locates the free text among the encoded columns.

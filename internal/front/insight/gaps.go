@@ -3,7 +3,6 @@ package insight
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -15,15 +14,20 @@ import (
 // WidenAtGaps corrects the standard deviations of the rows of x that have filled inputs.
 // The filling, a mean, lies where a Gaussian process is surest. The corrected variance is
 // the mean squared error if the true inputs may be those of any background row.
-func WidenAtGaps(p *gp.Posterior, x *mat.Dense, filled map[int][]dataset.Input, background blas64.General,
+func (k Kit) WidenAtGaps(p *gp.Posterior, e *dataset.Encoder, x *mat.Dense, filled map[int][]int,
 	posterior func(x any) (*gp.Posterior, error),
 ) error {
+	background := k.Background
+	if background.Rows == 0 {
+		return nil
+	}
+	all := e.Inputs()
 	for i, inputs := range filled {
 		guesses := dense.New(background.Rows, background.Cols)
 		for b, guess := range dense.Split(guesses) {
 			copy(guess, x.RawRowView(i))
 			for _, in := range inputs {
-				copyInput(guess, dense.Row(background, b), in)
+				copyInput(guess, dense.Row(background, b), all[in])
 			}
 		}
 		q, err := posterior(dense.Mat(guesses))

@@ -158,7 +158,7 @@ func TestNoveltyExpectsUnseenLevelsWhereTheyAreUsual(t *testing.T) {
 }
 
 func halfWidth(v *Intervals, row []float64, level float64) float64 {
-	lower, upper := v.Bounds(row, 0, level)
+	lower, upper := v.Bounds(Row{X: row}, 0, level)
 	return (upper - lower) / 2
 }
 
@@ -169,7 +169,7 @@ func TestIntervalsLeanWithSkewedErrors(t *testing.T) {
 		y[i] = 1 - 2*math.Sqrt(rng.Float64()) // densest at −1, and P(y > 0.368) = 0.1
 	}
 	v := LearnIntervals(dense.New(n, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
-	if lower, upper := v.Bounds(nil, 0, 0.9); math.Abs(lower+1) > 0.02 || math.Abs(upper-0.368) > 0.05 {
+	if lower, upper := v.Bounds(Row{}, 0, 0.9); math.Abs(lower+1) > 0.02 || math.Abs(upper-0.368) > 0.05 {
 		t.Errorf("the interval is from %v to %v", lower, upper)
 	}
 }

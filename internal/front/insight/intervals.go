@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 )
 
 const (
@@ -20,29 +22,66 @@ const (
 	usualLevel  = 0.9
 )
 
-// Intervals are split conformal intervals, scaled by a model of the noise. A held-out
-// row's score is |error/noise − shift|, and a new row's interval holds the targets
-// that would score no more than a quantile of those.
+// Intervals are split conformal intervals, with a calibration for each kind of row that
+// the fit was judged on.
 type Intervals struct {
+	hardest *calibration // which also serves a kind that has none
+	easier  map[heldout.Kind]*calibration
+	unknowns
+}
+
+// calibration is scaled by a model of the noise. A held-out row's score is
+// |error/(stretch·noise) − shift|, and a new row's interval holds the targets that would
+// score no more than a quantile of those.
+type calibration struct {
 	noise  noiseModel
 	shift  float64   // towards where skewed errors are densest
 	scores []float64 // ascending; a new row's is below the k-th with probability k/(len+1)
 }
 
+// Row is what an interval needs to know of a row.
+type Row struct {
+	X []float64 // encoded, as in a view
+	heldout.Case
+	// Filled lists the inputs that are missing or unseen, and that its kind does not account for.
+	Filled []int
+}
+
 // LearnIntervals calibrates intervals for the encoded rows x with the targets y. The
 // weights of those rows may be nil.
-func LearnIntervals(x blas64.General, y, weights []float64, heldOut heldout.Predictions, from uint64) *Intervals {
+func LearnIntervals(x blas64.General, y, weights []float64, held heldout.Predictions, from uint64) *Intervals {
+	v := &Intervals{hardest: learnCalibration(x, y, weights, &held, from), easier: map[heldout.Kind]*calibration{}}
+	for p := held.Easier; p != nil; p = p.Easier {
+		v.easier[p.Kind] = learnCalibration(x, y, weights, p, from)
+	}
+	return v
+}
+
+func learnCalibration(x blas64.General, y, weights []float64, held *heldout.Predictions, from uint64) *calibration {
 	most := min(mostHeldOut, max(mostRows, mostCells/x.Cols))
-	picks := seed.Sample(seed.Stream(from, len(heldOut.Rows)), len(heldOut.Rows), most)
 	var s noiseSample
-	for _, pick := range picks {
-		row, predicted, weight := heldOut.Rows[pick], dense.Row(heldOut.Values, pick)[0], 1.0
+	for i, pick := range seed.Sample(seed.Stream(from, len(held.Rows)), len(held.Rows), most) {
+		row, predicted, weight, cluster := held.Rows[pick], dense.Row(held.Values, pick)[0], 1.0, i
 		if weights != nil {
 			weight = weights[row]
 		}
+		if held.Clusters != nil {
+			cluster = held.Clusters[pick]
+		}
 		s.rows, s.predicted = append(s.rows, dense.Row(x, row)), append(s.predicted, predicted)
-		s.errors, s.weights = append(s.errors, y[row]-predicted), append(s.weights, weight)
+		s.errors, s.weights = append(s.errors, (y[row]-predicted)/held.Stretch(pick)), append(s.weights, weight)
+		s.clusters = append(s.clusters, cluster)
 	}
+	s.folds = split.Keys{N: len(s.rows), Groups: s.clusters}.Deal(split.Grouped, noiseFolds, seed.Stream(from))
+	c := s.best()
+	if held.Split == split.Forward {
+		c.noise = append(c.noise, s.growth()...)
+	}
+	return c
+}
+
+// best returns the calibration whose intervals are narrowest on average.
+func (s *noiseSample) best() *calibration {
 	noise, logNoise := s.crossFit()
 
 	// Under long tails, intervals in full proportion to the noise can be wider on
@@ -62,13 +101,15 @@ func LearnIntervals(x blas64.General, y, weights []float64, heldOut heldout.Pred
 
 // calibrate returns intervals in proportion to noise^power, without their model of the
 // noise, and their mean half-width at the usual level.
-func (s *noiseSample) calibrate(logNoise []float64, power float64) (v *Intervals, width float64) {
+func (s *noiseSample) calibrate(logNoise []float64, power float64) (v *calibration, width float64) {
 	scales, ratios, weights := make([]float64, len(logNoise)), slices.Clone(s.errors), slices.Clone(s.weights)
 	for i := range scales {
 		scales[i] = math.Exp(power * logNoise[i])
 	}
 	floats.Div(ratios, scales)
-	v = &Intervals{shift: bestShift(slices.Sorted(slices.Values(ratios)))}
+	// Rows whose errors go together count as fewer.
+	company := s.inflation(ratios)
+	v = &calibration{shift: bestShift(slices.Sorted(slices.Values(ratios)), company)}
 	for i, ratio := range ratios {
 		ratios[i] = math.Abs(ratio - v.shift)
 	}
@@ -80,7 +121,7 @@ func (s *noiseSample) calibrate(logNoise []float64, power float64) (v *Intervals
 	scores := make([]float64, min(mostScores, int(effective+1e-6)))
 	for k := range scores {
 		// The new row counts as one more, whose score may be the highest.
-		share := float64(k+1) / float64(len(scores)+1) * (effective + 1) / effective
+		share := float64(k+1) / float64(len(scores)+1) * (effective + company) / effective
 		at, _ := slices.BinarySearch(weights, (share-1e-9)*total)
 		scores[k] = ratios[min(at, len(ratios)-1)]
 	}
@@ -88,12 +129,21 @@ func (s *noiseSample) calibrate(logNoise []float64, power float64) (v *Intervals
 	return v, scores[min(rank(usualLevel, len(scores)), len(scores))-1] * stat.Mean(scales, s.weights)
 }
 
+// inflation returns by how much the clusters raise the variance of the mean of the errors' signs.
+func (s *noiseSample) inflation(errors []float64) float64 {
+	sums := make([]float64, slices.Max(s.clusters)+1)
+	for i, miss := range errors {
+		sums[s.clusters[i]] += math.Copysign(1, miss)
+	}
+	return max(1, floats.Dot(sums, sums)/float64(len(errors)))
+}
+
 // bestShift returns the middle of the shortest range that holds the usual share of the
 // sorted errors. It is 0 unless that range is clearly shorter than one around 0, since
 // choosing it by chance would cost coverage.
-func bestShift(errors []float64) float64 {
+func bestShift(errors []float64, company float64) float64 {
 	const leastRows, leastGain = 1000, 0.03
-	if len(errors) < leastRows {
+	if float64(len(errors)) < leastRows*company {
 		return 0
 	}
 	span := int(usualLevel * float64(len(errors)))
@@ -113,12 +163,32 @@ func bestShift(errors []float64) float64 {
 // rank says which of n scores, counted from 1, gives the level.
 func rank(level float64, n int) int { return max(1, int(math.Ceil(level*float64(n+1)-1e-9))) }
 
-// Highest returns the highest level that the held-out rows can support.
-func (v *Intervals) Highest() float64 { return float64(len(v.scores)) / float64(len(v.scores)+1) }
+// Highest returns the highest level that the held-out rows of every kind can support.
+func (v *Intervals) Highest() float64 {
+	count := len(v.hardest.scores)
+	for _, c := range v.easier {
+		count = min(count, len(c.scores))
+	}
+	return float64(count) / float64(count+1)
+}
 
-// Bounds returns the interval of an encoded row, at a level up to [Intervals.Highest].
-// It always holds the prediction.
-func (v *Intervals) Bounds(row []float64, predicted, level float64) (lower, upper float64) {
-	reach, noise := v.scores[rank(level, len(v.scores))-1], math.Exp(v.noise.at(row, predicted))
-	return predicted + noise*min(0, v.shift-reach), predicted + noise*max(0, v.shift+reach)
+// Bounds returns the interval of a row, at a level up to [Intervals.Highest]. It always
+// holds the prediction.
+func (v *Intervals) Bounds(r Row, predicted, level float64) (lower, upper float64) {
+	stretch := cmp.Or(r.Stretch, 1)
+	below, above := cmp.Or(v.easier[r.Kind], v.hardest).reach(r.X, predicted, level)
+	below, above = stretch*below, stretch*above
+	// Few periods or groups may have been kind, but a harder row is no surer than a familiar one.
+	if c := v.easier[heldout.Familiar]; c != nil && r.Kind != heldout.Familiar {
+		leastBelow, leastAbove := c.reach(r.X, predicted, level)
+		below, above = max(below, leastBelow), max(above, leastAbove)
+	}
+	more := math.Sqrt2 * math.Erfinv(level) * v.deviation(r)
+	return predicted - math.Hypot(below, more), predicted + math.Hypot(above, more)
+}
+
+// reach returns how far an interval goes on each side of the prediction, before any stretch.
+func (c *calibration) reach(row []float64, predicted, level float64) (below, above float64) {
+	score, noise := c.scores[rank(level, len(c.scores))-1], math.Exp(c.noise.at(row, predicted))
+	return noise * max(0, score-c.shift), noise * max(0, score+c.shift)
 }

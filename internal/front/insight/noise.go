@@ -6,11 +6,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 )
 
 const (
 	mostKnots   = 12
-	rowsPerKnot = 100 // fewer would fit the noise of the noise
+	rowsPerKnot = 100  // fewer would fit the noise of the noise
+	knotMargin  = 0.02 // of the rows, which lie beyond each end knot
 	noiseSweeps = 4
 	mostRatio   = 6  // of an error to its expected size, so that one wild row counts for little
 	priorRows   = 10 // pull each knot's step towards none
@@ -62,6 +65,8 @@ func (m noiseModel) at(row []float64, predicted float64) (logNoise float64) {
 type noiseSample struct {
 	rows                       [][]float64
 	predicted, errors, weights []float64
+	clusters                   []int       // equal for rows whose errors go together
+	folds                      split.Folds // which keep those whole
 }
 
 // crossFit fits a model without each fold of the rows. It returns their mean, and
@@ -69,11 +74,12 @@ type noiseSample struct {
 func (s *noiseSample) crossFit() (noise noiseModel, logNoise []float64) {
 	logNoise = make([]float64, len(s.rows))
 	noise, positions := s.candidates()
-	for fold := range noiseFolds {
-		values := s.fit(noise, positions, fold)
+	for fold := range s.folds.Count {
+		train, held := s.folds.Rows(fold)
+		values := s.fit(noise, positions, train)
 		for j, t := range noise {
-			floats.AddScaled(t.values, 1.0/noiseFolds, values[j])
-			for i := fold; i < len(logNoise); i += noiseFolds {
+			floats.AddScaled(t.values, 1/float64(s.folds.Count), values[j])
+			for _, i := range held {
 				logNoise[i] += positions[j][i].in(values[j])
 			}
 		}
@@ -94,8 +100,7 @@ func (s *noiseSample) candidates() (terms noiseModel, positions [][]position) {
 		}
 		slices.Sort(sorted)
 		for k := range knots {
-			const margin = 0.02
-			t.knots = append(t.knots, stat.Quantile(margin+(1-2*margin)*float64(k)/float64(knots-1), stat.Empirical, sorted, nil))
+			t.knots = append(t.knots, stat.Quantile(knotMargin+(1-2*knotMargin)*float64(k)/float64(knots-1), stat.Empirical, sorted, nil))
 		}
 		if t.knots = slices.Compact(t.knots); len(t.knots) < 2 {
 			continue
@@ -110,14 +115,11 @@ func (s *noiseSample) candidates() (terms noiseModel, positions [][]position) {
 	return terms, positions
 }
 
-// fit returns the values of each term, by backfitting on the rows outside a fold.
-func (s *noiseSample) fit(terms noiseModel, positions [][]position, fold int) (values [][]float64) {
-	var rows []int
-	var ratios []float64 // of each error to its fitted size
-	for i, miss := range s.errors {
-		if i%noiseFolds != fold {
-			rows, ratios = append(rows, i), append(ratios, math.Abs(miss))
-		}
+// fit returns the values of each term, by backfitting on the given rows.
+func (s *noiseSample) fit(terms noiseModel, positions [][]position, rows []int) (values [][]float64) {
+	ratios := make([]float64, len(rows)) // of each error to its fitted size
+	for i, row := range rows {
+		ratios[i] = math.Abs(s.errors[row])
 	}
 	for _, t := range terms {
 		values = append(values, make([]float64, len(t.knots)))
@@ -172,4 +174,26 @@ func noiseStep(ratios []float64, rows []int, at []position, knots, terms int) []
 		step[k] = shrink * math.Log((sums[k]/mean+priorRows)/(counts[k]+priorRows))
 	}
 	return step
+}
+
+// growth returns a term by which the noise goes on rising above the sample's predictions,
+// as a forecast of a growing series needs. It follows the power of the prediction, from 0 to
+// 1, that relates the upper half of the rows to the lower. There is none if that is 0.
+func (s *noiseSample) growth() noiseModel {
+	predicted, sizes := slices.Clone(s.predicted), make([]float64, len(s.errors))
+	for i, miss := range s.errors {
+		sizes[i] = math.Abs(miss)
+	}
+	stat.SortWeighted(predicted, sizes)
+	half := len(sizes) / 2
+	rise := func(v []float64) float64 { return math.Log(stat.Mean(v[half:], nil) / stat.Mean(v[:half], nil)) }
+	power, top := min(rise(sizes)/rise(predicted), 1), stat.Quantile(1-knotMargin, stat.Empirical, predicted, nil)
+	if !(power > 0 && top > 0) {
+		return nil
+	}
+	t := noiseTerm{column: ofPrediction}
+	for k := 0.0; k < mostKnots; k++ {
+		t.knots, t.values = append(t.knots, top*math.Exp(k/2)), append(t.values, power*k/2)
+	}
+	return noiseModel{t}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 )
 
 // Saved is a [Kit] in the header of a model file.
@@ -33,6 +34,12 @@ type savedNovelty struct {
 }
 
 type savedIntervals struct {
+	savedCalibration
+	Easier   map[heldout.Kind]savedCalibration `json:"easier,omitempty"`
+	Unknowns []unknown                         `json:"unknowns,omitempty"`
+}
+
+type savedCalibration struct {
 	Shift  float64          `json:"shift,omitempty"`
 	Noise  []savedTerm      `json:"noise,omitempty"`
 	Scores container.Matrix `json:"scores"`
@@ -59,9 +66,9 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 		s.Novelty = &savedNovelty{w.Vector(n.scales), w.Matrix(n.reference), w.Vector(n.scores)}
 	}
 	if v := k.Intervals; v != nil {
-		s.Intervals = &savedIntervals{Shift: v.shift, Scores: w.Vector(v.scores)}
-		for _, t := range v.noise {
-			s.Intervals.Noise = append(s.Intervals.Noise, savedTerm{t.column, w.Vector(t.knots), w.Vector(t.values)})
+		s.Intervals = &savedIntervals{v.hardest.save(w), map[heldout.Kind]savedCalibration{}, v.each}
+		for _, kind := range slices.Sorted(maps.Keys(v.easier)) {
+			s.Intervals.Easier[kind] = v.easier[kind].save(w)
 		}
 	}
 	return s
@@ -95,13 +102,10 @@ func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
 		k.Novelty = n
 	}
 	if s.Intervals != nil {
-		v := &Intervals{shift: s.Intervals.Shift, scores: r.Vector(s.Intervals.Scores)}
-		r.Require(len(v.scores) > 0 && v.scores[0] >= 0 && slices.IsSorted(v.scores), "its intervals are out of order")
-		for _, saved := range s.Intervals.Noise {
-			t := noiseTerm{saved.Column, r.Vector(saved.Knots), r.Vector(saved.Values)}
-			r.Require(t.column >= ofPrediction && t.column < viewWidth(inputs) && len(t.knots) >= 2 && len(t.values) == len(t.knots),
-				"its model of the noise has the wrong shape")
-			v.noise = append(v.noise, t)
+		v := &Intervals{s.Intervals.load(r, inputs), map[heldout.Kind]*calibration{}, unknowns{inputs, s.Intervals.Unknowns}}
+		r.Require(len(v.each) <= len(inputs), "its intervals and its encoder differ in their inputs")
+		for kind, saved := range s.Intervals.Easier {
+			v.easier[kind] = saved.load(r, inputs)
 		}
 		k.Intervals = v
 	}
@@ -116,4 +120,24 @@ func (s *savedSparse) load(r *container.Reader, e *dataset.Encoder) *sparseKit {
 	rows, width := k.background.Dims()
 	r.Require(rows > 0 && rows <= mostBackground && width == e.Width(), "its background has the wrong shape")
 	return k
+}
+
+func (c *calibration) save(w *container.Writer) savedCalibration {
+	s := savedCalibration{Shift: c.shift, Scores: w.Vector(c.scores)}
+	for _, t := range c.noise {
+		s.Noise = append(s.Noise, savedTerm{t.column, w.Vector(t.knots), w.Vector(t.values)})
+	}
+	return s
+}
+
+func (s *savedCalibration) load(r *container.Reader, inputs []dataset.Input) *calibration {
+	c := &calibration{shift: s.Shift, scores: r.Vector(s.Scores)}
+	r.Require(len(c.scores) > 0 && c.scores[0] >= 0 && slices.IsSorted(c.scores), "its intervals are out of order")
+	for _, saved := range s.Noise {
+		t := noiseTerm{saved.Column, r.Vector(saved.Knots), r.Vector(saved.Values)}
+		r.Require(t.column >= ofPrediction && t.column < viewWidth(inputs) && len(t.knots) >= 2 && len(t.values) == len(t.knots),
+			"its model of the noise has the wrong shape")
+		c.noise = append(c.noise, t)
+	}
+	return c
 }

@@ -149,7 +149,7 @@ func (c *Correction) newLocator(x blas64.General) locator {
 func (l locator) cut(p int) {
 	partition, cells := &l.partitions[p], make([]int32, l.x.Rows)
 	for i := range cells {
-		cells[i] = int32(partition.cell(l.inputs[partition.input].value(dense.Row(l.x, i))))
+		cells[i] = int32(partition.cell(l.inputs[partition.input].Value(dense.Row(l.x, i))))
 	}
 	l.cells[p] = cells
 }

@@ -64,7 +64,7 @@ func NewDesign(ctx context.Context, be backend.Backend, x *blocks.Source, inputs
 		err := x.Each(ctx, be.Threads(), blocks.Size, func(_, lo int, block blas64.General) {
 			for j, in := range batch {
 				for i := range block.Rows {
-					values.Data[j*x.Rows+lo+i] = in.value(dense.Row(block, i))
+					values.Data[j*x.Rows+lo+i] = in.Value(dense.Row(block, i))
 				}
 			}
 		})

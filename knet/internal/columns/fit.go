@@ -14,8 +14,8 @@ import (
 type Problem struct {
 	// Rows are those of the design. A fit learns what to add to their start and offsets.
 	likelihood.Rows
-	// Alone lists inputs that take part in no interaction.
-	Alone []int
+	// Without lists inputs that get no term, and Alone those that take part in no interaction.
+	Without, Alone []int
 	// Rounds is how many times interactions are sought.
 	Rounds int
 	// AllCrosses keeps the pairs of categories that are too large for a grid, each with at
@@ -49,6 +49,11 @@ func (d *Design) Fit(ctx context.Context, p Problem, rows []int32) (*Fitted, err
 	}
 	intercept.variances = []float64{maxVariance}
 	f.admit(intercept)
+	// The start may not suit these rows. Terms would be admitted to make up for that.
+	f.measureNoise()
+	if err := f.settle(ctx, roundSweeps, false); err != nil {
+		return nil, err
+	}
 
 	for round := range singleRounds + p.Rounds {
 		shapes := f.singles()

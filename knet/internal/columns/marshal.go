@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/knet/internal/timeline"
 )
 
 // Saved is a model's part of a file's header. docs/model-format.md describes it.
@@ -13,6 +14,11 @@ type Saved struct {
 	Intercept  container.Matrix `json:"intercept"`
 	Slopes     container.Matrix `json:"slopes"`
 	Tables     []savedTable     `json:"tables"`
+
+	Time     int                     `json:"time,omitempty"`
+	Level    *timeline.SavedLevel    `json:"level,omitempty"`
+	Group    int                     `json:"group,omitempty"`
+	Entities *timeline.SavedEntities `json:"entities,omitempty"`
 }
 
 type savedPartition struct {
@@ -40,6 +46,12 @@ func (m *Model) Save(w *container.Writer) *Saved {
 		}
 		saved.Tables = append(saved.Tables, s)
 	}
+	if m.timed.Level != nil {
+		saved.Time, saved.Level = m.timed.Time, m.timed.Level.Save(w)
+	}
+	if m.timed.Entities != nil {
+		saved.Group, saved.Entities = m.timed.Group, m.timed.Entities.Save(w)
+	}
 	return saved
 }
 
@@ -56,12 +68,19 @@ func (saved *Saved) Load(r *container.Reader) *Model {
 		}
 		m.tables = append(m.tables, t)
 	}
+	if m.timed.Time, m.timed.Group = saved.Time, saved.Group; saved.Level != nil {
+		m.timed.Level = saved.Level.Load(r, m.Outputs())
+	}
+	if saved.Entities != nil {
+		m.timed.Entities = saved.Entities.Load(r, m.Outputs())
+	}
 	return m
 }
 
 // Reads reports whether m's arrays agree with each other, and with rows of so many columns.
 func (m *Model) Reads(columns int) bool {
 	ok := m.Outputs() > 0 && m.slopes.Rows == len(m.inputs) && m.slopes.Cols == m.Outputs()
+	ok = ok && min(m.timed.Time, m.timed.Group) >= 0 && max(m.timed.Time, m.timed.Group) < len(m.inputs)
 	for _, in := range m.inputs {
 		ok = ok && in.Column >= 0 && in.Width > 0 && in.Column <= columns-in.Width
 	}

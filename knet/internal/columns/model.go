@@ -24,8 +24,8 @@ type Input struct {
 // Coded reports whether the input is a category whose levels are codes in one column.
 func (in Input) Coded() bool { return in.Category && in.Width == 1 }
 
-// value returns the input's number or code in a row, or −1 if no indicator is set.
-func (in *Input) value(row []float64) float64 {
+// Value returns the input's number or code in a row, or −1 if no indicator is set.
+func (in *Input) Value(row []float64) float64 {
 	if in.Width == 1 {
 		return row[in.Column]
 	}
@@ -95,6 +95,7 @@ type Model struct {
 	intercept  []float64
 	slopes     blas64.General // of each input's amount
 	tables     []table
+	timed      Timed
 }
 
 // Outputs returns the number of scores.
@@ -126,12 +127,13 @@ func (m *Model) Eval(scores []float64, effects blas64.General, row []float64, s 
 	outputs, own := len(scores), effects.Data[:len(m.slopes.Data)]
 	for j := range m.inputs {
 		in := &m.inputs[j]
-		values[j] = in.value(row)
+		values[j] = in.Value(row)
 		amount := in.amount(values[j])
 		for k := j * outputs; k < (j+1)*outputs; k++ {
 			own[k] = m.slopes.Data[k] * amount
 		}
 	}
+	m.timed.add(own, values, outputs)
 	for i := range m.partitions {
 		p := &m.partitions[i]
 		cells[i] = p.cell(values[p.input])

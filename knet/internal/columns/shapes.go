@@ -8,6 +8,9 @@ import (
 // singles lists the terms in which no inputs interact.
 func (f *fit) singles() (shapes []shape) {
 	for j, v := range f.variables {
+		if slices.Contains(f.Without, j) {
+			continue
+		}
 		if v.line != nil {
 			shapes = append(shapes, shape{kind: line, input: j})
 		}
@@ -18,7 +21,7 @@ func (f *fit) singles() (shapes []shape) {
 			shapes = append(shapes, shape{kind: independent, axes: [3]*axis{v.levels}})
 		}
 	}
-	if f.wantsPlane() {
+	if f.wantsPlane() && len(f.Without) == 0 {
 		shapes = append(shapes, shape{kind: plane})
 	}
 	return shapes
@@ -43,7 +46,7 @@ func (f *fit) interactions() (shapes []shape) {
 	}
 	var leading []int
 	for j, v := range f.variables {
-		if (v.levels != nil || v.grids != nil) && !slices.Contains(f.Alone, j) {
+		if (v.levels != nil || v.grids != nil) && !slices.Contains(f.Alone, j) && !slices.Contains(f.Without, j) {
 			leading = append(leading, j)
 		}
 	}

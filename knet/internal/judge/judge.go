@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -27,6 +28,8 @@ const (
 	bonusRows, bonusScale, maxBonus = 2000, 12, 0.7
 	// farBetter is the share of the network's loss below which a layer may replace it for the labels' sake.
 	farBetter = 0.8
+	// leastAgreement is how many standard errors, between clusters of rows, a gain must be.
+	leastAgreement = 2
 	// usualLength is the prior mean, and deviation, of the length of a step on many more rows.
 	usualLength = 0.5
 )
@@ -36,9 +39,12 @@ type Judge struct {
 	Targets *Targets
 	Rows    []int
 	Mix     // as it stands
+	// Clusters, if set, numbers the rows from 0 so that those whose errors go together are equal.
+	Clusters []int
 
 	held    likelihood.Rows
 	threads int
+	lag     lag
 }
 
 // Mix is what a forecast becomes with a layer, which turns the network's scores s into
@@ -52,12 +58,14 @@ type Mix struct {
 	// Loss is the mean over the rows. Merit is what mixes are chosen by: the loss, less any
 	// bonus and plus any prior.
 	Loss, Merit float64
+	// First is the part that a forecasting first layer has in the scores.
+	First float64
 }
 
 // New returns a judge of a network without layers, on the given rows.
 func New(t *Targets, rows []int, threads int) *Judge {
 	empty := Mix{Scores: dense.New(len(rows), t.Outputs()), Bias: make([]float64, t.Outputs()), Loss: math.Inf(1)}
-	return &Judge{t, rows, empty, t.Pick(rows), threads}
+	return &Judge{Targets: t, Rows: rows, Mix: empty, held: t.Pick(rows), threads: threads}
 }
 
 // Resume starts from a network's scores for the rows, and its output.
@@ -95,7 +103,7 @@ func (j *Judge) mixed(carry, share float64, scores blas64.General, bias []float6
 	shift := floats.ScaleTo(make([]float64, len(j.Bias)), c.Shift, j.Targets.Start)
 	floats.Scale(c.Gain, m.Scores.Data)
 	floats.AddScaledTo(m.Bias, shift, c.Gain, m.Bias)
-	return Mix{c.Gain * carry, c.Gain * share, shifted(m.Scores, shift), m.Bias, c.Loss, c.Loss}
+	return Mix{c.Gain * carry, c.Gain * share, shifted(m.Scores, shift), m.Bias, c.Loss, c.Loss, c.Gain * carry * j.First}
 }
 
 // Alone returns the mix in which a layer's scores replace the network's.
@@ -183,7 +191,26 @@ func (j *Judge) Nudge(correction blas64.General) Mix {
 }
 
 // Gains reports whether a mix is worth another layer.
-func (j *Judge) Gains(m Mix) bool { return j.Empty() || j.Targets.Improves(j.Loss, m.Merit, LayerGain) }
+func (j *Judge) Gains(m Mix) bool {
+	return j.Empty() || j.Targets.Improves(j.Loss, m.Merit, LayerGain) && j.agrees(m)
+}
+
+// agrees reports whether the clusters, if there are any, agree that a mix lowers the loss.
+// One odd week or patient could otherwise win a layer its place.
+func (j *Judge) agrees(m Mix) bool {
+	if j.Clusters == nil {
+		return true
+	}
+	falls, weights := make([]float64, slices.Max(j.Clusters)+1), make([]float64, slices.Max(j.Clusters)+1)
+	e := j.held.Expansion()
+	for i, w := range j.held.Weights {
+		falls[j.Clusters[i]] += w * (e.At(i, dense.Row(j.Scores, i)) - e.At(i, dense.Row(m.Scores, i)))
+		weights[j.Clusters[i]] += w
+	}
+	fall := floats.Sum(falls)
+	floats.AddScaled(falls, -fall/floats.Sum(weights), weights)
+	return fall > leastAgreement*floats.Norm(falls, 2)
+}
 
 // Accept makes a mix the network's forecast.
 func (j *Judge) Accept(m Mix) { j.Mix = m }

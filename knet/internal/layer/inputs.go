@@ -2,6 +2,7 @@ package layer
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -24,10 +25,10 @@ func Standardise(ctx context.Context, x *blocks.Source, keepUnits bool) (Inputs,
 }
 
 // LearnInputs bounds the columns of x, standardises what is left of them, and ranks them
-// among a sample of its rows. A column that is in none of the inputs becomes constant. It
-// sets the bounds of each input that is a number.
+// among a sample of its rows. A column that is muted, or in none of the inputs, becomes
+// constant. It sets the bounds of each input that is a number.
 func LearnInputs(ctx context.Context, threads int, x *blocks.Source, rows []int, inputs []columns.Input,
-	keepUnits bool,
+	muted []int, keepUnits bool,
 ) (in Inputs, err error) {
 	sample, err := x.Select(rows).Collect(ctx, threads)
 	if err != nil {
@@ -42,7 +43,7 @@ func LearnInputs(ctx context.Context, threads int, x *blocks.Source, rows []int,
 		if !input.Category {
 			inputs[g].Low, inputs[g].High = b.low[input.Column], b.high[input.Column]
 		}
-		if !input.Coded() { // the order of codes means nothing
+		if !input.Coded() && !slices.Contains(muted, input.Column) { // the order of codes means nothing
 			floats.AddConst(1, read[input.Column:][:input.Width])
 		}
 	}

@@ -28,6 +28,7 @@ type savedModel struct {
 	ColumnWeights container.Matrix `json:"column_weights"`
 	Stop          Stop             `json:"stop"`
 	Sparse        *savedFront      `json:"sparse,omitempty"`
+	Routes        *savedRoutes     `json:"routes,omitempty"`
 }
 
 // savedLayer has room for the arrays of every kind of layer. docs/model-format.md describes them.
@@ -56,6 +57,16 @@ var loaders = map[Kind]func(saved savedLayer, r *container.Reader, scores int) L
 // Marshal returns n in the kernelnet model format.
 func (n *Network) Marshal() ([]byte, error) {
 	var w container.Writer
+	saved := n.save(&w)
+	if n.Front != nil {
+		saved.Sparse = n.Front.save(&w)
+	}
+	saved.Routes = n.Routes.save(&w)
+	return w.Finish(modelKind, saved)
+}
+
+// save leaves out the front and the routes, which several networks share.
+func (n *Network) save(w *container.Writer) savedModel {
 	saved := savedModel{
 		Method: n.Method, Classes: n.Classes, Stop: n.Stop,
 		Mean: w.Vector(n.scaling.mean), Factor: w.Vector(n.scaling.factor),
@@ -66,13 +77,10 @@ func (n *Network) Marshal() ([]byte, error) {
 	if len(n.scaling.low) > 0 {
 		saved.Low, saved.High = w.Vector(n.scaling.low), w.Vector(n.scaling.high)
 	}
-	if n.Front != nil {
-		saved.Sparse = n.Front.save(&w)
-	}
 	for _, l := range n.Layers {
-		saved.Layers = append(saved.Layers, l.save(&w))
+		saved.Layers = append(saved.Layers, l.save(w))
 	}
-	return w.Finish(modelKind, saved)
+	return saved
 }
 
 // Unmarshal returns a saved network, prepared for a backend.
@@ -82,6 +90,20 @@ func Unmarshal(data []byte, be backend.Backend) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
+	n := saved.load(r)
+	if saved.Sparse != nil {
+		n.Front = saved.Sparse.load(r, len(n.scaling.mean), len(n.Output.Offset))
+	}
+	if saved.Routes != nil {
+		saved.Routes.load(r, n)
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	return n.On(be), nil
+}
+
+func (saved *savedModel) load(r *container.Reader) *Network {
 	n := &Network{
 		Method: saved.Method, Classes: saved.Classes, Stop: saved.Stop, ColumnWeights: r.Vector(saved.ColumnWeights),
 		Inputs: Inputs{
@@ -102,13 +124,8 @@ func Unmarshal(data []byte, be backend.Backend) (*Network, error) {
 			n.Layers = append(n.Layers, load(l, r, len(n.Output.Offset)))
 		}
 	}
-	if saved.Sparse != nil {
-		n.Front = saved.Sparse.load(r, len(n.scaling.mean), len(n.Output.Offset))
-	}
-	if n.checkShapes(r); r.Err() != nil {
-		return nil, r.Err()
-	}
-	return n.On(be), nil
+	n.checkShapes(r)
+	return n
 }
 
 // place is what the rest of a network requires of a layer.

@@ -24,6 +24,7 @@ type Network struct {
 	Inputs
 	Layers []Layer
 	Output Output
+	Routes Routes
 
 	Method        string
 	Classes       []int // nil for a numeric target
@@ -37,6 +38,11 @@ func (n *Network) On(be backend.Backend) *Network {
 	c.Layers = make([]Layer, len(n.Layers))
 	for i, l := range n.Layers {
 		c.Layers[i] = l.on(be)
+	}
+	for kind, other := range n.Routes.Others {
+		if other != nil {
+			c.Routes.Others[kind] = other.On(be)
+		}
 	}
 	return &c
 }
@@ -64,8 +70,8 @@ func (n *Network) Forward(be backend.Backend, x blas64.General, depth int, s *Si
 	return s.output
 }
 
-// Answers returns the probabilities, or the target, of the raw rows x, held in s.
-func (n *Network) Answers(be backend.Backend, x blas64.General, s *Signals) blas64.General {
+// ownAnswers is [Network.Answers] by the network's own layers, whatever the kind of row.
+func (n *Network) ownAnswers(be backend.Backend, x blas64.General, s *Signals) blas64.General {
 	n.Forward(be, x, len(n.Layers), s)
 	n.Output.Answer(s.scores)
 	return s.scores
@@ -98,6 +104,10 @@ type Signals struct {
 	fronted []float64
 	entries sparse.Row
 	front   frontScratch
+
+	// These serve to route rows.
+	routed        []int
+	part, answers []float64
 
 	// These are for a layer's own use.
 	projected, features, joined, steps []float64

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -23,12 +24,24 @@ func Run(ctx context.Context, p Problem, stages ...Stage) (*State, error) {
 	s, err := start(ctx, p)
 	for i := 0; err == nil && i < len(stages); i++ {
 		err = stages[i].Propose(ctx, s)
+		s.losses = append(s.losses, s.Judge.Loss)
 	}
 	if errors.Is(err, fault.ErrNumerical) {
 		err = check.Numericalf("%w; raise %s or leave it unset, and use less extreme class weights",
 			err, check.Worded("lambda", "Lambda", ""))
 	}
 	return s, cmp.Or(err, ctx.Err())
+}
+
+// Worthwhile returns the first stage, and those of the others whose counterparts in this run
+// brought the gain. Until a stage has given a layer, all are.
+func (s *State) Worthwhile(stages []Stage, gain judge.Gain) (kept []Stage) {
+	for i, stage := range stages {
+		if i == 0 || math.IsInf(s.losses[i-1], 1) || s.Depth > 0 || s.Targets.Improves(s.losses[i-1], s.losses[i], gain) {
+			kept = append(kept, stage)
+		}
+	}
+	return kept
 }
 
 // Proposal is a layer, with the mix of its held-out scores that the judge found best.
@@ -51,7 +64,7 @@ func (s *State) Offer(p Proposal) bool {
 	}
 	p.Layer.Join(p.Carry, p.Share, s.Targets.Width)
 	s.Judge.Accept(p.Mix)
-	s.Judge.Describe(s.Backend, &p.Layer.About().Record)
+	s.Judge.Reported().Describe(s.Backend, &p.Layer.About().Record)
 	n.Layers, n.Output = append(n.Layers, p.Layer), s.Judge.Output()
 	return true
 }

@@ -16,6 +16,11 @@ const (
 	heldOneIn   = 5    // and no more than one row in so many
 	smallRows   = 2000 // up to here, rows are too precious for that, and folds judge
 
+	// LaterShare of the rows may judge a forecast. From fewer than the rest, it is unlike the final one.
+	LaterShare = 0.6
+	// A fold of a cross-fit in time has so many periods, and the judge's rows so many that must agree.
+	periodsPerFold, judgedPeriods = 16, 8
+
 	maxSampleRows = 4000
 )
 

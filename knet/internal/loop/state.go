@@ -39,7 +39,9 @@ type Problem struct {
 	// Inputs are the columns of X that the layers may read. Bags are runs of the last of
 	// them, each of which stands for one input of the caller's.
 	Inputs, Bags []columns.Input
-	Targets      *judge.Targets
+	// Muted are columns of those inputs that only a column layer may read.
+	Muted   []int
+	Targets *judge.Targets
 	// Keys hold the rows' times and groups, and Split says how the judge's rows must differ from the rest.
 	Keys  split.Keys
 	Split split.Kind
@@ -68,6 +70,9 @@ func (p *Problem) Deal(kind split.Kind, rows []int, count int, rng *rand.Rand) (
 		kind = split.Shuffled
 	}
 	dealt := keys.Deal(kind, count, rng)
+	if kind == split.Forward {
+		dealt = keys.Origins(count, LaterShare)
+	}
 	for k := range dealt.Count {
 		train, held := dealt.Rows(k)
 		folds = append(folds, Fold{dense.Pick(rows, train), dense.Pick(rows, held)})
@@ -78,16 +83,17 @@ func (p *Problem) Deal(kind split.Kind, rows []int, count int, rng *rand.Rand) (
 // CrossFit deals some rows into at most count folds, each of which trains on all the others. It
 // returns each row's fold, which is the number of folds for a row that was not given.
 func (p *Problem) CrossFit(rows []int, count int, rng *rand.Rand) (of []uint8, folds int) {
-	keys, kind := p.Keys, p.Split
-	if keys.Classes = p.Targets.Classes; kind == split.Forward {
-		kind = split.Blocks
+	keys, kind, parts := p.Keys, p.Split, count
+	if keys.Classes = p.Targets.Classes; kind == split.Forward { // short periods in turn, so that no fit is stale
+		kind, parts = split.Blocks, count*periodsPerFold
 	}
-	dealt := keys.Select(rows).Deal(kind, count, rng)
-	of = slices.Repeat([]uint8{uint8(dealt.Count)}, p.X.Rows)
+	dealt := keys.Select(rows).Deal(kind, parts, rng)
+	folds = min(count, dealt.Count)
+	of = slices.Repeat([]uint8{uint8(folds)}, p.X.Rows)
 	for i, row := range rows {
-		of[row] = uint8(dealt.Of[i])
+		of[row] = uint8(dealt.Of[i] % folds)
 	}
-	return of, dealt.Count
+	return of, folds
 }
 
 // State is what the stages share.
@@ -104,6 +110,7 @@ type State struct {
 
 	Network *layer.Network
 	Judge   *judge.Judge
+	losses  []float64 // the judge's, after each stage
 }
 
 func start(ctx context.Context, p Problem) (_ *State, err error) {
@@ -116,7 +123,7 @@ func start(ctx context.Context, p Problem) (_ *State, err error) {
 	rows := p.Targets.Shuffled(s.Rand, dense.Span(0, p.X.Rows), 0)
 	s.Sample = rows[:s.sampleRows]
 	s.Network = &layer.Network{Method: layer.DefaultMethod, Stop: layer.NoGain}
-	if s.Network.Inputs, err = layer.LearnInputs(ctx, s.Threads(), p.X, s.Sample, p.Inputs, p.NoScale); err != nil {
+	if s.Network.Inputs, err = layer.LearnInputs(ctx, s.Threads(), p.X, s.Sample, p.Inputs, p.Muted, p.NoScale); err != nil {
 		return nil, err
 	}
 	if p.From != nil {
@@ -132,7 +139,9 @@ func start(ctx context.Context, p Problem) (_ *State, err error) {
 	for _, trial := range s.Trials {
 		judged = append(judged, trial.Held...)
 	}
-	s.Judge = s.NewJudge(judged)
+	if s.Judge = s.NewJudge(judged); s.Split != split.Shuffled {
+		s.Judge.Clusters = p.Keys.Select(judged).Clusters(s.Split, judgedPeriods)
+	}
 	s.Network.Output = s.Judge.Output()
 	return s, nil
 }

@@ -19,10 +19,10 @@ func Sorted(rows []int, n int) []int {
 	return sorted
 }
 
-// Without returns those of the rows, a permutation, that are not among the others.
+// Without returns those of the rows that are not among the others.
 func Without(rows, others []int) []int {
-	gone := marked(others, len(rows))
-	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return gone[row] })
+	gone := marked(others, slices.Max(append([]int{0}, others...))+1)
+	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return row < len(gone) && gone[row] })
 }
 
 func marked(rows []int, n int) []bool {

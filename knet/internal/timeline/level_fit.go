@@ -14,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/algebra"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 )
 
@@ -35,6 +36,10 @@ const (
 	// A forecast is tabulated from firstReach beyond the period, doubling every other knot.
 	firstReach, reaches = 1.0 / 512, 32
 )
+
+// In a year or two, a season and a wandering path can explain the same values. The variances
+// are tuned from a start that favours each, and the fits averaged by their likelihoods.
+var seasonBiases = []float64{0.03, 30}
 
 // paths are the kernels of the level's parts, between places in the period. Each
 // varies by about 1 within it.
@@ -158,10 +163,40 @@ func (f *levelFit) solve(ctx context.Context, score int, values, precisions []fl
 	mean, spread := stat.PopMeanVariance(values, nil)
 	floats.AddConst(-mean, values)
 	spread += 1 / floats.Sum(precisions)
-	variances, solved, err := f.tune(ctx, values, precisions, spread)
-	if err != nil {
-		return err
+	var fits []tuned
+	var shares []float64
+	for _, bias := range seasonBiases[:1+min(len(f.cycles), 1)] {
+		fit, err := f.tune(ctx, values, precisions, spread, bias)
+		if err != nil {
+			return err
+		}
+		fits, shares = append(fits, fit), append(shares, fit.logLikelihood(values))
 	}
+	likelihood.Softmax(shares)
+	for k, fit := range fits {
+		f.tabulate(score, fit, shares[k], mean, spread, rowNoise)
+	}
+	return nil
+}
+
+// tuned is the variance of each part, with the solution under those.
+type tuned struct {
+	variances []float64
+	*ridge.Exact
+}
+
+// logLikelihood returns −½·yᵀK⁻¹y − ½·log det K.
+func (t tuned) logLikelihood(values []float64) float64 {
+	sum := -floats.Dot(values, t.Coef.Data) / 2
+	for i := range values {
+		sum -= math.Log(dense.Row(t.Root, i)[i])
+	}
+	return sum
+}
+
+// tabulate adds a share of one fit to the level of a score.
+func (f *levelFit) tabulate(score int, solved tuned, share, mean, spread, rowNoise float64) {
+	variances := solved.variances
 	kernel := func(a, b float64) float64 {
 		sum := mostVariance * spread // of the constant
 		for p, path := range paths {
@@ -171,7 +206,7 @@ func (f *levelFit) solve(ctx context.Context, score int, values, precisions []fl
 	}
 	cross := between(f.knots, f.places, kernel)
 	for k := range f.knots {
-		dense.Row(f.values, k)[score] = mean + simd.Dot(dense.Row(cross, k), solved.Coef.Data)
+		dense.Row(f.values, k)[score] += share * (mean + simd.Dot(dense.Row(cross, k), solved.Coef.Data))
 	}
 	prior := make([]float64, len(f.knots))
 	for c, w := range f.waves {
@@ -179,7 +214,7 @@ func (f *levelFit) solve(ctx context.Context, score int, values, precisions []fl
 		coef := algebra.Product(f.be, blas.Trans, blas.NoTrans, w, solved.Coef).Data
 		scaleWaves(coef)
 		for k, v := range coef {
-			dense.Row(f.seasons, c*waves+k)[score] = variance * v
+			dense.Row(f.seasons, c*waves+k)[score] += share * variance * v
 		}
 		// A season and the paths may be told apart only poorly, and their sum still be known well.
 		atKnots := dense.New(len(f.knots), waves)
@@ -195,16 +230,18 @@ func (f *levelFit) solve(ctx context.Context, score int, values, precisions []fl
 	shocks := variances[len(variances)-1]
 	for k, u := range f.knots {
 		doubt := prior[k] + kernel(u, u) - simd.Dot(dense.Row(cross, k), dense.Row(cross, k))
-		f.doubts[k] += max(0, doubt) / (rowNoise + shocks) / float64(f.values.Cols)
+		f.doubts[k] += share * max(0, doubt) / (rowNoise + shocks) / float64(f.values.Cols)
 	}
-	return nil
 }
 
-// tune finds the variance of each part, starting from even shares of the spread. With
-// α = K⁻¹y, MacKay's fixed point multiplies that of the part Kₚ by αᵀKₚα / tr(K⁻¹Kₚ).
-func (f *levelFit) tune(ctx context.Context, values, precisions []float64, spread float64) ([]float64, *ridge.Exact, error) {
+// tune finds the variance of each part, starting from even shares of the spread, with the
+// seasons' bias times the paths'. With α = K⁻¹y,
+// MacKay's fixed point multiplies that of the part Kₚ by αᵀKₚα / tr(K⁻¹Kₚ).
+func (f *levelFit) tune(ctx context.Context, values, precisions []float64, spread, bias float64) (tuned, error) {
 	n := len(values)
 	variances := slices.Repeat([]float64{spread / float64(len(paths)+1)}, len(f.kernels))
+	floats.Scale(min(1, 1/bias), variances[:len(paths)])
+	floats.Scale(min(1, bias), variances[len(paths):][:len(f.cycles)])
 	k, inverse, work := dense.New(n, n), dense.New(n, n), dense.New(n, n)
 	for step := 0; ; step++ {
 		clear(k.Data)
@@ -214,7 +251,7 @@ func (f *levelFit) tune(ctx context.Context, values, precisions []float64, sprea
 		}
 		solved, err := ridge.SolveExact(ctx, f.be, k, dense.Of(n, 1, values), 1, precisions)
 		if err != nil || step == tuningSteps {
-			return variances, solved, err
+			return tuned{variances, solved}, err
 		}
 		ridge.Invert(f.be, inverse, solved.Root, work)
 		for p, part := range f.kernels {

@@ -17,6 +17,17 @@ type Period struct {
 	Last  float64 `json:"last"`
 }
 
+// Span returns the period of the times that are not NaN. It ends before it starts if there are none.
+func Span(times []float64) Period {
+	p := Period{math.Inf(1), math.Inf(-1)}
+	for _, t := range times {
+		if !math.IsNaN(t) {
+			p = Period{min(p.First, t), max(p.Last, t)}
+		}
+	}
+	return p
+}
+
 // Contains reports whether t is within the period.
 func (p Period) Contains(t float64) bool { return t >= p.First && t <= p.Last }
 

@@ -17,7 +17,7 @@ import (
 func evidence(times, y []float64) *Evidence {
 	n := len(y)
 	return &Evidence{
-		Period: Period{slices.Min(times), slices.Max(times)}, Times: times, Noise: 1,
+		Period: Span(times), Times: times, Noise: 1,
 		Effects: dense.New(n, 1), Slopes: dense.Of(n, 1, y), Curvatures: dense.Of(n, 1, slices.Repeat([]float64{1}, n)),
 	}
 }

@@ -5,11 +5,14 @@ package column
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
@@ -21,6 +24,7 @@ var efforts = [loop.MaxEffort + 1]struct{ folds, rounds int }{1: {3, 1}, 2: {4, 
 
 const (
 	leastRows         = 30        // below which there is no such layer
+	leastTimedRows    = 10        // or no forecast
 	fewRows, manyRows = 400, 5000 // between these, rows are precious enough for twice the folds
 	muchWork          = 3e7       // rows·inputs·outputs, beyond which two folds must do
 	manyOutputs       = 8         // beyond which there are fewer folds and rounds
@@ -36,6 +40,9 @@ const (
 type Stage struct {
 	// MostFolds, if set, makes a quicker and rougher layer.
 	MostFolds int
+	// Clock, if set, makes the layer a forecast, whose Rehearsal is then kept.
+	Clock     *Clock
+	Rehearsal Rehearsal
 
 	// Layer stays nil if no input has an effect. Loss is the judge's after it.
 	Layer *layer.Column
@@ -45,7 +52,9 @@ type Stage struct {
 	Sums blas64.General
 
 	models []*columns.Model // one for each fold, and then their mean
-	folds  []uint8          // of each row; the last model serves a row that no fit saw
+	chosen form
+	others []*layer.Column // the other forms of a forecast, each with its share as its gain
+	folds  []uint8         // of each row; the last model serves a row that no fit saw
 }
 
 // Folds returns the usual number of folds at an effort.
@@ -53,7 +62,7 @@ func Folds(effort int) int { return efforts[effort].folds }
 
 // Propose implements [loop.Stage].
 func (c *Stage) Propose(ctx context.Context, s *loop.State) error {
-	if s.ProjectsOnly() || s.Full() || s.X.Rows < leastRows {
+	if s.ProjectsOnly() || s.Full() || s.X.Rows < leastRows && (c.Clock == nil || s.X.Rows < leastTimedRows) {
 		return nil
 	}
 	s.Progress("fitting columns", 0, 2)
@@ -66,12 +75,29 @@ func (c *Stage) Propose(ctx context.Context, s *loop.State) error {
 		return err
 	}
 	l.Record.Spectrum = order.Descending(c.ByInput(variances))
-	if !s.Offer(loop.Proposal{Layer: l, Mix: s.Judge.Best(s.Judge.Alone(c.Scores(s.Judge.Rows)))}) {
-		c.Layer = nil
-	}
+	c.offer(s)
 	c.Loss = s.Judge.Loss
 	s.Progress("fitting columns", 1, 2)
 	return nil
+}
+
+func (c *Stage) offer(s *loop.State) {
+	m := s.Judge.Best(s.Judge.Alone(c.Scores(s.Judge.Rows)))
+	if r := c.Rehearsal; r.Final > 0 {
+		s.Judge.Forecast(r.Rows[:r.Final], c.Scores(r.Rows[:r.Final]), dense.Rows(r.Scores, 0, r.Final))
+		m.First = m.Share
+	}
+	if !s.Offer(loop.Proposal{Layer: c.Layer, Mix: m}) {
+		c.Layer = nil
+		return
+	}
+	// The chosen form stood for all of a forecast's. It stays last, for a joint layer to read.
+	c.Layer.Gain *= c.chosen.share
+	for _, l := range c.others {
+		l.Join(1, m.Share*l.Gain, s.Targets.Width)
+		s.Judge.Reported().Describe(s.Backend, &l.Record)
+		s.Network.Layers, c.Layer.Carry = slices.Insert(s.Network.Layers, 0, layer.Layer(l)), 1
+	}
 }
 
 // plan sizes the layer for the table and the spare bytes.
@@ -90,7 +116,7 @@ func (c *Stage) newPlan(s *loop.State) plan {
 		p.folds = 2
 	case outputs > manyOutputs:
 		p.folds = (p.folds + 1) / 2
-	case p.rows >= fewRows && p.rows <= manyRows:
+	case s.Split == split.Shuffled && p.rows >= fewRows && p.rows <= manyRows:
 		p.folds *= 2
 	}
 	p.folds = min(p.folds, cmp.Or(c.MostFolds, p.folds))

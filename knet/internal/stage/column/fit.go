@@ -18,6 +18,7 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
 	"github.com/kernelnet/kernelnet/knet/internal/order"
+	"github.com/kernelnet/kernelnet/knet/internal/timeline"
 )
 
 const (
@@ -34,29 +35,40 @@ type form struct {
 	link       layer.Link
 	rows       likelihood.Rows // the targets under that link
 	allCrosses bool
+	share      float64 // of the layer
+
+	// These are for a forecast.
+	recent bool // older rows count less
+	level  *timeline.Level
+	shift  []float64 // of the sums, for newcomers
 }
 
 // forms lists the forms that suit the table, the plain one first.
-func forms(s *loop.State) []form {
-	t := s.Targets
-	all := []form{{rows: t.Rows}}
+func (c *Stage) forms(s *loop.State) []form {
+	t, headroom := s.Targets, float64(linkHeadroom)
+	all := []form{{rows: t.Rows, share: 1}}
 	if !t.Dispersed() { // so many rows cannot show longer odds than these
 		logits := layer.Widened(1, dense.Of(1, t.Outputs(), t.Start), t.Width).Data
 		all[0].link.Limit = math.Log(float64(s.X.Rows)) + floats.Max(logits) - floats.Min(logits) + oddsHeadroom
 	}
-	if t.Positive && t.Offsets.Rows == 0 && t.Centre < mostLinkUnit*t.Scale && stat.Skew(t.Y, t.Weights) > leastSkew {
+	if c.Clock != nil { // many a series grows in proportion
+		headroom *= growthHeadroom
+	}
+	if t.Positive && t.Offsets.Rows == 0 && t.Centre < mostLinkUnit*t.Scale && (c.Clock != nil || stat.Skew(t.Y, t.Weights) > leastSkew) {
 		unit, ratios := t.Centre/t.Scale, make([]float64, len(t.Y))
 		for i, y := range t.Y {
 			ratios[i] = max(0, 1+y/unit)
 		}
 		all = append(all, form{
-			link: layer.Link{Unit: unit, Limit: math.Log(linkHeadroom * floats.Max(ratios))},
+			link: layer.Link{Unit: unit, Limit: math.Log(headroom * floats.Max(ratios))}, share: 1,
 			rows: likelihood.Rows{Likelihood: likelihood.Poisson{}, Y: ratios, Weights: t.Weights, Start: []float64{0}},
 		})
 	}
-	if first := slices.IndexFunc(s.Inputs, columns.Input.Coded); slices.ContainsFunc(s.Inputs[first+1:], columns.Input.Coded) {
-		for _, f := range all {
-			all = append(all, form{f.link, f.rows, true})
+	first := slices.IndexFunc(s.Inputs, columns.Input.Coded)
+	for _, f := range all {
+		f.recent, f.allCrosses = c.Clock != nil, c.Clock == nil
+		if f.recent || slices.ContainsFunc(s.Inputs[first+1:], columns.Input.Coded) {
+			all = append(all, f)
 		}
 	}
 	return all
@@ -64,94 +76,72 @@ func forms(s *loop.State) []form {
 
 // fit returns the layer, or nil if no input has an effect.
 func (c *Stage) fit(ctx context.Context, s *loop.State) (*layer.Column, error) {
-	p, x, rows := c.newPlan(s), s.X, dense.Span(0, s.X.Rows)
-	if p.rows < x.Rows {
-		rows = order.Sorted(s.Targets.Shuffled(s.Rand, rows, 0)[:p.rows], x.Rows)
-		x = x.Select(rows)
+	p, rows := c.newPlan(s), dense.Span(0, s.X.Rows)
+	if p.rows < len(rows) {
+		rows = order.Sorted(s.Targets.Shuffled(s.Rand, rows, 0)[:p.rows], len(rows))
 	}
 	c.folds, p.folds = s.CrossFit(rows, p.folds, s.Rand)
-	design, err := columns.NewDesign(ctx, s.Backend, x, s.Inputs)
+	d, err := c.newDesign(ctx, s, p, rows, s.Threads())
 	if err != nil {
 		return nil, err
 	}
-	fits, chosen, err := c.fitFolds(ctx, s, p, design, rows)
-	if err != nil {
-		return nil, err
+	forms := c.forms(s)
+	if c.Clock != nil {
+		if forms, err = c.fitOthers(ctx, d, forms); err != nil {
+			return nil, err
+		}
 	}
-	terms := columns.Leading(fits...)
-	if len(terms) == 0 {
-		return nil, nil
+	fits, err := c.fitFolds(ctx, d, forms)
+	if err == nil {
+		c.Layer, err = d.layer(ctx, c.chosen, s.Threads(), fits...)
+	}
+	if err != nil || c.Layer == nil {
+		return nil, err
 	}
 	for _, f := range fits {
-		c.models = append(c.models, design.Mean(f))
+		c.models = append(c.models, d.model(c.chosen, f))
 	}
-	c.models = append(c.models, design.Mean(fits...))
-	c.Layer = layer.NewColumn(layer.ColumnKind, c.models[p.folds], chosen.link, terms, s.Inputs, x.Cols)
-	c.Rows, c.Sums = chosen.rows, dense.New(s.X.Rows, s.Targets.Outputs())
+	c.models = append(c.models, c.Layer.Model)
+	c.Rows, c.Sums = c.chosen.rows, dense.New(s.X.Rows, s.Targets.Outputs())
 	return c.Layer, s.X.Each(ctx, s.Threads(), blocks.Size, func(_, lo int, block blas64.General) {
 		var scratch columns.Scratch
 		learned := make([]float64, c.Layer.Learned())
 		for i := range block.Rows {
-			chosen.link.Learn(c.models[c.folds[lo+i]], learned, dense.Row(block, i), &scratch)
+			c.chosen.link.Learn(c.models[c.folds[lo+i]], learned, dense.Row(block, i), &scratch)
 			copy(dense.Row(c.Sums, lo+i), learned)
 		}
 	})
 }
 
-// fitFolds fits the design, whose rows are given, once without each fold. The first
-// fold tries every form, and its held-out loss chooses the one for the rest.
-func (c *Stage) fitFolds(ctx context.Context, s *loop.State, p plan, design *columns.Design, rows []int) (
-	[]*columns.Fitted, form, error,
-) {
+// fitFolds fits the design once without each fold. The first fold tries every form, and
+// its held-out loss chooses the one for the rest.
+func (c *Stage) fitFolds(ctx context.Context, d *design, forms []form) ([]*columns.Fitted, error) {
 	fit := func(f form, fold, threads int) (*columns.Fitted, error) {
-		train := make([]int32, 0, len(rows))
-		for i, row := range rows {
-			if int(c.folds[row]) != fold {
-				train = append(train, int32(i))
-			}
-		}
-		if len(rows) < s.X.Rows {
-			f.rows = f.rows.Pick(rows)
-		}
-		return design.Fit(ctx, columns.Problem{
-			Rows: f.rows, AllCrosses: f.allCrosses, Rounds: p.rounds, Bytes: p.termBytes, Folds: p.folds, Threads: threads,
-		}, train)
+		return d.fit(ctx, d.problem(f, threads), func(row int) bool { return int(c.folds[row]) != fold })
 	}
-	all, fits := forms(s), make([]*columns.Fitted, p.folds)
-	chosen, done := all[0], 0
-	if len(all) > 1 {
-		trials, losses := make([]*columns.Fitted, len(all)), make([]float64, len(all))
-		held := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return c.folds[row] != 0 })
-		err := parallel.Teams(ctx, s.Threads(), p.fits, len(all), func(k, threads int) (err error) {
-			if trials[k], err = fit(all[k], 0, threads); err != nil {
+	s, fits, done := d.s, make([]*columns.Fitted, d.folds), 0
+	if c.chosen = forms[0]; len(forms) > 1 {
+		trials, losses := make([]*columns.Fitted, len(forms)), make([]float64, len(forms))
+		held := slices.DeleteFunc(slices.Clone(d.rows), func(row int) bool { return c.folds[row] != 0 })
+		err := parallel.Teams(ctx, s.Threads(), d.fits, len(forms), func(k, threads int) (err error) {
+			if trials[k], err = fit(forms[k], 0, threads); err != nil {
 				return err
 			}
-			scores, err := scoresOf(design.Mean(trials[k]), all[k].link, s.X.Select(held)).Collect(ctx, threads)
+			sums, err := sumsOf(d.Mean(trials[k]), forms[k], s.X.Select(held)).Collect(ctx, threads)
 			if err == nil {
-				losses[k] = judge.New(s.Targets, held, threads).Alone(scores).Loss
+				losses[k] = judge.New(s.Targets, held, threads).Alone(forms[k].scores(sums)).Loss
 			}
 			return err
 		})
 		if err != nil {
-			return nil, chosen, err
+			return nil, err
 		}
 		best := floats.MinIdx(losses)
-		fits[0], chosen, done = trials[best], all[best], 1
+		fits[0], c.chosen, done = trials[best], forms[best], 1
 	}
-	return fits, chosen, parallel.Teams(ctx, s.Threads(), p.fits, len(fits)-done, func(k, threads int) (err error) {
-		fits[done+k], err = fit(chosen, done+k, threads)
+	return fits, parallel.Teams(ctx, s.Threads(), d.fits, len(fits)-done, func(k, threads int) (err error) {
+		fits[done+k], err = fit(c.chosen, done+k, threads)
 		return err
-	})
-}
-
-func scoresOf(m *columns.Model, k layer.Link, x *blocks.Source) *blocks.Source {
-	return x.Map(m.Outputs(), func(dst, x blas64.General) {
-		var scratch columns.Scratch
-		learned := make([]float64, (1+m.Inputs())*m.Outputs())
-		for i := range x.Rows {
-			k.Learn(m, learned, dense.Row(x, i), &scratch)
-			k.Score(dense.Row(dst, i), learned)
-		}
 	})
 }
 
@@ -159,7 +149,7 @@ func scoresOf(m *columns.Model, k layer.Link, x *blocks.Source) *blocks.Source {
 func (c *Stage) Scores(rows []int) blas64.General {
 	scores := dense.New(len(rows), c.Sums.Cols)
 	for i, row := range rows {
-		c.Layer.Link.Score(dense.Row(scores, i), dense.Row(c.Sums, row))
+		c.chosen.link.Score(dense.Row(scores, i), dense.Row(c.Sums, row))
 	}
 	return scores
 }
