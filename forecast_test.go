@@ -119,7 +119,11 @@ func TestADaysShockHelpsThatDayAlone(t *testing.T) {
 	}}
 	_, m := quickFit(t, w.rows(t, 0, 2400), kernelnet.Options{})
 	inside := holds(t, "the same days", m, w.rows(t, 10_000, 12_400), 1.25)
-	if later := holds(t, "later days", m, w.rows(t, 2400, 4000), 5.6); later < 3*inside {
+	best := 1.0 // variance, of a forecast that knows all but the shocks
+	for day := 240; day < 400; day++ {
+		best += shock(day) * shock(day) / 160
+	}
+	if later := holds(t, "later days", m, w.rows(t, 2400, 4000), 1.03*math.Sqrt(best)); later < 3*inside {
 		t.Errorf("the intervals are %.1f wide on known days and %.1f on later ones", inside, later)
 	}
 }
@@ -127,10 +131,10 @@ func TestADaysShockHelpsThatDayAlone(t *testing.T) {
 // patients have effects of their own, and an age that tells them apart and does not matter.
 func patients(dated bool) world {
 	w := world{[]string{"patient", "age", "dose", "y"}, func(i int, rng *rand.Rand) []any {
-		patient, dose := i/10_000*1000+i%120, rng.Float64()
+		patient, dose := i/10_000*1000+i%300, rng.Float64()
 		own := seed.Stream(2, patient)
 		row := []any{fmt.Sprint("p", patient), 20 + 60*own.Float64(), dose, 12*dose + 4*own.NormFloat64() + rng.NormFloat64()}
-		if month := i % 10_000 / 120; dated {
+		if month := i % 10_000 / 300; dated {
 			row[3] = row[3].(float64) + float64(month)*(0.5+0.1*own.NormFloat64())
 			row = append([]any{dayNumber(30 * month)}, row...)
 		}

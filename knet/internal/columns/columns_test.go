@@ -240,3 +240,15 @@ func TestCellIsTheBinarySearch(t *testing.T) {
 		p.marks = append(p.marks, float64(n))
 	}
 }
+
+// A constant is fitted exactly in one sweep, and later sweeps must not lose it to rounding.
+func TestAConstantFarFromTheStartIsKept(t *testing.T) {
+	for n := 100; n < 160; n++ {
+		d, f := regress(t, n, numbers(1), func(rng *rand.Rand, _ int) []float64 {
+			return []float64{rng.Float64(), -1 + 0.05*rng.NormFloat64()}
+		})
+		if got := score(d.Mean(f), 0.5); math.Abs(got+1) > 0.05 {
+			t.Errorf("%d rows give %.3f, want -1", n, got)
+		}
+	}
+}

@@ -1,6 +1,8 @@
 package columns
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -38,6 +40,10 @@ func (f *fit) penalty() (q quadratic) {
 	return q
 }
 
+// A step that is best taken over longestStep times is mostly rounding, which differs between the
+// scores and the coefficients.
+const longestStep = 1000
+
 // move goes to the best point in the plane of this sweep's step and the last move. As in
 // conjugate gradients, that crosses the valleys that correlated inputs make. It returns
 // the fall in the penalised loss.
@@ -63,7 +69,7 @@ func (f *fit) move() float64 {
 	total.aa += simd.Dot(slopes, step) - simd.Dot(f.trial.slopes.Data, step)
 	total.ab += simd.Dot(f.fell.Data, step)
 	total.bb += simd.Dot(f.fell.Data, last)
-	if bestA, bestB, ok := total.lowest(); ok && fall > 0 {
+	if bestA, bestB, ok := total.lowest(); ok && fall > 0 && math.Hypot(bestA, bestB) < longestStep {
 		if better := try(bestA, bestB); better > fall {
 			a, b, fall = bestA, bestB, better
 		} else {
