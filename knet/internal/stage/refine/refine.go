@@ -30,6 +30,7 @@ const (
 	correctionRows     = 50_000 // of the sample, which set the cells of the correction layer
 	correctionShare    = 0.25   // of the spare memory, is that layer's
 	sampleRowsPerLevel = 100    // are enough to learn a category without it
+	spareShare         = 0.05   // of the table, is the most random rows that only judge
 )
 
 var (
@@ -84,13 +85,13 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 	for ; err == nil && !at.Done && pass < s.Effort+extraPasses; pass++ {
 		at, err = f.pass(ctx, stage.Whole, pass, at)
 	}
-	if err == nil && cmp.Or(stage.Split, split.Shuffled) != split.Shuffled {
+	if err == nil && (cmp.Or(stage.Split, split.Shuffled) != split.Shuffled || stage.HeldShare > spareShare) {
 		s.Network, err = f.learnHeldRows(ctx, pass, at)
 	}
 	return err
 }
 
-// learnHeldRows makes a last pass, which takes in the latest rows or the groups that were held
+// learnHeldRows makes a last pass, which takes in the rows that were held
 // out. No rows are left to judge it, so rows from all of the sample set the lengths of its
 // steps, and the held-out scores stay those of the network before it.
 func (f *fit) learnHeldRows(ctx context.Context, pass int, at checkpoint) (_ *layer.Network, err error) {
