@@ -88,7 +88,7 @@ func (r *run) newRegression(ctx context.Context, z blas64.General, relevant []in
 		factor float64 // of the median distance
 	}
 	scopes := []scope{{all, 1}, {all, 2}}
-	if len(relevant) < 2 || len(relevant) == z.Cols {
+	if len(relevant) == 0 || len(relevant) == z.Cols {
 		scopes = append(scopes, scope{all, 0.5}, scope{all, 0.25})
 	} else {
 		few := dense.Transpose(dense.Gather(tamed, relevant))
@@ -116,7 +116,11 @@ func (r *run) newRegression(ctx context.Context, z blas64.General, relevant []in
 		rank := min(int(4*math.Sqrt(float64(n))), 160)
 		err = add(s.x, factor*median, rank)
 		for i := 0; i < len(numeric) && z.Cols > 1 && len(numeric) <= rank && err == nil; i++ {
-			err = add(dense.Of(n, 1, dense.Row(tamed, numeric[i])), factor, min(24, 3*rank/len(numeric)))
+			sigma := factor
+			if s.x.Cols < z.Cols && !slices.Contains(relevant, numeric[i]) {
+				sigma = 2
+			}
+			err = add(dense.Of(n, 1, dense.Row(tamed, numeric[i])), sigma, min(24, 3*rank/len(numeric)))
 		}
 		if err == nil && k == 0 {
 			g.leading, err = leadingComponents(ctx, r.Backend, parts[1], min(modulators, 2*z.Cols))

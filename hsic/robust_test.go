@@ -26,15 +26,13 @@ func TestLevelOfTheRobustTest(t *testing.T) {
 		x, y          testkit.Law
 		rows, columns int
 		categories    bool
-		// The least share of the level that each null uses. The linear one is cautious
-		// where kernels agree. Where most categories are rare it all but never rejects a
-		// true null, so a study of power bounds it from below instead.
+		// The least share of the level that each null uses.
 		least, leastLinear float64
 	}{
 		{"heavy tails", testkit.Cauchy, testkit.Gaussian, 60, 1, false, 1, 0.4},
 		{"ties", testkit.Tied, testkit.Tied, 60, 1, false, 0.7, 0.3},
-		{"rare", testkit.Rare, testkit.Rare, 200, 1, false, 0.1, 0.04},
-		{"rare categories", testkit.Zipf, testkit.Zipf, 100, 1, true, 0.7, 0},
+		{"rare", testkit.Rare, testkit.Rare, 200, 1, false, 0.4, 0.4},
+		{"rare categories", testkit.Zipf, testkit.Zipf, 100, 1, true, 0.7, 0.3},
 		{"groups", testkit.Cauchy, testkit.Rare, 60, 3, false, 0.7, 0.3},
 	} {
 		for _, o := range []Options{{Permutations: 99, Null: Permutation}, {Null: Linear}} {
@@ -55,9 +53,9 @@ func TestLevelOfTheRobustTest(t *testing.T) {
 	}
 }
 
-// The rates are the measured ones. The linear null's caution costs it a fifth of the finds.
+// The rates are the measured ones.
 func TestRareCategoriesThatAgreeAreFound(t *testing.T) {
-	for null, wanted := range map[Null]float64{Permutation: 0.97, Linear: 0.78} {
+	for null, wanted := range map[Null]float64{Permutation: 0.97, Linear: 0.97} {
 		trials, found := testkit.Trials(30), 0.0
 		for _, p := range testkit.PValues(trials, func(r *rand.Rand) float64 {
 			x, y := testkit.Zipf(r, 100), testkit.Zipf(r, 100)

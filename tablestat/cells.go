@@ -29,9 +29,10 @@ func (f *frame) cells() (x blas64.General, categorical []int, err error) {
 			return x, nil, err
 		}
 		read := numberReader(column)
-		if in.Kind == dataset.Category {
+		switch in.Kind {
+		case dataset.Category:
 			read, categorical = categoryReader(column, in.Categories), append(categorical, c)
-		} else if in.Kind == dataset.Date {
+		case dataset.Date:
 			times, err := f.table.Times(in.Name)
 			if err != nil {
 				return x, nil, err

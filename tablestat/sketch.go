@@ -244,7 +244,7 @@ func (f *frame) sketchColumns(reference *dataset.Table, names []string, mostCate
 	// What the encoder still cannot take is sketched too. Its errors are for later.
 	if guessed := len(f.sketches); f.learn(nil, "") == nil {
 		for _, name := range names {
-			if f.input(name).Width == 0 {
+			if f.input(name).Width == 0 && len(f.blanks(name)) < f.table.Len() {
 				f.sketches = append(f.sketches, sketch{name, codeSketch})
 			}
 		}

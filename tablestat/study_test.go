@@ -261,3 +261,11 @@ func TestASortedReferenceKeepsItsPower(t *testing.T) {
 		t.Errorf("%s %+v", c.Verdict, c.Calibration)
 	}
 }
+
+func TestAnEmptyColumnIsNotWatched(t *testing.T) {
+	r := seed.Stream(1)
+	m := must(NewMonitor(t.Context(), beside(r, 0, 100, constant("")), nil))
+	if alarms := must(m.Observe(t.Context(), beside(r, 100, 100, constant("")))); alarms != nil {
+		t.Errorf("got %v", alarms)
+	}
+}

@@ -65,17 +65,6 @@ func Level(t *testing.T, trials int, least float64, pValue func(rng *rand.Rand) 
 	}
 }
 
-// AtMost checks a test that is only approximate: its rate of rejection at 0.05 must not
-// be above most by more than the binomial's 1% tail. A study of power bounds it from below.
-func AtMost(t *testing.T, trials int, most float64, pValue func(rng *rand.Rand) float64) {
-	t.Helper()
-	hits := atMost(PValues(trials, pValue), 0.05)
-	t.Logf("rejected %.1f%% of %d", 100*hits/float64(trials), trials)
-	if (distuv.Binomial{N: float64(trials), P: most}).Survival(hits-1) < 0.01 {
-		t.Errorf("that is clearly more than %v%%", 100*most)
-	}
-}
-
 // Uniform checks how many sorted p-values reach each of three levels. The count
 // must be within the binomial's 0.1% tails, about a rate from least times the level
 // to the level itself. A least below 1 allows for ties. The higher levels let a

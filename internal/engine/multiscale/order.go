@@ -61,7 +61,7 @@ func Keys(x blas64.General) (keys [][]float64) {
 	const most = 4
 	for c := 0; c < x.Cols && len(keys) < most; c++ {
 		rises, falls := false, false
-		for i := 1; i < x.Rows && !(rises && falls); i++ {
+		for i := 1; i < x.Rows && (!rises || !falls); i++ {
 			step := x.Data[i*x.Stride+c] - x.Data[(i-1)*x.Stride+c]
 			rises, falls = rises || step > 0, falls || step < 0
 		}

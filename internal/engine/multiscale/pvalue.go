@@ -71,7 +71,14 @@ func PValue(ctx context.Context, be backend.Backend, x, y *Basis, persistence fl
 			pValues, priors = append(pValues, p), append(priors, first.Prior*second.Prior)
 		}
 	}
-	return permute.Cauchy(pValues, priors), nil
+	// A χ² keeps half of its tail for too few coincidences, and rare events cannot have too
+	// few. If next to none are expected, the deviance needs that half for its own error.
+	p := permute.Cauchy(pValues, priors)
+	if a, b := m.kurtoses[0][0]/n, m.kurtoses[1][0]/n; min(a, b) > rareKurtosis && persistence == 0 && x.discounts == nil {
+		expected := n / (a * b)
+		p *= 1 - min(expected, 0.5)*max(0, 1-p/min(math.Exp(-expected), 0.5))
+	}
+	return p, nil
 }
 
 // Deviance returns the factor that turns a squared z-score into the deviance of a
