@@ -31,10 +31,8 @@ const (
 
 // Problem is a task for sparse rows, whose scores add to those that other inputs gave.
 type Problem struct {
-	Likelihood likelihood.Likelihood
-	Y, Weights []float64      // of each row
-	Offsets    blas64.General // the scores so far
-	Folds      []uint8        // of each row, counted from 0
+	likelihood.Rows         // whose offsets are the scores so far
+	Folds           []uint8 // of each row, counted from 0
 
 	Seed    uint64
 	Threads int
@@ -58,7 +56,7 @@ func Fit(ctx context.Context, x *sparse.Matrix, p *Problem) (*Fitted, error) {
 	if x.Entries() == 0 {
 		return nil, nil
 	}
-	folds, outputs := make([]*solver, int(slices.Max(p.Folds))+1), p.Offsets.Cols
+	folds, outputs := make([]*solver, int(slices.Max(p.Folds))+1), len(p.Start)
 	budget := p.Budget
 	const what, remedy = "the fit to the sparse columns", "raise the limit, or use fewer rows"
 	err := budget.Reserve(float64(x.Bytes())+memory.Floats(len(p.Y), (len(folds)+2)*(outputs+1)+4), what, remedy)
@@ -72,7 +70,7 @@ func Fit(ctx context.Context, x *sparse.Matrix, p *Problem) (*Fitted, error) {
 	}
 	best := &Fitted{Model: &Model{d.columns, d.places, dense.New(len(d.factors), outputs)}, After: math.Inf(1)}
 	best.Scores = dense.New(len(p.Y), outputs)
-	best.Before = p.loss(best.Scores)
+	best.Before = p.Loss(best.Scores)
 	scores, lastGain := dense.New(len(p.Y), outputs), 0.0
 	for variance := firstVariance; variance < lastVariance; variance *= varianceRatio {
 		err := parallel.Try(ctx, p.Threads, len(folds), func(_, k int) error {
@@ -82,7 +80,7 @@ func Fit(ctx context.Context, x *sparse.Matrix, p *Problem) (*Fitted, error) {
 		if err != nil {
 			return nil, err
 		}
-		loss := p.loss(scores)
+		loss := p.Loss(scores)
 		if !(loss < best.After) {
 			break
 		}
@@ -95,16 +93,6 @@ func Fit(ctx context.Context, x *sparse.Matrix, p *Problem) (*Fitted, error) {
 		lastGain = gain
 	}
 	return best, nil
-}
-
-// loss returns the mean loss of the rows, with the given scores added to their offsets.
-func (p *Problem) loss(scores blas64.General) (sum float64) {
-	work := dense.Split(dense.New(3, scores.Cols))
-	for i, y := range p.Y {
-		floats.AddTo(work[0], dense.Row(p.Offsets, i), dense.Row(scores, i))
-		sum += p.Weights[i] * p.Likelihood.Expand(work[1], work[2], work[0], y)
-	}
-	return sum / floats.Sum(p.Weights)
 }
 
 // design holds rows with only the columns in use, scaled, and then a constant one.

@@ -17,7 +17,7 @@ import (
 func drawn(l likelihood.Likelihood, outputs int, unit float64) (*sparse.Matrix, *Problem) {
 	const n = 150
 	rng, x := seed.Stream(1), sparse.New(60)
-	p := &Problem{Likelihood: l, Offsets: dense.New(n, outputs), Threads: 2}
+	p := &Problem{Rows: likelihood.Rows{Likelihood: l, Start: make([]float64, outputs), Offsets: dense.New(n, outputs)}, Threads: 2}
 	for i := range n {
 		row, votes := make([]float64, 60), make([]float64, 3)
 		for _, j := range rng.Perm(60)[:5] {
@@ -87,7 +87,7 @@ func TestFitDoesNotDependOnUnits(t *testing.T) {
 
 func TestHeldOutScoresIgnoreTheirOwnLabels(t *testing.T) {
 	x, rng := sparse.New(0), seed.Stream(3)
-	p := &Problem{Likelihood: likelihood.Gaussian{}, Offsets: dense.New(200, 1), Weights: slices.Repeat([]float64{1}, 200)}
+	p := &Problem{Rows: likelihood.Rows{Likelihood: likelihood.Gaussian{}, Start: []float64{0}, Weights: slices.Repeat([]float64{1}, 200)}}
 	for i := range 200 { // a column for each row can fit anything
 		x.Append(sparse.Row{Index: []int32{int32(i)}, Value: []float64{1}})
 		p.Y, p.Folds = append(p.Y, rng.NormFloat64()), append(p.Folds, uint8(i%4))

@@ -30,7 +30,7 @@ type solver struct {
 }
 
 func newSolver(d *design, p *Problem, fold int, rng *rand.Rand) *solver {
-	outputs := p.Offsets.Cols
+	outputs := len(p.Start)
 	s := &solver{design: d, Problem: p, rng: rng, coef: dense.New(len(d.factors), outputs), duals: dense.New(len(p.Y), outputs)}
 	for _, v := range []*[]float64{&s.start, &s.without, &s.at, &s.trial, &s.step, &s.slope, &s.curvature} {
 		*v = make([]float64, outputs, outputs+8) // the room keeps solvers off each other's cache lines
@@ -68,7 +68,8 @@ func (s *solver) solve(ctx context.Context, variance, tolerance float64) error {
 // where without is what the other rows give it. It returns that sum, and how far it fell.
 func (s *solver) visit(row int, variance float64) (cost, gain float64) {
 	s.score(s.start, row)
-	floats.Add(s.start, dense.Row(s.Offsets, row))
+	s.Base(s.at, row)
+	floats.Add(s.start, s.at)
 	dual, square := dense.Row(s.duals, row), s.squares[row]
 	floats.AddScaledTo(s.without, s.start, -square, dual)
 	stiffness := 1 / (variance * s.Weights[row] * square)

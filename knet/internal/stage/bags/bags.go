@@ -50,7 +50,7 @@ func Fit(ctx context.Context, f *layer.Front, x *sparse.Matrix, rows []int, p *l
 	t, all := p.Targets, dense.Span(0, len(rows))
 	p.Bytes += float64(x.Bytes())
 	p.X = p.X.Map(len(f.Kept), func(dst, x blas64.General) { dense.Copy(dst, dense.Slice(x, 0, x.Rows, 0, dst.Cols)) })
-	task := &linear.Problem{Likelihood: t.Likelihood, Y: t.Y, Weights: t.Weights, Seed: p.Seed, Threads: p.Backend.Threads()}
+	task := &linear.Problem{Rows: t.Rows, Seed: p.Seed, Threads: p.Backend.Threads()}
 	task.Folds, _ = p.CrossFit(all, column.Folds(p.Effort), seed.Stream(p.Seed, len(all)))
 	var err error
 	if task.Offsets, err = denseScores(ctx, *p); err != nil {
@@ -105,13 +105,11 @@ func Fit(ctx context.Context, f *layer.Front, x *sparse.Matrix, rows []int, p *l
 	return Stage{&layer.Sum{Head: layer.Head{Record: record, Projection: layer.Projection{W: w}}}}, nil
 }
 
-// denseScores returns what a quick column layer predicts for each row, when it has not seen it.
+// denseScores returns the rows' offsets, plus what a quick column layer predicts when it has not seen them.
 // Left in the target, the effects of the dense columns would be noise that hides those of the words.
 func denseScores(ctx context.Context, p loop.Problem) (blas64.General, error) {
 	scores, quick := dense.New(p.X.Rows, p.Targets.Outputs()), &column.Stage{MostFolds: quickFolds}
-	for i, row := range dense.Split(scores) {
-		p.Targets.Base(row, i)
-	}
+	copy(scores.Data, p.Targets.Offsets.Data)
 	if p.Progress = func(string, int, int) {}; len(p.Inputs) == 0 {
 		return scores, nil
 	}
