@@ -137,7 +137,9 @@ func (j *job) plan(cv *CVOptions) (*folds.Plan, error) {
 		inputs = []string{j.opts.Text}
 	}
 	r := folds.Request{Keys: j.keys.Keys, Count: cv.Folds, Split: split.Kind(cv.Split), Seed: j.opts.Seed}
-	r.Classes, r.Copies = j.target.Labels, keys.Copies(j.Table, inputs, j.target)
+	if r.Classes, r.Copies = j.target.Labels, j.counted(inputs); r.Copies == nil {
+		r.Copies = keys.Copies(j.Table, inputs, j.target)
+	}
 	r.NamedGroup = j.opts.Group != "" && r.Groups != nil
 	return folds.Deal(r, j.target, &j.notes)
 }

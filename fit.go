@@ -84,8 +84,8 @@ func (j *job) describeColumns(p *estimator.Problem, in *estimator.Input) (err er
 
 // fit trains on some of the job's rows, whose target must have no empty class.
 func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
-	t, target := rows.Table, rows.target
-	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: t.Len(), backend: j.opts.Backend}
+	target := rows.target
+	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: rows.Table.Len(), backend: j.opts.Backend}
 	m.time, m.group = rows.keys.Time, rows.keys.Group
 	m.options = option.Save(j.opts)
 	ofClasses := map[int]float64{}
@@ -94,17 +94,18 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 			ofClasses[label] = weight
 		}
 	}
-	p := j.opts.problem(ofClasses, rows.Weights, j.budget.MaxMemory())
-	p.Labels, p.Values = target.Labels, target.Values
-	p.SetKeys(rows.keys.Times, rows.keys.Groups)
 	j.opts.Progress("fitting", 0, 0)
-	if m.input, err = j.learnInput(t); err != nil {
+	if m.input, err = j.learnInput(rows.Table); err != nil {
 		return nil, err
 	}
+	rows = j.writtenOut(rows, m.input.Columns())
+	p := j.opts.problem(ofClasses, rows.Weights, j.budget.MaxMemory())
+	p.Labels, p.Values = rows.target.Labels, rows.target.Values
+	p.SetKeys(rows.keys.Times, rows.keys.Groups)
 	if err := j.describeColumns(p, &m.input); err != nil {
 		return nil, err
 	}
-	if p.Samples, err = m.input.Read(t, nil); err != nil {
+	if p.Samples, err = m.input.Read(rows.Table, nil); err != nil {
 		return nil, err
 	}
 	if j.columns.EveryColumn {

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kernelnet/kernelnet"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/gp"
 )
 
 var weighable = []kernelnet.Options{
@@ -87,5 +89,33 @@ func TestBadWeights(t *testing.T) {
 	} {
 		_, err := kernelnet.Fit(t.Context(), heights(1, 12).table(t), &o)
 		wantError(t, err, fault.ErrOption, text)
+	}
+}
+
+// counts has how often each of 12 kinds of row got each answer, and the rate of yes in each kind.
+func counts() (table *dataset.Table, rates []float64) {
+	columns := []dataset.Column{{Name: "ad"}, {Name: "site"}, {Name: "clicked"}, {Name: "n"}}
+	for i := range 24 {
+		yes := float64(31 + 23*(i/2%4) + 40*(i/8))
+		for c, text := range []string{fmt.Sprint("a", i/2%4), fmt.Sprint("s", i/8), []string{"no", "yes"}[i%2]} {
+			columns[c].Texts = append(columns[c].Texts, text)
+		}
+		columns[3].Numbers, rates = append(columns[3].Numbers, []float64{200 - yes, yes}[i%2]), append(rates, yes/200)
+	}
+	return must(dataset.New(columns...)), rates
+}
+
+func TestCountsGiveTheCountedRates(t *testing.T) {
+	table, rates := counts()
+	for _, o := range []kernelnet.Options{{Effort: 1}, {Method: kernelnet.Ridge, Loss: gp.Logistic}} {
+		o.Weight = "n"
+		p := must(must(kernelnet.Fit(t.Context(), table, &o)).Predict(t.Context(), table, nil))
+		if miss := floats.Distance(mat.Col(nil, 1, p.Probabilities), rates, math.Inf(1)); miss > 0.04 {
+			t.Errorf("%q misses a rate by %.3f", o.Method, miss)
+		}
+	}
+	v := must(kernelnet.CrossValidate(t.Context(), table, &kernelnet.Options{Effort: 1, Weight: "n"}, &kernelnet.CVOptions{Folds: 6}))
+	if v.Pooled.LogLoss > 0.95*math.Ln2 {
+		t.Errorf("the cross-validated log loss is %.3f", v.Pooled.LogLoss)
 	}
 }
