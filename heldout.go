@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
 	"github.com/kernelnet/kernelnet/internal/front/score"
+	"github.com/kernelnet/kernelnet/knet"
 )
 
 // HeldOut scores what the fit itself predicted for training rows that it had set aside. The
@@ -72,13 +73,22 @@ func (m *Model) validation(held heldout.Predictions, x *mat.Dense, rows training
 		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))
 		for i := 0; m.usualInterval() > 0 && i < len(held.Rows); i++ {
 			row := insight.Row{X: x.RawRowView(held.Rows[i]), Case: heldout.Case{Kind: held.Kind, Stretch: held.Stretch(i)}}
-			p.addInterval(m.kit.Intervals.Bounds(row, p.Values[i], usualInterval))
+			p.addInterval(m.bounds(row, p.Values[i], usualInterval))
 		}
 	} else {
 		p.Probabilities = dense.Mat(held.Values)
 		p.Labels = estimator.ArgMax(p.Probabilities)
 	}
 	return rows.validation(Judging{Split: cmp.Or(Split(held.Split), Stratified)}, held.Rows, p)
+}
+
+// bounds returns the interval of a network's prediction. No target lies where it is cut, so it covers as many.
+func (m *Model) bounds(row insight.Row, predicted, level float64) (lower, upper float64) {
+	lower, upper = m.kit.Intervals.Bounds(row, predicted, level)
+	if n, ok := m.estimator.Unwrap().(*knet.Model); ok && n.NeverNegative() {
+		lower = max(lower, 0)
+	}
+	return lower, upper
 }
 
 // brief returns the scores that a model keeps.

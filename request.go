@@ -157,7 +157,7 @@ func (r *request) addIntervals(p *Predictions, samples mat.Matrix, x *mat.Dense,
 		if c.Kind == heldout.NewGroup {
 			row.Filled = slices.DeleteFunc(row.Filled, func(input int) bool { return input == group })
 		}
-		p.addInterval(r.kit.Intervals.Bounds(row, p.Values[i], r.Interval))
+		p.addInterval(r.bounds(row, p.Values[i], r.Interval))
 	}
 	return err
 }

@@ -123,6 +123,10 @@ func (m *Model) Method() Method { return Method(m.net.Method) }
 // Classes returns the sorted labels, or nil if m predicts numbers.
 func (m *Model) Classes() []int { return slices.Clone(m.net.Classes) }
 
+// NeverNegative reports whether m predicts a number that was never below 0 in training.
+// Its predictions are then not below 0 either.
+func (m *Model) NeverNegative() bool { return m.net.Output.NeverNegative }
+
 // Columns returns the number of input columns.
 func (m *Model) Columns() int { return m.net.Columns() }
 

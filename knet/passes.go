@@ -50,6 +50,9 @@ func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err erro
 		return r, err
 	}
 	*easiest, r.net.ColumnWeights = *s.Network, s.Network.ColumnWeights
+	for _, n := range r.net.All() {
+		n.Output.NeverNegative = s.Network.Output.NeverNegative
+	}
 	if held.Stretches == nil { // otherwise the rehearsals say more than the sample's held rows
 		picks := order.Evenly(len(s.Held), loop.MaxHeldRows) // as many as a fit in memory gives
 		held.Rows, held.Values, held.Split = dense.Pick(s.Held, picks), dense.Gather(s.Judge.Answers(), picks), t.Table.Split

@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -25,6 +26,7 @@ type savedModel struct {
 	Layers        []savedLayer     `json:"layers"`
 	Gain          float64          `json:"gain"`
 	Offset        container.Matrix `json:"offset"`
+	NeverNegative *bool            `json:"never_negative,omitempty"`
 	ColumnWeights container.Matrix `json:"column_weights"`
 	Stop          Stop             `json:"stop"`
 	Sparse        *savedFront      `json:"sparse,omitempty"`
@@ -73,6 +75,9 @@ func (n *Network) save(w *container.Writer) savedModel {
 		RankValues: w.Matrix(n.ranks.value), Ranks: w.Matrix(n.ranks.rank),
 		Gain: n.Output.Gain, Offset: w.Vector(n.Output.Offset),
 		ColumnWeights: w.Vector(n.ColumnWeights),
+	}
+	if n.Output.NeverNegative != n.multiplies() {
+		saved.NeverNegative = &n.Output.NeverNegative
 	}
 	if len(n.scaling.low) > 0 {
 		saved.Low, saved.High = w.Vector(n.scaling.low), w.Vector(n.scaling.high)
@@ -124,8 +129,18 @@ func (saved *savedModel) load(r *container.Reader) *Network {
 			n.Layers = append(n.Layers, load(l, r, len(n.Output.Offset)))
 		}
 	}
+	n.Output.NeverNegative = *cmp.Or(saved.NeverNegative, new(n.multiplies()))
 	n.checkShapes(r)
 	return n
+}
+
+// multiplies reports whether a column layer has a log link. In a model of release 2, that
+// is the only sign of a target that was never negative.
+func (n *Network) multiplies() bool {
+	return slices.ContainsFunc(n.Layers, func(l Layer) bool {
+		c, ok := l.(*Column)
+		return ok && c.Link.Unit != 0
+	})
 }
 
 // place is what the rest of a network requires of a layer.

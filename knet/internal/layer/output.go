@@ -14,6 +14,8 @@ type Output struct {
 	Gain       float64
 	Offset     []float64
 	Likelihood likelihood.Likelihood
+	// NeverNegative raises an answer below 0 to 0, which is nearer to any target that training saw.
+	NeverNegative bool
 }
 
 // Answer turns rows of scores into probabilities or into the target, in place.
@@ -23,7 +25,9 @@ func (o Output) Answer(scores blas64.General) {
 		for j, s := range row {
 			row[j] = o.Gain*s + o.Offset[j]
 		}
-		o.Likelihood.Answer(row)
+		if o.Likelihood.Answer(row); o.NeverNegative {
+			row[0] = max(row[0], 0)
+		}
 	}
 }
 

@@ -53,6 +53,7 @@ type checkpoint struct {
 	Network    []byte
 	Correction []float64 // the coefficients of its correction layer
 	Done       bool
+	Negative   bool // some target is, if only outside the sample
 }
 
 // fit is the state of a [Stage].
@@ -144,13 +145,20 @@ func (f *fit) pass(ctx context.Context, whole passes.Whole, number int, before c
 	after, err := passes.Step(ctx, whole, func() (err error) {
 		s, err = f.gather(ctx, whole, number)
 		return err
-	}, func() (checkpoint, error) { return f.advance(ctx, s, before) })
+	}, func() (checkpoint, error) {
+		next, err := f.advance(ctx, s, before)
+		next.Negative = s.negative[0] > 0
+		return next, err
+	})
 	if err != nil {
 		return after, err
 	}
 	network, err := layer.Unmarshal(after.Network, f.Serial)
 	if err != nil {
 		return after, err
+	}
+	if after.Negative {
+		network.Output.NeverNegative, f.Targets.Positive = false, false
 	}
 	if f.correction != nil {
 		f.correction.Restore(after.Correction)

@@ -30,9 +30,10 @@ const (
 // sums are what one pass gathers.
 type sums struct {
 	*fit
-	from    uint64 // seeds the thinning
-	cells   []float64
-	systems []*system
+	from     uint64 // seeds the thinning
+	cells    []float64
+	systems  []*system
+	negative [1]float64 // counts the targets below 0
 
 	// The gradients are of all the rows. The Hessians, which cost landmarks² a row, are of
 	// a few: a row's chance is density times its weighted curvature.
@@ -63,6 +64,9 @@ func (f *fit) gather(ctx context.Context, whole passes.Whole, pass int) (*sums, 
 	}
 	if err == nil {
 		err = whole.Sum(ctx, s.cells)
+	}
+	if err == nil {
+		err = whole.Sum(ctx, s.negative[:])
 	}
 	for i := 0; i < len(s.systems) && err == nil; i++ {
 		err = s.systems[i].Share(ctx, whole)
@@ -140,6 +144,7 @@ func (s *sums) thin(ctx context.Context, x blas64.General, b passes.Batch) (rows
 }
 
 func (s *sums) add(ctx context.Context, b passes.Batch) error {
+	s.negative[0] += float64(floats.Count(func(y float64) bool { return y < 0 }, b.Y))
 	x, err := s.Network.Raw(ctx, s.Threads(), b.X)
 	if err != nil {
 		return err
