@@ -79,7 +79,7 @@ func (f *fit) expand(e *expansion) {
 				scores[c] += e.scores.Data[c*n+k]
 			}
 			w := f.weights[k]
-			loss += w * f.Likelihood.Expand(slope, curvature, scores, f.y[k])
+			loss += w * f.Expand(slope, curvature, scores, f.y[k])
 			for c := range scores {
 				e.slopes.Data[c*n+k] = w * slope[c]
 				e.curvatures.Data[c*n+k] = w * max(curvature[c], minCurvature)

@@ -75,7 +75,7 @@ func (s *solver) visit(row int, variance float64) (cost, gain float64) {
 	stiffness := 1 / (variance * s.Weights[row] * square)
 	costAt := func(u []float64) float64 {
 		distance := floats.Distance(u, s.without, 2)
-		return s.Likelihood.Expand(s.slope, s.curvature, u, s.Y[row]) + stiffness*distance*distance/2
+		return s.Expand(s.slope, s.curvature, u, s.Y[row]) + stiffness*distance*distance/2
 	}
 	bound := float64(min(len(dual), 2)) // twice its diagonal bounds the Hessian of a softmax
 	copy(s.at, s.start)
