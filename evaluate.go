@@ -106,7 +106,7 @@ func (e *evaluation) noted(m *Metrics, known int) *Metrics {
 
 // usualInterval is the level that is scored unasked, or 0 if m has no quick intervals at it.
 func (m *Model) usualInterval() float64 {
-	if v := m.kit.Intervals; v != nil && v.Highest() >= usualInterval {
+	if v := m.kit.Intervals; v != nil && m.method != GP && v.Highest() >= usualInterval {
 		return usualInterval
 	}
 	return 0

@@ -186,8 +186,11 @@ func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any,
 		p.SD = all.NoisySD
 	}
 	for row := 0; r.Interval != 0 && row < len(p.Values); row++ {
-		reach := math.Sqrt2 * math.Erfinv(r.Interval) * all.NoisySD[row]
-		p.addInterval(p.Values[row]-reach, p.Values[row]+reach)
+		var encoded []float64
+		if x != nil {
+			encoded = x.RawRowView(row)
+		}
+		p.addInterval(r.processBounds(encoded, p.Values[row], all.NoisySD[row], r.Interval))
 	}
 	return nil
 }
