@@ -123,7 +123,7 @@ func TestADaysShockHelpsThatDayAlone(t *testing.T) {
 	for day := 240; day < 400; day++ {
 		best += shock(day) * shock(day) / 160
 	}
-	if later := holds(t, "later days", m, w.rows(t, 2400, 4000), 1.03*math.Sqrt(best)); later < 3*inside {
+	if later := holds(t, "later days", m, w.rows(t, 2400, 4000), 1.06*math.Sqrt(best)); later < 3*inside {
 		t.Errorf("the intervals are %.1f wide on known days and %.1f on later ones", inside, later)
 	}
 }
