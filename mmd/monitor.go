@@ -217,7 +217,7 @@ func (m *Monitor) pValue(t int, sum []float64, rows float64) float64 {
 	own := sum[m.width+t]/rows - ownMean + (1-share)*(1-share)*gap
 	reference := m.reference[m.width+t]/total - referenceMean + share*share*gap
 	pooled := share*own + (1-share)*reference
-	if pooled < 1e-12 || test.risesOnly && sum[test.lo]/rows < m.reference[test.lo]/total {
+	if pooled < 1e-12 || test.newIn >= 0 && sum[test.lo]/rows < m.reference[test.lo]/total {
 		return 1
 	}
 	statistic := gap / (1/rows + 1/total) / pooled / test.inflation

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
@@ -65,7 +66,9 @@ type watchedTest struct {
 	weights          []float64 // its eigenvalues
 	sd               float64   // of their χ² mixture, over its mean
 	share, inflation float64
-	risesOnly        bool // a fall of its one feature is no change
+	// newIn is the column whose codes that are not Known the one feature marks, or -1.
+	// Fewer of those are no change.
+	newIn int
 }
 
 func watchNumbers(values []float64) (c watchedColumn) {
@@ -141,7 +144,7 @@ func (m *Monitor) layOut() {
 	m.tests, m.width = nil, 0
 	add := func(column, width int, weights []float64, share, inflation float64) {
 		sd := math.Sqrt(2*floats.Dot(weights, weights)) / floats.Sum(weights)
-		m.tests = append(m.tests, watchedTest{column, m.width, m.width + width, weights, sd, share, inflation, false})
+		m.tests = append(m.tests, watchedTest{column, m.width, m.width + width, weights, sd, share, inflation, -1})
 		m.width += width
 	}
 	d, most := len(m.state.Columns), 1.0
@@ -160,7 +163,7 @@ func (m *Monitor) layOut() {
 		m.tests[len(m.tests)-1].inflation = cmp.Or(c.BlankInflation, c.Inflation)
 		if unusual := &m.tests[len(m.tests)-2]; c.Known != nil {
 			// The reference's share errs upwards, and varies more than that of a category.
-			unusual.risesOnly, unusual.inflation = true, 1.5*c.Inflation
+			unusual.newIn, unusual.inflation = i, 1.5*c.Inflation
 		}
 		most = max(most, c.Inflation, c.BlankInflation)
 	}
@@ -182,15 +185,11 @@ func (m *Monitor) featuresOf(dst, row []float64) {
 	if m.joint != nil {
 		_ = m.joint.TransformRow(dst[m.inputs:m.width], dst[:m.inputs]) // it fails only on a wrong width
 	}
-	// The joint features must not see what is new, as no row of the reference is.
-	at = 0
-	for i := range m.state.Columns {
-		c := &m.state.Columns[i]
-		if at += c.width(); c.Known != nil && multiscale.IsNew(row[i], c.Known) {
-			dst[at-2] = 1
-		}
-	}
 	for t, test := range m.tests {
+		// The joint features must not see what is new, as no row of the reference is.
+		if c := test.newIn; c >= 0 && multiscale.IsNew(row[c], m.state.Columns[c].Known) {
+			dst[test.lo] = 1
+		}
 		dst[m.width+t] = simd.Dot(dst[test.lo:test.hi], dst[test.lo:test.hi])
 	}
 }
@@ -238,13 +237,9 @@ func NewMonitor(ctx context.Context, reference mat.Matrix, opts *MonitorOptions)
 		simd.Axpy(1, m.row, m.reference)
 	}
 	for t, test := range m.tests {
-		if test.risesOnly {
-			at := 0
-			for _, c := range m.state.Columns {
-				if at += c.width(); at-2 == test.lo {
-					m.reference[test.lo], m.reference[m.width+t] = c.unfamiliar, c.unfamiliar
-				}
-			}
+		if test.newIn >= 0 {
+			count := m.state.Columns[test.newIn].unfamiliar
+			m.reference[test.lo], m.reference[m.width+t] = count, count
 		}
 	}
 	return m, ctx.Err()
@@ -311,8 +306,9 @@ func (c *watchedColumn) allowForSeries(values []float64, keys [][]float64, suspi
 		c.put(dense.Row(features, i), v)
 	}
 	inflation := func(lo, hi int) float64 {
-		order := multiscale.OrderOf(dense.Slice(features, 0, features.Rows, lo, hi), keys, suspicion)
-		if order.Independent() {
+		own := dense.Slice(features, 0, features.Rows, lo, hi)
+		order := multiscale.OrderOf(own, keys, suspicion)
+		if order.Independent() || evensOut(own) {
 			return 1
 		}
 		return multiscale.Inflation(order.Persistence)
@@ -322,6 +318,22 @@ func (c *watchedColumn) allowForSeries(values []float64, keys [][]float64, suspi
 		leading = min(len(c.Weights), 2)
 	}
 	c.Inflation, c.BlankInflation = inflation(0, leading), inflation(c.width()-1, c.width())
+}
+
+// evensOut reports whether the sums of a few neighbouring rows vary no more than those of
+// independent ones, as when values take turns.
+func evensOut(features blas64.General) bool {
+	sums := dense.New(features.Rows/firstQuarter, features.Cols)
+	for i := range sums.Rows * firstQuarter {
+		simd.Axpy(1, dense.Row(features, i), dense.Row(sums, i/firstQuarter))
+	}
+	variance := func(x blas64.General) (total float64) {
+		for _, column := range dense.Split(dense.Transpose(x)) {
+			total += stat.Variance(column, nil)
+		}
+		return total
+	}
+	return variance(sums) <= firstQuarter*variance(features)
 }
 
 // addJoint adds random features of a Gaussian kernel on all the columns' features.

@@ -76,9 +76,11 @@ func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*
 	if err != nil {
 		return nil, err
 	}
-	filled := dense.Clone(x)
-	fillBlanks(filled)
-	f.settleOrder(filled, f.keys(reference), multiscale.Order.Independent)
+	if keys := f.keys(reference); keys != nil {
+		filled := dense.Clone(x)
+		fillBlanks(filled)
+		f.settleOrder(filled, keys, multiscale.Order.Independent)
+	}
 	o.FalseAlarmEvery, o.Serial, o.Independent = f.FalseAlarmEvery, f.Serial, f.Independent
 	o.Seed, o.Backend, o.MaxMemory = f.Seed, f.Backend, f.budget.MaxMemory()
 	rows, err := mmd.NewMonitor(ctx, dense.Mat(x), o)

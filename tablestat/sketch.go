@@ -55,7 +55,10 @@ func kindOf(c dataset.Column, rows int, dated bool, mostCategories int) sketchKi
 			}
 		}
 	}
-	numbers := slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN)
+	numbers := c.Numbers
+	if slices.ContainsFunc(numbers, math.IsNaN) {
+		numbers = slices.DeleteFunc(slices.Clone(numbers), math.IsNaN)
+	}
 	// An ID of a few neighbouring rows, such as the lines of an order, never comes back.
 	const many, fewRows = 20, 20
 	seldom := len(distinct) == cells && cells >= 8 ||

@@ -83,3 +83,13 @@ def test_the_program_gives_the_same_results(train, new, knet, tmp_path):
 def test_bad_input(test, x, y, settings, message):
     with pytest.raises(ValueError, match=message):
         test(x, y, **settings)
+
+
+def test_series_are_allowed_for_unless_declared_independent() -> None:
+    walks = np.random.default_rng(0).normal(size=(40, 2, 200)).cumsum(axis=2)
+
+    def found(**order: bool) -> int:
+        return sum(hsic_test(x, y, n_resamples=99, **order).pvalue <= 0.05 for x, y in walks)
+
+    assert found() <= 6
+    assert found(independent=True) >= 30
