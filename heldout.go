@@ -39,7 +39,12 @@ func (v *Validation) pooled() *Validation {
 func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, rows training, from uint64) {
 	if m.classes == nil {
 		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), rows.target.Values, rows.Weights, held, from)
-		m.kit.Intervals.AllowFor(m.Encoder(), x.RawMatrix(), m.swings(held), m.time)
+		forecast := m.time
+		if held.Stretches == nil { // none was rehearsed, so the time is a number like any other
+			forecast = ""
+		}
+		m.kit.Intervals.AllowFor(m.Encoder(), x.RawMatrix(), m.swings(held), forecast)
+		m.kit.Intervals.AllowForBlanks(x.RawMatrix(), rows.target.Values, held)
 	}
 	m.heldOut = m.validation(held, x, rows)
 	if held.Kind == heldout.NewGroup && held.Easier != nil {

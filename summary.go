@@ -32,6 +32,8 @@ type Summary struct {
 	// Layers are a network's, and Stop says why it has no more.
 	Layers []knet.Layer `json:"layers,omitempty"`
 	Stop   knet.Stop    `json:"stop,omitempty"`
+	// Easier are the networks for rows that are easier than those of the first HeldOut.
+	Easier []knet.Network `json:"easier,omitempty"`
 	// Terms names the inputs of each term of a network's column layer, the most telling term first.
 	Terms [][]string `json:"terms,omitempty"`
 	// Weights gives each input's importance to a network, largest first. See [knet.Model.ColumnWeights].
@@ -83,6 +85,7 @@ func (m *Model) Summary() Summary {
 		s.HeldOut = append(s.HeldOut, held)
 	}
 	if d.Layers != nil {
+		s.Easier = d.Easier
 		s.Weights = inputWeights(m.Encoder().Inputs(), d)
 		s.Terms = m.input.NameTerms(d.Layers[0].Terms)
 	}

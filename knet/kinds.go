@@ -32,6 +32,8 @@ const (
 	secondsPerYear = 365.2425 * 24 * 60 * 60
 	// Known groups get a forecast of their own if they have leastReturning of the latest rows.
 	leastReturning = 0.05
+	// A forecast leaves out the rows with a blank time, if they are at most this share.
+	mostUndated = 0.2
 )
 
 // countedCycles are the seasons that a time may have if it counts quarters, days, months, hours or weeks.
@@ -43,6 +45,7 @@ type kind struct {
 	name  heldout.Kind
 	clock *column.Clock // nil unless the network forecasts
 	gate  layer.Gate
+	rows  []int // of the whole problem, or nil for all
 }
 
 // kindsOf returns the kinds of row that a model of p can tell apart, the easiest first.
@@ -59,9 +62,13 @@ func kindsOf(ctx context.Context, p loop.Problem, roles Roles) ([]kind, error) {
 		p.Keys.Groups = nil
 	}
 	familiar := kind{Problem: p, name: heldout.Familiar}
+	var dated []int
 	if familiar.Split = split.Shuffled; clock != nil {
 		gate.Time, gate.Period = roles.Time[0], timeline.Span(clock.Times)
 		p.Muted = roles.Time // by which a kernel would look up a day
+		if dated = placeable(clock, gate.Period); dated != nil {
+			p, clock.Cells, clock.Times = p.Select(dated), dense.Pick(clock.Cells, dated), dense.Pick(clock.Times, dated)
+		}
 	} else if p.Keys.Honest() == split.Forward {
 		familiar.Split = split.Forward
 	}
@@ -71,18 +78,33 @@ func kindsOf(ctx context.Context, p loop.Problem, roles Roles) ([]kind, error) {
 		kinds = append(kinds, familiar)
 		if clock != nil && (!grouped || groupsReturn(p.Keys)) {
 			p.Split = split.Forward
-			kinds = append(kinds, kind{Problem: p, name: heldout.Later, clock: clock.Reading(p.Inputs, roles.Time, gate.Group)})
+			kinds = append(kinds, kind{Problem: p, rows: dated, name: heldout.Later, clock: clock.Reading(p.Inputs, roles.Time, gate.Group)})
 		}
 	}
 	if grouped {
 		p.Split = split.Grouped
-		p.Inputs = slices.DeleteFunc(slices.Clone(p.Inputs), func(in columns.Input) bool {
-			return slices.Contains(roles.Group, in.Column) && len(p.Inputs) > len(roles.Group)
-		})
-		kinds = append(kinds, kind{Problem: p, name: heldout.NewGroup, clock: clock.Reading(p.Inputs, roles.Time, columns.Input{})})
+		isGroup := func(in columns.Input) bool { return slices.Contains(roles.Group, in.Column) }
+		if others := slices.DeleteFunc(slices.Clone(p.Inputs), isGroup); len(others) > 0 {
+			p.Inputs = others
+		}
+		kinds = append(kinds, kind{Problem: p, rows: dated, name: heldout.NewGroup, clock: clock.Reading(p.Inputs, roles.Time, columns.Input{})})
 	}
 	kinds[len(kinds)-1].gate = gate
 	return kinds, nil
+}
+
+// placeable returns the rows that a forecast learns from, or nil for all. The level that a row
+// without a time stood on is unknown, and a stray time would be given a wild one.
+func placeable(c *column.Clock, period timeline.Period) []int {
+	all := len(c.Times)
+	rows := slices.DeleteFunc(dense.Span(0, all), func(row int) bool { return math.IsNaN(c.Times[row]) })
+	if float64(all-len(rows)) > mostUndated*float64(all) {
+		rows = slices.DeleteFunc(dense.Span(0, all), func(row int) bool { return !period.Contains(c.Cells[row]) })
+	}
+	if len(rows) == all {
+		return nil
+	}
+	return rows
 }
 
 func inputAt(inputs []columns.Input, at []int) int {
@@ -107,16 +129,15 @@ func newClock(ctx context.Context, p loop.Problem, roles Roles) (*column.Clock, 
 	if err != nil {
 		return nil, err
 	}
-	low, high, err := layer.Tame(ctx, cells)
-	c, given := &column.Clock{Cells: cells.Data, Times: slices.Clone(cells.Data)}, slices.Clone(p.Keys.Times)
-	for i, t := range c.Times {
-		if math.IsNaN(given[i]) || t < low || t > high { // such as the year 9999
-			c.Times[i], given[i] = math.NaN(), math.NaN()
+	c, given := &column.Clock{Cells: cells.Data, Times: slices.Clone(cells.Data)}, p.Keys.Times
+	for i, t := range given {
+		if math.IsNaN(t) {
+			c.Times[i] = t
 		}
 	}
 	encoded, own := timeline.Span(c.Times), timeline.Span(given)
-	if err != nil || !(encoded.First < encoded.Last) {
-		return nil, err
+	if !(encoded.First < encoded.Last) {
+		return nil, nil
 	}
 	unit := (encoded.Last - encoded.First) / (own.Last - own.First)
 	switch {
@@ -134,6 +155,9 @@ func newClock(ctx context.Context, p loop.Problem, roles Roles) (*column.Clock, 
 func (r trained) under(k kind, s *loop.State, effects *column.Stage) trained {
 	n, held := s.Network, effects.HeldOut(s)
 	n.Routes.Gate, n.Routes.Kind, held.Kind = k.gate, k.name, k.name
+	if k.rows != nil {
+		held.Rows = dense.Pick(k.rows, held.Rows)
+	}
 	if r.net != nil {
 		n.ColumnWeights, held.Easier = r.net.ColumnWeights, &r.held
 		n.Routes.Others = r.net.Routes.Others

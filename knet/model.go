@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
 
@@ -85,6 +86,9 @@ type Layer struct {
 	// first. An input is given by its first column, counted from 0. The sparse
 	// columns that are in no text make one input, which is given as −1.
 	Terms [][]int `json:"terms,omitempty"`
+	// Forms, if set, says that a column layer is the weighted mean of so many forecasts.
+	// The record is that of the one with the most weight.
+	Forms int `json:"forms,omitempty"`
 }
 
 func newModel(n *layer.Network, o *Options) *Model {
@@ -130,11 +134,39 @@ func (m *Model) NeverNegative() bool { return m.net.Output.NeverNegative }
 // Columns returns the number of input columns.
 func (m *Model) Columns() int { return m.net.Columns() }
 
-// Layers returns the record of each layer, first to last.
-func (m *Model) Layers() []Layer {
-	records := make([]Layer, len(m.net.Layers))
-	for i, l := range m.net.Layers {
+// Layers returns the record of each layer, first to last. If m has [Model.Easier] networks,
+// these are the layers for all other rows, and so are those of [Model.TransformLayer].
+func (m *Model) Layers() []Layer { return m.records(&m.net) }
+
+// Network describes the layers that answer one kind of row.
+type Network struct {
+	// Rows is "familiar", for those within the training period and of a known group,
+	// or "later", for those of a known group outside that period.
+	Rows   string  `json:"rows"`
+	Layers []Layer `json:"layers"`
+}
+
+// Easier returns the networks for rows that are easier to predict than the hardest kind, the easiest last.
+func (m *Model) Easier() (networks []Network) {
+	for kind, n := range slices.Backward(m.net.Routes.Others[:]) {
+		if name, _ := heldout.Kind(kind).MarshalText(); n != nil {
+			networks = append(networks, Network{string(name), m.records(n)})
+		}
+	}
+	return networks
+}
+
+// layers returns those that [Model.Layers] describes.
+func (m *Model) layers() []layer.Layer { return m.net.Layers[m.net.OtherForms():] }
+
+func (m *Model) records(n *layer.Network) []Layer {
+	others := n.OtherForms()
+	records := make([]Layer, len(n.Layers)-others)
+	for i, l := range n.Layers[others:] {
 		r := l.About().Record
+		if i == 0 && others > 0 {
+			r.Forms = 1 + others
+		}
 		r.Spectrum, r.Terms = slices.Clone(r.Spectrum), slices.Clone(r.Terms)
 		for k, term := range r.Terms {
 			r.Terms[k] = slices.Clone(term)
@@ -167,4 +199,4 @@ func (m *Model) DoColumnWeights(fn func(column int, weight float64)) { m.net.DoC
 
 // Projection returns a copy of the matrix W of layer i, counted from 0, with a
 // row per input of the layer. It panics if there is no such layer.
-func (m *Model) Projection(i int) *mat.Dense { return dense.Mat(m.net.Layers[i].About().Matrix()) }
+func (m *Model) Projection(i int) *mat.Dense { return dense.Mat(m.layers()[i].About().Matrix()) }

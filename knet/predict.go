@@ -94,7 +94,7 @@ func (m *Model) Cases(x mat.Matrix) ([]heldout.Case, error) {
 // Transform returns the network's output for each row of x: the last layer's
 // random features for Paper, and its scores for RidgeWeighted.
 func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return m.TransformLayer(ctx, x, len(m.net.Layers)-1)
+	return m.TransformLayer(ctx, x, len(m.layers())-1)
 }
 
 // TransformLayer is like [Model.Transform] for layer i, counted from 0.
@@ -102,8 +102,8 @@ func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.D
 	if err := m.checkLayer(i); err != nil {
 		return nil, err
 	}
-	return m.mapRows(ctx, x, m.net.Layers[i].Outputs(), func(x blas64.General, s *layer.Signals) blas64.General {
-		return m.net.Forward(m.serial, x, i+1, s)
+	return m.mapRows(ctx, x, m.layers()[i].Outputs(), func(x blas64.General, s *layer.Signals) blas64.General {
+		return m.net.Forward(m.serial, x, m.net.OtherForms()+i+1, s)
 	})
 }
 
@@ -179,8 +179,8 @@ func (m *Model) checkLayer(i int) error {
 	switch {
 	case len(m.net.Layers) == 0:
 		return check.ErrEmptyModel
-	case i < 0 || i >= len(m.net.Layers):
-		return check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.net.Layers))
+	case i < 0 || i >= len(m.layers()):
+		return check.Optionf("there is no layer %d; the network has %d, counted from 0", i, len(m.layers()))
 	}
 	return nil
 }

@@ -53,6 +53,7 @@ type Output struct {
 type Description struct {
 	Probabilities bool
 	Layers        []knet.Layer
+	Easier        []knet.Network
 	Stop          knet.Stop
 	ColumnWeights func(visit func(column int, weight float64)) // of the encoded columns, which may be millions
 	Kernel        string

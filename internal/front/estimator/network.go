@@ -105,7 +105,7 @@ func (in *Input) NameTerms(terms [][]int) (named [][]string) {
 
 func describeNetwork(m *knet.Model) Description {
 	d := Description{
-		Probabilities: m.Classes() != nil, Layers: m.Layers(), Stop: m.Stop(), ColumnWeights: m.DoColumnWeights,
+		Probabilities: m.Classes() != nil, Layers: m.Layers(), Easier: m.Easier(), Stop: m.Stop(), ColumnWeights: m.DoColumnWeights,
 	}
 	if m.Method() == knet.Paper && d.Stop == knet.AtLimit {
 		d.Notes.Addf("the network stopped at its limit of %d layers; %s sets another", len(d.Layers), check.Option("Depth"))

@@ -1,18 +1,25 @@
 package insight
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 )
 
-// An input that is blank in commonBlanks of the training rows needs no allowance when it
-// is blank again, since the held-out rows have shown what that costs.
-const commonBlanks = 0.02
+const (
+	// If an input is blank in commonBlanks of the training rows, the held-out rows show what that costs.
+	commonBlanks = 0.02
+	// The intervals of those rows are widened if they miss more often than they should by so many deviations.
+	clearMisses = 2.5
+)
 
 // unknown says how much a prediction may be off for what held-out rows cannot show of one
 // input: that it is missing, an unseen level, or beyond its training range.
@@ -23,8 +30,9 @@ type unknown struct {
 	Slope float64 `json:"slope,omitempty"`
 	Low   float64 `json:"low,omitempty"`
 	High  float64 `json:"high,omitempty"`
-	// Blanks says that they were common.
-	Blanks bool `json:"blanks,omitempty"`
+	// Blanks says that they were common, and Excess is the deviation that one then adds.
+	Blanks bool    `json:"blanks,omitempty"`
+	Excess float64 `json:"excess,omitempty"`
 }
 
 // unknowns are those of each input of a view.
@@ -62,6 +70,44 @@ func (v *Intervals) AllowFor(e *dataset.Encoder, x blas64.General, swings []floa
 	}
 }
 
+// AllowForBlanks widens the intervals of rows with a common blank, until they hold on such
+// held-out rows. One calibration for all rows may spend all its misses on those. It follows
+// [Intervals.AllowFor], and y holds the targets of x.
+func (v *Intervals) AllowForBlanks(x blas64.General, y []float64, held heldout.Predictions) {
+	for held.Easier != nil {
+		held = *held.Easier
+	}
+	// A row's shortfall is the variance that its interval lacks to reach its target.
+	var shortfalls []float64
+	z, c := math.Sqrt2*math.Erfinv(usualLevel), cmp.Or(v.easier[held.Kind], v.hardest)
+	for j, in := range v.inputs {
+		if !v.each[j].Blanks || rank(usualLevel, len(c.scores)) > len(c.scores) {
+			continue
+		}
+		for i := len(shortfalls); i < len(held.Rows); i++ {
+			predicted := dense.Row(held.Values, i)[0]
+			miss := y[held.Rows[i]] - predicted
+			below, reach := c.reach(dense.Row(x, held.Rows[i]), predicted, usualLevel)
+			if miss < 0 {
+				reach = below
+			}
+			reach *= held.Stretch(i)
+			shortfalls = append(shortfalls, (miss*miss-reach*reach)/(z*z))
+		}
+		blank := slices.DeleteFunc(dense.Span(0, len(held.Rows)), func(i int) bool { return !isBlank(in, dense.Row(x, held.Rows[i])) })
+		own := slices.Sorted(slices.Values(dense.Pick(shortfalls, blank)))
+		covered, due := sort.Search(len(own), func(k int) bool { return own[k] > 0 }), usualLevel*float64(len(own))
+		if due-float64(covered) <= max(1, clearMisses*math.Sqrt(due*(1-usualLevel))) {
+			continue
+		}
+		excess := stat.Quantile(usualLevel, stat.Empirical, own, nil)
+		v.each[j].Excess = math.Sqrt(excess)
+		for _, i := range blank {
+			shortfalls[i] -= excess
+		}
+	}
+}
+
 // isBlank reports whether a row's input is marked as missing.
 func isBlank(in dataset.Input, row []float64) bool {
 	if in.Kind == dataset.Code {
@@ -74,7 +120,9 @@ func isBlank(in dataset.Input, row []float64) bool {
 func (u *unknowns) deviation(r Row) (sum float64) {
 	for j, own := range u.each {
 		in := u.inputs[j]
-		if slices.Contains(r.Filled, j) && (!own.Blanks || !isBlank(in, r.X)) {
+		if own.Blanks && isBlank(in, r.X) {
+			sum = math.Hypot(sum, own.Excess)
+		} else if slices.Contains(r.Filled, j) {
 			sum = math.Hypot(sum, own.Swing)
 		} else if beyond := max(own.Low-r.X[in.Offset], r.X[in.Offset]-own.High); beyond > 0 {
 			sum = math.Hypot(sum, own.Slope*beyond)

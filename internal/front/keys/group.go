@@ -48,14 +48,28 @@ func findGroup(t *dataset.Table, target *dataset.Target, times []float64, inputs
 	}
 	y := newOutcome(t, inputs, dense.Pick(target.Values, rows), dense.Pick(target.Labels, rows))
 	best, most := "", 0.0
+	sorted := slices.DeleteFunc(slices.Clone(inputs), func(name string) bool { return !onlyRises(column(t, name).Numbers) })
 	for _, name := range candidates {
 		g := newGrouping(column(t, name), t.Len())
 		g.numeric = g.numeric && !has(categorical, name)
-		if evidence := g.evidence(y, times); evidence > most {
+		if evidence := g.evidence(y, times); evidence > most && !g.isFigureOf(t, sorted) {
 			best, most = name, evidence
 		}
 	}
 	return best
+}
+
+func onlyRises(values []float64) bool {
+	return len(values) > 0 && !math.IsNaN(values[0]) && slices.IsSorted(values)
+}
+
+// isFigureOf reports whether g is a number that one of the sorted columns fixes, as a
+// plain count of months fixes a monthly figure.
+func (g *grouping) isFigureOf(t *dataset.Table, sorted []string) bool {
+	return g.numeric && !namesID(g.Name) && !slices.Contains(sorted, g.Name) && slices.ContainsFunc(sorted, func(name string) bool {
+		v := g.visits(column(t, name).Numbers)
+		return v.followsTime() && 2*v.moments < g.rows
+	})
 }
 
 func isDiscrete(c dataset.Column) bool {
@@ -119,7 +133,8 @@ func (g *grouping) evidence(y *outcome, times []float64) float64 {
 		return 0
 	}
 	share, clear := g.likeness(y.errors())
-	certain := named && effective >= manyGroups || panel && g.rows >= count*v.moments/2
+	// Each of several files may number its own rows.
+	certain := named && effective >= manyGroups && !(g.numeric && g.onceInAFile(y.table)) || panel && g.rows >= count*v.moments/2
 	if alike := clear && (named || inRuns || even && share >= leastLikeness || share >= telling); !certain && !alike {
 		return 0
 	}
@@ -145,6 +160,20 @@ func (g *grouping) inRuns() bool {
 		}
 	}
 	return follow >= 0.7*(g.rows-float64(len(g.sizes)))
+}
+
+func (g *grouping) onceInAFile(t *dataset.Table) bool {
+	last := make([]string, len(g.sizes)) // file of each level
+	for row, level := range g.of {
+		file := t.Locate(row).File
+		if level < 0 {
+			continue
+		} else if last[level] == file {
+			return false
+		}
+		last[level] = file
+	}
+	return true
 }
 
 // visits counts the pairs of rows that share a time, those that share a level too, and how many would by chance.

@@ -56,6 +56,7 @@ func Find(t *dataset.Table, target *dataset.Target, o Options, notes *check.Note
 	if err != nil {
 		return k, err
 	}
+	blankStrays(k.Times)
 	if o.Group == "" && !t.IsSparse() {
 		inputs := without(t.Names(), taken)
 		candidates := without(inputs, dates, o.Numeric, []string{k.Time})

@@ -82,6 +82,8 @@ func readDated(t *dataset.Table, name string) (d dated, ok bool) {
 	if err != nil || float64(len(known)) < leastDated*float64(t.Len()) {
 		return d, false
 	}
+	blankStrays(known)
+	known = slices.DeleteFunc(known, math.IsNaN)
 	d = dated{name: name, times: times, ordered: isOrdered(known)}
 	slices.Sort(known)
 	margin := len(known) / 20

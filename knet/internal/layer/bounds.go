@@ -120,9 +120,3 @@ func (w *widening) unfinished() bool {
 	}
 	return false
 }
-
-// Tame returns bounds that enclose the values of one column, but for the wild ones.
-func Tame(ctx context.Context, column blas64.General) (low, high float64, err error) {
-	b, err := newBounds(ctx, 1, blocks.Held(column), column)
-	return b.low[0], b.high[0], err
-}

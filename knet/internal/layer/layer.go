@@ -90,4 +90,5 @@ type Record struct {
 	Score       float64   `json:"score"`
 	Spectrum    []float64 `json:"spectrum"`
 	Terms       [][]int   `json:"terms,omitempty"`
+	Forms       int       `json:"forms,omitempty"`
 }

@@ -166,3 +166,12 @@ func (n *Network) Projected(be backend.Backend, x blas64.General, i int, s *Sign
 	n.Forward(be, x, i, s)
 	return s.project(be, head)
 }
+
+// OtherForms counts the first layers, which are only further forms of the forecast that follows
+// them. Together they are one layer to a user.
+func (n *Network) OtherForms() (count int) {
+	for count+1 < len(n.Layers) && n.Layers[count].About().Record.Kind == ColumnKind && n.Layers[count+1].About().Record.Kind == ColumnKind {
+		count++
+	}
+	return count
+}

@@ -33,15 +33,25 @@ func Run(ctx context.Context, p Problem, stages ...Stage) (*State, error) {
 	return s, cmp.Or(err, ctx.Err())
 }
 
-// Worthwhile returns the first stage, and those of the others whose counterparts in this run
-// brought the gain. Until a stage has given a layer, all are.
+// Worthwhile returns the stages, of which those whose counterparts in this run did not bring
+// the gain run only while the network has no layer.
 func (s *State) Worthwhile(stages []Stage, gain judge.Gain) (kept []Stage) {
 	for i, stage := range stages {
-		if i == 0 || math.IsInf(s.losses[i-1], 1) || s.Depth > 0 || s.Targets.Improves(s.losses[i-1], s.losses[i], gain) {
-			kept = append(kept, stage)
+		if i > 0 && !math.IsInf(s.losses[i-1], 1) && s.Depth == 0 && !s.Targets.Improves(s.losses[i-1], s.losses[i], gain) {
+			stage = lastResort{stage}
 		}
+		kept = append(kept, stage)
 	}
 	return kept
+}
+
+type lastResort struct{ Stage }
+
+func (l lastResort) Propose(ctx context.Context, s *State) error {
+	if len(s.Network.Layers) > 0 {
+		return nil
+	}
+	return l.Stage.Propose(ctx, s)
 }
 
 // Proposal is a layer, with the mix of its held-out scores that the judge found best.

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/knet"
 )
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -37,6 +38,7 @@ column's importance.`,
 			return a.result(s, func(w io.Writer) {
 				printFacts(w, modelFacts(s))
 				printLayers(w, s)
+				printEasierLayers(w, s)
 				printInteractions(w, s.Terms, int(top))
 				printWeights(w, s.Weights, int(top))
 				if len(s.Notes) > 0 {
@@ -95,6 +97,10 @@ func scoreName(s kernelnet.Summary) string {
 	if s.HeldOut != nil {
 		how = s.HeldOut[0].Judging
 	}
+	return scoreOn(s, how)
+}
+
+func scoreOn(s kernelnet.Summary, how kernelnet.Judging) string {
 	switch {
 	case s.Method == kernelnet.KNetPaper:
 		return "training accuracy"
@@ -131,12 +137,41 @@ func printLayers(w io.Writer, s kernelnet.Summary) {
 		return
 	}
 	printHeldOut(w, s.HeldOut)
+	if fmt.Fprintln(w); s.Easier != nil && s.HeldOut != nil && s.HeldOut[0].Groups == kernelnet.NewGroups {
+		fmt.Fprintln(w, "the network for new groups:")
+	} else if s.Easier != nil {
+		fmt.Fprintln(w, "the network for later rows:")
+	}
+	printLayerTable(w, s, s.Layers, scoreName(s))
+}
+
+// printEasierLayers shows the networks that answer the other kinds of row.
+func printEasierLayers(w io.Writer, s kernelnet.Summary) {
+	for _, n := range s.Easier {
+		var rows []string
+		how := kernelnet.Judging{Split: kernelnet.Stratified}
+		if n.Rows == "later" {
+			rows, how.Split = []string{"later rows"}, kernelnet.Time
+		} else if rows = []string{"rows"}; slices.Contains(s.Columns, s.Time) {
+			rows = append(rows, "within the training period")
+		} else if s.Time != "" {
+			how.Split = kernelnet.Time
+		}
+		if s.Group != "" {
+			rows = slices.Insert(rows, 1, "of known groups")
+		}
+		fmt.Fprintf(w, "\nthe network for %s:\n", strings.Join(rows, " "))
+		printLayerTable(w, s, n.Layers, scoreOn(s, how))
+	}
+}
+
+func printLayerTable(w io.Writer, s kernelnet.Summary, layers []knet.Layer, score string) {
 	ratio := "C\t"
 	if s.Classes == nil {
 		ratio = "" // it compares classes
 	}
-	fmt.Fprintf(w, "\nlayer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\t%s%s\tkind\n", ratio, printable(scoreName(s)))
-	for i, l := range s.Layers {
+	fmt.Fprintf(w, "layer\tkernel\tσ\tλ\twidth\tfeatures\titerations\tstopped by\tH*\t%s%s\tkind\n", ratio, printable(score))
+	for i, l := range layers {
 		if s.Classes != nil {
 			ratio = fmt.Sprintf("%.3f\t", l.CosineRatio)
 		}

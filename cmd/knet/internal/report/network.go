@@ -187,6 +187,8 @@ func view(output blas64.General, truth Points, be backend.Backend) (*View, error
 func LayerKind(l knet.Layer) string {
 	if l.Kind == "" {
 		return "projection"
+	} else if l.Forms > 1 {
+		return fmt.Sprintf("%s (%d forecasts averaged)", l.Kind, l.Forms)
 	}
 	return string(l.Kind)
 }

@@ -1,0 +1,97 @@
+package kernelnet_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+)
+
+// rising is a daily series whose noise is 1. Every so many rows have an odd cell for their date.
+func rising(odd string, every int) world {
+	return world{[]string{"day", "x", "y"}, func(day int, rng *rand.Rand) []any {
+		x, date := rng.NormFloat64(), dayNumber(day)
+		if every > 0 && day%every == 7%every {
+			date = odd
+		}
+		return []any{date, x, 100 + 0.2*float64(day) + 3*x + rng.NormFloat64()}
+	}}
+}
+
+func TestStrayDatesDoNotSwayAForecast(t *testing.T) {
+	for _, c := range []struct {
+		date  string
+		every int
+	}{{"9999-12-31", 300}, {"9999-12-31", 4}, {"1900-01-01", 15}, {"1970-01-01", 100}, {"2021-03-01", 300}, {"", 10}} {
+		_, m := quickFit(t, rising(c.date, c.every).rows(t, 0, 300), kernelnet.Options{})
+		if width := holds(t, fmt.Sprint(c), m, rising("", 0).rows(t, 300, 400), 1.3); width > 6 {
+			t.Errorf("%v: the intervals are %.1f wide, for a noise of 1", c, width)
+		}
+	}
+}
+
+func TestIntervalsHoldWhereACommonBlankIs(t *testing.T) {
+	_, m := quickFit(t, rising("", 10).rows(t, 0, 600), kernelnet.Options{})
+	holds(t, "no date", m, rising("", 1).rows(t, 0, 600), 38) // the trend alone has a deviation of 34.6
+}
+
+// fewShops have effects of their own, and are few enough to have a column each.
+func fewShops(withInput bool) world {
+	w := world{[]string{"shop_id", "y"}, func(i int, rng *rand.Rand) []any {
+		shop, x := i/10_000*100+i%25, rng.NormFloat64()
+		row := []any{shop, 5*seed.Stream(3, shop).NormFloat64() + rng.NormFloat64()}
+		if withInput {
+			return append([]any{x}, row...)
+		}
+		return row
+	}}
+	if withInput {
+		w.names = append([]string{"idle"}, w.names...)
+	}
+	return w
+}
+
+func TestNothingButTheGroupTells(t *testing.T) {
+	for _, withInput := range []bool{false, true} {
+		w := fewShops(withInput)
+		_, m := quickFit(t, w.rows(t, 0, 500), kernelnet.Options{})
+		holds(t, "known shops", m, w.rows(t, 500, 1000), 1.2)
+		holds(t, "new shops", m, w.rows(t, 10_000, 10_500), 7)
+	}
+}
+
+func TestTheSummaryHasANetworkForEachKindOfRow(t *testing.T) {
+	w := world{[]string{"week", "shop_id", "y"}, func(i int, rng *rand.Rand) []any {
+		own := seed.Stream(3, i%25)
+		return []any{dayNumber(i / 25 * 7), i % 25, 100 + 5*own.NormFloat64() + float64(i/25)*(1+own.Float64()) + rng.NormFloat64()}
+	}}
+	_, m := quickFit(t, w.rows(t, 0, 500), kernelnet.Options{})
+	s := m.Summary()
+	if len(s.Layers) != 1 || s.Layers[0].Forms < 2 || len(s.Easier) != 2 || s.Easier[0].Rows != "later" || s.Easier[1].Rows != "familiar" {
+		t.Errorf("the layers are %+v, and the easier networks %+v", s.Layers, s.Easier)
+	}
+	if slices.Contains(slices.Concat(s.Terms...), "shop_id") {
+		t.Errorf("the network for new groups reads the group: %v", s.Terms)
+	}
+}
+
+func TestAMonthlyFigureIsNoGroup(t *testing.T) {
+	w := world{[]string{"trend", "ads", "price"}, func(i int, rng *rand.Rand) []any {
+		month := i / 20
+		return []any{month, 50 + month*37%101*3, 100 - 3*float64(month) + rng.NormFloat64()}
+	}}
+	if m, _ := quickFit(t, w.rows(t, 0, 700), kernelnet.Options{}); m.Summary().Group == "ads" {
+		t.Error("a number that the month fixes is taken for the group")
+	}
+}
+
+func TestTwoDatesPromiseLittleOfAThird(t *testing.T) {
+	w := world{[]string{"day", "y"}, func(i int, rng *rand.Rand) []any {
+		return []any{dayNumber(i / 50 * 100), 100 + float64(i/50*20) + rng.NormFloat64()}
+	}}
+	_, m := quickFit(t, w.rows(t, 0, 100), kernelnet.Options{Time: "day"})
+	holds(t, "a third date", m, w.rows(t, 100, 150), 22)
+}
