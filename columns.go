@@ -19,10 +19,10 @@ func (j *job) chooseColumns() (err error) {
 	}
 	j.columns = dataset.EncoderOptions{
 		Label: j.target.Name, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
-		NoScale: o.NoScale, MaxMemory: o.MaxMemory,
+		FollowDates: true, NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
-	// A kernel that reads every column leaves the dates out, as it has no scale for them.
-	if o.Method == GP && j.kernel == nil || len(o.Trend) > 0 || estimator.NamesColumns(j.kernel) {
+	// Where a model finds its own seasons, or has units of its own, a date is one column: its time.
+	if o.Method == GP && j.kernel == nil || len(o.Trend) > 0 || estimator.NamesColumns(j.kernel) || j.ownUnits || o.NoScale && o.Method != KNet {
 		categorical := cell.IndexNames(slices.Concat(o.Categorical, o.Ignore))
 		j.columns.Numeric = slices.Concat(o.Numeric, slices.DeleteFunc(j.Table.Dates(), func(name string) bool {
 			_, ok := categorical.Find(name)

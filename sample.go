@@ -174,6 +174,7 @@ func (j *job) learnFromCensus(ctx context.Context, t *stream.Table) error {
 	const mostLevels = 1_000_000 // that an encoder takes
 	var failure error
 	var uncounted []string
+	j.columns.WholeRows = t.Rows
 	j.columns.Counts = func(column string) map[string]int {
 		counts, err := t.Levels(ctx, column, mostLevels)
 		if failure = cmp.Or(failure, err); counts == nil {

@@ -27,8 +27,15 @@ func TestStrayDatesDoNotSwayAForecast(t *testing.T) {
 		every int
 	}{{"9999-12-31", 300}, {"9999-12-31", 4}, {"1900-01-01", 15}, {"1970-01-01", 100}, {"2021-03-01", 300}, {"", 10}} {
 		_, m := quickFit(t, rising(c.date, c.every).rows(t, 0, 300), kernelnet.Options{})
-		if width := holds(t, fmt.Sprint(c), m, rising("", 0).rows(t, 300, 400), 1.3); width > 6 {
-			t.Errorf("%v: the intervals are %.1f wide, for a noise of 1", c, width)
+		if width := holds(t, fmt.Sprint(c), m, rising("", 0).rows(t, 300, 400), 1.3); width > 2*3.3 {
+			t.Errorf("%v: the intervals are %.1f wide, where 3.3 are due", c, width)
+		}
+		if c.every > 15 {
+			continue
+		}
+		// A common placeholder says nothing of the level, whose deviation is 17.3.
+		if s, err := m.Evaluate(t.Context(), rising(c.date, 1).rows(t, 0, 300), ""); err != nil || s.RMSE > 20 {
+			t.Errorf("%v: rows with that date get %+v, %v", c, s, err)
 		}
 	}
 }
@@ -94,4 +101,17 @@ func TestTwoDatesPromiseLittleOfAThird(t *testing.T) {
 	}}
 	_, m := quickFit(t, w.rows(t, 0, 100), kernelnet.Options{Time: "day"})
 	holds(t, "a third date", m, w.rows(t, 100, 150), 22)
+}
+
+func TestEveryMethodReadsADate(t *testing.T) {
+	w := world{[]string{"day", "x", "y"}, func(day int, rng *rand.Rand) []any {
+		x := rng.NormFloat64()
+		return []any{dayNumber(day), x, 100 + 30*float64(day%7/5) + 3*x + rng.NormFloat64()}
+	}}
+	for _, o := range []kernelnet.Options{{Method: kernelnet.SVM}, {Method: kernelnet.Ridge}, {Method: kernelnet.GP, Kernel: "gaussian"}} {
+		m := must(kernelnet.Fit(t.Context(), w.rows(t, 0, 200), &o))
+		if s := must(m.Evaluate(t.Context(), w.rows(t, 200, 400), "")); s.RMSE > 3 {
+			t.Errorf("%s misses later days by %.2f, where the noise is 1 and the weekend adds 30", o.Method, s.RMSE)
+		}
+	}
 }

@@ -19,9 +19,9 @@ func (e *Encoder) Concealed() *Encoder {
 	for _, in := range e.inputs {
 		switch enc := in.encoding.(type) {
 		case *category:
-			in.encoding = &category{enc.concealed(e.reading), enc.shares, enc.blanks}
+			in.encoding = &category{enc.concealed(in.Name, e.reading), enc.shares, enc.blanks}
 		case *code:
-			in.encoding = &code{enc.concealed(e.reading), enc.blanks}
+			in.encoding = &code{enc.concealed(in.Name, e.reading), enc.blanks}
 		}
 		c.add(in.Name, in.encoding)
 	}
@@ -33,12 +33,21 @@ var (
 	personal    = regexp.MustCompile(`\S@\S|://|\d\.\d+\.\d+\.\d|(\d\D?){7}|(\S+\s+){3}\S|^\d+\w?,? \pL+ \pL`)
 	likeCode    = regexp.MustCompile(`\pL.*\d\d|\d\d.*\pL|\d{4}`)
 	smallNumber = regexp.MustCompile(`^-?\d{1,3}$`)
+	// fullName matches Ada King, A. King, de Wit, Jan and the like, and ofPeople the name of a column of them.
+	fullName = regexp.MustCompile(`^(\p{Ll}+ )*\p{Lu}[\pL'’.-]*(,? [\pL'’.-]+)*,? \p{Lu}[\pL'’.-]*$`)
+	ofPeople = regexp.MustCompile(`(?i)(^|[^a-z])(name|surname|(first|last|full|user|nick|vor|nach)name|login|user|person|patient|customer|client|` +
+		`employee|staff|member|student|teacher|doctor|physician|surgeon|nurse|agent|rep|salesperson|manager|owner|author|driver|operator|assignee|` +
+		`[a-z]+ed[ _.-]?(by|to))$`)
 )
 
 // mayIdentify reports whether a column's categories may point to people. Few and plain ones
 // stay readable, since they name the encoded columns.
-func mayIdentify(names []string) bool {
+func mayIdentify(column string, names []string) bool {
 	const few = 8
+	fullNames := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !fullName.MatchString(name) })
+	if len(names) > 1 && (2*len(fullNames) > len(names) || ofPeople.MatchString(column)) {
+		return true
+	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		if len(names) > maxOneHot {
 			return !smallNumber.MatchString(name)
@@ -49,8 +58,8 @@ func mayIdentify(names []string) bool {
 
 // concealed returns x with each name replaced by the digest of its canonical form and, if that
 // is another text, by that of its loose form too.
-func (x *levelIndex) concealed(r Reading) levelIndex {
-	if x.digests != nil || r.AsStored || r.InUTC || !mayIdentify(x.names) { // files are read for older models by the names
+func (x *levelIndex) concealed(column string, r Reading) levelIndex {
+	if x.digests != nil || r.AsStored || r.InUTC || !mayIdentify(column, x.names) { // files are read for older models by the names
 		return *x
 	}
 	uses, names := map[string]int{}, make([]string, len(x.names))

@@ -10,17 +10,21 @@ import (
 )
 
 // looksLikeSerial reports whether a numeric column only numbers the rows. The
-// values alone cannot tell, since a time or a dose may count up too.
-func looksLikeSerial(c Column) bool {
+// values alone cannot tell, since a time or a dose may count up too. Each file may number its own.
+func (t *Table) looksLikeSerial(c Column) bool {
 	if !cell.NamesID(c.Name) {
 		return false
 	}
-	seen := make(map[float64]bool, len(c.Numbers))
-	for _, v := range c.Numbers {
+	type serial struct {
+		file   string
+		number float64
+	}
+	seen := make(map[serial]bool, len(c.Numbers))
+	for i, v := range c.Numbers {
 		if v != math.Trunc(v) {
 			return false
 		}
-		seen[v] = true
+		seen[serial{t.sourceOf(t.at(i)), v}] = true
 	}
 	return len(seen) >= 4 && 10*len(seen) >= 9*len(c.Numbers)
 }
@@ -44,15 +48,26 @@ func countsRows(c Column) bool {
 	return cells >= long && (rises || falls || hi-lo+1 == cells && 2*sum == cells*(lo+hi))
 }
 
+// mayCountRows reports whether the values could be a sample of a shuffled run of so many whole numbers.
+func mayCountRows(values []float64, rows int) bool {
+	if rows <= len(values) || slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) {
+		return false
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	span := sorted[len(sorted)-1] - sorted[0]
+	return span < float64(rows) && len(slices.Compact(sorted)) == len(values)
+}
+
 var timeName = regexp.MustCompile(`(?i)year|month|week|day|hour|minute|second|time|step|period|^(t|yr|age)$`)
 
 // givesAway reports whether the named column is a counter, along which the label is sorted. It
-// looks at the rows that t is a view of, as a fold's gaps and order would hide a counter.
-func (t *Table) givesAway(name, label string) bool {
+// looks at the rows that t is a view of, as a fold's gaps and order would hide a counter. If those
+// are a sample, whole is the number of rows that they were drawn from.
+func (t *Table) givesAway(name, label string, whole int) bool {
 	j, _ := t.byName.Find(name)
 	k, _ := t.byName.Find(label)
 	counter, labels := t.columns[j].Numbers, t.columns[k]
-	if !countsRows(t.columns[j]) || timeName.MatchString(name) {
+	if !countsRows(t.columns[j]) && !mayCountRows(counter, whole) || timeName.MatchString(name) {
 		return false
 	}
 	var rows []int
@@ -62,7 +77,7 @@ func (t *Table) givesAway(name, label string) bool {
 		}
 	}
 	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(counter[a], counter[b]) })
-	if len(rows) < 20 || counter[rows[len(rows)-1]]-counter[rows[0]] > 10*float64(len(rows)) {
+	if len(rows) < 20 || counter[rows[len(rows)-1]]-counter[rows[0]] > 10*float64(max(len(rows), whole)) {
 		return false
 	}
 	return comesInRuns(labels, rows) || isSortedSample(gather(labels.Numbers, rows))

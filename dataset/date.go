@@ -105,6 +105,14 @@ func (v value) isBlankDate() bool { return v.isBlank() || strings.HasPrefix(v.te
 
 func (d *date) read(v value) (cell.Date, outcome) {
 	x, isNumber := v.number, !math.IsNaN(v.number)
+	if d.notation == cell.Unseparated {
+		if !isNumber {
+			x, isNumber = cell.Number(v.text)
+		}
+		if text := cell.Separate(x); isNumber && isValidDate(text) {
+			v.text, isNumber = text, false
+		}
+	}
 	if !isNumber {
 		if read, ok := cell.ParseDate(v.text, d.order); ok && (read.HasDay || d.parts[0] != trend) {
 			return read, known

@@ -132,5 +132,38 @@ func notationOf(c Column) cell.Notation {
 			return notation
 		}
 	}
+	if isUnseparated(c, lo, hi) {
+		return cell.Unseparated
+	}
 	return ""
+}
+
+// isUnseparated reports whether one order makes dates of all the numbers, which lie from lo to hi.
+// Six digits must be named as a date, and so must round sums such as 1,102,000.
+func isUnseparated(c Column, lo, hi float64) bool {
+	uneven := func(v float64) bool { return math.Mod(v, 100) > 0 }
+	switch named := cell.NamesDate(c.Name); {
+	case hi < 1e6 && (!named || !strings.Contains(strings.ToLower(c.Name), "dat")), lo < 1e6 && hi >= 1e6:
+		return false
+	case !named && !slices.ContainsFunc(c.Numbers, uneven):
+		return false
+	}
+	return slices.ContainsFunc(cell.Orders[:], func(order cell.Order) bool {
+		return !slices.ContainsFunc(c.Numbers, func(v float64) bool {
+			_, ok := cell.ParseDate(cell.Separate(v), order)
+			return !ok && !math.IsNaN(v)
+		})
+	}) && (cell.NamesDate(c.Name) || variesInDay(c))
+}
+
+// variesInDay tells dates from a run of serial numbers such as 10102001, 10102002, ….
+func variesInDay(c Column) bool {
+	const several = 4
+	days := map[int]bool{}
+	for i := 0; i < len(c.Numbers) && len(days) < several; i++ {
+		if v := c.Numbers[i]; !math.IsNaN(v) {
+			days[int(v/1e4)] = true
+		}
+	}
+	return len(days) >= several
 }

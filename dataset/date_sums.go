@@ -16,6 +16,8 @@ type dateSums struct {
 	hasDay   bool          // otherwise they are times of day
 	// trendOnly leaves out the calendar's cycles, and inDays the standardising.
 	trendOnly, inDays bool
+	// followed, if set, tells the parts to use.
+	followed *[len(dateParts)]bool
 	// byOrder follows cell.Orders, and plain has the cells that read alike under all.
 	byOrder            [len(cell.Orders)]calendar
 	plain              calendar
@@ -84,7 +86,7 @@ func (s *dateSums) add(t *Table, c Column) error {
 			if !valid[0] || !valid[1] || s.given != cell.Unsettled { // otherwise its season is not known
 				s.zones.add(dates[max(slices.Index(cell.Orders[:], s.given), slices.Index(valid[:], true))])
 			}
-			s.dependent, s.firstDependent = s.dependent+1, cmp.Or(s.firstDependent, v.text)
+			s.dependent, s.firstDependent = s.dependent+1, cmp.Or(s.firstDependent, v.String())
 			for k := range dates {
 				if valid[k] {
 					byOrder[k] = append(byOrder[k], dates[k])
@@ -100,7 +102,9 @@ func (s *dateSums) add(t *Table, c Column) error {
 }
 
 func (s *dateSums) read(v value, order cell.Order) (cell.Date, bool) {
-	if s.notation != "" {
+	if s.notation == cell.Unseparated {
+		v.text = cell.Separate(v.number)
+	} else if s.notation != "" {
 		return s.notation.Date(v.number)
 	}
 	d, ok := cell.ParseDate(v.text, order)
@@ -173,6 +177,10 @@ func (s *dateSums) finish(name string, found *findings) (encoding, error) {
 		use := part == timeOfDay
 		if s.hasDay {
 			use = part == trend || !s.trendOnly && scaling.scale != 0 && span.hi-span.lo > cycle.period
+		}
+		if s.followed != nil && !s.followed[part] {
+			// The trend stays, as a constant, since it shows where the dates lie.
+			use, scaling.scale, scaling.fill = part == trend, 0, 0
 		}
 		if use {
 			d.parts, d.scalings = append(d.parts, part), append(d.scalings, scaling)

@@ -29,6 +29,9 @@ type EncoderOptions struct {
 	// default network does. Dates and free text are used, a category of over 32 levels becomes
 	// a [Code], missing cells are told apart, and wild values do not set a column's scale.
 	EveryColumn bool
+	// FollowDates, without EveryColumn, encodes those parts of each date that the Label
+	// follows: its trend and the calendar's cycles. Otherwise a date must be named in Numeric.
+	FollowDates bool
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
 
@@ -39,6 +42,8 @@ type EncoderOptions struct {
 	// spelling occurs in a column of the whole, or nil to go by the sample. A category
 	// that the sample missed is then known all the same.
 	Counts func(column string) map[string]int
+	// WholeRows is then the number of that table's rows.
+	WholeRows int
 }
 
 // Encoder turns rows of a table into rows of numbers, the same way in training

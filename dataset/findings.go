@@ -25,6 +25,7 @@ type finding int
 
 const (
 	foundDates finding = iota
+	foundIdleDates
 	foundID
 	foundSerial
 	foundCounter
@@ -72,6 +73,7 @@ func (f *findings) messages() (notes check.Notes) {
 		}
 	}
 	add(foundDates, "left out as dates: %s (%s keeps a column)", optionCategorical)
+	add(foundIdleDates, "left out as dates that the label does not follow: %s (%s keeps a column)", optionNumeric)
 	add(foundID, "left out as IDs, since nearly every value differs: %s (%s keeps a column)", optionCategorical)
 	add(foundSerial, "left out as row IDs: %s (%s keeps a column)", optionNumeric)
 	add(foundCounter, "used as numbers, though like serial numbers they only rise, fall or count the rows: %s "+

@@ -33,6 +33,8 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 		found.note(foundEmpty, c.Name)
 		return nil, nil
 	case r == roleCategorical || r == roleTyped:
+	case (counted || dates) && opts.FollowDates && !opts.EveryColumn && r != roleNumeric:
+		return followDate(t, c, r, opts.Label, found)
 	case counted, dates && (opts.EveryColumn || r != roleGuessed):
 		s := newDateSums(c, t.reading)
 		s.trendOnly = !opts.EveryColumn
@@ -42,7 +44,7 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 		return newTextSums(c.Name, found)
 	case p.words > 0 && (r == roleNumeric || p.hasStrayWords(c)):
 		return nil, strayWord(t.Locate(p.firstWord), c.Name, c.Text(p.firstWord), strayRemedy)
-	case p.words == 0 && r == roleGuessed && looksLikeSerial(c):
+	case p.words == 0 && r == roleGuessed && t.looksLikeSerial(c):
 		found.note(foundSerial, c.Name)
 		return nil, nil
 	case p.words == 0 && r != roleNumeric && hasPaddedCodes(c):
@@ -53,7 +55,7 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 		if r == roleGuessed && len(t.columns) > 2 && countsRows(c) {
 			found.note(foundCounter, c.Name)
 		}
-		if r == roleGuessed && len(t.columns) > 2 && opts.Label != "" && !opts.OwnMissing && t.givesAway(c.Name, opts.Label) {
+		if r == roleGuessed && len(t.columns) > 2 && opts.Label != "" && !opts.OwnMissing && t.givesAway(c.Name, opts.Label, opts.WholeRows) {
 			return nil, check.Inputf("column %s counts the rows, which are sorted by the label %s, so it would give the label away; "+
 				"leave it out with %s or, if it is a measurement, name it in %s",
 				check.Column(c.Name), check.Column(opts.Label), optionIgnore, optionNumeric)

@@ -93,7 +93,10 @@ func joinColumn(tables []*Table, name string, total int) Column {
 			}
 			copy(joined.Texts[at:], c.Texts)
 		}
-		at, joined.NA = at+t.n, joined.NA+c.NA
+		for mark, cells := range c.Marks {
+			joined.countMark(mark, cells)
+		}
+		at += t.n
 	}
 	return joined
 }

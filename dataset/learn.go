@@ -46,9 +46,9 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	switch e.notes = found.messages(); {
 	case e.inputs != nil:
 		return e, nil
-	case found.names[foundDates] != nil: // which are all there is
+	case found.names[foundDates] != nil || found.names[foundIdleDates] != nil: // which are all there is
 		dated := *opts
-		dated.Numeric = slices.Concat(opts.Numeric, found.names[foundDates])
+		dated.Numeric = slices.Concat(opts.Numeric, found.names[foundDates], found.names[foundIdleDates])
 		return NewEncoder(t, &dated)
 	case e.notes != nil:
 		reason = e.notes[0]

@@ -162,7 +162,7 @@ func (s savedInput) load(r *container.Reader, take func(n int) []float64) encodi
 		}
 	case s.Kind == "date" && len(s.Parts) > 0 && Reading{DateOrder: string(s.Order)}.check() == nil:
 		zones, ok := loadZones(s.Zones)
-		if !ok || slices.Contains(s.Zones, "") || s.Notation != "" && !slices.Contains(cell.Notations[:], s.Notation) {
+		if !ok || slices.Contains(s.Zones, "") || s.Notation != "" && s.Notation != cell.Unseparated && !slices.Contains(cell.Notations[:], s.Notation) {
 			return nil
 		}
 		d := &date{order: s.Order, notation: s.Notation, zones: zones, blanks: s.Blanks}

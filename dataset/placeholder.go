@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -13,25 +14,35 @@ import (
 
 var upperCode = regexp.MustCompile(`^[A-Z]{2,5}$`)
 
-// CheckLabel fails if the named column's cells spelled NA, which were read as missing, may be a class:
-// the others are codes such as EU, or NA is about as common as a class.
+// CheckLabel fails if the named column's cells spelled NA, N/A or null, which were read as missing, may
+// be a class: they are about as common as one, or are NA beside codes such as EU. Beside yes and no,
+// only N/A is a likely answer.
 func (t *Table) CheckLabel(name string) error {
 	j, err := t.find(name)
-	if err != nil || t.columns[j].NA == 0 || slices.Contains(t.reading.Missing, "NA") {
+	if err != nil || t.columns[j].Marks == nil {
 		return err
 	}
-	c, classes, codes := t.columns[j], map[string]bool{}, false
+	c, classes, answers, codes := t.columns[j], map[string]bool{}, map[string]bool{}, false
 	for i, text := range c.Texts {
-		if c.isWord(i) && !classes[text] {
-			if _, isAnswer := answerOf(text); !isAnswer {
-				classes[text], codes = true, codes || upperCode.MatchString(text)
-			}
+		if !c.isWord(i) || classes[text] || answers[text] {
+			continue
+		} else if _, isAnswer := answerOf(text); isAnswer {
+			answers[text] = true
+		} else {
+			classes[text], codes = true, codes || upperCode.MatchString(text)
 		}
 	}
-	if codes || len(classes) > 1 && c.NA >= 5 && 2*min(len(classes)+1, 5)*c.NA >= len(c.Texts) {
-		return check.Inputf("the label %s of %s is NA in %s, which may be a class or a missing label; "+
-			"name NA in %s if it is a class, or in %s to leave those rows out",
-			check.Column(c.Name), t.title(), cell.Count(c.NA, "row"), optionNotMissing, optionMissing)
+	for _, mark := range slices.Sorted(maps.Keys(c.Marks)) {
+		cells, others := c.Marks[mark], len(classes)
+		if strings.EqualFold(mark, "N/A") {
+			others += len(answers)
+		}
+		common := others > 1 && cells >= 5 && 2*min(others+1, 5)*cells >= len(c.Texts)
+		if (common || codes && mark == "NA") && !slices.Contains(t.reading.Missing, mark) {
+			return check.Inputf("the label %s of %s is %s in %s, which may be a class or a missing label; "+
+				"name %s in %s if it is a class, or in %s to leave those rows out",
+				check.Column(c.Name), t.title(), mark, cell.Count(cells, "row"), mark, optionNotMissing, optionMissing)
+		}
 	}
 	return nil
 }

@@ -127,9 +127,8 @@ func (r *Reading) readColumn(c *Column, marks missingMarks) {
 			v = math.NaN()
 		}
 		if marks.cover(value{text: text, number: v}) || cell.IsMissing(text) && !slices.Contains(r.NotMissing, text) {
-			if v, c.Texts[i] = math.NaN(), ""; text == "NA" {
-				c.NA++
-			}
+			v, c.Texts[i] = math.NaN(), ""
+			c.countMark(text, 1)
 		}
 		c.Numbers[i] = v
 	}

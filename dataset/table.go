@@ -26,8 +26,17 @@ type Column struct {
 	Name    string
 	Numbers []float64 // NaN where the cell is missing or a word
 	Texts   []string  // empty where the cell is missing or a plain number
-	// NA counts the missing cells that were spelled NA, which among classes may be one.
-	NA int
+	// Marks counts the missing cells that were spelled as a word, such as NA, which among classes may be one.
+	Marks map[string]int
+}
+
+func (c *Column) countMark(text string, cells int) {
+	if cell.MayBeClass(text) {
+		if c.Marks == nil {
+			c.Marks = map[string]int{}
+		}
+		c.Marks[text] += cells
+	}
 }
 
 // Number returns the value of cell i, or NaN if it is missing or a word.
@@ -207,7 +216,7 @@ func (t *Table) column(j int) Column {
 	if t.rows == nil {
 		return c
 	}
-	return Column{c.Name, gather(c.Numbers, t.rows), gather(c.Texts, t.rows), c.NA}
+	return Column{c.Name, gather(c.Numbers, t.rows), gather(c.Texts, t.rows), c.Marks}
 }
 
 func gather[T any](from []T, rows []int) []T {

@@ -13,7 +13,8 @@ import (
 // Totals finds the rows of a table that sum up the others, as a spreadsheet's totals do.
 // It judges by arithmetic, whatever they are called. The zero value has seen no rows.
 type Totals struct {
-	above map[string]columnSum
+	above  map[string]columnSum
+	passed map[string]*passedColumn
 }
 
 const (
@@ -26,9 +27,11 @@ const (
 // Add takes in a batch of the table that is not its last.
 func (s *Totals) Add(t *Table) {
 	if s.above == nil {
-		s.above = map[string]columnSum{}
+		s.above, s.passed = map[string]columnSum{}, map[string]*passedColumn{}
 	}
-	for _, c := range t.lastNumbers() {
+	columns := t.lastNumbers()
+	s.pass(t, columns)
+	for _, c := range columns {
 		sum := s.above[c.Name]
 		sum.add(c.Numbers)
 		s.above[c.Name] = sum
@@ -36,9 +39,13 @@ func (s *Totals) Add(t *Table) {
 }
 
 // Others returns the other rows of the last batch, or of the whole table, with a note of
-// those left out. It returns nil if there are no totals.
+// those left out. It returns nil if there are no totals. It fails if earlier batches had some.
 func (s *Totals) Others(t *Table) (rows []int, note fault.Message, err error) {
 	found, err := s.find(t)
+	if found == nil && err == nil && s.above != nil {
+		s.Add(t)
+		err = s.checkPassed()
+	}
 	if found == nil {
 		return nil, note, err
 	}
@@ -144,23 +151,42 @@ func (t *Table) subtotals(columns []Column) []int {
 }
 
 // runSums returns the values that sum the run above them, and their own sum, if that cuts up all the values.
-func runSums(values []float64) (rows []int) {
-	sum, all, terms, distinct := 0.0, 0.0, 0, map[float64]bool{}
+func runSums(values []float64) []int {
+	var r runs
+	if r.add(values); !r.areCut() {
+		return nil
+	}
+	return r.rows
+}
+
+// runs finds such values in a column that may come in batches.
+type runs struct {
+	rows        []int
+	sum, all    float64
+	terms, seen int
+	distinct    map[float64]bool
+}
+
+func (r *runs) add(values []float64) {
 	for i, v := range values {
 		switch {
 		case math.IsNaN(v):
-		case terms > 1 && v != 0 && near(v, sum, 1e-9):
-			rows, distinct[v], all, sum, terms = append(rows, i), true, all+v, 0, 0
-		case terms == 0 && i == len(values)-1 && near(v, all, 1e-9):
-			rows = append(rows, i)
+		case r.terms > 1 && v != 0 && near(v, r.sum, 1e-9):
+			if r.distinct == nil {
+				r.distinct = map[float64]bool{}
+			}
+			r.rows, r.distinct[v], r.all, r.sum, r.terms = append(r.rows, r.seen+i), true, r.all+v, 0, 0
+		case r.terms == 0 && i == len(values)-1 && r.rows != nil && near(v, r.all, 1e-9):
+			r.rows = append(r.rows, r.seen+i)
 		default:
-			sum, terms = sum+v, terms+1
+			r.sum, r.terms = r.sum+v, r.terms+1
 		}
 	}
-	if terms > 0 || len(distinct) < 2 || 2*len(distinct) <= len(rows) || len(values) < len(rows)+manyTerms {
-		return nil
-	}
-	return rows
+	r.seen += len(values)
+}
+
+func (r *runs) areCut() bool {
+	return r.terms == 0 && len(r.distinct) >= 2 && 2*len(r.distinct) > len(r.rows) && r.seen >= len(r.rows)+manyTerms
 }
 
 type columnSum struct {

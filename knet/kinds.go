@@ -65,6 +65,7 @@ func kindsOf(ctx context.Context, p loop.Problem, roles Roles) ([]kind, error) {
 	var dated []int
 	if familiar.Split = split.Shuffled; clock != nil {
 		gate.Time, gate.Period = roles.Time[0], timeline.Span(clock.Times)
+		gate.Placeholders = placeholders(clock.Cells, gate.Period)
 		p.Muted = roles.Time // by which a kernel would look up a day
 		if dated = placeable(clock, gate.Period); dated != nil {
 			p, clock.Cells, clock.Times = p.Select(dated), dense.Pick(clock.Cells, dated), dense.Pick(clock.Times, dated)
@@ -91,6 +92,17 @@ func kindsOf(ctx context.Context, p loop.Problem, roles Roles) ([]kind, error) {
 	}
 	kinds[len(kinds)-1].gate = gate
 	return kinds, nil
+}
+
+// placeholders returns the times outside the period that repeat.
+func placeholders(cells []float64, period timeline.Period) (repeated []float64) {
+	strays := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(cells), period.Contains)))
+	for i := 1; i < len(strays); i++ {
+		if strays[i] == strays[i-1] {
+			repeated = append(repeated, strays[i])
+		}
+	}
+	return slices.Compact(repeated)
 }
 
 // placeable returns the rows that a forecast learns from, or nil for all. The level that a row

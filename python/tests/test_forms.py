@@ -153,3 +153,11 @@ def test_doubtful_labels_raise(points):
         KNetClassifier(effort=1).fit(x, np.array(["no", "yes", "Yes"])[y + y * (x[:, 1] > 0)])
     with pytest.raises(ValueError, match="placeholder"):
         KNetRegressor(effort=1).fit(x, np.where(np.arange(len(x)) % 20, x[:, 0], -9999))
+
+
+def test_a_true_label_may_look_like_a_placeholder(points):
+    x, _ = points
+    y = np.where(x[:, 1] > 0, 9999, x[:, 0])
+    with pytest.raises(ValueError, match="not_missing"):
+        KNetRegressor(effort=1).fit(x, y)
+    assert KNetRegressor(effort=1, not_missing=9999).fit(x, y).score(x, y) > 0.8

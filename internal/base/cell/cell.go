@@ -22,6 +22,11 @@ func IsMissing(s string) bool {
 	return false
 }
 
+// MayBeClass reports whether a mark of a missing value is also a word that people name a class by.
+func MayBeClass(s string) bool {
+	return s == "NA" || s == "N/A" || s == "n/a" || s == "null" || s == "NULL" || s == "Null"
+}
+
 // IsMissingNumber is like [IsMissing], with the words that mean "no value" among
 // numbers but may be a category among texts.
 func IsMissingNumber(s string) bool {

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"fmt"
 	"math"
 	"time"
 )
@@ -20,7 +21,22 @@ const (
 	Nanoseconds  Notation = "ns"
 )
 
-// Notations lists them all.
+// Unseparated is the notation of 31012024 or 310124, which also needs an [Order]. See [Separate].
+const Unseparated Notation = "unseparated"
+
+// Separate writes such a number as 31/01/2024 or 31/01/24. It returns "" for one of another shape.
+func Separate(v float64) string {
+	switch n := int(v); {
+	case v != math.Trunc(v) || v < 100 || v >= 1e8:
+	case n < 1e6:
+		return fmt.Sprintf("%02d/%02d/%02d", n/1e4, n/100%100, n%100)
+	case n%1e4 >= 1900 && n%1e4 < 2100:
+		return fmt.Sprintf("%02d/%02d/%d", n/1e6, n/1e4%100, n%1e4)
+	}
+	return ""
+}
+
+// Notations lists those that need no order.
 var Notations = [...]Notation{Compact, Serial, Seconds, Milliseconds, Microseconds, Nanoseconds}
 
 var ticksPerSecond = map[Notation]float64{Seconds: 1, Milliseconds: 1e3, Microseconds: 1e6, Nanoseconds: 1e9}

@@ -69,7 +69,7 @@ type column struct {
 	raw       []string
 	interned  map[string]string
 	hasNumber bool
-	spelledNA int // missing cells
+	marks     map[string]int // as in dataset.Column
 }
 
 func (b *builder) note(format string, args ...any) {
@@ -264,7 +264,7 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 		} else if c.single && !b.opts.Trained.AsStored {
 			restoreDecimals(c.numbers[:b.rows])
 		}
-		taken := dataset.Column{Name: c.name, NA: c.spelledNA}
+		taken := dataset.Column{Name: c.name, Marks: c.marks}
 		if c.texts != nil {
 			taken.Texts = c.texts[:b.rows]
 		}
@@ -272,7 +272,7 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 			taken.Numbers = c.numbers[:b.rows]
 		}
 		columns, kept[c.name] = append(columns, taken), c.raw
-		c.numbers, c.texts, c.raw, c.interned, c.hasNumber, c.spelledNA = nil, nil, nil, nil, false, 0
+		c.numbers, c.texts, c.raw, c.interned, c.hasNumber, c.marks = nil, nil, nil, nil, false, nil
 	}
 	lines = b.lines[:b.rows]
 	b.before += b.rows

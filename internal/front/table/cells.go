@@ -126,8 +126,11 @@ func (b *builder) setText(c *column, raw []byte, line int) {
 	c.numbers[b.rows] = math.NaN()
 	if cell.IsMissing(text) && !slices.Contains(b.opts.NotMissing, text) && !slices.Contains(b.notMissing, text) ||
 		slices.Contains(b.opts.Missing, text) {
-		if text == "NA" {
-			c.spelledNA++
+		if cell.MayBeClass(text) {
+			if c.marks == nil {
+				c.marks = map[string]int{}
+			}
+			c.marks[text]++
 		}
 		return
 	}

@@ -18,6 +18,8 @@ type Gate struct {
 	// Period, if it is not empty, is that of the training rows in the column Time.
 	Time   int             `json:"time,omitempty"`
 	Period timeline.Period `json:"period,omitzero"`
+	// Placeholders are times outside it that several training rows had, such as the year 9999. They ascend.
+	Placeholders []float64 `json:"placeholders,omitempty"`
 	// Group, if it has a width, is the category of the rows' groups.
 	Group columns.Input `json:"group,omitzero"`
 }
@@ -27,7 +29,9 @@ func (g *Gate) kind(row []float64) heldout.Kind {
 	case g.Group.Width > 0 && g.Group.Value(row) < 0:
 		return heldout.NewGroup
 	case g.Period.First < g.Period.Last && !g.Period.Contains(row[g.Time]):
-		return heldout.Later
+		if _, met := slices.BinarySearch(g.Placeholders, row[g.Time]); !met {
+			return heldout.Later
+		}
 	}
 	return heldout.Familiar
 }
@@ -96,7 +100,7 @@ type savedRoutes struct {
 }
 
 func (r *Routes) save(w *container.Writer) *savedRoutes {
-	if *r == (Routes{}) {
+	if r.Kind == heldout.Familiar && r.Group.Width == 0 && r.Period == (timeline.Period{}) {
 		return nil
 	}
 	saved := &savedRoutes{r.Gate, r.Kind, map[heldout.Kind]savedModel{}}

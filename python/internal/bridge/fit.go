@@ -39,6 +39,9 @@ func fit(ctx context.Context, r *request) (reply, error) {
 			opts.ClassWeights[classes.Texts[k]] = weight
 		}
 	}
+	for _, v := range r.NotMissing {
+		reading.NotMissing = append(reading.NotMissing, cell.Format(v))
+	}
 	further := []dataset.Column{label}
 	if r.RowGroups != nil {
 		opts.Group = r.unusedName(groupName, opts.Label)

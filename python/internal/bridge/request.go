@@ -27,7 +27,8 @@ type request struct {
 	ClassWeights []float64 `json:"class_weights"`
 	Balanced     bool
 	Weights      *array
-	RowGroups    *array `json:"row_groups"`
+	RowGroups    *array    `json:"row_groups"`
+	NotMissing   []float64 `json:"not_missing"`
 
 	// These are for predict and explain.
 	Level   float64

@@ -18,7 +18,7 @@ import (
 var pythonNames = map[string]string{
 	"Class": "of_class", "Interval": "level", "Permutations": "n_resamples",
 	"DateOrder": "the format of pandas.to_datetime", "Missing": "DataFrame.replace",
-	"NotMissing": "a slight change, such as adding 0.001",
+	"NotMissing": "not_missing",
 }
 
 // word gives the text of a message as a Python user should read it.

@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -49,6 +49,7 @@ class Explanation:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _Settings(Parameters):
+    not_missing: float | Sequence[float] | None = None
     max_memory: int | str | None = None
     n_jobs: int | None = None
     random_state: Seed = 0
@@ -115,6 +116,7 @@ class _KNet(_Settings, BaseEstimator):
             raise ValueError("both groups and the parameter group are given; leave one out")
         ignore, keys = parameters["ignore"], [parameters[name] for name in _KEYS]
         settings = scalars(n_jobs=self.n_jobs, max_memory=self.max_memory)
+        kept = self.not_missing
         fitted = Call(
             "fit",
             parameters=parameters,
@@ -123,6 +125,7 @@ class _KNet(_Settings, BaseEstimator):
             label=_targets.name_of(y),
             weights=_targets.weights(sample_weight, table.rows),
             row_groups=_targets.groups(groups, table.rows),
+            not_missing=[] if kept is None else np.atleast_1d(kept).astype(float).tolist(),
             **target,
         )
         columns = fitted.result["summary"]["columns"]
@@ -215,6 +218,8 @@ class KNetRegressor(RegressorMixin, _KNet):
     Parameters
     ----------
     {parameters}
+    not_missing : number or list of numbers, optional
+        Labels, such as 9999, that look like placeholders and are true values.
     max_memory : int or str, optional
         The limit in bytes, or as in "2GiB". The default is half of the machine's memory.
     n_jobs : int, optional
