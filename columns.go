@@ -68,7 +68,7 @@ func (j *job) fixColumns() error {
 		return nil
 	}
 	j.notes.Add(whole.Messages()...)
-	j.columns.Categorical, j.columns.Numeric, j.columns.Text = nil, nil, nil
+	j.columns.Categorical, j.columns.Text = nil, nil
 	for _, input := range whole.Inputs() {
 		j.columns.Use = append(j.columns.Use, input.Name)
 		switch input.Kind {

@@ -54,6 +54,7 @@ var binWidths = [len(dateParts)]float64{0, 1, 4, 1, 0, 2}
 
 func binDates(ascending []float64) (bins dateBins) {
 	const rowsPerBin, mostBins = 10, 8
+	const leastRounds = 1.9 // of a cycle, which before that is hard to tell from the trend
 	n := len(ascending)
 	for i, time := range ascending {
 		bin := i * max(2, min(n/rowsPerBin, mostBins)) / n
@@ -62,7 +63,7 @@ func binDates(ascending []float64) (bins dateBins) {
 		}
 		bins[trend] = append(bins[trend], bin)
 		for part, v := range partsOf(cell.Date{Clock: time}) {
-			if binWidths[part] > 0 && n >= 3*rowsPerBin && ascending[n-1]-ascending[0] > dateParts[part].period*secondsPerDay {
+			if binWidths[part] > 0 && n >= 3*rowsPerBin && ascending[n-1]-ascending[0] > leastRounds*dateParts[part].period*secondsPerDay {
 				bins[part] = append(bins[part], int(v/binWidths[part]))
 			}
 		}
@@ -93,11 +94,11 @@ func outcomes(labels Column, rows []int) (all [][]float64) {
 
 // markFollowed backfits y as a sum of effects of the bins, and marks the parts that pass an F test. It overwrites y.
 func markFollowed(followed *[len(dateParts)]bool, bins *dateBins, y []float64) {
-	const sweeps, mostBins, chance = 3, 13, 0.002
+	const sweeps, mostBins, chance, leastShare = 6, 13, 0.002, 0.002
 	var effects [len(dateParts)][mostBins]float64
 	var explained, freedom [len(dateParts)]float64
 	floats.AddConst(-stat.Mean(y, nil), y)
-	rounding := 1e-12 * floats.Dot(y, y)
+	total := floats.Dot(y, y)
 	for range sweeps {
 		for part, of := range bins {
 			var sums, counts [mostBins]float64
@@ -119,9 +120,10 @@ func markFollowed(followed *[len(dateParts)]bool, bins *dateBins, y []float64) {
 		}
 	}
 	left := float64(len(y)-1) - floats.Sum(freedom[:])
-	noise := (floats.Dot(y, y) + rounding) / left
+	noise := (floats.Dot(y, y) + 1e-12*total) / left
 	for part, own := range freedom {
-		if own > 0 && left > 0 && noise > 0 && (distuv.F{D1: own, D2: left}).Survival(explained[part]/own/noise) < chance {
+		if own > 0 && left > 0 && explained[part] > leastShare*total &&
+			(distuv.F{D1: own, D2: left}).Survival(explained[part]/own/noise) < chance {
 			followed[part] = true
 		}
 	}
