@@ -35,7 +35,7 @@ const (
 
 var (
 	// passGain is what a pass must bring for another to follow.
-	passGain = judge.Gain{OfLoss: 0.005, OfVariance: 2e-3}
+	passGain = judge.Gain{OfLoss: 0.005, OfVariance: 5e-4}
 	// penalties are those tried on a step of the landmarks, as shares of the Hessian's mean diagonal.
 	penalties = []float64{1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7}
 )
