@@ -27,8 +27,10 @@ func (m *Model) EvaluateStream(ctx context.Context, batches iter.Seq2[*dataset.T
 		return m.EvaluateWith(ctx, t, opts)
 	}
 	sieve := folds.Sieve{Label: e.Label, Weight: e.Weight}
-	// A quarter of the memory keeps a sample of the predictions, and a sixteenth scores the next rows.
-	kept := int(limit / 4 / memory.Floats(1, m.scoringCells()))
+	// Of the memory beside the confusion matrices, a quarter keeps a sample of the predictions,
+	// and a sixteenth scores the next rows.
+	confusion := min(limit/2, 4*memory.Floats(len(m.classes), len(m.classes)))
+	kept := int((limit - confusion) / 4 / memory.Floats(1, m.scoringCells()))
 	all, size := stream.NewOutcomes(m.classes, kept), max(1, kept/4)
 	for t, err := range source.Batches {
 		for lo := 0; err == nil && lo < t.Len(); lo += size {

@@ -149,7 +149,9 @@ func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, enc
 	case j.input.IsSparse() && rows == wanted && rows < t.Rows: // only the sample teaches a free text
 		return sampleJob(ctx, t, o, t.Rows, encoded)
 	}
-	return j, sample, j.budget.Reserve(t.LevelBytes(), "holding the categories", orMoreMemory("leave some columns out"))
+	// The job has counted the sample's numbers, but not its texts.
+	beside := t.RowBytes()*float64(j.Table.Len()) - memory.Floats(j.Table.Len(), len(j.Table.Names()))
+	return j, sample, j.budget.Reserve(max(beside, 0)+t.LevelBytes(), "holding the sample and the categories", orMoreMemory("leave some columns out"))
 }
 
 // encodedBytes returns the memory that encoding a row takes. That of a text is measured, and

@@ -96,7 +96,7 @@ func manyShops(from uint64, count int) *dataset.Table {
 
 func TestLevelsThatTheSampleMissesAreLearned(t *testing.T) {
 	const count = 25_000 // and the sample has fewer rows
-	o := &kernelnet.Options{Effort: 1, MaxMemory: tight, Group: kernelnet.None}
+	o := &kernelnet.Options{Effort: 1, MaxMemory: 12 << 20, Group: kernelnet.None}
 	m := must(kernelnet.FitStream(t.Context(), streamed(manyShops(1, count)), o))
 	requirePasses(t, m, 6*count)
 	scores, best := must(m.Evaluate(t.Context(), manyShops(2, count), "")), shopNoise*math.Sqrt(1+1/(6+shopNoise*shopNoise))

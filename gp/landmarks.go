@@ -112,7 +112,7 @@ func (f *features[T]) minimize(ctx context.Context, objectives ...ridge.Newton) 
 	z, err := f.of(f.samples, nil)
 	if err == nil && !math.IsInf(objectives[0].Tolerance, 1) { // several steps will read the features
 		spare := f.budget.Free() - landmarkBytes(len(f.y), len(f.landmarks.y), f.trend)
-		err = z.Keep(ctx, f.be.Threads(), spare/2, new([]float64))
+		err = z.Keep(ctx, f.be.Threads(), spare/3, new([]float64))
 	}
 	d := ridge.Design{Backend: f.be, Penalty: f.penalty, Group: passes.Alone{}}
 	d.Each = func(use func(*blocks.Source, ridge.Targets) error) error {

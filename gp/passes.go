@@ -29,7 +29,8 @@ func decided[S any](ctx context.Context, table *passes.Table, choose func() (S, 
 func (f *features[T]) minimizeInPasses(ctx context.Context, table *passes.Table,
 	objectives []ridge.Newton) (_ *ridge.Solution, err error) {
 	var start []float64
-	final := objectives[len(objectives)-1]
+	final := &objectives[len(objectives)-1]
+	final.Tolerance *= searchTolerance / finalTolerance
 	if !math.IsInf(final.Tolerance, 1) { // or else one step from anywhere will do
 		start, err = decided(ctx, table, func() ([]float64, error) {
 			fit, err := f.minimize(ctx, objectives...)
@@ -56,6 +57,6 @@ func (f *features[T]) minimizeInPasses(ctx context.Context, table *passes.Table,
 			return use(z, ridge.Targets{Y: b.Y, Weights: b.Weights})
 		})
 	}
-	final.Tolerance, final.MaxSteps = final.Tolerance*searchTolerance/finalTolerance, passSteps
+	final.MaxSteps = passSteps
 	return final.OnLandmarks(ctx, d, start)
 }

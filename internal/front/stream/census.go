@@ -16,7 +16,7 @@ import (
 
 const (
 	// A level takes about countedBytes while an encoder is learned, and keptBytes in the fit after that.
-	countedBytes, keptBytes = 256, 128
+	countedBytes, keptBytes = 256, 224
 	// Counting takes at most levelShare of the memory limit.
 	levelShare = 0.75
 	// A column is an ID if over distinctShare of its cells differ, as the encoder has it.
