@@ -19,7 +19,7 @@ func (j *job) chooseColumns() (err error) {
 	}
 	j.columns = dataset.EncoderOptions{
 		Label: j.target.Name, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
-		FollowDates: true, NoScale: o.NoScale, MaxMemory: o.MaxMemory,
+		Exposure: o.Exposure, FollowDates: true, NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
 	// Where a model finds its own seasons, or has units of its own, a date is one column: its time.
 	if o.Method == GP && j.kernel == nil || len(o.Trend) > 0 || estimator.NamesColumns(j.kernel) || j.ownUnits || o.NoScale && o.Method != KNet {
@@ -45,7 +45,7 @@ func (j *job) chooseColumns() (err error) {
 	}
 	j.keys, err = keys.Find(j.Table, j.target, keys.Options{
 		Time: o.Time, Group: o.Group, Categorical: o.Categorical, Numeric: o.Numeric,
-		Ignore: append(slices.Clip(j.columns.Ignore), o.Text),
+		Ignore: append(slices.Clip(j.columns.Ignore), o.Text, o.Exposure),
 	}, &j.notes)
 	if err != nil {
 		return err

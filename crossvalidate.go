@@ -101,6 +101,7 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 		}
 		f, err := j.fitFold(ctx, s, round.Train)
 		if err == nil {
+			s.loss = f.scoring.loss
 			err = cmp.Or(tested.add(ctx, f, round.Test), known.add(ctx, f, round.Known))
 		}
 		if err != nil {

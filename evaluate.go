@@ -54,7 +54,7 @@ func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOp
 	if err != nil {
 		return nil, err
 	}
-	if err := m.requireKnown(truth); err != nil {
+	if err := cmp.Or(m.requireKnown(truth), checkLabels(e.loss.Name, rows.Table, truth)); err != nil {
 		return nil, err
 	}
 	p, err := m.Predict(ctx, rows.Table, &e.asked)
@@ -86,7 +86,7 @@ func (m *Model) newEvaluation(opts *EvalOptions) (e *evaluation, err error) {
 	if m.estimator == nil {
 		return nil, errNotFitted
 	}
-	e = &evaluation{EvalOptions: *cmp.Or(opts, new(EvalOptions))}
+	e = &evaluation{EvalOptions: *cmp.Or(opts, new(EvalOptions)), scoring: scoring{loss: m.loss()}}
 	e.Label, e.interval, e.decided = cmp.Or(e.Label, m.label), cmp.Or(e.Interval, m.usualInterval()), e.Threshold.Class != ""
 	e.asked = PredictOptions{Threshold: e.Threshold, Interval: e.interval, MaxMemory: e.MaxMemory, Warnings: new(dataset.Warnings)}
 	if e.positive, err = positiveClass(m.classes, e.Positive); e.decided && e.positive == "" {

@@ -55,18 +55,25 @@ func (m *Model) tally(ctx context.Context, e *evaluation, all *stream.Outcomes, 
 		return err
 	}
 	truth, err := readTruth(rows.Table, sieve.Label, all.Classes)
+	if err == nil {
+		err = checkLabels(e.loss.Name, rows.Table, truth)
+	}
 	if err != nil {
 		return err
 	}
 	p, err := m.Predict(ctx, rows.Table, &e.asked)
-	if err == nil {
-		e.filled = p.Notes
-		all.Add(stream.Outcome{
-			Truth: truth, Weights: rows.Weights,
-			Labels: p.Labels, Probabilities: p.Probabilities, Values: p.Values, Lower: p.Lower, Upper: p.Upper,
-		})
+	if err != nil {
+		return err
 	}
-	return err
+	o := stream.Outcome{
+		Truth: truth, Weights: rows.Weights, Exposures: p.Exposures,
+		Labels: p.Labels, Probabilities: p.Probabilities, Values: p.Values, Lower: p.Lower, Upper: p.Upper,
+	}
+	if e.filled = p.Notes; e.loss.Name != "" {
+		o.Losses = e.loss.Each(truth.Values, p.Values)
+	}
+	all.Add(o)
+	return nil
 }
 
 // scoreOutcomes scores the rows that were kept, and then puts in the scores that are known for all.
@@ -75,7 +82,7 @@ func (e *evaluation) scoreOutcomes(all *stream.Outcomes, classes []string) *Metr
 	e.weights = kept.Weights
 	m := e.score(&Predictions{
 		Classes: classes, Labels: kept.Labels, Probabilities: kept.Probabilities,
-		Values: kept.Values, Lower: kept.Lower, Upper: kept.Upper,
+		Values: kept.Values, Lower: kept.Lower, Upper: kept.Upper, Exposures: kept.Exposures,
 	}, kept.Truth)
 	if m.Rows == all.Rows {
 		return m
@@ -87,6 +94,8 @@ func (e *evaluation) scoreOutcomes(all *stream.Outcomes, classes []string) *Metr
 		if m.RMSE, m.MAE, m.Coverage, m.Width = all.RMSE, all.MAE, all.Coverage, all.Width; all.SD > 0 {
 			m.R2 = max(1-(all.RMSE/all.SD)*(all.RMSE/all.SD), -math.MaxFloat64)
 		}
+		m.MeanLoss = all.Loss
+		m.setBalance(all.Predicted, all.Mean)
 		return m
 	}
 	m.Accuracy, m.BalancedAccuracy = all.Accuracy()

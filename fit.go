@@ -76,7 +76,7 @@ func (j *job) describeColumns(p *estimator.Problem, in *estimator.Input) (err er
 	if p.Kernel, err = in.Bind(j.kernel); err != nil {
 		return err
 	}
-	p.Roles = in.Roles(j.keys.Time, j.keys.Group)
+	p.Roles = in.Roles(j.keys.Time, j.keys.Group, j.opts.Exposure)
 	p.GP.Trend, err = in.Trend(j.opts.Trend)
 	p.Ridge.Trend, p.GP.Units, p.GP.Classify = p.GP.Trend, in.Units(), j.opts.Method == GP && p.Labels != nil
 	return err
@@ -86,7 +86,7 @@ func (j *job) describeColumns(p *estimator.Problem, in *estimator.Input) (err er
 func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	target := rows.target
 	m = &Model{method: j.opts.Method, label: target.Name, classes: target.Classes, rows: rows.Table.Len(), backend: j.opts.Backend}
-	m.time, m.group = rows.keys.Time, rows.keys.Group
+	m.time, m.group, m.exposure = rows.keys.Time, rows.keys.Group, j.opts.Exposure
 	m.options = option.Save(j.opts)
 	ofClasses := map[int]float64{}
 	for label, class := range target.Classes {
@@ -131,7 +131,7 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	if isMatrix {
 		var view *mat.Dense
 		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, m.time, j.opts.Seed, j.opts.Backend); len(fitted.HeldOut.Rows) > 0 {
-			m.useHeldOut(fitted.HeldOut, view, rows, j.opts.Seed)
+			m.useHeldOut(fitted.HeldOut, view, m.exposures(x), rows, j.opts.Seed)
 		} else if m.method == GP && m.classes == nil {
 			if err := m.learnProcessIntervals(ctx, view, rows, p.GP); err != nil {
 				return nil, err

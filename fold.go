@@ -42,6 +42,9 @@ func (j *job) fitFold(ctx context.Context, s scoring, train []int) (f *foldFit, 
 		}
 		f.FitTime, f.Summary = time.Since(start), f.model.Summary()
 		j.notes.Add(f.model.estimator.Describe().Notes...)
+		if s.loss.Name == "" { // the first fold's power or threshold scores them all
+			f.scoring.loss = f.model.loss()
+		}
 		f.scoring.interval = cmp.Or(s.interval, f.model.usualInterval())
 	}
 	j.opts.Progress("scoring", 0, 0)

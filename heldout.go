@@ -23,20 +23,20 @@ import (
 // intervals, so [CrossValidate] is stricter.
 //
 // It returns nil unless m comes straight from [Fit] with the method KNet.
-func (m *Model) HeldOut() *Validation { return m.heldOut.pooled() }
+func (m *Model) HeldOut() *Validation { return m.heldOut.pooled(m) }
 
-func (v *Validation) pooled() *Validation {
+func (v *Validation) pooled(m *Model) *Validation {
 	if v == nil {
 		return nil
 	}
 	c := *v
-	c.Pooled = v.pool(scoring{})
-	c.Known = v.Known.pooled()
+	c.Pooled = v.pool(scoring{loss: m.loss()})
+	c.Known = v.Known.pooled(m)
 	return &c
 }
 
 // useHeldOut keeps the fit's held-out predictions, and calibrates intervals on them.
-func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, rows training, from uint64) {
+func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, exposures []float64, rows training, from uint64) {
 	if m.classes == nil {
 		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), rows.target.Values, rows.Weights, held, from)
 		forecast := m.time
@@ -46,16 +46,16 @@ func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, rows training
 		m.kit.Intervals.AllowFor(m.Encoder(), x.RawMatrix(), m.swings(held), forecast)
 		m.kit.Intervals.AllowForBlanks(x.RawMatrix(), rows.target.Values, held)
 	}
-	m.heldOut = m.validation(held, x, rows)
+	m.heldOut = m.validation(held, x, exposures, rows)
 	if held.Kind == heldout.NewGroup && held.Easier != nil {
-		m.heldOut.Known = m.validation(*held.Easier, x, rows)
+		m.heldOut.Known = m.validation(*held.Easier, x, exposures, rows)
 		m.heldOut.Known.Groups = KnownGroups
 	}
 	if held.Kind == heldout.NewGroup {
 		m.heldOut.Groups = NewGroups
 	}
 	for v := m.heldOut; v != nil; v = v.Known {
-		m.scores = append(m.scores, v.brief())
+		m.scores = append(m.scores, v.brief(m.loss()))
 	}
 }
 
@@ -70,10 +70,10 @@ func (m *Model) swings(held heldout.Predictions) []float64 {
 	return swings
 }
 
-func (m *Model) validation(held heldout.Predictions, x *mat.Dense, rows training) *Validation {
+func (m *Model) validation(held heldout.Predictions, x *mat.Dense, exposures []float64, rows training) *Validation {
 	held.Rows = held.Rows[:len(held.Rows)-held.Rough]
 	held.Values = dense.Rows(held.Values, 0, len(held.Rows))
-	p := &Predictions{Classes: m.Classes()}
+	p := &Predictions{Classes: m.Classes(), Exposures: dense.Pick(exposures, held.Rows)}
 	if m.classes == nil {
 		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))
 		for i := 0; m.usualInterval() > 0 && i < len(held.Rows); i++ {
@@ -97,7 +97,7 @@ func (m *Model) bounds(row insight.Row, predicted, level float64) (lower, upper 
 }
 
 // brief returns the scores that a model keeps.
-func (v *Validation) brief() HeldOutScores {
+func (v *Validation) brief(loss score.Loss) HeldOutScores {
 	s := HeldOutScores{Judging: v.Judging, Scores: map[string]float64{}}
 	if p := v.Predictions; p.Labels != nil {
 		s.Rows = len(p.Labels)
@@ -106,6 +106,9 @@ func (v *Validation) brief() HeldOutScores {
 	} else {
 		s.Rows = len(p.Values)
 		s.Scores["rmse"], _, s.Scores["r2"] = score.Errors(v.Truth.Values, p.Values, v.Weights)
+		if loss.Name != "" {
+			s.Scores[loss.Key()] = stat.Mean(loss.Each(v.Truth.Values, p.Values), v.Weights)
+		}
 	}
 	maps.DeleteFunc(s.Scores, func(_ string, value float64) bool { return !check.IsFinite(value) })
 	return s

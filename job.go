@@ -51,6 +51,9 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if j.target, err = readTarget(j.Table, o); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(checkLabels(string(o.Loss), j.Table, j.target), j.findExposure()); err != nil {
+		return nil, err
+	}
 	if j.target.Message.Text != "" {
 		j.notes.Add(j.target.Message)
 	}

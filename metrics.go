@@ -1,8 +1,6 @@
 package kernelnet
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -45,13 +43,18 @@ type Metrics struct {
 	// R2 is 1 − (squared error)/(variance of the truth). If the truth is
 	// constant, it is 1 for no error and otherwise 0.
 	RMSE, MAE, R2 float64
+	// Loss names the model's, unless that is the squared error, and MeanLoss is its mean: Huber's
+	// loss, or the Tweedie deviance of the Power. Balance is the predictions' total over the truth's, with a deviance.
+	Loss                     string
+	MeanLoss, Power, Balance float64
 	// Interval is the level of the predictions' intervals, or 0 if there were none.
 	// Coverage is the share of rows inside their intervals, and Width their mean width.
 	Interval, Coverage, Width float64
 
 	// Baseline has the scores of giving every row the base rates or the mean of these
-	// same rows. BeatsBaseline reports whether the predictions are better than that by
-	// more than chance, in log loss, else in balanced accuracy, or in squared error.
+	// same rows: their median under Huber's loss, and their rate if there is an exposure.
+	// BeatsBaseline reports whether the predictions are better than that by
+	// more than chance, in log loss, else in balanced accuracy, or in the loss of numbers.
 	Baseline      *Metrics
 	BeatsBaseline bool
 	// Warnings say how the predictions fail in a way that a score can hide.
@@ -77,7 +80,8 @@ type scoring struct {
 	groups   []string // of each row, if they are new groups
 	positive string   // empty for the default
 	interval float64  // the level of the predictions' intervals, if they have any
-	decided  bool     // the labels follow a threshold
+	loss     score.Loss
+	decided  bool // the labels follow a threshold
 }
 
 func (s scoring) score(p *Predictions, truth *dataset.Target) *Metrics {
@@ -190,9 +194,18 @@ func (s scoring) classWarnings(m *Metrics, known int) (warnings check.Notes) {
 func (s scoring) scoreNumbers(p *Predictions, actual []float64) *Metrics {
 	m, base := &Metrics{Rows: len(actual)}, &Metrics{Rows: len(actual)}
 	m.RMSE, m.MAE, m.R2 = score.Errors(actual, p.Values, s.weights)
-	base.RMSE, base.MAE, _ = score.Errors(actual, slices.Repeat([]float64{stat.Mean(actual, s.weights)}, m.Rows), s.weights)
+	usual := s.loss.Baseline(actual, p.Exposures, s.weights)
+	if base.RMSE, base.MAE, base.R2 = score.Errors(actual, usual, s.weights); s.loss.Name == "" && p.Exposures == nil {
+		base.R2 = 0 // rounding aside
+	}
 	var warnings check.Notes
-	if floats.Min(actual) < floats.Max(actual) {
+	if s.loss.Name != "" {
+		losses, usualLosses := s.scoreLoss(m, actual, p.Values), s.scoreLoss(base, actual, usual)
+		m.BeatsBaseline = score.BeatsLosses(losses, usualLosses, s.weights, s.groups)
+		if !m.BeatsBaseline && floats.Min(actual) < floats.Max(actual) {
+			warnings.Addf("the model is no better than the baseline, beyond chance: its loss is %.5g against %.5g", m.MeanLoss, base.MeanLoss)
+		}
+	} else if floats.Min(actual) < floats.Max(actual) {
 		if m.BeatsBaseline = score.BeatsMean(actual, p.Values, s.weights, s.groups); !m.BeatsBaseline {
 			warnings.Addf("the model is no better than the mean, beyond chance: its RMSE is %.5g against %.5g", m.RMSE, base.RMSE)
 		}
@@ -207,4 +220,18 @@ func (s scoring) scoreNumbers(p *Predictions, actual []float64) *Metrics {
 	}
 	m.Baseline, m.Warnings = base, warnings
 	return m
+}
+
+// scoreLoss sets the scores of the model's own loss, and returns that of each row.
+func (s scoring) scoreLoss(m *Metrics, actual, predicted []float64) []float64 {
+	losses := s.loss.Each(actual, predicted)
+	m.Loss, m.Power, m.MeanLoss = s.loss.Name, s.loss.Power, stat.Mean(losses, s.weights)
+	m.setBalance(stat.Mean(predicted, s.weights), stat.Mean(actual, s.weights))
+	return losses
+}
+
+func (m *Metrics) setBalance(predicted, actual float64) {
+	if m.Power != 0 && actual > 0 {
+		m.Balance = predicted / actual
+	}
 }

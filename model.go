@@ -31,6 +31,7 @@ type Model struct {
 	rows        int
 	options     option.Saved
 	time, group string // the columns by which it was judged
+	exposure    string // the input that multiplies the predictions
 	scores      []HeldOutScores
 	notes       check.Notes
 	input       estimator.Input

@@ -46,6 +46,9 @@ type Options struct {
 	// Weight names a column with the weight of each row, for KNet, SVM and Ridge. It is
 	// not an input. A weight of 2 counts as the row twice, and 0 leaves the row out.
 	Weight string
+	// Exposure names a column of numbers above 0, such as years insured, to which the label is in
+	// proportion. KNet learns a rate from the other columns, and predicts it times each row's exposure.
+	Exposure string
 	// Time names the column of dates or numbers that says when a row was recorded, and Group the
 	// one that says whom it is about, such as a patient's ID. The fit is then judged on later rows,
 	// and on new groups. By default a date and a repeating ID are found unasked; [None] says that
@@ -88,8 +91,11 @@ type Options struct {
 	// Trend is a part of Ridge or GP that is not penalised: "constant", "linear", or the
 	// names of the columns that have a slope.
 	Trend []string
-	// Loss is that of Ridge, and Quantile is what the loss gp.Quantile predicts.
-	Loss     gp.Loss
+	// Loss is "squared", "logistic", "huber" or "quantile" for Ridge. KNet also has "poisson",
+	// which is its default with an Exposure, "gamma" and "tweedie", whose Power is between 1 and 2.
+	Loss  gp.Loss
+	Power float64
+	// Quantile is what the loss "quantile" predicts.
 	Quantile float64
 
 	// ClassWeights multiplies the weight of the rows of each class that it names,
@@ -118,7 +124,7 @@ func (o *Options) withDefaults() (*Options, error) {
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
 	}
-	return r, cmp.Or(option.Check(r, string(r.Method)), err)
+	return r, cmp.Or(option.Check(r, string(r.Method)), err, r.settleLoss())
 }
 
 // problem returns the settings of every method, with the given weights of the classes and the rows.
@@ -127,7 +133,7 @@ func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMe
 		Network: knet.Options{
 			Weights: weights,
 			Method:  knet.Method(o.Method), Effort: o.Effort, Sigma: o.Sigma, Lambda: o.Lambda,
-			Width: o.Width, Depth: o.Depth, Features: o.Features,
+			Width: o.Width, Depth: o.Depth, Features: o.Features, Loss: o.networkLoss(), Power: o.Power,
 			ClassWeights: classWeights, Balanced: o.Balanced, NoScale: o.NoScale,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},

@@ -23,6 +23,9 @@ type Predictions struct {
 	// interval, are nil unless they were asked for.
 	Values, SD, Lower, Upper []float64
 
+	// Exposures holds each row's, if the model has one. A value over that is the predicted rate.
+	Exposures []float64
+
 	// Novelty, if it was asked for, holds a p-value for each row. It is uniform on rows
 	// like the training ones, and small far from them.
 	Novelty []float64
@@ -54,8 +57,8 @@ func (p Prediction) isFinite() bool {
 }
 
 // numbers lists the fields that have a number for each row, or are nil.
-func (p *Predictions) numbers() [5]*[]float64 {
-	return [...]*[]float64{&p.Values, &p.SD, &p.Lower, &p.Upper, &p.Novelty}
+func (p *Predictions) numbers() [6]*[]float64 {
+	return [...]*[]float64{&p.Values, &p.SD, &p.Lower, &p.Upper, &p.Novelty, &p.Exposures}
 }
 
 // extend appends the next block of rows, out of n in all.
@@ -74,9 +77,9 @@ func (p *Predictions) extend(block *Predictions, n int) {
 }
 
 func (p *Predictions) row(i int) (one Prediction) {
-	to := [...]*float64{&one.Value, &one.SD, &one.Lower, &one.Upper, &one.Novelty}
+	to := [...]*float64{&one.Value, &one.SD, &one.Lower, &one.Upper, &one.Novelty, nil}
 	for k, from := range p.numbers() {
-		if *from != nil {
+		if *from != nil && to[k] != nil {
 			*to[k] = (*from)[i]
 		}
 	}
@@ -93,6 +96,7 @@ func blankPredictions(target *dataset.Target, n int) *Predictions {
 	if target.Task == dataset.Regress {
 		return &Predictions{
 			Values: make([]float64, n), SD: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n),
+			Exposures: make([]float64, n),
 		}
 	}
 	return &Predictions{

@@ -113,7 +113,7 @@ func (r *request) predict(
 	if err != nil {
 		return nil, err
 	}
-	p := new(Predictions)
+	p := &Predictions{Exposures: r.exposures(samples)}
 	if r.needsPosterior() {
 		if err := r.addPosterior(ctx, p, samples, filled); err != nil {
 			return nil, err

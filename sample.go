@@ -257,6 +257,9 @@ func (j *job) batch(t *dataset.Table) (b passes.Batch, labels []int, err error) 
 		return b, nil, err
 	}
 	truth, err := readTruth(t, j.opts.Label, j.target.Classes)
+	if err == nil {
+		err = checkLabels(string(j.opts.Loss), t, truth)
+	}
 	if err != nil {
 		return b, nil, err
 	}

@@ -26,14 +26,15 @@ import (
 const modelKind = "kernelnet"
 
 type savedModel struct {
-	Method  Method          `json:"method"`
-	Label   string          `json:"label"`
-	Classes []string        `json:"classes,omitempty"`
-	Rows    int             `json:"rows"`
-	Time    string          `json:"time,omitempty"`
-	Group   string          `json:"group,omitempty"`
-	HeldOut []HeldOutScores `json:"held_out,omitempty"`
-	Options option.Saved    `json:"options,omitempty"`
+	Method   Method          `json:"method"`
+	Label    string          `json:"label"`
+	Classes  []string        `json:"classes,omitempty"`
+	Rows     int             `json:"rows"`
+	Time     string          `json:"time,omitempty"`
+	Group    string          `json:"group,omitempty"`
+	Exposure string          `json:"exposure,omitempty"`
+	HeldOut  []HeldOutScores `json:"held_out,omitempty"`
+	Options  option.Saved    `json:"options,omitempty"`
 	check.SavedNotes
 	Samples   estimator.Kind  `json:"samples"`
 	Column    string          `json:"column,omitempty"` // of strings or graphs
@@ -71,7 +72,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	saved := savedModel{
 		Method: m.method, Label: m.label, Classes: m.classes, Rows: m.rows, SavedNotes: m.notes.Save(),
 		Samples: m.input.Kind, Column: m.input.Column, Reading: m.input.Reading,
-		Time: m.time, Group: m.group, HeldOut: m.scores,
+		Time: m.time, Group: m.group, Exposure: m.exposure, HeldOut: m.scores,
 	}
 	saved.Options = m.options
 	if m.input.Encoder != nil {
@@ -104,7 +105,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
 	loaded.time, loaded.group, loaded.scores = saved.Time, saved.Group, saved.HeldOut
 	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column, Reading: saved.Reading}
-	loaded.options = saved.Options
+	loaded.options, loaded.exposure = saved.Options, saved.Exposure
 	err = loaded.options.Restore(new(Options))
 	r.Require(err == nil, "%v", err)
 	if len(saved.Classes) > 0 {
@@ -125,6 +126,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if loaded.estimator, err = method.Load(fitted); err != nil {
 		return err
 	}
+	r.Require(saved.Exposure == "" || loaded.input.Roles("", "", saved.Exposure).Exposure != nil, "its exposure is not among its columns")
 	columns, classes := loaded.estimator.Shape()
 	r.Require(columns == loaded.input.Width(), "its encoder and its method differ in their columns")
 	r.Require(slices.Equal(classes, dense.Span(0, len(loaded.classes))), "its classes do not match its method's")

@@ -25,6 +25,10 @@ type Summary struct {
 	// Time and Group name the columns that were taken for the rows' time and group, if any.
 	Time  string `json:"time,omitempty"`
 	Group string `json:"group,omitempty"`
+	// Loss is empty for classes and for the squared error. Exposure names the one of Columns,
+	// if any, that multiplies the predictions.
+	Loss     string `json:"loss,omitempty"`
+	Exposure string `json:"exposure,omitempty"`
 	// HeldOut scores the training rows that a network set aside. With groups, the new come
 	// first and then the known. The layers' scores are of the same split as the first.
 	HeldOut []HeldOutScores `json:"held_out,omitempty"`
@@ -55,7 +59,7 @@ type Summary struct {
 type HeldOutScores struct {
 	Judging
 	Rows int `json:"rows"`
-	// Scores has "accuracy" and "log_loss", or "rmse" and "r2". See [Metrics].
+	// Scores has "accuracy" and "log_loss", or "rmse", "r2" and any other loss. See [Metrics].
 	Scores map[string]float64 `json:"scores"`
 }
 
@@ -78,7 +82,7 @@ func (m *Model) Summary() Summary {
 	s := Summary{
 		Method: m.method, Label: m.label, Classes: m.Classes(), Probabilities: d.Probabilities,
 		Rows: m.rows, Columns: m.input.Columns(), Layers: d.Layers, Stop: d.Stop, Kernel: d.Kernel, Values: d.Values,
-		Notes: notes.Texts(), Messages: notes, Time: m.time, Group: m.group,
+		Notes: notes.Texts(), Messages: notes, Time: m.time, Group: m.group, Loss: d.Loss.Name, Exposure: m.exposure,
 	}
 	for _, held := range m.scores {
 		held.Scores = maps.Clone(held.Scores)
@@ -86,7 +90,7 @@ func (m *Model) Summary() Summary {
 	}
 	if d.Layers != nil {
 		s.Easier = d.Easier
-		s.Weights = inputWeights(m.Encoder().Inputs(), d)
+		s.Weights = slices.DeleteFunc(inputWeights(m.Encoder().Inputs(), d), func(w Weight) bool { return w.Column == m.exposure })
 		s.Terms = m.input.NameTerms(d.Layers[0].Terms)
 	}
 	return s

@@ -6,24 +6,17 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
-	task, robust := o.Task, o.Loss == gp.Huber || o.Loss == gp.Quantile
+	task := o.Task
 	switch {
 	case o.Method == KNetPaper && task == dataset.Regress:
 		return nil, check.Optionf("the method %s only classifies; to predict a number choose the method %s", KNetPaper, KNet)
-	case o.Loss == gp.Logistic && task == dataset.Regress, robust && task == dataset.Classify:
-		return nil, check.Optionf("the loss %s does not suit that %s; "+
-			"logistic is for classes, huber and quantile for numbers",
-			o.Loss, check.Option("Task"))
-	case o.Method == KNetPaper || o.Loss == gp.Logistic:
+	case o.Method == KNetPaper:
 		task = dataset.Classify
-	case robust:
-		task = dataset.Regress
 	case o.Method == GP && task == dataset.Auto:
 		if numbers, err := t.Target(o.Label, dataset.Regress); err == nil {
 			return numbers, nil

@@ -20,7 +20,7 @@ var files embed.FS
 
 // BuiltinNames returns the names that [Builtin] knows.
 func BuiltinNames() []string {
-	return []string{"adversarial", "diabetes", "digits", "iris", "random", "rings", "shops", "spiral", "wdbc", "wine"}
+	return []string{"adversarial", "claims", "credit", "diabetes", "digits", "iris", "random", "rings", "shops", "spiral", "wdbc", "wine"}
 }
 
 // Builtin returns a data set whose last column is its label:
@@ -34,6 +34,7 @@ func BuiltinNames() []string {
 //   - spiral, adversarial, random and rings: 1,200, 80, 60 and 2,000 rows from
 //     the generators of those names, with seed 0
 //   - shops: the made-up weekly sales of 12 shops over four years
+//   - claims and credit: 8,000 made-up motor policies, and 4,000 made-up loans
 //
 // docs/credits.md gives the sources and their licence.
 func Builtin(name string) (*Table, error) {
@@ -48,6 +49,10 @@ func Builtin(name string) (*Table, error) {
 		return Rings(2000, 0), nil
 	case "shops":
 		return shops()
+	case "claims":
+		return claims()
+	case "credit":
+		return credit()
 	}
 	file, err := files.Open("data/" + name + ".csv.gz")
 	if err != nil {
@@ -63,7 +68,11 @@ func Builtin(name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := FromRecords(records[0], records[1:])
+	return builtin(name, records[0], records[1:])
+}
+
+func builtin(name string, columns []string, records [][]string) (*Table, error) {
+	t, err := FromRecords(columns, records)
 	if err != nil {
 		return nil, err
 	}
@@ -142,11 +151,7 @@ func shops() (*Table, error) {
 			})
 		}
 	}
-	t, err := FromRecords([]string{"week", "shop", "area", "discount", "sales"}, records)
-	if err != nil {
-		return nil, err
-	}
-	return t.WithSource("builtin:shops", nil), nil
+	return builtin("shops", []string{"week", "shop", "area", "discount", "sales"}, records)
 }
 
 // generate calls draw for each row in turn, with x still holding the row before.

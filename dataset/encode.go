@@ -63,6 +63,7 @@ const (
 	otherZone  // an instant whose hour on the clock of training is not known
 	rounded    // a long code that has been through a float
 	notPairs
+	notExposure
 	tooLarge
 )
 
@@ -255,6 +256,9 @@ func refusal(place fault.Place, column string, v value, result outcome, remedy s
 		return check.Inputf("%s, column %s: %s is not a sparse row; write pairs such as 3:0.5 17:1, "+
 			"with finite values and each of the model's indices at most once",
 			place, check.Column(column), cell.Quote(v.String()))
+	case result == notExposure:
+		return check.Inputf("%s, column %s: the exposure is %s; give a number above 0, or leave the row out",
+			place, check.Column(column), cmp.Or(fmt.Sprintf("%.60s", v), "missing"))
 	case math.IsNaN(v.number):
 		return unusable(place, column, v.text)
 	}

@@ -23,6 +23,8 @@ type EncoderOptions struct {
 	Categorical, Numeric []string
 	// Text names columns to encode as free text, which only EveryColumn does unasked.
 	Text []string
+	// Exposure names a column whose numbers stay as they are. Each of its cells must be above 0.
+	Exposure string
 	// NoScale leaves numbers as they are, instead of standardising them.
 	NoScale bool
 	// EveryColumn encodes for a method that learns each column's own shape, as the

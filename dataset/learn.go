@@ -32,6 +32,9 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	}
 	found := findings{ownMissing: opts.OwnMissing}
 	for _, j := range order {
+		if roles[j] == roleExposure {
+			e.add(e.layout[j], exposure{})
+		}
 		if roles[j] >= roleIgnored {
 			continue
 		}
@@ -81,18 +84,19 @@ const (
 	roleNumeric
 	roleText
 	roleIgnored
+	roleExposure
 	roleLabel
 )
 
 // assignRoles returns the columns to consider, in order, and the role of each column.
 func assignRoles(t *Table, opts *EncoderOptions) (order []int, roles []role, err error) {
-	var label []string
-	if opts.Label != "" {
-		label = []string{opts.Label}
+	ifNamed := func(name string) []string {
+		return slices.DeleteFunc([]string{name}, func(s string) bool { return s == "" })
 	}
+	exposed, label := ifNamed(opts.Exposure), ifNamed(opts.Label)
 	typed := slices.DeleteFunc(t.Names(), func(name string) bool { return !t.reading.isCategory(name) })
 	roles = make([]role, len(t.columns))
-	for i, names := range [][]string{opts.Use, typed, opts.Categorical, opts.Numeric, opts.Text, opts.Ignore, label} {
+	for i, names := range [][]string{opts.Use, typed, opts.Categorical, opts.Numeric, opts.Text, opts.Ignore, exposed, label} {
 		r := roleChosen + role(i)
 		for _, name := range names {
 			j, err := t.find(name)

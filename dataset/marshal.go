@@ -150,6 +150,8 @@ func (s savedInput) load(r *container.Reader, take func(n int) []float64) encodi
 			n.lo, n.hi = v[0], v[1]
 		}
 		return n
+	case s.Kind == "exposure":
+		return exposure{}
 	case s.Kind == "text":
 		cells, common := take(1)[0], s.Learned.Unpack(r, textBuckets)
 		if cells >= 1 && !slices.ContainsFunc(common.Value, func(count float64) bool { return count < 1 || count > cells }) {

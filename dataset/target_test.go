@@ -60,6 +60,7 @@ func TestBuiltin(t *testing.T) {
 	shapes := map[string][3]int{
 		"wine": {178, 14, 3}, "iris": {150, 5, 3}, "wdbc": {569, 31, 2}, "digits": {1797, 65, 10}, "diabetes": {442, 11, 0},
 		"spiral": {1200, 3, 3}, "adversarial": {80, 3, 2}, "random": {60, 4, 2}, "rings": {2000, 21, 3}, "shops": {2496, 5, 0},
+		"claims": {8000, 6, 0}, "credit": {4000, 6, 2},
 	}
 	for _, name := range BuiltinNames() {
 		table := must(Builtin(name))

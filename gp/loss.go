@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -34,8 +33,6 @@ const (
 
 const (
 	lossTuningRows = 1000 // a candidate costs several factorisations
-	// huberThreshold, in standard deviations, is 95% efficient on normal noise.
-	huberThreshold = 1.345
 	// The pinball's corner is rounded over these shares of the residuals' spread: widely
 	// in the search, which needs a curvature, and then less and less.
 	searchWidth, middleWidth, finalWidth = 0.25, 0.03, 0.003
@@ -67,7 +64,7 @@ func (p *problem[T]) minimize(ctx context.Context, src *kernelmat.Source, work b
 func (o *RidgeOptions) lossAt(spread, width float64) likelihood.Likelihood {
 	switch o.Loss {
 	case Huber:
-		return likelihood.Huber{Threshold: cmp.Or(o.Threshold, huberThreshold*spread)}
+		return likelihood.Huber{Threshold: cmp.Or(o.Threshold, likelihood.HuberThreshold*spread)}
 	case Quantile:
 		return likelihood.Pinball{Quantile: o.Quantile, Width: width * spread}
 	}
@@ -96,18 +93,6 @@ func (o *RidgeOptions) objectives(lambda, spread float64) []ridge.Newton {
 		}
 	}
 	return []ridge.Newton{final}
-}
-
-func median(v []float64) float64 { return slices.Sorted(slices.Values(v))[len(v)/2] }
-
-// robustSpread estimates the standard deviation of values that may include wild ones.
-func robustSpread(v []float64) float64 {
-	const perDeviation = 0.6745 // the median absolute deviation of a normal variable
-	centre, deviations := median(v), make([]float64, len(v))
-	for i := range v {
-		deviations[i] = math.Abs(v[i] - centre)
-	}
-	return cmp.Or(median(deviations)/perDeviation, stat.Mean(deviations, nil), 1)
 }
 
 // solveLoss fits all rows exactly.

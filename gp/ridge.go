@@ -91,7 +91,7 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen widening[
 	}
 	p := newProblem(d, o.ZeroMean || o.Loss != Squared, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
 	if (o.Loss == Huber || o.Loss == Quantile) && o.Trend != nil { // Newton's method starts at the mean
-		p.mean = median(p.y)
+		p.mean = likelihood.Median(p.y)
 		floats.AddConst(-p.mean, p.y)
 	}
 	s := Summary{Ridge: true, Rows: len(p.y), Mean: p.mean, Noise: o.Lambda, Converged: true}

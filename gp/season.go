@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -81,7 +82,7 @@ func seasonAlong(be backend.Backend, times, y []float64) (s season, found bool) 
 			continue
 		}
 		reach := min(around, f*2/3) // a wandering series has more power at every lower frequency
-		if power > leastProminence*median(powers[f-reach:min(len(powers), f+reach)]) {
+		if power > leastProminence*likelihood.Median(powers[f-reach:min(len(powers), f+reach)]) {
 			// The peak of the parabola through three points.
 			shift := (powers[f+1] - powers[f-1]) / (2 * (2*power - powers[f-1] - powers[f+1]))
 			s.wave, s.period, found = power, s.span*oversampling/(float64(f)+shift), true

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -34,13 +35,13 @@ type lossTrial[T any] struct {
 func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen widening[T],
 	o *RidgeOptions) (best trial[T], spread float64, err error) {
 	const farthest = 3 // spreads that a tamed target may lie from what was expected
-	s := &lossSearch[T]{evidence: newEvidence(p, false), options: o, spread: robustSpread(p.y), folds: p.folds()}
+	s := &lossSearch[T]{evidence: newEvidence(p, false), options: o, spread: likelihood.RobustSpread(p.y), folds: p.folds()}
 	if o.Loss == Logistic { // a fit to one class has no optimum
 		s.folds = slices.DeleteFunc(s.folds, func(f fold[T]) bool { return requireTwoClasses(f.train.y) != nil })
 	}
 	s.modes = make([]*ridge.Mode, len(s.folds))
 	residuals := slices.Clone(p.y)
-	floats.AddConst(-median(p.y), residuals)
+	floats.AddConst(-likelihood.Median(p.y), residuals)
 	// The first round only tells which targets are wild, if there are any.
 	for range 2 {
 		tamed := slices.Clone(p.y)
@@ -58,7 +59,7 @@ func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen 
 		if err != nil {
 			return best, 0, err
 		}
-		best, s.spread = found.trial, max(robustSpread(slices.DeleteFunc(slices.Clone(found.residuals), math.IsNaN)), 1e-3*used)
+		best, s.spread = found.trial, max(likelihood.RobustSpread(slices.DeleteFunc(slices.Clone(found.residuals), math.IsNaN)), 1e-3*used)
 		for i, residual := range found.residuals {
 			if !math.IsNaN(residual) {
 				residuals[i] = residual

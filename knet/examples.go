@@ -1,7 +1,6 @@
 package knet
 
 import (
-	"context"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -26,8 +25,9 @@ type examples struct {
 	weights []float64
 	bytes   float64 // that x keeps in memory
 
-	targets *judge.Targets
-	classes []int // the sorted labels; nil for numbers
+	targets *judge.Targets // of classes
+	classes []int          // their sorted labels
+	values  []float64      // or else the numbers, whose targets depend on the loss
 }
 
 func classExamples(x blas64.General, labels []int, o *Options) (*examples, error) {
@@ -46,7 +46,7 @@ func classExamples(x blas64.General, labels []int, o *Options) (*examples, error
 	return e, nil
 }
 
-func numberExamples(ctx context.Context, x blas64.General, y []float64, o *Options) (*examples, error) {
+func numberExamples(x blas64.General, y []float64, o *Options) (*examples, error) {
 	if err := check.Targets(y, x.Rows); err != nil {
 		return nil, err
 	}
@@ -61,8 +61,8 @@ func numberExamples(ctx context.Context, x blas64.General, y []float64, o *Optio
 	if len(y) < 2 {
 		return nil, check.Inputf("there is only one row; a fit needs at least two")
 	}
-	e.targets, err = judge.Numbers(ctx, y, e.weights)
-	return e, err
+	e.values = y
+	return e, nil
 }
 
 // newExamples also returns the outcome of each example. The weights may be nil.

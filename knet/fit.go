@@ -9,6 +9,7 @@
 package knet
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -53,12 +54,12 @@ type Task struct {
 // network predicted for training rows that it had set aside, so that intervals need no second fit.
 func Train(ctx context.Context, t Task, opts *Options) (*Model, heldout.Predictions, error) {
 	o, err := opts.withDefaults()
-	train := trainInMemory
-	if t.Table != nil {
-		train = trainInPasses
-	}
 	var r trained
-	if err == nil {
+	switch err = cmp.Or(err, o.checkLoss(t)); {
+	case err != nil:
+	case t.Roles.Exposure != nil:
+		r, err = trainRates(ctx, t, *o)
+	default:
 		r, err = train(ctx, t, o)
 	}
 	if err != nil {
@@ -73,8 +74,15 @@ type trained struct {
 	held heldout.Predictions
 }
 
+func train(ctx context.Context, t Task, o *Options) (trained, error) {
+	if t.Table != nil {
+		return trainInPasses(ctx, t, o)
+	}
+	return trainInMemory(ctx, t, o)
+}
+
 func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err error) {
-	g, err := readGiven(t.X, o)
+	g, err := readGiven(t.X, t.Roles.Exposure, o)
 	if err != nil {
 		return r, err
 	}
@@ -92,7 +100,7 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 	if t.Labels != nil {
 		e, err = classExamples(g.rows, t.Labels, o)
 	} else {
-		e, err = numberExamples(ctx, g.rows, t.Values, o)
+		e, err = numberExamples(g.rows, t.Values, o)
 	}
 	if err != nil {
 		return r, err
@@ -105,21 +113,36 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 	if p.Inputs, err = g.inputs(o.Categories, g.denseColumns()); err != nil {
 		return r, err
 	}
+	roles := t.Roles.in(g)
+	if p.Inputs = roles.free(p.Inputs); len(p.Inputs) == 0 && g.front == nil {
+		return r, check.Inputf("there is no column to learn from but the exposure; add one")
+	}
+	var loss layer.Loss
+	if t.Labels == nil {
+		if loss, err = o.underLoss(ctx, &p, e.values, e.weights); err != nil {
+			return r, err
+		}
+	}
 	var sum bags.Stage
 	if p.Split = p.Keys.Honest(); g.front != nil {
 		if sum, err = bags.Fit(ctx, g.front, g.sparse, e.rows, &p); err != nil {
 			return r, err
 		}
 	}
-	kinds, err := kindsOf(ctx, p, Roles{g.places(t.Roles.Time), t.Roles.Dated, g.places(t.Roles.Group)})
+	kinds, err := kindsOf(ctx, p, roles)
 	if err != nil {
 		return r, err
 	}
 	if r, err = fitDefault(ctx, kinds, sum); err != nil {
 		return r, err
 	}
+	if easiest := kinds[0]; p.Targets.Unit != 0 && easiest.clock == nil {
+		if err := balance(ctx, cmp.Or(r.net.Routes.Others[easiest.name], r.net), p); err != nil {
+			return r, err
+		}
+	}
 	for _, n := range r.net.All() {
-		n.Front, n.Classes = g.front, e.classes
+		n.Front, n.Classes, n.Loss = g.front, e.classes, loss
 	}
 	for held := &r.held; held != nil; held = held.Easier {
 		held.Rows = dense.Pick(e.rows, held.Rows)

@@ -18,7 +18,7 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/timeline"
 )
 
-// Roles says which columns of a [Task] come from the rows' time and group. A list is
+// Roles says which columns of a [Task] come from the rows' time, group and exposure. A list is
 // empty if that key is no input.
 type Roles struct {
 	// Time has the column of the time itself, and then any of a date's cycles that are longer than a week.
@@ -26,6 +26,8 @@ type Roles struct {
 	// Dated says that the times are a date's, in seconds.
 	Dated bool
 	Group []int
+	// Exposure has the column, with numbers above 0, that multiplies the prediction and is no input.
+	Exposure []int
 }
 
 const (
@@ -176,4 +178,15 @@ func (r trained) under(k kind, s *loop.State, effects *column.Stage) trained {
 		n.Routes.Others[r.held.Kind], r.net.Routes = r.net, layer.Routes{}
 	}
 	return trained{n, held}
+}
+
+// in returns the roles among the columns that the layers read.
+func (r Roles) in(g given) Roles {
+	r.Time, r.Group, r.Exposure = g.places(r.Time), g.places(r.Group), g.places(r.Exposure)
+	return r
+}
+
+// free returns the inputs that any layer may read.
+func (r Roles) free(inputs []columns.Input) []columns.Input {
+	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool { return slices.Contains(r.Exposure, in.Column) })
 }

@@ -28,7 +28,8 @@ type given struct {
 	front  *layer.Front // without its models; nil if the rows are dense
 }
 
-func readGiven(x mat.Matrix, o *Options) (g given, err error) {
+// readGiven checks x. If that is sparse, the columns to keep are read as they are.
+func readGiven(x mat.Matrix, keep []int, o *Options) (g given, err error) {
 	if !sparse.Is(x) {
 		if g.rows, err = check.Matrix("x", x); err != nil || o.Texts == nil {
 			return g, err
@@ -45,7 +46,7 @@ func readGiven(x mat.Matrix, o *Options) (g given, err error) {
 		return g, check.Inputf("x has %d columns, over the limit of %d; hash them into fewer", width, layer.MaxSparseColumns)
 	}
 	if o.Method != Paper {
-		if g.front, err = newFront(g.sparse, o); err != nil {
+		if g.front, err = newFront(g.sparse, keep, o); err != nil {
 			return g, err
 		}
 	}
@@ -81,7 +82,7 @@ func hashOf(row sparse.Row) float64 {
 }
 
 // newFront decides which columns of x the layers read as they are. It returns nil for all.
-func newFront(x *sparse.Matrix, o *Options) (*layer.Front, error) {
+func newFront(x *sparse.Matrix, keep []int, o *Options) (*layer.Front, error) {
 	rows, width := x.Dims()
 	f, others := &layer.Front{Columns: width}, width
 	next := 0
@@ -116,6 +117,9 @@ func newFront(x *sparse.Matrix, o *Options) (*layer.Front, error) {
 		for column := c.Column; column < c.Column+c.Width; column++ {
 			filled[int32(column)] = math.MaxInt
 		}
+	}
+	for _, column := range keep {
+		filled[int32(column)] = math.MaxInt
 	}
 
 	if sparse.Pays(counted, others, entries) {

@@ -60,6 +60,10 @@ type Options struct {
 	// RidgeWeighted, its random Fourier features (default 300) for Paper.
 	Features int
 
+	// Loss is that of a numeric target. Power fixes that of Tweedie, between 1 and 2.
+	Loss  Loss
+	Power float64
+
 	// Categories lists the inputs that are categories; all other columns are numbers.
 	// Categories, Texts, Weights, ClassWeights and Balanced apply to RidgeWeighted only.
 	Categories []Category

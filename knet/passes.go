@@ -72,13 +72,14 @@ func refineOn(ctx context.Context, t Task, n *layer.Network, o *Options) (_ *loo
 	if err != nil {
 		return nil, err
 	}
+	p.Inputs = t.Roles.in(g).free(p.Inputs)
 	table := *t.Table
 	table.Codes = map[int]int{}
 	for column, count := range t.Table.Codes {
 		table.Codes[g.place(column)] = count
 	}
 	stage := refine.Stage{Table: &table}
-	if p.Targets, stage.Weigh, err = sampleTargets(t, p.From.Output, o); err != nil {
+	if p.Targets, stage.Weigh, err = sampleTargets(t, n, o); err != nil {
 		return nil, err
 	}
 	p.X, p.Held = blocks.Held(g.rows), dense.Span(g.rows.Rows-table.Held, g.rows.Rows)
@@ -97,7 +98,7 @@ func fitSample(ctx context.Context, t Task, o Options) (trained, error) {
 
 // sampleTargets returns the sample's targets in the units of a network's scores, and the
 // factor by which they have multiplied the weight of a row with a given target.
-func sampleTargets(t Task, out layer.Output, o *Options) (*judge.Targets, func(y float64) float64, error) {
+func sampleTargets(t Task, n *layer.Network, o *Options) (*judge.Targets, func(y float64) float64, error) {
 	own := o.Weights
 	if own == nil {
 		own = slices.Repeat([]float64{1}, len(t.Labels)+len(t.Values))
@@ -105,7 +106,7 @@ func sampleTargets(t Task, out layer.Output, o *Options) (*judge.Targets, func(y
 	weights := slices.Clone(own)
 	if t.Labels == nil {
 		factor := float64(len(own)) / floats.Sum(own)
-		return judge.Standardised(t.Values, weights, out.Offset[0], out.Gain), func(float64) float64 { return factor }, nil
+		return targetsOf(n, t.Values, weights), func(float64) float64 { return factor }, nil
 	}
 	classes, class, err := o.weighClasses(t.Labels, weights)
 	if err != nil {

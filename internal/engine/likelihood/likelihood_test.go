@@ -25,6 +25,13 @@ func TestExpandAgreesWithTheDistribution(t *testing.T) {
 		"Poisson": {Poisson{}, []float64{0.7}, 3, func(s []float64, y float64) float64 {
 			return distuv.Poisson{Lambda: math.Exp(s[0])}.LogProb(y) - distuv.Poisson{Lambda: y}.LogProb(y)
 		}},
+		"Gamma": {Gamma{}, []float64{0.7}, 3, func(s []float64, y float64) float64 {
+			return distuv.Exponential{Rate: math.Exp(-s[0])}.LogProb(y) - distuv.Exponential{Rate: 1 / y}.LogProb(y)
+		}},
+		"Tweedie": {Tweedie{Power: 1.5}, []float64{0.7}, 3, func(s []float64, y float64) float64 {
+			root := math.Exp(s[0] / 2)
+			return -2 * math.Pow(math.Sqrt(y)-root, 2) / root
+		}},
 		"Logistic": {Logistic{}, []float64{1.5}, 0, func(s []float64, y float64) float64 {
 			return distuv.Bernoulli{P: 1 / (1 + math.Exp(-s[0]))}.LogProb(y)
 		}},

@@ -1,6 +1,7 @@
 package likelihood
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,7 +13,14 @@ import (
 const straightShare = 0.02
 
 // Huber is half the squared error up to Threshold, and goes on in a straight line.
-type Huber struct{ Threshold float64 }
+type Huber struct {
+	Threshold float64
+	// Cautious gives the whole curvature of that parabola, so that no step overshoots.
+	Cautious bool
+}
+
+// HuberThreshold, in standard deviations, is 95% efficient on normal noise.
+const HuberThreshold = 1.345
 
 func (h Huber) Expand(slope, curvature, scores []float64, y float64) float64 {
 	miss := y - scores[0]
@@ -20,6 +28,9 @@ func (h Huber) Expand(slope, curvature, scores []float64, y float64) float64 {
 		return Gaussian{}.Expand(slope, curvature, scores, y)
 	}
 	slope[0], curvature[0] = math.Copysign(h.Threshold, miss), straightShare*h.Threshold/math.Abs(miss)
+	if h.Cautious {
+		curvature[0] /= straightShare
+	}
 	return h.Threshold * (math.Abs(miss) - h.Threshold/2)
 }
 
@@ -48,3 +59,16 @@ func (p Pinball) Start(y, weights []float64) []float64 {
 
 func (Pinball) Answer([]float64) {}
 func (Pinball) Dispersed() bool  { return true }
+
+// Median returns the middle value, or the higher of two.
+func Median(v []float64) float64 { return slices.Sorted(slices.Values(v))[len(v)/2] }
+
+// RobustSpread estimates the standard deviation of values that may include wild ones. It is never 0.
+func RobustSpread(v []float64) float64 {
+	const perDeviation = 0.6745 // the median absolute deviation of a normal variable
+	centre, deviations := Median(v), make([]float64, len(v))
+	for i := range v {
+		deviations[i] = math.Abs(v[i] - centre)
+	}
+	return cmp.Or(Median(deviations)/perDeviation, stat.Mean(deviations, nil), 1)
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/knet"
 	"github.com/kernelnet/kernelnet/svm"
@@ -57,6 +58,7 @@ type Description struct {
 	Stop          knet.Stop
 	ColumnWeights func(visit func(column int, weight float64)) // of the encoded columns, which may be millions
 	Kernel        string
+	Loss          score.Loss // if it is one by which numbers are scored
 	Values        map[string]float64
 	Notes         check.Notes
 }

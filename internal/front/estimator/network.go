@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -38,13 +39,15 @@ func (in *Input) Categories() (categories []knet.Category) {
 	return categories
 }
 
-// Roles locates the columns of the rows' time and group, by their names, among the encoded ones.
-func (in *Input) Roles(time, group string) (r knet.Roles) {
+// Roles locates the columns of the rows' time, group and exposure, by their names, among the encoded ones.
+func (in *Input) Roles(time, group, exposure string) (r knet.Roles) {
 	if in.Encoder == nil {
 		return r
 	}
 	for _, column := range in.Encoder.Inputs() {
 		switch all := dense.Span(column.Offset, column.Offset+column.Width); column.Name {
+		case exposure:
+			r.Exposure = all
 		case group:
 			r.Group = all
 		case time:
@@ -106,6 +109,10 @@ func (in *Input) NameTerms(terms [][]int) (named [][]string) {
 func describeNetwork(m *knet.Model) Description {
 	d := Description{
 		Probabilities: m.Classes() != nil, Layers: m.Layers(), Easier: m.Easier(), Stop: m.Stop(), ColumnWeights: m.DoColumnWeights,
+	}
+	if loss, power, threshold := m.Loss(); loss != "" {
+		d.Loss, d.Values = score.Loss{Name: string(loss), Power: power, Threshold: threshold}, map[string]float64{}
+		d.addNonZero(map[string]float64{"power": power, "huber_threshold": threshold})
 	}
 	if m.Method() == knet.Paper && d.Stop == knet.AtLimit {
 		d.Notes.Addf("the network stopped at its limit of %d layers; %s sets another", len(d.Layers), check.Option("Depth"))

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -59,6 +60,9 @@ func describeRegression[M interface {
 	}
 	if d.Probabilities = fit.Loss == gp.Logistic; d.Probabilities {
 		delete(d.Values, "noise_variance")
+	}
+	if fit.Loss == gp.Huber {
+		d.Loss = score.Loss{Name: string(fit.Loss), Threshold: fit.Threshold}
 	}
 	d.addNonZero(map[string]float64{
 		"jitter": fit.Jitter, "landmarks": float64(fit.Landmarks), "leave_one_out_rmse": fit.LeaveOneOutRMSE,

@@ -27,8 +27,8 @@ func TestEveryOptionHasOneRow(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	for want, o := range map[string]kernelnet.Options{
-		`the loss "hinge" is unknown; choose squared, logistic, huber or quantile`:             {Loss: "hinge"},
-		"Options.C does not apply to the method ridge; leave it out, or choose the method svm": {C: 1},
+		`the loss "hinge" is unknown; choose squared, logistic, poisson, gamma, tweedie, huber or quantile`: {Loss: "hinge"},
+		"Options.C does not apply to the method ridge; leave it out, or choose the method svm":              {C: 1},
 	} {
 		if err := option.Check(&o, "ridge"); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)

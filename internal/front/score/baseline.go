@@ -10,6 +10,10 @@ import (
 // chance: whether the rows' mean gain in some loss is over two standard errors.
 // Rows of one group err together, so if there are groups, each is one observation.
 
+// plainGain is a share of the baseline's loss that needs no test. In a long tail, a few rows
+// hold so much of such a gain that its standard error is large too.
+const plainGain = 0.25
+
 // BeatsRates compares log losses with those of the rates of the classes.
 func BeatsRates(actual []int, losses, rates []float64, w Weights, groups []string) bool {
 	gains := make([]float64, len(actual))
@@ -38,9 +42,7 @@ func BeatsMean(actual, predicted []float64, w Weights, groups []string) bool {
 		constant, model := (v-mean)/sd, (v-predicted[row])/sd
 		gains[row] = constant*constant - model*model
 	}
-	// In a long tail, a few rows hold so much of a plain gain that its standard error is large too.
-	const plain = 0.25
-	return stat.Mean(gains, w) > plain || clearlyPositive(gains, w, groups)
+	return stat.Mean(gains, w) > plainGain || clearlyPositive(gains, w, groups)
 }
 
 func clearlyPositive(gains []float64, w Weights, groups []string) bool {

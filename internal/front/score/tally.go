@@ -17,8 +17,10 @@ type Tally struct {
 
 	LogLoss, Brier             float64
 	RMSE, MAE, Coverage, Width float64
-	// Mean and SD are those of the true numbers.
-	Mean, SD float64
+	// Mean and SD are those of the true numbers, and Predicted is the mean of the predictions.
+	Mean, SD, Predicted float64
+	// Loss is the mean of the losses that were given.
+	Loss float64
 
 	weight float64
 }
@@ -75,8 +77,8 @@ func (t *Tally) Accuracy() (plain, balanced float64) {
 	return Accuracy(actual, predicted, len(t.Weights), w)
 }
 
-// AddNumbers takes in rows with a numeric target. The ends of their intervals may be nil.
-func (t *Tally) AddNumbers(actual, predicted, lower, upper []float64, w Weights) {
+// AddNumbers takes in rows with a numeric target. The ends of their intervals, and their losses, may be nil.
+func (t *Tally) AddNumbers(actual, predicted, lower, upper, losses []float64, w Weights) {
 	share := t.admit(len(actual), w)
 	rmse, mae, _ := Errors(actual, predicted, w)
 	blendRoots(&t.RMSE, rmse, share)
@@ -85,6 +87,9 @@ func (t *Tally) AddNumbers(actual, predicted, lower, upper []float64, w Weights)
 	blendRoots(&t.SD, sd, share)
 	t.SD = math.Hypot(t.SD, math.Sqrt(share*(1-share))*(mean-t.Mean))
 	blend(&t.Mean, mean, share)
+	if blend(&t.Predicted, stat.Mean(predicted, w), share); losses != nil {
+		blend(&t.Loss, stat.Mean(losses, w), share)
+	}
 	if lower != nil {
 		coverage, width := Coverage(actual, lower, upper, w)
 		blend(&t.Coverage, coverage, share)

@@ -17,6 +17,8 @@ type Outcome struct {
 	Labels                        []int
 	Probabilities                 *mat.Dense
 	Values, Lower, Upper, Weights []float64
+	Exposures                     []float64
+	Losses                        []float64 // which are tallied, but not kept
 }
 
 // Outcomes tallies any number of rows, and keeps an even sample of them.
@@ -41,7 +43,7 @@ func (all *Outcomes) Add(o Outcome) {
 	var actual []int
 	before, kept := all.Rows, &all.kept
 	if kept.Truth.Task = o.Truth.Task; o.Truth.Task == dataset.Regress {
-		all.AddNumbers(o.Truth.Values, o.Values, o.Lower, o.Upper, o.Weights)
+		all.AddNumbers(o.Truth.Values, o.Values, o.Lower, o.Upper, o.Losses, o.Weights)
 	} else {
 		all.Classes, actual = o.Truth.Match(all.Classes)
 		all.AddClasses(actual, o.Labels, len(all.Classes), o.Probabilities, o.Weights)
@@ -65,6 +67,7 @@ func (all *Outcomes) Add(o Outcome) {
 		put(&kept.Values, at, o.Values, row, 1)
 		put(&kept.Lower, at, o.Lower, row, 1)
 		put(&kept.Upper, at, o.Upper, row, 1)
+		put(&kept.Exposures, at, o.Exposures, row, 1)
 		put(&kept.Weights, at, o.Weights, row, 1)
 	}
 }

@@ -27,11 +27,22 @@ func Numbers(ctx context.Context, y, weights []float64) (*Targets, error) {
 
 // Standardised is like [Numbers] in given units.
 func Standardised(y, weights []float64, centre, scale float64) *Targets {
+	return inUnits(likelihood.Gaussian{}, y, weights, centre, scale)
+}
+
+// Robust is like [Standardised] under Huber's loss, whose threshold is in the caller's units.
+func Robust(y, weights []float64, centre, scale, threshold float64) *Targets {
+	t := inUnits(likelihood.Huber{Threshold: threshold / scale, Cautious: true}, y, weights, centre, scale)
+	t.kind = numbers{length: 1} // of a fit to the tamed values
+	return t
+}
+
+func inUnits(l likelihood.Likelihood, y, weights []float64, centre, scale float64) *Targets {
 	units, values := Targets{Centre: centre, Scale: scale}, make([]float64, len(y))
 	for i, v := range y {
 		values[i] = units.Encode(v)
 	}
-	t := Under(likelihood.Gaussian{}, values, weights)
+	t := Under(l, values, weights)
 	t.Centre, t.Scale, t.Positive = centre, scale, floats.Min(y) >= 0
 	return t
 }

@@ -23,7 +23,9 @@ func (t *Targets) output(bias []float64) layer.Output {
 	if t.rarity != nil {
 		floats.Add(offset, t.rarity)
 	}
-	return layer.Output{Gain: t.Scale, Offset: offset, Likelihood: t.link(t), NeverNegative: t.Positive && t.Offsets.Rows == 0}
+	return layer.Output{
+		Gain: t.Scale, Offset: offset, Likelihood: t.link(t), NeverNegative: t.Positive, Unit: t.Unit, Most: t.Most,
+	}
 }
 
 // Answers returns the probabilities, or the target, of the judge's rows.

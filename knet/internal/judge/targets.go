@@ -25,6 +25,10 @@ type Targets struct {
 	Counts, shares []float64
 	// A target in the caller's units is Centre + Scale·Y.
 	Centre, Scale float64
+	// Unit is set under a log link, where that target is Unit·Y instead. No answer is above Most units.
+	Unit, Most float64
+	// Tamed, if set, is Y with each wild value brought near to the fit, for a least-squares fit to use.
+	Tamed []float64
 	// Positive says that no target is below 0, in those units.
 	Positive bool
 	// Width is the number of the network's scores.
@@ -66,7 +70,7 @@ func (t *Targets) weigh() *Targets {
 // Select returns the targets of some rows. They keep their start and units, so the
 // scores of fits to different rows can be compared and added.
 func (t Targets) Select(rows []int) *Targets {
-	t.Rows, t.Classes = t.Pick(rows), dense.Pick(t.Classes, rows)
+	t.Rows, t.Classes, t.Tamed = t.Pick(rows), dense.Pick(t.Classes, rows), dense.Pick(t.Tamed, rows)
 	return t.weigh()
 }
 
@@ -79,14 +83,27 @@ func (t Targets) After(offsets blas64.General) *Targets {
 // Outputs returns the number of free scores.
 func (t *Targets) Outputs() int { return len(t.Start) }
 
-// Encode returns the Y of a target in the caller's units.
+// Encode returns a target, or under a log link a score, in the units of the fit.
 func (t *Targets) Encode(target float64) float64 { return (target - t.Centre) / cmp.Or(t.Scale, 1) }
+
+// Observe returns the Y of a target in the caller's units.
+func (t *Targets) Observe(target float64) float64 { return t.Encode(target) / cmp.Or(t.Unit, 1) }
+
+// ForRidge returns the rows whose slopes a least-squares fit should predict.
+func (t *Targets) ForRidge() *likelihood.Rows {
+	if t.Tamed == nil {
+		return &t.Rows
+	}
+	tamed := t.Rows
+	tamed.Likelihood, tamed.Y = likelihood.Gaussian{}, t.Tamed
+	return &tamed
+}
 
 // Residuals returns what a ridge fit to the rows should predict: the slopes of their losses
 // at the start. Such a fit is, up to its length, the first Newton step.
 func (t *Targets) Residuals(rows []int) *blocks.Source {
 	return blocks.New(len(rows), t.Outputs(), func(dst blas64.General, lo int) {
-		e := t.Expansion()
+		e := t.ForRidge().Expansion()
 		for i, row := range rows[lo : lo+dst.Rows] {
 			e.At(row, nil)
 			copy(dense.Row(dst, i), e.Slope)
@@ -114,7 +131,7 @@ func (t *Targets) Gather(rows []int) (y blas64.General, weights []float64) {
 // Hardness tells use the squared error of a ridge fit's scores for each of the rows, and
 // the lead of its best class over the next, which is 0 for a number.
 func (t *Targets) Hardness(scores blas64.General, rows []int, use func(row int, loss, margin float64)) {
-	e := t.Expansion()
+	e := t.ForRidge().Expansion()
 	for i, row := range rows {
 		e.At(row, nil)
 		floats.Sub(e.Slope, dense.Row(scores, i))

@@ -27,6 +27,10 @@ type savedModel struct {
 	Gain          float64          `json:"gain"`
 	Offset        container.Matrix `json:"offset"`
 	NeverNegative *bool            `json:"never_negative,omitempty"`
+	Unit          float64          `json:"unit,omitempty"`
+	Most          float64          `json:"most,omitempty"`
+	Exposure      *int             `json:"exposure,omitempty"`
+	Loss          Loss             `json:"loss,omitzero"`
 	ColumnWeights container.Matrix `json:"column_weights"`
 	Stop          Stop             `json:"stop"`
 	Sparse        *savedFront      `json:"sparse,omitempty"`
@@ -74,6 +78,7 @@ func (n *Network) save(w *container.Writer) savedModel {
 		Mean: w.Vector(n.scaling.mean), Factor: w.Vector(n.scaling.factor),
 		RankValues: w.Matrix(n.ranks.value), Ranks: w.Matrix(n.ranks.rank),
 		Gain: n.Output.Gain, Offset: w.Vector(n.Output.Offset),
+		Unit: n.Output.Unit, Most: n.Output.Most, Exposure: n.Exposure, Loss: n.Loss,
 		ColumnWeights: w.Vector(n.ColumnWeights),
 	}
 	if n.Output.NeverNegative != n.multiplies() {
@@ -116,6 +121,9 @@ func (saved *savedModel) load(r *container.Reader) *Network {
 			ranks{r.Matrix(saved.RankValues), r.Matrix(saved.Ranks)},
 		},
 		Output: Output{Gain: saved.Gain, Offset: r.Vector(saved.Offset), Likelihood: likelihood.Gaussian{}},
+	}
+	if n.Exposure, n.Loss = saved.Exposure, saved.Loss; saved.Unit != 0 {
+		n.Output.Unit, n.Output.Most, n.Output.Likelihood = saved.Unit, saved.Most, likelihood.Poisson{}
 	}
 	if n.Classes != nil {
 		n.Output.Likelihood = likelihood.Multinomial{}
@@ -161,6 +169,8 @@ func (n *Network) checkShapes(r *container.Reader) {
 	}
 	r.Require(columns > 0 && len(n.scaling.factor) == columns && len(n.ColumnWeights) == columns,
 		"its columns do not agree")
+	r.Require(n.Exposure == nil || n.Classes == nil && *n.Exposure >= 0 && *n.Exposure < columns, "its exposure is not among its columns")
+	r.Require(n.Output.Unit == 0 || n.Classes == nil && n.Output.Unit > 0 && n.Output.Most > 0, "its link is out of range")
 	bounded := len(n.scaling.low)
 	r.Require(bounded == len(n.scaling.high) && (bounded == 0 || bounded == columns), "its bounds do not agree")
 	r.Require(n.Classes == nil || len(n.Classes) > 1 && slices.IsSorted(n.Classes),

@@ -25,11 +25,14 @@ type Network struct {
 	Layers []Layer
 	Output Output
 	Routes Routes
+	// Exposure, if set, is the column that multiplies the answers. No layer reads it.
+	Exposure *int
 
 	Method        string
 	Classes       []int // nil for a numeric target
 	ColumnWeights []float64
 	Stop          Stop
+	Loss          Loss
 }
 
 // On returns a copy of n that is prepared for a backend of one thread.
@@ -74,6 +77,9 @@ func (n *Network) Forward(be backend.Backend, x blas64.General, depth int, s *Si
 func (n *Network) ownAnswers(be backend.Backend, x blas64.General, s *Signals) blas64.General {
 	n.Forward(be, x, len(n.Layers), s)
 	n.Output.Answer(s.scores)
+	for i := 0; n.Exposure != nil && i < x.Rows; i++ {
+		s.scores.Data[i] *= dense.Row(x, i)[*n.Exposure]
+	}
 	return s.scores
 }
 

@@ -16,6 +16,17 @@ type Output struct {
 	Likelihood likelihood.Likelihood
 	// NeverNegative raises an answer below 0 to 0, which is nearer to any target that training saw.
 	NeverNegative bool
+	// Under a log link, the answer is held to Most, and then multiplied by Unit. Otherwise both are 0.
+	Unit, Most float64
+}
+
+// Loss records what a network of numbers minimised, if that was not the squared error.
+type Loss struct {
+	Name string `json:"name"`
+	// Power is that of the mean with which the variance goes, under a log link.
+	Power float64 `json:"power,omitempty"`
+	// Threshold is Huber's, in the target's units.
+	Threshold float64 `json:"threshold,omitempty"`
 }
 
 // Answer turns rows of scores into probabilities or into the target, in place.
@@ -27,6 +38,9 @@ func (o Output) Answer(scores blas64.General) {
 		}
 		if o.Likelihood.Answer(row); o.NeverNegative {
 			row[0] = max(row[0], 0)
+		}
+		if o.Unit != 0 {
+			row[0] = o.Unit * min(row[0], o.Most)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Long: `Score a model beside the base rates or the mean, and warn if it is no better.
 
   classes   accuracy, balanced accuracy, log loss, Brier, AUC, average precision, confusion
-  a number  RMSE, mean absolute error, R², and the coverage and width of intervals`,
+  a number  RMSE, mean absolute error, R², the model's own loss, and the coverage and width of intervals`,
 		Example: `  knet eval wine.knet builtin:wine
   knet eval loans.knet last-month.csv --threshold bad=0.1 --weight amount
   knet eval digits.knet images.npy --labels labels.npy --json`,

@@ -64,6 +64,12 @@ func modelFacts(s kernelnet.Summary) []report.Fact {
 		add("predicts", s.Label+", a number")
 	}
 	add("from", cell.Count(len(s.Columns), "column")+": "+cell.List(s.Columns))
+	if s.Loss != "" {
+		add("loss", s.Loss)
+	}
+	if s.Exposure != "" {
+		add("exposure", s.Exposure)
+	}
 	if s.Time != "" {
 		add("time", s.Time)
 	}
@@ -104,6 +110,8 @@ func scoreOn(s kernelnet.Summary, how kernelnet.Judging) string {
 	switch {
 	case s.Method == kernelnet.KNetPaper:
 		return "training accuracy"
+	case s.Loss != "":
+		return "loss explained on " + how.Describe()
 	case s.Classes == nil:
 		return "R² on " + how.Describe()
 	}
@@ -111,7 +119,7 @@ func scoreOn(s kernelnet.Summary, how kernelnet.Judging) string {
 }
 
 // printHeldOut sets the kinds of held-out row side by side.
-func printHeldOut(w io.Writer, held []kernelnet.HeldOutScores) {
+func printHeldOut(w io.Writer, held []kernelnet.HeldOutScores, loss string) {
 	if held == nil {
 		return
 	}
@@ -124,7 +132,7 @@ func printHeldOut(w io.Writer, held []kernelnet.HeldOutScores) {
 	}
 	line("\nheld out", kernelnet.HeldOutScores.Describe)
 	line("rows", func(kind kernelnet.HeldOutScores) string { return strconv.Itoa(kind.Rows) })
-	for _, f := range slices.Concat(scores(&kernelnet.Metrics{Classes: []string{}, HasLogLoss: true}), scores(new(kernelnet.Metrics))) {
+	for _, f := range slices.Concat(scores(&kernelnet.Metrics{Classes: []string{}, HasLogLoss: true}), scores(&kernelnet.Metrics{Loss: loss})) {
 		if value, ok := held[0].Scores[f.key]; ok {
 			f.value = value
 			line(f.name, func(kind kernelnet.HeldOutScores) string { return f.text(kind.Scores[f.key]) })
@@ -136,7 +144,7 @@ func printLayers(w io.Writer, s kernelnet.Summary) {
 	if s.Layers == nil {
 		return
 	}
-	printHeldOut(w, s.HeldOut)
+	printHeldOut(w, s.HeldOut, s.Loss)
 	if fmt.Fprintln(w); s.Easier != nil && s.HeldOut != nil && s.HeldOut[0].Groups == kernelnet.NewGroups {
 		fmt.Fprintln(w, "the network for new groups:")
 	} else if s.Easier != nil {

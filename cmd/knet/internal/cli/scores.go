@@ -6,10 +6,12 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/front/score"
 )
 
 // maxPrintedClasses is the most classes whose confusion matrix fits a wide screen.
@@ -56,6 +58,10 @@ func scores(m *kernelnet.Metrics) (list []figure) {
 	add(m.HasLogLoss, "brier", "Brier", "%.4f", m.Brier)
 	add(m.HasAUC, "auc", "AUC", "%.4f", m.AUC)
 	add(m.HasAUC, "average_precision", "average precision", "%.4f", m.AveragePrecision)
+	if loss := (score.Loss{Name: m.Loss}); m.Loss != "" {
+		add(true, loss.Key(), strings.ReplaceAll(loss.Key(), "_", " "), inLabelUnits, m.MeanLoss)
+	}
+	add(m.Balance != 0, "balance", "predicted ÷ actual", "%.4f", m.Balance)
 	add(!classes, "rmse", "RMSE", inLabelUnits, m.RMSE)
 	add(!classes, "mae", "MAE", inLabelUnits, m.MAE)
 	add(!classes, "r2", "R²", "%.4f", m.R2)
@@ -88,7 +94,7 @@ func scoreLines(v *kernelnet.Validation) (lines []report.Score) {
 		lines = append(lines, line)
 	}
 	if needsPooledR2(v) {
-		line := report.Score{Name: "R², pooled", Value: fmt.Sprintf("%.4f", v.Pooled.R2), Baseline: "0.0000"}
+		line := report.Score{Name: "R², pooled", Value: fmt.Sprintf("%.4f", v.Pooled.R2), Baseline: fmt.Sprintf("%.4f", v.Pooled.Baseline.R2)}
 		if v.Known != nil {
 			line.Known = fmt.Sprintf("%.4f", v.Known.Pooled.R2)
 		}
@@ -104,7 +110,9 @@ func needsPooledR2(v *kernelnet.Validation) bool {
 }
 
 func baselineName(m *kernelnet.Metrics) string {
-	if m.Classes == nil {
+	if m.Loss != "" {
+		return "baseline"
+	} else if m.Classes == nil {
 		return "the mean"
 	}
 	return "base rates"
@@ -126,6 +134,9 @@ func printScores(w io.Writer, v *kernelnet.Validation) {
 	}
 	if m.HasAUC && m.Positive != "" {
 		fmt.Fprintf(w, "AUC and average precision are of the class %s; --positive names another.\n", cell.Quote(m.Positive))
+	}
+	if m.Loss == "tweedie" {
+		fmt.Fprintf(w, "The deviance is Tweedie's, of the power %v.\n", m.Power)
 	}
 	if m.Classes != nil && !m.HasLogLoss {
 		fmt.Fprintln(w, "Log loss, Brier, AUC and average precision need a model with probabilities: "+
@@ -199,5 +210,7 @@ func addVerdict(object map[string]any, m *kernelnet.Metrics) {
 	add(m.WeightedConfusion != nil, "weighted_confusion", m.WeightedConfusion)
 	add(m.Decisions != nil, "thresholds", m.Decisions)
 	add(m.HasAUC && m.Positive != "", "positive", m.Positive)
+	add(m.Loss != "", "loss", m.Loss)
+	add(m.Power != 0, "power", m.Power)
 	add(m.Interval > 0, "interval", m.Interval)
 }

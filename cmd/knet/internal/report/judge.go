@@ -26,6 +26,8 @@ const (
 func (page *Page) AddPredictions(v *kernelnet.Validation) {
 	page.Metrics = v.Pooled
 	switch {
+	case v.Pooled.Power != 0:
+		page.Judging = append([]Chart{liftChart(v)}, errorCharts(v)...)
 	case v.Pooled.Classes == nil:
 		page.Judging = errorCharts(v)
 	case v.Pooled.HasAUC:
@@ -127,6 +129,31 @@ func binMeans(x, y, weights []float64) (xs, ys []float64) {
 		order = order[size:]
 	}
 	return xs, ys
+}
+
+// liftChart shows how well the predicted rates sort the rows, and whether they come true.
+func liftChart(v *kernelnet.Validation) Chart {
+	predicted, actual, weights := slices.Clone(v.Predictions.Values), slices.Clone(v.Truth.Values), v.Weights
+	scale := "mean"
+	if exposures := v.Predictions.Exposures; exposures != nil {
+		floats.Div(predicted, exposures)
+		floats.Div(actual, exposures)
+		if scale, weights = "rate", slices.Clone(exposures); v.Weights != nil {
+			floats.Mul(weights, v.Weights)
+		}
+	}
+	stated, came := binMeans(predicted, actual, weights)
+	groups := make([]float64, len(stated))
+	for k := range groups {
+		groups[k] = float64(k + 1)
+	}
+	p, overall := New("", "group", scale), stat.Mean(actual, weights)
+	p.Add(guide(1, overall, float64(len(groups)), overall))
+	addDottedLine(p, groups, stated, Color(0))
+	addDottedLine(p, groups, came, Color(1))
+	p.X.Tick.Marker, p.Y.Min = roundTicks{whole: true}, 0
+	caption := "Rows in equal groups, by their predicted " + scale + ". The dashed line is that of all rows."
+	return Chart{Title: "Lift", Caption: caption, Legend: []string{"predicted", "actual"}, Plot: p}
 }
 
 func errorCharts(v *kernelnet.Validation) []Chart {

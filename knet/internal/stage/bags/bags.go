@@ -22,9 +22,6 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/stage/column"
 )
 
-// quickFolds are those of the column layer whose errors the bags learn from.
-const quickFolds = 3
-
 // Stage adds the bags' own scores to the network's, or puts them in their place. With many
 // classes and few rows, the other layers can lose much of what those scores say.
 type Stage struct{ sum *layer.Sum } // nil if no bag has a model
@@ -108,14 +105,9 @@ func Fit(ctx context.Context, f *layer.Front, x *sparse.Matrix, rows []int, p *l
 // denseScores returns the rows' offsets, plus what a quick column layer predicts when it has not seen them.
 // Left in the target, the effects of the dense columns would be noise that hides those of the words.
 func denseScores(ctx context.Context, p loop.Problem) (blas64.General, error) {
-	scores, quick := dense.New(p.X.Rows, p.Targets.Outputs()), &column.Stage{MostFolds: quickFolds}
-	copy(scores.Data, p.Targets.Offsets.Data)
-	if p.Progress = func(string, int, int) {}; len(p.Inputs) == 0 {
-		return scores, nil
-	}
-	_, err := loop.Run(ctx, p, quick)
-	if err == nil && quick.Layer != nil {
-		floats.Add(scores.Data, quick.Scores(dense.Span(0, p.X.Rows)).Data)
+	scores, err := new(column.Stage).Pilot(ctx, p)
+	if p.Targets.Offsets.Rows > 0 {
+		floats.Add(scores.Data, p.Targets.Offsets.Data)
 	}
 	return scores, err
 }

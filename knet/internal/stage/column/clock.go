@@ -121,7 +121,7 @@ func (d *design) evidence(ctx context.Context, m *columns.Model, f form, input, 
 	rows, outputs, in := d.targets(f), m.Outputs(), d.s.Inputs[input]
 	e, codes := &timeline.Evidence{Period: d.period, Times: d.times, Noise: 1}, make([]int, len(d.rows))
 	e.Effects, e.Slopes, e.Curvatures = dense.New(len(codes), outputs), dense.New(len(codes), outputs), dense.New(len(codes), outputs)
-	e.Curved = f.link.Unit != 0 || !rows.Dispersed()
+	e.Curved = f.link.Unit != 0 || d.s.Targets.Unit != 0 || !rows.Dispersed()
 	err := d.x.Each(ctx, threads, blocks.Size, func(_, lo int, block blas64.General) {
 		var scratch columns.Scratch
 		learned, expansion := make([]float64, (1+m.Inputs())*outputs), rows.Expansion()

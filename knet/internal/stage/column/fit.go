@@ -1,6 +1,7 @@
 package column
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -54,9 +55,18 @@ func (c *Stage) forms(s *loop.State) []form {
 	if c.Clock != nil { // many a series grows in proportion
 		headroom *= growthHeadroom
 	}
-	if t.Positive && t.Offsets.Rows == 0 && t.Centre < mostLinkUnit*t.Scale && (c.Clock != nil || stat.Skew(t.Y, t.Weights) > leastSkew) {
+	if t.Unit != 0 { // no sum needs to pass the largest target, or a small share of the least
+		lowest := 1 / float64(s.X.Rows)
+		for _, y := range t.Y {
+			lowest = min(lowest, cmp.Or(y, lowest))
+		}
+		all[0].link.Limit = math.Log(max(t.Most, headroom/lowest))
+	}
+	tame := t.ForRidge().Y
+	mayMultiply := t.Positive && t.Offsets.Rows == 0 && t.Centre > 0 && t.Centre < mostLinkUnit*t.Scale
+	if mayMultiply && (c.Clock != nil || stat.Skew(tame, t.Weights) > leastSkew) {
 		unit, ratios := t.Centre/t.Scale, make([]float64, len(t.Y))
-		for i, y := range t.Y {
+		for i, y := range tame {
 			ratios[i] = max(0, 1+y/unit)
 		}
 		all = append(all, form{

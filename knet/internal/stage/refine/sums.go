@@ -131,7 +131,7 @@ func (s *sums) thin(ctx context.Context, x blas64.General, b passes.Batch) (rows
 	err = s.Network.Scores(s.Serial, blocks.Held(x)).Each(ctx, s.Threads(), layer.BlockRows, func(_, lo int, scores blas64.General) {
 		e := batch.Expansion()
 		for i := lo; i < lo+scores.Rows; i++ {
-			batch.Y[i] = t.Encode(b.Y[i])
+			batch.Y[i] = t.Observe(b.Y[i])
 			chance, weight := s.expand(e, i, dense.Row(scores, i-lo)), b.Weights[i]*s.table.Weigh(b.Y[i])
 			if kept[i] = weight > 0 && seed.Uniform(s.from, b.First+i) < chance; kept[i] {
 				floats.ScaleTo(dense.Row(slopes, i), weight/chance, e.Slope)
