@@ -36,7 +36,9 @@ class Parameters:
     trend
         gp, ridge: a trend without penalty: constant, linear, or the columns with a slope
     loss
-        ridge: the cost of a miss (default: squared)
+        knet, ridge: the cost of a miss
+    power
+        knet: of the loss tweedie, between 1 and 2 (default: from the data)
     quantile
         ridge: what the loss quantile predicts (default 0.5)
     kernel
@@ -46,6 +48,8 @@ class Parameters:
         bandwidth σ, in standardised units (default: from the data)
     text
         the column of text that a string kernel reads, or that knet reads as free text
+    exposure
+        knet: the column that a count or an amount is in proportion to, such as years insured
     time
         the column of each row's time, or none (default: a date, if there is one)
     group
@@ -72,11 +76,13 @@ class Parameters:
     fix_kernel: bool = False
     noiseless: bool = False
     trend: str | Sequence[str] | None = field(default=None, metadata={"list": True})
-    loss: Literal["squared", "logistic", "huber", "quantile"] | None = None
+    loss: Literal["squared", "logistic", "poisson", "gamma", "tweedie", "huber", "quantile"] | None = None
+    power: float | None = None
     quantile: float | None = None
     kernel: str | None = None
     sigma: float | None = None
     text: Hashable = field(default=None, metadata={"columns": "one"})
+    exposure: Hashable = field(default=None, metadata={"columns": "one"})
     time: Hashable = field(default=None, metadata={"columns": "one"})
     group: Hashable = field(default=None, metadata={"columns": "one"})
     ignore: Columns = field(default=None, metadata={"columns": "many"})

@@ -1,0 +1,27 @@
+package server
+
+import (
+	"testing"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+)
+
+// serving returns a server of a quick model of the first rows of a built-in table.
+func serving(t *testing.T, table string, o kernelnet.Options) *Server {
+	o.Effort = 1
+	m := must(kernelnet.Fit(t.Context(), must(dataset.Builtin(table)).Rows(dense.Span(0, 500)), &o))
+	return newServer(func(c *Config) { c.Load = func(string) (*kernelnet.Model, error) { return m, nil } }, golden("svm"))
+}
+
+func TestExposureMultipliesAndIsNeeded(t *testing.T) {
+	s := serving(t, "claims", kernelnet.Options{Ignore: []string{"claims"}, Loss: "tweedie", Exposure: "years"})
+	const driver = `{"age": 30, "power": 90, "area": "town"`
+	both := decode[[]prediction](t, call(s, "/predict", "["+driver+`, "years": 1}, `+driver+`, "years": "2"}]`))
+	if one := both[0].Prediction.(float64); !(one > 0) || both[1].Prediction != 2*one {
+		t.Errorf("got %+v", both)
+	}
+	wantFailure(t, call(s, "/predict", driver+"}"), 400, failure{Error: "lacks column", Column: "years"})
+	wantFailure(t, call(s, "/predict", driver+`, "years": null}`), 400, failure{Error: "exposure is missing", Column: "years"})
+}

@@ -1,0 +1,30 @@
+"""Losses other than the squared error."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import mean_poisson_deviance
+
+import kernelnet
+from kernelnet import KNetRegressor
+
+
+def policies() -> tuple[pd.DataFrame, np.ndarray]:
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame({"risk": rng.normal(size=600), "years": rng.uniform(0.1, 2, 600)})
+    return x, rng.poisson(x.years * np.exp(x.risk))
+
+
+def test_counts_follow_their_exposure(tmp_path: Path) -> None:
+    x, y = policies()
+    KNetRegressor(loss="poisson", exposure="years", effort=1).fit(x, y).save(tmp_path / "m")
+    model = kernelnet.load(tmp_path / "m")
+    assert (model.loss, model.exposure) == ("poisson", "years")
+    p = model.predict(x)
+    assert p.sum() == pytest.approx(y.sum())
+    assert mean_poisson_deviance(y, p) < 1.05 * mean_poisson_deviance(y, x.years * np.exp(x.risk))
+    np.testing.assert_array_equal(model.predict(x.assign(years=2 * x.years)), 2 * p)
+    with pytest.raises(ValueError, match="the exposure is 0"):
+        model.predict(x.assign(years=0.0))
