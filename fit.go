@@ -76,7 +76,7 @@ func (j *job) describeColumns(p *estimator.Problem, in *estimator.Input) (err er
 	if p.Kernel, err = in.Bind(j.kernel); err != nil {
 		return err
 	}
-	p.Roles = in.Roles(j.keys.Time, j.keys.Group, j.opts.Exposure)
+	p.Roles = in.Roles(j.keys.Time, j.keys.Group, j.opts.Exposure, j.keys.Alongside)
 	p.GP.Trend, err = in.Trend(j.opts.Trend)
 	p.Ridge.Trend, p.GP.Units, p.GP.Classify = p.GP.Trend, in.Units(), j.opts.Method == GP && p.Labels != nil
 	return err

@@ -54,6 +54,11 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if err := cmp.Or(checkLabels(string(o.Loss), j.Table, j.target), j.findExposure()); err != nil {
 		return nil, err
 	}
+	if o.Method == KNet && o.Loss == "" && o.Exposure == "" && j.target.Task == dataset.Regress {
+		if err := j.Table.CheckWild(j.target.Name); err != nil {
+			return nil, err
+		}
+	}
 	if j.target.Message.Text != "" {
 		j.notes.Add(j.target.Message)
 	}

@@ -88,5 +88,5 @@ func (m *Model) exposures(samples any) []float64 {
 	if m.exposure == "" {
 		return nil
 	}
-	return mat.Col(nil, m.input.Roles("", "", m.exposure).Exposure[0], samples.(mat.Matrix))
+	return mat.Col(nil, m.input.Roles("", "", m.exposure, nil).Exposure[0], samples.(mat.Matrix))
 }

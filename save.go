@@ -126,7 +126,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if loaded.estimator, err = method.Load(fitted); err != nil {
 		return err
 	}
-	r.Require(saved.Exposure == "" || loaded.input.Roles("", "", saved.Exposure).Exposure != nil, "its exposure is not among its columns")
+	r.Require(saved.Exposure == "" || loaded.input.Roles("", "", saved.Exposure, nil).Exposure != nil, "its exposure is not among its columns")
 	columns, classes := loaded.estimator.Shape()
 	r.Require(columns == loaded.input.Width(), "its encoder and its method differ in their columns")
 	r.Require(slices.Equal(classes, dense.Span(0, len(loaded.classes))), "its classes do not match its method's")

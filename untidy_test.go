@@ -1,12 +1,16 @@
 package kernelnet_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
@@ -114,4 +118,46 @@ func TestEveryMethodReadsADate(t *testing.T) {
 			t.Errorf("%s misses later days by %.2f, where the noise is 1 and the weekend adds 30", o.Method, s.RMSE)
 		}
 	}
+}
+
+func TestADateThatKeepsStepTakesNoneOfTheTrend(t *testing.T) {
+	w := world{[]string{"ordered", "shipped", "y"}, func(day int, rng *rand.Rand) []any {
+		return []any{dayNumber(day), dayNumber(day + rng.IntN(9)), 100 + 0.2*float64(day) + rng.NormFloat64()}
+	}}
+	_, m := quickFit(t, w.rows(t, 0, 300), kernelnet.Options{})
+	holds(t, "later orders", m, w.rows(t, 300, 400), 1.3)
+}
+
+// sized has a noise of 1. The function may spoil a row.
+func sized(spoil func(i int, row []any)) world {
+	return world{[]string{"size", "y"}, func(i int, rng *rand.Rand) []any {
+		size := rng.NormFloat64()
+		row := []any{size, 50 + 10*size + rng.NormFloat64()}
+		spoil(i, row)
+		return row
+	}}
+}
+
+func TestIntervalsHoldWhereAPlaceholderIs(t *testing.T) {
+	w := sized(func(i int, row []any) {
+		if i%20 == 0 || i >= 1000 {
+			row[0] = -9999
+		}
+	})
+	_, m := quickFit(t, w.rows(t, 0, 1000), kernelnet.Options{})
+	holds(t, "no size", m, w.rows(t, 1000, 1400), 11)
+}
+
+func TestAWildLabelStopsUnlessItEndsALongTail(t *testing.T) {
+	slip := sized(func(i int, row []any) {
+		if i == 9 {
+			row[1] = 5123
+		}
+	}).rows(t, 0, 200)
+	if _, err := kernelnet.Fit(t.Context(), slip, nil); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "5123") {
+		t.Errorf("got %v", err)
+	}
+	quickFit(t, slip.WithReading(dataset.Reading{NotMissing: []string{"5123"}}), kernelnet.Options{})
+	claims := sized(func(i int, row []any) { row[1] = 1000 / (float64(i) + 0.05) })
+	quickFit(t, claims.rows(t, 0, 200), kernelnet.Options{})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 var upperCode = regexp.MustCompile(`^[A-Z]{2,5}$`)
@@ -120,4 +121,28 @@ func (t *Table) refusePlaceholder(c Column, task Task) error {
 		"mark it as missing with %s or, if it is a true value, keep it with %s",
 		t.Locate(first), check.Column(c.Name), cell.Format(c.Numbers[first]), cell.Count(len(suspects[c.Numbers[first]]), "row"),
 		rest.lo, rest.hi, optionMissing, optionNotMissing)
+}
+
+// CheckWild fails if the named column of labels has a number that would outweigh all others in a
+// fit of the mean, and is likely a slip: it is wild, and the others have no long tail that it could end.
+func (t *Table) CheckWild(name string) error {
+	const enough, longTail = 50, 5 // numbers, and their deviations
+	c, err := t.Column(name)
+	var s numberSums
+	if err != nil || s.add(t, c) != nil || s.count < enough {
+		return err
+	}
+	all, tame := s.split()
+	if all == tame || max(tame.hi-tame.mean, tame.mean-tame.lo) > longTail*tame.sd {
+		return nil
+	}
+	wild := slices.DeleteFunc(dense.Span(0, t.n), func(row int) bool { return !(c.Numbers[row] < tame.lo || c.Numbers[row] > tame.hi) })
+	kept := func(row int) bool { return slices.Contains(t.reading.NotMissing, cell.Format(c.Numbers[row])) }
+	// Many such numbers are a part of the population.
+	if len(wild) > max(1, t.n/100) || slices.ContainsFunc(wild, kept) {
+		return nil
+	}
+	return check.Inputf("%s, column %s: the label %s lies far from the others, which run from %.4g to %.4g, and would sway every prediction; "+
+		"correct it, mark it as missing with %s or, if it is a true value, keep it with %s",
+		t.Locate(wild[0]), check.Column(c.Name), cell.Format(c.Numbers[wild[0]]), tame.lo, tame.hi, optionMissing, optionNotMissing)
 }

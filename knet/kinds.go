@@ -21,7 +21,8 @@ import (
 // Roles says which columns of a [Task] come from the rows' time, group and exposure. A list is
 // empty if that key is no input.
 type Roles struct {
-	// Time has the column of the time itself, and then any of a date's cycles that are longer than a week.
+	// Time has the column of the time itself, and then any of a date's cycles that are longer than a week,
+	// and the like columns of dates that keep step with it.
 	Time []int
 	// Dated says that the times are a date's, in seconds.
 	Dated bool

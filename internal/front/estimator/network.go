@@ -40,7 +40,8 @@ func (in *Input) Categories() (categories []knet.Category) {
 }
 
 // Roles locates the columns of the rows' time, group and exposure, by their names, among the encoded ones.
-func (in *Input) Roles(time, group, exposure string) (r knet.Roles) {
+// The dates alongside the time count among its slow parts.
+func (in *Input) Roles(time, group, exposure string, alongside []string) (r knet.Roles) {
 	if in.Encoder == nil {
 		return r
 	}
@@ -52,6 +53,12 @@ func (in *Input) Roles(time, group, exposure string) (r knet.Roles) {
 			r.Group = all
 		case time:
 			r.Time, r.Dated = slices.Insert(slices.DeleteFunc(all, in.isQuick), 0, column.Offset), column.Kind == dataset.Date
+		}
+	}
+	for _, column := range in.Encoder.Inputs() {
+		if r.Time != nil && slices.Contains(alongside, column.Name) {
+			r.Time = append(r.Time, column.Offset)
+			r.Time = append(r.Time, slices.DeleteFunc(dense.Span(column.Offset, column.Offset+column.Width), in.isQuick)...)
 		}
 	}
 	return r

@@ -54,7 +54,7 @@ func (v *Intervals) AllowFor(e *dataset.Encoder, x blas64.General, swings []floa
 		var blanks, mean, squares float64
 		for i := range x.Rows {
 			row := dense.Row(x, i)
-			if isBlank(in, row) {
+			if isUnstated(in, row) {
 				blanks++
 			}
 			value := row[in.Offset]
@@ -94,7 +94,7 @@ func (v *Intervals) AllowForBlanks(x blas64.General, y []float64, held heldout.P
 			reach *= held.Stretch(i)
 			shortfalls = append(shortfalls, (miss*miss-reach*reach)/(z*z))
 		}
-		blank := slices.DeleteFunc(dense.Span(0, len(held.Rows)), func(i int) bool { return !isBlank(in, dense.Row(x, held.Rows[i])) })
+		blank := slices.DeleteFunc(dense.Span(0, len(held.Rows)), func(i int) bool { return !isUnstated(in, dense.Row(x, held.Rows[i])) })
 		own := slices.Sorted(slices.Values(dense.Pick(shortfalls, blank)))
 		covered, due := sort.Search(len(own), func(k int) bool { return own[k] > 0 }), usualLevel*float64(len(own))
 		if due-float64(covered) <= max(1, clearMisses*math.Sqrt(due*(1-usualLevel))) {
@@ -106,6 +106,12 @@ func (v *Intervals) AllowForBlanks(x blas64.General, y []float64, held heldout.P
 			shortfalls[i] -= excess
 		}
 	}
+}
+
+// isUnstated is like isBlank, but also takes a wild number for a placeholder.
+func isUnstated(in dataset.Input, row []float64) bool {
+	const wild = 15 // deviations of the other numbers
+	return isBlank(in, row) || (in.Kind == dataset.Number || in.Kind == dataset.Date) && math.Abs(row[in.Offset]) > wild
 }
 
 // isBlank reports whether a row's input is marked as missing.
@@ -120,9 +126,10 @@ func isBlank(in dataset.Input, row []float64) bool {
 func (u *unknowns) deviation(r Row) (sum float64) {
 	for j, own := range u.each {
 		in := u.inputs[j]
-		if own.Blanks && isBlank(in, r.X) {
+		if own.Excess > 0 && isUnstated(in, r.X) {
 			sum = math.Hypot(sum, own.Excess)
-		} else if slices.Contains(r.Filled, j) {
+		}
+		if slices.Contains(r.Filled, j) && (!own.Blanks || !isBlank(in, r.X)) {
 			sum = math.Hypot(sum, own.Swing)
 		} else if beyond := max(own.Low-r.X[in.Offset], r.X[in.Offset]-own.High); beyond > 0 {
 			sum = math.Hypot(sum, own.Slope*beyond)

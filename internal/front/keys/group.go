@@ -134,7 +134,7 @@ func (g *grouping) evidence(y *outcome, times []float64) float64 {
 	}
 	share, clear := g.likeness(y.errors())
 	// Each of several files may number its own rows.
-	certain := named && effective >= manyGroups && !(g.numeric && g.onceInAFile(y.table)) || panel && g.rows >= count*v.moments/2
+	certain := named && effective >= manyGroups && (!g.numeric || !g.onceInAFile(y.table)) || panel && g.rows >= count*v.moments/2
 	if alike := clear && (named || inRuns || even && share >= leastLikeness || share >= telling); !certain && !alike {
 		return 0
 	}

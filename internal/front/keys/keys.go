@@ -26,6 +26,8 @@ type Options struct {
 // Keys are the columns of a table's time and group, which may be empty, and their values.
 type Keys struct {
 	Time, Group string
+	// Alongside are the other dates that keep step with the time, as a delivery does with its order.
+	Alongside []string
 	split.Keys
 	levels  int  // of Group
 	numeric bool // its cells are all numbers
@@ -41,7 +43,7 @@ func Find(t *dataset.Table, target *dataset.Target, o Options, notes *check.Note
 		return k, err
 	}
 	var dates []string
-	if o.Time == "" || o.Group == "" {
+	if o.Time != None || o.Group == "" {
 		dates = t.Dates()
 	}
 	taken := slices.Concat(o.Ignore, []string{target.Name})
@@ -57,6 +59,7 @@ func Find(t *dataset.Table, target *dataset.Target, o Options, notes *check.Note
 		return k, err
 	}
 	blankStrays(k.Times)
+	k.Alongside = alongside(t, without(dates, taken, o.Categorical, []string{k.Time, k.Group}), k.Times)
 	if o.Group == "" && !t.IsSparse() {
 		inputs := without(t.Names(), taken)
 		candidates := without(inputs, dates, o.Numeric, []string{k.Time})

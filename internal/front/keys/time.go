@@ -4,8 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 const (
@@ -62,6 +65,20 @@ func findTime(t *dataset.Table, dates []string) (name string, times []float64) {
 		}
 	}
 	return best.name, best.times
+}
+
+// alongside returns the dates that are all but the given times, of which there may be none.
+func alongside(t *dataset.Table, dates []string, times []float64) []string {
+	const leastCorrelation = 0.9
+	if times == nil {
+		return nil
+	}
+	return slices.DeleteFunc(dates, func(name string) bool {
+		own, _ := Times(t, name) // the encoder reports a bad date
+		blankStrays(own)
+		rows := slices.DeleteFunc(dense.Span(0, len(own)), func(row int) bool { return math.IsNaN(own[row] + times[row]) })
+		return len(rows) < leastMoments || !(stat.Correlation(dense.Pick(own, rows), dense.Pick(times, rows), nil) >= leastCorrelation)
+	})
 }
 
 // beats prefers the date that the rows are in the order of, and then a much shorter span: what
