@@ -187,3 +187,21 @@ func TestIntervalsWidenForWhatIsUnknown(t *testing.T) {
 	holds(t, "a new zone", m, homes(usual, func(row []any) { row[1] = "e" }).rows(t, 0, 400), 120)
 	holds(t, "larger homes", m, homes(func(rng *rand.Rand) float64 { return 100 + 200*rng.Float64() }, show).rows(t, 0, 400), 1100)
 }
+
+// A saved forecast must keep its answers, and their intervals, for every kind of row.
+func TestGoldenForecast(t *testing.T) {
+	path := goldenPath("knet-forecast.knet")
+	test := records{patients(true).names[:4], [][]string{
+		{dayNumber(60), "p3", "40", "0.5"}, {dayNumber(500), "p3", "40", "0.5"}, {dayNumber(500), "new", "40", ""}, {dayNumber(-90), "p7", "95", "0.1"},
+	}}
+	if *update {
+		m, _ := quickFit(t, patients(true).rows(t, 0, 1200), kernelnet.Options{})
+		saveGolden(t, "knet-forecast", m, test)
+	}
+	m := must(kernelnet.Load(path))
+	p := must(m.Predict(t.Context(), must(dataset.FromRecords(test.names, test.rows)), &kernelnet.PredictOptions{Interval: 0.9}))
+	widths := floats.SubTo(make([]float64, len(p.Upper)), p.Upper, p.Lower)
+	if want := []float64{3.955283, 7.737572, 29.64555, 6.378815}; !floats.EqualApprox(widths, want, 1e-5) {
+		t.Errorf("the intervals are %.7g wide, want %v", widths, want)
+	}
+}
