@@ -26,6 +26,7 @@ import (
 // [Fit] or [Load], and is immutable and safe for concurrent use.
 type Model struct {
 	method      Method
+	task        string // of a model without a label
 	label       string
 	classes     []string // nil for a numeric target
 	rows        int
@@ -42,6 +43,9 @@ type Model struct {
 }
 
 func (m *Model) findMethod() (estimator.Method, bool) {
+	if m.task != "" {
+		return estimator.FindUnlabelled(m.task, m.input.Kind)
+	}
 	return estimator.Find(string(m.method), m.input.Kind, m.classes != nil)
 }
 
@@ -55,7 +59,9 @@ func (m *Model) Classes() []string { return slices.Clone(m.classes) }
 // Of a model from release 1 or 2, or from LIBSVM, it knows only Method, Label, Task and Probability.
 func (m *Model) Options() *Options {
 	o := &Options{Method: m.method, Label: m.label, Task: dataset.Regress}
-	if m.classes != nil {
+	if m.task != "" {
+		o.Task = dataset.Auto
+	} else if m.classes != nil {
 		o.Task, o.Probability = dataset.Classify, m.method == SVM && m.hasProbabilities()
 	}
 	_ = m.options.Restore(o) // loading has tried it

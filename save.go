@@ -27,6 +27,7 @@ const modelKind = "kernelnet"
 
 type savedModel struct {
 	Method   Method          `json:"method"`
+	Task     string          `json:"task,omitempty"` // in place of a label
 	Label    string          `json:"label"`
 	Classes  []string        `json:"classes,omitempty"`
 	Rows     int             `json:"rows"`
@@ -74,7 +75,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		Samples: m.input.Kind, Column: m.input.Column, Reading: m.input.Reading,
 		Time: m.time, Group: m.group, Exposure: m.exposure, HeldOut: m.scores,
 	}
-	saved.Options = m.options
+	saved.Options, saved.Task = m.options, m.task
 	if m.input.Encoder != nil {
 		encoder, err := m.input.Encoder.Concealed().MarshalBinary()
 		if err != nil {
@@ -102,7 +103,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err := r.Err(); err != nil {
 		return err
 	}
-	loaded := Model{method: saved.Method, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
+	loaded := Model{method: saved.Method, task: saved.Task, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
 	loaded.time, loaded.group, loaded.scores = saved.Time, saved.Group, saved.HeldOut
 	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column, Reading: saved.Reading}
 	loaded.options, loaded.exposure = saved.Options, saved.Exposure
@@ -114,7 +115,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	method, ok := loaded.findMethod()
 	if !ok {
 		return check.ModelFilef("the model's method, %.40q on %.40q, is unknown; if a newer release saved it, upgrade",
-			saved.Method, saved.Samples)
+			cmp.Or(saved.Task, string(saved.Method)), saved.Samples)
 	}
 	if saved.Samples == estimator.Rows {
 		loaded.input.Encoder = new(dataset.Encoder)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
@@ -41,6 +42,12 @@ func (a *app) transform(ctx context.Context, model, source string, f *transformF
 	m, err := f.open(a, model)
 	if err != nil {
 		return err
+	}
+	if names := m.Components(); names != nil && f.layer == 0 {
+		return a.stream(ctx, source, &f.applyFlags, names, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
+			z, err := m.Transform(ctx, t, &kernelnet.PredictOptions{Warnings: warnings})
+			return numbersOf(z), err
+		})
 	}
 	network, ok := m.Estimator().(*knet.Model)
 	if !ok {
