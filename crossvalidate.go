@@ -25,10 +25,12 @@ type CVOptions struct {
 	Split Split
 	// Time and Group replace those of [Options]. A Group that is named here is not an input.
 	Time, Group string
-	// Positive and Interval are as in [EvalOptions]. The method GP is scored at the
+	// Positive, Interval, Costs and By are as in [EvalOptions]. The method GP is scored at the
 	// level 0.9 too, unless Interval is set.
 	Positive string
 	Interval float64
+	Costs    Costs
+	By       string // whose segments are in Validation.Pooled
 }
 
 // Validation is the result of a cross-validation.
@@ -63,11 +65,11 @@ type Validation struct {
 }
 
 // pool scores all the predictions together.
-func (v *Validation) pool(s scoring) *Metrics {
+func (v *Validation) pool(s scoring, segments []string) *Metrics {
 	if s.weights, s.interval = v.Weights, cmp.Or(s.interval, usualInterval); v.Groups == NewGroups {
 		s.groups = v.GroupOf
 	}
-	return s.score(v.Predictions, v.Truth)
+	return s.scoreBy(v.Predictions, v.Truth, segments)
 }
 
 // CrossValidate estimates how well [Fit] would predict new rows. The encoding of
@@ -80,6 +82,10 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 		return nil, err
 	}
 	s, err := j.scoring(cv)
+	if err != nil {
+		return nil, err
+	}
+	segments, err := segmentCells(j.Table, cv.By)
 	if err != nil {
 		return nil, err
 	}
@@ -115,8 +121,8 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 		return nil, check.Inputf("every fold of the split %s would train on one class; add rows, or choose another in %s",
 			plan.Split, check.Option("CVOptions.Split"))
 	}
-	v := tested.finish(s, t.Len())
-	v.Known, v.Last, v.Notes, v.Messages = known.finish(s, t.Len()), last, j.notes.Texts(), j.notes
+	v := tested.finish(s, segments, t.Len())
+	v.Known, v.Last, v.Notes, v.Messages = known.finish(s, segments, t.Len()), last, j.notes.Texts(), j.notes
 	return v, nil
 }
 
@@ -156,5 +162,6 @@ func (j *job) scoring(cv *CVOptions) (s scoring, err error) {
 	} else if j.opts.Method == GP && classes == nil {
 		s.interval = usualInterval
 	}
+	err = cmp.Or(err, s.setCosts(cv.Costs, classes))
 	return s, err
 }

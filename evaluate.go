@@ -25,6 +25,10 @@ type EvalOptions struct {
 	// is scored at the level 0.9 unless Interval is set.
 	Threshold Threshold
 	Interval  float64
+	// Costs ask for the cheapest threshold on the probability of the positive class.
+	Costs Costs
+	// By names a column. The rows of each of its values are scored apart as well.
+	By string
 	// MaxMemory is the limit in bytes. The default is a share of the machine's memory.
 	MaxMemory int64
 }
@@ -57,12 +61,16 @@ func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOp
 	if err := cmp.Or(m.requireKnown(truth), checkLabels(e.loss.Name, rows.Table, truth)); err != nil {
 		return nil, err
 	}
+	segments, err := segmentCells(rows.Table, e.By)
+	if err != nil {
+		return nil, err
+	}
 	p, err := m.Predict(ctx, rows.Table, &e.asked)
 	if err != nil {
 		return nil, err
 	}
 	e.weights, e.filled = rows.Weights, p.Notes
-	return e.noted(e.score(p, truth), len(m.classes)), nil
+	return e.noted(e.scoreBy(p, truth, segments), len(m.classes)), nil
 }
 
 // scoringCells is the numbers that scoring keeps for a row: its probabilities, and a few for its truth and its scores.
@@ -92,7 +100,7 @@ func (m *Model) newEvaluation(opts *EvalOptions) (e *evaluation, err error) {
 	if e.positive, err = positiveClass(m.classes, e.Positive); e.decided && e.positive == "" {
 		e.positive, _ = positiveClass(m.classes, e.Threshold.Class) // Predict will check it
 	}
-	return e, err
+	return e, cmp.Or(err, e.setCosts(e.Costs, m.classes), e.checkCosts(m))
 }
 
 // noted completes the metrics of a model that knows so many classes.

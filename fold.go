@@ -40,6 +40,9 @@ func (j *job) fitFold(ctx context.Context, s scoring, train []int) (f *foldFit, 
 		if f.model, err = j.fitSome(ctx, rows); err != nil {
 			return nil, err
 		}
+		if err := s.checkCosts(f.model); err != nil {
+			return nil, err
+		}
 		f.FitTime, f.Summary = time.Since(start), f.model.Summary()
 		j.notes.Add(f.model.estimator.Describe().Notes...)
 		if s.loss.Name == "" { // the first fold's power or threshold scores them all
@@ -126,11 +129,11 @@ func (t *foldTally) add(ctx context.Context, f *foldFit, rows []int) (err error)
 }
 
 // finish pools the predictions, for a table of so many rows.
-func (t *foldTally) finish(s scoring, tableRows int) *Validation {
+func (t *foldTally) finish(s scoring, segments []string, tableRows int) *Validation {
 	if t == nil {
 		return nil
 	}
-	t.Pooled = t.pool(s)
+	t.Pooled = t.pool(s, dense.Pick(segments, t.rows))
 	if own := t.FoldOf; t.places != nil {
 		t.FoldOf = slices.Repeat([]int{split.None}, tableRows)
 		for i, row := range t.places {

@@ -1,6 +1,8 @@
 package kernelnet
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -33,6 +35,12 @@ type Metrics struct {
 	Positive              string
 	// Decisions say what flagging rows as Positive does at some round thresholds.
 	Decisions []Decision
+	// Cost is the mean cost of the predicted labels, if [Costs] were given and so HasCost. The baseline
+	// flags all rows or none. Cheapest is the threshold that costs least on these rows, and
+	// BreakEven the one that would if the probabilities were exact.
+	Cost                float64
+	HasCost             bool
+	Cheapest, BreakEven *PricedDecision
 	// Confusion[i][j] counts the rows of Classes[i] predicted as Classes[j], and
 	// WeightedConfusion sums their weights, if they have any. Classes that the model
 	// does not know come last.
@@ -60,6 +68,9 @@ type Metrics struct {
 	// Warnings say how the predictions fail in a way that a score can hide.
 	Warnings []fault.Message
 
+	// Segments score the rows of each value of the column By, if one was named.
+	Segments []Segment
+
 	// Notes tell of rows left out, cells filled and classes unknown to the model.
 	Notes []string
 }
@@ -81,6 +92,7 @@ type scoring struct {
 	positive string   // empty for the default
 	interval float64  // the level of the predictions' intervals, if they have any
 	loss     score.Loss
+	costs    Costs
 	decided  bool // the labels follow a threshold
 }
 
@@ -106,6 +118,9 @@ func (s scoring) score(p *Predictions, truth *dataset.Target) *Metrics {
 		m.BeatsBaseline = score.BeatsGuessing(actual, p.Labels, rates, s.weights, s.groups)
 	} else {
 		s.scoreProbabilities(m, p.Probabilities, actual, rates)
+		if class := slices.Index(classes, m.Positive); class >= 0 && s.costs != (Costs{}) {
+			s.scoreCosts(m, p, actual, class)
+		}
 	}
 	if present > 1 {
 		m.Warnings = s.classWarnings(m, len(p.Classes))
@@ -145,8 +160,7 @@ func decisions(curve score.Curve, rate float64) (list []Decision) {
 	all := curve.All()
 	for _, threshold := range score.Thresholds(rate) {
 		if c := curve.At(threshold); c.Hits+c.Misses > 0 {
-			flagged := (c.Hits + c.Misses) / (all.Hits + all.Misses)
-			list = append(list, Decision{threshold, flagged, c.Precision(), c.Hits / all.Hits})
+			list = append(list, decisionAt(c, all))
 		}
 	}
 	return list

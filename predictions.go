@@ -76,6 +76,17 @@ func (p *Predictions) extend(block *Predictions, n int) {
 	}
 }
 
+// pick returns the predictions of some rows.
+func (p Predictions) pick(rows []int) *Predictions {
+	for _, numbers := range p.numbers() {
+		*numbers = dense.Pick(*numbers, rows)
+	}
+	if p.Labels = dense.Pick(p.Labels, rows); p.Probabilities != nil {
+		p.Probabilities = dense.Mat(dense.Gather(p.Probabilities.RawMatrix(), rows))
+	}
+	return &p
+}
+
 func (p *Predictions) row(i int) (one Prediction) {
 	to := [...]*float64{&one.Value, &one.SD, &one.Lower, &one.Upper, &one.Novelty, nil}
 	for k, from := range p.numbers() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -51,6 +52,31 @@ func (c Curve) At(threshold float64) Cut {
 		return Cut{Threshold: threshold}
 	}
 	return Cut{threshold, c[above-1].Hits, c[above-1].Misses}
+}
+
+// Cheapest returns the cut of least cost, and of those the one that flags fewest rows. Its
+// threshold is the roundest number that flags the same rows.
+func (c Curve) Cheapest(cost func(Cut) float64) Cut {
+	if c[0].Threshold < 1 {
+		c = slices.Concat(Curve{{Threshold: 1}}, c) // which flags none
+	}
+	best := 0
+	for k, cut := range c {
+		if cost(cut) < cost(c[best]) {
+			best = k
+		}
+	}
+	if best == len(c)-1 {
+		return c.At(0)
+	}
+	high, low := c[best].Threshold, c[best+1].Threshold
+	for digits := range 17 {
+		round, _ := strconv.ParseFloat(strconv.FormatFloat((low+high)/2, 'e', digits, 64), 64)
+		if low < round && round <= high {
+			return c.At(round)
+		}
+	}
+	return c[best]
 }
 
 // Areas returns the area under the ROC curve, in which a tie counts half, and the

@@ -49,6 +49,7 @@ With groups, the scores of new groups stand beside those of known ones.`,
 	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: from the table)",
 		"time", "group", "stratified", "cyclic")
 	addScoreFlags(cmd, &f.cv.Positive, &f.cv.Interval)
+	addDecisionFlags(cmd, &f.cv.Costs, &f.cv.By)
 	addOutput(cmd, "predictions", &f.predictions.path, tableFile, "save the out-of-fold predictions to `FILE`")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy these `COLS`, such as IDs, to the predictions")
 	f.predictions.addRaw(cmd)
@@ -57,7 +58,7 @@ With groups, the scores of new groups stand beside those of known ones.`,
 }
 
 func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) error {
-	f.read.keepSpelling(f.keep...)
+	f.read.keepSpelling(append([]string{f.cv.By}, f.keep...)...)
 	o, err := a.trainingOptions(source, &f.trainFlags)
 	if err != nil {
 		return err
@@ -91,6 +92,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 		printFolds(w, columns, len(v.Folds))
 		printScores(w, v)
 		printDecisions(w, v.Pooled)
+		printListings(w, v.Pooled, f.cv.By)
 	})
 }
 

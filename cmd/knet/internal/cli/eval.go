@@ -28,12 +28,14 @@ func (a *app) evalCommand() *cobra.Command {
   a number  RMSE, mean absolute error, R², the model's own loss, and the coverage and width of intervals`,
 		Example: `  knet eval wine.knet builtin:wine
   knet eval loans.knet last-month.csv --threshold bad=0.1 --weight amount
+  knet eval loans.knet last-month.csv --miss-cost 5 --alarm-cost 1 --by region
   knet eval digits.knet images.npy --labels labels.npy --json`,
 		Args: operands("MODEL", "DATA…"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.eval(cmd.Context(), args[0], args[1:], &f) },
 	}
 	addThresholdFlag(cmd, &f.options.Threshold)
 	addScoreFlags(cmd, &f.options.Positive, &f.options.Interval)
+	addDecisionFlags(cmd, &f.options.Costs, &f.options.By)
 	f.read.addLabelSource(cmd, "the model's")
 	addOption(cmd, "Weight", &f.options.Weight)
 	f.read.addFile(cmd)
@@ -52,8 +54,11 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 		return err
 	}
 	f.read.forModel(m)
-	if f.options.Weight != "" {
-		f.read.file.Uses = append(f.read.file.Uses, f.options.Weight)
+	f.read.keepSpelling(f.options.By)
+	for _, name := range []string{f.options.Weight, f.options.By} {
+		if name != "" {
+			f.read.file.Uses = append(f.read.file.Uses, name)
+		}
 	}
 	o := &f.options
 	o.Label, o.MaxMemory = f.read.label, a.maxMemory
@@ -76,5 +81,6 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 		fmt.Fprintf(w, "rows\t%d\n", metrics.Rows)
 		printScores(w, &kernelnet.Validation{Pooled: metrics})
 		printConfusion(w, metrics)
+		printListings(w, metrics, o.By)
 	})
 }

@@ -43,6 +43,7 @@ func (a *app) reportValidation(
 		return err
 	}
 	page.ScoredOn, page.Notes = "out-of-fold predictions of "+v.Describe(), allWorded(v.Messages)
+	page.Listings = listings(v.Pooled, f.cv.By)
 	page.Subtitle = describeValidation(v) +
 		". Scores are means ± sd over the folds; the pictures of the model are from the last fold."
 	for _, c := range foldColumns(v) {

@@ -58,6 +58,7 @@ func scores(m *kernelnet.Metrics) (list []figure) {
 	add(m.HasLogLoss, "brier", "Brier", "%.4f", m.Brier)
 	add(m.HasAUC, "auc", "AUC", "%.4f", m.AUC)
 	add(m.HasAUC, "average_precision", "average precision", "%.4f", m.AveragePrecision)
+	add(m.HasCost, "cost", "cost", inLabelUnits, m.Cost)
 	if loss := (score.Loss{Name: m.Loss}); m.Loss != "" {
 		add(true, loss.Key(), strings.ReplaceAll(loss.Key(), "_", " "), inLabelUnits, m.MeanLoss)
 	}
@@ -210,6 +211,9 @@ func addVerdict(object map[string]any, m *kernelnet.Metrics) {
 	add(m.WeightedConfusion != nil, "weighted_confusion", m.WeightedConfusion)
 	add(m.Decisions != nil, "thresholds", m.Decisions)
 	add(m.HasAUC && m.Positive != "", "positive", m.Positive)
+	add(m.Cheapest != nil, "cheapest", m.Cheapest)
+	add(m.BreakEven != nil, "break_even", m.BreakEven)
+	add(m.Segments != nil, "segments", segmentsJSON(m.Segments))
 	add(m.Loss != "", "loss", m.Loss)
 	add(m.Power != 0, "power", m.Power)
 	add(m.Interval > 0, "interval", m.Interval)

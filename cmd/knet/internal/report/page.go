@@ -33,6 +33,7 @@ type Page struct {
 	Metrics         *kernelnet.Metrics
 	Forecast        *Chart
 	Judging         []Chart
+	Listings        []Listing
 
 	Weights      []kernelnet.Weight // largest first
 	Shapes       []Chart
@@ -67,6 +68,12 @@ type Chart struct {
 	Title, Caption string
 	Legend         []string // in the order of the colours
 	Plot           *plot.Plot
+}
+
+// Listing is a table of text, whose first row is its header.
+type Listing struct {
+	Title string
+	Rows  [][]string
 }
 
 // Fact is a named figure.
