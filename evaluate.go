@@ -74,7 +74,7 @@ func (m *Model) EvaluateWith(ctx context.Context, t *dataset.Table, opts *EvalOp
 }
 
 // scoringCells is the numbers that scoring keeps for a row: its probabilities, and a few for its truth and its scores.
-func (m *Model) scoringCells() int { return len(m.classes) + 8 }
+func (m *Model) scoringCells() int { return len(m.classes) + len(m.loss().Levels) + 8 }
 
 func (m *Model) checkScoring(t *dataset.Table, maxMemory int64) error {
 	need := memory.Floats(t.Len(), len(t.Names())+m.scoringCells())

@@ -66,14 +66,14 @@ func (m *Model) tally(ctx context.Context, e *evaluation, all *stream.Outcomes, 
 		return err
 	}
 	o := stream.Outcome{
-		Truth: truth, Weights: rows.Weights, Exposures: p.Exposures,
+		Truth: truth, Weights: rows.Weights, Exposures: p.Exposures, Quantiles: p.Quantiles,
 		Labels: p.Labels, Probabilities: p.Probabilities, Values: p.Values, Lower: p.Lower, Upper: p.Upper,
 	}
 	if o.Segments, err = segmentCells(rows.Table, e.By); err != nil {
 		return err
 	}
 	if e.filled = p.Notes; e.loss.Name != "" {
-		o.Losses = e.loss.Each(truth.Values, p.Values)
+		o.Losses = e.loss.Each(truth.Values, p.Values, p.Quantiles)
 	}
 	all.Add(o)
 	return nil
@@ -85,12 +85,12 @@ func (e *evaluation) scoreOutcomes(all *stream.Outcomes, classes []string) *Metr
 	e.weights = kept.Weights
 	m := e.scoreBy(&Predictions{
 		Classes: classes, Labels: kept.Labels, Probabilities: kept.Probabilities,
-		Values: kept.Values, Lower: kept.Lower, Upper: kept.Upper, Exposures: kept.Exposures,
+		Values: kept.Values, Lower: kept.Lower, Upper: kept.Upper, Exposures: kept.Exposures, Quantiles: kept.Quantiles,
 	}, kept.Truth, kept.Segments)
 	if m.Rows == all.Rows {
 		return m
 	}
-	e.notes.Addf("the baseline and any AUC, average precision, thresholds, costs and segments are of a random %d of the %d rows; "+
+	e.notes.Addf("the baseline and any AUC, average precision, thresholds, costs, single quantiles and segments are of a random %d of the %d rows; "+
 		"a higher memory limit keeps more", m.Rows, all.Rows)
 	m.Rows, m.Baseline.Rows = all.Rows, all.Rows
 	if classes == nil {

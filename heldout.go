@@ -75,7 +75,9 @@ func (m *Model) validation(held heldout.Predictions, x *mat.Dense, exposures []f
 	held.Values = dense.Rows(held.Values, 0, len(held.Rows))
 	p := &Predictions{Classes: m.Classes(), Exposures: dense.Pick(exposures, held.Rows)}
 	if m.classes == nil {
-		p.Values = mat.Col(nil, 0, dense.Mat(held.Values))
+		if p.Values = mat.Col(nil, 0, dense.Mat(held.Values)); held.Quantiles != nil {
+			p.Quantiles = held.Quantiles[:len(held.Rows)]
+		}
 		for i := 0; m.usualInterval() > 0 && i < len(held.Rows); i++ {
 			row := insight.Row{X: x.RawRowView(held.Rows[i]), Case: heldout.Case{Kind: held.Kind, Stretch: held.Stretch(i)}}
 			p.addInterval(m.bounds(row, p.Values[i], usualInterval))
@@ -107,7 +109,7 @@ func (v *Validation) brief(loss score.Loss) HeldOutScores {
 		s.Rows = len(p.Values)
 		s.Scores["rmse"], _, s.Scores["r2"] = score.Errors(v.Truth.Values, p.Values, v.Weights)
 		if loss.Name != "" {
-			s.Scores[loss.Key()] = stat.Mean(loss.Each(v.Truth.Values, p.Values), v.Weights)
+			s.Scores[loss.Key()] = stat.Mean(loss.Each(v.Truth.Values, p.Values, p.Quantiles), v.Weights)
 		}
 	}
 	maps.DeleteFunc(s.Scores, func(_ string, value float64) bool { return !check.IsFinite(value) })

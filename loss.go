@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/gp"
@@ -18,8 +19,14 @@ func (o *Options) settleLoss() error {
 	if o.Exposure != "" && o.Loss == "" {
 		o.Loss = gp.Loss(knet.Poisson)
 	}
+	if o.Quantile != 0 {
+		o.Quantile, o.Quantiles = 0, append(slices.Clip(o.Quantiles), o.Quantile)
+	}
 	switch {
-	case o.Method == Ridge && !knet.Loss(o.Loss).Takes(-1), o.Method == KNet && o.Loss == gp.Quantile:
+	case o.Method == Ridge && (len(o.Quantiles) > 1 || slices.Contains(o.Quantiles, 0)):
+		return check.Optionf("the method %s predicts one quantile, between 0 and 1; give one in %s, or choose the method %s",
+			Ridge, check.Option("Quantiles"), KNet)
+	case o.Method == Ridge && !knet.Loss(o.Loss).Takes(-1):
 		return check.Optionf("the method %s lacks the loss %s; choose another in %s", o.Method, o.Loss, check.Option("Method"))
 	case o.Exposure != "" && (o.Loss == gp.Logistic || o.Loss == gp.Quantile || o.Task == dataset.Classify):
 		return check.Optionf("%s needs the mean of a number; choose the loss poisson, gamma or tweedie, and the task regress",
@@ -89,4 +96,37 @@ func (m *Model) exposures(samples any) []float64 {
 		return nil
 	}
 	return mat.Col(nil, m.input.Roles("", "", m.exposure, nil).Exposure[0], samples.(mat.Matrix))
+}
+
+// severalQuantiles returns the network of m, if that predicts more than one quantile.
+func (m *Model) severalQuantiles() *knet.Model {
+	if n, ok := m.estimator.Unwrap().(*knet.Model); ok && len(n.Levels()) > 1 {
+		return n
+	}
+	return nil
+}
+
+// A QuantileScore is how well one quantile was predicted.
+type QuantileScore struct {
+	Level   float64 `json:"quantile"`
+	Pinball float64 `json:"pinball_loss"`
+	// Coverage is the share of the rows that are not above their quantile. It should be near Level.
+	Coverage float64 `json:"coverage"`
+}
+
+func (s scoring) scoreQuantiles(p *Predictions, actual []float64) (scores []QuantileScore) {
+	for k, level := range s.loss.Levels {
+		losses, below := make([]float64, len(actual)), make([]float64, len(actual))
+		for row, y := range actual {
+			q := p.Values[row]
+			if p.Quantiles != nil {
+				q = p.Quantiles[row][k]
+			}
+			if losses[row] = score.Pinball(level, y, q); y <= q {
+				below[row] = 1
+			}
+		}
+		scores = append(scores, QuantileScore{level, stat.Mean(losses, s.weights), stat.Mean(below, s.weights)})
+	}
+	return scores
 }

@@ -55,12 +55,14 @@ type Metrics struct {
 	// loss, or the Tweedie deviance of the Power. Balance is the predictions' total over the truth's, with a deviance.
 	Loss                     string
 	MeanLoss, Power, Balance float64
+	// Quantiles score each apart. MeanLoss is then the mean of their pinball losses.
+	Quantiles []QuantileScore
 	// Interval is the level of the predictions' intervals, or 0 if there were none.
 	// Coverage is the share of rows inside their intervals, and Width their mean width.
 	Interval, Coverage, Width float64
 
 	// Baseline has the scores of giving every row the base rates or the mean of these
-	// same rows: their median under Huber's loss, and their rate if there is an exposure.
+	// same rows: their quantiles, their median under Huber's loss, and their rate if there is an exposure.
 	// BeatsBaseline reports whether the predictions are better than that by
 	// more than chance, in log loss, else in balanced accuracy, or in the loss of numbers.
 	Baseline      *Metrics
@@ -208,13 +210,14 @@ func (s scoring) classWarnings(m *Metrics, known int) (warnings check.Notes) {
 func (s scoring) scoreNumbers(p *Predictions, actual []float64) *Metrics {
 	m, base := &Metrics{Rows: len(actual)}, &Metrics{Rows: len(actual)}
 	m.RMSE, m.MAE, m.R2 = score.Errors(actual, p.Values, s.weights)
-	usual := s.loss.Baseline(actual, p.Exposures, s.weights)
-	if base.RMSE, base.MAE, base.R2 = score.Errors(actual, usual, s.weights); s.loss.Name == "" && p.Exposures == nil {
+	usual := new(Predictions)
+	usual.Values, usual.Quantiles = s.loss.Baseline(actual, p.Exposures, s.weights)
+	if base.RMSE, base.MAE, base.R2 = score.Errors(actual, usual.Values, s.weights); s.loss.Name == "" && p.Exposures == nil {
 		base.R2 = 0 // rounding aside
 	}
 	var warnings check.Notes
 	if s.loss.Name != "" {
-		losses, usualLosses := s.scoreLoss(m, actual, p.Values), s.scoreLoss(base, actual, usual)
+		losses, usualLosses := s.scoreLoss(m, actual, p), s.scoreLoss(base, actual, usual)
 		m.BeatsBaseline = score.BeatsLosses(losses, usualLosses, s.weights, s.groups)
 		if !m.BeatsBaseline && floats.Min(actual) < floats.Max(actual) {
 			warnings.Addf("the model is no better than the baseline, beyond chance: its loss is %.5g against %.5g", m.MeanLoss, base.MeanLoss)
@@ -237,10 +240,11 @@ func (s scoring) scoreNumbers(p *Predictions, actual []float64) *Metrics {
 }
 
 // scoreLoss sets the scores of the model's own loss, and returns that of each row.
-func (s scoring) scoreLoss(m *Metrics, actual, predicted []float64) []float64 {
-	losses := s.loss.Each(actual, predicted)
+func (s scoring) scoreLoss(m *Metrics, actual []float64, p *Predictions) []float64 {
+	losses := s.loss.Each(actual, p.Values, p.Quantiles)
+	m.Quantiles = s.scoreQuantiles(p, actual)
 	m.Loss, m.Power, m.MeanLoss = s.loss.Name, s.loss.Power, stat.Mean(losses, s.weights)
-	m.setBalance(stat.Mean(predicted, s.weights), stat.Mean(actual, s.weights))
+	m.setBalance(stat.Mean(p.Values, s.weights), stat.Mean(actual, s.weights))
 	return losses
 }
 

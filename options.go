@@ -95,8 +95,10 @@ type Options struct {
 	// which is its default with an Exposure, "gamma" and "tweedie", whose Power is between 1 and 2.
 	Loss  gp.Loss
 	Power float64
-	// Quantile is what the loss "quantile" predicts.
-	Quantile float64
+	// Quantile is what the loss "quantile" predicts, by default the median. For KNet,
+	// Quantiles may list several instead, which never cross.
+	Quantile  float64
+	Quantiles []float64
 
 	// ClassWeights multiplies the weight of the rows of each class that it names,
 	// and Balanced gives every class the same total weight, in KNet and SVM.
@@ -133,7 +135,7 @@ func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMe
 		Network: knet.Options{
 			Weights: weights,
 			Method:  knet.Method(o.Method), Effort: o.Effort, Sigma: o.Sigma, Lambda: o.Lambda,
-			Width: o.Width, Depth: o.Depth, Features: o.Features, Loss: o.networkLoss(), Power: o.Power,
+			Width: o.Width, Depth: o.Depth, Features: o.Features, Loss: o.networkLoss(), Power: o.Power, Quantiles: o.Quantiles,
 			ClassWeights: classWeights, Balanced: o.Balanced, NoScale: o.NoScale,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
@@ -143,7 +145,7 @@ func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMe
 			Seed:    o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		Ridge: gp.RidgeOptions{
-			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights, Loss: o.Loss, Quantile: o.Quantile,
+			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights, Loss: o.Loss, Quantile: cmp.Or(o.Quantiles...),
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		GP: gp.Options{

@@ -23,6 +23,10 @@ type Predictions struct {
 	// interval, are nil unless they were asked for.
 	Values, SD, Lower, Upper []float64
 
+	// Quantiles has a list for each row, in the order of [Summary.Quantiles], if those are several.
+	// Values then has the one that is nearest to the median.
+	Quantiles [][]float64
+
 	// Exposures holds each row's, if the model has one. A value over that is the predicted rate.
 	Exposures []float64
 
@@ -42,6 +46,8 @@ type Prediction struct {
 	Probabilities []float64
 	// Value is the predicted number, or the index of Class in [Model.Classes].
 	Value float64
+	// Quantiles are the row's, if the model has several.
+	Quantiles []float64
 	// SD, Lower, Upper and Novelty are as in [Predictions], and zero unless they were asked for.
 	SD, Lower, Upper, Novelty float64
 	// Notes tell of missing cells and unseen categories.
@@ -70,7 +76,7 @@ func (p *Predictions) extend(block *Predictions, n int) {
 		rows := dense.Rows(p.Probabilities.RawMatrix(), len(p.Labels), len(p.Labels)+len(block.Labels))
 		dense.Copy(rows, block.Probabilities.RawMatrix())
 	}
-	p.Labels = append(p.Labels, block.Labels...)
+	p.Labels, p.Quantiles = append(p.Labels, block.Labels...), append(p.Quantiles, block.Quantiles...)
 	for i, more := range block.numbers() {
 		*p.numbers()[i] = append(*p.numbers()[i], *more...)
 	}
@@ -81,7 +87,7 @@ func (p Predictions) pick(rows []int) *Predictions {
 	for _, numbers := range p.numbers() {
 		*numbers = dense.Pick(*numbers, rows)
 	}
-	if p.Labels = dense.Pick(p.Labels, rows); p.Probabilities != nil {
+	if p.Labels, p.Quantiles = dense.Pick(p.Labels, rows), dense.Pick(p.Quantiles, rows); p.Probabilities != nil {
 		p.Probabilities = dense.Mat(dense.Gather(p.Probabilities.RawMatrix(), rows))
 	}
 	return &p
@@ -93,6 +99,9 @@ func (p *Predictions) row(i int) (one Prediction) {
 		if *from != nil && to[k] != nil {
 			*to[k] = (*from)[i]
 		}
+	}
+	if p.Quantiles != nil {
+		one.Quantiles = p.Quantiles[i]
 	}
 	if p.Labels != nil {
 		one.Value = float64(p.Labels[i])
@@ -129,6 +138,9 @@ func (p *Predictions) place(fold *Predictions, rows, tested []int) {
 	if fold.Probabilities == nil {
 		p.Probabilities = nil
 	}
+	if fold.Quantiles != nil && p.Quantiles == nil {
+		p.Quantiles = make([][]float64, len(tested))
+	}
 	to, from := p.numbers(), fold.numbers()
 	for k := range to {
 		if *from[k] == nil {
@@ -141,6 +153,9 @@ func (p *Predictions) place(fold *Predictions, rows, tested []int) {
 			if *to[k] != nil {
 				(*to[k])[at] = (*from[k])[i]
 			}
+		}
+		if fold.Quantiles != nil {
+			p.Quantiles[at] = fold.Quantiles[i]
 		}
 		if p.Labels != nil {
 			p.Labels[at] = class[fold.Labels[i]]

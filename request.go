@@ -12,7 +12,9 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
 	"github.com/kernelnet/kernelnet/internal/front/score"
@@ -118,6 +120,12 @@ func (r *request) predict(
 		if err := r.addPosterior(ctx, p, samples, filled); err != nil {
 			return nil, err
 		}
+	} else if n := r.severalQuantiles(); n != nil {
+		q, err := n.Quantiles(ctx, samples.(mat.Matrix))
+		if err != nil {
+			return nil, err
+		}
+		p.Values, p.Quantiles = mat.Col(nil, likelihood.NearestMedian(n.Levels()), q), dense.Split(q.RawMatrix())
 	} else {
 		out, err := r.estimator.Predict(ctx, samples)
 		if err != nil {

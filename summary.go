@@ -29,6 +29,8 @@ type Summary struct {
 	// if any, that multiplies the predictions.
 	Loss     string `json:"loss,omitempty"`
 	Exposure string `json:"exposure,omitempty"`
+	// Quantiles are the levels of the loss "quantile", ascending.
+	Quantiles []float64 `json:"quantiles,omitempty"`
 	// HeldOut scores the training rows that a network set aside. With groups, the new come
 	// first and then the known. The layers' scores are of the same split as the first.
 	HeldOut []HeldOutScores `json:"held_out,omitempty"`
@@ -82,7 +84,7 @@ func (m *Model) Summary() Summary {
 	s := Summary{
 		Method: m.method, Label: m.label, Classes: m.Classes(), Probabilities: d.Probabilities,
 		Rows: m.rows, Columns: m.input.Columns(), Layers: d.Layers, Stop: d.Stop, Kernel: d.Kernel, Values: d.Values,
-		Notes: notes.Texts(), Messages: notes, Time: m.time, Group: m.group, Loss: d.Loss.Name, Exposure: m.exposure,
+		Notes: notes.Texts(), Messages: notes, Time: m.time, Group: m.group, Loss: d.Loss.Name, Quantiles: d.Loss.Levels, Exposure: m.exposure,
 	}
 	for _, held := range m.scores {
 		held.Scores = maps.Clone(held.Scores)

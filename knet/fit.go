@@ -62,6 +62,9 @@ func Train(ctx context.Context, t Task, opts *Options) (*Model, heldout.Predicti
 	default:
 		r, err = train(ctx, t, o)
 	}
+	if err == nil && o.Loss == Quantile {
+		err = r.addQuantiles(ctx, t, o)
+	}
 	if err != nil {
 		return nil, heldout.Predictions{}, err
 	}

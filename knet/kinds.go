@@ -191,3 +191,10 @@ func (r Roles) in(g given) Roles {
 func (r Roles) free(inputs []columns.Input) []columns.Input {
 	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool { return slices.Contains(r.Exposure, in.Column) })
 }
+
+// unkeyed returns the inputs that come from neither the time nor the group.
+func (r Roles) unkeyed(inputs []columns.Input) []columns.Input {
+	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool {
+		return slices.Contains(r.Time, in.Column) || slices.Contains(r.Group, in.Column)
+	})
+}

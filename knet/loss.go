@@ -30,6 +30,8 @@ const (
 	Tweedie Loss = "tweedie"
 	// Huber is Squared up to a threshold and straight beyond it, so that wild targets pull little.
 	Huber Loss = "huber"
+	// Quantile is the pinball loss, at each of [Options.Quantiles].
+	Quantile Loss = "quantile"
 )
 
 const (
@@ -53,10 +55,14 @@ func (m *Model) Loss() (l Loss, power, threshold float64) {
 
 func (o *Options) checkLoss(t Task) error {
 	switch {
-	case !slices.Contains([]Loss{"", Squared, Poisson, Gamma, Tweedie, Huber}, o.Loss):
-		return check.Optionf("there is no loss %q; set %s to squared, poisson, gamma, tweedie or huber", o.Loss, check.Option("Loss"))
+	case !slices.Contains([]Loss{"", Squared, Poisson, Gamma, Tweedie, Huber, Quantile}, o.Loss):
+		return check.Optionf("there is no loss %q; set %s to squared, poisson, gamma, tweedie, huber or quantile", o.Loss, check.Option("Loss"))
 	case t.Labels != nil && (o.Loss != "" || t.Roles.Exposure != nil):
 		return check.Optionf("%s needs a number to predict; for classes leave it out", check.Option("Loss"))
+	case len(o.Quantiles) > 0 && o.Loss != Quantile:
+		return check.Optionf("%s needs %s", check.Option("Quantiles"), check.Worded("the loss Quantile", "Loss", "quantile"))
+	case slices.ContainsFunc(o.Quantiles, func(q float64) bool { return !(q > 0 && q < 1) }):
+		return check.Optionf("%s is %v; give numbers between 0 and 1, such as 0.9", check.Option("Quantiles"), o.Quantiles)
 	case o.Power != 0 && o.Loss != Tweedie:
 		return check.Optionf("%s needs %s", check.Option("Power"), check.Worded("the loss Tweedie", "Loss", "tweedie"))
 	case o.Power != 0 && !(o.Power > 1 && o.Power < 2):
@@ -73,7 +79,7 @@ func (o *Options) checkLoss(t Task) error {
 // the loss that was not given comes from the errors of a quick fit.
 func (o *Options) underLoss(ctx context.Context, p *loop.Problem, y, weights []float64) (loss layer.Loss, err error) {
 	switch loss.Name = string(o.Loss); {
-	case o.Loss == Huber:
+	case o.Loss == Huber || o.Loss == Quantile: // whose quantiles stand about a robust fit
 		loss.Threshold, err = underHuber(ctx, p, y, weights)
 	case o.Loss.multiplies():
 		loss.Power, err = underPower(ctx, p, y, weights, map[Loss]float64{Poisson: 1, Gamma: 2, Tweedie: o.Power}[o.Loss])
@@ -86,8 +92,8 @@ func (o *Options) underLoss(ctx context.Context, p *loop.Problem, y, weights []f
 
 // pilotScores returns what a quick fit adds to the start of each row that it has not seen.
 func pilotScores(ctx context.Context, p loop.Problem) ([]float64, error) {
+	p.Settings = p.ForColumns()
 	p.Split, p.Effort = split.Shuffled, min(p.Effort, pilotEffort)
-	p.Depth, p.Width, p.Features, p.Sigma, p.Lambda = 0, 0, 0, 0, 0
 	scores, err := new(column.Stage).Pilot(ctx, p)
 	return scores.Data, err
 }

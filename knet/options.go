@@ -63,6 +63,8 @@ type Options struct {
 	// Loss is that of a numeric target. Power fixes that of Tweedie, between 1 and 2.
 	Loss  Loss
 	Power float64
+	// Quantiles, between 0 and 1, are those of the loss Quantile. The default is the median.
+	Quantiles []float64
 
 	// Categories lists the inputs that are categories; all other columns are numbers.
 	// Categories, Texts, Weights, ClassWeights and Balanced apply to RidgeWeighted only.

@@ -28,3 +28,15 @@ def test_counts_follow_their_exposure(tmp_path: Path) -> None:
     np.testing.assert_array_equal(model.predict(x.assign(years=2 * x.years)), 2 * p)
     with pytest.raises(ValueError, match="the exposure is 0"):
         model.predict(x.assign(years=0.0))
+
+
+def test_quantiles_are_columns_in_order() -> None:
+    x, counts = policies()
+    y = counts + np.random.default_rng(1).uniform(size=len(x))
+    model = KNetRegressor(loss="quantile", quantile=(0.9, 0.1, 0.5), effort=1).fit(x, y)
+    q = model.predict_quantiles(x)
+    assert (np.diff(q) >= 0).all()
+    np.testing.assert_array_equal(model.predict(x), q[:, 1])
+    np.testing.assert_allclose((y[:, None] <= q).mean(0), [0.1, 0.5, 0.9], atol=0.05)
+    one = model.set_params(quantile=0.9).fit(x, y)
+    np.testing.assert_array_equal(one.predict_quantiles(x)[:, 0], one.predict(x))

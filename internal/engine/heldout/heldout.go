@@ -48,6 +48,8 @@ type Predictions struct {
 	// Values has a row for each: the number in the target's units, or the probability
 	// of each class in order.
 	Values blas64.General
+	// Quantiles, if the model has several, holds those of each row.
+	Quantiles [][]float64
 	// Rough counts the last rows, which a rougher model predicted. They serve intervals, but not scores.
 	Rough int
 	// Stretches, if set, hold that of each row's [Case]. Clusters, if set, are equal for rows whose errors go together.

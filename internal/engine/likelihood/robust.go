@@ -72,3 +72,14 @@ func RobustSpread(v []float64) float64 {
 	}
 	return cmp.Or(Median(deviations)/perDeviation, stat.Mean(deviations, nil), 1)
 }
+
+// NearestMedian returns the place of the first quantile that is nearest to 0.5.
+func NearestMedian(quantiles []float64) (at int) {
+	const rounding = 1e-12
+	for k, q := range quantiles {
+		if math.Abs(q-0.5) < math.Abs(quantiles[at]-0.5)-rounding {
+			at = k
+		}
+	}
+	return at
+}

@@ -119,6 +119,9 @@ func describeNetwork(m *knet.Model) Description {
 	}
 	if loss, power, threshold := m.Loss(); loss != "" {
 		d.Loss, d.Values = score.Loss{Name: string(loss), Power: power, Threshold: threshold}, map[string]float64{}
+		if d.Loss.Levels = m.Levels(); d.Loss.Levels != nil {
+			threshold, d.Loss.Threshold = 0, 0
+		}
 		d.addNonZero(map[string]float64{"power": power, "huber_threshold": threshold})
 	}
 	if m.Method() == knet.Paper && d.Stop == knet.AtLimit {

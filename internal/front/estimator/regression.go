@@ -63,6 +63,8 @@ func describeRegression[M interface {
 	}
 	if fit.Loss == gp.Huber {
 		d.Loss = score.Loss{Name: string(fit.Loss), Threshold: fit.Threshold}
+	} else if fit.Loss == gp.Quantile {
+		d.Loss = score.Loss{Name: string(fit.Loss), Levels: []float64{fit.Quantile}}
 	}
 	d.addNonZero(map[string]float64{
 		"jitter": fit.Jitter, "landmarks": float64(fit.Landmarks), "leave_one_out_rmse": fit.LeaveOneOutRMSE,

@@ -29,6 +29,7 @@ type Option struct {
 	Columns bool     // it names columns, which Python may give by position
 
 	Section string // the heading of its flag; empty if fit and cv do not share one
+	Alias   string // the flag and the Python parameter, if they do not follow from Name
 	Help    string // a word between backquotes stands for the flag's value
 
 	Python   string // the parameter, if it is not Name in snake case
@@ -45,10 +46,10 @@ func Named(name string) Option {
 }
 
 // Flag returns the name of o's flag, without the leading hyphens.
-func (o Option) Flag() string { return lowerCase(o.Name, '-') }
+func (o Option) Flag() string { return cmp.Or(o.Alias, lowerCase(o.Name, '-')) }
 
 // Parameter returns o's name in Python.
-func (o Option) Parameter() string { return cmp.Or(o.Python, lowerCase(o.Name, '_')) }
+func (o Option) Parameter() string { return cmp.Or(o.Python, o.Alias, lowerCase(o.Name, '_')) }
 
 // lowerCase puts a separator between the words of a Go name. A lone letter is a symbol, and stays.
 func lowerCase(name string, separator rune) string {

@@ -18,6 +18,7 @@ type Outcome struct {
 	Probabilities                 *mat.Dense
 	Values, Lower, Upper, Weights []float64
 	Exposures                     []float64
+	Quantiles                     [][]float64
 	Segments                      []string
 	Losses                        []float64 // which are tallied, but not kept
 }
@@ -70,6 +71,7 @@ func (all *Outcomes) Add(o Outcome) {
 		put(&kept.Upper, at, o.Upper, row, 1)
 		put(&kept.Exposures, at, o.Exposures, row, 1)
 		put(&kept.Segments, at, o.Segments, row, 1)
+		put(&kept.Quantiles, at, o.Quantiles, row, 1)
 		put(&kept.Weights, at, o.Weights, row, 1)
 	}
 }

@@ -31,6 +31,7 @@ type savedModel struct {
 	Most          float64          `json:"most,omitempty"`
 	Exposure      *int             `json:"exposure,omitempty"`
 	Loss          Loss             `json:"loss,omitzero"`
+	Quantiles     *savedSpread     `json:"quantiles,omitempty"`
 	ColumnWeights container.Matrix `json:"column_weights"`
 	Stop          Stop             `json:"stop"`
 	Sparse        *savedFront      `json:"sparse,omitempty"`
@@ -78,7 +79,7 @@ func (n *Network) save(w *container.Writer) savedModel {
 		Mean: w.Vector(n.scaling.mean), Factor: w.Vector(n.scaling.factor),
 		RankValues: w.Matrix(n.ranks.value), Ranks: w.Matrix(n.ranks.rank),
 		Gain: n.Output.Gain, Offset: w.Vector(n.Output.Offset),
-		Unit: n.Output.Unit, Most: n.Output.Most, Exposure: n.Exposure, Loss: n.Loss,
+		Unit: n.Output.Unit, Most: n.Output.Most, Exposure: n.Exposure, Loss: n.Loss, Quantiles: n.Spread.save(w),
 		ColumnWeights: w.Vector(n.ColumnWeights),
 	}
 	if n.Output.NeverNegative != n.multiplies() {
@@ -138,6 +139,9 @@ func (saved *savedModel) load(r *container.Reader) *Network {
 		}
 	}
 	n.Output.NeverNegative = *cmp.Or(saved.NeverNegative, new(n.multiplies()))
+	if saved.Quantiles != nil {
+		saved.Quantiles.load(r, n)
+	}
 	n.checkShapes(r)
 	return n
 }

@@ -24,6 +24,7 @@ type Network struct {
 	Inputs
 	Layers []Layer
 	Output Output
+	Spread Spread // without levels unless quantiles are predicted
 	Routes Routes
 	// Exposure, if set, is the column that multiplies the answers. No layer reads it.
 	Exposure *int
@@ -112,8 +113,8 @@ type Signals struct {
 	front   frontScratch
 
 	// These serve to route rows.
-	routed        []int
-	part, answers []float64
+	routed                   []int
+	part, answers, quantiles []float64
 
 	// These are for a layer's own use.
 	projected, features, joined, steps []float64

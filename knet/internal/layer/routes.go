@@ -124,6 +124,7 @@ func (saved *savedRoutes) load(r *container.Reader, n *Network) {
 		}
 		o := other.load(r)
 		r.Require(len(o.scaling.mean) == width && len(o.Output.Offset) == len(n.Output.Offset), "its networks do not agree")
+		r.Require(slices.Equal(o.Spread.Levels, n.Spread.Levels), "its networks differ in their quantiles")
 		n.Routes.Others[kind] = o
 	}
 }

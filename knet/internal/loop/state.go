@@ -33,6 +33,12 @@ func (s Settings) ProjectsOnly() bool {
 	return s.Sigma != 0 || s.Lambda != 0 || s.Width != 0 || s.Features != 0
 }
 
+// ForColumns returns the settings without those that leave no room for a column layer.
+func (s Settings) ForColumns() Settings {
+	s.Depth, s.Width, s.Features, s.Sigma, s.Lambda = 0, 0, 0, 0, 0
+	return s
+}
+
 // Problem is what one run of the loop learns from.
 type Problem struct {
 	X *blocks.Source

@@ -85,6 +85,7 @@ func predict(ctx context.Context, r *request) (reply, error) {
 	parts := map[string][]byte{
 		"labels": view[byte](p.Labels), "values": view[byte](p.Values),
 		"lower": view[byte](p.Lower), "upper": view[byte](p.Upper), "novelty": view[byte](p.Novelty),
+		"quantiles": view[byte](slices.Concat(p.Quantiles...)),
 	}
 	if p.Probabilities != nil {
 		parts["probabilities"] = view[byte](p.Probabilities.RawMatrix().Data)

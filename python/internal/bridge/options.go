@@ -22,7 +22,11 @@ func (p parameters) options() (*kernelnet.Options, error) {
 			continue
 		}
 		if json.Unmarshal(given, field.Addr().Interface()) != nil {
-			return nil, check.Optionf("%s must be %s", o.Parameter(), typeNames[field.Kind()])
+			want := typeNames[field.Kind()]
+			if field.Type() == reflect.TypeFor[[]float64]() {
+				want = "a number or a list of numbers"
+			}
+			return nil, check.Optionf("%s must be %s", o.Parameter(), want)
 		}
 		if o.Opposite {
 			field.SetBool(!field.Bool())

@@ -62,6 +62,8 @@ func declaration(o option.Option) string {
 		return `Columns = field(default=None, metadata={"columns": "many"})`
 	case o.Columns:
 		return `Hashable = field(default=None, metadata={"columns": "one"})`
+	case o.In(new(kernelnet.Options)).Type() == reflect.TypeFor[[]float64]():
+		return `float | Sequence[float] | None = field(default=None, metadata={"list": True})`
 	case kind == reflect.Slice:
 		return `str | Sequence[str] | None = field(default=None, metadata={"list": True})`
 	case o.Default != "":

@@ -259,6 +259,18 @@ class KNetRegressor(RegressorMixin, _KNet):
         """Returns a number for each row."""
         return self._ask("predict", X).array("values", np.float64)
 
+    def predict_quantiles(self, X: Any) -> NDArray[np.float64]:
+        """Returns a column for each level of the loss "quantile", in ascending order.
+
+        They never cross. `predict` gives the one that is nearest to the median.
+        """
+        check_is_fitted(self)
+        count = len(self.summary_.get("quantiles", []))
+        if not count:
+            raise ValueError('the model has no quantiles; fit it with loss="quantile"')
+        part = "quantiles" if count > 1 else "values"
+        return self._ask("predict", X).array(part, np.float64).reshape(-1, count)
+
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
         """Returns for each row a lower and an upper bound, which hold that share of targets."""
         if not 0 < level < 1:

@@ -113,7 +113,7 @@ func (a *app) writeOutOfFold(ctx context.Context, f *cvFlags, v *kernelnet.Valid
 	if f.cv.Interval == 0 {
 		p.Lower, p.Upper = nil, nil
 	}
-	var classes []string
+	classes := quantileNames(v.Last.Summary())
 	if p.Probabilities != nil {
 		classes = p.Classes
 	}

@@ -20,8 +20,16 @@ func addDecisionFlags(cmd *cobra.Command, costs *kernelnet.Costs, by *string) {
 	cmd.Flags().StringVar(by, "by", "", "also score the rows of each value of this `COL`")
 }
 
-// listings returns the tables of the thresholds' costs and of the segments, if they were asked for.
+// listings returns the tables of the quantiles, of the thresholds' costs and of the segments, if there are any.
 func listings(m *kernelnet.Metrics, by string) (all []report.Listing) {
+	if m.Quantiles != nil {
+		rows := [][]string{{"quantile", "rows not above", "pinball loss", "baseline"}}
+		for k, q := range m.Quantiles {
+			loss := figure{format: inLabelUnits, value: q.Pinball}
+			rows = append(rows, []string{fmt.Sprint(q.Level), fmt.Sprintf("%.4f", q.Coverage), loss.String(), loss.text(m.Baseline.Quantiles[k].Pinball)})
+		}
+		all = append(all, report.Listing{Title: "Quantiles", Rows: rows})
+	}
 	if m.Cheapest != nil {
 		row := func(name string, d *kernelnet.PricedDecision, digits int) []string {
 			share := func(v float64) string { return fmt.Sprintf("%.4f", v) }

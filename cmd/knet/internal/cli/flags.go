@@ -69,6 +69,23 @@ func (p *positive) Set(s string) error {
 	return nil
 }
 
+// shares is a flag such as 0.1,0.5,0.9, which may be repeated.
+type shares []float64
+
+func (l *shares) Type() string   { return "P,…" }
+func (l *shares) String() string { return strings.Trim(fmt.Sprint(*l), "[]") }
+
+func (l *shares) Set(s string) error {
+	for text := range strings.SplitSeq(s, ",") {
+		v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if err != nil || !(v > 0 && v < 1) {
+			return errors.New("give numbers between 0 and 1, such as 0.9 or 0.1,0.5,0.9")
+		}
+		*l = append(*l, v)
+	}
+	return nil
+}
+
 // count is the whole-number counterpart of positive.
 type count int
 

@@ -67,6 +67,9 @@ func modelFacts(s kernelnet.Summary) []report.Fact {
 	if s.Loss != "" {
 		add("loss", s.Loss)
 	}
+	if s.Quantiles != nil && s.Layers != nil { // ridge has its one among its values
+		add("quantiles", strings.Trim(fmt.Sprint(s.Quantiles), "[]"))
+	}
 	if s.Exposure != "" {
 		add("exposure", s.Exposure)
 	}

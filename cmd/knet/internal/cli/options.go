@@ -34,6 +34,8 @@ func bind(cmd *cobra.Command, o option.Option, usage string, value any) {
 			flags.Var((*count)(value), o.Flag(), usage)
 		case *float64:
 			flags.Var((*positive)(value), o.Flag(), usage)
+		case *[]float64:
+			flags.Var((*shares)(value), o.Flag(), usage)
 		case *[]string:
 			flags.StringSliceVar(value, o.Flag(), nil, usage)
 		case *map[string]float64:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 )
@@ -77,7 +78,8 @@ func (a *app) predictCommand() *cobra.Command {
 		Long: `Write CSV with one row for each row of DATA; the first column is "prediction".
 Columns are matched by name and others are ignored. The default network learns what
 a missing cell means in each column that had some in training. Any other missing cell,
-or an unseen category, counts as average. A Gaussian process adds the column "sd".`,
+or an unseen category, counts as average. A Gaussian process adds the column "sd",
+and a model of several quantiles a column for each, such as "q0.9".`,
 		Example: `  knet predict wine.knet builtin:wine --proba
   knet predict churn.knet customers.csv --keep id -o scores.csv
   knet predict loans.knet applicants.csv --threshold bad=0.1 --novelty
@@ -132,13 +134,21 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 	if o.Novelty {
 		last = []string{"novelty"}
 	}
-	header := a.predictionHeader(classes, o.Spread != kernelnet.NoSpread, o.Interval != 0, last...)
+	header := a.predictionHeader(append(classes, quantileNames(s)...), o.Spread != kernelnet.NoSpread, o.Interval != 0, last...)
 	predict := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		o.Warnings, o.MaxMemory = warnings, a.maxMemory
 		p, err := m.Predict(ctx, t, &o)
 		return func(w rowWriter, row int) { writePrediction(w, p, row, f.proba) }, err
 	}
 	return a.stream(ctx, source, &f.applyFlags, header, predict)
+}
+
+// quantileNames returns those of the columns of several quantiles.
+func quantileNames(s kernelnet.Summary) (names []string) {
+	for k := 0; len(s.Quantiles) > 1 && k < len(s.Quantiles); k++ {
+		names = append(names, "q"+cell.Format(s.Quantiles[k]))
+	}
+	return names
 }
 
 // predictionHeader names what writePrediction writes, then the last columns. A class
@@ -174,6 +184,9 @@ func writePrediction(w rowWriter, p *kernelnet.Predictions, row int, proba bool)
 	}
 	if proba {
 		w.Numbers(p.Probabilities.RawRowView(row)...)
+	}
+	if p.Quantiles != nil {
+		w.Numbers(p.Quantiles[row]...)
 	}
 	for _, column := range [...][]float64{p.SD, p.Lower, p.Upper, p.Novelty} {
 		if column != nil {

@@ -32,6 +32,7 @@ func (a *app) reportFit(
 		page.Warnings = append(page.Warnings,
 			"these scores are of the training rows, which flatter a model; knet cv scores rows that it has not seen")
 	}
+	page.Listings = listings(v.Pooled, "")
 	return a.writeReport(ctx, path, page, v, t)
 }
 

@@ -214,6 +214,7 @@ func addVerdict(object map[string]any, m *kernelnet.Metrics) {
 	add(m.Cheapest != nil, "cheapest", m.Cheapest)
 	add(m.BreakEven != nil, "break_even", m.BreakEven)
 	add(m.Segments != nil, "segments", segmentsJSON(m.Segments))
+	add(m.Quantiles != nil, "quantiles", m.Quantiles)
 	add(m.Loss != "", "loss", m.Loss)
 	add(m.Power != 0, "power", m.Power)
 	add(m.Interval > 0, "interval", m.Interval)

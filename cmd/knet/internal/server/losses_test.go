@@ -25,3 +25,15 @@ func TestExposureMultipliesAndIsNeeded(t *testing.T) {
 	wantFailure(t, call(s, "/predict", driver+"}"), 400, failure{Error: "lacks column", Column: "years"})
 	wantFailure(t, call(s, "/predict", driver+`, "years": null}`), 400, failure{Error: "exposure is missing", Column: "years"})
 }
+
+func TestSeveralQuantiles(t *testing.T) {
+	s := serving(t, "credit", kernelnet.Options{Label: "income", Loss: "quantile", Quantiles: []float64{0.1, 0.5, 0.9}})
+	const loan = `{"age": 30, "home": "owned", "employed": 3, "debt": 9000, "status": "good"}`
+	p := decode[prediction](t, call(s, "/predict", loan))
+	if q := p.Quantiles; p.Prediction != q["0.5"] || !(0 < q["0.1"] && q["0.1"] < q["0.5"] && q["0.5"] < q["0.9"]) {
+		t.Errorf("got %+v", p)
+	}
+	if d := decode[modelMetadata](t, call(s, "/v2/models/svm", "GET")); d.Outputs[1].Name != "quantiles" || d.Outputs[1].Shape[1] != 3 {
+		t.Errorf("the metadata is %+v", d)
+	}
+}

@@ -18,6 +18,7 @@ import (
 type prediction struct {
 	Prediction    any                `json:"prediction"`
 	Probabilities map[string]float64 `json:"probabilities,omitempty"`
+	Quantiles     map[string]float64 `json:"quantiles,omitempty"`
 	SD            *float64           `json:"sd,omitempty"`
 	Lower         *float64           `json:"lower,omitempty"`
 	Upper         *float64           `json:"upper,omitempty"`
@@ -114,6 +115,12 @@ func (m *model) predictionOf(e *kernelnet.Explanation, q *question) prediction {
 	p := prediction{Prediction: e.Value, Probabilities: keyed(m.summary.Classes, e.Probabilities), Notes: e.Notes}
 	if m.summary.Classes != nil {
 		p.Prediction = e.Class
+	}
+	if e.Quantiles != nil {
+		p.Quantiles = make(map[string]float64, len(e.Quantiles))
+		for k, value := range e.Quantiles {
+			p.Quantiles[cell.Format(m.summary.Quantiles[k])] = value
+		}
 	}
 	if q.Spread != kernelnet.NoSpread {
 		p.SD = &e.SD

@@ -35,12 +35,13 @@ type tensorHead struct {
 }
 
 type modelMetadata struct {
-	Name     string       `json:"name"`
-	Versions []string     `json:"versions"`
-	Platform string       `json:"platform"`
-	Inputs   []tensorHead `json:"inputs"`
-	Outputs  []tensorHead `json:"outputs"`
-	Classes  []string     `json:"classes,omitempty"` // our own addition: the order of the probabilities
+	Name      string       `json:"name"`
+	Versions  []string     `json:"versions"`
+	Platform  string       `json:"platform"`
+	Inputs    []tensorHead `json:"inputs"`
+	Outputs   []tensorHead `json:"outputs"`
+	Classes   []string     `json:"classes,omitempty"`   // our own addition: the order of the probabilities
+	Quantiles []float64    `json:"quantiles,omitempty"` // and the levels of the quantiles
 }
 
 func (s *Server) metadata(r *http.Request) (any, error) {
@@ -50,7 +51,7 @@ func (s *Server) metadata(r *http.Request) (any, error) {
 	}
 	d := modelMetadata{
 		Name: m.name, Versions: []string{m.version},
-		Platform: "kernelnet_" + string(m.summary.Method), Classes: m.summary.Classes,
+		Platform: "kernelnet_" + string(m.summary.Method), Classes: m.summary.Classes, Quantiles: m.summary.Quantiles,
 	}
 	for _, column := range m.summary.Columns {
 		d.Inputs = append(d.Inputs, tensorHead{column, "BYTES", []int64{-1}})

@@ -1,0 +1,73 @@
+package layer
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+)
+
+// Spread says how far each quantile lies from a network's answer. Its sides read the raw
+// row, followed by that answer.
+type Spread struct {
+	Levels   []float64 // ascending
+	LogScale Side
+	Offsets  []Side // of each level, in units of the scale
+}
+
+// Quantiles returns those of the raw rows x, held in s. They are sorted, so they never cross.
+func (n *Network) Quantiles(be backend.Backend, x blas64.General, s *Signals) blas64.General {
+	answers := n.Answers(be, x, s)
+	all, row := dense.Resize(&s.quantiles, x.Rows, len(n.Spread.Levels)), dense.Resize(&s.joined, 1, x.Cols+1).Data
+	for i := range x.Rows {
+		row[copy(row, dense.Row(x, i))] = answers.Data[i]
+		to, _ := n.route(row)
+		own, scale := dense.Row(all, i), n.Case(row).Stretch*math.Exp(to.Spread.LogScale.at(row, s))
+		for k, offset := range to.Spread.Offsets {
+			own[k] = answers.Data[i] + scale*offset.at(row, s)
+		}
+		to.Output.Order(own)
+	}
+	return all
+}
+
+// Order sorts the quantiles of one row, and keeps them where an answer may be.
+func (o Output) Order(quantiles []float64) {
+	slices.Sort(quantiles)
+	for k := 0; o.NeverNegative && k < len(quantiles); k++ {
+		quantiles[k] = max(quantiles[k], 0)
+	}
+}
+
+type savedSpread struct {
+	Levels   []float64   `json:"levels"`
+	LogScale savedSide   `json:"log_scale"`
+	Offsets  []savedSide `json:"offsets"`
+}
+
+func (d *Spread) save(w *container.Writer) *savedSpread {
+	if d.Levels == nil {
+		return nil
+	}
+	saved := &savedSpread{Levels: d.Levels, LogScale: d.LogScale.save(w)}
+	for _, offset := range d.Offsets {
+		saved.Offsets = append(saved.Offsets, offset.save(w))
+	}
+	return saved
+}
+
+// load gives n its spread. What is wrong is left in r.
+func (saved *savedSpread) load(r *container.Reader, n *Network) {
+	d, columns := Spread{Levels: saved.Levels, LogScale: saved.LogScale.load(r)}, len(n.scaling.mean)+1
+	ok := n.Classes == nil && len(d.Levels) > 0 && len(d.Levels) == len(saved.Offsets) && d.LogScale.reads(columns)
+	for k, offset := range saved.Offsets {
+		d.Offsets = append(d.Offsets, offset.load(r))
+		ok = ok && d.Offsets[k].reads(columns)
+	}
+	r.Require(ok, "its quantiles do not agree")
+	n.Spread = d
+}
