@@ -46,11 +46,11 @@ func wantDeciles(t *testing.T, s *kernelnet.Metrics, within float64) {
 
 func TestQuantilesNearTheTrueOnes(t *testing.T) {
 	test, least := skewed(2, 5000)
-	for rows, memory := range map[int]int64{2000: 0, 40_000: 5 << 20} {
+	for rows, o := range map[int]*kernelnet.Options{2000: {Effort: 2}, 40_000: {Effort: 1, MaxMemory: 5 << 20}} {
 		train, _ := skewed(1, rows)
-		o := &kernelnet.Options{Loss: "quantile", Quantiles: deciles, Effort: 1, MaxMemory: memory}
+		o.Loss, o.Quantiles = "quantile", deciles
 		m := must(kernelnet.FitStream(t.Context(), streamed(train), o))
-		if memory > 0 {
+		if o.MaxMemory > 0 {
 			requirePasses(t, m, rows)
 		}
 		s := must(reloaded(t, m).Evaluate(t.Context(), test, ""))

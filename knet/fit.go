@@ -117,6 +117,7 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 		return r, err
 	}
 	roles := t.Roles.in(g)
+	p.Thorough = o.Loss == Quantile
 	if p.Inputs = roles.free(p.Inputs); len(p.Inputs) == 0 && g.front == nil {
 		return r, check.Inputf("there is no column to learn from but the exposure; add one")
 	}

@@ -11,10 +11,11 @@ import (
 const MaxEffort = 5
 
 const (
-	LeastRows   = 100  // the smallest fold or set of landmarks worth fitting
-	MaxHeldRows = 6000 // kept from the stages to judge the layers
-	heldOneIn   = 5    // and no more than one row in so many
-	smallRows   = 2000 // up to here, rows are too precious for that, and folds judge
+	LeastRows    = 100  // the smallest fold or set of landmarks worth fitting
+	MaxHeldRows  = 6000 // kept from the stages to judge the layers
+	heldOneIn    = 5    // and no more than one row in so many
+	smallRows    = 2000 // up to here, rows are too precious for that, and folds judge
+	thoroughRows = 5000 // or up to here, for a thorough problem
 
 	// LaterShare of the rows may judge a forecast. From fewer than the rest, it is unlike the final one.
 	LaterShare = 0.6
@@ -69,7 +70,11 @@ func newPlan(of *Problem) (Plan, error) {
 	} else if of.Features > 0 {
 		p.ExactRows, p.Landmarks = min(p.ExactRows, rows-1), of.Features
 	}
-	if rows > min(smallRows, p.ExactRows) {
+	folded := smallRows
+	if of.Thorough {
+		folded = thoroughRows
+	}
+	if rows > min(folded, p.ExactRows) {
 		p.heldRows = min(MaxHeldRows, rows/heldOneIn)
 	}
 	// Held rows cannot be landmarks. If the settings leave too few, folds judge instead.

@@ -51,6 +51,8 @@ type Problem struct {
 	// Keys hold the rows' times and groups, and Split says how the judge's rows must differ from the rest.
 	Keys  split.Keys
 	Split split.Kind
+	// Thorough asks for more judged rows from a table of middling size, as its errors must show their quantiles.
+	Thorough bool
 	// From, if set, is a network to go on from, which has not seen the rows Held.
 	From *layer.Network
 	Held []int

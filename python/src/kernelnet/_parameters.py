@@ -40,7 +40,7 @@ class Parameters:
     power
         knet: of the loss tweedie, between 1 and 2 (default: from the data)
     quantile
-        ridge: what the loss quantile predicts (default 0.5)
+        knet, ridge: what the loss quantile predicts: 0.9 or, for knet, a list (default 0.5)
     kernel
         svm, ridge, gp: kernel expression, such as matern32 or 'gaussian(sigma=2)+linear' (default:
         gaussian)
@@ -78,7 +78,7 @@ class Parameters:
     trend: str | Sequence[str] | None = field(default=None, metadata={"list": True})
     loss: Literal["squared", "logistic", "poisson", "gamma", "tweedie", "huber", "quantile"] | None = None
     power: float | None = None
-    quantile: float | None = None
+    quantile: float | Sequence[float] | None = field(default=None, metadata={"list": True})
     kernel: str | None = None
     sigma: float | None = None
     text: Hashable = field(default=None, metadata={"columns": "one"})
