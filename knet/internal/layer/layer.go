@@ -62,6 +62,7 @@ const (
 	ProjectionKind Kind = ""
 	ColumnKind     Kind = "column"
 	JointKind      Kind = "joint"
+	MetricKind     Kind = "metric"
 	SparseKind     Kind = "sparse"
 	CorrectionKind Kind = "correction"
 )

@@ -119,6 +119,7 @@ type Signals struct {
 	// These are for a layer's own use.
 	projected, features, joined, steps []float64
 	columns                            columns.Scratch
+	experts                            expertScratch
 }
 
 var signalsPool = sync.Pool{New: func() any { return new(Signals) }}
