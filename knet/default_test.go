@@ -83,7 +83,7 @@ func TestDefaultFindsTheColumnsThatMatter(t *testing.T) {
 			if w := m.ColumnWeights(); w[1]+w[4] < 0.8 || math.Abs(floats.Sum(w)-1) > 1e-9 {
 				t.Errorf("column weights = %.3f, want a sum of 1, mostly on columns 1 and 4", w)
 			}
-			if last := layers[len(layers)-1]; last.Kind != "" || c.rows > 300 && last.Features > c.rows/4 {
+			if last := layers[len(layers)-1]; last.Kind != "" && last.Kind != MetricLayer || c.rows > 300 && last.Features > c.rows/4 {
 				t.Errorf("the last layer, of the kind %q, has %d landmarks for %d rows", last.Kind, last.Features, c.rows)
 			}
 		})

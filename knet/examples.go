@@ -23,7 +23,8 @@ type examples struct {
 	x       *blocks.Source
 	rows    []int // each one's place among the caller's rows
 	weights []float64
-	bytes   float64 // that x keeps in memory
+	copies  []float64 // that each stands for in one paste of the table; nil if none was merged
+	bytes   float64   // that x keeps in memory
 
 	targets *judge.Targets // of classes
 	classes []int          // their sorted labels
@@ -106,9 +107,12 @@ func (e *examples) mergeCopies(firsts []int) (originals []int) {
 	// come again. As one example it could never be predicted while it was held out.
 	most := max(manyCopies*sizes[0], stat.Quantile(usualCopies, stat.Empirical, sizes[:len(sizes)-1], nil))
 	for i, first := range firsts {
-		if first == i || counts[first] > most {
-			originals = append(originals, i)
-		} else {
+		switch {
+		case counts[first] > most:
+			originals, e.copies = append(originals, i), append(e.copies, 1/sizes[0])
+		case first == i:
+			originals, e.copies = append(originals, i), append(e.copies, counts[i]/sizes[0])
+		default:
 			e.weights[first] += e.weights[i]
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
 	"github.com/kernelnet/kernelnet/knet/internal/stage/bags"
+	"github.com/kernelnet/kernelnet/knet/internal/stage/recall"
 )
 
 // Fit trains a classifier on the rows of x. Labels may be any integers.
@@ -137,7 +138,7 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 	if err != nil {
 		return r, err
 	}
-	if r, err = fitDefault(ctx, kinds, sum); err != nil {
+	if r, err = fitDefault(ctx, kinds, sum, recall.Stage{Copies: e.copies}); err != nil {
 		return r, err
 	}
 	if easiest := kinds[0]; p.Targets.Unit != 0 && easiest.clock == nil {

@@ -43,6 +43,11 @@ const (
 	// JointLayer projects the ranks of the network's input followed by
 	// what the column layer learned: its sums, and each input's own effect on them.
 	JointLayer = layer.JointKind
+	// MetricLayer is a Gaussian process on a learned metric over codes of the columns. On a
+	// large table it is many local ones, and a row goes to the nearest.
+	MetricLayer = layer.MetricKind
+	// RecallLayer adds an effect to each row that training saw. Only a table whose rows recur gets one.
+	RecallLayer = layer.RecallKind
 	// SparseLayer adds the linear scores of texts and other sparse columns. The other layers
 	// read those scores too, so a network may use such columns without it.
 	SparseLayer = layer.SparseKind
@@ -56,7 +61,8 @@ type Layer struct {
 	// Kind is empty for a plain projection of the network's input.
 	Kind LayerKind `json:"kind,omitempty"`
 	// Kernel names the activation: "gaussian" or "matern32". A column layer has
-	// "matern12", between the ranks of a column's values, and a sparse layer "linear".
+	// "matern12", between the ranks of a column's values, a sparse layer "linear",
+	// a recall layer "equality", and a metric layer "matern", for a sum of three of that family.
 	Kernel string `json:"kernel"`
 	// Sigma is the kernel's bandwidth.
 	Sigma float64 `json:"sigma"`

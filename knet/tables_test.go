@@ -253,3 +253,31 @@ func TestCountsGiveTheCountedRates(t *testing.T) {
 		}
 	}
 }
+
+// The labels are mostly chance, so only a row's own copies can tell them.
+func TestRowsThatRecurAreRecalled(t *testing.T) {
+	rng := seed.Stream(5)
+	distinct, own := drawn(1, 150, 3, func(r []float64) int { return indicator(r[0]+2*rng.NormFloat64() > 0) })
+	var rows []int
+	for row := range own {
+		rows = append(rows, slices.Repeat([]int{row}, 1+row%3)...)
+	}
+	x := dense.Mat(dense.Gather(distinct.RawMatrix(), rows))
+	m := fitted(t, x, dense.Pick(own, rows), &Options{Effort: 1})
+	if got := shareRight(t, m, distinct, own); got < 0.95 {
+		t.Errorf("%.2f of the rows that were seen get their own label", got)
+	}
+	without := *m
+	without.net.Layers = m.net.Layers[:len(m.net.Layers)-1]
+	fresh, _ := drawn(2, 50, 3, func([]float64) int { return 0 })
+	got, _ := m.Probabilities(t.Context(), fresh)
+	want, _ := without.Probabilities(t.Context(), fresh)
+	if !mat.Equal(got, want) {
+		t.Error("the last layer moves new rows")
+	}
+	for _, l := range fitted(t, distinct, own, &Options{Effort: 1}).Layers() {
+		if l.Kind == RecallLayer {
+			t.Error("a table without copies is recalled")
+		}
+	}
+}

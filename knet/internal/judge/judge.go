@@ -32,6 +32,8 @@ const (
 	leastAgreement = 2
 	// usualLength is the prior mean, and deviation, of the length of a step on many more rows.
 	usualLength = 0.5
+	// shareDeviation is that of the prior of a blended layer's share.
+	shareDeviation = 0.15
 )
 
 // Judge holds a network's forecast for rows that it was not trained on.
@@ -146,7 +148,23 @@ func (j *Judge) Average(alone Mix) Mix {
 	})
 }
 
-// Best returns that mean, or the layer alone if it is better. A far weaker network can
+// Blend is like [Judge.Average] for a layer that is expected to deserve the usual share.
+// The rows move the share from there only as far as their evidence goes.
+func (j *Judge) Blend(alone Mix, usual float64) Mix {
+	if j.Empty() {
+		return alone
+	}
+	unit := j.evidenceUnit()
+	m := least(floats.Span(make([]float64, 11), 0, 1), func(share float64) Mix {
+		m, odd := j.mixed(1-share, share, alone.Scores, alone.Bias), (share-usual)/shareDeviation
+		m.Share, m.Merit = m.Share*alone.Share, m.Loss+unit*odd*odd/2
+		return m
+	})
+	m.Merit = m.Loss
+	return m
+}
+
+// Best returns the mean that [Judge.Average] does, or the layer alone if it is better. A far weaker network can
 // sharpen the probabilities and yet spoil the labels.
 func (j *Judge) Best(alone Mix) Mix {
 	mean, t := j.Average(alone), j.Targets
@@ -167,18 +185,22 @@ func (j *Judge) Step(correction blas64.General) Mix {
 	return least(lengths, func(length float64) Mix { return j.mixed(1, length, correction, nil) })
 }
 
-// Nudge is like [Judge.Step] for a correction that many more rows ask for than the judge
-// has. One that few of its rows can tell about gets the usual length. There is no
-// calibration, so the layers stay as they are.
-func (j *Judge) Nudge(correction blas64.General) Mix {
+// evidenceUnit turns a log likelihood ratio into a change of the mean loss.
+func (j *Judge) evidenceUnit() float64 {
 	e := j.held.Expansion()
 	var squares, curvatures float64
 	for i, w := range j.held.Weights {
 		e.At(i, dense.Row(j.Scores, i))
 		squares, curvatures = squares+w*w*floats.Dot(e.Slope, e.Slope), curvatures+w*floats.Sum(e.Curvature)
 	}
-	// This turns a log likelihood ratio into a change of the mean loss.
-	unit := squares / (floats.Sum(j.held.Weights)*curvatures + 1e-300)
+	return squares / (floats.Sum(j.held.Weights)*curvatures + 1e-300)
+}
+
+// Nudge is like [Judge.Step] for a correction that many more rows ask for than the judge
+// has. One that few of its rows can tell about gets the usual length. There is no
+// calibration, so the layers stay as they are.
+func (j *Judge) Nudge(correction blas64.General) Mix {
+	unit := j.evidenceUnit()
 	correction = dense.Clone(correction)
 	return least(append([]float64{0, 0.1}, lengths...), func(length float64) Mix {
 		m := Mix{Carry: 1, Share: length, Scores: dense.Clone(j.Scores), Bias: j.Bias}

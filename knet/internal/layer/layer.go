@@ -63,6 +63,7 @@ const (
 	ColumnKind     Kind = "column"
 	JointKind      Kind = "joint"
 	MetricKind     Kind = "metric"
+	RecallKind     Kind = "recall"
 	SparseKind     Kind = "sparse"
 	CorrectionKind Kind = "correction"
 )

@@ -51,6 +51,7 @@ type savedLayer struct {
 	Ranked    bool             `json:"ranked"`
 	Carry     float64          `json:"carry"`
 	Columns   *columns.Saved   `json:"columns,omitempty"`
+	Keys      container.Matrix `json:"keys,omitzero"`
 	Experts   *savedExperts    `json:"experts,omitempty"`
 	Link      Link             `json:"link,omitzero"`
 	Gain      float64          `json:"gain,omitempty"`
@@ -59,7 +60,7 @@ type savedLayer struct {
 // loaders read each kind of layer of the default method, for a network with so many scores.
 var loaders = map[Kind]func(saved savedLayer, r *container.Reader, scores int) Layer{
 	ColumnKind: loadColumn, CorrectionKind: loadColumn, SparseKind: loadSum,
-	JointKind: loadLandmark, ProjectionKind: loadLandmark, MetricKind: loadExperts,
+	JointKind: loadLandmark, ProjectionKind: loadLandmark, MetricKind: loadExperts, RecallKind: loadRecall,
 }
 
 // Marshal returns n in the kernelnet model format.

@@ -1,0 +1,255 @@
+// Package metric is the stage that codes each input, learns a metric over the codes by marginal
+// likelihood, and solves the Gaussian process on it exactly: as a whole, or in local experts.
+package metric
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
+	"github.com/kernelnet/kernelnet/knet/internal/judge"
+	"github.com/kernelnet/kernelnet/knet/internal/layer"
+	"github.com/kernelnet/kernelnet/knet/internal/loop"
+	"github.com/kernelnet/kernelnet/knet/internal/order"
+	"github.com/kernelnet/kernelnet/knet/internal/stage/column"
+)
+
+// The first layer is expected to take evenShare of the scores, and the second secondShare.
+const evenShare, secondShare = 0.5, 0.25
+
+const revisions = 2 // of the sites, before an expert is final
+
+// A row whose slope is below easySlope is kept with a chance in proportion. That is at least
+// leastChance, and what would keep easyRows of the table.
+const easySlope, leastChance, easyRows = 0.15, 0.1, 8000
+
+// someSignal is what a layer must gain over a constant to count as a fair model.
+var someSignal = judge.Gain{OfLoss: 0.02}
+
+// Stage proposes layers of experts, to be blended with the network.
+type Stage struct {
+	// After is the column stage, whose effects say which of very many inputs to read.
+	After *column.Stage
+}
+
+// Propose implements [loop.Stage]. Classes are fitted under their own likelihood and, with
+// rows enough to tell how the two should be blended, under squared error too.
+func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
+	inputs, err := stage.inputs(ctx, s)
+	if err != nil || len(inputs) == 0 {
+		return err
+	}
+	f := newFit(s, inputs)
+	if f == nil {
+		return nil
+	}
+	if err := f.newDesign(ctx, inputs); err != nil || len(f.book) == 0 {
+		return err
+	}
+	s.Progress("learning a metric", 0, 2)
+	defer s.Progress("learning a metric", 2, 2)
+	f.thin(stage.After)
+	if err := f.offer(ctx, s, false); err != nil || !f.squares {
+		return err
+	}
+	s.Progress("learning a metric", 1, 2)
+	f.loss, f.learned, f.seed = newSquares(f.Targets.Rows, f.Targets.Width), f.rows, s.Rand.Uint64()
+	return f.offer(ctx, s, true)
+}
+
+// thin sets the loss. Of many rows, it drops most of those whose class the column layer is sure of
+// and right about, and weights the rest to make up for them. An expert then reaches farther.
+func (f *fit) thin(first *column.Stage) {
+	loss := f.Targets.Rows
+	if f.loss, f.learned = &loss, f.rows; first.Layer == nil || loss.Dispersed() || len(f.rows) <= easyRows {
+		return
+	}
+	e, scores, least := loss.Expansion(), first.Scores(f.origins), max(leastChance, easyRows/float64(len(f.rows)))
+	loss.Weights = slices.Clone(loss.Weights)
+	f.learned = slices.DeleteFunc(slices.Clone(f.rows), func(row int) bool {
+		e.At(row, dense.Row(scores, row))
+		chance := max(least, min(1, floats.Norm(e.Slope, math.Inf(1))/easySlope))
+		loss.Weights[row] /= chance
+		return seed.Uniform(f.seed, row) >= chance
+	})
+}
+
+// inputs returns those that the layer may read, the most telling first.
+func (stage Stage) inputs(ctx context.Context, s *loop.State) ([]columns.Input, error) {
+	if efforts[s.Effort].steps == 0 || s.ProjectsOnly() || s.Depth > 0 || s.X.Rows < leastRows ||
+		len(s.Inputs)*s.Targets.Outputs() > column.ManyEffects {
+		return nil, nil
+	}
+	inputs := slices.Clone(s.Inputs)
+	if stage.After.Layer != nil {
+		variances, err := stage.After.Variances(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		inputs = dense.Pick(inputs, order.LargestFirst(stage.After.ByInput(variances)))
+	}
+	inputs = slices.DeleteFunc(inputs, func(in columns.Input) bool { return slices.Contains(s.Muted, in.Column) })
+	return inputs[:min(len(inputs), efforts[s.Effort].codes/2)], nil
+}
+
+// offer finishes the layer only if the judge of s wants it.
+func (f *fit) offer(ctx context.Context, s *loop.State, squared bool) error {
+	first := f.firstSites()
+	if !(f.signal > 0 && f.noise > 0) { // the target is constant
+		return nil
+	}
+	trials, scores, err := f.try(ctx, first)
+	if err != nil {
+		return err
+	}
+	alone, usual := s.Judge.Alone(scores), evenShare
+	if squared {
+		alone, usual = s.Judge.Ridge(scores), secondShare
+	}
+	m := s.Judge.Blend(alone, usual)
+	// A few shuffled rows cannot show a small gain, and a blend of two fair models nearly always brings one.
+	insist := len(trials) > 1 && s.Split == split.Shuffled && m.Share > 0 && s.Targets.Improves(s.Judge.Baseline(), alone.Loss, someSignal)
+	if !insist && !s.Judge.Gains(m) {
+		return nil
+	}
+	l, err := f.finish(ctx, trials)
+	if err == nil {
+		s.Offer(loop.Proposal{Layer: l, Mix: m, Insist: true})
+	}
+	return err
+}
+
+// fit is the state of a [Stage].
+type fit struct {
+	*loop.State
+	plan
+	design
+	origins       []int // of the rows, among those of the whole problem
+	learned       []int // those of the rows that the loss counts
+	loss          *likelihood.Rows
+	rows          []int   // that the layer learns from, shuffled
+	folds         []uint8 // of each row, for the tallies
+	signal, noise float64 // the variances to start from
+	seed          uint64
+}
+
+func (f *fit) constant() float64 { return min(f.signal, 1) }
+
+// firstSites returns the sites of all the rows before anything is learned, and sets the variances to start from.
+func (f *fit) firstSites() sites {
+	s := sites{dense.Span(0, f.X.Rows), make([]site, f.X.Rows), dense.New(f.X.Rows, f.Targets.Outputs())}
+	m := newMatcher(f.loss)
+	var squares, precisions float64
+	for _, row := range f.rows {
+		m.start(s, row, nil, 1)
+		squares, precisions = squares+s.each[row].precision*floats.Dot(m.at, m.at)/s.each[row].freedom, precisions+s.each[row].precision
+	}
+	if f.signal, f.noise = math.E, 1; m.Dispersed() {
+		f.signal, f.noise = min(1, squares/precisions), 0.2*squares/float64(len(f.rows))
+	}
+	return s
+}
+
+// trial is what one of the state's trials found.
+type trial struct {
+	parameters
+	*solution
+}
+
+// try searches and solves once for each trial, and returns the scores of the judge's rows.
+func (f *fit) try(ctx context.Context, first sites) (trials []trial, scores blas64.General, err error) {
+	trials = make([]trial, len(f.Trials))
+	err = parallel.Teams(ctx, f.Threads(), f.atOnce, len(trials), func(i, threads int) error {
+		train := order.Without(f.rows, order.Without(f.rows, f.Trials[i].Train))
+		t, err := f.read(ctx, threads, train)
+		s := first.pick(first.rows)
+		if err == nil {
+			train = order.Without(f.learned, order.Without(f.rows, train))
+			trials[i].parameters, err = f.search(ctx, t, s, train, seed.Derive(f.seed, i))
+		}
+		if err != nil {
+			return err
+		}
+		k := f.kernel(trials[i].parameters, f.constant())
+		f.prune(k, t.codes(train[:min(len(train), f.batch)]))
+		trials[i].solution, err = f.solve(ctx, threads, t, k, s, train, f.Trials[i].Held, revisions)
+		return err
+	})
+	for i := 0; i < len(trials) && err == nil; i++ {
+		scores.Data = append(scores.Data, trials[i].scores.Data...)
+	}
+	return trials, dense.Of(len(scores.Data)/first.targets.Cols, first.targets.Cols, scores.Data), err
+}
+
+// finish returns the layer of all the rows, on the mean of the trials' kernels.
+func (f *fit) finish(ctx context.Context, trials []trial) (*layer.Experts, error) {
+	t, err := f.read(ctx, f.Threads(), f.rows)
+	if err != nil {
+		return nil, err
+	}
+	var all []parameters
+	for _, trial := range trials {
+		all = append(all, trial.parameters)
+	}
+	k, sample := f.kernel(f.mean(all), f.constant()), t.codes(f.rows[:min(len(f.rows), f.batch)])
+	f.prune(k, sample)
+	more := revisions
+	if len(f.learned) > f.whole && !f.loss.Dispersed() { // the trial's sites are near enough, and revising is dear
+		more = 0
+	}
+	r, err := f.solve(ctx, f.Threads(), t, k, trials[len(trials)-1].sites, f.learned, nil, more)
+	if err != nil {
+		return nil, err
+	}
+	l := &layer.Experts{Codebook: t.book, Metric: k.Metric, Centres: r.centres, Each: r.experts}
+	f.keepMembers(l, t)
+	f.describe(l, k, sample)
+	l.Prepare(f.Serial)
+	return l, nil
+}
+
+// keepMembers gives the layer the places of its members, and numbers those anew.
+func (f *fit) keepMembers(l *layer.Experts, t table) {
+	kept := slices.Repeat([]int{-1}, f.X.Rows)
+	for _, e := range l.Each {
+		for i, row := range e.Members {
+			if kept[row] < 0 {
+				kept[row], l.Places = l.Record.Features, append(l.Places, t.places[row*len(t.book):][:len(t.book)]...)
+				l.Record.Features++
+			}
+			e.Members[i] = kept[row]
+		}
+	}
+}
+
+// describe records the layer's kernel, and how far it spreads a sample's codes along each input.
+func (f *fit) describe(l *layer.Experts, k *kernel, sample blas64.General) {
+	l.Diagonal = make([]float64, f.X.Cols)
+	variances, code := algebra.ColumnVariances(sample), 0
+	var spectrum []float64
+	for _, c := range l.Codebook {
+		total := 1e-100
+		for range c.Table.Cols {
+			total += variances[code] * k.Stretches[code] * k.Stretches[code]
+			code++
+		}
+		for j := range c.Input.Width {
+			l.Diagonal[c.Input.Column+j] = math.Hypot(l.Diagonal[c.Input.Column+j], math.Sqrt(total/float64(c.Input.Width)))
+		}
+		spectrum = append(spectrum, total)
+	}
+	l.Record = layer.Record{
+		Kind: layer.MetricKind, Kernel: "matern", Sigma: 1, Lambda: k.noise / k.Profile[0], Width: l.Width(),
+		Features: l.Record.Features, Iterations: f.steps, Stop: layer.AtLimit, Spectrum: order.Descending(spectrum),
+	}
+}
