@@ -58,6 +58,15 @@ func busyDays(from uint64, n int) records {
 	})
 }
 
+// recurringSales has a copy of every other row.
+func recurringSales(from uint64) records {
+	r := sales(from, 200)
+	for row := 0; row < 200; row += 2 {
+		r.rows = append(r.rows, r.rows[row])
+	}
+	return r
+}
+
 func TestDefaultNetworkUsesEveryColumn(t *testing.T) {
 	m := must(kernelnet.Fit(t.Context(), sales(1, 900).table(t), &kernelnet.Options{Effort: 2}))
 	test := sales(2, 500)
@@ -85,6 +94,10 @@ func TestDefaultNetworkUsesEveryColumn(t *testing.T) {
 }
 
 func TestGoldenNetworksAreComposed(t *testing.T) {
+	blended := must(kernelnet.Load(goldenPath("knet-blended.knet"))).Summary().Layers
+	if last := blended[len(blended)-2:]; last[0].Kind != knet.MetricLayer || last[1].Kind != knet.RecallLayer {
+		t.Errorf("knet-blended ends in the layers %+v", last)
+	}
 	for _, c := range composedCases {
 		layers := must(kernelnet.Load(goldenPath(c.name + ".knet"))).Summary().Layers
 		if len(layers) != 2 || layers[0].Kind != knet.ColumnLayer || layers[1].Kind != knet.JointLayer {

@@ -31,6 +31,7 @@ type Figures struct {
 	Constant float64 // the loss of the training rows' base rates or mean
 
 	Accuracy, BalancedAccuracy float64
+	AUC                        float64 // of two classes only
 
 	Coverage float64
 	Width    float64 // of the mean interval, over the one width that would cover as many rows
@@ -40,7 +41,7 @@ type Figures struct {
 }
 
 func (f *Figures) each() []*float64 {
-	return []*float64{&f.Loss, &f.Constant, &f.Accuracy, &f.BalancedAccuracy, &f.Coverage, &f.Width, &f.FitSeconds, &f.RowSeconds}
+	return []*float64{&f.Loss, &f.Constant, &f.Accuracy, &f.BalancedAccuracy, &f.AUC, &f.Coverage, &f.Width, &f.FitSeconds, &f.RowSeconds}
 }
 
 // Run returns the mean figures of the splits, fitted on one thread. The options must name the task.
@@ -87,6 +88,9 @@ func (s Split) run(ctx context.Context, options *kernelnet.Options) (f Figures, 
 		f.Accuracy, f.BalancedAccuracy, f.Constant = m.Accuracy, m.BalancedAccuracy, baseRatesLoss(train, test)
 		if m.HasLogLoss {
 			f.Loss = m.LogLoss
+		}
+		if m.HasAUC && len(train.Classes) == 2 {
+			f.AUC = m.AUC
 		}
 	} else {
 		f.Loss, f.Constant = m.RMSE, math.Sqrt(stat.MomentAbout(2, test.Values, stat.Mean(train.Values, nil), nil))

@@ -36,6 +36,7 @@ func TestGradientIsThatOfTheMarginalLikelihood(t *testing.T) {
 		loss:   &likelihood.Rows{Likelihood: likelihood.Gaussian{}, Y: y, Weights: ones(n), Start: []float64{0}},
 	}
 	at, rng := f.start(1, 0.3, seed.Stream(3)), seed.Stream(4)
+	at[stretchOfAll][0] = 0.5 // so that no pair is within the rounded corner
 	for _, group := range at {
 		for k := range group {
 			group[k] += 0.3 * rng.NormFloat64()
