@@ -29,6 +29,7 @@ func (j *job) chooseColumns() (err error) {
 			return ok
 		}))
 	}
+	j.columns.Numeric = slices.Concat(j.columns.Numeric, o.constrained())
 	if o.Weight != "" {
 		j.columns.Ignore = append(slices.Clip(o.Ignore), o.Weight)
 		j.notes.Addf("column %s weights the rows, and is not an input", check.Column(o.Weight))
@@ -44,7 +45,7 @@ func (j *job) chooseColumns() (err error) {
 		}
 	}
 	j.keys, err = keys.Find(j.Table, j.target, keys.Options{
-		Time: o.Time, Group: o.Group, Categorical: o.Categorical, Numeric: o.Numeric,
+		Time: o.Time, Group: o.Group, Categorical: o.Categorical, Numeric: slices.Concat(o.Numeric, o.constrained()),
 		Ignore: append(slices.Clip(j.columns.Ignore), o.Text, o.Exposure),
 	}, &j.notes)
 	if err != nil {

@@ -128,6 +128,9 @@ func CrossValidate(ctx context.Context, t *dataset.Table, opts *Options, cv *CVO
 
 func (cv *CVOptions) applyTo(o Options) *Options {
 	o.Time, o.Group = cmp.Or(cv.Time, o.Time), cmp.Or(cv.Group, o.Group)
+	if len(o.constrained()) > 0 {
+		o.Positive = cmp.Or(o.Positive, cv.Positive)
+	}
 	if cv.Group != "" && cv.Group != None {
 		o.Ignore = append(slices.Clip(o.Ignore), cv.Group)
 	}
@@ -154,7 +157,7 @@ func (j *job) plan(cv *CVOptions) (*folds.Plan, error) {
 // scoring returns how all the folds are scored, their weights aside.
 func (j *job) scoring(cv *CVOptions) (s scoring, err error) {
 	classes := j.target.Classes
-	if s.positive, err = positiveClass(classes, cv.Positive); s.positive == "" && len(classes) == 2 {
+	if s.positive, err = positiveClass(classes, cmp.Or(cv.Positive, j.opts.Positive)); s.positive == "" && len(classes) == 2 {
 		s.positive = classes[score.Positive(classes, score.Rates(j.target.Labels, 2, j.Weights))]
 	}
 	if s.interval = cv.Interval; s.interval != 0 {

@@ -100,6 +100,7 @@ func (m *Model) newEvaluation(opts *EvalOptions) (e *evaluation, err error) {
 	if e.positive, err = positiveClass(m.classes, e.Positive); e.decided && e.positive == "" {
 		e.positive, _ = positiveClass(m.classes, e.Threshold.Class) // Predict will check it
 	}
+	e.positive = cmp.Or(e.positive, m.Options().Positive)
 	return e, cmp.Or(err, e.setCosts(e.Costs, m.classes), e.checkCosts(m))
 }
 

@@ -77,6 +77,9 @@ func (j *job) describeColumns(p *estimator.Problem, in *estimator.Input) (err er
 		return err
 	}
 	p.Roles = in.Roles(j.keys.Time, j.keys.Group, j.opts.Exposure, j.keys.Alongside)
+	if err := j.constrain(p, in); err != nil {
+		return err
+	}
 	p.GP.Trend, err = in.Trend(j.opts.Trend)
 	p.Ridge.Trend, p.GP.Units, p.GP.Classify = p.GP.Trend, in.Units(), j.opts.Method == GP && p.Labels != nil
 	return err

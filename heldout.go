@@ -30,7 +30,7 @@ func (v *Validation) pooled(m *Model) *Validation {
 		return nil
 	}
 	c := *v
-	c.Pooled = v.pool(scoring{loss: m.loss()}, nil)
+	c.Pooled = v.pool(scoring{loss: m.loss(), positive: m.Options().Positive}, nil)
 	c.Known = v.Known.pooled(m)
 	return &c
 }

@@ -51,7 +51,7 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if j.target, err = readTarget(j.Table, o); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkLabels(string(o.Loss), j.Table, j.target), j.findExposure()); err != nil {
+	if err := cmp.Or(checkLabels(string(o.Loss), j.Table, j.target), j.findExposure(), j.settleConstraints()); err != nil {
 		return nil, err
 	}
 	if o.Method == KNet && o.Loss == "" && o.Exposure == "" && j.target.Task == dataset.Regress {

@@ -54,6 +54,11 @@ type Options struct {
 	// and on new groups. By default a date and a repeating ID are found unasked; [None] says that
 	// there is none. Both stay inputs, unless they are in Ignore.
 	Time, Group string
+	// Increasing and Decreasing name columns of numbers or dates, for KNet. As one of them rises in any
+	// row, the prediction never falls, or never rises. Of two classes, that is the chance of the class
+	// Positive: by default the one spelled 1, yes or true, or else the rarer.
+	Increasing, Decreasing []string
+	Positive               string
 	// NoScale keeps numbers in their own units instead of standardising them.
 	NoScale bool
 

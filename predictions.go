@@ -101,7 +101,7 @@ func (p *Predictions) row(i int) (one Prediction) {
 		}
 	}
 	if p.Quantiles != nil {
-		one.Quantiles = p.Quantiles[i]
+		one.Quantiles = slices.Clip(p.Quantiles[i])
 	}
 	if p.Labels != nil {
 		one.Value = float64(p.Labels[i])

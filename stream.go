@@ -62,7 +62,7 @@ func FitShared(ctx context.Context, g cluster.Group, batches iter.Seq2[*dataset.
 // checkedEarly fails on the first batch if a column's name is misspelled, rather than after the last.
 func (o *Options) checkedEarly(batches iter.Seq2[*dataset.Table, error]) iter.Seq2[*dataset.Table, error] {
 	return func(yield func(*dataset.Table, error) bool) {
-		names := slices.Concat(o.Ignore, o.Categorical, o.Numeric)
+		names := slices.Concat(o.Ignore, o.Categorical, o.Numeric, o.constrained())
 		for t, err := range stream.Checked(context.Background(), batches) {
 			for ; err == nil && len(names) > 0; names = names[1:] {
 				_, err = t.Rows(nil).Column(names[0])

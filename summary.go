@@ -31,6 +31,10 @@ type Summary struct {
 	Exposure string `json:"exposure,omitempty"`
 	// Quantiles are the levels of the loss "quantile", ascending.
 	Quantiles []float64 `json:"quantiles,omitempty"`
+	// Increasing and Decreasing name the columns that move the prediction, or the chance of the class Positive, one way only.
+	Increasing []string `json:"increasing,omitempty"`
+	Decreasing []string `json:"decreasing,omitempty"`
+	Positive   string   `json:"positive,omitempty"`
 	// HeldOut scores the training rows that a network set aside. With groups, the new come
 	// first and then the known. The layers' scores are of the same split as the first.
 	HeldOut []HeldOutScores `json:"held_out,omitempty"`
@@ -86,6 +90,8 @@ func (m *Model) Summary() Summary {
 		Rows: m.rows, Columns: m.input.Columns(), Layers: d.Layers, Stop: d.Stop, Kernel: d.Kernel, Values: d.Values,
 		Notes: notes.Texts(), Messages: notes, Time: m.time, Group: m.group, Loss: d.Loss.Name, Quantiles: d.Loss.Levels, Exposure: m.exposure,
 	}
+	o := m.Options()
+	s.Increasing, s.Decreasing, s.Positive = o.Increasing, o.Decreasing, o.Positive
 	for _, held := range m.scores {
 		held.Scores = maps.Clone(held.Scores)
 		s.HeldOut = append(s.HeldOut, held)

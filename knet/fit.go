@@ -22,6 +22,7 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
 	"github.com/kernelnet/kernelnet/knet/internal/stage/bags"
+	"github.com/kernelnet/kernelnet/knet/internal/stage/monotone"
 	"github.com/kernelnet/kernelnet/knet/internal/stage/recall"
 )
 
@@ -86,7 +87,7 @@ func train(ctx context.Context, t Task, o *Options) (trained, error) {
 }
 
 func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err error) {
-	g, err := readGiven(t.X, t.Roles.Exposure, o)
+	g, err := readGiven(t.X, t.Roles.reserved(), o)
 	if err != nil {
 		return r, err
 	}
@@ -119,17 +120,22 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 	}
 	roles := t.Roles.in(g)
 	p.Thorough = o.Loss == Quantile
-	if p.Inputs = roles.free(p.Inputs); len(p.Inputs) == 0 && g.front == nil {
+	if p.Inputs = roles.free(p.Inputs); len(p.Inputs)+len(roles.constraints()) == 0 && g.front == nil {
 		return r, check.Inputf("there is no column to learn from but the exposure; add one")
 	}
 	var loss layer.Loss
 	if t.Labels == nil {
-		if loss, err = o.underLoss(ctx, &p, e.values, e.weights); err != nil {
+		if loss, err = o.underLoss(ctx, &p, roles, e.values, e.weights); err != nil {
+			return r, err
+		}
+	}
+	if p.Split = p.Keys.Honest(); roles.constraints() != nil {
+		if err := monotone.Fit(ctx, &p, roles.constraints(), roles.unkeyed(p.Inputs)); err != nil {
 			return r, err
 		}
 	}
 	var sum bags.Stage
-	if p.Split = p.Keys.Honest(); g.front != nil {
+	if g.front != nil {
 		if sum, err = bags.Fit(ctx, g.front, g.sparse, e.rows, &p); err != nil {
 			return r, err
 		}

@@ -18,19 +18,6 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/timeline"
 )
 
-// Roles says which columns of a [Task] come from the rows' time, group and exposure. A list is
-// empty if that key is no input.
-type Roles struct {
-	// Time has the column of the time itself, and then any of a date's cycles that are longer than a week,
-	// and the like columns of dates that keep step with it.
-	Time []int
-	// Dated says that the times are a date's, in seconds.
-	Dated bool
-	Group []int
-	// Exposure has the column, with numbers above 0, that multiplies the prediction and is no input.
-	Exposure []int
-}
-
 const (
 	secondsPerYear = 365.2425 * 24 * 60 * 60
 	// Known groups get a forecast of their own if they have leastReturning of the latest rows.
@@ -179,22 +166,4 @@ func (r trained) under(k kind, s *loop.State, effects *column.Stage) trained {
 		n.Routes.Others[r.held.Kind], r.net.Routes = r.net, layer.Routes{}
 	}
 	return trained{n, held}
-}
-
-// in returns the roles among the columns that the layers read.
-func (r Roles) in(g given) Roles {
-	r.Time, r.Group, r.Exposure = g.places(r.Time), g.places(r.Group), g.places(r.Exposure)
-	return r
-}
-
-// free returns the inputs that any layer may read.
-func (r Roles) free(inputs []columns.Input) []columns.Input {
-	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool { return slices.Contains(r.Exposure, in.Column) })
-}
-
-// unkeyed returns the inputs that come from neither the time nor the group.
-func (r Roles) unkeyed(inputs []columns.Input) []columns.Input {
-	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool {
-		return slices.Contains(r.Time, in.Column) || slices.Contains(r.Group, in.Column)
-	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
@@ -63,6 +64,9 @@ func (o *Options) checkLoss(t Task) error {
 		return check.Optionf("%s needs %s", check.Option("Quantiles"), check.Worded("the loss Quantile", "Loss", "quantile"))
 	case slices.ContainsFunc(o.Quantiles, func(q float64) bool { return !(q > 0 && q < 1) }):
 		return check.Optionf("%s is %v; give numbers between 0 and 1, such as 0.9", check.Option("Quantiles"), o.Quantiles)
+	case t.Roles.constraints() != nil && slices.ContainsFunc(t.Labels, func(class int) bool { return class > 1 }):
+		return check.Optionf("%s and %s need a number or two classes, since of more no one chance need follow a score; leave them out",
+			check.Option("Increasing"), check.Option("Decreasing"))
 	case o.Power != 0 && o.Loss != Tweedie:
 		return check.Optionf("%s needs %s", check.Option("Power"), check.Worded("the loss Tweedie", "Loss", "tweedie"))
 	case o.Power != 0 && !(o.Power > 1 && o.Power < 2):
@@ -75,9 +79,13 @@ func (o *Options) checkLoss(t Task) error {
 	return nil
 }
 
-// underLoss sets the targets of p to the numbers y under the options' loss. Any setting of
+// underLoss sets the targets of a problem to the numbers y under the options' loss. Any setting of
 // the loss that was not given comes from the errors of a quick fit.
-func (o *Options) underLoss(ctx context.Context, p *loop.Problem, y, weights []float64) (loss layer.Loss, err error) {
+func (o *Options) underLoss(ctx context.Context, of *loop.Problem, roles Roles, y, weights []float64) (loss layer.Loss, err error) {
+	p := new(*of)
+	for _, c := range roles.constraints() { // which that fit may read freely
+		p.Inputs = append(slices.Clip(p.Inputs), columns.Input{Column: c.Column, Width: 1})
+	}
 	switch loss.Name = string(o.Loss); {
 	case o.Loss == Huber || o.Loss == Quantile: // whose quantiles stand about a robust fit
 		loss.Threshold, err = underHuber(ctx, p, y, weights)
@@ -87,6 +95,7 @@ func (o *Options) underLoss(ctx context.Context, p *loop.Problem, y, weights []f
 		loss.Name = ""
 		p.Targets, err = judge.Numbers(ctx, y, weights)
 	}
+	of.Targets = p.Targets
 	return loss, err
 }
 

@@ -51,6 +51,8 @@ const (
 	// SparseLayer adds the linear scores of texts and other sparse columns. The other layers
 	// read those scores too, so a network may use such columns without it.
 	SparseLayer = layer.SparseKind
+	// MonotoneLayer adds the effects of the columns that may only rise or fall. No other layer reads those.
+	MonotoneLayer = layer.MonotoneKind
 	// CorrectionLayer ends a network that was fitted in passes over a large table. Like a
 	// column layer it sums effects: those that all the rows showed beyond the first sample.
 	CorrectionLayer = layer.CorrectionKind

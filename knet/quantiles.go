@@ -55,7 +55,9 @@ func (r *trained) addQuantiles(ctx context.Context, t Task, o *Options) (err err
 		return err
 	}
 	roles := t.Roles.in(g)
-	inputs = append(roles.free(inputs), columns.Input{Column: g.rows.Cols, Width: 1})
+	if inputs = roles.free(inputs); roles.constraints() == nil { // with which the answer changes
+		inputs = append(inputs, columns.Input{Column: g.rows.Cols, Width: 1})
+	}
 	for held := &r.held; held != nil && err == nil; held = held.Easier {
 		p := loop.Problem{Inputs: inputs, Settings: o.settings().ForColumns()}
 		if held.Kind != heldout.Familiar {

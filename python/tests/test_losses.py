@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import mean_poisson_deviance
 
 import kernelnet
-from kernelnet import KNetRegressor
+from kernelnet import KNetClassifier, KNetRegressor
 
 
 def policies() -> tuple[pd.DataFrame, np.ndarray]:
@@ -40,3 +40,13 @@ def test_quantiles_are_columns_in_order() -> None:
     np.testing.assert_allclose((y[:, None] <= q).mean(0), [0.1, 0.5, 0.9], atol=0.05)
     one = model.set_params(quantile=0.9).fit(x, y)
     np.testing.assert_array_equal(one.predict_quantiles(x)[:, 0], one.predict(x))
+
+
+@pytest.mark.parametrize("positive", [False, True])
+def test_the_chance_of_the_named_class_never_falls(positive: bool) -> None:
+    x, counts = policies()
+    model = KNetClassifier(increasing=[0], positive=positive, effort=1).fit(x, counts > 0)
+    grid = pd.DataFrame({"risk": np.linspace(-9, 9, 200), "years": 1.0})
+    chances = model.predict_proba(grid)[:, int(positive)]
+    assert (np.diff(chances) >= 0).all()
+    assert (np.ptp(chances) > 0.5) == positive

@@ -129,3 +129,21 @@ func describeNetwork(m *knet.Model) Description {
 	}
 	return d
 }
+
+// Ordered locates the named inputs, which must be numbers or dates, among the encoded columns. It also
+// returns the columns of those dates' cycles. The option is the one that names them.
+func (in *Input) Ordered(names []string, option string) (columns, cycles []int, err error) {
+	for _, name := range names {
+		inputs := in.Encoder.Inputs()
+		at := slices.IndexFunc(inputs, func(column dataset.Input) bool { return column.Name == name })
+		if at < 0 || inputs[at].Kind != dataset.Number && inputs[at].Kind != dataset.Date {
+			return nil, nil, check.Optionf("column %s is no input of numbers or dates; make it one, or leave it out of %s",
+				check.Column(name), check.Option(option))
+		}
+		own := inputs[at]
+		if columns = append(columns, own.Offset); own.Kind == dataset.Date {
+			cycles = append(cycles, dense.Span(own.Offset+1, own.Offset+own.Width)...)
+		}
+	}
+	return columns, cycles, nil
+}

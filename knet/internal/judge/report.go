@@ -46,6 +46,10 @@ func (j *Judge) Describe(be backend.Backend, record *layer.Record) {
 	}
 	y, _ := j.Targets.Gather(j.Rows)
 	fitted := shifted(dense.Clone(j.Scores), j.Targets.Start)
+	if j.held.Offsets.Rows > 0 {
+		y, _ = j.Targets.After(blas64.General{}).Gather(j.Rows)
+		floats.Add(fitted.Data, j.held.Offsets.Data)
+	}
 	for _, row := range dense.Split(fitted) {
 		j.Targets.Answer(row)
 	}

@@ -87,7 +87,12 @@ func (t *Targets) Outputs() int { return len(t.Start) }
 func (t *Targets) Encode(target float64) float64 { return (target - t.Centre) / cmp.Or(t.Scale, 1) }
 
 // Observe returns the Y of a target in the caller's units.
-func (t *Targets) Observe(target float64) float64 { return t.Encode(target) / cmp.Or(t.Unit, 1) }
+func (t *Targets) Observe(target float64) float64 {
+	if t.Unit != 0 {
+		return max(target, 0) / t.Unit
+	}
+	return t.Encode(target)
+}
 
 // ForRidge returns the rows whose slopes a least-squares fit should predict.
 func (t *Targets) ForRidge() *likelihood.Rows {

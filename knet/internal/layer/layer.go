@@ -65,6 +65,7 @@ const (
 	MetricKind     Kind = "metric"
 	RecallKind     Kind = "recall"
 	SparseKind     Kind = "sparse"
+	MonotoneKind   Kind = "monotone"
 	CorrectionKind Kind = "correction"
 )
 

@@ -55,12 +55,15 @@ type savedLayer struct {
 	Experts   *savedExperts    `json:"experts,omitempty"`
 	Link      Link             `json:"link,omitzero"`
 	Gain      float64          `json:"gain,omitempty"`
+	Ramps     []savedRamp      `json:"ramps,omitempty"`
+	Shift     float64          `json:"shift,omitempty"`
 }
 
 // loaders read each kind of layer of the default method, for a network with so many scores.
 var loaders = map[Kind]func(saved savedLayer, r *container.Reader, scores int) Layer{
 	ColumnKind: loadColumn, CorrectionKind: loadColumn, SparseKind: loadSum,
 	JointKind: loadLandmark, ProjectionKind: loadLandmark, MetricKind: loadExperts, RecallKind: loadRecall,
+	MonotoneKind: loadMonotone,
 }
 
 // Marshal returns n in the kernelnet model format.

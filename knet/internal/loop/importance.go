@@ -28,6 +28,13 @@ func (s *State) Importances(ctx context.Context, net *layer.Network) ([]float64,
 		inputs = slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool { return in.Column >= s.Bags[0].Column })
 		inputs = append(inputs, s.Bags...)
 	}
+	for _, l := range net.Layers {
+		if monotone, ok := l.(*layer.Monotone); ok {
+			for _, r := range monotone.Ramps {
+				inputs = append(slices.Clip(inputs), columns.Input{Column: r.Column, Width: 1})
+			}
+		}
+	}
 	count := min(len(s.Sample), max(leastSwaps, min(allSwaps/len(inputs), mostSwaps)))
 	raw, err := s.X.Select(s.Sample).Collect(ctx, s.Threads())
 	if err != nil {

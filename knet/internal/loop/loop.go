@@ -23,14 +23,28 @@ type Stage interface {
 func Run(ctx context.Context, p Problem, stages ...Stage) (*State, error) {
 	s, err := start(ctx, p)
 	for i := 0; err == nil && i < len(stages); i++ {
-		err = stages[i].Propose(ctx, s)
+		if len(p.Inputs) > 0 { // every column may be the monotone layer's
+			err = stages[i].Propose(ctx, s)
+		}
 		s.losses = append(s.losses, s.Judge.Loss)
+	}
+	if err == nil && p.Monotone != nil {
+		s.endWith(p.Monotone.After(p.Targets.Width))
 	}
 	if errors.Is(err, fault.ErrNumerical) {
 		err = check.Numericalf("%w; raise %s or leave it unset, and use less extreme class weights",
 			err, check.Worded("lambda", "Lambda", ""))
 	}
 	return s, cmp.Or(err, ctx.Err())
+}
+
+// endWith adds the layer whose scores the judge has had as offsets all along.
+func (s *State) endWith(l layer.Layer) {
+	if s.Judge.Empty() {
+		s.Judge.Loss = s.Judge.Baseline()
+	}
+	s.Judge.Reported().Describe(s.Backend, &l.About().Record)
+	s.Network.Layers = append(s.Network.Layers, l)
 }
 
 // Worthwhile returns the stages, of which those whose counterparts in this run did not bring

@@ -48,6 +48,8 @@ type Problem struct {
 	// Muted are columns of those inputs that only a column layer may read.
 	Muted   []int
 	Targets *judge.Targets
+	// Monotone, if set, is the layer that gives the targets' offsets. It ends the network.
+	Monotone *layer.Monotone
 	// Keys hold the rows' times and groups, and Split says how the judge's rows must differ from the rest.
 	Keys  split.Keys
 	Split split.Kind

@@ -36,7 +36,7 @@ func TestPythonHasTheTablesParameters(t *testing.T) {
 		if o.ByHand {
 			continue
 		}
-		usage := strings.NewReplacer("`COLS`", "columns", "`COL`", "column", "`EXPR`", "expression", "`", "").Replace(o.Usage())
+		usage := strings.NewReplacer("`COLS`", "columns", "`COL`", "column", "`CLASS`", "class", "`EXPR`", "expression", "`", "").Replace(o.Usage())
 		if o.Opposite {
 			usage = "if False, " + usage
 		}
@@ -66,6 +66,8 @@ func declaration(o option.Option) string {
 		return `float | Sequence[float] | None = field(default=None, metadata={"list": True})`
 	case kind == reflect.Slice:
 		return `str | Sequence[str] | None = field(default=None, metadata={"list": True})`
+	case o.Name == "Positive":
+		return `Hashable = field(default=None, metadata={"class": True})`
 	case o.Default != "":
 		return fmt.Sprintf("%s = %q", words, o.Default)
 	case o.Words != nil:

@@ -102,6 +102,8 @@ class _KNet(_Settings, BaseEstimator):
                     if len(found) > 1:
                         raise ValueError(f"{name} takes one column")
                     given[name] = found[0] if found else None
+            elif "class" in f.metadata and value is not None:
+                given[name] = _targets.spell(np.array([value]))[0]
             elif "list" in f.metadata and value is not None:
                 given[name] = np.atleast_1d(value).tolist()
             else:

@@ -54,6 +54,12 @@ class Parameters:
         the column of each row's time, or none (default: a date, if there is one)
     group
         the column of each row's group, or none (default: a repeating ID, if there is one)
+    increasing
+        knet: the prediction never falls as these columns rise
+    decreasing
+        knet: the prediction never rises as these columns rise
+    positive
+        knet: the class whose chance those move (default: 1, yes or true, or else the rarer)
     ignore
         leave out these columns
     categorical
@@ -85,6 +91,9 @@ class Parameters:
     exposure: Hashable = field(default=None, metadata={"columns": "one"})
     time: Hashable = field(default=None, metadata={"columns": "one"})
     group: Hashable = field(default=None, metadata={"columns": "one"})
+    increasing: Columns = field(default=None, metadata={"columns": "many"})
+    decreasing: Columns = field(default=None, metadata={"columns": "many"})
+    positive: Hashable = field(default=None, metadata={"class": True})
     ignore: Columns = field(default=None, metadata={"columns": "many"})
     categorical: Columns = field(default=None, metadata={"columns": "many"})
     numeric: Columns = field(default=None, metadata={"columns": "many"})

@@ -70,6 +70,16 @@ func modelFacts(s kernelnet.Summary) []report.Fact {
 	if s.Quantiles != nil && s.Layers != nil { // ridge has its one among its values
 		add("quantiles", strings.Trim(fmt.Sprint(s.Quantiles), "[]"))
 	}
+	moved := "the prediction"
+	if s.Positive != "" {
+		moved = "the chance of " + cell.Quote(s.Positive)
+	}
+	if s.Increasing != nil {
+		add("increasing", moved+" never falls with "+cell.List(s.Increasing))
+	}
+	if s.Decreasing != nil {
+		add("decreasing", moved+" never rises with "+cell.List(s.Decreasing))
+	}
 	if s.Exposure != "" {
 		add("exposure", s.Exposure)
 	}

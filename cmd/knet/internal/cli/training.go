@@ -55,7 +55,7 @@ func (a *app) trainingOptions(source string, f *trainFlags) (*kernelnet.Options,
 // LIBSVM file's features as columns of their own.
 func (f *trainFlags) takesSparseRows() bool {
 	o := &f.options
-	named := slices.Concat(o.Ignore, o.Categorical, o.Numeric, f.read.file.Categorical, []string{o.Label, o.Weight, o.Exposure})
+	named := slices.Concat(o.Ignore, o.Categorical, o.Numeric, o.Increasing, o.Decreasing, f.read.file.Categorical, []string{o.Label, o.Weight, o.Exposure})
 	named = append(named, slices.DeleteFunc([]string{o.Time, o.Group}, func(name string) bool { return name == kernelnet.None })...)
 	return (o.Method == kernelnet.KNet || o.Method == kernelnet.SVM) && !strings.Contains(o.Kernel, "columns") &&
 		!slices.ContainsFunc(named, func(name string) bool { return name != "" && !cell.SameName(name, "label") })

@@ -30,11 +30,12 @@ const (
 // shape is a column's partial dependence: the mean prediction when every row is given
 // each of some values in it.
 type shape struct {
-	column string
-	x      []float64 // nil for categories
-	dated  bool      // x is in seconds since 1970
-	levels []string
-	means  *mat.Dense // a row for each value, and a column for each class
+	column  string
+	promise string    // if the column is constrained
+	x       []float64 // nil for categories
+	dated   bool      // x is in seconds since 1970
+	levels  []string
+	means   *mat.Dense // a row for each value, and a column for each class
 }
 
 // probe predicts altered copies of some training rows.
@@ -92,10 +93,20 @@ func (page *Page) learnShapes(ctx context.Context, m *kernelnet.Model, sample *d
 		}
 	}
 	page.classes = m.Classes()
-	for _, w := range page.Weights[:min(len(page.Weights), maxShapes)] {
+	summary, promises := m.Summary(), map[string]string{}
+	for _, name := range summary.Increasing {
+		promises[name] = " (increasing)"
+	}
+	for _, name := range summary.Decreasing {
+		promises[name] = " (decreasing)"
+	}
+	for rank, w := range page.Weights {
+		if promises[w.Column] == "" && (rank >= maxShapes || w.Share <= 0) {
+			continue
+		}
 		k := slices.IndexFunc(inputs, func(in dataset.Input) bool { return in.Name == w.Column })
 		s, values := gridOf(p.columns[k], inputs[k], sample)
-		if w.Share <= 0 || len(values) < 2 {
+		if s.promise = promises[w.Column]; len(values) < 2 {
 			continue
 		}
 		if s.means, err = p.dependence(ctx, k, values, min(sample.Len(), shapeRows)); err != nil {
@@ -217,7 +228,7 @@ func (page *Page) addShapes() {
 			scale = &p.X
 			nameRows(p, s.levels, 22)
 		}
-		scales, page.Shapes = append(scales, scale), append(page.Shapes, Chart{Title: s.column, Plot: p})
+		scales, page.Shapes = append(scales, scale), append(page.Shapes, Chart{Title: s.column + s.promise, Plot: p})
 	}
 	for _, scale := range scales {
 		scale.Min, scale.Max = low, high

@@ -40,6 +40,8 @@ const (
 type Stage struct {
 	// MostFolds, if set, makes a quicker and rougher layer.
 	MostFolds int
+	// Alone lists inputs that take part in no interaction.
+	Alone []int
 	// Clock, if set, makes the layer a forecast, whose Rehearsal is then kept.
 	Clock     *Clock
 	Rehearsal Rehearsal

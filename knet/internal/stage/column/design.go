@@ -25,8 +25,9 @@ type design struct {
 	*columns.Design
 	s *loop.State
 	plan
-	rows []int // ascending
-	x    *blocks.Source
+	rows  []int // ascending
+	x     *blocks.Source
+	alone []int
 
 	// These are set for a forecast.
 	clock  *Clock
@@ -35,7 +36,7 @@ type design struct {
 }
 
 func (c *Stage) newDesign(ctx context.Context, s *loop.State, p plan, rows []int, threads int) (d *design, err error) {
-	d = &design{s: s, plan: p, rows: rows, x: s.X, clock: c.Clock}
+	d = &design{s: s, plan: p, rows: rows, x: s.X, clock: c.Clock, alone: c.Alone}
 	if len(rows) < s.X.Rows {
 		d.x = s.X.Select(rows)
 	}
@@ -65,13 +66,13 @@ func (d *design) targets(f form) likelihood.Rows {
 // problem returns what a fit of the form learns, beside any level that it has.
 func (d *design) problem(f form, threads int) columns.Problem {
 	p := columns.Problem{
-		Rows: d.targets(f), AllCrosses: f.allCrosses, Rounds: d.rounds, Bytes: d.termBytes, Folds: d.folds, Threads: threads,
+		Rows: d.targets(f), Alone: d.alone, AllCrosses: f.allCrosses, Rounds: d.rounds, Bytes: d.termBytes, Folds: d.folds, Threads: threads,
 	}
 	if f.recent {
 		p.Weights = d.aged(p.Weights)
 	}
 	if d.clock != nil && d.clock.Group >= 0 {
-		p.Alone = []int{d.clock.Group}
+		p.Alone = append(slices.Clip(p.Alone), d.clock.Group)
 	}
 	if f.level != nil {
 		offsets := dense.New(len(d.rows), len(p.Start))
