@@ -90,7 +90,9 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
 		return err
 	}
 	for k, scores := range dense.Split(l.Effects) {
-		floats.Add(scores, s.Judge.Bias)
+		if floats.Add(scores, s.Judge.Bias); s.Monotone != nil { // whose scores the targets have as offsets
+			floats.Sub(scores, dense.Row(s.Targets.Offsets, firsts[k]))
+		}
 		floats.SubTo(scores, f.moved(scores, equals[l.Keys[k]], -1, variance), scores)
 		if k%blocks.Size == 0 && ctx.Err() != nil {
 			return ctx.Err()
