@@ -92,7 +92,7 @@ type evaluation struct {
 
 func (m *Model) newEvaluation(opts *EvalOptions) (e *evaluation, err error) {
 	if m.estimator == nil {
-		return nil, errNotFitted
+		return nil, m.errNoMethod()
 	}
 	e = &evaluation{EvalOptions: *cmp.Or(opts, new(EvalOptions)), scoring: scoring{loss: m.loss()}}
 	e.Label, e.interval, e.decided = cmp.Or(e.Label, m.label), cmp.Or(e.Interval, m.usualInterval()), e.Threshold.Class != ""

@@ -129,7 +129,7 @@ func (m *Model) explain(
 func (m *Model) checkExplain(o *ExplainOptions) (class int, err error) {
 	switch {
 	case m.estimator == nil:
-		return 0, errNotFitted
+		return 0, m.errNoMethod()
 	case m.Encoder() == nil:
 		return 0, check.Inputf("the model reads the one column %s as a whole, so there are no shares to give",
 			check.Column(m.input.Column))

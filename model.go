@@ -39,6 +39,7 @@ type Model struct {
 	estimator   estimator.Estimator
 	kit         insight.Kit
 	backend     backend.Backend // nil for the default
+	parts       []*Model        // of several labels; then no other field is set
 	heldOut     *Validation     // without its scores; never saved
 }
 
@@ -97,7 +98,10 @@ func (m *Model) Estimator() any {
 // WithBackend returns a copy of m that predicts on be, or on the default if be is nil.
 func (m *Model) WithBackend(be backend.Backend) *Model {
 	c := *m
-	c.backend = be
+	c.backend, c.parts = be, nil
+	for _, part := range m.parts {
+		c.parts = append(c.parts, part.WithBackend(be))
+	}
 	if m.estimator != nil {
 		c.estimator = m.estimator.WithBackend(be)
 	}

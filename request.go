@@ -35,7 +35,7 @@ func (m *Model) newRequest(opts *PredictOptions) (r request, err error) {
 	}
 	switch {
 	case m.estimator == nil:
-		return r, errNotFitted
+		return r, m.errNoMethod()
 	case r.Spread != NoSpread && m.method != GP:
 		return r, check.Optionf("only the method %s predicts a standard deviation, and this model is %s", GP, m.method)
 	case r.Spread != NoSpread && m.classes != nil:

@@ -43,6 +43,7 @@ type savedModel struct {
 	Encoder   container.Blob  `json:"encoder,omitzero"` // of rows
 	Estimator container.Blob  `json:"estimator"`
 	insight.Saved
+	Parts []container.Blob `json:"parts,omitempty"` // of several labels, in the place of all else
 }
 
 // Save writes m to a file. It refuses to replace one that is neither empty nor a model.
@@ -61,8 +62,11 @@ func Load(path string) (*Model, error) {
 
 // MarshalBinary returns m in the format of docs/model-format.md.
 func (m *Model) MarshalBinary() ([]byte, error) {
+	if m.parts != nil {
+		return m.marshalParts()
+	}
 	if m.estimator == nil {
-		return nil, errNotFitted
+		return nil, m.errNoMethod()
 	}
 	for _, text := range append([]string{m.label, m.input.Column}, m.classes...) {
 		if !utf8.ValidString(text) { // JSON would replace the invalid bytes
@@ -93,11 +97,16 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 }
 
 // UnmarshalBinary replaces m with a saved model, which runs on the default backend.
-func (m *Model) UnmarshalBinary(data []byte) error {
+func (m *Model) UnmarshalBinary(data []byte) error { return m.unmarshal(data, true) }
+
+func (m *Model) unmarshal(data []byte, mayHaveParts bool) error {
 	var saved savedModel
 	r, err := container.Open(data, modelKind, &saved)
 	if err != nil {
 		return err
+	}
+	if len(saved.Parts) > 0 && mayHaveParts {
+		return m.unmarshalParts(r, saved.Parts)
 	}
 	encoder, fitted := r.Blob(saved.Encoder), r.Blob(saved.Estimator)
 	if err := r.Err(); err != nil {
@@ -214,7 +223,7 @@ type LIBSVMFiles struct {
 // polynomial or sigmoid.
 func (m *Model) LIBSVM() (*LIBSVMFiles, error) {
 	if m.estimator == nil {
-		return nil, errNotFitted
+		return nil, m.errNoMethod()
 	}
 	fitted, ok := m.Estimator().(*svm.Model)
 	if !ok {

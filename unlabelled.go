@@ -28,7 +28,7 @@ func (m *Model) Transform(ctx context.Context, t *dataset.Table, opts *PredictOp
 	p, ok := m.estimator.(estimator.Projection)
 	switch {
 	case m.estimator == nil:
-		return nil, errNotFitted
+		return nil, m.errNoMethod()
 	case !ok:
 		return nil, check.Inputf("the model is not a projection; predict with it instead")
 	case t == nil || t.Len() == 0:

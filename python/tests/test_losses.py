@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import mean_poisson_deviance
 
 import kernelnet
-from kernelnet import KNetClassifier, KNetRegressor
+from kernelnet import KNetClassifier, KNetLabels, KNetRegressor
 
 
 def policies() -> tuple[pd.DataFrame, np.ndarray]:
@@ -50,3 +50,17 @@ def test_the_chance_of_the_named_class_never_falls(positive: bool) -> None:
     chances = model.predict_proba(grid)[:, int(positive)]
     assert (np.diff(chances) >= 0).all()
     assert (np.ptp(chances) > 0.5) == positive
+
+
+def test_each_label_learns_from_the_rows_that_have_it(tmp_path: Path) -> None:
+    x, counts = policies()
+    y = pd.DataFrame({"claims": counts, "any": np.where(counts > 0, "yes", "no")})
+    y["claims"] = y.claims.where(y.index % 3 > 0)
+    model = KNetLabels(KNetRegressor(effort=1), KNetClassifier(effort=1)).fit(x, y)
+    model.save(tmp_path / "m")
+    p = kernelnet.load(tmp_path / "m").predict(x)
+    known = y.claims.notna()
+    alone = KNetRegressor(effort=1).fit(x[known], y.claims[known])
+    np.testing.assert_array_equal(p["claims"], alone.predict(x))
+    np.testing.assert_array_equal(p["any"], model.estimators_["any"].predict(x))
+    assert model.estimators_["any"].summary_["rows"] == len(x)

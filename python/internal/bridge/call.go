@@ -27,7 +27,7 @@ import (
 
 var operations = map[string]func(context.Context, *request) (reply, error){
 	"fit": fit, "predict": predict, "explain": explain,
-	"save": save, "load": load, "marshal": marshal, "unmarshal": unmarshal,
+	"save": save, "load": load, "marshal": marshal, "unmarshal": unmarshal, "join": join, "part": part,
 	"hsic": testIndependence, "mmd": compareSamples,
 }
 

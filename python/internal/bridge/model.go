@@ -122,7 +122,26 @@ func load(_ context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	if parts := len(m.Parts()); parts > 1 {
+		return reply{result: map[string]int{"parts": parts}, model: m}, nil
+	}
 	return r.present(m, nil), nil
+}
+
+func part(_ context.Context, r *request) (reply, error) {
+	return r.present(r.model().Parts()[r.Part], nil), nil
+}
+
+func join(_ context.Context, r *request) (reply, error) {
+	parts := make([]*kernelnet.Model, len(r.Parts))
+	for k, saved := range r.Parts {
+		parts[k] = new(kernelnet.Model)
+		if err := parts[k].UnmarshalBinary(r.arrays[saved]); err != nil {
+			return reply{}, err
+		}
+	}
+	m, err := kernelnet.Join(parts...)
+	return reply{model: m}, err
 }
 
 func marshal(_ context.Context, r *request) (reply, error) {

@@ -70,6 +70,8 @@ func declaration(o option.Option) string {
 		return `Hashable = field(default=None, metadata={"class": True})`
 	case o.Default != "":
 		return fmt.Sprintf("%s = %q", words, o.Default)
+	case len(o.Words) > 6: // too many for one line
+		return "(\n        " + words + " | None\n    ) = None"
 	case o.Words != nil:
 		return words + " | None = None"
 	case o.Opposite:

@@ -15,7 +15,9 @@ type array int
 type request struct {
 	Operation string
 	Settings  settings
-	Model     int64 // its handle
+	Model     int64   // its handle
+	Parts     []array // saved models to join
+	Part      int     // of a model with several labels
 	Tables    []table
 	Data      array // a path, or a saved model
 

@@ -6,13 +6,15 @@ predictions in the program knet and in a Go service.
 
 from importlib.metadata import version as _version
 
-from ._estimators import Explanation, KNetClassifier, KNetRegressor, load
+from ._estimators import Explanation, KNetClassifier, KNetRegressor
+from ._labels import KNetLabels, load
 from ._stats import HSICResult, MMDResult, hsic_test, mmd_test
 
 __all__ = [
     "Explanation",
     "HSICResult",
     "KNetClassifier",
+    "KNetLabels",
     "KNetRegressor",
     "MMDResult",
     "hsic_test",

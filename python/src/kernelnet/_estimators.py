@@ -372,14 +372,8 @@ class KNetClassifier(ClassifierMixin, _ClassifierSettings, _KNet):
         return self.classes_.take(self._order[labels])
 
 
-def load(path: str | os.PathLike[str]) -> KNetClassifier | KNetRegressor:
-    """Opens a model file that `save`, the program knet or the Go library wrote.
-
-    The estimator has the parameters of the fit, or only its method if release 1 or 2 saved it.
-    A file has no Python types. Classes come back as whole numbers, floats or booleans if all
-    are spelled so, and otherwise as strings.
-    """
-    loaded = Call("load", data=as_array(os.fsencode(path)))
+def adopt(loaded: Call) -> KNetClassifier | KNetRegressor:
+    """Returns the estimator of a model of one label that a call has opened."""
     names, spellings = loaded.result["features"], loaded.result["summary"].get("classes")
     given = loaded.result["parameters"]
     model = KNetRegressor(**given) if spellings is None else KNetClassifier(**given)

@@ -82,7 +82,9 @@ class Parameters:
     fix_kernel: bool = False
     noiseless: bool = False
     trend: str | Sequence[str] | None = field(default=None, metadata={"list": True})
-    loss: Literal["squared", "logistic", "poisson", "gamma", "tweedie", "huber", "quantile"] | None = None
+    loss: (
+        Literal["squared", "logistic", "poisson", "gamma", "tweedie", "huber", "quantile"] | None
+    ) = None
     power: float | None = None
     quantile: float | Sequence[float] | None = field(default=None, metadata={"list": True})
     kernel: str | None = None

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
@@ -60,40 +62,50 @@ With groups, the scores of new groups stand beside those of known ones.`,
 func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) error {
 	f.read.keepSpelling(append([]string{f.cv.By}, f.keep...)...)
 	o, err := a.trainingOptions(source, &f.trainFlags)
-	if err != nil {
+	if err = cmp.Or(err, f.read.needOneLabel("report", f.report, "predictions", f.predictions.path)); err != nil {
 		return err
 	}
 	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
 		return err
 	}
-	kept, err := structured.Cells(t, f.keep)
+	labels := f.read.eachLabel()
+	all, err := forLabels(labels, func(k int) (outcome, error) { return a.validate(ctx, source, t, o.ForLabel(labels[k], labels), f) })
 	if err != nil {
 		return err
 	}
+	return a.results(all)
+}
+
+// validate cross-validates the model of one label.
+func (a *app) validate(ctx context.Context, source string, t *dataset.Table, o *kernelnet.Options, f *cvFlags) (outcome, error) {
+	kept, err := structured.Cells(t, f.keep)
+	if err != nil {
+		return outcome{}, err
+	}
 	v, err := kernelnet.CrossValidate(ctx, t, o, &f.cv)
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
 	a.messages(v.Messages)
 	if f.predictions.path != "" {
 		if err := a.writeOutOfFold(ctx, f, v, kept); err != nil {
-			return err
+			return outcome{}, err
 		}
 	}
 	columns := foldColumns(v)
 	if f.report != "" {
 		if err := a.reportValidation(ctx, f, source, v, t); err != nil {
-			return err
+			return outcome{}, err
 		}
 	}
-	return a.result(validationJSON(v, columns), func(w io.Writer) {
+	return outcome{o.Label, validationJSON(v, columns), func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), describeValidation(v))
 		printFolds(w, columns, len(v.Folds))
 		printScores(w, v)
 		printDecisions(w, v.Pooled)
 		printListings(w, v.Pooled, f.cv.By)
-	})
+	}}, nil
 }
 
 func describeValidation(v *kernelnet.Validation) string {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 )
 
 type evalFlags struct {
@@ -36,6 +38,7 @@ func (a *app) evalCommand() *cobra.Command {
 	addThresholdFlag(cmd, &f.options.Threshold)
 	addScoreFlags(cmd, &f.options.Positive, &f.options.Interval)
 	addDecisionFlags(cmd, &f.options.Costs, &f.options.By)
+	f.read.manyLabels = true
 	f.read.addLabelSource(cmd, "the model's")
 	addOption(cmd, "Weight", &f.options.Weight)
 	f.read.addFile(cmd)
@@ -51,6 +54,13 @@ func addScoreFlags(cmd *cobra.Command, class *string, interval *float64) {
 func (a *app) eval(ctx context.Context, model string, sources []string, f *evalFlags) error {
 	m, err := a.loadModel(model)
 	if err != nil {
+		return err
+	}
+	parts, err := f.read.scoredParts(m)
+	if err != nil {
+		return err
+	}
+	if m, err = kernelnet.Join(parts...); err != nil {
 		return err
 	}
 	f.read.forModel(m)
@@ -70,17 +80,63 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 		}
 		o.Label, batches = t.Names()[len(t.Names())-1], func(yield func(*dataset.Table, error) bool) { yield(t, nil) }
 	}
-	metrics, err := m.EvaluateStream(ctx, batches, o)
+	batches = a.batchesFor(len(parts), batches, sources)
+	all, err := forLabels(f.read.eachLabel(), func(k int) (outcome, error) {
+		own, part := *o, parts[k]
+		if len(parts) > 1 {
+			own.Label = ""
+		}
+		if spares(m, part, isNumber) {
+			own.Interval = 0
+		}
+		if spares(m, part, hasProbabilities) || spares(m, part, hasClass(o.Positive)) {
+			own.Costs, own.Positive = kernelnet.Costs{}, ""
+		}
+		if spares(m, part, hasClass(o.Threshold.Class)) {
+			own.Threshold = kernelnet.Threshold{}
+		}
+		metrics, err := part.EvaluateStream(ctx, batches, &own)
+		if err != nil {
+			return outcome{}, err
+		}
+		a.notes(metrics.Notes)
+		result := scoresJSON(metrics)
+		addVerdict(result, metrics)
+		return outcome{part.Summary().Label, result, func(w io.Writer) {
+			fmt.Fprintf(w, "rows\t%d\n", metrics.Rows)
+			printScores(w, &kernelnet.Validation{Pooled: metrics})
+			printConfusion(w, metrics)
+			printListings(w, metrics, o.By)
+		}}, nil
+	})
 	if err != nil {
 		return err
 	}
-	a.notes(metrics.Notes)
-	result := scoresJSON(metrics)
-	addVerdict(result, metrics)
-	return a.result(result, func(w io.Writer) {
-		fmt.Fprintf(w, "rows\t%d\n", metrics.Rows)
-		printScores(w, &kernelnet.Validation{Pooled: metrics})
-		printConfusion(w, metrics)
-		printListings(w, metrics, o.By)
-	})
+	return a.results(all)
+}
+
+// scoredParts returns the models to score. Of several labels, --label picks some, and the default is all.
+func (r *readFlags) scoredParts(m *kernelnet.Model) (picked []*kernelnet.Model, _ error) {
+	parts := m.Parts()
+	if len(parts) == 1 {
+		if len(r.labels) > 1 {
+			return nil, check.Optionf("the model predicts one label; give --label once")
+		}
+		return parts, nil
+	}
+	var known []string
+	for _, part := range parts {
+		known = append(known, part.Summary().Label)
+	}
+	if r.labels == nil {
+		r.label, r.labels = known[0], known
+	}
+	for _, label := range r.labels {
+		k, ok := cell.IndexNames(known).Find(label)
+		if !ok {
+			return nil, check.Optionf("the model has no label %s; its labels are %s", cell.Quote(label), cell.List(known))
+		}
+		picked = append(picked, parts[k])
+	}
+	return picked, r.needOneLabel()
 }

@@ -42,14 +42,27 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 	if err != nil {
 		return err
 	}
+	header, explain, _ := forParts(m, func(part *kernelnet.Model) ([]string, batchFunc, error) { // which cannot fail
+		class := f.class
+		if spares(m, part, hasClass(class)) {
+			class = ""
+		}
+		header, explain := a.explanation(ctx, part, class)
+		return header, explain, nil
+	})
+	return a.stream(ctx, source, &f.applyFlags, header, explain)
+}
+
+// explanation returns the columns that explain a model of one label.
+func (a *app) explanation(ctx context.Context, m *kernelnet.Model, class string) ([]string, batchFunc) {
 	s := m.Summary()
-	if s.Classes != nil && f.class == "" {
+	if s.Classes != nil && class == "" {
 		a.notef("each row adds up to the log odds of its predicted class; --class names one class for all rows")
 	}
 	header := append([]string{"prediction", "base"}, s.Columns...)
 	explain := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		all, err := m.Explain(ctx, t, &kernelnet.ExplainOptions{
-			Class: f.class, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,
+			Class: class, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,
 		})
 		a.bar.clear()
 		return func(w rowWriter, row int) {
@@ -64,5 +77,5 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 			w.Numbers(e.Shares...)
 		}, err
 	}
-	return a.stream(ctx, source, &f.applyFlags, header, explain)
+	return header, explain
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -58,30 +59,39 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 		a.notef("reading the rows again, to go on after step %d in %s", steps, f.options.Checkpoint)
 	}
 	o, err := a.trainingOptions(source, &f.trainFlags)
-	if err != nil {
+	if err = cmp.Or(err, f.read.needOneLabel("report", f.report, "plot", f.plot, "checkpoint", f.options.Checkpoint)); err != nil {
 		return err
 	}
 	var shown stream.Glimpse
-	var start time.Time
-	inPasses := o.Method == kernelnet.KNet || o.Method == kernelnet.Ridge && o.Features > 0
-	m, err := kernelnet.FitShared(ctx, group, func(yield func(*dataset.Table, error) bool) {
-		for t, err := range a.batches(ctx, sources, &f.read, inPasses) {
-			if err == nil && f.report+f.plot != "" {
-				shown.Add(t)
+	var parts []*kernelnet.Model
+	labels, inPasses := f.read.eachLabel(), o.Method == kernelnet.KNet || o.Method == kernelnet.Ridge && o.Features > 0
+	batches := a.batchesFor(len(labels), a.batches(ctx, sources, &f.read, inPasses), sources)
+	all, err := forLabels(labels, func(k int) (outcome, error) {
+		var start time.Time
+		m, err := kernelnet.FitShared(ctx, group, func(yield func(*dataset.Table, error) bool) {
+			for t, err := range batches {
+				if err == nil && f.report+f.plot != "" {
+					shown.Add(t)
+				}
+				if !yield(t, err) {
+					return
+				}
 			}
-			if !yield(t, err) {
-				return
-			}
+			start = time.Now()
+		}, o.ForLabel(labels[k], labels))
+		if parts = append(parts, m); err != nil || group.Rank() > 0 {
+			return outcome{}, err
 		}
-		start = time.Now()
-	}, o)
+		return a.fitted(fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary()}, f.output), nil
+	})
 	if err != nil || group.Rank() > 0 {
 		return err
 	}
-	result := fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary()}
-	a.messages(result.Messages)
-	result.Notes = nil // they follow the reader's, among those of the run
-	if err := container.Save(ctx, f.output, m); err != nil {
+	m, err := kernelnet.Join(parts...)
+	if err == nil {
+		err = container.Save(ctx, f.output, m)
+	}
+	if err != nil {
 		return err
 	}
 	if err := stream.ClearCheckpoint(f.options.Checkpoint); err != nil {
@@ -90,11 +100,18 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	if err := a.drawFit(ctx, f, source, m, &shown); err != nil {
 		return fmt.Errorf("the model is saved, but not its %w", err)
 	}
-	return a.result(result, func(w io.Writer) {
+	return a.results(all)
+}
+
+// fitted prints the notes of a fit, and returns the rest.
+func (a *app) fitted(result fitResult, output string) outcome {
+	a.messages(result.Messages)
+	result.Notes = nil // they follow the reader's, among those of the run
+	return outcome{result.Label, result, func(w io.Writer) {
 		printFacts(w, modelFacts(result.Summary))
-		fmt.Fprintf(w, "fit time\t%.3g s\nsaved to\t%s\n", result.FitSeconds, printable(f.output))
+		fmt.Fprintf(w, "fit time\t%.3g s\nsaved to\t%s\n", result.FitSeconds, printable(output))
 		printLayers(w, result.Summary)
-	})
+	}}
 }
 
 // drawFit writes the report and the plot, if they were asked for. An error starts with which it is about.

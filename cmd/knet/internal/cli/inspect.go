@@ -33,25 +33,32 @@ column's importance.`,
 			if err != nil {
 				return err
 			}
-			s := m.Summary()
-			s.Notes = allWorded(s.Messages)
-			return a.result(s, func(w io.Writer) {
-				printFacts(w, modelFacts(s))
-				printLayers(w, s)
-				printEasierLayers(w, s)
-				printInteractions(w, s.Terms, int(top))
-				printWeights(w, s.Weights, int(top))
-				if len(s.Notes) > 0 {
-					fmt.Fprintln(w, "\nnotes from training:")
-				}
-				for _, note := range s.Notes {
-					fmt.Fprintf(w, "  %s\n", printable(note))
-				}
-			})
+			var all []outcome
+			for _, part := range m.Parts() {
+				all = append(all, inspection(part.Summary(), int(top)))
+			}
+			return a.results(all)
 		},
 	}
 	cmd.Flags().Var(&top, "top", "list this many interactions and column weights; --json lists them all")
 	return cmd
+}
+
+func inspection(s kernelnet.Summary, top int) outcome {
+	s.Notes = allWorded(s.Messages)
+	return outcome{s.Label, s, func(w io.Writer) {
+		printFacts(w, modelFacts(s))
+		printLayers(w, s)
+		printEasierLayers(w, s)
+		printInteractions(w, s.Terms, top)
+		printWeights(w, s.Weights, top)
+		if len(s.Notes) > 0 {
+			fmt.Fprintln(w, "\nnotes from training:")
+		}
+		for _, note := range s.Notes {
+			fmt.Fprintf(w, "  %s\n", printable(note))
+		}
+	}}
 }
 
 func modelFacts(s kernelnet.Summary) []report.Fact {

@@ -107,6 +107,9 @@ func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	if err != nil {
 		return err
 	}
+	if len(m.Parts()) > 1 {
+		return check.Inputf("%s has several labels, and a LIBSVM model has one; fit that label alone", source)
+	}
 	files, err := m.LIBSVM()
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/container"
@@ -21,9 +22,16 @@ func (a *app) loadModel(path string) (*kernelnet.Model, error) {
 
 // forModel tells the reader what the model knows of the columns.
 func (r *readFlags) forModel(m *kernelnet.Model) {
+	parts := m.Parts()
+	m = parts[0]
 	s := m.Summary()
 	r.file.Trained, r.file.Uses, r.trainedLabel = m.Reading(), s.Columns, s.Label
 	if r.file.Like = m.Encoder(); r.file.Like == nil {
 		r.keepSpelling(s.Columns...)
+	}
+	for _, part := range parts[1:] { // whose rows may have made other columns useful
+		more := slices.DeleteFunc(part.Summary().Columns, func(name string) bool { return slices.Contains(r.file.Uses, name) })
+		r.file.Uses = append(r.file.Uses, more...)
+		r.keepSpelling(more...)
 	}
 }

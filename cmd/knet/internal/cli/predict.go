@@ -79,7 +79,8 @@ func (a *app) predictCommand() *cobra.Command {
 Columns are matched by name and others are ignored. The default network learns what
 a missing cell means in each column that had some in training. Any other missing cell,
 or an unseen category, counts as average. A Gaussian process adds the column "sd",
-and a model of several quantiles a column for each, such as "q0.9".`,
+and a model of several quantiles a column for each, such as "q0.9". With several
+labels, each column is named after its label.`,
 		Example: `  knet predict wine.knet builtin:wine --proba
   knet predict churn.knet customers.csv --keep id -o scores.csv
   knet predict loans.knet applicants.csv --threshold bad=0.1 --novelty
@@ -112,13 +113,34 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 		return err
 	}
 	if f.draws > 0 || f.covariance {
+		if len(m.Parts()) > 1 {
+			return check.Optionf("--draws and --covariance need a model of one label; fit that label alone")
+		}
 		return a.predictJointly(ctx, m, source, f)
 	}
+	header, predict, err := forParts(m, func(part *kernelnet.Model) ([]string, batchFunc, error) {
+		own := *f
+		if own.proba = f.proba && !spares(m, part, hasProbabilities); spares(m, part, isNumber) {
+			own.options.Interval, own.sd = 0, ""
+		}
+		if spares(m, part, hasClass(f.options.Threshold.Class)) {
+			own.options.Threshold = kernelnet.Threshold{}
+		}
+		return a.prediction(ctx, part, &own)
+	})
+	if err != nil {
+		return err
+	}
+	return a.stream(ctx, source, &f.applyFlags, header, predict)
+}
+
+// prediction returns the columns that are asked of a model of one label.
+func (a *app) prediction(ctx context.Context, m *kernelnet.Model, f *predictFlags) ([]string, batchFunc, error) {
 	s, o := m.Summary(), f.options
 	var classes, last []string
 	if f.proba {
 		if err := needProbabilities(s); err != nil {
-			return err
+			return nil, nil, err
 		}
 		classes = s.Classes
 	}
@@ -140,7 +162,7 @@ func (a *app) predict(ctx context.Context, model, source string, f *predictFlags
 		p, err := m.Predict(ctx, t, &o)
 		return func(w rowWriter, row int) { writePrediction(w, p, row, f.proba) }, err
 	}
-	return a.stream(ctx, source, &f.applyFlags, header, predict)
+	return header, predict, nil
 }
 
 // quantileNames returns those of the columns of several quantiles.

@@ -24,7 +24,9 @@ type readFlags struct {
 	noScale                      bool
 
 	label, task  string
-	trainedLabel string // of the model that the rows are for
+	labels       []string // all that were named, of which label is the first
+	manyLabels   bool     // the command takes several
+	trainedLabel string   // of the model that the rows are for
 }
 
 // addFile adds the flags that settle a file's format.
@@ -63,7 +65,11 @@ func (r *readFlags) addLabel(cmd *cobra.Command) {
 
 func (r *readFlags) addLabelSource(cmd *cobra.Command, otherwise string) {
 	section(cmd, sectionColumns, func(flags *pflag.FlagSet) {
-		flags.StringVar(&r.label, "label", "", "`NAME` of the column to predict (default: "+otherwise+")")
+		usage := "`NAME` of the column to predict (default: " + otherwise + ")"
+		if r.manyLabels {
+			usage += "; repeat it for several"
+		}
+		flags.Var(labelFlag{r}, "label", usage)
 		flags.StringVar(&r.file.Labels, "labels", "", "`FILE` that holds the labels, one a row")
 	})
 }
@@ -72,6 +78,9 @@ func (r *readFlags) addLabelSource(cmd *cobra.Command, otherwise string) {
 func (a *app) tableOptions(r *readFlags) *table.Options {
 	o := r.file
 	o.Label, o.Categorical = r.label, slices.Concat(o.Categorical, r.categorical)
+	if len(r.labels) > 1 { // which keep their spelling, as the first does
+		o.Categorical = append(o.Categorical, r.labels[1:]...)
+	}
 	if o.Uses != nil && !o.EveryRow {
 		o.Uses = append(slices.Clip(o.Uses), cmp.Or(r.label, r.trainedLabel))
 	}

@@ -24,6 +24,7 @@ type trainFlags struct {
 func (f *trainFlags) add(cmd *cobra.Command) {
 	addOutput(cmd, "report", &f.report, reportFile, "write a self-contained HTML report to `FILE`")
 	f.kernel.add(cmd, "")
+	f.read.manyLabels = true
 	f.read.addLabel(cmd)
 	f.read.addColumns(cmd)
 	addOptions(cmd, &f.options)

@@ -43,6 +43,9 @@ func (a *app) transform(ctx context.Context, model, source string, f *transformF
 	if err != nil {
 		return err
 	}
+	if len(m.Parts()) > 1 {
+		return check.Inputf("%s has a network for each of several labels; fit the one to transform by alone", model)
+	}
 	if names := m.Components(); names != nil && f.layer == 0 {
 		return a.stream(ctx, source, &f.applyFlags, names, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 			z, err := m.Transform(ctx, t, &kernelnet.PredictOptions{Warnings: warnings})

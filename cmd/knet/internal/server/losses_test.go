@@ -37,3 +37,19 @@ func TestSeveralQuantiles(t *testing.T) {
 		t.Errorf("the metadata is %+v", d)
 	}
 }
+
+func TestSeveralLabels(t *testing.T) {
+	loans := must(dataset.Builtin("credit")).Rows(dense.Span(0, 200))
+	m := must(kernelnet.FitLabels(t.Context(), loans, []string{"status", "debt"}, &kernelnet.Options{Effort: 1}))
+	s := newServer(func(c *Config) { c.Load = func(string) (*kernelnet.Model, error) { return m, nil } }, File{Name: "loans"})
+	const loan = `{"age": 30, "home": "owned", "employed": 3, "income": 40000}`
+	both, debt := decode[map[string]prediction](t, call(s, "/predict", loan)), decode[prediction](t, call(s, "/predict/loans.debt", loan))
+	list := decode[[]map[string]prediction](t, call(s, "/predict", "["+loan+","+loan+"]"))
+	if both["status"].Prediction != "good" || both["debt"].Prediction != debt.Prediction || list[1]["debt"].Prediction != debt.Prediction {
+		t.Errorf("got %+v, %+v and %+v", both, debt, list)
+	}
+	if d := decode[modelMetadata](t, call(s, "/v2/models/loans.status", "GET")); len(d.Inputs) != 4 || len(d.Classes) != 2 {
+		t.Errorf("the metadata is %+v", d)
+	}
+	wantFailure(t, call(s, "/v2/models/loans/infer", "{}"), 404, failure{Error: `as in "loans.status"`})
+}

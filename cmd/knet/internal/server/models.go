@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/kernelnet/kernelnet"
@@ -32,6 +33,8 @@ type model struct {
 	layout []string   // the training table's columns, which settle what a name stands for
 	byName cell.Names // of layout
 	used   map[string]bool
+
+	parts []*model // of several labels, each named NAME.LABEL
 }
 
 // Reload reads every file again, and keeps the model of any that cannot be read.
@@ -62,6 +65,13 @@ func (s *Server) load(into *slot) error {
 	}
 	m := &model{Model: loaded, name: into.Name, version: version, size: len(content), summary: loaded.Summary()}
 	m.indexColumns()
+	if parts := loaded.Parts(); len(parts) > 1 {
+		for _, part := range parts {
+			own := &model{Model: part, version: version, summary: part.Summary()}
+			own.name, m.parts = m.name+"."+own.summary.Label, append(m.parts, own)
+			own.indexColumns()
+		}
+	}
 	into.current.Store(m)
 	s.config.Log.Info("loaded", "model", m.name, "version", m.version, "method", m.summary.Method, "file", into.Path)
 	return nil
@@ -111,10 +121,15 @@ func (s *Server) find(r *http.Request) (*model, error) {
 		name = s.names[0]
 	}
 	found := s.slots[name]
-	if found == nil {
+	var m *model
+	if found != nil {
+		m = found.current.Load()
+	} else if m = s.findPart(name); m == nil {
 		return nil, statusf(http.StatusNotFound, "there is no model %s; the models are %s", cell.Quote(name), cell.List(s.names))
 	}
-	m := found.current.Load()
+	if m.parts != nil && strings.HasPrefix(r.URL.Path, "/v2/") && !strings.HasSuffix(r.Pattern, "/ready") {
+		return nil, statusf(http.StatusNotFound, "the model %s has several labels; name one, as in %s", cell.Quote(name), cell.Quote(m.parts[0].name))
+	}
 	if version := r.PathValue("version"); version != "" && version != m.version {
 		return nil, statusf(http.StatusNotFound, "the model %s is at version %s, not %s; leave the version out to get the latest",
 			cell.Quote(name), m.version, cell.Quote(version))

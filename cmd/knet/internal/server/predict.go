@@ -35,6 +35,9 @@ type explanation struct {
 
 // predict answers a record with an object, and a list with a list.
 func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []byte, room *claim) (reply, error) {
+	if m.parts != nil {
+		return s.predictLabels(ctx, m, r, body, room)
+	}
 	q, err := queryOf(r.URL.RawQuery)
 	if err != nil {
 		return reply{}, err

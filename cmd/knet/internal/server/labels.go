@@ -1,0 +1,43 @@
+package server
+
+import (
+	"context"
+	"net/http"
+)
+
+// findPart returns the model of one label among several, or nil.
+func (s *Server) findPart(name string) *model {
+	for _, whole := range s.names {
+		for _, part := range s.slots[whole].current.Load().parts {
+			if part.name == name {
+				return part
+			}
+		}
+	}
+	return nil
+}
+
+// predictLabels answers each record with an object that has the answer for each label.
+func (s *Server) predictLabels(ctx context.Context, m *model, r *http.Request, body []byte, room *claim) (reply, error) {
+	all, lone := []map[string]prediction{}, false
+	for _, part := range m.parts {
+		own, err := s.predict(ctx, part, r, body, room)
+		if err != nil {
+			return reply{}, err
+		}
+		answers, isList := own.json.([]prediction)
+		if lone = !isList; lone {
+			answers = []prediction{*own.json.(*prediction)}
+		}
+		for i, answer := range answers {
+			if i == len(all) {
+				all = append(all, map[string]prediction{})
+			}
+			all[i][part.summary.Label] = answer
+		}
+	}
+	if lone {
+		return reply{json: all[0]}, nil
+	}
+	return reply{json: all}, nil
+}

@@ -1,0 +1,37 @@
+package kernelnet_test
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+)
+
+func TestEachLabelIsFittedToTheRowsThatHaveIt(t *testing.T) {
+	loans := changed(must(dataset.Builtin("credit")).Rows(dense.Span(0, 300)), "debt", func(row int, v float64) float64 {
+		return []float64{math.NaN(), v}[min(row%3, 1)]
+	})
+	m := reloaded(t, must(kernelnet.FitLabels(t.Context(), loans, []string{"debt", "status"}, &kernelnet.Options{Effort: 1})))
+	for k, want := range []struct {
+		label, other string
+		rows         int
+	}{{"debt", "status", 200}, {"status", "debt", 300}} {
+		part := m.Parts()[k]
+		alone := must(kernelnet.Fit(t.Context(), loans, &kernelnet.Options{Effort: 1, Label: want.label, Ignore: []string{want.other}}))
+		if s := part.Summary(); s.Rows != want.rows || slices.Contains(s.Columns, want.other) || !bytes.Equal(marshal(t, part), marshal(t, alone)) {
+			t.Errorf("the model of %s is %+v", want.label, s)
+		}
+		if rows := must(part.Evaluate(t.Context(), loans, "")).Rows; rows != want.rows {
+			t.Errorf("%s is scored on %d rows", want.label, rows)
+		}
+	}
+	_, err := m.Predict(t.Context(), loans, nil)
+	wantError(t, err, fault.ErrInput, "one of its Parts")
+	_, err = kernelnet.Join(m, m.Parts()[0])
+	wantError(t, err, fault.ErrOption, "given twice")
+}
