@@ -156,11 +156,12 @@ func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (
 
 // pass calls use, concurrently, with f's output for the rows from lo on, a block at a time.
 func (m *Model) pass(ctx context.Context, rows layer.Rows, f rowMap, use func(lo int, block blas64.General)) error {
-	return parallel.Try(ctx, m.be.Threads(), (rows.Count+layer.BlockRows-1)/layer.BlockRows, func(_, i int) error {
+	size := m.net.Block(rows.Count, m.be.Threads())
+	return parallel.Try(ctx, m.be.Threads(), (rows.Count+size-1)/size, func(_, i int) error {
 		s := layer.Borrow()
 		defer s.Release()
-		lo := i * layer.BlockRows
-		block := f(m.net.Read(rows, lo, min(rows.Count, lo+layer.BlockRows), s), s)
+		lo := i * size
+		block := f(m.net.Read(rows, lo, min(rows.Count, lo+size), s), s)
 		if err := requireFinite(block, lo); err != nil {
 			return err
 		}

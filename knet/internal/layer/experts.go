@@ -116,14 +116,15 @@ func (l *Experts) forward(be backend.Backend, s *Signals) {
 	s.output = s.scores
 }
 
-// Scores returns the expert's for the rows with these codes. It needs no preparation.
-func (e Expert) Scores(be backend.Backend, m *Metric, members *pairwise.Set, codes blas64.General) blas64.General {
+// Scores returns the expert's for the rows with these codes, given the points of its members.
+func (e *Expert) Scores(be backend.Backend, m *Metric, members *pairwise.Set, codes blas64.General) blas64.General {
 	s, scores := Borrow(), dense.New(codes.Rows, e.Coef.Cols)
 	defer s.Release()
 	p := m.Points(be, codes, &s.projected)
-	e.points = members
+	prepared := *e
+	prepared.points = members
 	for rows := range slices.Chunk(dense.Span(0, codes.Rows), BlockRows) {
-		e.score(be, m, dense.Rows(scores, rows[0], rows[0]+len(rows)), codes, p, rows, s)
+		prepared.score(be, m, dense.Rows(scores, rows[0], rows[0]+len(rows)), codes, p, rows, s)
 	}
 	return scores
 }

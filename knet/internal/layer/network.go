@@ -51,6 +51,20 @@ func (n *Network) On(be backend.Backend) *Network {
 	return &c
 }
 
+// Block returns how many of so many rows should go through n at a time. Local experts are
+// too large to stay in a cache together, so each should meet many rows at once.
+func (n *Network) Block(rows, threads int) int {
+	const mostRows = 1024
+	for _, net := range n.All() {
+		for _, l := range net.Layers {
+			if l, ok := l.(*Experts); ok && len(l.Each) > 1 {
+				return max(BlockRows, min(mostRows, rows/threads))
+			}
+		}
+	}
+	return BlockRows
+}
+
 // Columns returns the number of the caller's columns.
 func (n *Network) Columns() int {
 	if n.Front != nil {

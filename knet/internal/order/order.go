@@ -3,6 +3,7 @@ package order
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -37,6 +38,26 @@ func marked(rows []int, n int) []bool {
 func LargestFirst(values []float64) []int {
 	places := dense.Span(0, len(values))
 	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
+	return places
+}
+
+// Least returns the count numbers below n whose keys, which are not negative, are least. Single
+// precision keeps ties, which discrete tables are full of, from turning on the last bit.
+func Least(n, count int, key func(i int) float32) []int {
+	kept, worst := make([]uint64, 0, 2*count), uint64(math.MaxUint64)
+	for i := range n {
+		if k := uint64(math.Float32bits(key(i)))<<32 | uint64(i); k < worst {
+			if kept = append(kept, k); len(kept) == 2*count {
+				slices.Sort(kept)
+				kept, worst = kept[:count], kept[count-1]
+			}
+		}
+	}
+	slices.Sort(kept)
+	places := make([]int, min(count, n))
+	for i := range places {
+		places[i] = int(uint32(kept[i]))
+	}
 	return places
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
+	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
 const (
@@ -122,25 +123,9 @@ func (j *fit) search(ctx context.Context, threads int, rows []int, from uint64) 
 	return m, nil
 }
 
-// nearest returns the positions of the count least distances. Rounding them first
-// keeps ties, which discrete tables are full of, from turning on the last bit.
+// nearest returns the positions of the count least distances.
 func nearest(distances []float64, count int) []int {
-	key := func(i int) uint64 { return uint64(math.Float32bits(float32(distances[i])))<<32 | uint64(i) }
-	keys, worst := make([]uint64, 0, 2*count), uint64(math.MaxUint64)
-	for i := range distances {
-		if k := key(i); k < worst {
-			if keys = append(keys, k); len(keys) == cap(keys) {
-				slices.Sort(keys)
-				keys, worst = keys[:count], keys[count-1]
-			}
-		}
-	}
-	slices.Sort(keys)
-	positions := make([]int, count)
-	for k := range positions {
-		positions[k] = int(uint32(keys[k]))
-	}
-	return positions
+	return order.Least(len(distances), count, func(i int) float32 { return float32(distances[i]) })
 }
 
 // descent follows noisy gradients as Adam does: each parameter moves by the running

@@ -42,7 +42,7 @@ func (f *fit) prune(k *kernel, codes blas64.General) {
 func (f *fit) centres(ctx context.Context, t table, k *kernel, rows []int) blas64.General {
 	count := 1
 	if len(rows) > f.whole {
-		count = int(math.Ceil(overlap * float64(len(rows)) / float64(f.members)))
+		count = int(math.Ceil(overlap * float64(len(rows)) / float64(f.expertRows(len(rows)))))
 	}
 	points := k.Points(f.Serial, t.codes(rows[:min(len(rows), rowsPerMean*count, f.pool)]), new([]float64))
 	count = min(count, points.Rows)
@@ -88,21 +88,19 @@ type solution struct {
 // s, and revises them so many times. The held rows get sites that suit their scores.
 func (f *fit) solve(ctx context.Context, threads int, t table, k *kernel, s sites, train, held []int, revisions int) (*solution, error) {
 	r := &solution{centres: f.centres(ctx, t, k, train), scores: dense.New(len(held), s.targets.Cols), sites: s.pick(s.rows)}
-	rows, size := slices.Concat(train, held), len(train)
+	rows, size := slices.Concat(train, held), f.expertRows(len(train))
 	homes, margins, err := f.margins(ctx, threads, t, k, r.centres, rows)
 	if err != nil {
 		return nil, err
 	}
-	if r.experts = make([]layer.Expert, r.centres.Rows); len(r.experts) > 1 {
-		size = f.members
-	}
+	r.experts = make([]layer.Expert, r.centres.Rows)
 	workers := make([]*posterior, min(threads, f.atOnce, len(r.experts)))
 	return r, parallel.Try(ctx, len(workers), len(r.experts), func(worker, c int) error {
 		if workers[worker] == nil {
 			be := f.Backend.WithThreads(threads / len(workers))
 			workers[worker] = &posterior{matcher: newMatcher(f.loss), be: be, k: square(size), root: square(size), scale: k.noise}
 		}
-		p, near := workers[worker], least(len(train), size, func(i int) float32 { return margins[c*len(rows)+i] })
+		p, near := workers[worker], order.Least(len(train), size, func(i int) float32 { return margins[c*len(rows)+i] })
 		p.sites = s.pick(dense.Pick(train, near))
 		b := k.batch(f.Serial, t.codes(p.rows))
 		k.fill(p.be, p.k, p.root, b)

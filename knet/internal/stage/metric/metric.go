@@ -4,12 +4,14 @@ package metric
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
@@ -42,8 +44,8 @@ type Stage struct {
 	After *column.Stage
 }
 
-// Propose implements [loop.Stage]. Classes are fitted under their own likelihood and, with
-// rows enough to tell how the two should be blended, under squared error too.
+// Propose implements [loop.Stage]. Classes are fitted under their own likelihood and then, if
+// that helped and there are rows enough to tell how the two should be blended, under squared error.
 func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
 	inputs, err := stage.inputs(ctx, s)
 	if err != nil || len(inputs) == 0 {
@@ -59,12 +61,21 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
 	s.Progress("learning a metric", 0, 2)
 	defer s.Progress("learning a metric", 2, 2)
 	f.thin(stage.After)
-	if err := f.offer(ctx, s, false); err != nil || !f.squares {
-		return err
+	before := s.Judge.Loss
+	if err := f.offer(ctx, s, false); err != nil || !f.squares || s.Judge.Loss == before {
+		return unlessNumerical(err)
 	}
 	s.Progress("learning a metric", 1, 2)
 	f.loss, f.learned, f.seed = newSquares(f.Targets.Rows, f.Targets.Width), f.rows, s.Rand.Uint64()
-	return f.offer(ctx, s, true)
+	return unlessNumerical(f.offer(ctx, s, true))
+}
+
+// unlessNumerical lets the network do without a layer whose kernel matrix could not be factored.
+func unlessNumerical(err error) error {
+	if errors.Is(err, fault.ErrNumerical) {
+		return nil
+	}
+	return err
 }
 
 // thin sets the loss. Of many rows, it drops most of those whose class the column layer is sure of

@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -11,10 +12,11 @@ import (
 
 // plan is how much work the stage may do.
 type plan struct {
-	steps, batch int     // of a search, and the rows of each
+	steps, batch int     // the most of a search, and the rows of each
 	codes        int     // of a row, for which ramps are thinned; there may be twice as many
 	whole        int     // the most rows of a lone expert
-	members      int     // of each of several
+	members      int     // the most of each of several
+	work         float64 // the rows times members², beyond which experts shrink to as little as half
 	most         int     // rows to learn from
 	bytes        float64 // about the most of a saved layer; in memory it may take expansion times that
 	squares      bool    // whether classes are also fitted by squared error
@@ -24,23 +26,27 @@ type plan struct {
 }
 
 var efforts = [loop.MaxEffort + 1]plan{
-	2: {steps: 50, batch: 400, codes: 200, whole: 2500, members: 1000, most: 40_000, bytes: 8e6},
-	3: {steps: 100, batch: 700, codes: 400, whole: 4000, members: 1500, most: 100_000, bytes: 16e6, squares: true},
-	4: {steps: 160, batch: 1000, codes: 600, whole: 7000, members: 2500, most: 200_000, bytes: 32e6, squares: true},
-	5: {steps: 240, batch: 1500, codes: 800, whole: 10_000, members: 4000, most: 400_000, bytes: 64e6, squares: true},
+	2: {steps: 60, batch: 400, codes: 200, whole: 2500, members: 1500, work: 1.5e10, most: 40_000, bytes: 8e6},
+	3: {steps: 160, batch: 700, codes: 400, whole: 4000, members: 3000, work: 1e11, most: 100_000, bytes: 16e6, squares: true},
+	4: {steps: 220, batch: 1000, codes: 600, whole: 7000, members: 4500, work: 4e11, most: 200_000, bytes: 32e6, squares: true},
+	5: {steps: 300, batch: 1500, codes: 800, whole: 10_000, members: 6000, work: 1.5e12, most: 400_000, bytes: 64e6, squares: true},
 }
 
 const (
 	leastRows = 100 // below which there is no such layer
 	expansion = 16
+
+	// A search takes stepsPerRoot·√rows steps. On few rows, more would fit the metric to noise.
+	leastSteps, stepsPerRoot = 40, 1.3
 )
 
 // newFit sizes the plan for the table and the spare bytes. It returns nil if those are too few.
 func newFit(s *loop.State, inputs []columns.Input) *fit {
 	f := &fit{State: s, plan: efforts[s.Effort], origins: dense.Span(0, s.X.Rows), seed: s.Rand.Uint64()}
 	folded, outputs := len(s.Trials) > 1, s.Targets.Outputs()
-	if folded { // each fold searches, and sees most of its rows at every step
-		f.steps, f.batch = f.steps*2/5, f.batch*5/7
+	f.steps = min(f.steps, max(leastSteps, int(stepsPerRoot*math.Sqrt(float64(s.X.Rows)))))
+	if folded { // each fold searches
+		f.batch = f.batch * 5 / 7
 	}
 	f.squares = f.squares && !folded && !s.Targets.Dispersed()
 	codes, coders := 0, 0
@@ -59,7 +65,7 @@ func newFit(s *loop.State, inputs []columns.Input) *fit {
 	// Half is for what each row takes, and half for the matrices of searches and experts.
 	saved := 4*float64(coders) + overlap*memory.Floats(1, s.Targets.Width+1)
 	kept := overlap * memory.Floats(1, codes)
-	working := memory.Floats(1, len(inputs)+2*coders+(2*len(s.Trials)+2)*(outputs+4)) + 4*overlap*float64(f.most/f.members)
+	working := memory.Floats(1, len(inputs)+2*coders+(2*len(s.Trials)+2)*(outputs+4)) + 4*overlap*float64(2*f.most/f.members)
 	most := min(f.most, int(min(f.bytes/saved, expansion*f.bytes/kept, s.Spare/2/(2*kept+working))))
 	f.pool = min(poolRows, s.X.Rows, int(s.Spare/4/memory.Floats(2, codes)))
 	matrices := func(rows, squares int) float64 { return memory.Floats(rows, squares*rows+5*codes) }
@@ -70,7 +76,7 @@ func newFit(s *loop.State, inputs []columns.Input) *fit {
 	need := max(searchBytes(f.batch), matrices(f.whole, 2))
 	// The sizes do not depend on the threads, so neither does the model.
 	f.atOnce = min(s.Threads(), int(s.Spare/2/need))
-	if f.atOnce == 0 || f.pool < leastRows || most < s.X.Rows && (folded || most < 2*len(s.Judge.Rows)) {
+	if f.atOnce < 1 || f.pool < leastRows || most < s.X.Rows && (folded || most < 2*len(s.Judge.Rows)) {
 		return nil
 	}
 	if most < s.X.Rows {
@@ -82,6 +88,14 @@ func newFit(s *loop.State, inputs []columns.Input) *fit {
 	}
 	f.rows = f.Targets.Shuffled(s.Rand, dense.Span(0, f.X.Rows), 0)
 	return f
+}
+
+// expertRows returns the members of each expert.
+func (f *fit) expertRows(rows int) int {
+	if rows <= f.whole {
+		return rows
+	}
+	return max(f.members/2, min(f.members, int(math.Sqrt(f.work/float64(len(f.learned))))))
 }
 
 // ramps returns how many each number may have, among so many inputs.

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
 const (
@@ -73,27 +74,7 @@ func (f *fit) search(ctx context.Context, t table, s sites, rows []int, from uin
 func (f *fit) neighbours(points blas64.General, centre, count int) []int {
 	distances := dense.New(points.Rows, 1)
 	pairwise.NewSet(f.Serial, dense.Rows(points, centre, centre+1)).SquaredDistances(distances, points, 0)
-	return least(points.Rows, count, func(i int) float32 { return float32(distances.Data[i]) })
-}
-
-// least returns the count numbers below n whose keys, which are not negative, are least. Single
-// precision keeps ties, which discrete tables are full of, from turning on the last bit.
-func least(n, count int, key func(i int) float32) []int {
-	kept, worst := make([]uint64, 0, 2*count), uint64(math.MaxUint64)
-	for i := range n {
-		if k := uint64(math.Float32bits(key(i)))<<32 | uint64(i); k < worst {
-			if kept = append(kept, k); len(kept) == 2*count {
-				slices.Sort(kept)
-				kept, worst = kept[:count], kept[count-1]
-			}
-		}
-	}
-	slices.Sort(kept)
-	places := make([]int, min(count, n))
-	for i := range places {
-		places[i] = int(uint32(kept[i]))
-	}
-	return places
+	return order.Least(points.Rows, count, func(i int) float32 { return float32(distances.Data[i]) })
 }
 
 // workspace holds the matrices of a search's batches.

@@ -206,13 +206,14 @@ func (p *posterior) solve(ctx context.Context) error {
 	return err
 }
 
-// pivots returns the diagonal of the inverse of the kernel plus the noises.
-func (p *posterior) pivots() []float64 {
+// pivots returns the diagonal of the inverse of the kernel plus the noises. A likelihood of
+// unknown scale does not need it, and gets zeros.
+func (p *posterior) pivots(ctx context.Context) []float64 {
 	const panel = 120
 	n := p.root.Rows
 	pivots, work := make([]float64, n), dense.Borrow(n, panel)
 	defer work.Release()
-	for lo := 0; lo < n && !p.Dispersed(); lo += panel {
+	for lo := 0; lo < n && !p.Dispersed() && ctx.Err() == nil; lo += panel {
 		columns := dense.Of(n-lo, min(panel, n-lo), work.Data)
 		clear(work.Data)
 		for j := range columns.Cols {
@@ -270,7 +271,10 @@ func (p *posterior) polish(sweeps int) {
 // settle solves, and revises the sites and solves again up to so many times.
 func (p *posterior) settle(ctx context.Context, revisions int) error {
 	err := p.solve(ctx)
-	for ; revisions > 0 && err == nil && p.revise(p.pivots()); revisions-- {
+	for ; revisions > 0 && err == nil; revisions-- {
+		if pivots := p.pivots(ctx); ctx.Err() != nil || !p.revise(pivots) {
+			return ctx.Err()
+		}
 		err = p.solve(ctx)
 	}
 	return err
