@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
 )
@@ -31,7 +32,7 @@ func sized(t *testing.T, rows, width, classes int, limit int64) *sizing {
 	t.Helper()
 	z, x := new(sizing), blocks.New(rows, width, func(dst blas64.General, _ int) { dense.Copy(dst, dense.New(dst.Rows, width)) })
 	_, err := loop.Run(t.Context(), loop.Problem{
-		X: x, Bytes: x.Bytes(), Settings: loop.Settings{Backend: auto.Or(nil), Effort: 3, MaxMemory: limit},
+		X: x, Inputs: []columns.Input{{Width: 1}}, Bytes: x.Bytes(), Settings: loop.Settings{Backend: auto.Or(nil), Effort: 3, MaxMemory: limit},
 		Targets: judge.Classes(slices.Repeat(dense.Span(0, classes), rows/classes), classes, slices.Repeat([]float64{1}, rows)),
 	}, z)
 	if err != nil {

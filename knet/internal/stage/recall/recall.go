@@ -50,7 +50,7 @@ type fit struct {
 
 // Propose implements [loop.Stage].
 func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
-	if s.ProjectsOnly() || s.Depth > 0 || s.Split != split.Shuffled || s.Judge.Empty() || s.X.Rows > mostRows {
+	if s.ProjectsOnly() || s.Depth > 0 || s.Monotone != nil || s.Split != split.Shuffled || s.Judge.Empty() || s.X.Rows > mostRows {
 		return nil
 	}
 	f := fit{s, stage.Copies, s.Targets.Expansion()}
