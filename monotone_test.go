@@ -24,6 +24,9 @@ func unruly(from uint64, classes bool) world {
 		score := up + math.Sin(3*shape[0]*up) + shape[1]*up*free + shape[2]*up*float64(kind) - down/4 + math.Cos(shape[3]*down) +
 			shape[4]*float64(i/4%7)/4 + float64(i%1000)/1000 + seed.Stream(from, shop).NormFloat64() + rng.NormFloat64()/2
 		cells := []any{string(rune('a' + kind)), up, dayNumber(i / 4), fmt.Sprint("s", shop), down, chatter(rng, 8), free, 1 + rng.Float64(), 0.01 + math.Exp(score/3)}
+		if score > 1 { // so that the text earns a model
+			cells[5] = fmt.Sprint(cells[5], " urgent")
+		}
 		if classes {
 			cells[8] = map[bool]string{true: "bad", false: "good"}[score > 0]
 		}

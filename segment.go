@@ -2,8 +2,10 @@ package kernelnet
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/score"
@@ -28,6 +30,9 @@ func segmentCells(t *dataset.Table, name string) ([]string, error) {
 	cells := make([]string, t.Len())
 	for row := range cells {
 		cells[row] = column.Text(row)
+		if _, plain := cell.Number(cells[row]); !plain && !math.IsNaN(column.Number(row)) { // such as 1,5 or 15%
+			cells[row] = cell.Format(column.Number(row))
+		}
 	}
 	return cells, nil
 }

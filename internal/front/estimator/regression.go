@@ -61,9 +61,10 @@ func describeRegression[M interface {
 	if d.Probabilities = fit.Loss == gp.Logistic; d.Probabilities {
 		delete(d.Values, "noise_variance")
 	}
-	if fit.Loss == gp.Huber {
+	switch fit.Loss {
+	case gp.Huber:
 		d.Loss = score.Loss{Name: string(fit.Loss), Threshold: fit.Threshold}
-	} else if fit.Loss == gp.Quantile {
+	case gp.Quantile:
 		d.Loss = score.Loss{Name: string(fit.Loss), Levels: []float64{fit.Quantile}}
 	}
 	d.addNonZero(map[string]float64{

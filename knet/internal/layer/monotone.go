@@ -27,17 +27,6 @@ type Ramp struct {
 	Steepness     Side
 }
 
-// NewMonotone returns the layer of some ramps, on rows so wide.
-func NewMonotone(ramps []Ramp, shift float64, width int) *Monotone {
-	l := &Monotone{Ramps: ramps, Shift: shift}
-	l.Diagonal, l.Record = make([]float64, width), Record{Kind: MonotoneKind, Kernel: "isotonic", Width: len(ramps), Stop: Converged}
-	for _, r := range ramps {
-		l.Diagonal[r.Column] = 1
-		l.Record.Features += len(r.Knots)
-	}
-	return l
-}
-
 // Line returns the value of the broken line at x.
 func (r *Ramp) Line(x float64) float64 {
 	k, _ := slices.BinarySearch(r.Knots, x)
@@ -62,9 +51,14 @@ func (l *Monotone) forward(_ backend.Backend, s *Signals) {
 	s.output = s.scores
 }
 
-// After returns a copy of l that follows the layers of a network with so many scores.
-func (l Monotone) After(scores int) *Monotone {
-	l.Carry, l.scores = 1, scores
+// After returns a copy of l that follows the layers of a network with so many columns and scores.
+func (l Monotone) After(columns, scores int) *Monotone {
+	l.Carry, l.Diagonal, l.scores = 1, make([]float64, columns), scores
+	l.Record = Record{Kind: MonotoneKind, Kernel: "isotonic", Width: len(l.Ramps), Stop: Converged}
+	for _, r := range l.Ramps {
+		l.Diagonal[r.Column] = 1
+		l.Record.Features += len(r.Knots)
+	}
 	return &l
 }
 

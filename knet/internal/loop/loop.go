@@ -29,7 +29,7 @@ func Run(ctx context.Context, p Problem, stages ...Stage) (*State, error) {
 		s.losses = append(s.losses, s.Judge.Loss)
 	}
 	if err == nil && p.Monotone != nil {
-		s.endWith(p.Monotone.After(p.Targets.Width))
+		s.endWith(p.Monotone.After(p.X.Cols, p.Targets.Width))
 	}
 	if errors.Is(err, fault.ErrNumerical) {
 		err = check.Numericalf("%w; raise %s or leave it unset, and use less extreme class weights",

@@ -70,8 +70,8 @@ func Fit(ctx context.Context, p *loop.Problem, constraints []Constraint, steady 
 			return err
 		}
 	}
-	shift := f.centre()
-	p.Monotone, p.Targets = layer.NewMonotone(ramps, shift, p.X.Cols), p.Targets.After(dense.Of(p.X.Rows, 1, f.offsets))
+	p.Monotone = &layer.Monotone{Ramps: ramps, Shift: f.centre()}
+	p.Targets = p.Targets.After(dense.Of(p.X.Rows, 1, f.offsets))
 	return nil
 }
 
