@@ -63,6 +63,7 @@ type fit struct {
 	table      Stage
 	heldX      blas64.General
 	correction *columns.Correction // nil if the settings leave no room for one
+	screen     *screen             // nil if every row goes through every layer
 	spare      float64             // bytes for the landmarks' systems
 }
 
@@ -71,7 +72,7 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 	if s.Network.Output.Gain == 0 { // the target is constant
 		return nil
 	}
-	f := &fit{State: s, honest: s, table: stage, spare: s.Spare - memory.Floats(len(s.Held), (len(penalties)+6)*s.Targets.Width)}
+	f := &fit{State: s, honest: s, table: stage, spare: s.Spare - memory.Floats(len(s.Held), (len(penalties)+len(s.Network.Layers)+6)*s.Targets.Width)}
 	if f.heldX, err = s.X.Select(s.Held).Collect(ctx, s.Threads()); err != nil {
 		return err
 	}
@@ -79,6 +80,9 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 		if err := f.newCorrection(ctx); err != nil {
 			return err
 		}
+	}
+	if f.screen, err = f.newScreen(ctx); err != nil {
+		return err
 	}
 	var at checkpoint
 	at.Network, err = s.Network.Marshal()
@@ -96,6 +100,9 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) (err error) {
 // out. No rows are left to judge it, so rows from all of the sample set the lengths of its
 // steps, and the held-out scores stay those of the network before it.
 func (f *fit) learnHeldRows(ctx context.Context, pass int, at checkpoint) (_ *layer.Network, err error) {
+	if f.screen != nil {
+		f.screen.passed = nil // they lack the held rows
+	}
 	last := *f.State
 	last.Held, f.State = order.Evenly(last.X.Rows, len(last.Held)), &last
 	if f.heldX, err = f.X.Select(f.Held).Collect(ctx, f.Threads()); err == nil {
@@ -169,10 +176,8 @@ func (f *fit) pass(ctx context.Context, whole passes.Whole, number int, before c
 // advance moves the network, and returns its checkpoint, or the one before if it is no better.
 func (f *fit) advance(ctx context.Context, s *sums, before checkpoint) (next checkpoint, err error) {
 	start, n := f.Judge.Loss, f.Network
-	for _, system := range s.systems {
-		if err := f.stepLandmarks(ctx, system); err != nil {
-			return next, err
-		}
+	if err := f.stepLandmarks(ctx, s.systems); err != nil {
+		return next, err
 	}
 	if f.correction != nil {
 		if err := f.stepCorrection(ctx, s.cells); err != nil {
@@ -205,31 +210,56 @@ func (f *fit) stepCorrection(ctx context.Context, cells []float64) error {
 	return err
 }
 
-// stepLandmarks solves for the step under each penalty, and takes the one that the judge likes best.
-func (f *fit) stepLandmarks(ctx context.Context, s *system) error {
-	if s.Scale() == 0 { // no row was in doubt
-		return nil
+// step is a change to the coefficients of a system's layer, and to the held rows' scores.
+type step struct {
+	*system
+	coef, scores blas64.General
+	merit        float64
+}
+
+// stepLandmarks takes the systems' steps, the best first. All answer one gradient, so a
+// weak layer that went first would leave a strong one only a part of its step.
+func (f *fit) stepLandmarks(ctx context.Context, systems []*system) error {
+	var steps []step
+	for _, s := range systems {
+		if s.Scale() == 0 { // no row was in doubt
+			continue
+		}
+		best, err := f.bestStep(ctx, s)
+		if err != nil {
+			return err
+		}
+		steps = append(steps, best)
 	}
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.merit, b.merit) })
+	for _, s := range steps {
+		if m := f.Judge.Nudge(s.scores); m.Share > 0 {
+			f.Judge.Accept(m)
+			floats.Add(s.layer.Coef.Data, layer.Widened(m.Share/s.reach, s.coef, f.Targets.Width).Data)
+		}
+	}
+	return nil
+}
+
+// bestStep solves for the step under each penalty, and returns the one that the judge likes best.
+func (f *fit) bestStep(ctx context.Context, s *system) (best step, err error) {
 	steps, err := s.Steps(ctx, penalties)
 	if err != nil {
-		return err
+		return best, err
 	}
 	changes, err := ridge.Scores(f.Serial, s.features(blocks.Held(f.heldX)), steps).Collect(ctx, f.Threads())
 	if err != nil {
-		return err
+		return best, err
 	}
 	part := func(all blas64.General, k int) blas64.General {
 		return dense.Slice(all, 0, all.Rows, k*f.Targets.Outputs(), (k+1)*f.Targets.Outputs())
 	}
-	chosen, best := 0, judge.Mix{Merit: math.Inf(1)}
+	chosen, merit := 0, math.Inf(1)
 	for k := range penalties {
-		if m := f.Judge.Nudge(part(changes, k)); m.Merit < best.Merit {
-			chosen, best = k, m
+		m := f.Judge.Nudge(part(changes, k))
+		if m.Merit < merit {
+			chosen, merit = k, m.Merit
 		}
 	}
-	if best.Share > 0 {
-		f.Judge.Accept(best)
-		floats.Add(s.layer.Coef.Data, layer.Widened(best.Share/s.reach, part(steps, chosen), f.Targets.Width).Data)
-	}
-	return nil
+	return step{s, dense.Clone(part(steps, chosen)), dense.Clone(part(changes, chosen)), merit}, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
@@ -21,6 +22,7 @@ import (
 const (
 	smallSlope     = 0.02 // of a log likelihood, below which a row is kept only with a chance in proportion
 	longestRowStep = 4    // in logits, that one row may ask for
+	keptShare      = 0.5  // of the memory that the systems leave, may hold the rows that pass the screen
 
 	// A Hessian has hessianWork/landmarks² rows, within these bounds for each landmark.
 	hessianWork, leastHessianRows, mostHessianRows = 1e11, 10, 50
@@ -34,12 +36,30 @@ type sums struct {
 	cells    []float64
 	systems  []*system
 	negative [1]float64 // counts the targets below 0
+	room     float64    // bytes that the systems leave
 
 	// The gradients are of all the rows. The Hessians, which cost landmarks² a row, are of
 	// a few: a row's chance is density times its weighted curvature.
 	density float64
 	pending struct{ raw, weights []float64 }
 }
+
+// rows are some of a table's, as the layers and the likelihood read them.
+type rows struct {
+	x          blas64.General
+	y, weights []float64
+	numbers    []int     // in the table
+	chances    []float64 // with which they passed the screen
+}
+
+func (r rows) pick(places []int) rows {
+	return rows{
+		dense.Gather(r.x, places), dense.Pick(r.y, places), dense.Pick(r.weights, places),
+		dense.Pick(r.numbers, places), dense.Pick(r.chances, places),
+	}
+}
+
+func (r rows) bytes() float64 { return memory.Floats(r.x.Rows, r.x.Cols+4) }
 
 // system is the Newton step for the coefficients of one layer's landmarks.
 type system struct {
@@ -55,9 +75,12 @@ func (f *fit) gather(ctx context.Context, whole passes.Whole, pass int) (*sums, 
 	if f.correction != nil {
 		s.cells = f.correction.NewSums()
 	}
+	if f.screen != nil { // which passes the same rows each time
+		s.from = seed.Derive(f.Seed, 0)
+	}
 	err := s.newSystems(ctx, pass)
 	if err == nil {
-		err = whole.Each(ctx, fmt.Sprint("pass ", pass+1), func(b passes.Batch) error { return s.add(ctx, b) })
+		err = s.addAll(ctx, whole, fmt.Sprint("pass ", pass+1))
 	}
 	if err == nil {
 		err = s.flush(ctx)
@@ -97,22 +120,25 @@ func (s *sums) newSystems(ctx context.Context, pass int) (err error) {
 			s.systems, spare, landmarks = append(s.systems, next), spare-need, max(landmarks, float64(count))
 		}
 	}
+	if len(s.systems) == len(all) { // or another pass may need more
+		s.room = spare
+	}
 	e, doubt := s.Targets.Expansion(), 1e-300
 	for i, row := range s.Held {
 		s.expand(e, row, dense.Row(s.Judge.Scores, i))
 		doubt += s.Targets.Weights[row] * ridge.SharedCurvature(e.Curvature)
 	}
 	if s.systems != nil {
-		rows := max(leastHessianRows*landmarks, min(mostHessianRows*landmarks, hessianWork/landmarks/landmarks))
-		s.density = rows * s.table.HeldShare / doubt
+		count := max(leastHessianRows*landmarks, min(mostHessianRows*landmarks, hessianWork/landmarks/landmarks))
+		s.density = count * s.table.HeldShare / doubt
 	}
 	return nil
 }
 
 // expand sets the derivatives of a row's loss, and returns the chance with which it is kept.
 // Most of the rows whose class the network is sure of and right about can be left out.
-func (s *sums) expand(e *likelihood.Expansion, row int, scores []float64) (chance float64) {
-	if e.At(row, scores); s.Targets.Dispersed() {
+func (f *fit) expand(e *likelihood.Expansion, row int, scores []float64) (chance float64) {
+	if e.At(row, scores); f.Targets.Dispersed() {
 		return 1
 	}
 	for c, slope := range e.Slope { // a confident miss would ask for a step without bound
@@ -121,48 +147,106 @@ func (s *sums) expand(e *likelihood.Expansion, row int, scores []float64) (chanc
 	return min(1, floats.Norm(e.Slope, math.Inf(1))/smallSlope)
 }
 
-// thin returns the rows of x that are kept, with their weighted slopes and curvatures.
-func (s *sums) thin(ctx context.Context, x blas64.General, b passes.Batch) (rows []int, slopes, curvatures blas64.General, err error) {
-	t := s.Targets
-	batch := likelihood.Rows{Likelihood: t.Likelihood, Y: make([]float64, x.Rows), Start: slices.Clone(t.Start)}
-	floats.Add(batch.Start, s.Judge.Bias)
-	slopes, curvatures = dense.New(x.Rows, t.Outputs()), dense.New(x.Rows, t.Outputs())
-	kept := make([]bool, x.Rows)
-	err = s.Network.Scores(s.Serial, blocks.Held(x)).Each(ctx, s.Threads(), layer.BlockRows, func(_, lo int, scores blas64.General) {
+// expandEach tells use the derivatives of each row's loss under a network, and its chance.
+// Several goroutines call use.
+func (f *fit) expandEach(ctx context.Context, n *layer.Network, r rows, use func(i int, e *likelihood.Expansion, chance float64)) error {
+	t := f.Targets
+	batch := likelihood.Rows{Likelihood: t.Likelihood, Y: r.y, Start: slices.Clone(t.Start)}
+	floats.Add(batch.Start, f.Judge.Bias)
+	return n.Scores(f.Serial, blocks.Held(r.x)).Each(ctx, f.Threads(), layer.BlockRows, func(_, lo int, scores blas64.General) {
 		e := batch.Expansion()
 		for i := lo; i < lo+scores.Rows; i++ {
-			batch.Y[i] = t.Observe(b.Y[i])
-			chance, weight := s.expand(e, i, dense.Row(scores, i-lo)), b.Weights[i]*s.table.Weigh(b.Y[i])
-			if kept[i] = weight > 0 && seed.Uniform(s.from, b.First+i) < chance; kept[i] {
-				floats.ScaleTo(dense.Row(slopes, i), weight/chance, e.Slope)
-				floats.ScaleTo(dense.Row(curvatures, i), weight/chance, e.Curvature)
-			}
+			use(i, e, f.expand(e, i, dense.Row(scores, i-lo)))
 		}
 	})
-	rows = slices.DeleteFunc(dense.Span(0, x.Rows), func(i int) bool { return !kept[i] })
-	return rows, dense.Gather(slopes, rows), dense.Gather(curvatures, rows), err
 }
 
-func (s *sums) add(ctx context.Context, b passes.Batch) error {
+// drawn returns the places of the rows that their chances keep. One draw serves the screen
+// and the whole network, so a row's chance is the lesser of the two that they give it.
+func (s *sums) drawn(r rows, chances []float64) []int {
+	return slices.DeleteFunc(dense.Span(0, len(r.y)), func(i int) bool {
+		return r.weights[i] == 0 || seed.Uniform(s.from, r.numbers[i]) >= chances[i]
+	})
+}
+
+// addAll adds the rows that pass the screen. If memory allows, it keeps them for the later passes.
+func (s *sums) addAll(ctx context.Context, whole passes.Whole, stage string) error {
+	if s.screen != nil && s.screen.passed != nil {
+		for k, r := range s.screen.passed {
+			s.Progress(stage, k, len(s.screen.passed))
+			if err := s.add(ctx, r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	var passed []rows
+	room := keptShare * s.room
+	err := whole.Each(ctx, stage, func(b passes.Batch) error {
+		r, err := s.sift(ctx, b)
+		if err != nil {
+			return err
+		}
+		if room -= r.bytes(); s.screen != nil && room > 0 {
+			passed = append(passed, r)
+		} else {
+			passed = nil
+		}
+		return s.add(ctx, r)
+	})
+	if s.screen != nil {
+		s.screen.passed = passed
+	}
+	return err
+}
+
+// sift returns the rows of a batch that pass the screen, if there is one.
+func (s *sums) sift(ctx context.Context, b passes.Batch) (r rows, err error) {
+	count := len(b.Y)
+	r.y, r.weights = make([]float64, count), make([]float64, count)
+	r.numbers, r.chances = dense.Span(b.First, b.First+count), slices.Repeat([]float64{1}, count)
+	for i, y := range b.Y {
+		r.y[i], r.weights[i] = s.Targets.Observe(y), b.Weights[i]*s.table.Weigh(y)
+	}
 	s.negative[0] += float64(floats.Count(func(y float64) bool { return y < 0 }, b.Y))
-	x, err := s.Network.Raw(ctx, s.Threads(), b.X)
-	if err != nil {
+	if r.x, err = s.Network.Raw(ctx, s.Threads(), b.X); err != nil || s.screen == nil {
+		return r, err
+	}
+	err = s.expandEach(ctx, s.screen.first, r, func(i int, _ *likelihood.Expansion, chance float64) {
+		r.chances[i] = max(chance, s.screen.floor)
+	})
+	return r.pick(s.drawn(r, r.chances)), err
+}
+
+// thin returns the rows that are kept, with their weighted slopes and curvatures.
+func (s *sums) thin(ctx context.Context, r rows) (_ rows, slopes, curvatures blas64.General, err error) {
+	slopes, curvatures = dense.New(len(r.y), s.Targets.Outputs()), dense.New(len(r.y), s.Targets.Outputs())
+	chances := make([]float64, len(r.y))
+	err = s.expandEach(ctx, s.Network, r, func(i int, e *likelihood.Expansion, chance float64) {
+		if chances[i] = min(chance, r.chances[i]); chances[i] > 0 {
+			floats.ScaleTo(dense.Row(slopes, i), r.weights[i]/chances[i], e.Slope)
+			floats.ScaleTo(dense.Row(curvatures, i), r.weights[i]/chances[i], e.Curvature)
+		}
+	})
+	kept := s.drawn(r, chances)
+	return r.pick(kept), dense.Gather(slopes, kept), dense.Gather(curvatures, kept), err
+}
+
+func (s *sums) add(ctx context.Context, r rows) error {
+	r, slopes, curvatures, err := s.thin(ctx, r)
+	if err != nil || len(r.y) == 0 {
 		return err
 	}
-	rows, slopes, curvatures, err := s.thin(ctx, x, b)
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	if x = dense.Gather(x, rows); s.correction != nil {
-		err = s.correction.Add(ctx, s.Threads(), s.cells, x, slopes, curvatures)
+	if s.correction != nil {
+		err = s.correction.Add(ctx, s.Threads(), s.cells, r.x, slopes, curvatures)
 	}
 	for i := 0; i < len(s.systems) && err == nil; i++ {
-		err = s.systems[i].AddSlopes(ctx, s.systems[i].features(blocks.Held(x)), slopes)
+		err = s.systems[i].AddSlopes(ctx, s.systems[i].features(blocks.Held(r.x)), slopes)
 	}
-	for i, row := range rows {
+	for i, number := range r.numbers {
 		weight := ridge.SharedCurvature(dense.Row(curvatures, i))
-		if chance := min(1, s.density*weight); seed.Uniform(^s.from, b.First+row) < chance {
-			s.pending.raw = append(s.pending.raw, dense.Row(x, i)...)
+		if chance := min(1, s.density*weight); seed.Uniform(^s.from, number) < chance {
+			s.pending.raw = append(s.pending.raw, dense.Row(r.x, i)...)
 			s.pending.weights = append(s.pending.weights, weight/chance)
 		}
 	}
