@@ -35,6 +35,10 @@ const revisions = 2 // of the sites, before an expert is final
 // leastChance, and what would keep easyRows of the table.
 const easySlope, leastChance, easyRows = 0.15, 0.1, 8000
 
+// On over manyRows, classes whose loss is below solvedShare of a constant's leave too little to
+// gain for so dear a layer.
+const manyRows, solvedShare = 100_000, 0.015
+
 // someSignal is what a layer must gain over a constant to count as a fair model.
 var someSignal = judge.Gain{OfLoss: 0.02}
 
@@ -47,6 +51,9 @@ type Stage struct {
 // Propose implements [loop.Stage]. Classes are fitted under their own likelihood and then, if
 // that helped and there are rows enough to tell how the two should be blended, under squared error.
 func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
+	if s.X.Rows > manyRows && s.Targets.Classes != nil && s.Judge.Loss < solvedShare*s.Judge.Baseline() {
+		return nil
+	}
 	inputs, err := stage.inputs(ctx, s)
 	if err != nil || len(inputs) == 0 {
 		return err
