@@ -28,8 +28,13 @@ import (
 const (
 	// fitRowBytes is what a fit keeps for each row, beside its cells and their encoding.
 	fitRowBytes = 112
-	// A sample takes at most sampleShare of the memory limit.
-	sampleShare = 0.35
+	// A sample takes at most sampleShare of the memory limit. Encoded texts may take textShare,
+	// since the fit keeps little else for their rows.
+	sampleShare, textShare = 0.35, 0.6
+	// textRows are the fewest of a sample that are trusted to teach a free text.
+	textRows = 5000
+	// pilotRows are enough to tell a free text, and a row of over longRowBytes may hold a long one.
+	pilotRows, longRowBytes = 200, 1000
 	// The sample has sampleRows at effort 1, and twice as many at each effort above.
 	leastSampleRows, sampleRows = 100, 62_500
 )
@@ -57,7 +62,7 @@ func (o *Options) canSample(t *dataset.Table) bool {
 // prefersSample reports whether t is large. Only the sample would teach a free text,
 // so a table that has one is large only if its encoding would not fit in memory.
 func (o *Options) prefersSample(t *dataset.Table) bool {
-	const enough, mostGrowth = 200, 40 // rows, to tell a free text; and of its bytes, once encoded
+	const mostGrowth = 40 // of a text's bytes, once encoded
 	if !o.canSample(t) {
 		return false
 	}
@@ -66,15 +71,23 @@ func (o *Options) prefersSample(t *dataset.Table) bool {
 	if !many && mostGrowth*bytes < free {
 		return false
 	}
-	j, err := newJob(t.Rows(seed.Sample(seed.Stream(o.Seed), t.Len(), enough)), o)
+	if encoded := o.textBytes(t.Rows(seed.Sample(seed.Stream(o.Seed), t.Len(), pilotRows))); encoded > 0 {
+		return encoded*float64(t.Len()) > textShare*free
+	}
+	return many
+}
+
+// textBytes returns the memory that encoding one of a few rows takes, or 0 if they have no free text.
+func (o *Options) textBytes(few *dataset.Table) float64 {
+	j, err := newJob(few, o)
 	if err != nil {
-		return many // the fit will tell
+		return 0 // the fit will tell
 	}
 	in, err := j.learnInput(j.Table)
 	if j.input = &in; err != nil || !in.IsSparse() {
-		return many
+		return 0
 	}
-	return j.encodedBytes()*float64(t.Len()) > free/2
+	return j.encodedBytes()
 }
 
 func (o *Options) source(g cluster.Group) stream.Options {
@@ -95,7 +108,15 @@ func (o Options) settings() string {
 func fitInPasses(ctx context.Context, t *stream.Table, o Options) (*Model, error) {
 	o.Label, o.MaxMemory, o.Checkpoint = t.Label, t.MaxMemory, ""
 	steps := t.Steps(o.settings())
-	j, sample, err := sampleJob(ctx, t, &o, o.sampleSize(), t.RowBytes())
+	encoded := t.RowBytes() / sampleShare
+	if t.RowBytes() > longRowBytes && limitFor(t, pilotRows, encoded) < float64(t.MaxMemory) { // a first sample of far too many such rows would be dear
+		pilot, err := t.Draw(ctx, pilotRows)
+		if err != nil {
+			return nil, err
+		}
+		encoded = max(encoded, o.textBytes(pilot.Table)/textShare)
+	}
+	j, sample, err := sampleJob(ctx, t, &o, o.sampleSize(), encoded)
 	if err == nil && sample.Chance < 1 {
 		err = j.standFor(t, sample, steps)
 	}
@@ -113,16 +134,20 @@ func fitInPasses(ctx context.Context, t *stream.Table, o Options) (*Model, error
 	return m, nil
 }
 
-// sampleJob draws as many of the wanted rows as memory allows, if each takes so many bytes encoded.
-func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, encodedBytes float64) (*job, *stream.Sample, error) {
-	rowBytes := func(encoded float64) float64 { return t.RowBytes() + encoded + fitRowBytes }
+// limitFor returns the memory limit under which a sample of t has so many rows, if the
+// encoding of each takes so much of it.
+func limitFor(t *stream.Table, rows int, encoded float64) float64 {
+	return float64(rows)*((t.RowBytes()+fitRowBytes)/sampleShare+encoded) + t.LevelBytes()
+}
+
+// sampleJob draws as many of the wanted rows as memory allows, if the encoding of each takes so much of the limit.
+func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, encoded float64) (*job, *stream.Sample, error) {
 	room := func(encoded float64) int {
-		return min(wanted, int(sampleShare*(float64(t.MaxMemory)-t.LevelBytes())/rowBytes(encoded)))
+		return min(wanted, int((float64(t.MaxMemory)-t.LevelBytes())/(limitFor(t, 1, encoded)-t.LevelBytes())))
 	}
-	rows := room(encodedBytes)
+	rows := room(encoded)
 	if least := min(leastSampleRows, t.Rows); rows < least {
-		need := float64(least+1)*rowBytes(encodedBytes)/sampleShare + t.LevelBytes()
-		return nil, nil, memory.Check(need, t.MaxMemory, "a fit in passes", orMoreMemory("use fewer columns"))
+		return nil, nil, memory.Check(limitFor(t, least+1, encoded), t.MaxMemory, "a fit in passes", orMoreMemory("use fewer columns"))
 	}
 	sample, err := t.Draw(ctx, rows)
 	if err != nil {
@@ -143,7 +168,7 @@ func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, enc
 	if err := j.learnFromCensus(ctx, t); err != nil {
 		return nil, nil, err
 	}
-	switch encoded := j.encodedBytes(); {
+	switch encoded := j.encodedClaim(); {
 	case 5*room(encoded) < 4*min(rows, t.Rows):
 		return sampleJob(ctx, t, o, wanted, encoded)
 	case j.input.IsSparse() && rows == wanted && rows < t.Rows: // only the sample teaches a free text
@@ -152,6 +177,29 @@ func sampleJob(ctx context.Context, t *stream.Table, o *Options, wanted int, enc
 	// The job has counted the sample's numbers, but not its texts.
 	beside := t.RowBytes()*float64(j.Table.Len()) - memory.Floats(j.Table.Len(), len(j.Table.Names()))
 	return j, sample, j.budget.Reserve(max(beside, 0)+t.LevelBytes(), "holding the sample and the categories", orMoreMemory("leave some columns out"))
+}
+
+// encodedClaim returns how much of the memory limit the encoding of a sample's row takes.
+func (j *job) encodedClaim() float64 {
+	if j.input.IsSparse() {
+		return j.encodedBytes() / textShare
+	}
+	return j.encodedBytes() / sampleShare
+}
+
+// scant returns the error for a sample that has few rows for its free texts, or nil.
+func (j *job) scant(t *stream.Table, sample *stream.Sample) error {
+	const slack = 1.1 // for the error in measuring a row
+	rows := min(textRows, t.Rows)
+	if !j.input.IsSparse() || sample.Chance*float64(t.Rows) >= float64(rows) {
+		return nil
+	}
+	// The rows may be in memory too, in the limit that is named.
+	need := slack * limitFor(t, rows, j.encodedClaim())
+	need += min(t.RowBytes()*float64(t.Rows), need*wholeShare/(1-wholeShare))
+	return check.Memoryf("the memory limit holds %d of the %d rows, too few to learn their free text; raise %s to %s, "+
+		"or shorten the text, or leave it out with %s",
+		len(sample.Rows), t.Rows, check.Option("MaxMemory"), memory.Format(need), check.Option("Ignore"))
 }
 
 // encodedBytes returns the memory that encoding a row takes. That of a text is measured, and
@@ -207,7 +255,7 @@ func (j *job) learnFromCensus(ctx context.Context, t *stream.Table) error {
 // standFor makes the job's rows stand for the table that they were drawn from, with the held ones last.
 func (j *job) standFor(t *stream.Table, sample *stream.Sample, steps *stream.Steps) (err error) {
 	h := new(holding) // ridge holds out nothing
-	j.whole = &passes.Table{Rows: t.Rows, Codes: j.input.Codes()}
+	j.whole = &passes.Table{Rows: t.Rows, Codes: j.input.Codes(), Scant: j.scant(t, sample)}
 	// A row that was drawn for an odd cell says as much as any other about the label, given its cells.
 	// So its weight undoes that only where it judges.
 	shares := slices.Repeat([]float64{1}, len(sample.Rows))

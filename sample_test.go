@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/gp"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 )
@@ -120,5 +123,52 @@ func TestASplineIsFittedInPasses(t *testing.T) {
 	requirePasses(t, m, n)
 	if got := must(m.PredictRecord(map[string]string{"x": "30", "z": "5"})).Value; math.Abs(got-20) > 1e-4 {
 		t.Errorf("got %v, want 20", got)
+	}
+}
+
+// essays has texts of 60 words from 500. The label is that of the first word if it is
+// plain, and otherwise follows a little from every word.
+func essays(from uint64, n int, plain bool) *dataset.Table {
+	rng, effects := seed.Stream(from), normals(0, 250)
+	text, label := make([]string, n), make([]string, n)
+	for i := range n {
+		var sum float64
+		words := make([]string, 60)
+		for k := range words {
+			word := rng.IntN(len(effects))
+			sign := float64(2*rng.IntN(2) - 1) // so that the labels are even
+			words[k], sum = fmt.Sprintf("%c%c%c", 'a'+word%26, 'a'+word/26, 'b'+int(sign)), sum+sign*effects[word]
+		}
+		if label[i] = fmt.Sprint(sum > 0); plain {
+			words[0] = map[bool]string{true: "wonderful delightful marvellous", false: "dreadful abominable horrendous"}[sum > 0]
+		}
+		text[i] = strings.Join(words, " ")
+	}
+	return table(dataset.Column{Name: "text", Texts: text}, dataset.Column{Name: "label", Texts: label})
+}
+
+func TestATextIsLearnedWellOrTheMemoryIsNamed(t *testing.T) {
+	const n = 2000
+	fit := func(plain bool, limit int64) (accuracy float64, m *kernelnet.Model, err error) {
+		if m, err = kernelnet.FitStream(t.Context(), streamed(essays(1, n, plain)), &kernelnet.Options{Effort: 1, MaxMemory: limit}); err == nil {
+			accuracy = must(m.Evaluate(t.Context(), essays(2, 300, plain), "")).Accuracy
+		}
+		return accuracy, m, err
+	}
+	const low = 6 << 20
+	accuracy, m, err := fit(true, low)
+	if err != nil || accuracy < 0.99 {
+		t.Fatalf("a text that a few rows teach gives the accuracy %v, and %v", accuracy, err)
+	}
+	requirePasses(t, m, n)
+
+	accuracy, _, err = fit(false, low)
+	named := regexp.MustCompile(`too few to learn.* to ([\d.]+ MiB)`).FindStringSubmatch(fmt.Sprint(err))
+	if !errors.Is(err, fault.ErrMemory) || named == nil {
+		t.Fatalf("a text that needs every row gives the accuracy %v, and %v", accuracy, err)
+	}
+	want, _, _ := fit(false, 0)
+	if got, _, err := fit(false, must(memory.Parse(named[1]))); err != nil || want < 0.75 || got < want-0.01 {
+		t.Errorf("with the %s that it names the accuracy is %v, against %v without a limit, and the error %v", named[1], got, want, err)
 	}
 }

@@ -8,12 +8,14 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/passes"
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
 	"github.com/kernelnet/kernelnet/knet/internal/order"
+	"github.com/kernelnet/kernelnet/knet/internal/stage/bags"
 	"github.com/kernelnet/kernelnet/knet/internal/stage/refine"
 )
 
@@ -93,7 +95,27 @@ func fitSample(ctx context.Context, t Task, o Options) (trained, error) {
 	rows := dense.Span(0, count-t.Table.Held)
 	t.X, t.Labels, t.Values = t.Table.Unheld(t.X), dense.Pick(t.Labels, rows), dense.Pick(t.Values, rows)
 	o.Weights, o.Times, o.Groups = dense.Pick(o.Weights, rows), dense.Pick(o.Times, rows), dense.Pick(o.Groups, rows)
-	return trainInMemory(ctx, t, &o)
+	r, err := trainInMemory(ctx, t, &o)
+	if err == nil && t.Table.Scant != nil && r.net.Front != nil {
+		err = checkTexts(ctx, t, r.net, &o)
+	}
+	return r, err
+}
+
+// checkTexts fails if a network's texts would have learned much from more rows than the task's.
+func checkTexts(ctx context.Context, t Task, n *layer.Network, o *Options) error {
+	x, err := sparse.From("x", t.X)
+	if err != nil {
+		return err
+	}
+	targets, _, err := sampleTargets(t, n, o)
+	if err != nil {
+		return err
+	}
+	if sated, err := bags.Sated(ctx, n.Front, x, targets, o.settings()); sated || err != nil {
+		return err
+	}
+	return t.Table.Scant
 }
 
 // sampleTargets returns the sample's targets in the units of a network's scores, and the

@@ -135,6 +135,12 @@ func (m *Matrix) DoRowNonZero(i int, fn func(i, j int, v float64)) {
 	}
 }
 
+// Head views the first rows, of which there must be at least one.
+func (m *Matrix) Head(rows int) *Matrix {
+	end := m.ends[rows-1]
+	return &Matrix{m.columns, m.ends[:rows:rows], m.index[:end:end], m.value[:end:end]}
+}
+
 // Pick returns a copy of the given rows.
 func (m *Matrix) Pick(rows []int) *Matrix {
 	entries := 0

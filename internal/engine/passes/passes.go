@@ -10,7 +10,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 )
@@ -27,13 +26,16 @@ type Table struct {
 	Split split.Kind
 	// Codes says how many values each column of codes has in the whole table.
 	Codes map[int]int
+	// Scant is set if memory left the sample few rows for a free text, which only the sample
+	// teaches. It is the error to return unless those rows prove to be enough.
+	Scant error
 }
 
 // Unheld returns the rows of the sample that are not held.
 func (t *Table) Unheld(sample mat.Matrix) mat.Matrix {
 	rows, columns := sample.Dims()
 	if x, ok := sample.(*sparse.Matrix); ok {
-		return x.Pick(dense.Span(0, rows-t.Held))
+		return x.Head(rows - t.Held)
 	}
 	return sample.(*mat.Dense).Slice(0, rows-t.Held, 0, columns)
 }

@@ -29,6 +29,13 @@ const (
 	interceptSize = 0.5     // of the constant column, beside a usual row's length of 1
 )
 
+// Matrix is sparse rows. It may view those of a larger one.
+type Matrix interface {
+	Dims() (rows, columns int)
+	Row(i int) sparse.Row
+	Entries() int
+}
+
 // Problem is a task for sparse rows, whose scores add to those that other inputs gave.
 type Problem struct {
 	likelihood.Rows         // whose offsets are the scores so far
@@ -52,14 +59,14 @@ type Fitted struct {
 
 // Fit minimises Σ weight·loss + λ‖coefficients‖²/2, for the λ of least held-out loss.
 // It returns nil if x has no entries.
-func Fit(ctx context.Context, x *sparse.Matrix, p *Problem) (*Fitted, error) {
+func Fit(ctx context.Context, x Matrix, p *Problem) (*Fitted, error) {
 	if x.Entries() == 0 {
 		return nil, nil
 	}
 	folds, outputs := make([]*solver, int(slices.Max(p.Folds))+1), len(p.Start)
 	budget := p.Budget
 	const what, remedy = "the fit to the sparse columns", "raise the limit, or use fewer rows"
-	err := budget.Reserve(float64(x.Bytes())+memory.Floats(len(p.Y), (len(folds)+2)*(outputs+1)+4), what, remedy)
+	err := budget.Reserve(sparse.EntryBytes*float64(x.Entries())+memory.Floats(len(p.Y), (len(folds)+2)*(outputs+1)+5), what, remedy)
 	columnBytes := memory.Floats(len(folds)+1, outputs) + 100
 	if err = cmp.Or(err, budget.Check(1000*columnBytes, what, remedy)); err != nil {
 		return nil, err
@@ -105,7 +112,7 @@ type design struct {
 }
 
 // newDesign keeps at most so many columns, the commonest.
-func newDesign(x *sparse.Matrix, most int) *design {
+func newDesign(x Matrix, most int) *design {
 	type tally struct {
 		rows    int
 		largest float64

@@ -59,8 +59,8 @@ func Fit(ctx context.Context, f *layer.Front, x *sparse.Matrix, rows []int, p *l
 	record := layer.Record{Kind: layer.SparseKind, Kernel: "linear", Width: t.Outputs(), Stop: layer.Converged}
 	for k := range f.Bags {
 		p.Progress("fitting sparse columns", k, len(f.Bags))
-		bag := entries(f, k, x, rows)
-		task.Budget = memory.NewBudget(p.MaxMemory, p.Bytes+float64(bag.Bytes())+memory.Floats(len(all), (k+1)*(t.Outputs()+1)))
+		bag, copied := entries(f, k, x, rows)
+		task.Budget = memory.NewBudget(p.MaxMemory, p.Bytes+copied+memory.Floats(len(all), (k+1)*(t.Outputs()+1)))
 		fitted, err := linear.Fit(ctx, bag, task)
 		if err != nil {
 			return Stage{}, err
@@ -112,8 +112,11 @@ func denseScores(ctx context.Context, p loop.Problem) (blas64.General, error) {
 	return scores, err
 }
 
-// entries returns those of bag k in the given rows of x.
-func entries(f *layer.Front, k int, x *sparse.Matrix, rows []int) *sparse.Matrix {
+// entries returns those of bag k in the given rows of x, and the bytes that it had to copy.
+func entries(f *layer.Front, k int, x *sparse.Matrix, rows []int) (_ linear.Matrix, copied float64) {
+	if span := f.Bags[k].Span; span.Width > 0 {
+		return text{x, rows, span}, 0
+	}
 	kept, parts, rest := make([]float64, len(f.Kept)), make([]sparse.Row, len(f.Bags)), new(sparse.Row)
 	count := 0
 	for _, row := range rows {
@@ -126,5 +129,5 @@ func entries(f *layer.Front, k int, x *sparse.Matrix, rows []int) *sparse.Matrix
 		f.Split(kept, parts, rest, x.Row(row))
 		bag.Append(parts[k])
 	}
-	return bag
+	return bag, float64(bag.Bytes())
 }
