@@ -45,6 +45,12 @@ var cases = []modelCase{
 	{"knet-text", kernelnet.Options{Effort: 1}, notedTrees},
 }
 
+// noveltyCases have no label.
+var noveltyCases = []modelCase{
+	{"novelty", kernelnet.Options{Task: dataset.Novelty}, trees},
+	{"novelty-svm", kernelnet.Options{Task: dataset.Novelty, Method: kernelnet.SVM, Nu: 0.2}, trees},
+}
+
 func (c modelCase) fit(t testing.TB, data records, change func(*kernelnet.Options)) (*kernelnet.Model, error) {
 	if change != nil {
 		change(&c.options)

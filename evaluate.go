@@ -94,6 +94,9 @@ func (m *Model) newEvaluation(opts *EvalOptions) (e *evaluation, err error) {
 	if m.estimator == nil {
 		return nil, m.errNoMethod()
 	}
+	if m.task != "" {
+		return nil, m.errNoLabel("a score")
+	}
 	e = &evaluation{EvalOptions: *cmp.Or(opts, new(EvalOptions)), scoring: scoring{loss: m.loss()}}
 	e.Label, e.interval, e.decided = cmp.Or(e.Label, m.label), cmp.Or(e.Interval, m.usualInterval()), e.Threshold.Class != ""
 	e.asked = PredictOptions{Threshold: e.Threshold, Interval: e.interval, MaxMemory: e.MaxMemory, Warnings: new(dataset.Warnings)}

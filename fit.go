@@ -19,6 +19,7 @@ import (
 
 // Fit trains a model that predicts one column of t from the others. Rows without
 // a label are left out. [Model.Summary] says what was guessed about the columns.
+// With the task [dataset.Novelty] there is no label, and the model predicts a p-value that is small for an odd row.
 //
 // On a large table, or one whose encoding would pass MaxMemory, the method KNet, or Ridge
 // with Features, fits a random sample and improves that fit in passes over all the rows.
@@ -26,6 +27,9 @@ func Fit(ctx context.Context, t *dataset.Table, opts *Options) (*Model, error) {
 	o, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
+	}
+	if o.Task == dataset.Novelty {
+		return fitNovelty(ctx, t, o)
 	}
 	sampled := o.Checkpoint == "" && o.prefersSample(t) // newJob refuses a checkpoint
 	m, err := fitTable(ctx, t, o, sampled)

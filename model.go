@@ -44,7 +44,9 @@ type Model struct {
 }
 
 func (m *Model) findMethod() (estimator.Method, bool) {
-	if m.task != "" {
+	if m.task == taskNovelty {
+		return estimator.Method{Load: m.loadNovelty}, m.input.Kind == estimator.Rows
+	} else if m.task != "" {
 		return estimator.FindUnlabelled(m.task, m.input.Kind)
 	}
 	return estimator.Find(string(m.method), m.input.Kind, m.classes != nil)
@@ -60,7 +62,9 @@ func (m *Model) Classes() []string { return slices.Clone(m.classes) }
 // Of a model from release 1 or 2, or from LIBSVM, it knows only Method, Label, Task and Probability.
 func (m *Model) Options() *Options {
 	o := &Options{Method: m.method, Label: m.label, Task: dataset.Regress}
-	if m.task != "" {
+	if m.task == taskNovelty {
+		o.Task = dataset.Novelty
+	} else if m.task != "" {
 		o.Task = dataset.Auto
 	} else if m.classes != nil {
 		o.Task, o.Probability = dataset.Classify, m.method == SVM && m.hasProbabilities()

@@ -38,7 +38,7 @@ type Options struct {
 
 	// Label names the column to predict. The default is the last, Weight aside.
 	Label string
-	// Task says whether the label holds classes or numbers.
+	// Task says whether the label holds classes or numbers, or that there is none.
 	Task dataset.Task
 	// Ignore names columns to leave out. Categorical and Numeric name columns to
 	// read that way, whatever they look like.
@@ -86,6 +86,8 @@ type Options struct {
 	// C is the SVM's cost of a margin violation, and Epsilon the error that its
 	// regression ignores.
 	C, Epsilon float64
+	// Nu is the share of the rows that a one-class SVM may leave outside. The default is 0.5.
+	Nu float64
 	// Probability calibrates the SVM's probabilities. Networks always have them.
 	Probability bool
 
@@ -131,7 +133,7 @@ func (o *Options) withDefaults() (*Options, error) {
 	if r.Progress == nil {
 		r.Progress = func(string, int, int) {}
 	}
-	return r, cmp.Or(option.Check(r, string(r.Method)), err, r.settleLoss())
+	return r, cmp.Or(option.Check(r, string(r.Method)), err, r.checkNovelty(), r.settleLoss())
 }
 
 // problem returns the settings of every method, with the given weights of the classes and the rows.

@@ -106,7 +106,7 @@ func (m *Model) PredictOne(ctx context.Context, record any, opts *PredictOptions
 	}
 	read := func() (any, error) { return m.input.ReadRecord(record, r.Warnings) }
 	var p Prediction
-	if opts == nil && m.Encoder() != nil && !m.input.IsSparse() && m.severalQuantiles() == nil { // the quick path
+	if opts == nil && m.Encoder() != nil && !m.input.IsSparse() && m.severalQuantiles() == nil && m.Components() == nil { // the quick path
 		samples, err := read()
 		if err != nil {
 			return Prediction{}, err

@@ -27,6 +27,9 @@ type Predictions struct {
 	// Values then has the one that is nearest to the median.
 	Quantiles [][]float64
 
+	// Components has a list for each row, in the order of [Model.Components]. Values then has the first.
+	Components [][]float64
+
 	// Exposures holds each row's, if the model has one. A value over that is the predicted rate.
 	Exposures []float64
 
@@ -48,6 +51,8 @@ type Prediction struct {
 	Value float64
 	// Quantiles are the row's, if the model has several.
 	Quantiles []float64
+	// Components are the row's, if the model is a projection.
+	Components []float64
 	// SD, Lower, Upper and Novelty are as in [Predictions], and zero unless they were asked for.
 	SD, Lower, Upper, Novelty float64
 	// Notes tell of missing cells and unseen categories.
@@ -59,7 +64,7 @@ func (p *Predictions) addInterval(lower, upper float64) {
 }
 
 func (p Prediction) isFinite() bool {
-	return check.IsFinite(p.Value + floats.Sum(p.Probabilities) + p.SD + p.Upper - p.Lower)
+	return check.IsFinite(p.Value + floats.Sum(p.Probabilities) + floats.Sum(p.Components) + p.SD + p.Upper - p.Lower)
 }
 
 // numbers lists the fields that have a number for each row, or are nil.
@@ -77,6 +82,7 @@ func (p *Predictions) extend(block *Predictions, n int) {
 		dense.Copy(rows, block.Probabilities.RawMatrix())
 	}
 	p.Labels, p.Quantiles = append(p.Labels, block.Labels...), append(p.Quantiles, block.Quantiles...)
+	p.Components = append(p.Components, block.Components...)
 	for i, more := range block.numbers() {
 		*p.numbers()[i] = append(*p.numbers()[i], *more...)
 	}
@@ -102,6 +108,9 @@ func (p *Predictions) row(i int) (one Prediction) {
 	}
 	if p.Quantiles != nil {
 		one.Quantiles = slices.Clip(p.Quantiles[i])
+	}
+	if p.Components != nil {
+		one.Components = slices.Clip(p.Components[i])
 	}
 	if p.Labels != nil {
 		one.Value = float64(p.Labels[i])

@@ -36,6 +36,8 @@ func (m *Model) newRequest(opts *PredictOptions) (r request, err error) {
 	switch {
 	case m.estimator == nil:
 		return r, m.errNoMethod()
+	case m.task != "" && (r.Interval != 0 || r.Spread != NoSpread || r.Novelty && m.kit.Novelty == nil):
+		return r, m.errNoLabel("an interval, a deviation or novelty")
 	case r.Spread != NoSpread && m.method != GP:
 		return r, check.Optionf("only the method %s predicts a standard deviation, and this model is %s", GP, m.method)
 	case r.Spread != NoSpread && m.classes != nil:
@@ -120,6 +122,12 @@ func (r *request) predict(
 		if err := r.addPosterior(ctx, p, samples, filled); err != nil {
 			return nil, err
 		}
+	} else if projection, ok := r.estimator.(estimator.Projection); ok {
+		z, err := projection.Transform(ctx, samples.(mat.Matrix))
+		if err != nil {
+			return nil, err
+		}
+		p.Values, p.Components = mat.Col(nil, 0, z), dense.Split(z.RawMatrix())
 	} else if n := r.severalQuantiles(); n != nil {
 		q, err := n.Quantiles(ctx, samples.(mat.Matrix))
 		if err != nil {

@@ -131,7 +131,7 @@ func (m *Model) unmarshal(data []byte, mayHaveParts bool) error {
 		if err := loaded.input.Encoder.UnmarshalBinary(encoder); err != nil {
 			return err
 		}
-		loaded.kit = saved.Saved.Load(r, loaded.Encoder())
+		loaded.kit = saved.Saved.Load(r, loaded.Encoder(), saved.Task == taskNovelty && saved.Method == SVM)
 	}
 	if loaded.estimator, err = method.Load(fitted); err != nil {
 		return err

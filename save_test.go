@@ -56,6 +56,9 @@ func TestGoldenModels(t *testing.T) {
 		}
 		blended := must(kernelnet.Fit(t.Context(), recurringSales(1).table(t), &kernelnet.Options{Effort: 2, Time: kernelnet.None, Group: kernelnet.None}))
 		saveGolden(t, "knet-blended", blended, records{sales(1, 0).names, append(sales(1, 2).rows, sales(2, 3).rows...)})
+		for _, c := range noveltyCases {
+			writeGolden(t, c, 60)
+		}
 		inPasses := must(kernelnet.FitStream(t.Context(), streamed(shops(1, 60_000)), &kernelnet.Options{Effort: 1, MaxMemory: tight}))
 		saveGolden(t, "knet-passes", inPasses, records{[]string{"shop", "price"}, [][]string{{"s0", "1"}, {"s1500", "2.5"}, {"s2999", ""}, {"new", "3"}}})
 	}

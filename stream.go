@@ -40,6 +40,9 @@ func FitShared(ctx context.Context, g cluster.Group, batches iter.Seq2[*dataset.
 	if err != nil {
 		return nil, err
 	}
+	if o.Task == dataset.Novelty {
+		return fitNoveltyStream(ctx, g, batches, o)
+	}
 	onDisk := g.Size() > 1 || o.Checkpoint != ""
 	if onDisk && !o.makesPasses() {
 		return nil, check.Optionf("several processes and a %s need a fit in passes; %s", check.Option("Checkpoint"), passesRemedy)

@@ -14,7 +14,9 @@ import (
 
 // Summary describes a model. Fields that do not apply to its method are zero.
 type Summary struct {
-	Method  Method   `json:"method"`
+	Method Method `json:"method"`
+	// Task is that of a model without a label. See [Model.Task].
+	Task    string   `json:"task,omitempty"`
 	Label   string   `json:"label"`
 	Classes []string `json:"classes,omitempty"`
 	// Probabilities reports whether predictions come with them.
@@ -86,7 +88,7 @@ func (m *Model) Summary() Summary {
 	}
 	notes.Add(d.Notes...)
 	s := Summary{
-		Method: m.method, Label: m.label, Classes: m.Classes(), Probabilities: d.Probabilities,
+		Method: m.method, Task: m.task, Label: m.label, Classes: m.Classes(), Probabilities: d.Probabilities,
 		Rows: m.rows, Columns: m.input.Columns(), Layers: d.Layers, Stop: d.Stop, Kernel: d.Kernel, Values: d.Values,
 		Notes: notes.Texts(), Messages: notes, Time: m.time, Group: m.group, Loss: d.Loss.Name, Quantiles: d.Loss.Levels, Exposure: m.exposure,
 	}

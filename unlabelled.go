@@ -15,6 +15,10 @@ import (
 // Task names what a model without a label does. It is empty if m predicts a label.
 func (m *Model) Task() string { return m.task }
 
+func (m *Model) errNoLabel(need string) error {
+	return check.Inputf("the model's task is %s, and it has no label; %s needs a model that was fitted to one", m.task, need)
+}
+
 // Components names the columns that [Model.Transform] gives. It is nil unless m is a projection.
 func (m *Model) Components() []string {
 	if p, ok := m.estimator.(estimator.Projection); ok {

@@ -102,6 +102,9 @@ func (s *categorySums) finish(name string, found *findings) (encoding, error) {
 	for k := range shares {
 		shares[k] /= cells
 	}
+	if len(shares) == 1 && found.keepConstant {
+		shares[0] = 0 // or an unseen level would pass for the only one
+	}
 	return &category{indexLevels(names), shares, blanks}, nil
 }
 

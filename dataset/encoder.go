@@ -34,6 +34,8 @@ type EncoderOptions struct {
 	// FollowDates, without EveryColumn, encodes those parts of each date that the Label
 	// follows: its trend and the calendar's cycles. Otherwise a date must be named in Numeric.
 	FollowDates bool
+	// KeepConstant makes any change in a column that was constant in training a large one, instead of none.
+	KeepConstant bool
 	// MaxMemory bounds an encoded matrix, in bytes. Zero means automatic.
 	MaxMemory int64
 

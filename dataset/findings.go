@@ -44,11 +44,12 @@ const (
 
 // findings gathers the columns of each finding, so that each makes one note.
 type findings struct {
-	names      [findingCount][]string
-	mostLevels int         // the limit that columns of foundTooMany passed
-	filled     int         // missing cells
-	ownMissing bool        // as in EncoderOptions
-	cautions   check.Notes // of one column or line each
+	names        [findingCount][]string
+	mostLevels   int  // the limit that columns of foundTooMany passed
+	filled       int  // missing cells
+	ownMissing   bool // as in EncoderOptions
+	keepConstant bool
+	cautions     check.Notes // of one column or line each
 }
 
 func (f *findings) note(kind finding, column string) { f.names[kind] = append(f.names[kind], column) }

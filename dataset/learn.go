@@ -30,7 +30,7 @@ func NewEncoder(t *Table, opts *EncoderOptions) (*Encoder, error) {
 	if j := slices.Index(roles, roleLabel); j >= 0 {
 		e.label = e.layout[j]
 	}
-	found := findings{ownMissing: opts.OwnMissing}
+	found := findings{ownMissing: opts.OwnMissing, keepConstant: opts.KeepConstant}
 	for _, j := range order {
 		if roles[j] == roleExposure {
 			e.add(e.layout[j], exposure{})

@@ -143,6 +143,11 @@ func (s *numberSums) finish(name string, found *findings) (encoding, error) {
 		tame = all
 	}
 	n := &number{scaling: scalingOf(all, tame, s.standardise), blanks: s.everyColumn && s.missing > 0}
+	if n.scale == 0 && found.keepConstant {
+		if n.scale = 1; s.standardise {
+			n.scale = max(1e-6*math.Abs(n.shift), 1e-9) // above the rounding of single precision
+		}
+	}
 	const enough = 8 // numbers, for their range to say what is usual
 	if blanksCount := s.missing > 0 && (s.everyColumn || found.ownMissing); n.scale == 0 && !blanksCount {
 		found.note(foundConstant, name)

@@ -24,6 +24,8 @@ const (
 	Classify
 	// Regress takes the values for numbers.
 	Regress
+	// Novelty has no target. A model learns what the rows are like, and tells those that are not.
+	Novelty
 )
 
 // Target is the column to be predicted.
@@ -56,6 +58,9 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 	c, err := t.labelColumn(name)
 	if err != nil {
 		return nil, err
+	}
+	if task == Novelty {
+		return nil, check.Optionf("the task novelty has no label, and only a fit takes it; leave %s out", check.Option("Task"))
 	}
 	if task < Auto || task > Regress {
 		return nil, check.Optionf("task %d is unknown; use Auto, Classify or Regress", task)

@@ -27,6 +27,9 @@ type Summary struct {
 	C       float64 `json:"c"`
 	Epsilon float64 `json:"epsilon"`
 
+	// Nu is zero unless the model is from [FitOneClass].
+	Nu float64 `json:"nu,omitempty"`
+
 	SupportVectors int `json:"support_vectors"`
 
 	// Iterations and Objective, the minimum of the dual, are sums over the pairs

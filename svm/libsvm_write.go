@@ -87,7 +87,9 @@ func (m *decider) writeLIBSVMHeader(out *bufio.Writer, kernel string) {
 		fmt.Fprintln(out)
 	}
 	kind := "c_svc"
-	if m.classes == nil {
+	if m.summary.Nu > 0 {
+		kind = "one_class"
+	} else if m.classes == nil {
 		kind = "epsilon_svr"
 	}
 	fmt.Fprintf(out, "svm_type %s\nkernel_type %s\nnr_class %d\ntotal_sv %d\n", kind, kernel, m.rivals()+1, m.coef.Cols)

@@ -1,5 +1,5 @@
 // Package svm fits support vector machines: the C-SVM for classes, one pair
-// against another, and ε-SVR for numbers.
+// against another, ε-SVR for numbers, and the one-class SVM for rows without a label.
 //
 // [Fit] and [FitRegression] take rows of numbers, which should be on a common
 // scale. [FitOf] and [FitRegressionOf] take samples of any type that has a

@@ -48,6 +48,8 @@ type Output struct {
 	Labels        []int
 	Probabilities *mat.Dense
 	Values        []float64
+
+	oddness []float64 // the scores behind values that are p-values
 }
 
 // A Description is a method's part of a model's summary.
@@ -131,8 +133,12 @@ func errDenseOnly(method string) error {
 }
 
 // Score returns a row's predicted number or, if it has a class, the log odds of the given one.
+// For a p-value, which has a floor, it returns the score behind that.
 func (out *Output) Score(row, class int) float64 {
 	const least = 1e-300 // keeps the odds finite
+	if out.oddness != nil {
+		return out.oddness[row]
+	}
 	if out.Labels == nil {
 		return out.Values[row]
 	}

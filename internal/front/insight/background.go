@@ -17,6 +17,7 @@ const (
 	mostBackground, leastBackground = 32, 8
 	backgroundCells                 = 1 << 13
 	candidates, candidateCells      = 512, 1 << 14
+	leastCandidates                 = 256
 )
 
 // weightedSample draws up to n rows, the heavy ones first, with weights that make them stand

@@ -17,7 +17,7 @@ const crowd = 3
 // of them have becomes the mean of some such numbers next to it, so that a model does not
 // hold one person's salary. Each column keeps its mean.
 func blurred(inputs []dataset.Input, x blas64.General) blas64.General {
-	x = dense.Clone(dense.Rows(x, 0, min(x.Rows, candidates, max(mostReference, candidateCells/x.Cols))))
+	x = dense.Clone(dense.Rows(x, 0, min(x.Rows, candidates, max(leastCandidates, candidateCells/x.Cols))))
 	var sorted []float64
 	for _, in := range inputs {
 		for j := in.Offset; in.Categories == nil && j < in.Offset+in.Width; j++ {

@@ -23,8 +23,9 @@ type Kit struct {
 	// Background is a few encoded rows that stand for all the training rows.
 	Background blas64.General
 	// Shares holds the weight of each background row. They add up to 1.
-	Shares    []float64
-	Novelty   *Novelty
+	Shares []float64
+	// Novelty gives the p-value of a row of a [Kit.View].
+	Novelty   interface{ P(row []float64) float64 }
 	Intervals *Intervals
 
 	sparse *sparseKit // in place of Background, if the rows are sparse
@@ -41,6 +42,13 @@ const (
 // whose weights may be nil. The time names an input, or none. It also returns
 // the [Kit.View] of x, in which no row has seen itself.
 func Learn(e *dataset.Encoder, x mat.Matrix, weights []float64, time string, from uint64, be backend.Backend) (k Kit, view *mat.Dense) {
+	k, view = LearnBackground(e, x, weights, from)
+	k.Novelty, _ = LearnDetector(context.Background(), e, view, time, Small, from, be) // only its context can fail it
+	return k, view
+}
+
+// LearnBackground is [Learn] without the novelty test.
+func LearnBackground(e *dataset.Encoder, x mat.Matrix, weights []float64, from uint64) (k Kit, view *mat.Dense) {
 	inputs := viewInputs(e)
 	total, _ := x.Dims()
 	n := min(mostRows, max(leastRows, mostCells/viewWidth(inputs)))
@@ -65,8 +73,6 @@ func Learn(e *dataset.Encoder, x mat.Matrix, weights []float64, time string, fro
 	} else {
 		k.Background = dense.Gather(typicalKept, picked)
 	}
-	forgetLoneLevels(inputs, view.RawMatrix(), sample, kept)
-	k.Novelty = learnNovelty(inputs, sample, kept, clocks(inputs, sample, time), be)
 	return k, view
 }
 

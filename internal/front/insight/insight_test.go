@@ -214,25 +214,6 @@ func TestIntervalsOfFewRowsAreOrderStatistics(t *testing.T) {
 }
 
 // Calibration finds neighbours by a matrix product, and a test by plain distances.
-func TestNoveltyScoresTrainingRowsAsNewOnes(t *testing.T) {
-	x, e := normals(t, 7, 600, 3)
-	for i, row := range dense.Split(x) {
-		row[0], row[1] = 1e9+row[0], float64(i%2)
-	}
-	x.Data[2] = 1e140
-	test := learnNovelty(e.Inputs(), x, x, nil, auto.Default())
-	for _, row := range dense.Split(x)[mostReference:] {
-		point, squared := test.point(nil, row), make([]float64, mostReference)
-		test.scale(point)
-		for k := range squared {
-			squared[k] = test.squaredDistance(point, k)
-		}
-		if _, found := slices.BinarySearch(test.scores, test.score(point, squared)); !found {
-			t.Fatalf("%v has another score than in calibration", row)
-		}
-	}
-}
-
 func TestRareNumbersArePooled(t *testing.T) {
 	got := pooled([]float64{0, 0, 0, 1, 2, 2, 3, 4, 8, 9, 9, 9, 10, 20}, 3)
 	if want := []float64{0, 0, 0, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5, 5, 5, 9, 9, 9, 15, 15}; !floats.EqualApprox(got, want, 1e-12) {

@@ -18,6 +18,7 @@ type Saved struct {
 	Background container.Matrix `json:"background,omitzero"`
 	Shares     container.Matrix `json:"background_weights,omitzero"`
 	Novelty    *savedNovelty    `json:"novelty,omitempty"`
+	Detector   *savedDetector   `json:"detector,omitempty"`
 	Intervals  *savedIntervals  `json:"intervals,omitempty"`
 	Sparse     *savedSparse     `json:"sparse,omitempty"`
 }
@@ -62,7 +63,10 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 	if k.sparse != nil {
 		s.Sparse = &savedSparse{*k.sparse.background.Save(w), sparse.PackColumns(w, slices.Sorted(maps.Keys(k.sparse.seen)))}
 	}
-	if n := k.Novelty; n != nil {
+	switch n := k.Novelty.(type) {
+	case *Detector:
+		s.Detector = n.save(w)
+	case *storedNovelty:
 		s.Novelty = &savedNovelty{w.Vector(n.scales), w.Matrix(n.reference), w.Vector(n.scores)}
 	}
 	if v := k.Intervals; v != nil {
@@ -75,7 +79,8 @@ func (k Kit) Save(w *container.Writer) (s Saved) {
 }
 
 // Load returns the kit of a model with the encoder e. What is wrong is left in r.
-func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
+// If its detector has a machine, the caller must set that.
+func (s Saved) Load(r *container.Reader, e *dataset.Encoder, hasMachine bool) (k Kit) {
 	inputs := viewInputs(e)
 	r.Require(e.IsSparse() == (s.Sparse != nil) || s == Saved{}, "its background and its encoder differ in kind")
 	if s.Sparse != nil {
@@ -93,8 +98,10 @@ func (s Saved) Load(r *container.Reader, e *dataset.Encoder) (k Kit) {
 		r.Require(len(k.Shares) == rows && math.Abs(floats.Sum(k.Shares)-1) < 1e-9 && floats.Min(k.Shares) >= 0,
 			"the weights of its background do not fit")
 	}
-	if s.Novelty != nil {
-		n, coordinates := newNovelty(inputs)
+	if s.Detector != nil {
+		k.Novelty = s.Detector.load(r, inputs, hasMachine)
+	} else if s.Novelty != nil {
+		n, coordinates := newStoredNovelty(inputs)
 		n.scales, n.reference, n.scores = r.Vector(s.Novelty.Scales), r.Matrix(s.Novelty.Reference), r.Vector(s.Novelty.Scores)
 		r.Require(len(n.scales) == coordinates && n.reference.Cols == len(n.categories)+coordinates && n.reference.Rows > 0,
 			"its novelty test and its encoder differ in their columns")

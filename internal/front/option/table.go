@@ -15,6 +15,8 @@ var Table = []Option{
 	{Name: "C", Section: Method, Methods: "svm", Help: "cost of a margin violation (default: from the data)"},
 	{Name: "Epsilon", Section: Method, Methods: "svm",
 		Help: "error that regression ignores (default: a tenth of the target's sd)"},
+	{Name: "Nu", Section: Method, Methods: "svm", ByHand: true,
+		Help: "for the task novelty, the share of rows that may lie outside (default 0.5)"},
 	{Name: "Probability", Section: Method, Methods: "svm knet knet-paper",
 		Help: "calibrate probabilities, as networks always do"},
 	{Name: "FixKernel", Section: Method, Methods: "gp", Help: "keep the kernel as given, instead of tuning it from there"},
@@ -40,7 +42,7 @@ var Table = []Option{
 		Help: "the `COL` of text that a string kernel reads, or that knet reads as free text"},
 
 	{Name: "Label", Section: Columns, Python: "y", ByHand: true, Help: "`NAME` of the column to predict (default: the last)"},
-	{Name: "Task", Section: Columns, ByHand: true, Words: []string{"classify", "regress"},
+	{Name: "Task", Section: Columns, ByHand: true, Words: []string{"classify", "regress", "novelty"},
 		Help: "what the label holds (default: guessed)"},
 	{Name: "Weight", Section: Columns, Methods: "knet svm ridge", Python: "sample_weight", ByHand: true,
 		Help: "`COL` with the weight of each row; 0 leaves a row out"},

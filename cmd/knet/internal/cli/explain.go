@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -59,7 +60,10 @@ func (a *app) explanation(ctx context.Context, m *kernelnet.Model, class string)
 	if s.Classes != nil && class == "" {
 		a.notef("each row adds up to the log odds of its predicted class; --class names one class for all rows")
 	}
-	header := append([]string{"prediction", "base"}, s.Columns...)
+	if m.Options().Task == dataset.Novelty {
+		a.notef("each row adds up to the score behind its p-value, so the largest share is what makes it most odd")
+	}
+	header := append([]string{cmp.Or(m.Task(), "prediction"), "base"}, s.Columns...)
 	explain := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		all, err := m.Explain(ctx, t, &kernelnet.ExplainOptions{
 			Class: class, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
@@ -34,12 +35,14 @@ func (a *app) fitCommand() *cobra.Command {
 		Short:   "Train a model and save it",
 		Long: `Train a model that predicts one column from the others, and save it with the
 encoding of its columns. Every setting that is not given comes from the data.
+With --task novelty there is no label, and the model tells odd rows from usual ones.
 
 Several files, or a folder of parts, are one table. If it would pass --max-memory,
 the methods knet and ridge (with --features) work in passes over it.`,
 		Example: `  knet fit builtin:wine -o wine.knet --report wine.html
   knet fit sales.xlsx --label churned --ignore id --balanced -o churn.knet
   knet fit builtin:iris --method svm --C 10 --gamma 0.25 --probability -o iris.knet
+  knet fit payments.csv --task novelty -o usual.knet
   knet fit logs/ --max-memory 1GiB --checkpoint steps -o logs.knet
   knet fit series.csv --method gp --plot fit.png -o series.knet`,
 		Args: operands("DATA…"),
@@ -62,9 +65,12 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	if err = cmp.Or(err, f.read.needOneLabel("report", f.report, "plot", f.plot, "checkpoint", f.options.Checkpoint)); err != nil {
 		return err
 	}
+	if o.Task == dataset.Novelty && f.report+f.plot != "" {
+		return check.Optionf("--report and --plot show how a label is predicted, and the task novelty has none; leave them out")
+	}
 	var shown stream.Glimpse
 	var parts []*kernelnet.Model
-	labels, inPasses := f.read.eachLabel(), o.Method == kernelnet.KNet || o.Method == kernelnet.Ridge && o.Features > 0
+	labels, inPasses := f.read.eachLabel(), o.Method == kernelnet.KNet && o.Task != dataset.Novelty || o.Method == kernelnet.Ridge && o.Features > 0
 	batches := a.batchesFor(len(labels), a.batches(ctx, sources, &f.read, inPasses), sources)
 	all, err := forLabels(labels, func(k int) (outcome, error) {
 		var start time.Time

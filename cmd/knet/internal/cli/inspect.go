@@ -65,7 +65,9 @@ func modelFacts(s kernelnet.Summary) []report.Fact {
 	var facts []report.Fact
 	add := func(name, value string) { facts = append(facts, report.Fact{Name: name, Value: value}) }
 	add("method", string(s.Method))
-	if s.Classes != nil {
+	if s.Task != "" {
+		add("task", s.Task)
+	} else if s.Classes != nil {
 		add("predicts", fmt.Sprintf("%s, of %d classes: %s", s.Label, len(s.Classes), cell.List(s.Classes)))
 	} else {
 		add("predicts", s.Label+", a number")

@@ -80,7 +80,8 @@ Columns are matched by name and others are ignored. The default network learns w
 a missing cell means in each column that had some in training. Any other missing cell,
 or an unseen category, counts as average. A Gaussian process adds the column "sd",
 and a model of several quantiles a column for each, such as "q0.9". With several
-labels, each column is named after its label.`,
+labels, each column is named after its label. A model of the task novelty writes
+"novelty", a p-value that is small for an odd row.`,
 		Example: `  knet predict wine.knet builtin:wine --proba
   knet predict churn.knet customers.csv --keep id -o scores.csv
   knet predict loans.knet applicants.csv --threshold bad=0.1 --novelty
@@ -153,10 +154,15 @@ func (a *app) prediction(ctx context.Context, m *kernelnet.Model, f *predictFlag
 		o.Spread = kernelnet.WithNoise
 		a.notef("sd is that of a new observation, noise included; --sd function leaves the noise out")
 	}
-	if o.Novelty {
+	if o.Novelty = o.Novelty && s.Task != "novelty"; o.Novelty {
 		last = []string{"novelty"}
 	}
 	header := a.predictionHeader(append(classes, quantileNames(s)...), o.Spread != kernelnet.NoSpread, o.Interval != 0, last...)
+	if names := m.Components(); names != nil {
+		header = append(names, header[1:]...)
+	} else if s.Task != "" {
+		header[0] = s.Task
+	}
 	predict := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		o.Warnings, o.MaxMemory = warnings, a.maxMemory
 		p, err := m.Predict(ctx, t, &o)
@@ -199,7 +205,9 @@ func needProbabilities(s kernelnet.Summary) error {
 }
 
 func writePrediction(w rowWriter, p *kernelnet.Predictions, row int, proba bool) {
-	if p.Labels == nil {
+	if p.Components != nil {
+		w.Numbers(p.Components[row]...)
+	} else if p.Labels == nil {
 		w.Numbers(p.Values[row])
 	} else {
 		w.Text(p.Classes[p.Labels[row]])

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/front/option"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
@@ -60,7 +61,13 @@ func (r *readFlags) addColumns(cmd *cobra.Command) {
 // addLabel adds the flags that find the label and say what it holds.
 func (r *readFlags) addLabel(cmd *cobra.Command) {
 	r.addLabelSource(cmd, "the last")
-	addOption(cmd, "Task", &r.task)
+	task := option.Named("Task")
+	if cmd.Name() == "fit" {
+		task.Help += "; novelty needs none, and finds odd rows"
+	} else {
+		task.Words = []string{"classify", "regress"}
+	}
+	bind(cmd, task, task.Help, &r.task)
 }
 
 func (r *readFlags) addLabelSource(cmd *cobra.Command, otherwise string) {
@@ -148,6 +155,8 @@ func (r *readFlags) labelTask() dataset.Task {
 		return dataset.Classify
 	case "regress":
 		return dataset.Regress
+	case "novelty":
+		return dataset.Novelty
 	}
 	return dataset.Auto
 }

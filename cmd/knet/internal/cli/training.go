@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/table"
@@ -58,7 +59,7 @@ func (f *trainFlags) takesSparseRows() bool {
 	o := &f.options
 	named := slices.Concat(o.Ignore, o.Categorical, o.Numeric, o.Increasing, o.Decreasing, f.read.file.Categorical, []string{o.Label, o.Weight, o.Exposure})
 	named = append(named, slices.DeleteFunc([]string{o.Time, o.Group}, func(name string) bool { return name == kernelnet.None })...)
-	return (o.Method == kernelnet.KNet || o.Method == kernelnet.SVM) && !strings.Contains(o.Kernel, "columns") &&
+	return o.Task != dataset.Novelty && (o.Method == kernelnet.KNet || o.Method == kernelnet.SVM) && !strings.Contains(o.Kernel, "columns") &&
 		!slices.ContainsFunc(named, func(name string) bool { return name != "" && !cell.SameName(name, "label") })
 }
 

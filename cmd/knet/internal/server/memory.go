@@ -74,7 +74,7 @@ const (
 
 // answerBytes estimates the memory of answering all the records.
 func (m *model) answerBytes(q *question, all records, pool int64) int64 {
-	each := perAnswer + 2*perNumber*len(m.summary.Quantiles)
+	each := perAnswer + 2*perNumber*(len(m.summary.Quantiles)+len(m.Components()))
 	for _, names := range [][]string{m.summary.Classes, m.summary.Columns} {
 		for _, name := range names {
 			each += perNumber + textCopies*len(name)

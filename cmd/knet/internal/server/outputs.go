@@ -32,6 +32,7 @@ func (m *model) outputs(q *question) (all []output) {
 	add(classes == 0, "prediction", 0, func(e answer) []float64 { return []float64{e.Value} })
 	add(m.summary.Probabilities, "probabilities", classes, func(e answer) []float64 { return e.Probabilities })
 	add(len(m.summary.Quantiles) > 1, "quantiles", len(m.summary.Quantiles), func(e answer) []float64 { return e.Quantiles })
+	add(m.Components() != nil, "components", len(m.Components()), func(e answer) []float64 { return e.Components })
 	add(q.Spread != kernelnet.NoSpread, "sd", 0, func(e answer) []float64 { return []float64{e.SD} })
 	add(q.Interval != 0, "lower", 0, func(e answer) []float64 { return []float64{e.Lower} })
 	add(q.Interval != 0, "upper", 0, func(e answer) []float64 { return []float64{e.Upper} })

@@ -19,6 +19,7 @@ type prediction struct {
 	Prediction    any                `json:"prediction"`
 	Probabilities map[string]float64 `json:"probabilities,omitempty"`
 	Quantiles     map[string]float64 `json:"quantiles,omitempty"`
+	Components    map[string]float64 `json:"components,omitempty"`
 	SD            *float64           `json:"sd,omitempty"`
 	Lower         *float64           `json:"lower,omitempty"`
 	Upper         *float64           `json:"upper,omitempty"`
@@ -131,7 +132,12 @@ func (m *model) predictionOf(e *kernelnet.Explanation, q *question) prediction {
 	if q.Interval != 0 {
 		p.Lower, p.Upper = &e.Lower, &e.Upper
 	}
-	if q.Novelty {
+	if e.Components != nil {
+		p.Components = keyed(m.Components(), e.Components)
+	}
+	if m.summary.Task == "novelty" {
+		p.Novelty = &e.Value
+	} else if q.Novelty {
 		p.Novelty = &e.Novelty
 	}
 	if q.explains() {
