@@ -61,6 +61,7 @@ func (a *app) commands() []*cobra.Command {
 		a.exportCommand(),
 		a.transformCommand(),
 		a.reduceCommand(),
+		a.clusterCommand(),
 
 		// Analysis.
 		a.hsicCommand(),

@@ -22,17 +22,24 @@ func (a *app) kernelSource(t *dataset.Table, kernel any, text string, r *readFla
 	return in.Source(t, kernel, a.seed, a.be)
 }
 
+// impliedKernel returns the given kernel, or else the default for the text or graphs that are used, or nil.
+func impliedKernel(t *dataset.Table, given any, text string, used []string, r *readFlags) any {
+	switch {
+	case given == nil && text != "":
+		return kernelmat.Normalized[string]{Kernel: kernelmat.Spectrum{Length: 3}}
+	case given == nil && len(used) > 0 && (len(used) == 1 || used[0] == structured.GraphColumn):
+		return structured.DefaultKernel(t, used[:1], slices.Concat(r.categorical, r.numeric))
+	}
+	return given
+}
+
 // kernelInput returns how a kernel reads t, and the kernel, or the default for text.
 func (a *app) kernelInput(t *dataset.Table, kernel any, text string, r *readFlags) (*estimator.Input, any, error) {
 	used, words, err := structured.Columns(t, r.ignore)
 	if err != nil {
 		return nil, nil, err
 	}
-	if kernel == nil && text != "" {
-		kernel = kernelmat.Normalized[string]{Kernel: kernelmat.Spectrum{Length: 3}}
-	} else if kernel == nil && len(used) > 0 && (len(used) == 1 || used[0] == structured.GraphColumn) {
-		kernel = structured.DefaultKernel(t, used[:1], slices.Concat(r.categorical, r.numeric))
-	}
+	kernel = impliedKernel(t, kernel, text, used, r)
 	kind, columns := estimator.KindOf(kernel), a.encoderOptions(r)
 	switch {
 	case kind == estimator.Rows && text != "":

@@ -13,10 +13,9 @@ import (
 	"github.com/kernelnet/kernelnet/ism"
 )
 
-// canMemorise reports whether a projection of x has the columns to part classes that
-// differ in nothing, and x the rows to hold some out.
-func canMemorise(x *mat.Dense) bool {
-	rows, columns := x.Dims()
+// canMemorise reports whether a projection has the columns to part classes that
+// differ in nothing, and the rows to hold some out.
+func canMemorise(rows, columns int) bool {
 	return rows >= 10 && 10*columns > rows
 }
 

@@ -20,7 +20,7 @@ func TestAWideTableIsPartedOnlyIfItsClassesDiffer(t *testing.T) {
 			}
 		}
 		m, err := ism.Fit(t.Context(), x, labels, nil)
-		if err != nil || !canMemorise(x) {
+		if err != nil || !canMemorise(x.Dims()) {
 			t.Fatal(err)
 		}
 		z, err := projectHeldOut(t.Context(), m, x, labels, ism.Options{})

@@ -9,7 +9,7 @@ import (
 )
 
 // otherNames holds the fit's names for those options of the methods that it renames.
-var otherNames = map[string]string{"Landmarks": "Features", "Noise": "Lambda"}
+var otherNames = map[string]string{"Landmarks": "Features", "Noise": "Lambda", "Components": "Dims"}
 
 // flagOf words an option of the library as it is typed.
 func flagOf(o fault.Option) string {
