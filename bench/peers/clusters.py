@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,9 @@ def agreement(program: str, paths: list[str]) -> None:
         found = {name: peer.fit_predict(x) for name, peer in peers.items()}
         if program != "-":
             found["knet"] = knet(program, table, "cluster", "-k", str(k))["cluster"]
-        scores[Path(path).stem] = {name: adjusted_rand_score(truth, labels) for name, labels in found.items()}
+        scores[Path(path).stem] = {
+            name: adjusted_rand_score(truth, labels) for name, labels in found.items()
+        }
     report = pd.DataFrame(scores).T
     report.loc["mean"] = report.mean()
     print(report.round(3).to_string())
@@ -74,13 +77,19 @@ def timing(program: str, path: str) -> None:
     table = pd.read_csv(path, nrows=20000)
     k, x = table.pop(table.columns[-1]).nunique(), encode(table)
     gamma = 1 / (2 * np.var(x, axis=0).sum())
-    runs = {
-        "SpectralClustering": lambda: SpectralClustering(k, affinity="nearest_neighbors", random_state=0).fit(x),
-        "KernelPCA": lambda: KernelPCA(2, kernel="rbf", gamma=gamma, copy_X=False, random_state=0).fit(x),
+    runs: dict[str, Callable[[], object]] = {
+        "SpectralClustering": lambda: SpectralClustering(
+            k, affinity="nearest_neighbors", random_state=0
+        ).fit(x),
+        "KernelPCA": lambda: KernelPCA(
+            2, kernel="rbf", gamma=gamma, copy_X=False, random_state=0
+        ).fit(x),
     }
     if program != "-":
         runs["knet cluster"] = lambda: knet(program, table, "cluster", "-k", str(k))
-        runs["knet reduce"] = lambda: knet(program, table, "reduce", "--method", "kpca", "--no-label")
+        runs["knet reduce"] = lambda: knet(
+            program, table, "reduce", "--method", "kpca", "--no-label"
+        )
     for name, run in runs.items():
         start = seconds()
         run()
