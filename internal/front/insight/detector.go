@@ -48,9 +48,10 @@ var (
 func LearnDetector(ctx context.Context, e *dataset.Encoder, view *mat.Dense, time string, size Size, from uint64, be backend.Backend) (
 	*Detector, error,
 ) {
-	const leastCells = 32
+	const leastCells, sampledShare = 32, 64 // the sample holds at most so many times the numbers of the means
 	inputs, all := viewInputs(e), view.RawMatrix()
-	sample := dense.Gather(all, seed.Sample(seed.Stream(from, all.Rows, 2), all.Rows, size.rows+size.scores))
+	rows := min(size.rows+size.scores, max(leastRows, sampledShare*size.numbers/all.Cols))
+	sample := dense.Gather(all, seed.Sample(seed.Stream(from, all.Rows, 2), all.Rows, rows))
 	d := &Detector{space: learnSpace(inputs, all, sample, clocks(inputs, sample, time))}
 	points := d.space.points(sample, 1)
 	most := min(size.cells, max(leastCells, size.numbers/points.Cols))

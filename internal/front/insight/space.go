@@ -120,7 +120,7 @@ func (s *space) place(point, row []float64, own int) {
 		if in.Categories == nil {
 			for j := range in.Width {
 				if at := in.Offset + j; s.scales[at] > 0 {
-					point[j] = 2 * math.Asinh(limited((row[at]-s.centres[at])/s.scales[at])/2)
+					point[j] = squeezed((row[at] - s.centres[at]) / s.scales[at])
 				}
 			}
 			point = point[in.Width:]
@@ -142,6 +142,12 @@ func (s *space) place(point, row []float64, own int) {
 		point[axes] = unseen * max(0, 1/float64(1+others)-1.0/(1+common))
 		point, counts = point[axes+1:], counts[levelsOf(in):]
 	}
+}
+
+// squeezed is 2·asinh(z/2), by a quicker way than math.Asinh, which keeps digits near 0 that no distance needs.
+func squeezed(z float64) float64 {
+	half := math.Abs(limited(z)) / 2
+	return math.Copysign(2*math.Log(half+math.Sqrt(1+half*half)), z)
 }
 
 // clocks names the time, and the dates that move with it. New rows come later than the
