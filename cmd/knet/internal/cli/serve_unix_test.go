@@ -116,7 +116,9 @@ func TestServeAgreesWithPredict(t *testing.T) {
 		for i := range records {
 			for j, name := range want[0] {
 				value, ok := got[i][name]
-				if !ok {
+				if quantiles, has := got[i]["quantiles"].(map[string]any); !ok && has {
+					value = quantiles[strings.TrimPrefix(name, "q")]
+				} else if !ok {
 					value = got[i]["probabilities"].(map[string]any)[name]
 				}
 				if !isPrintedAs(value, want[i+1][j]) {
