@@ -100,7 +100,7 @@ func (m *Model) Summary() Summary {
 	}
 	if d.Layers != nil {
 		s.Easier = d.Easier
-		s.Weights = slices.DeleteFunc(inputWeights(m.Encoder().Inputs(), d), func(w Weight) bool { return w.Column == m.exposure })
+		s.Weights = slices.DeleteFunc(inputWeights(m.Encoder().Inputs(), d), func(w Weight) bool { return m.exposure != "" && w.Column == m.exposure })
 		s.Terms = m.input.NameTerms(d.Layers[0].Terms)
 	}
 	return s

@@ -47,6 +47,7 @@ func (in *Input) Roles(time, group, exposure string, alongside []string) (r knet
 	}
 	for _, column := range in.Encoder.Inputs() {
 		switch all := dense.Span(column.Offset, column.Offset+column.Width); column.Name {
+		case "": // a column may be so named, but no role is
 		case exposure:
 			r.Exposure = all
 		case group:
