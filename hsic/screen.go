@@ -3,6 +3,7 @@ package hsic
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -66,7 +67,8 @@ func Screen(ctx context.Context, x mat.Matrix, target Variable, opts *SelectOpti
 		tests[c] = Screened{c, s.alone[c], pValues[c], adjusted}
 	}
 	slices.SortStableFunc(tests, func(a, b Screened) int {
-		return cmp.Or(cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Alone, a.Alone))
+		// Single precision keeps a column before its copy, whatever the backend's rounding.
+		return cmp.Or(cmp.Compare(float32(math.Log(a.PValue)), float32(math.Log(b.PValue))), cmp.Compare(float32(b.Alone), float32(a.Alone)))
 	})
 	return &Screening{tests, kernel}, nil
 }
