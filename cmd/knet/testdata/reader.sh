@@ -25,6 +25,12 @@ curl() {
   command curl --silent --noproxy '*' "$address/${1#*/}" "${@:2}" | grep -E '"prediction"|"error":"record '
 }
 
+# A pipe into head must not fail because head has left before the writer.
+head() {
+  command head "$@"
+  cat > /dev/null
+}
+
 # rows COUNT HEADER EXPRESSION prints a table whose row i is an expression of awk in i and in u and v, from 0 to 1.
 rows() { awk "BEGIN { if (\"$2\") print \"$2\"; for (i = 0; i < $1; i++) { u = i * 37 % 101 / 101; v = i * 53 % 97 / 97; print $3 } }"; }
 
