@@ -74,8 +74,7 @@ func kindsOf(ctx context.Context, p loop.Problem, roles Roles) ([]kind, error) {
 	}
 	if grouped {
 		p.Split = split.Grouped
-		isGroup := func(in columns.Input) bool { return slices.Contains(roles.Group, in.Column) }
-		if others := slices.DeleteFunc(slices.Clone(p.Inputs), isGroup); len(others) > 0 {
+		if others := without(p.Inputs, roles.Group); len(others) > 0 {
 			p.Inputs = others
 		}
 		kinds = append(kinds, kind{Problem: p, rows: dated, name: heldout.NewGroup, clock: clock.Reading(p.Inputs, roles.Time, columns.Input{})})

@@ -43,13 +43,14 @@ func (r Roles) constraints() (all []monotone.Constraint) {
 }
 
 // free returns the inputs that any layer may read.
-func (r Roles) free(inputs []columns.Input) []columns.Input {
-	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool { return slices.Contains(r.reserved(), in.Column) })
-}
+func (r Roles) free(inputs []columns.Input) []columns.Input { return without(inputs, r.reserved()) }
 
 // unkeyed returns the inputs that come from neither the time nor the group.
 func (r Roles) unkeyed(inputs []columns.Input) []columns.Input {
-	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool {
-		return slices.Contains(r.Time, in.Column) || slices.Contains(r.Group, in.Column)
-	})
+	return without(inputs, slices.Concat(r.Time, r.Group))
+}
+
+// without returns the inputs that start at none of the given columns.
+func without(inputs []columns.Input, starts []int) []columns.Input {
+	return slices.DeleteFunc(slices.Clone(inputs), func(in columns.Input) bool { return slices.Contains(starts, in.Column) })
 }

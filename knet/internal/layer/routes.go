@@ -55,13 +55,12 @@ func (n *Network) route(row []float64) (*Network, heldout.Kind) {
 // Case returns how a raw row stands to the held-out rows.
 func (n *Network) Case(row []float64) heldout.Case {
 	to, kind := n.route(row)
-	c := heldout.Case{Kind: kind, Stretch: 1}
-	for _, l := range to.Layers {
-		if forecast, ok := l.(*Column); ok && forecast.Record.Kind == ColumnKind { // the last is the best
-			c.Stretch = forecast.Model.Stretch(row)
+	for _, l := range slices.Backward(to.Layers) { // the last form is the best
+		if forecast, ok := l.(*Column); ok && forecast.Record.Kind == ColumnKind {
+			return heldout.Case{Kind: kind, Stretch: forecast.Model.Stretch(row)}
 		}
 	}
-	return c
+	return heldout.Case{Kind: kind, Stretch: 1}
 }
 
 // Answers returns the probabilities, or the target, of the raw rows x, held in s.
