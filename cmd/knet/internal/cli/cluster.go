@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/internal/report"
 )
 
 type clusterFlags struct {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/internal/report"
 )
 
 type cvFlags struct {
@@ -93,30 +93,22 @@ func (a *app) validate(ctx context.Context, source string, t *dataset.Table, o *
 			return outcome{}, err
 		}
 	}
-	columns := foldColumns(v)
 	if f.report != "" {
-		if err := a.reportValidation(ctx, f, source, v, t); err != nil {
+		page, err := a.subject(source, t, &f.options).Validation(ctx, v, f.cv.By)
+		if err == nil {
+			err = a.writeTo(ctx, f.report, page.Write)
+		}
+		if err != nil {
 			return outcome{}, err
 		}
 	}
-	return outcome{o.Label, validationJSON(v, columns), func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), describeValidation(v))
-		printFolds(w, columns, len(v.Folds))
+	return outcome{o.Label, asFlags.ValidationJSON(v), func(w io.Writer) {
+		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), report.DescribeValidation(v))
+		printFolds(w, report.FoldColumns(v), len(v.Folds))
 		printScores(w, v)
 		printDecisions(w, v.Pooled)
 		printListings(w, v.Pooled, f.cv.By)
 	}}, nil
-}
-
-func describeValidation(v *kernelnet.Validation) string {
-	split := string(v.Split)
-	if v.Split == kernelnet.Time && v.Time != "" {
-		split += ", by " + cell.Quote(v.Time)
-	}
-	if v.Groups != "" {
-		split += ", grouped by " + cell.Quote(v.Group)
-	}
-	return fmt.Sprintf("%d rows tested in %s (split %s: %s)", v.Pooled.Rows, cell.Count(len(v.Folds), "fold"), split, v.Describe())
 }
 
 // writeOutOfFold writes a row for each row of the table, empty if no fold tested it.

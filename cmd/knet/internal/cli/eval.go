@@ -100,9 +100,7 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 			return outcome{}, err
 		}
 		a.notes(metrics.Notes)
-		result := scoresJSON(metrics)
-		addVerdict(result, metrics)
-		return outcome{part.Summary().Label, result, func(w io.Writer) {
+		return outcome{part.Summary().Label, asFlags.MetricsJSON(metrics), func(w io.Writer) {
 			fmt.Fprintf(w, "rows\t%d\n", metrics.Rows)
 			printScores(w, &kernelnet.Validation{Pooled: metrics})
 			printConfusion(w, metrics)

@@ -5,16 +5,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
+	"github.com/kernelnet/kernelnet/internal/report"
 )
 
 type fitFlags struct {
@@ -114,7 +115,7 @@ func (a *app) fitted(result fitResult, output string) outcome {
 	a.messages(result.Messages)
 	result.Notes = nil // they follow the reader's, among those of the run
 	return outcome{result.Label, result, func(w io.Writer) {
-		printFacts(w, modelFacts(result.Summary))
+		printFacts(w, report.Facts(result.Summary))
 		fmt.Fprintf(w, "fit time\t%.3g s\nsaved to\t%s\n", result.FitSeconds, printable(output))
 		printLayers(w, result.Summary)
 	}}
@@ -130,7 +131,11 @@ func (a *app) drawFit(ctx context.Context, f *fitFlags, source string, m *kernel
 		return fmt.Errorf("pictures: %w", err)
 	}
 	if f.report != "" {
-		if err := a.reportFit(ctx, f.report, source, m, t, &f.options); err != nil {
+		page, err := a.subject(source, t, &f.options).Fit(ctx, m)
+		if err == nil {
+			err = a.writeTo(ctx, f.report, page.Write)
+		}
+		if err != nil {
 			return fmt.Errorf("report: %w", err)
 		}
 	}
@@ -145,4 +150,10 @@ func (a *app) drawFit(ctx context.Context, f *fitFlags, source string, m *kernel
 		return fmt.Errorf("plot: %w", err)
 	}
 	return nil
+}
+
+// subject starts the report of a fit or a validation.
+func (a *app) subject(source string, t *dataset.Table, o *kernelnet.Options) report.Subject {
+	a.progress("drawing the report", 0, 0)
+	return report.Subject{Source: filepath.Base(source), Table: t, Options: o, Wording: asFlags}
 }

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/internal/front/table"
+	"github.com/kernelnet/kernelnet/internal/report"
 	"github.com/kernelnet/kernelnet/tablestat"
 )
 

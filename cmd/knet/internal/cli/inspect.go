@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
-	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/report"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
@@ -47,7 +45,7 @@ column's importance.`,
 func inspection(s kernelnet.Summary, top int) outcome {
 	s.Notes = allWorded(s.Messages)
 	return outcome{s.Label, s, func(w io.Writer) {
-		printFacts(w, modelFacts(s))
+		printFacts(w, report.Facts(s))
 		printLayers(w, s)
 		printEasierLayers(w, s)
 		printInteractions(w, s.Terms, top)
@@ -61,83 +59,10 @@ func inspection(s kernelnet.Summary, top int) outcome {
 	}}
 }
 
-func modelFacts(s kernelnet.Summary) []report.Fact {
-	var facts []report.Fact
-	add := func(name, value string) { facts = append(facts, report.Fact{Name: name, Value: value}) }
-	add("method", string(s.Method))
-	if s.Task != "" {
-		add("task", s.Task)
-	} else if s.Classes != nil {
-		add("predicts", fmt.Sprintf("%s, of %d classes: %s", s.Label, len(s.Classes), cell.List(s.Classes)))
-	} else {
-		add("predicts", s.Label+", a number")
-	}
-	add("from", cell.Count(len(s.Columns), "column")+": "+cell.List(s.Columns))
-	if s.Loss != "" {
-		add("loss", s.Loss)
-	}
-	if s.Quantiles != nil && s.Layers != nil { // ridge has its one among its values
-		add("quantiles", strings.Trim(fmt.Sprint(s.Quantiles), "[]"))
-	}
-	moved := "the prediction"
-	if s.Positive != "" {
-		moved = "the chance of " + cell.Quote(s.Positive)
-	}
-	if s.Increasing != nil {
-		add("increasing", moved+" never falls with "+cell.List(s.Increasing))
-	}
-	if s.Decreasing != nil {
-		add("decreasing", moved+" never rises with "+cell.List(s.Decreasing))
-	}
-	if s.Exposure != "" {
-		add("exposure", s.Exposure)
-	}
-	if s.Time != "" {
-		add("time", s.Time)
-	}
-	if s.Group != "" {
-		add("group", s.Group)
-	}
-	if s.Rows > 0 {
-		add("trained on", cell.Count(s.Rows, "row"))
-	}
-	if s.Layers != nil {
-		add("layers", fmt.Sprintf("%d (stopped by: %s)", len(s.Layers), s.Stop))
-	}
-	if s.Kernel != "" {
-		add("kernel", readableKernel(s.Kernel, s.Values["period"]))
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Values)) {
-		add(strings.ReplaceAll(name, "_", " "), strconv.FormatFloat(s.Values[name], 'g', 7, 64))
-	}
-	return facts
-}
-
 func printFacts(w io.Writer, facts []report.Fact) {
 	for _, fact := range facts {
 		fmt.Fprintf(w, "%s\t%s\n", fact.Name, printable(fact.Value))
 	}
-}
-
-// scoreName says what a layer's Score measures.
-func scoreName(s kernelnet.Summary) string {
-	var how kernelnet.Judging // that of older models
-	if s.HeldOut != nil {
-		how = s.HeldOut[0].Judging
-	}
-	return scoreOn(s, how)
-}
-
-func scoreOn(s kernelnet.Summary, how kernelnet.Judging) string {
-	switch {
-	case s.Method == kernelnet.KNetPaper:
-		return "training accuracy"
-	case s.Loss != "":
-		return "loss explained on " + how.Describe()
-	case s.Classes == nil:
-		return "R² on " + how.Describe()
-	}
-	return "accuracy on " + how.Describe()
 }
 
 // printHeldOut sets the kinds of held-out row side by side.
@@ -154,10 +79,10 @@ func printHeldOut(w io.Writer, held []kernelnet.HeldOutScores, loss string) {
 	}
 	line("\nheld out", kernelnet.HeldOutScores.Describe)
 	line("rows", func(kind kernelnet.HeldOutScores) string { return strconv.Itoa(kind.Rows) })
-	for _, f := range slices.Concat(scores(&kernelnet.Metrics{Classes: []string{}, HasLogLoss: true}), scores(&kernelnet.Metrics{Loss: loss})) {
-		if value, ok := held[0].Scores[f.key]; ok {
-			f.value = value
-			line(f.name, func(kind kernelnet.HeldOutScores) string { return f.text(kind.Scores[f.key]) })
+	for _, f := range slices.Concat(report.Figures(&kernelnet.Metrics{Classes: []string{}, HasLogLoss: true}), report.Figures(&kernelnet.Metrics{Loss: loss})) {
+		if value, ok := held[0].Scores[f.Key]; ok {
+			f.Value = value
+			line(f.Name, func(kind kernelnet.HeldOutScores) string { return f.Text(kind.Scores[f.Key]) })
 		}
 	}
 }
@@ -172,7 +97,7 @@ func printLayers(w io.Writer, s kernelnet.Summary) {
 	} else if s.Easier != nil {
 		fmt.Fprintln(w, "the network for later rows:")
 	}
-	printLayerTable(w, s, s.Layers, scoreName(s))
+	printLayerTable(w, s, s.Layers, report.ScoreName(s))
 }
 
 // printEasierLayers shows the networks that answer the other kinds of row.
@@ -191,7 +116,7 @@ func printEasierLayers(w io.Writer, s kernelnet.Summary) {
 			rows = slices.Insert(rows, 1, "of known groups")
 		}
 		fmt.Fprintf(w, "\nthe network for %s:\n", strings.Join(rows, " "))
-		printLayerTable(w, s, n.Layers, scoreOn(s, how))
+		printLayerTable(w, s, n.Layers, report.ScoreOn(s, how))
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/report"
 	"github.com/kernelnet/kernelnet/svm"
 )
 
@@ -70,7 +71,7 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 		return err
 	}
 	return a.result(m.Summary(), func(w io.Writer) {
-		printFacts(w, modelFacts(m.Summary()))
+		printFacts(w, report.Facts(m.Summary()))
 		fmt.Fprintf(w, "saved to\t%s\n", printable(f.output))
 	})
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -21,6 +20,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/internal/front/survey"
 	"github.com/kernelnet/kernelnet/internal/front/table"
+	"github.com/kernelnet/kernelnet/internal/report"
 	"github.com/kernelnet/kernelnet/tablestat"
 )
 

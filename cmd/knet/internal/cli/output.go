@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/plot"
 
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
+	"github.com/kernelnet/kernelnet/internal/report"
 )
 
 // result prints v as JSON under --json, and otherwise what text writes, with

@@ -8,13 +8,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
+	"github.com/kernelnet/kernelnet/internal/report"
 	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelnet/kernelnet/cmd/knet/internal/report"
+	"github.com/kernelnet/kernelnet/internal/report"
 	"github.com/kernelnet/kernelnet/tablestat"
 )
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/front/option"
+	"github.com/kernelnet/kernelnet/internal/report"
 )
 
 // otherNames holds the fit's names for those options of the methods that it renames.
@@ -19,9 +20,6 @@ func flagOf(o fault.Option) string {
 // worded returns a message of the library for someone at the command line.
 func worded(m fault.Message) string { return m.Reword(flagOf) }
 
-func allWorded(messages []fault.Message) (texts []string) {
-	for _, m := range messages {
-		texts = append(texts, worded(m))
-	}
-	return texts
-}
+var asFlags = report.Wording(flagOf)
+
+func allWorded(messages []fault.Message) []string { return asFlags.All(messages) }

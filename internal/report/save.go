@@ -1,4 +1,5 @@
-// Package report draws the program's plots and its HTML report.
+// Package report presents a model and its scores, as figures, JSON, plots and an HTML page, for
+// the program and for Python.
 package report
 
 import (

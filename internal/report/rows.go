@@ -9,16 +9,14 @@ import (
 	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
-// OnTrainingRows returns the predictions and the scores of m on the rows that it was fitted to.
-func OnTrainingRows(
-	ctx context.Context, m *kernelnet.Model, t *dataset.Table, weight string,
-) (*kernelnet.Validation, error) {
-	rows, truth, err := usableRows(m, t, weight)
+// predicted returns the predictions and the scores of m on the labelled rows of t.
+func predicted(ctx context.Context, m *kernelnet.Model, t *dataset.Table, o *kernelnet.EvalOptions) (*kernelnet.Validation, error) {
+	rows, truth, err := usableRows(m, t, o.Weight)
 	if err != nil {
 		return nil, err
 	}
 	v := &kernelnet.Validation{Truth: truth, Weights: rows.Weights}
-	if v.Pooled, err = m.EvaluateWith(ctx, t, &kernelnet.EvalOptions{Weight: weight}); err == nil {
+	if v.Pooled, err = m.EvaluateWith(ctx, t, o); err == nil {
 		v.Predictions, err = m.Predict(ctx, rows.Table, nil)
 	}
 	return v, err

@@ -48,6 +48,8 @@ type Page struct {
 	Details []Fact
 	Notes   []string
 
+	Wording Wording
+
 	shapes  []shape
 	classes []string // of the model that the shapes are of
 }

@@ -40,7 +40,7 @@ func (page *Page) findLeaks(s kernelnet.Summary, t *dataset.Table, target *datas
 	}
 	if page.Leaks = leaks != nil; page.Leaks {
 		page.Warnings = append(page.Warnings, "likely leak: the label can be read from "+cell.List(leaks)+" alone, "+
-			"as from a copy or a recoding of it; leave out with --ignore what will not be known when you predict")
+			"as from a copy or a recoding of it; leave out with "+page.Wording.Option("Ignore")+" what will not be known when you predict")
 	}
 }
 
