@@ -16,6 +16,8 @@ const (
 	blockDepth = 256
 	// blockRows is how many rows of a transposed A are straightened at once.
 	blockRows = 64
+	// keptRows is the most that are straightened only once for all the blocks of B.
+	keptRows = 2048
 	// fewRows is the most rows of A for which packing B does not pay.
 	fewRows = 16
 	// smallValues is the size of a B that stays in the first-level cache as it is.
@@ -182,6 +184,13 @@ func (p *packer[T]) multiply(tA, tB blas.Transpose, alpha T, a, b blocked.Matrix
 	span := c.Cols
 	if span*depth > values {
 		span = evenly(span, values/depth/width*width, width)
+	}
+	if tA != blas.NoTrans && pack && span < c.Cols && m <= keptRows {
+		for q := 0; q < k; q, beta = q+depth, 1 {
+			end := min(q+depth, k)
+			p.multiply(blas.NoTrans, tB, alpha, rowsOf(&p.a, tA, a.OpCols(tA, q, end)), b.OpRows(tB, q, end), beta, c, lower)
+		}
+		return
 	}
 
 	for j := 0; j < c.Cols; j += span {

@@ -104,8 +104,9 @@ func (be Backend) factor(a Dense) bool {
 	if n <= ks.FactorSize {
 		return ks.Factor(a) && finiteDiagonal(a)
 	}
-	// A narrow panel leaves most of the work to the update, the faster kernel.
-	const widestPanel = 16 * panelAlign
+	// A narrow panel leaves most of the work to the update, the faster kernel, and this one
+	// is shallow enough for that to pass over the rest only once.
+	const widestPanel = 10 * panelAlign
 	h := min(half(n), widestPanel)
 	corner, panel, rest := a.Slice(0, h, 0, h), a.Slice(h, n, 0, h), a.Slice(h, n, h, n)
 	if !be.factor(corner) {

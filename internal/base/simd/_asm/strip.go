@@ -18,6 +18,7 @@ type strip struct {
 	squares bool // sum (a − b)² and overwrite C, instead of a·b scaled into C
 
 	n, aRow, aRow3, aStep, bStep, b, c Register
+	below                              Register // from A to the row that is fetched next
 }
 
 func product(s isa) {
@@ -44,6 +45,8 @@ func (s strip) emit(heights []int) {
 	s.n, s.b, s.c = integer("n"), integer("b"), integer("c")
 	s.aRow, s.aStep, s.bStep, s.aRow3 = s.stride("aRow"), s.stride("aStep"), s.stride("bStep"), GP64()
 	LEAQ(Mem{Base: s.aRow, Index: s.aRow, Scale: 2}, s.aRow3)
+	s.below = GP64()
+	IMUL3Q(U32(heights[0]), s.aRow, s.below)
 	for _, rows := range heights {
 		other := newLabel("shorter")
 		CMPQ(argument("rows"), U8(rows))
@@ -81,7 +84,8 @@ func (s strip) element() Register     { return s.register(panelVectors) }
 func (s strip) sum(r, v int) Register { return s.register(panelVectors + 1 + r*panelVectors + v) }
 
 // tile computes rows × vectors of C, the last vector under the mask. The main
-// tile has a second, unrolled loop for contiguous A and packed B.
+// tile has a second, unrolled loop for contiguous A and packed B. That also fetches
+// one row of the next strip, which would otherwise start by waiting for memory.
 func (s strip) tile(rows, vectors int, mask Op, main bool) {
 	masks := make([]Op, vectors)
 	masks[vectors-1] = mask
@@ -119,8 +123,10 @@ func (s strip) tile(rows, vectors int, mask Op, main bool) {
 				}
 				s.step(rows, masks, as, u*s.size, Mem{Base: b, Disp: u * packed})
 			}
+			PREFETCHT1(Mem{Base: as[0], Index: s.below, Scale: 1})
 			advance(U32(unroll*s.size), U32(unroll*packed))
 		})
+		ADDQ(s.aRow, s.below)
 		Label(strided)
 	}
 	countDown(k, 1, func() {
