@@ -47,6 +47,9 @@ func TestTilesOfIntegersAreExactAndStayInBounds(t *testing.T) {
 			checkProducts[float64](t, l)
 			checkProducts[float32](t, l)
 			checkTiles(t, l, SquaredDistances, func(a, b float64) float64 { return (a - b) * (a - b) }, 0)
+			if l != NEON {
+				checkTiles(t, l, SquaredDistances, func(a, b float32) float32 { return (a - b) * (a - b) }, 0)
+			}
 		})
 	}
 }

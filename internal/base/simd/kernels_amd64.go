@@ -50,10 +50,31 @@ func product64AVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *f
 func product32AVX2(rows int, n int, k int, a *float32, aRow int, aStep int, b *float32, bStep int, bPanel int, c *float32, cRow int, alpha float32, beta float32)
 
 //go:noescape
-func distancesAVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int)
+func distances64AVX2(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int)
+
+//go:noescape
+func distances32AVX2(rows int, n int, k int, a *float32, aRow int, aStep int, b *float32, bStep int, bPanel int, c *float32, cRow int)
 
 //go:noescape
 func packAVX2(dst *byte, src *byte, stride int, k int, words int)
+
+//go:noescape
+func profile64AVX2(x *float64, n int, terms *float64, gaussian bool)
+
+//go:noescape
+func secants64AVX2(dst *float64, from *float64, to *float64, n int, terms *float64, gaussian bool)
+
+//go:noescape
+func weigh64AVX2(dst *float64, x *float64, weights *float64, n int) float64
+
+//go:noescape
+func profile32AVX2(x *float32, n int, terms *float32, gaussian bool)
+
+//go:noescape
+func secants32AVX2(dst *float32, from *float32, to *float32, n int, terms *float32, gaussian bool)
+
+//go:noescape
+func weigh32AVX2(dst *float32, x *float32, weights *float32, n int) float32
 
 //go:noescape
 func axpyAVX512(alpha float64, x []float64, y []float64)
@@ -101,10 +122,31 @@ func product64AVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b 
 func product32AVX512(rows int, n int, k int, a *float32, aRow int, aStep int, b *float32, bStep int, bPanel int, c *float32, cRow int, alpha float32, beta float32)
 
 //go:noescape
-func distancesAVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int)
+func distances64AVX512(rows int, n int, k int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int)
+
+//go:noescape
+func distances32AVX512(rows int, n int, k int, a *float32, aRow int, aStep int, b *float32, bStep int, bPanel int, c *float32, cRow int)
 
 //go:noescape
 func packAVX512(dst *byte, src *byte, stride int, k int, words int)
+
+//go:noescape
+func profile64AVX512(x *float64, n int, terms *float64, gaussian bool)
+
+//go:noescape
+func secants64AVX512(dst *float64, from *float64, to *float64, n int, terms *float64, gaussian bool)
+
+//go:noescape
+func weigh64AVX512(dst *float64, x *float64, weights *float64, n int) float64
+
+//go:noescape
+func profile32AVX512(x *float32, n int, terms *float32, gaussian bool)
+
+//go:noescape
+func secants32AVX512(dst *float32, from *float32, to *float32, n int, terms *float32, gaussian bool)
+
+//go:noescape
+func weigh32AVX512(dst *float32, x *float32, weights *float32, n int) float32
 
 //go:noescape
 func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, rows int, n int)

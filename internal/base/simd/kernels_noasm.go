@@ -40,11 +40,27 @@ func product32AVX2(rows, n, k int, a *float32, aRow, aStep int, b *float32, bSte
 	panic(noAssembly)
 }
 
-func distancesAVX2(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int) {
+func distances64AVX2(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int) {
+	panic(noAssembly)
+}
+
+func distances32AVX2(rows, n, k int, a *float32, aRow, aStep int, b *float32, bStep, bPanel int, c *float32, cRow int) {
 	panic(noAssembly)
 }
 
 func packAVX2(dst, src *byte, stride, k, words int) { panic(noAssembly) }
+
+func profile64AVX2(x *float64, n int, terms *float64, gaussian bool) { panic(noAssembly) }
+
+func secants64AVX2(dst, from, to *float64, n int, terms *float64, gaussian bool) { panic(noAssembly) }
+
+func weigh64AVX2(dst, x, weights *float64, n int) float64 { panic(noAssembly) }
+
+func profile32AVX2(x *float32, n int, terms *float32, gaussian bool) { panic(noAssembly) }
+
+func secants32AVX2(dst, from, to *float32, n int, terms *float32, gaussian bool) { panic(noAssembly) }
+
+func weigh32AVX2(dst, x, weights *float32, n int) float32 { panic(noAssembly) }
 
 func axpyAVX512(alpha float64, x, y []float64) { panic(noAssembly) }
 
@@ -82,11 +98,27 @@ func product32AVX512(rows, n, k int, a *float32, aRow, aStep int, b *float32, bS
 	panic(noAssembly)
 }
 
-func distancesAVX512(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int) {
+func distances64AVX512(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int) {
+	panic(noAssembly)
+}
+
+func distances32AVX512(rows, n, k int, a *float32, aRow, aStep int, b *float32, bStep, bPanel int, c *float32, cRow int) {
 	panic(noAssembly)
 }
 
 func packAVX512(dst, src *byte, stride, k, words int) { panic(noAssembly) }
+
+func profile64AVX512(x *float64, n int, terms *float64, gaussian bool) { panic(noAssembly) }
+
+func secants64AVX512(dst, from, to *float64, n int, terms *float64, gaussian bool) { panic(noAssembly) }
+
+func weigh64AVX512(dst, x, weights *float64, n int) float64 { panic(noAssembly) }
+
+func profile32AVX512(x *float32, n int, terms *float32, gaussian bool) { panic(noAssembly) }
+
+func secants32AVX512(dst, from, to *float32, n int, terms *float32, gaussian bool) { panic(noAssembly) }
+
+func weigh32AVX512(dst, x, weights *float32, n int) float32 { panic(noAssembly) }
 
 func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow, rows, n int) { panic(noAssembly) }
 

@@ -110,33 +110,42 @@ func (b *Block[T]) Product(alpha, beta T) {
 }
 
 // SquaredDistances computes C(i, j) = Σₚ (A(i, p) − B(p, j))², for contiguous
-// rows of A and packed B.
-func SquaredDistances(b *Block[float64]) {
+// rows of A and packed B. NEON has it only in double precision.
+func SquaredDistances[T Float](b *Block[T]) {
 	b.mustFit()
-	for i, rows := 0, 1; i < b.M; i += rows {
+	tallest := 4
+	if b.Level == AVX2 {
+		tallest = 2
+	}
+	for i, rows := 0, 0; i < b.M; i += rows {
+		rows = height(b.M-i, tallest)
 		a, c := b.A[i*b.ARow:], b.C[i*b.CRow:]
-		switch b.Level {
-		case AVX512:
-			rows = height(b.M-i, 4)
-			distancesAVX512(rows, b.N, b.K, &a[0], b.ARow, 1, &b.B[0], b.BStep, b.BPanel, &c[0], b.CRow)
-		case AVX2:
-			rows = height(b.M-i, 2)
-			distancesAVX2(rows, b.N, b.K, &a[0], b.ARow, 1, &b.B[0], b.BStep, b.BPanel, &c[0], b.CRow)
-		case NEON:
-			rows = height(b.M-i, 4)
-			distancesNEON(rows, b.N, b.K, &a[0], b.ARow, 1, &b.B[0], b.BStep, b.BPanel, &c[0], b.CRow)
+		switch double := SizeOf[T]() == 8; {
+		case b.Level == AVX512 && double:
+			distances64AVX512(rows, b.N, b.K, as[float64](a), b.ARow, 1, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow)
+		case b.Level == AVX512:
+			distances32AVX512(rows, b.N, b.K, as[float32](a), b.ARow, 1, as[float32](b.B), b.BStep, b.BPanel, as[float32](c), b.CRow)
+		case b.Level == AVX2 && double:
+			distances64AVX2(rows, b.N, b.K, as[float64](a), b.ARow, 1, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow)
+		case b.Level == AVX2:
+			distances32AVX2(rows, b.N, b.K, as[float32](a), b.ARow, 1, as[float32](b.B), b.BStep, b.BPanel, as[float32](c), b.CRow)
+		case b.Level == NEON && double:
+			distancesNEON(rows, b.N, b.K, as[float64](a), b.ARow, 1, as[float64](b.B), b.BStep, b.BPanel, as[float64](c), b.CRow)
+		case b.Level == NEON:
+			panic("simd: no distances in single precision")
 		default:
+			rows = 1
 			distancesPortable(c[:b.N], a[:b.K], b.B, b.BPanel)
 		}
 	}
 }
 
 // distancesPortable takes points in pairs, to overlap their chains of additions.
-func distancesPortable(dst, x, points []float64, stride int) {
+func distancesPortable[T Float](dst, x, points []T, stride int) {
 	for j := 0; j < len(dst); j += 2 {
 		next := min(j+1, len(dst)-1)
 		y, z := points[j*stride:][:len(x)], points[next*stride:][:len(x)]
-		var toY, toZ float64
+		var toY, toZ T
 		for p, v := range x {
 			toY += (v - y[p]) * (v - y[p])
 			toZ += (v - z[p]) * (v - z[p])

@@ -215,7 +215,7 @@ type span struct {
 }
 
 func (p span) at(slice Register, i int) Mem {
-	return Mem{Base: slice, Index: p.index, Scale: 8, Disp: i * p.bytes}
+	return Mem{Base: slice, Index: p.index, Scale: uint8(p.size), Disp: i * p.bytes}
 }
 
 func (p span) read(slice Register) []VecVirtual {

@@ -34,7 +34,10 @@ func main() {
 		product(s)
 		product(s.inSingle())
 		distances(s)
+		distances(s.inSingle())
 		pack(s.inSingle())
+		radial(s)
+		radial(s.inSingle())
 	}
 	transpose64()
 	transpose32()

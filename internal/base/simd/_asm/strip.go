@@ -33,7 +33,8 @@ func product(s isa) {
 }
 
 func distances(s isa) {
-	s.function("distances", "func(rows, n, k int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, c *float64, cRow int)")
+	s.function(fmt.Sprint("distances", 8*s.size), fmt.Sprintf(
+		"func(rows, n, k int, a *%[1]s, aRow, aStep int, b *%[1]s, bStep, bPanel int, c *%[1]s, cRow int)", pick(s, "float64", "float32")))
 	heights := []int{4, 2, 1}
 	if !s.wide() {
 		heights = heights[1:]
@@ -162,7 +163,7 @@ func (s strip) step(rows int, masks []Op, as []Register, offset int, b Mem) {
 			x, y := s.element(), s.register(v)
 			if s.squares {
 				difference := s.sum(rows, v)
-				VSUBPD(x, y, difference)
+				pick(s.isa, VSUBPD, VSUBPS)(x, y, difference)
 				x, y = difference, difference
 			}
 			pick(s.isa, VFMADD231PD, VFMADD231PS)(x, y, s.sum(r, v))
