@@ -1,6 +1,6 @@
 // Package auto picks the backend at start-up.
 //
-// The build tag decides what is compiled in and the processor decides what
+// The build tag decides the backend, and the processor decides which of its code
 // runs. The environment variables KNET_BACKEND (auto, pure or netlib) and
 // KNET_SIMD (auto, portable, avx2, avx512 or neon) override the choice.
 package auto
@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/klauspost/cpuid/v2"
@@ -29,9 +27,13 @@ type Choice struct {
 	CPU      string // the processor's name
 	BLASCore string // the kernels that OpenBLAS chose; empty without the netlib tag
 	BLASNote string // says so if those are older than the processor
+
+	// What the netlib backend gives to OpenBLAS, and to the code that it shares with the pure one.
+	BLASWork, SharedWork string
 }
 
-// Default returns the fastest backend in this binary, on GOMAXPROCS threads.
+// Default returns the netlib backend if it is in this binary, or else the pure one,
+// on GOMAXPROCS threads.
 func Default() backend.Backend {
 	if Explain().Backend == "netlib" {
 		return newNetlib()
@@ -75,12 +77,12 @@ func Available() []backend.Backend {
 func Explain() Choice { return choice() }
 
 var choice = sync.OnceValue(func() Choice {
-	c := Choice{SIMD: simd.Current().String(), CPU: cpuid.CPU.BrandName, BLASCore: blasCore()}
+	c := Choice{SIMD: simd.Current().String(), CPU: cpuid.CPU.BrandName}
 	if c.CPU == "" {
 		c.CPU = runtime.GOARCH
 	}
-	c.Backend, c.Reason = choose(os.Getenv("KNET_BACKEND"), c.BLASCore, simd.Current())
-	c.BLASNote = staleKernels(c.BLASCore, simd.Current())
+	c.Backend, c.Reason = choose(os.Getenv("KNET_BACKEND"), hasNetlib)
+	c.describeBLAS()
 	if note := simd.Note(); note != "" {
 		c.Reason += "; " + note
 	}
@@ -100,41 +102,17 @@ func checkName(name string, hasNetlib bool) error {
 	return check.Optionf("there is no backend %q; use auto, pure or netlib", name)
 }
 
-// choose picks a backend from the user's wish, OpenBLAS's kernels (empty if it
-// is not linked) and the level of the pure backend's own.
-func choose(wish, core string, level simd.Level) (name, reason string) {
-	if err := checkName(wish, core != ""); err != nil {
-		name, reason = choose("", core, level)
+// choose picks a backend from the user's wish and the build.
+func choose(wish string, hasNetlib bool) (name, reason string) {
+	if err := checkName(wish, hasNetlib); err != nil {
+		name, reason = choose("", hasNetlib)
 		return name, fmt.Sprintf("%s; KNET_BACKEND is ignored: %v", reason, err)
 	}
 	switch {
 	case wish == "pure" || wish == "netlib":
 		return wish, "KNET_BACKEND asks for it"
-	case core == "":
-		return "pure", "built without -tags netlib"
-	case level == simd.AVX2 || level == simd.AVX512:
-		// OpenBLAS draws level on large products, but it packs the operands of thin ones,
-		// and is far slower at factorisations of up to a few thousand rows.
-		return "pure", fmt.Sprintf("with %v, fits are faster on the pure backend than on OpenBLAS", level)
+	case hasNetlib:
+		return "netlib", "built with -tags netlib"
 	}
-	return "netlib", "built with -tags netlib, and the pure backend is not known to be faster on this processor"
+	return "pure", "built without -tags netlib"
 }
-
-// staleKernels warns of an OpenBLAS that does not know the processor.
-func staleKernels(core string, level simd.Level) string {
-	if !slices.Contains(coresWithout[level], strings.ToLower(core)) {
-		return ""
-	}
-	return fmt.Sprintf("OpenBLAS's %s kernels do not use this processor's %v; for the netlib backend, set OPENBLAS_CORETYPE=%s",
-		core, level, map[simd.Level]string{simd.AVX2: "Haswell", simd.AVX512: "SkylakeX"}[level])
-}
-
-// coresWithout lists, for each vector level, the OpenBLAS kernels that do not use
-// it. Other names come from newer releases or other processors, and are trusted.
-var coresWithout = map[simd.Level][]string{
-	simd.AVX2:   beforeAVX2,
-	simd.AVX512: append([]string{"haswell", "zen", "excavator"}, beforeAVX2...),
-}
-
-var beforeAVX2 = strings.Fields(`unknown generic katmai coppermine northwood prescott banias atom core2 penryn
-	dunnington nehalem sandybridge athlon opteron opteron_sse3 barcelona nano bobcat bulldozer piledriver steamroller`)

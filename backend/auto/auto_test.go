@@ -7,44 +7,24 @@ import (
 	"testing"
 
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/base/simd"
 )
 
 func TestChoose(t *testing.T) {
 	for _, c := range []struct {
-		wish, core   string
-		level        simd.Level
+		wish         string
+		hasNetlib    bool
 		want, reason string
 	}{
-		{"", "", simd.AVX512, "pure", "without -tags netlib"},
-		{"auto", "SkylakeX", simd.AVX512, "pure", "avx512"},
-		{"", "Zen", simd.AVX2, "pure", "avx2"},
-		{"", "Prescott", simd.AVX2, "pure", "avx2"},
-		{"", "neoversen1", simd.NEON, "netlib", "with -tags netlib"},
-		{"", "Prescott", simd.Portable, "netlib", "with -tags netlib"},
-		{"pure", "SkylakeX", simd.AVX512, "pure", "KNET_BACKEND"},
-		{"netlib", "Prescott", simd.AVX512, "netlib", "KNET_BACKEND"},
-		{"netlib", "", simd.AVX2, "pure", "not in this binary"},
-		{"cuda", "Haswell", simd.Portable, "netlib", `no backend "cuda"`},
+		{"", false, "pure", "without -tags netlib"},
+		{"", true, "netlib", "with -tags netlib"},
+		{"auto", true, "netlib", "with -tags netlib"},
+		{"pure", true, "pure", "KNET_BACKEND"},
+		{"netlib", true, "netlib", "KNET_BACKEND"},
+		{"netlib", false, "pure", "not in this binary"},
+		{"cuda", true, "netlib", `no backend "cuda"`},
 	} {
-		if got, reason := choose(c.wish, c.core, c.level); got != c.want || !strings.Contains(reason, c.reason) {
-			t.Errorf("choose(%q, %q, %v) = %s, %q", c.wish, c.core, c.level, got, reason)
-		}
-	}
-}
-
-func TestStaleKernels(t *testing.T) {
-	for _, c := range []struct {
-		core   string
-		level  simd.Level
-		remedy string
-	}{
-		{"Prescott", simd.AVX2, "Haswell"}, {"HASWELL", simd.AVX512, "SkylakeX"},
-		{"Zen", simd.AVX2, ""}, {"Prescott", simd.Portable, ""}, {"", simd.AVX512, ""},
-	} {
-		note := staleKernels(c.core, c.level)
-		if _, got, _ := strings.Cut(note, "OPENBLAS_CORETYPE="); got != c.remedy || (note == "") != (got == "") {
-			t.Errorf("%q at %v: %q", c.core, c.level, note)
+		if got, reason := choose(c.wish, c.hasNetlib); got != c.want || !strings.Contains(reason, c.reason) {
+			t.Errorf("choose(%q, %v) = %s, %q", c.wish, c.hasNetlib, got, reason)
 		}
 	}
 }

@@ -10,4 +10,8 @@ import (
 const hasNetlib = true
 
 func newNetlib() backend.Backend { return backend_netlib.New() }
-func blasCore() string           { return backend_netlib.Core() }
+
+func (c *Choice) describeBLAS() {
+	c.BLASCore, c.BLASNote = backend_netlib.Core(), backend_netlib.Warning()
+	c.BLASWork, c.SharedWork = backend_netlib.Work()
+}

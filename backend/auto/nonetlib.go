@@ -7,4 +7,4 @@ import "github.com/kernelnet/kernelnet/backend"
 const hasNetlib = false
 
 func newNetlib() backend.Backend { return nil }
-func blasCore() string           { return "" }
+func (*Choice) describeBLAS()    {}

@@ -3,14 +3,11 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/backend"
-	"github.com/kernelnet/kernelnet/backend/auto"
-	"github.com/kernelnet/kernelnet/bench/internal/sets"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
@@ -19,38 +16,6 @@ func (p program) timeFit(be backend.Backend, flags string, peak *float64) timing
 	seconds := p.run(be, "fit train.npy -o model "+flags, peak).FitSeconds
 	scores := p.run(be, "eval model test.npy", nil)
 	return timing{Seconds: seconds, Answer: []float64{cmp.Or(scores.RMSE, 1-scores.Accuracy)}}
-}
-
-func joined(x *mat.Dense, y []float64) *mat.Dense {
-	var rows mat.Dense
-	rows.Augment(x, column(y))
-	return &rows
-}
-
-// builds compares the program with and without -tags netlib, each left to choose its backend.
-func builds(s *suite) {
-	if len(auto.Available()) == 1 {
-		check(fmt.Errorf("the netlib build: %w; run with -tags netlib", fs.ErrNotExist))
-	}
-	programs := []program{s.build(false), s.build(true)}
-	letter, face := s.fold("classes", "letter"), s.fold("paper", "face")
-	for _, fit := range []struct {
-		title, flags string
-		rows         *mat.Dense
-		rounds       int // shorter fits are noisier
-	}{
-		{"`knet` fit, letter", "--task classify", joined(letter.X, numbers(letter.Labels)), 2},
-		{"`knet-paper` fit, face", "--task classify --method knet-paper", joined(face.X, numbers(face.Labels)), 15},
-		{"SVM fit, letter", "--task classify --method svm --kernel gaussian(sigma=2.83) --C 10", joined(letter.X, numbers(letter.Labels)), 10},
-		{"exact kernel ridge", "--method ridge --kernel gaussian(sigma=2) --lambda 0.1", joined(sets.Waves(s.size(5000, 200), 1)), 10},
-		{"optimised GP", "--method gp --kernel gaussian", joined(sets.Waves(s.size(1000, 150), 1)), 10},
-	} {
-		s.save(inputs{"train": fit.rows, "test": mat.DenseCopyOf(fit.rows.Slice(0, 100, 0, fit.rows.RawMatrix().Cols))})
-		timings := inTurns(s.size(fit.rounds, 1), []string{"default build", "netlib build"}, func(side int) timing {
-			return programs[side].timeFit(nil, fit.flags, nil)
-		})
-		s.compare(fit.title, timings[:1], timings[1], sameLoss)
-	}
 }
 
 // growth compares each backend's time on n rows with its time on 10n.

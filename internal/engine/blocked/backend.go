@@ -19,6 +19,9 @@ type Backend struct {
 // New returns the backend of ks on GOMAXPROCS threads.
 func New(ks *Kernels) backend.Backend { return Backend{kernels: ks}.WithThreads(0) }
 
+// KernelsOf returns a copy of the kernels of a backend from [New].
+func KernelsOf(be backend.Backend) Kernels { return *be.(Backend).kernels }
+
 func (be Backend) Name() string { return be.kernels.Name }
 func (be Backend) Threads() int { return be.threads }
 

@@ -13,16 +13,18 @@ import (
 )
 
 type infoResult struct {
-	Backend   string   `json:"backend"`
-	Reason    string   `json:"reason"`
-	Available []string `json:"available"`
-	BLASCore  string   `json:"blas_core,omitempty"`
-	BLASNote  string   `json:"blas_note,omitempty"`
-	SIMD      string   `json:"simd"`
-	CPU       string   `json:"cpu"`
-	Threads   int      `json:"threads"`
-	MaxMemory int64    `json:"max_memory"`
-	Version   string   `json:"version"`
+	Backend    string   `json:"backend"`
+	Reason     string   `json:"reason"`
+	Available  []string `json:"available"`
+	BLASCore   string   `json:"blas_core,omitempty"`
+	BLASNote   string   `json:"blas_note,omitempty"`
+	BLASWork   string   `json:"blas_work,omitempty"`
+	SharedWork string   `json:"shared_work,omitempty"`
+	SIMD       string   `json:"simd"`
+	CPU        string   `json:"cpu"`
+	Threads    int      `json:"threads"`
+	MaxMemory  int64    `json:"max_memory"`
+	Version    string   `json:"version"`
 }
 
 func (a *app) infoCommand() *cobra.Command {
@@ -48,6 +50,9 @@ func (a *app) info() infoResult {
 	if a.backendName != "auto" {
 		info.Reason = "--backend asked for it"
 	}
+	if info.Backend == "netlib" {
+		info.BLASWork, info.SharedWork = chosen.BLASWork, chosen.SharedWork
+	}
 	for _, be := range auto.Available() {
 		info.Available = append(info.Available, be.Name())
 	}
@@ -60,6 +65,10 @@ func (r infoResult) print(w io.Writer) {
 	fmt.Fprintf(w, "compiled in\t%s\n", strings.Join(r.Available, ", "))
 	if r.BLASCore != "" {
 		fmt.Fprintf(w, "OpenBLAS kernels\t%s\n", r.BLASCore)
+	}
+	if r.BLASWork != "" {
+		fmt.Fprintf(w, "OpenBLAS does\t%s\n", r.BLASWork)
+		fmt.Fprintf(w, "shared code does\t%s\n", r.SharedWork)
 	}
 	if r.BLASNote != "" {
 		fmt.Fprintf(w, "warning\t%s\n", r.BLASNote)
