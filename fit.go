@@ -140,7 +140,7 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, m.time, j.opts.Seed, j.opts.Backend); len(fitted.HeldOut.Rows) > 0 {
 			m.useHeldOut(fitted.HeldOut, view, m.exposures(x), rows, j.opts.Seed)
 		} else if m.method == GP && m.classes == nil {
-			if err := m.learnProcessIntervals(ctx, view, rows, p.GP); err != nil {
+			if err := m.learnProcessIntervals(ctx, view, rows, method, *p); err != nil {
 				return nil, err
 			}
 		}

@@ -10,23 +10,30 @@ import (
 	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/score"
 	"github.com/kernelnet/kernelnet/knet"
 )
 
 // settleLoss fills in the loss and the task that the other options imply.
 func (o *Options) settleLoss() error {
-	if o.Exposure != "" && o.Loss == "" {
-		o.Loss = gp.Loss(knet.Poisson)
-	}
 	if o.Quantile != 0 {
 		o.Quantile, o.Quantiles = 0, append(slices.Clip(o.Quantiles), o.Quantile)
+	}
+	switch {
+	case o.Loss != "":
+	case len(o.Quantiles) > 0:
+		o.Loss = gp.Quantile
+	case o.Power != 0:
+		o.Loss = gp.Tweedie
+	case o.Exposure != "":
+		o.Loss = gp.Poisson
 	}
 	switch {
 	case o.Method == Ridge && (len(o.Quantiles) > 1 || slices.Contains(o.Quantiles, 0)):
 		return check.Optionf("the method %s predicts one quantile, between 0 and 1; give one in %s, or choose the method %s",
 			Ridge, check.Option("Quantiles"), KNet)
-	case o.Method == Ridge && !knet.Loss(o.Loss).Takes(-1):
+	case o.Method == GP && (o.Loss == gp.Huber || o.Loss == gp.Quantile):
 		return check.Optionf("the method %s lacks the loss %s; choose another in %s", o.Method, o.Loss, check.Option("Method"))
 	case o.Exposure != "" && (o.Loss == gp.Logistic || o.Loss == gp.Quantile || o.Task == dataset.Classify):
 		return check.Optionf("%s needs the mean of a number; choose the loss poisson, gamma or tweedie, and the task regress",
@@ -46,8 +53,8 @@ func (o *Options) settleLoss() error {
 	return nil
 }
 
-// networkLoss leaves out the loss of classes, of which a network has only one.
-func (o *Options) networkLoss() knet.Loss {
+// numberLoss leaves out the loss of classes, of which a network or a process has only one.
+func (o *Options) numberLoss() knet.Loss {
 	if o.Loss == gp.Logistic {
 		return ""
 	}
@@ -74,6 +81,9 @@ func (j *job) findExposure() error {
 	o := j.opts
 	if o.Exposure == "" {
 		return nil
+	}
+	if estimator.KindOf(j.kernel) != estimator.Rows {
+		return check.Optionf("%s needs a kernel on columns; leave it out, or divide the label by it", check.Option("Exposure"))
 	}
 	column, err := j.Table.Rows(nil).Column(o.Exposure)
 	if err != nil {

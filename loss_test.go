@@ -95,6 +95,45 @@ func TestAmountsFollowTheirExposure(t *testing.T) {
 	}
 }
 
+func TestKernelMethodsFollowTheirExposure(t *testing.T) {
+	test, means := policies(2, 1000, "poisson")
+	for name, c := range map[string]struct {
+		kernelnet.Options
+		rows int
+		most float64
+	}{
+		"ridge":     {kernelnet.Options{Method: kernelnet.Ridge}, 400, 0.2},
+		"process":   {kernelnet.Options{Method: kernelnet.GP}, 400, 0.2},
+		"sparse":    {kernelnet.Options{Method: kernelnet.GP, Features: 60}, 400, 0.2},
+		"in passes": {kernelnet.Options{Method: kernelnet.Ridge, Features: 80, Sigma: 1, Lambda: 1, MaxMemory: 3 << 20}, 30_000, 0.06},
+	} {
+		train, _ := policies(1, c.rows, "poisson")
+		c.Exposure = "years"
+		m := reloaded(t, must(kernelnet.FitStream(t.Context(), streamed(train), &c.Options)))
+		p, doubled := valuesOf(t, m, test), changed(test, "years", times(2))
+		if missed := missedShare(p, means); missed > c.most || floats.Sum(valuesOf(t, m, doubled)) != 2*floats.Sum(p) {
+			t.Errorf("%s: the means are missed by %.3f, or do not follow the years", name, missed)
+		}
+		if ratio := floats.Sum(valuesOf(t, m, train)) / floats.Sum(numbersIn(train, "y")); math.Abs(ratio-1) > 1e-4 {
+			t.Errorf("%s: the predictions add up to %v of the labels", name, ratio)
+		}
+		first := map[string]string{"x": fmt.Sprint(numbersIn(test, "x")[0]), "kind": must(test.Column("kind")).Texts[0], "years": "1"}
+		if rate := must(m.PredictRecord(first)).Value; math.Abs(rate*numbersIn(test, "years")[0]/p[0]-1) > 1e-9 {
+			t.Errorf("%s: one record has the rate %v, and its row the amount %v", name, rate, p[0])
+		}
+		if c.Method != kernelnet.GP {
+			continue
+		}
+		spread := must(m.Predict(t.Context(), test, &kernelnet.PredictOptions{Spread: kernelnet.WithNoise, Interval: 0.9}))
+		misses := floats.SubTo(make([]float64, len(p)), numbersIn(test, "y"), spread.Values)
+		floats.Div(misses, spread.SD)
+		coverage := must(m.EvaluateStream(t.Context(), streamed(test), &kernelnet.EvalOptions{Interval: 0.9})).Coverage
+		if size := stat.StdDev(misses, nil); math.Abs(size-1) > 0.15 || math.Abs(coverage-0.9) > 0.06 || floats.Min(spread.Lower) < 0 {
+			t.Errorf("%s: the errors are %.2f deviations, and intervals from %v cover %v", name, size, floats.Min(spread.Lower), coverage)
+		}
+	}
+}
+
 // The halves have the same inputs, and all of the cost is in the first.
 func TestAYearCountsAsItsHalves(t *testing.T) {
 	const n = 1500
@@ -172,8 +211,8 @@ func TestBadAmountsAndExposuresNameTheirRow(t *testing.T) {
 	_, err = kernelnet.Fit(t.Context(), changed(train, "y", times(0)), &kernelnet.Options{Loss: "poisson"})
 	wantError(t, err, fault.ErrInput, "every label is 0")
 	for text, o := range map[string]kernelnet.Options{
-		"is the exposure": {Exposure: "y"}, "between 1 and 2": {Loss: "tweedie", Power: 2}, "needs": {Power: 1.5},
-		"lacks the loss": {Method: kernelnet.Ridge, Loss: "gamma"}, "does not suit": {Loss: "poisson", Task: dataset.Classify},
+		"is the exposure": {Exposure: "y"}, "between 1 and 2": {Loss: "tweedie", Power: 2}, "needs": {Loss: "gamma", Power: 1.5},
+		"lacks the loss": {Method: kernelnet.GP, Loss: "huber"}, "does not suit": {Loss: "poisson", Task: dataset.Classify},
 	} {
 		_, err := kernelnet.Fit(t.Context(), train, &o)
 		wantError(t, err, fault.ErrOption, text)

@@ -91,7 +91,8 @@ func (m *Model) Reading() dataset.Reading {
 // Estimator returns the method's own model, such as a *knet.Model or an
 // *svm.Model. It takes the rows that [Model.Encoder] gives, and its labels are
 // indices into [Model.Classes]. For Ridge and GP on classes it is a []any of
-// models, one for each class against the rest.
+// models, one for each class against the rest. With an exposure, those two methods' own
+// models predict the rate, from rows that have 0 in its column.
 func (m *Model) Estimator() any {
 	if m.estimator == nil {
 		return nil

@@ -47,7 +47,7 @@ type Options struct {
 	// not an input. A weight of 2 counts as the row twice, and 0 leaves the row out.
 	Weight string
 	// Exposure names a column of numbers above 0, such as years insured, to which the label is in
-	// proportion. KNet learns a rate from the other columns, and predicts it times each row's exposure.
+	// proportion. KNet, Ridge and GP learn a rate from the other columns, and predict it times each row's exposure.
 	Exposure string
 	// Time names the column of dates or numbers that says when a row was recorded, and Group the
 	// one that says whom it is about, such as a patient's ID. The fit is then judged on later rows,
@@ -98,8 +98,8 @@ type Options struct {
 	// Trend is a part of Ridge or GP that is not penalised: "constant", "linear", or the
 	// names of the columns that have a slope.
 	Trend []string
-	// Loss is "squared", "logistic", "huber" or "quantile" for Ridge. KNet also has "poisson",
-	// which is its default with an Exposure, "gamma" and "tweedie", whose Power is between 1 and 2.
+	// Loss is "squared", "logistic", "poisson", "gamma" or "tweedie", whose Power is between 1 and 2. KNet and
+	// Ridge also have "huber" and "quantile". By default Quantiles, a Power or an Exposure choose it, the last as "poisson".
 	Loss  gp.Loss
 	Power float64
 	// Quantile is what the loss "quantile" predicts, by default the median. For KNet,
@@ -142,7 +142,7 @@ func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMe
 		Network: knet.Options{
 			Weights: weights,
 			Method:  knet.Method(o.Method), Effort: o.Effort, Sigma: o.Sigma, Lambda: o.Lambda,
-			Width: o.Width, Depth: o.Depth, Features: o.Features, Loss: o.networkLoss(), Power: o.Power, Quantiles: o.Quantiles,
+			Width: o.Width, Depth: o.Depth, Features: o.Features, Loss: o.numberLoss(), Power: o.Power, Quantiles: o.Quantiles,
 			ClassWeights: classWeights, Balanced: o.Balanced, NoScale: o.NoScale,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
@@ -152,11 +152,11 @@ func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMe
 			Seed:    o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		Ridge: gp.RidgeOptions{
-			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights, Loss: o.Loss, Quantile: cmp.Or(o.Quantiles...),
+			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights, Loss: o.Loss, Power: o.Power, Quantile: cmp.Or(o.Quantiles...),
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		GP: gp.Options{
-			FixKernel: o.FixKernel, Noise: o.Lambda, Noiseless: o.Noiseless, Landmarks: o.Features,
+			FixKernel: o.FixKernel, Noise: o.Lambda, Noiseless: o.Noiseless, Landmarks: o.Features, Loss: gp.Loss(o.numberLoss()), Power: o.Power,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 	}

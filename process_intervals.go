@@ -15,6 +15,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
+	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/internal/front/insight"
 )
 
@@ -29,7 +30,8 @@ const (
 
 // learnProcessIntervals calibrates the intervals of a process that chose its own kernel and
 // noise. The rows x are encoded. Copies count once, as they did in the fit.
-func (m *Model) learnProcessIntervals(ctx context.Context, x *mat.Dense, rows training, o gp.Options) error {
+func (m *Model) learnProcessIntervals(ctx context.Context, x *mat.Dense, rows training, method estimator.Method, p estimator.Problem) error {
+	o := &p.GP
 	fitted, ok := m.estimator.Unwrap().(*gp.Model)
 	if !ok || o.FixKernel || o.Noise > 0 || o.Noiseless {
 		return nil
@@ -43,7 +45,10 @@ func (m *Model) learnProcessIntervals(ctx context.Context, x *mat.Dense, rows tr
 	some := func(rows []int, most int) []int { return dense.Pick(rows, seed.Sample(rng, len(rows), most)) }
 	used = some(used, mostCalibrated)
 
-	o.Kernel, o.FixKernel, o.Noise = fitted.Kernel(), true, fitted.Summary().Noise+fitted.Summary().Jitter
+	if o.Loss == gp.Tweedie {
+		o.Power = fitted.Summary().Power
+	}
+	p.Kernel, o.FixKernel, o.Noise = fitted.Kernel(), true, fitted.Summary().Noise+fitted.Summary().Jitter
 	o.Times, o.Groups, o.Progress = nil, nil, nil
 	if o.Landmarks = fitted.Summary().Landmarks; o.Landmarks > mostRefitted/4 { // an exact refit is as near, and quicker
 		o.Landmarks = 0
@@ -57,18 +62,19 @@ func (m *Model) learnProcessIntervals(ctx context.Context, x *mat.Dense, rows tr
 	for fold := range folds.Count {
 		train, judged := folds.Rows(fold)
 		train, judged = some(dense.Pick(used, train), mostRefitted), dense.Pick(used, judged)
-		refit, err := gp.Fit(ctx, dense.Mat(dense.Gather(x.RawMatrix(), train)), dense.Pick(y, train), &o)
-		if errors.Is(err, fault.ErrInput) { // the first period has too few rows for the trend
+		p.Samples, p.Values = dense.Mat(dense.Gather(x.RawMatrix(), train)), dense.Pick(y, train)
+		refit, err := method.Fit(ctx, &p)
+		if errors.Is(err, fault.ErrInput) { // the first period has too few rows for the trend, or only zeros
 			continue
 		} else if err != nil {
 			return err
 		}
-		p, err := refit.Posterior(ctx, dense.Mat(dense.Gather(x.RawMatrix(), judged)))
+		at, err := refit.Estimator.(estimator.Process).Posterior(ctx, dense.Mat(dense.Gather(x.RawMatrix(), judged)), 0)
 		if err != nil {
 			return err
 		}
-		held.Rows, held.Stretches = append(held.Rows, judged...), append(held.Stretches, p.NoisySD...)
-		held.Values.Data = append(held.Values.Data, p.Mean...)
+		held.Rows, held.Stretches = append(held.Rows, judged...), append(held.Stretches, at.NoisySD...)
+		held.Values.Data = append(held.Values.Data, at.Mean...)
 	}
 	if held.Values = dense.Of(len(held.Rows), 1, held.Values.Data); folds.Kind == split.Grouped {
 		held.Clusters = dense.Pick(rows.keys.Groups, held.Rows)

@@ -201,12 +201,17 @@ func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any,
 	} else if r.Spread != NoSpread {
 		p.SD = all.NoisySD
 	}
+	isAmount := r.Interval != 0 && r.loss().Power != 0
 	for row := 0; r.Interval != 0 && row < len(p.Values); row++ {
 		var encoded []float64
 		if x != nil {
 			encoded = x.RawRowView(row)
 		}
-		p.addInterval(r.processBounds(encoded, p.Values[row], all.NoisySD[row], r.Interval))
+		lower, upper := r.processBounds(encoded, p.Values[row], all.NoisySD[row], r.Interval)
+		if isAmount {
+			lower = max(lower, 0)
+		}
+		p.addInterval(lower, upper)
 	}
 	return nil
 }

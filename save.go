@@ -136,7 +136,11 @@ func (m *Model) unmarshal(data []byte, mayHaveParts bool) error {
 	if loaded.estimator, err = method.Load(fitted); err != nil {
 		return err
 	}
-	r.Require(saved.Exposure == "" || loaded.input.Roles("", "", saved.Exposure, nil).Exposure != nil, "its exposure is not among its columns")
+	exposure := loaded.input.Roles("", "", saved.Exposure, nil).Exposure
+	r.Require(saved.Exposure == "" || exposure != nil && loaded.classes == nil, "its exposure is not among its columns")
+	if exposure != nil && (loaded.method == Ridge || loaded.method == GP) { // a network applies its own
+		loaded.estimator = estimator.Exposed(loaded.estimator, exposure[0])
+	}
 	columns, classes := loaded.estimator.Shape()
 	r.Require(columns == loaded.input.Width(), "its encoder and its method differ in their columns")
 	r.Require(slices.Equal(classes, dense.Span(0, len(loaded.classes))), "its classes do not match its method's")

@@ -97,7 +97,7 @@ func (l *evidence[T]) gradient(ctx context.Context) ([]float64, error) {
 		floats.Add(gradient, dense.Row(sums, worker))
 	}
 	for i, v := range a {
-		gradient[count] += l.fit.noise * (v*v - l.inverse.Data[i*l.inverse.Stride+i]) / 2
+		gradient[count] += l.fit.noise * (v*v - l.inverse.Data[i*l.inverse.Stride+i]) / 2 / l.weight(i)
 	}
 	return gradient, nil
 }

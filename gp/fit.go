@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -63,14 +64,15 @@ func FitOf[T any](ctx context.Context, k kernelmat.Kernel[T], samples []T, y []f
 // observations checks d and, if there is anything to fit, leaves out the copies of
 // rows. They would pass for a second measurement without noise.
 func observations[T any](d data[T], o *Options) (data[T], error) {
-	d.keys = split.Keys{Times: o.Times, Groups: o.Groups}
+	d.keys, d.weights = split.Keys{Times: o.Times, Groups: o.Groups}, o.Weights
 	d, err := d.checked()
 	if err == nil && o.Classify {
 		err = requireTwoClasses(d.y)
 	}
 	if err == nil && o.searches() {
-		d = d.merged()
-		d.weights = nil
+		if d = d.merged(); !o.Loss.multiplies() { // under which zeros recur by chance, and must count
+			d.weights = nil
+		}
 	}
 	return d, err
 }
@@ -87,7 +89,7 @@ type tuner[T any] func(ctx context.Context, p, sample *problem[T], k kernelmat.K
 
 func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], rows int, tune tuner[T],
 	o *Options) (_ *ModelOf[T], err error) {
-	p := newProblem(d, o.ZeroMean || o.Classify, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
+	p := newProblem(d, o.ZeroMean || o.Classify || o.Loss.multiplies(), run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
 	if err := p.admit(ctx, k, o.Trend); err != nil {
 		return nil, err
 	}
@@ -99,14 +101,24 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 	if o.Classify {
 		s.Loss, tuningRows = Logistic, lossTuningRows
 	}
+	var a amounts
+	if o.Loss.multiplies() {
+		unit, err := d.unit(o.Loss, o.ZeroMean)
+		if err != nil {
+			return nil, err
+		}
+		a, s.Loss, s.Mean, s.Repeats = newAmounts(cmp.Or(o.Power, pilotPower), unit), o.Loss, math.Log(unit), 0
+	}
 	if o.searches() {
 		sample, err := p.tuningSubset(o.TuningRows, tuningRows, likelihoodCopies+tableCount(k))
 		if err != nil {
 			return nil, err
 		}
-		best, err := tune(ctx, p, sample, k, o)
-		if err == nil && o.fitsNoise() && !o.FixKernel && p.keys.Honest() == split.Grouped {
-			best, err = p.judgeOnGroups(ctx, best)
+		var best tuned[T]
+		if o.Loss.multiplies() {
+			best, a, err = sample.tuneLinearised(ctx, k, tune, o, a)
+		} else {
+			best, err = tune.checkedOnGroups(ctx, p, sample, k, o)
 		}
 		if err != nil {
 			return nil, err
@@ -117,15 +129,21 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 			s.Noise = best.noise
 		}
 	}
+	goal := laplace
+	if s.Power = a.power; o.Loss.multiplies() {
+		goal = a.objective(s.Noise, finalTolerance)
+	}
 	switch {
 	case s.Landmarks > 0:
-		return p.solveSparse(ctx, k, o, s)
-	case o.Classify:
-		fit, mode, err := p.solveLoss(ctx, k, laplace)
+		return p.solveSparse(ctx, k, o, s, goal)
+	case s.Loss != "":
+		fit, mode, err := p.solveLoss(ctx, k, goal)
 		if err != nil {
 			return nil, err
 		}
-		s.LogLikelihood = laplaceEvidence(fit, mode)
+		if o.Classify {
+			s.LogLikelihood = laplaceEvidence(fit, mode)
+		}
 		return p.model(k, expansion[T]{coef: fit.coef, trendCoef: fit.trendCoef, summary: s, curvatures: mode.Working.Weights}, fit)
 	}
 	fit, err := p.solve(ctx, k, &s)

@@ -54,6 +54,9 @@ func (e *expansion[T]) joint(ctx context.Context, q support.Query, maxMemory int
 	if err := cmp.Or(q.Err, check.NonNegative("the memory limit", maxMemory)); err != nil {
 		return nil, err
 	}
+	if e.summary.Power != 0 {
+		return nil, check.Optionf("the posterior under the loss %s is not normal, so it has no covariance or draws; ask for intervals", e.summary.Loss)
+	}
 	need := exactBytes(len(e.coef), e.trend) + memory.Floats(q.Rows, (1+eigenCopies)*q.Rows+2*len(e.coef))
 	what := fmt.Sprintf("the joint posterior of %d rows", q.Rows)
 	if err := memory.Check(need, maxMemory, what, "ask for fewer rows, or raise the limit"); err != nil {

@@ -29,6 +29,11 @@ const (
 	Huber Loss = "huber"
 	// Quantile is the pinball loss. Predictions are that quantile of the target.
 	Quantile Loss = "quantile"
+	// Poisson is for counts, Gamma for amounts above 0, and Tweedie for amounts that are often 0.
+	// Each is half the deviance, f is the logarithm of the mean, and predictions are that mean.
+	Poisson Loss = "poisson"
+	Gamma   Loss = "gamma"
+	Tweedie Loss = "tweedie"
 )
 
 const (
@@ -77,7 +82,11 @@ func (o *RidgeOptions) typicalLoss(spread float64) float64 {
 }
 
 // objective is that of residuals of the given spread, with a tolerance as a share of their typical loss.
+// Under a log link, the spread is the unit of the targets.
 func (o *RidgeOptions) objective(lambda, spread, width, tolerance float64) ridge.Newton {
+	if o.Loss.multiplies() {
+		return newAmounts(o.Power, spread).objective(lambda, tolerance)
+	}
 	return ridge.Newton{Loss: o.lossAt(spread, width), Lambda: lambda, Tolerance: tolerance * o.typicalLoss(spread)}
 }
 

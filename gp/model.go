@@ -2,6 +2,7 @@ package gp
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -31,7 +32,7 @@ type expansion[T any] struct {
 	summary         Summary
 
 	// These give a process its standard deviations.
-	curvatures []float64      // of an exact classifier's loss, at the mode
+	curvatures []float64      // of an exact process's loss, at the mode, unless that is Squared
 	precision  blas64.General // of a sparse process: the Cholesky factor, for its [features]
 	factored   *lazySystem
 }
@@ -100,10 +101,20 @@ func (e *expansion[T]) predict(ctx context.Context, q support.Query) ([]float64,
 		return p.Mean, nil
 	}
 	scores, err := e.scores(ctx, q, meanRows, nil)
-	for i := 0; i < len(scores) && e.summary.Loss == Logistic; i++ {
-		scores[i] = sigmoid(scores[i])
+	for i := 0; i < len(scores) && err == nil; i++ {
+		scores[i], err = e.answer(scores[i], i)
 	}
 	return scores, err
+}
+
+// answer is the inverse link of a row's score.
+func (e *expansion[T]) answer(score float64, row int) (float64, error) {
+	if e.summary.Loss == Logistic {
+		score = sigmoid(score)
+	} else if e.summary.Power != 0 {
+		score = math.Exp(score)
+	}
+	return score, requireFinite(score, row)
 }
 
 func requireFinite(v float64, row int) error {

@@ -31,6 +31,12 @@ type Options struct {
 	// Classify takes targets of 0 and 1, and makes the process their log odds, by
 	// Laplace's approximation. Its prior mean is 0, and it has no noise.
 	Classify bool
+	// Loss, if it is Poisson, Gamma or Tweedie, makes the process the logarithm of the targets' mean, by Laplace's
+	// approximation. It then has a constant trend unless ZeroMean is set, and a target's variance is
+	// Noise·mean^Power/weight. Tweedie's Power, between 1 and 2, is fitted unless given. Weights need such a loss.
+	Loss    Loss
+	Power   float64
+	Weights []float64
 	// Landmarks, if set, makes the process sparse: at most that many rows stand for
 	// all, and time is linear in the rows. A process that would not fit in MaxMemory
 	// is made sparse unasked, which [Summary.Landmarks] shows.
@@ -79,12 +85,24 @@ func (o *Options) withDefaults() (*Options, error) {
 		err = check.Optionf("a sparse process cannot interpolate; leave out %s or %s",
 			check.Option("Noiseless"), check.Option("Landmarks"))
 	}
-	o.MaxIterations = cmp.Or(o.MaxIterations, usualIterations)
-	return o, err
+	switch {
+	case !o.Loss.multiplies() && (o.Loss != "" && o.Loss != Squared || o.Weights != nil):
+		err = check.Optionf("a process has the losses squared, poisson, gamma and tweedie, of which only the last three "+
+			"take weights or an exposure; set %s to one of those", check.Option("Loss"))
+	case o.Loss.multiplies() && (o.Classify || o.Noiseless):
+		err = check.Optionf("a process under the loss %s neither classifies nor interpolates; leave out %s", o.Loss, check.Option("Loss"))
+	case o.Loss.multiplies() && o.Trend == nil && !o.ZeroMean:
+		o.Trend = &Trend{}
+	}
+	power, powerErr := o.Loss.power(o.Power)
+	o.Power, o.MaxIterations = power, cmp.Or(o.MaxIterations, usualIterations)
+	return o, cmp.Or(err, powerErr)
 }
 
 func (o *Options) fitsNoise() bool { return o.Noise == 0 && !o.Noiseless && !o.Classify }
-func (o *Options) searches() bool  { return !o.FixKernel || o.fitsNoise() }
+func (o *Options) searches() bool {
+	return !o.FixKernel || o.fitsNoise() || o.Loss == Tweedie && o.Power == 0
+}
 
 // RidgeOptions tunes [FitRidge] and [FitRidgeOf]. A zero field means automatic.
 type RidgeOptions struct {
@@ -104,6 +122,8 @@ type RidgeOptions struct {
 	// Quantile, between 0 and 1, is the one that the loss Quantile predicts. The
 	// default is the median.
 	Quantile float64
+	// Power, between 1 and 2, is that of the loss Tweedie. The default is the likeliest.
+	Power float64
 	// Threshold is where the loss Huber turns straight, in the target's units. The
 	// default is 1.345 robust standard deviations of the held-out residuals.
 	Threshold float64
@@ -138,8 +158,8 @@ type RidgeOptions struct {
 func (o *RidgeOptions) withDefaults() (*RidgeOptions, error) {
 	o, err := check.Options(o)
 	switch o.Loss = cmp.Or(o.Loss, Squared); {
-	case !slices.Contains([]Loss{Squared, Logistic, Huber, Quantile}, o.Loss):
-		err = check.Optionf("there is no loss %q; set %s to squared, logistic, huber or quantile",
+	case !slices.Contains([]Loss{Squared, Logistic, Huber, Quantile}, o.Loss) && !o.Loss.multiplies():
+		err = check.Optionf("there is no loss %q; set %s to squared, logistic, poisson, gamma, tweedie, huber or quantile",
 			o.Loss, check.Option("Loss"))
 	case o.Quantile != 0 && o.Loss != Quantile:
 		err = check.Optionf("%s needs %s", check.Option("Quantile"), check.Worded("the loss Quantile", "Loss", "quantile"))
@@ -153,7 +173,9 @@ func (o *RidgeOptions) withDefaults() (*RidgeOptions, error) {
 	if o.Loss != Squared && o.Trend == nil && !o.ZeroMean {
 		o.Trend = &Trend{}
 	}
-	return o, err
+	power, powerErr := o.Loss.power(o.Power)
+	o.Power = power
+	return o, cmp.Or(err, powerErr)
 }
 
 // Summary describes a fit.
@@ -181,10 +203,12 @@ type Summary struct {
 	// Quantile and Threshold are the settings of their losses, given or chosen.
 	Quantile  float64 `json:"quantile,omitempty"`
 	Threshold float64 `json:"threshold,omitempty"`
+	// Power is that of the mean with which the variance goes, under a log link. Mean is then a logarithm.
+	Power float64 `json:"power,omitempty"`
 	// Jitter is what had to be added to Noise to factor a singular matrix.
 	Jitter float64 `json:"jitter,omitempty"`
 	// LogLikelihood is the log marginal likelihood of a process on all rows. With a
-	// trend it is the restricted one, and for a sparse process a lower bound.
+	// trend it is the restricted one, and for a sparse process a lower bound. Under a log link there is none.
 	LogLikelihood float64 `json:"log_likelihood,omitempty"`
 	// LeaveOneOutRMSE is the error of tuned ridge regression on the tuning rows.
 	LeaveOneOutRMSE float64 `json:"leave_one_out_rmse,omitempty"`

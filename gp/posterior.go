@@ -142,6 +142,9 @@ func (e *expansion[T]) posterior(ctx context.Context, q support.Query) (*Posteri
 			p.SD[lo+r], p.NoisySD[lo+r] = math.Sqrt(variance), math.Sqrt(variance+e.summary.Noise)
 		}
 	})
+	if err == nil && e.summary.Power != 0 {
+		p.toAmounts(e.summary)
+	}
 	for i := 0; i < q.Rows && err == nil; i++ {
 		err = requireFinite(p.NoisySD[i], i)
 	}

@@ -95,6 +95,14 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen widening[
 		floats.AddConst(-p.mean, p.y)
 	}
 	s := Summary{Ridge: true, Rows: len(p.y), Mean: p.mean, Noise: o.Lambda, Converged: true}
+	spread := o.Threshold
+	if o.Loss.multiplies() {
+		unit, err := d.unit(o.Loss, o.ZeroMean)
+		if err != nil {
+			return nil, err
+		}
+		spread, s.Mean, s.Power = unit, math.Log(unit), o.Power
+	}
 	if o.Landmarks < len(p.y) || o.Table != nil {
 		s.Landmarks = min(o.Landmarks, len(p.y))
 	}
@@ -104,11 +112,13 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen widening[
 	if err := p.checkRidgeMemory(s.Landmarks, needsTrend(k)); err != nil {
 		return nil, err
 	}
-	c, err := decided(ctx, o.Table, func() (ridgeChoice, error) { return p.chooseRidge(ctx, k, widen, o, s) })
+	c, err := decided(ctx, o.Table, func() (ridgeChoice, error) {
+		return p.chooseRidge(ctx, k, widen, o, ridgeChoice{Summary: s, Spread: spread})
+	})
 	if err != nil {
 		return nil, err
 	}
-	if s = c.Summary; widen != nil {
+	if s, o.Power = c.Summary, c.Summary.Power; widen != nil {
 		k = widen(math.Exp2(c.Octave))
 	}
 	objectives := o.objectives(s.Noise, c.Spread)
@@ -137,14 +147,14 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen widening[
 type ridgeChoice struct {
 	Summary Summary
 	Octave  float64 // log₂ of the factor on the bandwidth
-	Spread  float64 // of the residuals
+	Spread  float64 // of the residuals, or under a log link the unit of the targets
 }
 
 // chooseRidge searches for whatever the options leave open.
 func (p *problem[T]) chooseRidge(ctx context.Context, k kernelmat.Kernel[T], widen widening[T], o *RidgeOptions,
-	s Summary) (c ridgeChoice, err error) {
-	c = ridgeChoice{Summary: s, Spread: o.Threshold}
-	if needsSpread := o.Loss == Quantile || o.Loss == Huber && o.Threshold == 0; widen == nil && o.Lambda > 0 && !needsSpread {
+	c ridgeChoice) (ridgeChoice, error) {
+	lossIsOpen := o.Loss == Quantile || o.Loss == Huber && o.Threshold == 0 || o.Loss == Tweedie && o.Power == 0
+	if widen == nil && o.Lambda > 0 && !lossIsOpen {
 		return c, nil
 	}
 	rows := lossTuningRows
@@ -158,14 +168,17 @@ func (p *problem[T]) chooseRidge(ctx context.Context, k kernelmat.Kernel[T], wid
 		return c, err
 	}
 	var best trial[T]
-	if o.Loss == Squared {
+	switch {
+	case o.Loss == Squared:
 		best, err = sample.tuneRidge(ctx, k, widen, o.Lambda)
 		if kind := sample.keys.Honest(); kind == split.Shuffled {
 			c.Summary.LeaveOneOutRMSE = best.rmse
 		} else {
 			c.Summary.HeldOutRMSE, c.Summary.Split = best.rmse, string(kind)
 		}
-	} else {
+	case o.Loss.multiplies():
+		best, c.Summary.Power, err = sample.tuneAmounts(ctx, k, widen, *o, c.Spread)
+	default:
 		best, c.Spread, err = sample.tuneLoss(ctx, k, widen, o)
 	}
 	c.Summary.Repeats, c.Summary.TuningRows = len(p.y)-len(distinct.y), len(sample.y)

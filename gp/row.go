@@ -21,14 +21,11 @@ func (m *Model) PredictRow(row []float64) (float64, error) {
 	if err := requireFinite(score, 0); err != nil {
 		return 0, err
 	}
-	switch {
-	case m.classifies():
+	if m.classifies() {
 		variance, err := m.rowVariance(values.Data, row)
 		return meanSigmoid(score, math.Sqrt(variance)), err
-	case m.summary.Loss == Logistic:
-		return sigmoid(score), nil
 	}
-	return score, nil
+	return m.answer(score, 0)
 }
 
 // rowVariance returns the posterior variance at a row, and overwrites its kernel values.

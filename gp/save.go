@@ -64,7 +64,8 @@ func (e *expansion[T]) load(data []byte, kind string) error {
 	n := len(loaded.support.Samples)
 	r.Require(n > 0 && len(loaded.coef) == n, "it has %d coefficients for %d samples", len(loaded.coef), n)
 	r.Require(s.Summary.Noise >= 0 && s.Summary.Jitter >= 0, "its noise is negative")
-	r.Require(slices.Contains([]Loss{"", Logistic, Huber, Quantile}, s.Summary.Loss), "its loss is unknown")
+	r.Require(slices.Contains([]Loss{"", Logistic, Huber, Quantile}, s.Summary.Loss) && s.Summary.Power == 0 ||
+		s.Summary.Loss.multiplies() && s.Summary.Power >= 1 && s.Summary.Power <= 2, "its loss is unknown")
 	if r.Err() == nil {
 		loaded.checkTrend(r)
 		loaded.loadSpread(r, &s)
@@ -86,7 +87,7 @@ func (e *expansion[T]) checkTrend(r *container.Reader) {
 		slices.Min(t.Columns) >= 0 && slices.Max(t.Columns) < width, "its trend does not fit its columns")
 }
 
-// loadSpread reads what a sparse process or a classifier needs for its standard deviations.
+// loadSpread reads what a sparse process or one under a loss needs for its standard deviations.
 func (e *expansion[T]) loadSpread(r *container.Reader, s *saved) {
 	switch size := len(e.coef) + e.trend.size(); {
 	case e.summary.Ridge:
@@ -100,7 +101,7 @@ func (e *expansion[T]) loadSpread(r *container.Reader, s *saved) {
 			triangle = triangle[copy(dense.Row(e.precision, i)[:i+1], triangle):]
 		}
 		r.Require(slices.Min(diagonal(e.precision)) > 0, "its precision is singular")
-	case e.classifies():
+	case e.classifies() || e.summary.Power != 0:
 		e.curvatures = r.Vector(s.Curvatures)
 		r.Require(len(e.curvatures) == len(e.coef) && slices.Min(e.curvatures) > 0, "its curvatures do not fit its samples")
 	}

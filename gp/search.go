@@ -62,7 +62,11 @@ func maximizeLikelihood[T any](ctx context.Context, _, sample *problem[T], k ker
 // spread returns the variance that a process has to explain.
 func (p *problem[T]) spread(o *Options) (float64, error) {
 	const logOddsVariance = 4
-	spread := math.Pow(floats.Norm(p.detrended(), 2), 2) / float64(len(p.y))
+	misses := p.detrended()
+	for i, w := range p.weights {
+		misses[i] *= math.Sqrt(w)
+	}
+	spread := math.Pow(floats.Norm(misses, 2), 2) / float64(len(p.y))
 	switch {
 	case o.Classify:
 		return logOddsVariance, nil

@@ -35,11 +35,11 @@ func (p *problem[T]) inducing(ctx context.Context, k kernelmat.Kernel[T], count 
 	return pivots, nil
 }
 
-// solveSparse fits the variational process of Titsias (2009) or, for classes, Laplace's
-// approximation on its features. Unless the noise is given, it maximises the bound, and
+// solveSparse fits the variational process of Titsias (2009) or, under a loss, Laplace's
+// approximation to the goal on its features. Unless the noise is given, it maximises the bound, and
 // the model then reports the [observationNoise].
 func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *Options,
-	s Summary) (*ModelOf[T], error) {
+	s Summary, goal ridge.Newton) (*ModelOf[T], error) {
 	landmarks, err := p.inducing(ctx, k, s.Landmarks)
 	if err != nil {
 		return nil, err
@@ -49,13 +49,17 @@ func (p *problem[T]) solveSparse(ctx context.Context, k kernelmat.Kernel[T], o *
 		return nil, err
 	}
 	s.Landmarks = len(landmarks)
-	if o.Classify {
-		fit, err := f.minimize(ctx, laplace)
+	if s.Loss != "" {
+		fit, err := f.minimize(ctx, goal)
 		if err != nil {
 			return nil, err
 		}
-		s.LogLikelihood = -fit.Objective - halfLogDet(fit.Root)
-		return f.model(fit.Coef, dense.Clone(fit.Root), s)
+		if o.Classify {
+			s.LogLikelihood = -fit.Objective - halfLogDet(fit.Root)
+		}
+		precision := dense.Clone(fit.Root)
+		floats.Scale(1/math.Sqrt(goal.Lambda), precision.Data)
+		return f.model(fit.Coef, precision, s)
 	}
 	p.progress("solving", 0, 1)
 	variances, sums := make([]float64, len(p.y)), ridge.NewSolver(p.be, f.penalty, 1)

@@ -25,6 +25,7 @@ type peers struct {
 	Evidence, BestEvidence     float64
 	Logistic, Huber, Quantile  []float64
 	HuberScale                 float64
+	Amounts                    map[Loss][]float64
 }
 
 func readPeers(t *testing.T) (c peers, x, test *mat.Dense) {

@@ -23,11 +23,20 @@ type lossSearch[T any] struct {
 	modes        []*ridge.Mode // of each fold, under the last candidate
 }
 
-// lossTrial is a candidate with its held-out loss and residuals, which are NaN in rows that were not judged.
+func newLossSearch[T any](p *problem[T], o *RidgeOptions, spread float64) *lossSearch[T] {
+	s := &lossSearch[T]{evidence: newEvidence(p, false), options: o, spread: spread}
+	s.folds = slices.DeleteFunc(p.folds(), func(f fold[T]) bool { // a fit to one class, or to zeros, has no optimum
+		return o.Loss == Logistic && requireTwoClasses(f.train.y) != nil || o.Loss.multiplies() && slices.Max(f.train.y) == 0
+	})
+	s.modes = make([]*ridge.Mode, len(s.folds))
+	return s
+}
+
+// lossTrial is a candidate with its held-out loss and scores, which are NaN in rows that were not judged.
 type lossTrial[T any] struct {
 	trial[T]
-	loss      float64
-	residuals []float64
+	loss   float64
+	scores []float64
 }
 
 // tuneLoss starts from what suits the squared error of tamed targets. Then it moves λ
@@ -35,11 +44,7 @@ type lossTrial[T any] struct {
 func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen widening[T],
 	o *RidgeOptions) (best trial[T], spread float64, err error) {
 	const farthest = 3 // spreads that a tamed target may lie from what was expected
-	s := &lossSearch[T]{evidence: newEvidence(p, false), options: o, spread: likelihood.RobustSpread(p.y), folds: p.folds()}
-	if o.Loss == Logistic { // a fit to one class has no optimum
-		s.folds = slices.DeleteFunc(s.folds, func(f fold[T]) bool { return requireTwoClasses(f.train.y) != nil })
-	}
-	s.modes = make([]*ridge.Mode, len(s.folds))
+	s := newLossSearch(p, o, likelihood.RobustSpread(p.y))
 	residuals := slices.Clone(p.y)
 	floats.AddConst(-likelihood.Median(p.y), residuals)
 	// The first round only tells which targets are wild, if there are any.
@@ -59,8 +64,9 @@ func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen 
 		if err != nil {
 			return best, 0, err
 		}
-		best, s.spread = found.trial, max(likelihood.RobustSpread(slices.DeleteFunc(slices.Clone(found.residuals), math.IsNaN)), 1e-3*used)
-		for i, residual := range found.residuals {
+		misses := floats.SubTo(make([]float64, len(p.y)), p.y, found.scores)
+		best, s.spread = found.trial, max(likelihood.RobustSpread(slices.DeleteFunc(slices.Clone(misses), math.IsNaN)), 1e-3*used)
+		for i, residual := range misses {
 			if !math.IsNaN(residual) {
 				residuals[i] = residual
 			}
@@ -84,6 +90,9 @@ func (s *lossSearch[T]) descend(ctx context.Context, start trial[T], widen widen
 		moves = append(moves, move{0.5, 0}, move{-0.5, 0})
 	}
 	best, err := s.try(ctx, start)
+	if s.options.Loss.multiplies() { // most of a deviance may be chance, or next to none
+		clearGain = 1e-4 * best.loss
+	}
 	var at move
 	tried := map[move]bool{at: true}
 	for i := 0; i < len(moves) && err == nil && len(tried) < mostTrials; i++ {
@@ -107,7 +116,7 @@ func (s *lossSearch[T]) descend(ctx context.Context, start trial[T], widen widen
 	return best, err
 }
 
-// try finds a candidate's held-out loss and residuals.
+// try finds a candidate's held-out loss and scores.
 func (s *lossSearch[T]) try(ctx context.Context, t trial[T]) (lossTrial[T], error) {
 	found, goal := lossTrial[T]{trial: t}, s.options.objective(t.lambda, s.spread, searchWidth, searchTolerance)
 	heldOut := s.leaveEachOut
@@ -120,8 +129,8 @@ func (s *lossSearch[T]) try(ctx context.Context, t trial[T]) (lossTrial[T], erro
 		if !math.IsNaN(score) {
 			found.loss += s.weight(i) * goal.Loss.Expand(unused, unused, scores[i:i+1], s.y[i])
 		}
-		found.residuals = append(found.residuals, s.y[i]-score)
 	}
+	found.scores = scores
 	return found, err
 }
 

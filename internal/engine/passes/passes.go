@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/gob"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
@@ -81,25 +82,36 @@ func (Alone) Step(_ context.Context, gather func() error, decide func() ([]byte,
 	return decide()
 }
 
-// Recoded returns w with other targets.
-func Recoded(w Whole, recode func(y float64) float64) Whole { return recoded{w, recode} }
-
-type recoded struct {
-	Whole
-	recode func(y float64) float64
+// PerExposure returns b with each amount over its exposure, which is a column of X, and its weight
+// times that. A year's row then counts as its two halves do.
+func (b Batch) PerExposure(column int) Batch {
+	exposures := mat.Col(nil, column, b.X)
+	if b.Y = floats.DivTo(make([]float64, len(b.Y)), b.Y, exposures); b.Weights != nil {
+		floats.Mul(exposures, b.Weights)
+	}
+	b.Weights = exposures
+	return b
 }
 
-func (r recoded) WithHeld() Whole { return recoded{r.Whole.WithHeld(), r.recode} }
+// Edited returns the table whose batches have passed through edit, or nil if t is.
+func (t *Table) Edited(edit func(Batch) Batch) *Table {
+	if t == nil {
+		return nil
+	}
+	own := *t
+	own.Whole = edited{t.Whole, edit}
+	return &own
+}
 
-func (r recoded) Each(ctx context.Context, stage string, use func(Batch) error) error {
-	return r.Whole.Each(ctx, stage, func(b Batch) error {
-		recoded := make([]float64, len(b.Y))
-		for i, y := range b.Y {
-			recoded[i] = r.recode(y)
-		}
-		b.Y = recoded
-		return use(b)
-	})
+type edited struct {
+	Whole
+	edit func(Batch) Batch
+}
+
+func (e edited) WithHeld() Whole { return edited{e.Whole.WithHeld(), e.edit} }
+
+func (e edited) Each(ctx context.Context, stage string, use func(Batch) error) error {
+	return e.Whole.Each(ctx, stage, func(b Batch) error { return use(e.edit(b)) })
 }
 
 // Step is [Group.Step] for a state that suits encoding/gob. A nil gather does nothing.

@@ -63,9 +63,13 @@ func fitOneVsRest(ctx context.Context, regress Method, p Problem) (Fitted, error
 		for _, label := range p.Labels {
 			own.Values = append(own.Values, target(float64(label)))
 		}
-		if p.Table != nil {
-			own.Table = &passes.Table{Whole: passes.Recoded(p.Table.Whole, target), Rows: p.Table.Rows}
-		}
+		own.Table = p.Table.Edited(func(b passes.Batch) passes.Batch {
+			b.Y = slices.Clone(b.Y)
+			for i, label := range b.Y {
+				b.Y[i] = target(label)
+			}
+			return b
+		})
 		e, err := regress.Fit(ctx, &own)
 		if err != nil {
 			return e, err

@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	ridgeOnRows   = newMethod(fitRidge, describeRegression)
-	processOnRows = newMethod(fitProcess, describeRegression)
+	ridgeOnRows   = withExposure(newMethod(fitRidge, describeRegression))
+	processOnRows = withExposure(newMethod(fitProcess, describeRegression))
 )
 
 func fitRidge(ctx context.Context, x mat.Matrix, p *Problem) (*gp.Model, error) {
@@ -62,6 +62,9 @@ func describeRegression[M interface {
 		delete(d.Values, "noise_variance")
 	}
 	switch fit.Loss {
+	case gp.Poisson, gp.Gamma, gp.Tweedie:
+		d.Loss = score.Loss{Name: string(fit.Loss), Power: fit.Power}
+		delete(d.Values, "log_likelihood")
 	case gp.Huber:
 		d.Loss = score.Loss{Name: string(fit.Loss), Threshold: fit.Threshold}
 	case gp.Quantile:
@@ -69,7 +72,7 @@ func describeRegression[M interface {
 	}
 	d.addNonZero(map[string]float64{
 		"jitter": fit.Jitter, "landmarks": float64(fit.Landmarks), "leave_one_out_rmse": fit.LeaveOneOutRMSE,
-		"period": fit.Period, "quantile": fit.Quantile, "huber_threshold": fit.Threshold,
+		"period": fit.Period, "quantile": fit.Quantile, "huber_threshold": fit.Threshold, "power": fit.Power,
 		fit.Split + "_split_rmse": fit.HeldOutRMSE,
 	})
 	if fit.Repeats > 0 && !fit.Ridge {

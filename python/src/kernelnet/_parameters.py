@@ -36,9 +36,9 @@ class Parameters:
     trend
         gp, ridge: a trend without penalty: constant, linear, or the columns with a slope
     loss
-        knet, ridge: the cost of a miss
+        knet, ridge, gp: the cost of a miss
     power
-        knet: of the loss tweedie, between 1 and 2 (default: from the data)
+        knet, ridge, gp: of the loss tweedie, between 1 and 2 (default: from the data)
     quantile
         knet, ridge: what the loss quantile predicts: 0.9 or, for knet, a list (default 0.5)
     kernel
@@ -49,7 +49,8 @@ class Parameters:
     text
         the column of text that a string kernel reads, or that knet reads as free text
     exposure
-        knet: the column that a count or an amount is in proportion to, such as years insured
+        knet, ridge, gp: the column that a count or an amount is in proportion to, such as years
+        insured
     time
         the column of each row's time, or none (default: a date, if there is one)
     group
