@@ -100,7 +100,13 @@ const maxConfusion = 40
 var pageSource string
 
 // Write writes the page as one HTML file that needs no other and runs no script.
-func (page *Page) Write(w io.Writer) error {
+func (page *Page) Write(w io.Writer) error { return Pages{page}.Write(w) }
+
+// Pages are those of several labels.
+type Pages []*Page
+
+// Write is [Page.Write] for one page after another.
+func (pages Pages) Write(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"layerKind":   LayerKind,
 		"next":        func(i int) int { return i + 1 },
@@ -118,7 +124,7 @@ func (page *Page) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, page)
+	return t.Execute(w, pages)
 }
 
 // svgURL draws p at a size in inches.

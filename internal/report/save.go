@@ -23,19 +23,20 @@ const (
 	plotDPI    = 144
 )
 
-// Write draws p as SVG if the name ends in .svg, and otherwise as PNG.
-func Write(w io.Writer, name string, p *plot.Plot) error {
+// Write draws the plots, one below another, as SVG if the name ends in .svg, and otherwise as PNG.
+func Write(w io.Writer, name string, plots ...*plot.Plot) error {
+	height := plotHeight * vg.Length(len(plots))
 	if strings.EqualFold(filepath.Ext(name), ".svg") {
-		return renderSVG(w, vgsvg.New(plotWidth, plotHeight), p)
+		return renderSVG(w, vgsvg.New(plotWidth, height), plots...)
 	}
-	image := vgimg.NewWith(vgimg.UseWH(plotWidth, plotHeight), vgimg.UseDPI(plotDPI))
-	return render(w, vgimg.PngCanvas{Canvas: image}, p)
+	image := vgimg.NewWith(vgimg.UseWH(plotWidth, height), vgimg.UseDPI(plotDPI))
+	return render(w, vgimg.PngCanvas{Canvas: image}, plots)
 }
 
 // renderSVG names stand-ins of the same metrics for a font that few systems have.
-func renderSVG(w io.Writer, canvas *vgsvg.Canvas, p *plot.Plot) error {
+func renderSVG(w io.Writer, canvas *vgsvg.Canvas, plots ...*plot.Plot) error {
 	var svg bytes.Buffer
-	if err := render(&svg, canvas, p); err != nil {
+	if err := render(&svg, canvas, plots); err != nil {
 		return err
 	}
 	const family = "font-family:Liberation Sans"
@@ -43,9 +44,18 @@ func renderSVG(w io.Writer, canvas *vgsvg.Canvas, p *plot.Plot) error {
 	return err
 }
 
-func render(w io.Writer, canvas vg.CanvasWriterTo, p *plot.Plot) error {
+func render(w io.Writer, canvas vg.CanvasWriterTo, plots []*plot.Plot) error {
+	for k, p := range plots {
+		drawIn(draw.Tiles{Rows: len(plots), Cols: 1}.At(draw.New(canvas), 0, k), p)
+	}
+	if _, err := canvas.WriteTo(w); err != nil {
+		return fmt.Errorf("writing the plot: %w", err)
+	}
+	return nil
+}
+
+func drawIn(whole draw.Canvas, p *plot.Plot) {
 	const margin = 8
-	whole := draw.New(canvas)
 	whole.SetColor(p.BackgroundColor)
 	whole.Fill(whole.Path())
 	inside, alone := draw.Crop(whole, margin, -margin, margin, -margin), *p
@@ -55,8 +65,4 @@ func render(w io.Writer, canvas vg.CanvasWriterTo, p *plot.Plot) error {
 		inside, alone.Legend = draw.Crop(inside, 0, -width-margin, 0, 0), plot.NewLegend()
 	}
 	alone.Draw(inside)
-	if _, err := canvas.WriteTo(w); err != nil {
-		return fmt.Errorf("writing the plot: %w", err)
-	}
-	return nil
 }

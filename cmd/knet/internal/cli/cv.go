@@ -1,15 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/internal/report"
 )
@@ -62,77 +62,81 @@ With groups, the scores of new groups stand beside those of known ones.`,
 func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) error {
 	f.read.keepSpelling(append([]string{f.cv.By}, f.keep...)...)
 	o, err := a.trainingOptions(source, &f.trainFlags)
-	if err = cmp.Or(err, f.read.needOneLabel("report", f.report, "predictions", f.predictions.path)); err != nil {
+	if err != nil {
 		return err
 	}
 	t, err := a.read(ctx, source, &f.read)
 	if err != nil {
 		return err
 	}
+	kept, err := structured.Cells(t, f.keep)
+	if err != nil {
+		return err
+	}
+	var pages report.Pages
+	var header []string
+	var cells []cellsFunc
 	labels := f.read.eachLabel()
-	all, err := forLabels(labels, func(k int) (outcome, error) { return a.validate(ctx, source, t, o.ForLabel(labels[k], labels), f) })
+	all, err := forLabels(labels, func(k int) (outcome, error) {
+		cv := suited(f.cv, t, o, labels, k)
+		v, err := kernelnet.CrossValidate(ctx, t, o.ForLabel(labels[k], labels), cv)
+		if err != nil {
+			return outcome{}, err
+		}
+		a.messages(v.Messages)
+		if f.predictions.path != "" {
+			names, own := a.outOfFold(v, cv.Interval != 0)
+			if len(labels) > 1 {
+				names = namedAfter(v.Truth.Name, names)
+			}
+			header, cells = append(header, names...), append(cells, own)
+		}
+		if f.report != "" {
+			var page *report.Page
+			page, err = a.subject(source, t, o).Validation(ctx, v, cv.By)
+			pages = append(pages, page)
+		}
+		return outcome{v.Truth.Name, asFlags.ValidationJSON(v), func(w io.Writer) {
+			fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), report.DescribeValidation(v))
+			printFolds(w, report.FoldColumns(v), len(v.Folds))
+			printScores(w, v)
+			printDecisions(w, v.Pooled)
+			printListings(w, v.Pooled, cv.By)
+		}}, err
+	})
+	if err == nil && f.predictions.path != "" {
+		err = a.writeEach(ctx, &f.predictions, append(header, f.keep...), t.Len(), sideBySide(cells), kept...)
+	}
+	if err == nil && f.report != "" {
+		err = a.writeTo(ctx, f.report, pages.Write)
+	}
 	if err != nil {
 		return err
 	}
 	return a.results(all)
 }
 
-// validate cross-validates the model of one label.
-func (a *app) validate(ctx context.Context, source string, t *dataset.Table, o *kernelnet.Options, f *cvFlags) (outcome, error) {
-	kept, err := structured.Cells(t, f.keep)
-	if err != nil {
-		return outcome{}, err
-	}
-	v, err := kernelnet.CrossValidate(ctx, t, o, &f.cv)
-	if err != nil {
-		return outcome{}, err
-	}
-	a.messages(v.Messages)
-	if f.predictions.path != "" {
-		if err := a.writeOutOfFold(ctx, f, v, kept); err != nil {
-			return outcome{}, err
-		}
-	}
-	if f.report != "" {
-		page, err := a.subject(source, t, &f.options).Validation(ctx, v, f.cv.By)
-		if err == nil {
-			err = a.writeTo(ctx, f.report, page.Write)
-		}
-		if err != nil {
-			return outcome{}, err
-		}
-	}
-	return outcome{o.Label, asFlags.ValidationJSON(v), func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s: %s\n\n", o.Method, printable(source), report.DescribeValidation(v))
-		printFolds(w, report.FoldColumns(v), len(v.Folds))
-		printScores(w, v)
-		printDecisions(w, v.Pooled)
-		printListings(w, v.Pooled, f.cv.By)
-	}}, nil
-}
-
-// writeOutOfFold writes a row for each row of the table, empty if no fold tested it.
-func (a *app) writeOutOfFold(ctx context.Context, f *cvFlags, v *kernelnet.Validation, kept [][]string) error {
+// outOfFold returns the columns of each row of the table, which are empty if no fold tested it.
+func (a *app) outOfFold(v *kernelnet.Validation, intervals bool) (header []string, _ cellsFunc) {
 	p := *v.Predictions
-	if f.cv.Interval == 0 {
+	if !intervals {
 		p.Lower, p.Upper = nil, nil
 	}
 	classes := quantileNames(v.Last.Summary())
 	if p.Probabilities != nil {
 		classes = p.Classes
 	}
-	header := a.predictionHeader(classes, p.SD != nil, p.Lower != nil, "actual", "fold")
-	blank := make([]string, len(header))
+	header = a.predictionHeader(classes, p.SD != nil, p.Lower != nil, "actual", "fold")
+	blank, tested := make([]string, len(header)), folds.Where(len(v.FoldOf), func(row int) bool { return v.FoldOf[row] >= 0 })
 	truth := &kernelnet.Predictions{Classes: v.Truth.Classes, Labels: v.Truth.Labels, Values: v.Truth.Values}
-	tested := 0
-	return a.writeEach(ctx, &f.predictions, append(header, f.keep...), len(v.FoldOf), func(w rowWriter, row int) {
-		if v.FoldOf[row] < 0 {
+	return header, func(w rowWriter, row int) {
+		at, ok := slices.BinarySearch(tested, row)
+		if !ok {
 			w.Text(blank...)
 			return
 		}
-		writePrediction(w, &p, tested, p.Probabilities != nil)
-		writePrediction(w, truth, tested, false)
+		writePrediction(w, &p, at, p.Probabilities != nil)
+		writePrediction(w, truth, at, false)
 		w.Numbers(float64(v.FoldOf[row] + 1))
-		tested++
-	}, kept...)
+	}
 }

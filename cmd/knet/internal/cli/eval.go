@@ -136,5 +136,5 @@ func (r *readFlags) scoredParts(m *kernelnet.Model) (picked []*kernelnet.Model, 
 		}
 		picked = append(picked, parts[k])
 	}
-	return picked, r.needOneLabel()
+	return picked, r.checkLabels()
 }

@@ -1,14 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/plot"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
@@ -59,11 +60,8 @@ the methods knet and ridge (with --features) work in passes over it.`,
 func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	source := sources[0]
 	group := a.group
-	if steps := stream.Checkpointed(f.options.Checkpoint); steps > 0 && group.Rank() == 0 {
-		a.notef("reading the rows again, to go on after step %d in %s", steps, f.options.Checkpoint)
-	}
 	o, err := a.trainingOptions(source, &f.trainFlags)
-	if err = cmp.Or(err, f.read.needOneLabel("report", f.report, "plot", f.plot, "checkpoint", f.options.Checkpoint)); err != nil {
+	if err != nil {
 		return err
 	}
 	if o.Task == dataset.Novelty && f.report+f.plot != "" {
@@ -73,11 +71,17 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	var parts []*kernelnet.Model
 	labels, inPasses := f.read.eachLabel(), o.Method == kernelnet.KNet && o.Task != dataset.Novelty || o.Method == kernelnet.Ridge && o.Features > 0
 	batches := a.batchesFor(len(labels), a.batches(ctx, sources, &f.read, inPasses), sources)
+	folders := checkpoints(o.Checkpoint, len(labels))
 	all, err := forLabels(labels, func(k int) (outcome, error) {
+		own := o.ForLabel(labels[k], labels)
+		own.Checkpoint = folders[k]
+		if steps := stream.Checkpointed(own.Checkpoint); steps > 0 && group.Rank() == 0 {
+			a.notef("reading the rows again, to go on after step %d in %s", steps, own.Checkpoint)
+		}
 		var start time.Time
 		m, err := kernelnet.FitShared(ctx, group, func(yield func(*dataset.Table, error) bool) {
 			for t, err := range batches {
-				if err == nil && f.report+f.plot != "" {
+				if err == nil && k == 0 && f.report+f.plot != "" {
 					shown.Add(t)
 				}
 				if !yield(t, err) {
@@ -85,7 +89,7 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 				}
 			}
 			start = time.Now()
-		}, o.ForLabel(labels[k], labels))
+		}, own)
 		if parts = append(parts, m); err != nil || group.Rank() > 0 {
 			return outcome{}, err
 		}
@@ -101,8 +105,13 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := stream.ClearCheckpoint(f.options.Checkpoint); err != nil {
-		return fmt.Errorf("the model is saved, but %w", err)
+	for _, folder := range folders {
+		if err := stream.ClearCheckpoint(folder); err != nil {
+			return fmt.Errorf("the model is saved, but %w", err)
+		}
+		if folder != o.Checkpoint {
+			_ = os.Remove(folder) // which stays if another has put files there
+		}
 	}
 	if err := a.drawFit(ctx, f, source, m, &shown); err != nil {
 		return fmt.Errorf("the model is saved, but not its %w", err)
@@ -131,9 +140,11 @@ func (a *app) drawFit(ctx context.Context, f *fitFlags, source string, m *kernel
 		return fmt.Errorf("pictures: %w", err)
 	}
 	if f.report != "" {
-		page, err := a.subject(source, t, &f.options).Fit(ctx, m)
+		pages, err := forLabels(f.read.eachLabel(), func(k int) (*report.Page, error) {
+			return a.subject(source, t, &f.options).Fit(ctx, m.Parts()[k])
+		})
 		if err == nil {
-			err = a.writeTo(ctx, f.report, page.Write)
+			err = a.writeTo(ctx, f.report, report.Pages(pages).Write)
 		}
 		if err != nil {
 			return fmt.Errorf("report: %w", err)
@@ -142,9 +153,9 @@ func (a *app) drawFit(ctx context.Context, f *fitFlags, source string, m *kernel
 	if f.plot == "" {
 		return nil
 	}
-	p, err := report.Fit(ctx, m, t)
+	plots, err := forLabels(f.read.eachLabel(), func(k int) (*plot.Plot, error) { return report.Fit(ctx, m.Parts()[k], t) })
 	if err == nil {
-		err = a.savePlot(ctx, f.plot, p)
+		err = a.savePlot(ctx, f.plot, plots...)
 	}
 	if err != nil {
 		return fmt.Errorf("plot: %w", err)

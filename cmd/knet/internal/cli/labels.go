@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"path/filepath"
 	"slices"
 
 	"github.com/kernelnet/kernelnet"
@@ -12,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
@@ -41,12 +43,10 @@ func (r *readFlags) eachLabel() []string {
 	return r.labels
 }
 
-// needOneLabel refuses, with several labels, a flag that was given. Names and values alternate.
-func (r *readFlags) needOneLabel(flags ...string) error {
-	for flag := range slices.Chunk(append(flags, "labels", r.file.Labels), 2) {
-		if len(r.labels) > 1 && flag[1] != "" {
-			return check.Optionf("--%s is for one label; leave it out, or give --label once", flag[0])
-		}
+// checkLabels refuses a file of labels, which has one, beside several names.
+func (r *readFlags) checkLabels() error {
+	if len(r.labels) > 1 && r.file.Labels != "" {
+		return check.Optionf("--labels is for one label; leave it out, or give --label once")
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ type outcome struct {
 }
 
 // forLabels works on each label in turn. Of several, it names the one that a failure is about.
-func forLabels(labels []string, work func(k int) (outcome, error)) (all []outcome, err error) {
+func forLabels[T any](labels []string, work func(k int) (T, error)) (all []T, err error) {
 	for k, label := range labels {
 		o, err := work(k)
 		if err != nil && len(labels) > 1 {
@@ -120,14 +120,21 @@ func (a *app) batchesFor(labels int, batches iter.Seq2[*dataset.Table, error], s
 	}
 }
 
-// namedAfter puts a label into the header of its output, whose first column is the prediction.
-func namedAfter(m *kernelnet.Model, header []string) []string {
-	label := m.Summary().Label
-	for k, name := range header[1:] {
-		header[1+k] = label + "_" + name
+// namedAfter puts a label before each name in the header of its output.
+func namedAfter(label string, header []string) (named []string) {
+	for _, name := range header {
+		named = append(named, label+"_"+name)
 	}
-	header[0] = label
-	return header
+	return named
+}
+
+// sideBySide writes the cells of each in turn.
+func sideBySide(cells []cellsFunc) cellsFunc {
+	return func(w rowWriter, row int) {
+		for _, write := range cells {
+			write(w, row)
+		}
+	}
 }
 
 // forParts joins the columns that output gives for each label of a model.
@@ -142,7 +149,7 @@ func forParts(m *kernelnet.Model, output func(part *kernelnet.Model) ([]string, 
 		if err != nil {
 			return nil, nil, err
 		}
-		header, funcs = append(header, namedAfter(part, names)...), append(funcs, apply)
+		header, funcs = append(header, namedAfter(part.Summary().Label, names)...), append(funcs, apply)
 	}
 	others := make([]dataset.Warnings, len(parts)) // whose cells are those that the first part counts
 	return header, func(t *dataset.Table, warnings *dataset.Warnings) (_ cellsFunc, err error) {
@@ -151,17 +158,44 @@ func forParts(m *kernelnet.Model, output func(part *kernelnet.Model) ([]string, 
 			cells[k], err = funcs[k](t, warnings)
 			warnings = &others[k]
 		}
-		return func(w rowWriter, row int) {
-			for _, write := range cells {
-				write(w, row)
-			}
-		}, err
+		return sideBySide(cells), err
 	}, nil
 }
 
 // spares reports whether a flag is left out for a label that it does not suit, as another label of m suits it.
 func spares(m, part *kernelnet.Model, suits func(kernelnet.Summary) bool) bool {
 	return !suits(part.Summary()) && slices.ContainsFunc(m.Parts(), func(other *kernelnet.Model) bool { return suits(other.Summary()) })
+}
+
+// suited returns the scoring options for the k-th of the labels of t, without those that suit only others.
+func suited(cv kernelnet.CVOptions, t *dataset.Table, o *kernelnet.Options, labels []string, k int) *kernelnet.CVOptions {
+	all := make([]kernelnet.Summary, len(labels))
+	for i := 0; i < len(labels) && len(labels) > 1; i++ { // a fault in a label is for its fit to tell
+		if rows, err := folds.Usable(t, labels[i], o.Weight, new(check.Notes)); err == nil {
+			if target, err := rows.Table.Target(labels[i], o.Task); err == nil {
+				all[i].Classes = target.Classes
+			}
+		}
+	}
+	spared := func(suits func(kernelnet.Summary) bool) bool {
+		return !suits(all[k]) && slices.ContainsFunc(all, suits)
+	}
+	if spared(isNumber) {
+		cv.Interval = 0
+	}
+	if spared(func(s kernelnet.Summary) bool { return !isNumber(s) }) || spared(hasClass(cv.Positive)) {
+		cv.Costs, cv.Positive = kernelnet.Costs{}, ""
+	}
+	return &cv
+}
+
+// checkpoints returns the folder of each label's steps, which is the one given unless there are several.
+func checkpoints(folder string, labels int) []string {
+	folders := slices.Repeat([]string{folder}, labels)
+	for k := 0; k < labels && labels > 1 && folder != ""; k++ {
+		folders[k] = filepath.Join(folder, fmt.Sprint("label-", k+1))
+	}
+	return folders
 }
 
 func isNumber(s kernelnet.Summary) bool         { return s.Classes == nil }

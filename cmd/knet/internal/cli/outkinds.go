@@ -78,7 +78,8 @@ func orScrap(holds func(head []byte) bool) func(head []byte) bool {
 }
 
 // resultHeader matches how each table that the program writes begins, and no usual table of data.
-const resultHeader = `\{"columns": \[|(?:prediction|z1|cluster)[,\t\n]|column[,\t]s1\b|source[,\t].*\ns1[,\t]|` +
+const resultHeader = `\{"columns": \[|(?:z1|cluster)[,\t\n]|(?:"[^"]*_|[^,\t\n]*_)?prediction"?[,\t\n]|` +
+	`column[,\t]s1\b|source[,\t].*\ns1[,\t]|` +
 	`[fks]1(?:[,\t][fks]\d+)*(?:\n|[,\t]?[fks]?\z)`
 
 func holdsResults(head []byte) bool { return orScrap(begins(resultHeader))(inflated(head)) }

@@ -65,8 +65,8 @@ func (a *app) finish(*cobra.Command, []string) error {
 	return a.result(struct{}{}, func(io.Writer) {})
 }
 
-func (a *app) savePlot(ctx context.Context, path string, p *plot.Plot) error {
-	return a.writeTo(ctx, path, func(w io.Writer) error { return report.Write(w, path, p) })
+func (a *app) savePlot(ctx context.Context, path string, plots ...*plot.Plot) error {
+	return a.writeTo(ctx, path, func(w io.Writer) error { return report.Write(w, path, plots...) })
 }
 
 // writeTo sends what write produces to the file at path, atomically, or to

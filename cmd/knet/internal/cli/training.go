@@ -50,7 +50,7 @@ func (a *app) trainingOptions(source string, f *trainFlags) (*kernelnet.Options,
 	if table.HoldsGraphs(source) && o.Kernel == "" {
 		return nil, check.Optionf("%s holds graphs, which need a graph kernel; add --method svm --kernel 'normalized(wl)'", source)
 	}
-	return o, nil
+	return o, r.checkLabels()
 }
 
 // takesSparseRows reports whether the method has a sparse path, and no flag needs a
