@@ -18,6 +18,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
@@ -119,11 +120,16 @@ func TestJoint(ctx context.Context, variables []Variable, opts *Options) (*Resul
 	return r.test(ctx, all)
 }
 
-// maxExactRows is the most rows for which the default statistic is exact.
-const maxExactRows = 100_000
+const (
+	// maxExactRows is the most rows for which the default statistic is exact.
+	maxExactRows = 100_000
+	// largeRows is the number from which permutations are no nearer the level than the linear null.
+	largeRows = 30_000
+)
 
-// factoriseFor settles on the linear null if the rows are too many for any other, and
-// looks for exact factors unless that null has no use for them.
+// factoriseFor settles on the linear null if the rows are too many for any other, or are
+// many and it would cut nothing from the kernels. It looks
+// for exact factors unless that null has no use for them.
 func (r *run) factoriseFor(ctx context.Context, all []*prepared) error {
 	n := all[0].set.Len()
 	if r.Null == "" && n > maxExactRows {
@@ -132,7 +138,12 @@ func (r *run) factoriseFor(ctx context.Context, all []*prepared) error {
 	if r.Null == Linear && n > sample.PoolRows {
 		return nil
 	}
-	return r.factorise(ctx, all)
+	err := r.factorise(ctx, all)
+	cut := func(v *prepared) bool { return !v.factored() || v.factor.Cols > r.Rank }
+	if r.Null == "" && n > largeRows && !slices.ContainsFunc(all, cut) {
+		r.Null = Linear
+	}
+	return err
 }
 
 func (r *run) newResult(all []*prepared) *Result {

@@ -290,3 +290,11 @@ func TestOneDependentPairAmongMany(t *testing.T) {
 		}
 	}
 }
+
+func TestManyRowsOfLowRankGetTheLinearNullAndTheExactStatistic(t *testing.T) {
+	x, y := Numeric(testkit.Normal(1, 31_000, 1), nil), Numeric(testkit.Normal(2, 31_000, 1), nil)
+	got, want := must(Test(t.Context(), x, y, nil)), must(Test(t.Context(), x, y, &Options{Permutations: 199}))
+	if got.Null != Linear || got.Approximate || math.Abs(got.Statistic/want.Statistic-1) > 1e-9 || math.Abs(got.PValue-want.PValue) > 0.1 {
+		t.Errorf("got %+v, and by permutation %+v", got, want)
+	}
+}

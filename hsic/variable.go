@@ -155,7 +155,7 @@ func (r *run) factorise(ctx context.Context, all []*prepared) (err error) {
 		if v.constant {
 			continue
 		}
-		if v.factor, err = sample.ExactFactor(ctx, v.source.WithMaxMemory(r.MaxMemory), rank); err != nil {
+		if v.factor, err = sample.ExactFactor(ctx, v.set, rank, r.MaxMemory, r.Backend); err != nil {
 			return err
 		}
 	}

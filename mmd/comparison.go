@@ -14,10 +14,13 @@ import (
 )
 
 const (
-	// maxExactRows is the most rows for which the default statistic is exact.
+	// maxExactRows is the most rows for which the default statistic may be exact.
 	maxExactRows = 150_000
-	// landmarkStream is apart from the streams of the permutations, which count from 0.
-	landmarkStream = -1
+	// From largeRows in all, with largeSample in each sample, permutations are no nearer the level
+	// than the linear null is, and the default takes no time that is quadratic in the rows.
+	largeRows, largeSample = 30_000, 2500
+	// These are apart from the streams of the permutations, which count from 0.
+	landmarkStream, groupStream = -1, -2
 )
 
 // comparison is a first sample of m rows and a second of n, under each kernel to be tried.
@@ -45,6 +48,7 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 		cost = c.ranks.cost() * permute.Default
 	}
 	exact := res.Null == Permutation || res.Null == "" && c.m+c.n <= maxExactRows
+	large := c.m+c.n > largeRows && min(c.m, c.n) >= largeSample
 	for _, p := range c.pools {
 		if err := c.open(ctx, p, exact); err != nil {
 			return nil, err
@@ -60,7 +64,7 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 	slices.Sort(res.Bandwidths)
 	if res.Null == "" {
 		res.Null = Linear
-		if exact && cost <= permute.Affordable && c.ranksFit() {
+		if exact && !large && cost <= permute.Affordable && c.ranksFit() {
 			res.Null = Permutation
 		}
 	}
@@ -72,8 +76,12 @@ func (c *comparison) test(ctx context.Context) (*Result, error) {
 	case res.Null == Permutation:
 		best, err = c.testByPermutation(ctx, res)
 	default:
-		if best, err = c.testInLinearTime(ctx, res); err == nil && exact {
+		switch best, err = c.testInLinearTime(ctx, res); {
+		case err != nil || c.Null == Linear:
+		case exact && (!large || best.factor.Cols > 0):
 			res.Approximate, err = false, c.measure(ctx, best)
+		default:
+			err = c.restore(ctx, best)
 		}
 		if err == nil && c.ranks != nil {
 			res.PValue, err = c.joinInLinearTime(ctx, res.PValue)
@@ -107,6 +115,7 @@ func (c *comparison) testInLinearTime(ctx context.Context, res *Result) (best *p
 		if err != nil {
 			return nil, err
 		}
+		p.features = features
 		// A kernel so narrow that it is mostly diagonal has a null that a few close
 		// pairs decide, far from the χ² mixture. The median's is always kept.
 		if best != nil && s.UCentred(0, 0) < s.Inner[0][0]/2 {

@@ -132,10 +132,9 @@ func TestRoutesMatchTheEstimatorOnEachSplit(t *testing.T) {
 				near(t, name, got, want[a], 1e-8)
 			}
 		}
-		p.source = must(p.set.Source(nil, nil))
 		check("forms", c.byForms)
 		check("subsets", c.bySubsets)
-		p.factor = must(sample.ExactFactor(t.Context(), p.source, 64))
+		p.factor = must(sample.ExactFactor(t.Context(), p.set, 64, 0, nil))
 		check("factor", c.byFactor)
 	}
 }

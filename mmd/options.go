@@ -44,7 +44,8 @@ type Options struct {
 	Serial, Independent bool
 
 	// Null is by default Permutation while that takes seconds, and then Linear.
-	// The default keeps the statistic exact up to 150,000 rows in all.
+	// The default keeps the statistic exact up to 30,000 rows in all, and beyond
+	// that estimates what a kernel of low rank leaves out of it.
 	Null Null
 	// Permutations is the number of random splits, 999 by default. Setting it
 	// implies Permutation. If no more splits than this exist (by default, 10,000),

@@ -23,13 +23,15 @@ type pool struct {
 	set   sample.Set
 	first *rowSumCache
 
-	source   *kernelmat.Source
+	source   *kernelmat.Source // once it has been measured without a factor
 	constant bool
 	// factor is centred and exact, or has no columns. Where there is one, the sums
 	// below are of the centred kernel, which has the same MMD.
-	factor blas64.General
+	factor   blas64.General
+	features sample.Features // of the linear null
 
 	diagonal, rowSums []float64
+	within            [2]float64 // the sum of each sample's own kernel matrix
 	estimates         Estimates
 }
 
@@ -41,14 +43,13 @@ type rowSumCache = atomic.Pointer[[]float64]
 const factorRows = 1500
 
 func (c *comparison) open(ctx context.Context, p *pool, factorise bool) (err error) {
-	if p.source, err = p.set.Source(nil, c.Backend); err != nil {
+	if p.constant, err = sample.IsConstant(p.set, c.Backend); err != nil {
 		return err
 	}
-	p.constant = sample.Constant(p.source)
 	if rows := c.m + c.n; factorise && !p.constant && rows >= factorRows {
 		room := c.budget.Free() / 4 / memory.Floats(rows, len(c.pools))
 		rank := int(min(128, float64(min(c.m, c.n)), room))
-		p.factor, err = sample.ExactFactor(ctx, p.source.WithMaxMemory(c.MaxMemory), rank)
+		p.factor, err = sample.ExactFactor(ctx, p.set, rank, c.MaxMemory, c.Backend)
 	}
 	return err
 }
@@ -84,12 +85,16 @@ func (c *comparison) measure(ctx context.Context, p *pool) error {
 		if err != nil {
 			return err
 		}
+		if p.source, err = p.set.Source(nil, c.Backend); err != nil {
+			return err
+		}
 		ownX := *p.first.Load()
 		xx, yy, xy = floats.SumCompensated(ownX), floats.SumCompensated(ownY), floats.SumCompensated(acrossX)
 		p.diagonal, p.rowSums = p.source.Diagonal(), slices.Concat(ownX, ownY)
 		floats.Add(p.rowSums, slices.Concat(acrossX, acrossY))
 	}
 	m, n := float64(c.m), float64(c.n)
+	p.within = [2]float64{xx, yy}
 	p.estimates = Estimates{
 		Biased:   max(xx/(m*m)+yy/(n*n)-2*xy/(m*n), 0),
 		Unbiased: unbiased(xx-simd.Sum(p.diagonal[:c.m]), yy-simd.Sum(p.diagonal[c.m:]), xy, m, n),

@@ -73,7 +73,7 @@ func (s *samples) testColumns(ctx context.Context, res *mmd.Result, batch int, t
 		if s.robust() || serial {
 			m, rows = len(s.rows[0]), slices.Concat(s.rows[0], s.rows[batch])
 		}
-		err = s.testRanks(ctx, tests, dense.Gather(s.x, rows), m, !serial)
+		err = s.testRanks(ctx, tests, s.encodedRows(rows), m, !serial)
 	}
 	pValues := make([]float64, len(tests))
 	for c := range tests {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
@@ -140,8 +141,18 @@ func (s *samples) compare(ctx context.Context, opts *Options, sampleOf []int, by
 	case kernelmat.Kernel[kernelmat.Graph]:
 		return compareCells(ctx, s, k, structured.Graphs)
 	}
-	pick := func(rows []int) mat.Matrix { return dense.Mat(dense.Gather(s.x, rows)) }
+	pick := func(rows []int) mat.Matrix { return dense.Mat(s.encodedRows(rows)) }
 	return comparer[mat.Matrix]{s, pick, mmd.Test, mmd.NewReference}.run(ctx)
+}
+
+// encodedRows returns the given rows, and copies them only if they are not one run.
+func (s *samples) encodedRows(rows []int) blas64.General {
+	for i, row := range rows {
+		if row != rows[0]+i {
+			return dense.Gather(s.x, rows)
+		}
+	}
+	return dense.Rows(s.x, rows[0], rows[0]+len(rows))
 }
 
 // comparer runs package mmd on lists of rows, where S is the type of a sample.

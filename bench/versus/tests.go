@@ -75,7 +75,7 @@ func testInputs(n int) inputs {
 func exactTestsInLittleMemory(s *suite) {
 	knet, n := s.build(true), s.size(60_000, 3000)
 	s.saveCSV(testInputs(n))
-	for _, t := range []test{{hsicTest.title, hsicTest.command + " --null gamma"}, mmdTest} {
+	for _, t := range []test{{hsicTest.title, hsicTest.command + " --null gamma"}, {mmdTest.title, mmdTest.command + " --permutations 19"}} {
 		exact := true
 		ours := s.onBackends(func(be backend.Backend) answer {
 			var peak float64

@@ -20,6 +20,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/crosscov"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
+	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
 // Basis is features with mean 0 and variance 1 that are uncorrelated, and the
@@ -99,11 +100,11 @@ func Joint(ctx context.Context, be backend.Backend, columns []*Levels, rank int,
 			x.Data[i*x.Stride+c] = ranks[level]
 		}
 	}
-	set, _, err := sample.Prepare(ctx, sample.Rows{Data: x}, be)
+	k, err := kernelmat.ChooseBandwidth(nil, dense.Mat(x), 0, be)
 	if err != nil {
 		return nil, err
 	}
-	return OfSet(ctx, be, set, rank, from)
+	return OfSet(ctx, be, sample.Rows{Data: x, K: k}, rank, from)
 }
 
 // OfSet returns a basis of at most the given rank from a set's own kernel, which is

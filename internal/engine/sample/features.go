@@ -42,13 +42,19 @@ func Held(factor blas64.General) Features { return Features{*blocks.Held(factor)
 
 // ExactFactor returns the centred F for which F·Fᵀ is the centred kernel matrix,
 // to rounding. It returns an empty matrix if that takes more than the given rank.
-func ExactFactor(ctx context.Context, source *kernelmat.Source, rank int) (blas64.General, error) {
+func ExactFactor(ctx context.Context, s Set, rank int, maxMemory int64, be backend.Backend) (blas64.General, error) {
 	if rank < 1 {
 		return blas64.General{}, nil
 	}
-	low, err := kernelmat.PivotedCholesky(ctx, source, exactResidual, rank)
-	if err != nil || low.Residual > exactResidual {
-		return blas64.General{}, err
+	var low *kernelmat.LowRank
+	for _, rows := range trialFirst(s) {
+		source, err := rows.Source(nil, be)
+		if err == nil {
+			low, err = kernelmat.PivotedCholesky(ctx, source.WithMaxMemory(maxMemory), exactResidual, rank)
+		}
+		if err != nil || low.Residual > exactResidual {
+			return blas64.General{}, err
+		}
 	}
 	factor := low.Factor.RawMatrix()
 	means := dense.ColumnMeans(factor)

@@ -129,11 +129,7 @@ func Prepare(ctx context.Context, s Set, be backend.Backend) (Set, *kernelmat.So
 	if traits.Of(s.Kernel()).Definite {
 		return s, source, ctx.Err()
 	}
-	spread := make([]int, min(s.Len(), mercerRows))
-	for i := range spread {
-		spread[i] = i * s.Len() / len(spread)
-	}
-	few, err := s.Pick(spread).Source(nil, be)
+	few, err := thin(s, mercerRows).Source(nil, be)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -142,6 +138,34 @@ func Prepare(ctx context.Context, s Set, be backend.Backend) (Set, *kernelmat.So
 		return nil, nil, err
 	}
 	return s, source, mercer.Err()
+}
+
+// thin returns at most n evenly spaced samples.
+func thin(s Set, n int) Set {
+	spread := make([]int, min(s.Len(), n))
+	for i := range spread {
+		spread[i] = i * s.Len() / len(spread)
+	}
+	return s.Pick(spread)
+}
+
+// trialFirst returns s, after a part of it if it is large. What fails on the part then
+// costs no time or memory in proportion to the whole.
+func trialFirst(s Set) []Set {
+	if s.Len() <= 4*PoolRows {
+		return []Set{s}
+	}
+	return []Set{thin(s, PoolRows), s}
+}
+
+// IsConstant is [Constant] for a set.
+func IsConstant(s Set, be backend.Backend) (bool, error) {
+	for _, rows := range trialFirst(s) {
+		if source, err := rows.Source(nil, be); err != nil || !Constant(source) {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // Constant reports whether the kernel sees all the samples as one point.
