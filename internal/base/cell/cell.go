@@ -35,14 +35,29 @@ func IsMissingNumber(s string) bool {
 
 // Number reads a plain decimal number, or an infinity.
 func Number(s string) (float64, bool) {
-	if s == "" || strings.ContainsAny(s, "xX_") { // ParseFloat takes Go's literals too
-		return 0, false
-	}
-	if c := s[0]; c > '9' && c != 'i' && c != 'I' {
+	if s == "" || s[0] > '9' && s[0]|0x20 != 'i' || isNoNumber(s) { // ParseFloat takes Go's literals too
 		return 0, false
 	}
 	v, err := strconv.ParseFloat(s, 64)
 	return v, err == nil && !math.IsNaN(v) || math.IsInf(v, 0)
+}
+
+// inNumbers has the bytes that some spelling of a number holds, durations aside.
+var inNumbers = func() (in [256]bool) {
+	for c := range in {
+		in[c] = c >= 0x80 || strings.IndexByte(digits+"+-.,eE()%$' \t\n\v\f\rinfityINFITY", byte(c)) >= 0
+	}
+	return in
+}()
+
+// isNoNumber quickly rules out most words, codes and dates.
+func isNoNumber(s string) bool {
+	for i := range len(s) {
+		if !inNumbers[s[i]] || s[i] == '-' && i > 0 && i+1 < len(s) && s[i-1]-'0' <= 9 && s[i+1]-'0' <= 9 {
+			return true
+		}
+	}
+	return false
 }
 
 // Format writes v with the fewest digits that read back exactly, and without an

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -26,10 +27,8 @@ func IsDate(s string) bool { return usualDate(s) != "" }
 func usualDate(s string) string {
 	if len(s) > 64 {
 		return ""
-	} else if isISO(s) {
-		return s
 	}
-	if datePattern.MatchString(s) {
+	if hasCommonShape(s) || datePattern.MatchString(s) {
 		return s
 	} else if !strings.ContainsAny(s, digits) {
 		return ""
@@ -86,7 +85,35 @@ func startOfPeriod(s string) string {
 	return start.Format(time.DateOnly)
 }
 
-// isISO spares the commonest dates the pattern, which takes most of the time to read one.
+// commonShapes holds the commonest matches of datePattern, with 0 for each digit.
+var commonShapes = sync.OnceValue(func() map[string]bool {
+	shapes := map[string]bool{}
+	for _, day := range []string{"0000-00-00", "0000/00/00", "00.00.0000", "00-00-0000", "00/00/0000", "0/00/0000", "00/0/0000", "0/0/0000"} {
+		shapes[day] = true
+		for _, clock := range []string{" 0:00", " 00:00", " 0:00:00", " 00:00:00", "T00:00:00"} {
+			for _, zone := range []string{"", "Z", "+00:00", "-00:00"} {
+				shapes[day+clock+zone] = true
+				for n := 1; n <= 9 && len(clock) == len(" 00:00:00") && day == "0000-00-00"; n++ {
+					shapes[day+clock+"."+strings.Repeat("0", n)+zone] = true
+				}
+			}
+		}
+	}
+	return shapes
+})
+
+// hasCommonShape spares a date the pattern, which takes most of the time to read one.
+func hasCommonShape(s string) bool {
+	shape := append(make([]byte, 0, 64), s...)
+	for i, c := range shape {
+		if c-'0' <= 9 {
+			shape[i] = '0'
+		}
+	}
+	return commonShapes()[string(shape)]
+}
+
+// isISO reports whether s is like 2024-01-31, with or without a time such as T14:05:00 or T14:05:00Z.
 func isISO(s string) bool {
 	const shape = "0000-00-00 00:00:00"
 	if len(s) == len(shape)+1 {
@@ -130,7 +157,9 @@ var Orders = [...]Order{DayFirst, MonthFirst, YearFirst}
 // ParseDate reads what [IsDate] accepts, if there is such a day and time. A year
 // of two digits is between 1969 and 2068, and an unstated one is 2000.
 func ParseDate(s string, order Order) (d Date, ok bool) {
-	if s = usualDate(s); s == "" {
+	if isISO(s) {
+		return parseISO(s)
+	} else if s = usualDate(s); s == "" {
 		return d, false
 	}
 	day, clock := s, ""
@@ -155,6 +184,18 @@ func ParseDate(s string, order Order) (d Date, ok bool) {
 		d.Clock, d.HasDay = d.Clock+float64(start.Unix()), true
 	}
 	return d, ok
+}
+
+// parseISO reads what [isISO] accepts, whose parts have fixed places.
+func parseISO(s string) (d Date, ok bool) {
+	pair := func(i int) int { return int(10*(s[i]-'0') + s[i+1] - '0') }
+	start, ok := midnight(100*pair(0)+pair(2), pair(5), pair(8))
+	seconds := 0
+	if len(s) > len(time.DateOnly) {
+		seconds = 3600*pair(11) + 60*pair(14) + pair(17)
+		ok = ok && pair(14) < 60 && pair(17) <= 60 && seconds <= secondsPerDay
+	}
+	return Date{Clock: float64(start.Unix() + int64(seconds)), HasDay: true, Zoned: len(s) > len(time.DateTime)}, ok
 }
 
 // numbersIn returns the first three runs of digits in s, and their lengths.
@@ -225,7 +266,7 @@ func readDay(s string, order Order) (time.Time, bool) {
 
 func midnight(year, month, day int) (_ time.Time, exists bool) {
 	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return t, t.Day() == day && int(t.Month()) == month
+	return t, month >= 1 && month <= 12 && day >= 1 && (day <= 28 || t.Day() == day && int(t.Month()) == month)
 }
 
 // monthIn returns the month that s names, or 0, and where. It takes the last, as

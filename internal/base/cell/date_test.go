@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -37,6 +38,24 @@ func TestOrderSettlesADate(t *testing.T) {
 	for order, want := range map[Order]string{DayFirst: "2003-02-01", MonthFirst: "2003-01-02", YearFirst: "2001-02-03"} {
 		if d, ok := ParseDate("01/02/03", order); !ok || time.Unix(int64(d.Clock), 0).UTC().Format(time.DateOnly) != want {
 			t.Errorf("%s gives %+v, %v; want %s", order, d, ok, want)
+		}
+	}
+}
+
+func TestShortCutsAgreeWithThePattern(t *testing.T) {
+	for shape := range commonShapes() {
+		if text := strings.ReplaceAll(shape, "0", "9"); !datePattern.MatchString(text) {
+			t.Errorf("%s is no date", text)
+		}
+	}
+	for _, day := range []string{"2024-02-29", "2023-02-29", "1969-12-31", "2024-13-01", "2024-00-10", "2024-04-31", "2024-04-00"} {
+		for _, clock := range []string{"", " 14:05:59", "T00:00:60Z", " 24:00:00", " 24:00:01", " 10:60:00"} {
+			got, ok := ParseDate(day+clock, Unsettled)
+			want, wantOK := ParseDate(strings.ReplaceAll(day, "-", ".")+clock, Unsettled)
+			_, err := time.Parse(time.DateOnly, day)
+			if ok != wantOK || ok && (got != want || err != nil) {
+				t.Errorf("%s%s is %v, %v; want %v, %v", day, clock, got, ok, want, wantOK)
+			}
 		}
 	}
 }

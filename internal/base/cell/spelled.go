@@ -18,6 +18,8 @@ func Spelled(s string, mark byte) (v float64, currency rune, ok bool) {
 	}
 	if v, ok := duration(s); ok {
 		return v, 0, true
+	} else if isNoNumber(s) {
+		return 0, 0, false
 	}
 	s = minusSigns.Replace(width.Narrow.String(s))
 	// The currency may stand outside the sign, as in $(12.00), or inside, as in -$12.

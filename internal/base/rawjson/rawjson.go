@@ -14,8 +14,8 @@ type Value []byte
 // Parse checks that text is one value. It also takes the NaN that Python writes, as
 // null, and its infinities, as numbers that overflow.
 func Parse(text []byte) (Value, error) {
-	if !json.Valid(text) {
-		if text = fromPython(text); !json.Valid(text) {
+	if !isValid(text, nil) {
+		if text = fromPython(text); !isValid(text, nil) {
 			return nil, json.Unmarshal(text, new(any)) // for its account of the fault
 		}
 	}
@@ -48,66 +48,37 @@ func (v Value) IsObject() bool { return len(v) > 0 && v[0] == '{' }
 // IsList reports whether v is an array.
 func (v Value) IsList() bool { return len(v) > 0 && v[0] == '[' }
 
+// Walk gives visit the keys and values of text in order, and checks it on the way. It reports
+// whether text is one valid object and visit accepted all of it.
+func Walk(text []byte, visit func(key, value Value) bool) bool {
+	return Value(text[skipSpace(text, 0):]).IsObject() && isValid(text, visit)
+}
+
 // Members yields the keys and values of v in order, if it is an object.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		if !v.IsObject() {
-			return
-		}
-		for rest := v[1:]; hasMore(rest); {
-			var key, value Value
-			key, rest = cut(rest)
-			if value, rest = cut(rest); !yield(key.Unquote(), value) {
-				return
-			}
-		}
+		Walk(v, func(key, value Value) bool { return yield(key.Unquote(), value) })
 	}
 }
 
 // Elements yields those of v in order, if it is an array.
 func (v Value) Elements() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		if !v.IsList() {
-			return
-		}
-		for rest := v[1:]; hasMore(rest); {
-			var value Value
-			if value, rest = cut(rest); !yield(value) {
-				return
-			}
+		if v.IsList() {
+			scan(v, 0, 0, func(_, value Value) bool { return yield(value) })
 		}
 	}
 }
 
 // Unquote returns the text of v, which must be a string.
-func (v Value) Unquote() string {
+func (v Value) Unquote() string { return string(v.Text()) }
+
+// Text is like [Value.Unquote], but shares the bytes of v if it has no escapes.
+func (v Value) Text() []byte {
 	if bytes.IndexByte(v, '\\') < 0 {
-		return string(v[1 : len(v)-1])
+		return v[1 : len(v)-1]
 	}
 	var text string
 	_ = json.Unmarshal(v, &text) // v is valid
-	return text
-}
-
-// hasMore reports whether more is left than the closing bracket.
-func hasMore(rest []byte) bool { return len(bytes.TrimSpace(rest)) > 1 }
-
-// cut cuts a key or a value, and the mark after it, from inside an object or an array.
-func cut(text []byte) (value Value, rest []byte) {
-	depth, quoted := 0, false
-	for i := 0; ; i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case depth == 0 && (c == ':' || c == ',' || c == '}' || c == ']'):
-			return bytes.TrimSpace(text[:i]), text[i+1:]
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
+	return []byte(text)
 }
