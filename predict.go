@@ -3,9 +3,11 @@ package kernelnet
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/gp"
@@ -56,6 +58,9 @@ type Threshold struct {
 // blockCells bounds the encoded rows that Predict holds at once.
 const blockCells = 1 << 19
 
+// blockStorage lends them their memory, since a new matrix would cost more than encoding does.
+var blockStorage = sync.Pool{New: func() any { return new([]float64) }}
+
 func (m *Model) blockRows() int { return max(64, blockCells/max(m.input.Cells(), len(m.classes), 1)) }
 
 // Predict predicts every row of t. Columns are matched by name, and others are
@@ -75,17 +80,19 @@ func (m *Model) Predict(ctx context.Context, t *dataset.Table, opts *PredictOpti
 		return nil, err
 	}
 	all, size := &Predictions{Classes: m.Classes()}, m.blockRows()
+	storage, threads := blockStorage.Get().(*[]float64), auto.Or(m.backend).Threads()
 	for lo := 0; lo < n; lo += size {
 		block := t
 		if n > size {
 			block = t.Rows(dense.Span(lo, min(n, lo+size)))
 		}
-		p, err := r.predict(ctx, block.Locate, func() (any, error) { return m.input.Read(block, r.Warnings) })
+		p, err := r.predict(ctx, block.Locate, func() (any, error) { return m.input.ReadIn(storage, block, threads, r.Warnings) })
 		if err != nil {
 			return nil, err
 		}
 		all.extend(p, n)
 	}
+	blockStorage.Put(storage) // not after a failure, when abandoned work may still read it
 	all.Notes = r.notes(r.Warnings)
 	return all, nil
 }

@@ -67,6 +67,18 @@ func (p Prediction) isFinite() bool {
 	return check.IsFinite(p.Value + floats.Sum(p.Probabilities) + floats.Sum(p.Components) + p.SD + p.Upper - p.Lower)
 }
 
+// isTame reports whether all the numbers together are finite, so that no row need be checked.
+func (p *Predictions) isTame() bool {
+	sum := 0.0
+	for _, numbers := range p.numbers() {
+		sum += floats.Dot(*numbers, *numbers)
+	}
+	if p.Probabilities != nil {
+		sum += mat.Sum(p.Probabilities)
+	}
+	return check.IsFinite(sum) && p.Components == nil
+}
+
 // numbers lists the fields that have a number for each row, or are nil.
 func (p *Predictions) numbers() [6]*[]float64 {
 	return [...]*[]float64{&p.Values, &p.SD, &p.Lower, &p.Upper, &p.Novelty, &p.Exposures}
@@ -74,6 +86,11 @@ func (p *Predictions) numbers() [6]*[]float64 {
 
 // extend appends the next block of rows, out of n in all.
 func (p *Predictions) extend(block *Predictions, n int) {
+	if max(len(block.Labels), len(block.Values)) == n {
+		block.Classes = p.Classes
+		*p = *block
+		return
+	}
 	if block.Probabilities != nil {
 		if p.Probabilities == nil {
 			p.Probabilities = mat.NewDense(n, len(p.Classes), nil)

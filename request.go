@@ -150,6 +150,7 @@ func (r *request) predict(
 			return nil, err
 		}
 	}
+	tame := p.isTame()
 	for row := range max(len(p.Labels), len(p.Values)) {
 		if r.Threshold.Class != "" {
 			p.Labels[row] = score.Decide(p.Probabilities.RawRowView(row), r.class, r.Threshold.Probability)
@@ -157,7 +158,7 @@ func (r *request) predict(
 		if r.Novelty {
 			p.Novelty = append(p.Novelty, r.kit.Novelty.P(x.RawRowView(row)))
 		}
-		if !p.row(row).isFinite() { // inputs or saved weights of a huge size can overflow
+		if !tame && !p.row(row).isFinite() { // inputs or saved weights of a huge size can overflow
 			return nil, errOverflow(locate(row))
 		}
 	}

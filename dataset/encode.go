@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/fault"
@@ -70,6 +69,12 @@ const (
 // Encode returns one row of numbers for each row of t. Columns are matched by
 // name, and extra ones ignored. Filled cells are counted in warnings, unless it is nil.
 func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
+	return e.EncodeIn(new([]float64), t, 1, warnings)
+}
+
+// EncodeIn is like [Encoder.Encode] on several threads, for a series of tables. The matrix is held
+// in storage, which grows if need be, and is valid until that is used again.
+func (e *Encoder) EncodeIn(storage *[]float64, t *Table, threads int, warnings *Warnings) (*mat.Dense, error) {
 	if t == nil || t.n == 0 {
 		return nil, errNoRows
 	}
@@ -87,39 +92,17 @@ func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
 		if err != nil {
 			return nil, err
 		}
-		return dense.Mat(x.(*sparse.Matrix).Dense(new([]float64), 0, t.n)), nil
+		return dense.Mat(x.(*sparse.Matrix).Dense(storage, 0, t.n)), nil
 	}
-	x, inputs := dense.New(t.n, e.width), e.inputsFor(t, columns, warnings)
-	size := max(64, 1<<16/e.width) // rows, which stay in the cache while each column is written
-	for lo := 0; lo < t.n; lo += size {
-		if err := e.encodeBlock(dense.Rows(x, lo, min(t.n, lo+size)), t, lo, columns, inputs, warnings); err != nil {
-			return nil, err
-		}
+	x, encoder := dense.Resize(storage, t.n, e.width), tableEncoder{e, t, columns, e.inputsFor(t, columns, warnings)}
+	if err := encoder.encode(x, threads, warnings); err != nil {
+		return nil, err
 	}
 	return dense.Mat(x), nil
 }
 
 var encodeRemedy = check.Notef("use fewer rows, leave columns out with %s, or raise %s",
 	optionIgnore, check.Option("MaxMemory"))
-
-// encodeBlock encodes the rows of t from lo on.
-func (e *Encoder) encodeBlock(dst blas64.General, t *Table, lo int, columns []Column, inputs []input, warnings *Warnings) error {
-	for k, c := range columns {
-		in := &inputs[k]
-		for i := range dst.Rows {
-			v := c.value(t.at(lo + i))
-			if v.text != "" || e.marks.texts != nil {
-				v = e.cellOf(t, c, lo+i)
-			}
-			if result := in.put(dst.Data[i*dst.Stride+in.Offset:][:in.Width], v); result != known {
-				if err := warnings.report(t, c, lo+i, k, in.Name, v, result); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return e.addLaterColumns(dst, t, lo)
-}
 
 // cellOf returns a cell of the stored column c of t, read as the training table was.
 func (e *Encoder) cellOf(t *Table, c Column, row int) value {

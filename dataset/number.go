@@ -75,13 +75,21 @@ func (n *number) put(dst []float64, v value) outcome {
 	if dst[0] = n.apply(x); n.blanks {
 		dst[1] = 0
 	}
-	switch margin := (n.hi - n.lo) / 2; {
+	switch low, high := n.usual(); {
 	case math.Abs(x) > check.MaxMagnitude || math.Abs(dst[0]) > check.MaxMagnitude:
 		return tooLarge
-	case margin > 0 && (x < n.lo-margin || x > n.hi+margin):
+	case x < low || x > high:
 		return farOut
 	}
 	return known
+}
+
+// usual returns the range outside which a number is far from those of training.
+func (n *number) usual() (low, high float64) {
+	if margin := (n.hi - n.lo) / 2; margin > 0 {
+		return n.lo - margin, n.hi + margin
+	}
+	return math.Inf(-1), math.Inf(1)
 }
 
 // markMissing sets the last column of dst, if it is one that tells missing cells.

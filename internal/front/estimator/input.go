@@ -113,6 +113,11 @@ func (in *Input) Cells() (cells int) {
 
 // Read returns the samples of t.
 func (in *Input) Read(t *dataset.Table, warnings *dataset.Warnings) (any, error) {
+	return in.ReadIn(new([]float64), t, 1, warnings)
+}
+
+// ReadIn is to Read as [dataset.Encoder.EncodeIn] is to Encode.
+func (in *Input) ReadIn(storage *[]float64, t *dataset.Table, threads int, warnings *dataset.Warnings) (any, error) {
 	switch in.Kind {
 	case Strings:
 		return structured.Strings(t, in.Column)
@@ -122,7 +127,7 @@ func (in *Input) Read(t *dataset.Table, warnings *dataset.Warnings) (any, error)
 	if in.IsSparse() {
 		return in.Encoder.EncodeSparse(t, warnings)
 	}
-	return in.Encoder.Encode(t, warnings)
+	return in.Encoder.EncodeIn(storage, t, threads, warnings)
 }
 
 // ParseKernel returns the kernel of an expression, with sigma as its bandwidth. It
