@@ -15,10 +15,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-// maxInterned bounds the distinct texts that a column shares between its cells,
-// and the distinct numbers whose spelling a guessed label keeps.
-const maxInterned = 20_000
-
 // builder gathers the cells that a format reads into columns.
 type builder struct {
 	name       string
@@ -35,6 +31,7 @@ type builder struct {
 	capacity   int
 	text       float64 // bytes in this batch's texts
 	beside     float64 // bytes that the format and the columns take, whatever the rows
+	mostBytes  float64 // past which the batch ends
 	unused     int     // columns
 	streams    bool    // whether there may be several batches
 	leastBatch int     // rows that the format would rather read at once
@@ -53,23 +50,27 @@ type builder struct {
 }
 
 type column struct {
-	numbers    []float64
+	numbers []float64
+	texts   []string
+	known   *dictionary
+	style
+	keep      bool
+	unused    bool
+	single    bool // its numbers were stored as float32
+	hasNumber bool
+
+	name  string
+	raw   []string
+	marks map[string]int // as in dataset.Column
+}
+
+// style is all that a column has shown of how its texts are to be read.
+type style struct {
+	currency   rune
 	mark       byte // zero until the column shows one
-	slow       bool // every cell needs its text
 	spelled    bool // numbers keep their spelling, if few
 	codes      bool // numbers always keep their spelling
-	keep       bool
-	unused     bool
 	commaTexts bool // in a format with types, its numbers written as text have a decimal comma
-	single     bool // its numbers were stored as float32
-
-	name      string
-	currency  rune
-	texts     []string
-	raw       []string
-	interned  map[string]string
-	hasNumber bool
-	marks     map[string]int // as in dataset.Column
 }
 
 func (b *builder) note(format string, args ...any) {
@@ -123,12 +124,11 @@ func (b *builder) setColumns(names []string) error {
 const columnBytes = 400
 
 func (b *builder) newColumn(name string, last bool) column {
-	c := column{name: name, mark: b.decimal, keep: hasName(b.opts.Keep, name)}
+	c := column{name: name, style: style{mark: b.decimal}, keep: hasName(b.opts.Keep, name)}
 	_, c.codes = b.codes.Find(name)
 	decimal := cmp.Or(b.opts.Decimal, b.opts.Trained.Decimal)
 	c.commaTexts = b.typed && (decimal == "comma" || decimal == "either")
-	c.spelled = last || cell.SameName(name, b.label)
-	c.slow = c.keep || c.codes || c.spelled || len(b.opts.missingNumbers) > 0
+	c.spelled = last && !b.opts.predicts() || cell.SameName(name, b.label)
 	if c.unused = (b.opts.Uses != nil || b.opts.ignores(name)) && !b.asksFor(name); c.unused {
 		b.unused++
 	}
@@ -187,6 +187,14 @@ func (b *builder) checkMemory(rows, rowBytes float64) error {
 	return memory.Check(need, int64(b.limit), fmt.Sprintf("holding %.0f rows of %s", rows, b.name), memoryRemedy)
 }
 
+// isFull reports whether the batch has as many bytes as it should.
+func (b *builder) isFull() bool { return b.text+float64(b.rows)*b.rowBytes() > b.mostBytes }
+
+// hasRoom reports whether another row is within both the batch and the memory limit.
+func (b *builder) hasRoom() bool {
+	return !b.isFull() && float64(b.rows+1)*b.rowBytes()+b.text+b.beside <= b.limit
+}
+
 // reserve counts bytes that reading takes beside the cells.
 func (b *builder) reserve(bytes float64, what string) error {
 	b.beside += bytes
@@ -218,11 +226,12 @@ func (b *builder) makeRoom(most int) error {
 			continue
 		}
 		// Large arrays start on a page, so a row's cells would all share one cache set.
-		stagger := min(8*(j%64), b.capacity/16)
-		grown := make([]float64, stagger+b.capacity)[stagger:]
-		copy(grown, c.numbers)
-		c.numbers = grown
-		if c.texts != nil {
+		if stagger := min(8*(j%64), b.capacity/16); len(c.numbers) < b.capacity {
+			grown := make([]float64, stagger+b.capacity)[stagger:]
+			copy(grown, c.numbers)
+			c.numbers = grown
+		}
+		if c.texts != nil || c.known != nil && c.known.hasTexts {
 			c.texts = resize(c.texts, b.capacity)
 		}
 		// Left to itself, the collector would let the outgrown columns double the peak.
@@ -253,6 +262,7 @@ func (b *builder) endRow(line int) {
 // take returns the finished rows and starts a new batch. It adds the raw text of
 // the columns of Options.Keep to kept.
 func (b *builder) take(kept map[string][]string) (columns []dataset.Column, lines []int) {
+	b.restoreSingles()
 	cleared := false
 	for j := range b.columns {
 		c := &b.columns[j]
@@ -261,24 +271,38 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 				c.numbers[i] = math.NaN()
 			}
 			cleared = true
-		} else if c.single && !b.opts.Trained.AsStored {
-			restoreDecimals(c.numbers[:b.rows])
 		}
 		taken := dataset.Column{Name: c.name, Marks: c.marks}
-		if c.texts != nil {
+		if c.texts != nil && slices.ContainsFunc(c.texts[:b.rows], func(text string) bool { return text != "" }) {
 			taken.Texts = c.texts[:b.rows]
 		}
-		if c.hasNumber || c.texts == nil {
+		if c.hasNumber || taken.Texts == nil {
 			taken.Numbers = c.numbers[:b.rows]
 		}
+		if taken.Numbers != nil || !b.streams { // or else the next batch has them
+			c.numbers = nil
+		}
 		columns, kept[c.name] = append(columns, taken), c.raw
-		c.numbers, c.texts, c.raw, c.interned, c.hasNumber, c.marks = nil, nil, nil, nil, false, nil
+		c.texts, c.raw, c.hasNumber, c.marks = nil, nil, false, nil
 	}
 	lines = b.lines[:b.rows]
 	b.before += b.rows
 	b.expected = max(b.expected, float64(b.before+b.rows))
-	b.rows, b.capacity, b.text, b.lines = 0, 0, 0, nil
+	b.rows, b.capacity, b.text, b.lines = 0, 0, b.trimDictionaries(), nil
 	return columns, lines
+}
+
+// trimDictionaries keeps for the next batch those that are small and leave room for all its cells. It returns their bytes.
+func (b *builder) trimDictionaries() (bytes float64) {
+	for j := range b.columns {
+		c := &b.columns[j]
+		if c.known == nil || c.known.size() > maxInterned-batchMaxRows || bytes+c.known.bytes > min(b.batchBytes()/4, 8<<20) {
+			c.known = nil
+		} else {
+			bytes += c.known.bytes
+		}
+	}
+	return bytes
 }
 
 // reading returns how the cells so far were read.

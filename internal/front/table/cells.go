@@ -2,8 +2,10 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 )
 
 // setNumber stores a cell of a binary format, where NaN is missing.
@@ -30,7 +33,7 @@ func (b *builder) setNumber(c *column, v float64) {
 // only once the mark is rounded too.
 func (b *builder) setSingle(c *column, v float32) {
 	b.setNumber(c, float64(v))
-	if c.single = true; !c.slow {
+	if c.single = true; !c.keep && b.opts.missingNumbers == nil {
 		return
 	}
 	if slices.ContainsFunc(b.opts.missingNumbers, func(mark float64) bool { return float32(mark) == v }) {
@@ -45,6 +48,17 @@ func (b *builder) setSingle(c *column, v float32) {
 func shortest(v float64) float64 {
 	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', -1, 32), 64)
 	return v
+}
+
+// restoreSingles applies [restoreDecimals] to the batch's columns of float32.
+func (b *builder) restoreSingles() {
+	var singles [][]float64
+	for _, c := range b.columns {
+		if c.single && !c.unused && !b.opts.Trained.AsStored {
+			singles = append(singles, c.numbers[:b.rows])
+		}
+	}
+	_ = parallel.For(context.Background(), runtime.GOMAXPROCS(0), len(singles), func(_, j int) { restoreDecimals(singles[j]) })
 }
 
 // restoreDecimals undoes the rounding to float32 of a column of numbers that were
@@ -93,12 +107,50 @@ func (b *builder) setCode(c *column, raw []byte) {
 	if c.unused {
 		return
 	}
-	c.codes, c.slow = true, true
+	c.codes = true
 	if text := trim(raw); len(text) > 0 && len(text) <= len("<NA>") && cell.IsMissing(string(text)) &&
 		!slices.Contains(b.notMissing, string(text)) {
 		b.notMissing = append(b.notMissing, string(text))
 	}
 	b.setText(c, raw, 0)
+}
+
+// textBytes is what a cell of text takes beside its letters.
+const textBytes = 16
+
+// recall stores a trimmed cell in a row if it is empty, a plain number or one that has been read before, and
+// counts the texts that it stored. It changes nothing else, so several goroutines may fill rows at once.
+func (b *builder) recall(c *column, row int, raw []byte) (texts int, ok bool) {
+	if c.keep {
+		return 0, false
+	} else if len(raw) == 0 {
+		c.numbers[row] = math.NaN()
+		return 0, true
+	}
+	var e *entry
+	if c.codes || c.spelled {
+		e = c.known.find(raw)
+	}
+	if e == nil && !c.codes && (!c.spelled || c.known.size() >= maxInterned) {
+		v, ok := parsePlain(raw, c.mark)
+		if ok && math.Abs(v) < 1<<53 && (c.spelled || !isPadded(raw)) && (b.opts.missingNumbers == nil || !b.opts.marksMissing(raw, v)) {
+			c.numbers[row] = v
+			return 0, true
+		}
+		e = c.known.find(raw)
+	}
+	if e == nil || e.style != c.style || e.counted {
+		return 0, false
+	}
+	if c.numbers[row] = e.number; e.missing {
+		return 0, true
+	}
+	c.texts[row] = e.text
+	return 1, true
+}
+
+func (o *Options) marksMissing(raw []byte, v float64) bool {
+	return slices.Contains(o.missingNumbers, v) || slices.ContainsFunc(o.Missing, func(mark string) bool { return mark == string(raw) })
 }
 
 // setText stores a cell of text, which began on the given line.
@@ -107,56 +159,72 @@ func (b *builder) setText(c *column, raw []byte, line int) {
 		return
 	}
 	raw = trim(raw)
-	v, ok := parsePlain(raw, c.mark)
-	if ok && isPadded(raw) {
-		c.spelled, c.slow = true, true
+	if texts, ok := b.recall(c, b.rows, raw); ok {
+		b.text += textBytes * float64(texts)
+	} else {
+		b.setNew(c, raw, line)
 	}
-	if ok && !c.slow && math.Abs(v) < 1<<53 {
-		c.numbers[b.rows], c.hasNumber = v, true
-		return
+	c.hasNumber = c.hasNumber || !math.IsNaN(c.numbers[b.rows])
+}
+
+// setNew stores a cell that [builder.recall] could not, and remembers it unless it is a mere number.
+func (b *builder) setNew(c *column, raw []byte, line int) {
+	known := c.known.find(raw)
+	e := b.readCell(c, raw, known, line)
+	if c.numbers[b.rows] = e.number; c.keep {
+		c.raw = append(c.raw, e.text)
+		b.text += float64(textBytes + len(e.text))
 	}
-	text, known := c.interned[string(raw)]
-	if !known {
-		text = b.clean(raw)
-	}
-	if c.keep {
-		c.raw = append(c.raw, text)
-		b.text += float64(16 + len(text))
-	}
-	c.numbers[b.rows] = math.NaN()
-	if cell.IsMissing(text) && !slices.Contains(b.opts.NotMissing, text) && !slices.Contains(b.notMissing, text) ||
-		slices.Contains(b.opts.Missing, text) {
-		if cell.MayBeClass(text) {
-			if c.marks == nil {
-				c.marks = map[string]int{}
-			}
-			c.marks[text]++
+	switch {
+	case e.counted:
+		if c.marks == nil {
+			c.marks = map[string]int{}
 		}
+		c.marks[e.text]++
+	case e.missing:
+	case !c.codes && math.Abs(e.number) < 1<<53 && (!c.spelled || known == nil && c.known.size() >= maxInterned):
 		return
+	default:
+		if c.texts == nil {
+			c.texts = make([]string, b.capacity)
+			b.text += textBytes * float64(b.rows)
+		}
+		c.texts[b.rows] = e.text
+		if b.text += textBytes; known == nil {
+			b.text += float64(len(e.text) + 8)
+		}
+	}
+	if c.known == nil {
+		c.known = new(dictionary)
+	}
+	if c.known.hasTexts = c.known.hasTexts || !e.missing; known != nil {
+		e.key = known.key
+		*known = e
+	} else if c.known.add(raw, e) && !e.missing {
+		b.text += float64(entryBytes + len(raw))
+	}
+}
+
+// readCell works out what a cell stands for, unless it is known under the column's present style.
+func (b *builder) readCell(c *column, raw []byte, known *entry, line int) entry {
+	if known != nil && known.style == c.style {
+		return *known
+	}
+	v, ok := parsePlain(raw, c.mark)
+	c.spelled = c.spelled || ok && isPadded(raw)
+	e := entry{text: b.clean(raw), number: math.NaN(), style: c.style}
+	if cell.IsMissing(e.text) && !slices.Contains(b.opts.NotMissing, e.text) && !slices.Contains(b.notMissing, e.text) ||
+		slices.Contains(b.opts.Missing, e.text) {
+		e.missing, e.counted = true, cell.MayBeClass(e.text)
+		return e
 	}
 	if !ok {
-		v, ok = b.parse(c, text, line)
+		v, ok = b.parse(c, e.text, line)
 	}
-	if ok && slices.Contains(b.opts.missingNumbers, v) {
-		return
-	} else if ok {
-		c.numbers[b.rows], c.hasNumber = v, true
-		if !c.codes && math.Abs(v) < 1<<53 && (!c.spelled || !known && len(c.interned) >= maxInterned) {
-			return
-		}
+	if e.missing = ok && slices.Contains(b.opts.missingNumbers, v); ok && !e.missing {
+		e.number = v
 	}
-	if c.texts == nil {
-		c.texts, c.interned = make([]string, b.capacity), map[string]string{}
-		b.text += 16 * float64(b.rows)
-	}
-	if b.text += 16; !known {
-		b.text += float64(len(text) + 8)
-		if len(c.interned) < maxInterned {
-			c.interned[string(raw)] = text
-			b.text += float64(64 + len(raw))
-		}
-	}
-	c.texts[b.rows] = text
+	return e
 }
 
 // clean returns a cell as normalised UTF-8.

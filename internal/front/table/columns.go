@@ -130,7 +130,7 @@ func (f *records) settleNumbers(body []row, b *builder) {
 			}
 		}
 		if counts[cell.NotNumber] > 0 {
-			c.spelled, c.slow = true, true
+			c.spelled = true
 		}
 		switch {
 		case 2*counts[cell.NotNumber] > filled:

@@ -18,6 +18,7 @@ import (
 // line lacks is a missing cell.
 type jsonLines struct {
 	lines    *lines
+	blocks   blockReader
 	position map[string]int  // of each key's column, or −1 if it is left out
 	valued   map[string]bool // the keys that have had a value, other than an object
 	known    cell.Names      // of the columns, when no more may be added
@@ -31,6 +32,9 @@ type member struct {
 	inner bool // of a nested object
 }
 
+// deepest is the last level of nested objects whose members are columns.
+const deepest = 8
+
 // membersOf returns the members of an object, in order. Those of a nested one are named like address.city.
 func membersOf(line []byte) (members []member, ok bool) {
 	object, err := rawjson.Parse(line)
@@ -38,7 +42,6 @@ func membersOf(line []byte) (members []member, ok bool) {
 }
 
 func appendMembers(members []member, object rawjson.Value, prefix string, depth int) []member {
-	const deepest = 8
 	for key, value := range object.Members() {
 		key = prefix + cell.Clean(key)
 		if members = append(members, member{key, value, depth > 0}); value.IsObject() && depth < deepest {
@@ -120,7 +123,8 @@ func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
 	if err := b.setColumns(names); err != nil {
 		return nil, err
 	}
-	b.columns[f.label].spelled, b.columns[f.label].slow = true, true
+	b.columns[f.label].spelled = b.columns[f.label].spelled || !b.opts.predicts()
+	f.blocks = blockReader{lines: l, newPlacer: f.newPlacer, set: setJSON}
 	return f, nil
 }
 
@@ -145,6 +149,9 @@ func notAnObject(place fault.Place) error {
 }
 
 func (f *jsonLines) readRow(b *builder) error {
+	if f.blocks.read(b) {
+		return nil
+	}
 	line, err := f.lines.nextFilled("")
 	if errors.Is(err, io.EOF) && b.opts.Uses != nil && b.before+b.rows > 0 {
 		for j, on := range f.seenOn {
@@ -163,7 +170,7 @@ func (f *jsonLines) readRow(b *builder) error {
 		return notAnObject(b.at(number))
 	}
 	for _, m := range members {
-		if m.value.IsObject() && !f.valued[m.key] && !hasName(b.opts.Uses, m.key) {
+		if m.value.IsObject() && f.opens(m.key, b) {
 			continue // its members follow
 		} else if m.value[0] != 'n' && !f.valued[m.key] && b.opts.Uses == nil {
 			f.valued[m.key] = true
@@ -192,28 +199,38 @@ func (f *jsonLines) readRow(b *builder) error {
 	return nil
 }
 
-func setJSON(b *builder, c *column, value rawjson.Value, line int) {
+func setJSON(b *builder, c *column, value []byte, line int) {
 	switch value[0] {
 	case 'n':
 		b.setNumber(c, math.NaN())
 	case '"':
-		b.setCode(c, []byte(value.Unquote()))
+		b.setCode(c, rawjson.Value(value).Text())
 	default:
 		b.setText(c, value, line)
 	}
 }
 
+// opens reports whether an object under the key stands for its members, and not for a cell.
+func (f *jsonLines) opens(key string, b *builder) bool {
+	return !f.valued[key] && !hasName(b.opts.Uses, key)
+}
+
+// find returns the column of a key or −1, and false if the key is new and may become one.
+func (f *jsonLines) find(key string, b *builder) (j int, known bool) {
+	if j, known = f.position[key]; !known && b.opts.Uses != nil {
+		j, known = f.known.Find(key)
+	}
+	if !known {
+		return -1, b.opts.Uses != nil
+	}
+	return j, true
+}
+
 // columnOf returns the column of a member, which it adds if need be, or −1.
 func (f *jsonLines) columnOf(m member, b *builder) (int, error) {
-	j, ok := f.position[m.key]
-	switch {
-	case ok:
+	switch j, known := f.find(m.key, b); {
+	case known:
 		return j, nil
-	case b.opts.Uses != nil:
-		if j, ok = f.known.Find(m.key); ok {
-			return j, nil
-		}
-		return -1, nil
 	case len(f.position) >= maxColumns:
 		return 0, tooWide(b.name)
 	case m.isNested():

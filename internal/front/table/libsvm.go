@@ -87,7 +87,7 @@ func openLIBSVM(l *lines, sample [][]byte, kind string, b *builder) (format, err
 	f.seenOn = make([]int, len(names))
 	err := b.setColumns(names)
 	if err == nil {
-		b.columns[0].spelled, b.columns[0].slow = true, true
+		b.columns[0].spelled = true
 	}
 	return f, err
 }

@@ -18,10 +18,18 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
+const byteOrderMark = "\ufeff"
+
 // decode returns the input as UTF-8. A byte order mark overrides the stated encoding.
 func decode(in *input, stated encoding.Encoding) io.Reader {
 	if in.startsWith("\xff\xfe\x00\x00") || in.startsWith("\x00\x00\xfe\xff") { // unknown to BOMOverride
 		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder().Reader(in)
+	}
+	if in.startsWith(byteOrderMark) {
+		_, _ = in.Discard(len(byteOrderMark)) // which have been peeked at
+		return in
+	} else if stated == encoding.Nop && !in.startsWith("\xff\xfe") && !in.startsWith("\xfe\xff") {
+		return in
 	}
 	return transform.NewReader(in, unicode.BOMOverride(stated.NewDecoder()))
 }
@@ -39,7 +47,8 @@ func (o *Options) notText(place any) error {
 
 // lines reads text a line at a time.
 type lines struct {
-	from       *bufio.Scanner
+	from       *bufio.Scanner // of runs of whole lines
+	run        []byte         // what is left of one
 	opts       *Options
 	name       string
 	limit      int64 // of memory
@@ -55,7 +64,7 @@ func openLines(in *input, opts *Options) (*lines, error) {
 	var err error
 	l := &lines{opts: opts, name: in.name, limit: memory.Limit(opts.MaxMemory), live: opts.BatchRows > 0}
 	l.from = bufio.NewScanner(decode(in, opts.charset))
-	l.from.Buffer(nil, l.mostBytes())
+	l.from.Buffer(make([]byte, min(int64(runBytes(l.limit)), cmp.Or(in.size, 256<<10)+1)), l.mostBytes())
 	l.from.Split(l.split)
 	for l.number < opts.Skip && err == nil {
 		_, err = l.next()
@@ -63,20 +72,50 @@ func openLines(in *input, opts *Options) (*lines, error) {
 	return l, unlessEOF(err)
 }
 
-// split is like bufio.ScanLines, but a lone CR ends a line too.
-func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	line, _, _ = bytes.Cut(data[l.searched:], []byte{'\n'})
-	line, _, _ = bytes.Cut(line, []byte{'\r'})
-	l.searched += len(line)
-	line, rest := data[:l.searched], data[l.searched:]
-	if len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "\r") {
+// runBytes is how much text is read at a time.
+func runBytes(limit int64) int { return int(min(1<<20, max(pieceBytes, limit/128))) }
+
+// split returns all the whole lines of data. A lone CR ends a line too, and becomes LF.
+func (l *lines) split(data []byte, atEOF bool) (advance int, run []byte, err error) {
+	if run = data; !atEOF {
+		fresh := bytes.TrimSuffix(data[l.searched:], []byte{'\r'}) // LF may follow
+		last := bytes.LastIndexAny(fresh, "\r\n")
+		if last < 0 {
+			l.searched += len(fresh)
+			return 0, nil, nil
+		}
+		run = data[:l.searched+last+1]
+	}
+	if l.searched = 0; len(run) == 0 {
 		return 0, nil, nil
 	}
-	l.searched = 0
-	if bytes.HasPrefix(rest, []byte("\r\n")) {
-		return len(line) + 2, line, nil
+	for rest := run; ; {
+		i := bytes.IndexByte(rest, '\r')
+		if i < 0 {
+			return len(run), run, nil
+		} else if i+1 == len(rest) || rest[i+1] != '\n' {
+			rest[i] = '\n'
+		}
+		rest = rest[i+1:]
 	}
-	return min(len(line)+1, len(data)), line, nil
+}
+
+// cutLine returns the first line of a run, without its end, and the others.
+func cutLine(run []byte) (line, rest []byte) {
+	end := bytes.IndexByte(run, '\n')
+	if end < 0 {
+		return run, nil
+	} else if end > 0 && run[end-1] == '\r' {
+		return run[:end-1], run[end+1:]
+	}
+	return run[:end], run[end+1:]
+}
+
+// pass moves past the next line of the run, which has so many bytes with its end, and returns its number.
+func (l *lines) pass(size int) int {
+	l.run = l.run[size:]
+	l.number++
+	return l.number
 }
 
 func (l *lines) at(line int) fault.Place { return fault.Place{File: l.name, Line: line} }
@@ -122,12 +161,16 @@ func (l *lines) nextFilled(comment string) ([]byte, error) {
 }
 
 // read returns the line after those that are ahead.
-func (l *lines) read() ([]byte, error) {
+func (l *lines) read() (line []byte, err error) {
+	if len(l.run) == 0 && l.from != nil && l.from.Scan() && l.from.Err() == nil {
+		l.run = l.from.Bytes()
+	}
 	switch {
 	case l.from == nil:
 		return nil, io.EOF
-	case l.from.Scan() && l.from.Err() == nil:
-		line, number := l.from.Bytes(), l.number+len(l.ahead)+1
+	case len(l.run) > 0:
+		line, l.run = cutLine(l.run)
+		number := l.number + len(l.ahead) + 1
 		if number == 1 && bytes.Count(trim(line), []byte{0}) > len(line)/4 {
 			return nil, check.Inputf("%s holds binary data, or text of two bytes to a letter; "+
 				"export it as CSV in UTF-8, or give --encoding utf-16le or --encoding utf-16be", l.name)
@@ -135,7 +178,7 @@ func (l *lines) read() ([]byte, error) {
 			return nil, l.opts.notText(l.at(number))
 		}
 		// Files joined end to end have a byte order mark at each join.
-		return bytes.TrimPrefix(line, []byte("\ufeff")), nil
+		return bytes.TrimPrefix(line, []byte(byteOrderMark)), nil
 	case errors.Is(l.from.Err(), bufio.ErrTooLong) && l.mostBytes() < maxLineBytes:
 		return nil, check.Memoryf("%s is too long to read within the memory limit; "+
 			"check that the file is a table with one row a line, or raise --max-memory", l.at(l.number+len(l.ahead)+1))

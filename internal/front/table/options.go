@@ -91,6 +91,8 @@ type Batch struct {
 	Table *dataset.Table
 	// Kept holds, for each column of Options.Keep, the raw text of each row.
 	Kept [][]string
+
+	small bool // enough for the next batches to be held beside it
 }
 
 // withDefaults checks the options, and returns a copy with one spelling for each choice.
@@ -130,6 +132,9 @@ func (o *Options) notef(format string, args ...any) {
 		o.Note(fmt.Sprintf(format, args...))
 	}
 }
+
+// predicts reports whether the rows are for a model to answer, so that no column is guessed to be their label.
+func (o *Options) predicts() bool { return o.EveryRow && o.Like != nil }
 
 func (o *Options) ignores(name string) bool { return slices.Contains(o.Ignore, name) }
 

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
+	"runtime"
+	"slices"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
@@ -11,10 +14,11 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 )
 
-// parquetTable reads the flat columns of a Parquet file. It fills the builder a column
-// at a time, so that a row group that fits in the batch needs only one column's pages in memory.
+// parquetTable reads the flat columns of a Parquet file. Each thread fills a column at a time,
+// so that a row group that fits in the batch needs only that many columns' pages in memory.
 type parquetTable struct {
 	in      *input
 	columns []parquetColumn // as the builder's
@@ -22,7 +26,6 @@ type parquetTable struct {
 	chunks  []parquet.RowGroup
 	done    int64   // rows of the first of them
 	pages   float64 // bytes reserved for its open columns
-	buffer  [1024]parquet.Value
 }
 
 func openParquet(in *input, b *builder) (format, error) {
@@ -150,49 +153,71 @@ func (f *parquetTable) readRow(b *builder) error {
 			return err
 		}
 	}
-	chunks := f.chunks[0].ColumnChunks()
-	for j := range f.columns {
-		if b.rows = first; b.columns[j].unused {
-			continue
-		}
-		if err := f.readColumn(b, j, chunks, first+n); err != nil {
-			return err
-		}
-		if int64(n) == left {
-			f.columns[j].close()
-		}
+	if err := f.readColumns(b, first+n, int64(n) == left); err != nil {
+		return err
 	}
-	for b.rows = first; b.rows < first+n; {
+	for range n {
 		b.endRow(0)
 	}
 	f.done += int64(n)
 	return nil
 }
 
-// readColumn fills column j of the builder from b.rows up to end.
-func (f *parquetTable) readColumn(b *builder, j int, chunks []parquet.ColumnChunk, end int) error {
-	from, to := &f.columns[j], &b.columns[j]
-	if r := from.counts; r != nil {
-		for ; b.rows < end; b.rows++ {
-			setInteger(b, to, r.Start+r.Step*int64(b.before+b.rows))
+// readColumns fills every column from b.rows up to end, which may be that of the row group.
+func (f *parquetTable) readColumns(b *builder, end int, last bool) error {
+	const threadBytes = 32 << 20 // of the limit, for the pages of each further thread
+	threads := min(runtime.GOMAXPROCS(0), 1+int((b.limit-b.beside-b.text-float64(end)*b.rowBytes())/threadBytes))
+	// Each column is read by a copy of the builder, and what that found is gathered afterwards.
+	found, chunks := make([]struct {
+		notMissing []string
+		err        error
+	}, len(f.columns)), f.chunks[0].ColumnChunks()
+	var text atomic.Int64
+	text.Store(int64(b.text))
+	err := parallel.Try(f.in.ctx, threads, len(f.columns), func(_, j int) (err error) {
+		if b.columns[j].unused {
+			return nil
 		}
-		return nil
+		defer rescue(b.name, "parquet", &err)
+		own := *b
+		own.notMissing = slices.Clip(b.notMissing)
+		if err = f.readColumn(&own, j, chunks, end, &text); last {
+			f.columns[j].close()
+		}
+		found[j].notMissing, found[j].err = own.notMissing[len(b.notMissing):], own.err
+		return err
+	})
+	b.text = float64(text.Load())
+	for _, own := range found {
+		if b.err = cmp.Or(b.err, own.err); len(own.notMissing) > 0 {
+			b.notMissing = marks(b.notMissing, own.notMissing)
+		}
 	}
-	if from.values == nil {
-		from.values = parquet.NewColumnChunkValueReader(chunks[from.index])
+	return err
+}
+
+// readColumn fills column j from b.rows up to end. The threads share the count of b.text.
+func (f *parquetTable) readColumn(b *builder, j int, chunks []parquet.ColumnChunk, end int, text *atomic.Int64) error {
+	from, to := &f.columns[j], &b.columns[j]
+	if from.counts == nil && from.pages == nil {
+		from.pages = chunks[from.index].Pages()
 	}
 	for b.rows < end {
+		before := text.Load()
+		b.text = float64(before)
 		if err := cmp.Or(f.in.ctx.Err(), b.checkMemory(float64(end), b.rowBytes())); err != nil {
 			return err
 		}
-		n, err := from.values.ReadValues(f.buffer[:min(len(f.buffer), end-b.rows)])
-		if n == 0 || unlessEOF(err) != nil {
-			return damaged(b.name, "parquet", cmp.Or(unlessEOF(err), io.ErrUnexpectedEOF))
+		n := min(1024, end-b.rows)
+		if r := from.counts; r != nil {
+			for range n {
+				setInteger(b, to, r.Start+r.Step*int64(b.before+b.rows))
+				b.rows++
+			}
+		} else if err := from.read(b, to, n); err != nil {
+			return damaged(b.name, "parquet", err)
 		}
-		for _, v := range f.buffer[:n] {
-			from.set(b, to, v)
-			b.rows++
-		}
+		text.Add(int64(b.text) - before)
 	}
 	return nil
 }

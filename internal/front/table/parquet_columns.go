@@ -22,14 +22,9 @@ type parquetColumn struct {
 	perSecond float64                    // ticks, for a duration
 	zone      *time.Location             // of a timestamp that has one
 	period    func(ordinal int64) string // spells a period of pandas
-	values    parquet.ColumnChunkValueReader
-}
-
-func (c *parquetColumn) close() {
-	if c.values != nil {
-		c.values.Close()
-		c.values = nil
-	}
+	kind      parquet.Kind
+	defined   byte // the level of a value that is not null
+	columnPages
 }
 
 // parquetColumns returns the columns to read: those of a pandas index, and then
@@ -62,6 +57,7 @@ func parquetColumns(file *parquet.File, b *builder) (names []string, columns []p
 			continue
 		}
 		column := parquetColumn{index: c.Index(), logical: cmp.Or(c.Type().LogicalType(), &meta.LogicalType{}).Value}
+		column.kind, column.defined = c.Type().Kind(), byte(c.MaxDefinitionLevel())
 		if !b.opts.Trained.AsStored {
 			column.perSecond = durations[c.Name()]
 		}

@@ -71,7 +71,7 @@ func arrowTypes(file *parquet.File) (perSecond map[string]float64, zones map[str
 	if data = bytes.TrimPrefix(data, []byte("\xff\xff\xff\xff")); err != nil || len(data) < 8 {
 		return nil, nil
 	}
-	// A damaged schema panics, as the Parquet library does, and [reader.rescue] reports it.
+	// A damaged schema panics, as the Parquet library does, and [rescue] reports it.
 	data = data[4:] // past the length
 	message, schema := flatbuffers.Table{Bytes: data, Pos: flatbuffers.GetUOffsetT(data)}, flatbuffers.Table{}
 	message.Union(&schema, slot(message, messageHeader))

@@ -33,9 +33,10 @@ func (from *parquetColumn) set(b *builder, c *column, v parquet.Value) {
 func (from *parquetColumn) setLogical(b *builder, c *column, v parquet.Value) {
 	switch logical := from.logical.(type) {
 	case *meta.DecimalType:
-		digits := unscaled(v).String()
-		if logical.Scale == 0 {
-			b.setText(c, []byte(digits), 0)
+		if digits := unscaled(v); logical.Scale == 0 {
+			b.setText(c, digits.Append(nil, 10), 0)
+		} else if digits.BitLen() <= 53 && logical.Scale > 0 && logical.Scale <= 22 { // both are exact
+			b.setNumber(c, float64(digits.Int64())/math.Pow10(int(logical.Scale)))
 		} else {
 			value, _ := cell.Number(fmt.Sprint(digits, "e", -logical.Scale))
 			b.setNumber(c, value)
@@ -83,14 +84,14 @@ func (from *parquetColumn) setPhysical(b *builder, c *column, v parquet.Value) {
 }
 
 func (b *builder) setTime(c *column, t time.Time, layout string) {
-	b.setCode(c, t.UTC().AppendFormat(nil, layout))
+	b.setCode(c, t.UTC().AppendFormat(make([]byte, 0, 40), layout))
 }
 
 func (from *parquetColumn) setStamp(b *builder, c *column, t time.Time) {
 	if from.zone == nil {
 		b.setTime(c, t, timestampLayout)
 	} else {
-		b.setCode(c, t.In(from.zone).AppendFormat(nil, timestampLayout+"-07:00"))
+		b.setCode(c, t.In(from.zone).AppendFormat(make([]byte, 0, 40), timestampLayout+"-07:00"))
 	}
 }
 

@@ -9,73 +9,95 @@ import (
 	"strconv"
 )
 
-// parsePlain reads a cell that [scanPlain] takes whole.
-func parsePlain(c []byte, mark byte) (float64, bool) {
-	v, n := scanPlain(c, mark)
-	return v, n > 0 && n == len(c)
-}
+// everyByte times a byte repeats it through a word.
+const everyByte = 0x0101010101010101
 
-// scanPlain reads digits with an optional minus, decimal mark and exponent from
-// the start of s, correctly rounded, and returns their length. A mark of zero
-// admits no fraction. Short numbers, which need one exact division, are read here
-// at several times the speed of strconv.ParseFloat.
-func scanPlain(s []byte, mark byte) (v float64, n int) {
-	negative := len(s) > 0 && s[0] == '-'
-	if negative {
-		n++
+// parsePlain reads digits with an optional minus, decimal mark and exponent, correctly rounded. A
+// mark of zero admits no fraction. Numbers that need only one exact division are read here, at
+// several times the speed of strconv.ParseFloat.
+func parsePlain(s []byte, mark byte) (v float64, ok bool) {
+	sign := 0
+	if len(s) == 0 {
+		return 0, false
+	} else if s[0] == '-' {
+		sign = 1
 	}
-	start := n
-	var mantissa uint64
-	for ; n < len(s) && s[n]-'0' <= 9; n++ {
-		mantissa = 10*mantissa + uint64(s[n]-'0')
-	}
-	digits, decimals := n-start, 0
+	mantissa, n := scanDigits(s, sign, 0)
+	digits, decimals := n-sign, 0
 	if n < len(s) && s[n] == mark && mark != 0 {
-		start = n + 1
-		for n++; n < len(s) && s[n]-'0' <= 9; n++ {
-			mantissa = 10*mantissa + uint64(s[n]-'0')
-		}
+		start := n + 1
+		mantissa, n = scanDigits(s, start, mantissa)
 		decimals = n - start
 		digits += decimals
 	}
-	if digits == 0 {
-		return 0, 0
+	if digits == 0 || n < len(s) && s[n]|0x20 != 'e' {
+		return 0, false
 	}
-	exponent := n < len(s) && s[n]|0x20 == 'e'
-	if exponent {
-		n = len(s) - len(bytes.TrimLeft(s[n+1:], "+-0123456789"))
+	if n < len(s) {
+		exponent, err := strconv.ParseInt(string(s[n+1:]), 10, 16)
+		if err != nil {
+			return parseLong(s, mark)
+		}
+		decimals -= int(exponent)
 	}
-	if exponent || digits > 19 || mantissa >= 1<<53 {
-		return parseLong(s[:n], mark)
+	switch {
+	case digits > 19 && len(bytes.TrimLeft(s[sign:n], "0.,")) > 19, uint(decimals) >= uint(len(powersOf5)):
+		return parseLong(s, mark)
+	case mantissa < 1<<53 && decimals <= 22:
+		v = float64(int64(mantissa)) / math.Pow10(decimals)
+	default:
+		v = divide(mantissa, decimals)
 	}
-	if v = float64(int64(mantissa)); decimals > 0 {
-		v /= math.Pow10(decimals)
-	}
-	if negative {
-		v = -v
-	}
-	return v, n
+	return math.Float64frombits(math.Float64bits(v) | uint64(sign)<<63), true
 }
 
-// scanShort reads the digits that begin four bytes of text, the first in the lowest
-// place. It has no branch, since a pixel's length cannot be predicted.
-func scanShort(text uint32) (v float64, n int) {
-	text ^= 0x30303030
-	n = bits.TrailingZeros32((text+0x76767676|text)&0x80808080) / 8 // to the first byte above 9
-	digits := uint32(uint64(text) << (uint(32-8*n) & 63))
-	pairs := (10*digits + digits>>8) & 0x00ff00ff
-	return float64(uint16(100*pairs + pairs>>16)), n
+var (
+	powersOf5 = func() (powers [28]uint64) {
+		powers[0] = 1
+		for k := range powers[1:] {
+			powers[k+1] = 5 * powers[k]
+		}
+		return powers
+	}()
+	powersOf10 = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+)
+
+// scanDigits appends the digits from s[i] on to a number, and returns where they end. It takes
+// eight at a time, with no branch on how many there are, since that cannot be predicted.
+func scanDigits(s []byte, i int, number uint64) (_ uint64, end int) {
+	for {
+		rest := s[i:]
+		if cap(rest) < 8 {
+			rest = append(make([]byte, 0, 8), rest...)
+		}
+		word := binary.LittleEndian.Uint64(rest[:8]) ^ '0'*everyByte
+		n := min(len(rest), bits.TrailingZeros64((word+0x76*everyByte|word)&(0x80*everyByte))/8) // to the first byte above 9
+		word <<= uint(64 - 8*n)
+		word = (10*word + word>>8) & 0x00ff00ff00ff00ff
+		word = (100*word + word>>16) & 0x0000ffff0000ffff
+		number = powersOf10[n]*number + uint64(uint32(10000*word+word>>32))
+		if i += n; n < 8 {
+			return number, i
+		}
+	}
 }
 
-func parseLong(s []byte, mark byte) (v float64, n int) {
+// divide returns mantissa / 10^decimals. It finds over 60 bits of the quotient by 5^decimals, and
+// sets the last if any later one is set, which is all that rounding needs to know of them.
+func divide(mantissa uint64, decimals int) float64 {
+	divisor := powersOf5[decimals]
+	up, down := bits.LeadingZeros64(mantissa), bits.LeadingZeros64(divisor)
+	mantissa <<= up
+	quotient, rest := bits.Div64(mantissa>>2, mantissa<<62, divisor<<down)
+	return float64(int64(quotient|min(rest, 1))) * math.Float64frombits(uint64(1023+down-up-62-decimals)<<52)
+}
+
+func parseLong(s []byte, mark byte) (v float64, ok bool) {
 	if mark == ',' {
 		s = bytes.Replace(s, []byte{','}, []byte{'.'}, 1)
 	}
 	v, err := strconv.ParseFloat(string(s), 64) // out of range gives an infinity
-	if errors.Is(err, strconv.ErrSyntax) {
-		return 0, 0
-	}
-	return v, len(s)
+	return v, !errors.Is(err, strconv.ErrSyntax)
 }
 
 // isPadded reports whether s starts with a zero and another digit, as a code may.

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 )
@@ -40,9 +41,24 @@ func ReadBatch(ctx context.Context, source string, opts *Options) (all Batch, er
 
 // Stream calls visit with each batch of a source's rows, in order and in
 // constant memory, and stops at the first error. There is at least one row, unless
-// Options.EveryRow is set.
+// Options.EveryRow is set. The next batch is read meanwhile, but visit and
+// Options.Note are called in turn, on the caller's goroutine.
 func Stream(ctx context.Context, source string, opts *Options, visit func(Batch) error) error {
-	return run(ctx, source, opts, false, visit)
+	return parallel.Relay(ctx, func(ctx context.Context, hand func(step func() error) error) error {
+		own := *cmp.Or(opts, &Options{})
+		if own.Note != nil {
+			own.Note = func(note string) {
+				_ = hand(func() error { opts.Note(note); return nil }) // the next read fails too
+			}
+		}
+		return run(ctx, source, &own, false, func(batch Batch) error {
+			err := hand(func() error { return visit(batch) })
+			if err == nil && !batch.small {
+				err = hand(nil)
+			}
+			return err
+		})
+	})
 }
 
 func run(ctx context.Context, source string, given *Options, whole bool, visit func(Batch) error) (err error) {
@@ -80,7 +96,7 @@ func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func
 		if err != nil {
 			return err
 		}
-		return visit(Batch{t, kept})
+		return visit(Batch{Table: t, Kept: kept})
 	}
 	if source == "-" && opts.Labels == "-" {
 		return check.Optionf("the rows and --labels cannot both come from standard input; put one in a file")
@@ -125,7 +141,9 @@ func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func
 		if n == 0 {
 			return nil
 		}
+		small := rows.streams && rows.beside+3*(rows.text+float64(n)*rows.rowBytes()) < rows.limit/2
 		batch, err := takeBatch(rows, labels)
+		batch.small = small
 		if err == nil && !opts.EveryRow && opts.BatchRows == 0 {
 			batch, err = rows.withoutTotals(batch, &totals)
 		}
@@ -190,12 +208,12 @@ func open(ctx context.Context, p shard, opts *Options) (_ *reader, err error) {
 	b := &builder{name: in.name, partitions: p.partitions, opts: opts, limit: float64(memory.Limit(opts.MaxMemory)), beside: opts.held}
 	b.decimal = decimalMarks[opts.Decimal]
 	r := &reader{builder: b, in: in, kind: opts.Format}
-	defer r.rescue(&err)
 	if r.kind == "" {
 		if r.kind, err = detect(in); err != nil {
 			return nil, err
 		}
 	}
+	defer rescue(r.name, r.kind, &err)
 	if openBinary, ok := binaryFormats[r.kind]; ok {
 		b.decimal, b.typed = '.', true
 		r.format, err = openBinary(in, b)
@@ -236,12 +254,12 @@ var binaryFormats = map[string]func(*input, *builder) (format, error){
 }
 
 // rescue turns the panic of a library that reads a damaged file into an error.
-func (r *reader) rescue(err *error) {
-	if binaryFormats[r.kind] == nil {
+func rescue(name, kind string, err *error) {
+	if binaryFormats[kind] == nil {
 		return
 	}
 	if cause := recover(); cause != nil {
-		*err = damaged(r.name, r.kind, cause)
+		*err = damaged(name, kind, cause)
 	}
 }
 
@@ -264,8 +282,9 @@ func (r *reader) batchRows() int {
 
 // fill reads until the batch has so many rows or bytes, or the source ends.
 func (r *reader) fill(ctx context.Context, most int, bytes float64) (rows int, err error) {
-	defer r.rescue(&err)
-	for calls := 0; r.rows < most && err == nil && r.text+float64(r.rows)*r.rowBytes() <= bytes; {
+	defer rescue(r.name, r.kind, &err)
+	r.mostBytes = bytes
+	for calls := 0; r.rows < most && err == nil && !r.isFull(); {
 		if calls++; calls%64 == 1 && ctx.Err() != nil {
 			return 0, ctx.Err()
 		}

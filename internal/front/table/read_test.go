@@ -76,16 +76,15 @@ func TestNumbersAreExact(t *testing.T) {
 func TestWrittenTextReadsBack(t *testing.T) {
 	property.Check(t, 100, func(rt *rapid.T) {
 		texts := rapid.SliceOfN(rapid.StringMatching(`x[a-c,;"\\\n\t é]{0,6}y`), 1, 8).Draw(rt, "texts")
-		var out bytes.Buffer
-		w := NewWriter(&out, false)
+		w := Writer{Delimiter: ','}
 		for i, text := range texts {
 			w.Numbers(float64(i) / 3)
 			w.Text(text)
-			must(0, w.EndRow())
+			w.EndRow()
 		}
-		must(0, w.Flush())
+		out := bytes.NewBuffer(w.Bytes)
 		columns := must(Read(t.Context(), "-", &Options{Stdin: strings.NewReader("v,text\n" + out.String())})).Columns()
-		independent := must(csv.NewReader(&out).ReadAll())
+		independent := must(csv.NewReader(out).ReadAll())
 		for i, text := range texts {
 			if columns[0].Numbers[i] != float64(i)/3 || columns[1].Text(i) != text || independent[i][1] != text {
 				rt.Errorf("row %d came back as %v, %q and %q", i, columns[0].Numbers[i], columns[1].Text(i), independent[i][1])
@@ -99,12 +98,11 @@ func TestFormulasAreGuarded(t *testing.T) {
 		false: "'=1+1,'@SUM(A1),'-1+2,' +x,\"a;=b\",-1,+1,-,-2.5\n",
 		true:  "=1+1,@SUM(A1),-1+2, +x,\"a;=b\",-1,+1,-,-2.5\n",
 	} {
-		var out strings.Builder
-		w := NewWriter(&out, raw)
+		w := Writer{Delimiter: ',', Raw: raw}
 		w.Text("=1+1", "@SUM(A1)", "-1+2", " +x", "a;=b", "-1", "+1", "-")
 		w.Numbers(-2.5)
-		if err := errors.Join(w.EndRow(), w.Flush()); err != nil || out.String() != want {
-			t.Errorf("raw %v: got %q, %v", raw, out.String(), err)
+		if w.EndRow(); string(w.Bytes) != want {
+			t.Errorf("raw %v: got %q", raw, w.Bytes)
 		}
 	}
 }

@@ -1,13 +1,9 @@
 package table
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -26,10 +22,11 @@ type records struct {
 	source    recordSource
 	delimiter byte // zero for a worksheet, whose rows may be short
 	queue     []record
-	slots     []int // the column of each position
-	needed    int   // cells that a row must have
-	header    row   // no cells if there is none
-	model     int   // the line that set the width
+	blocks    *blockReader // nil for a worksheet
+	slots     []int        // the column of each position
+	needed    int          // cells that a row must have
+	header    row          // no cells if there is none
+	model     int          // the line that set the width
 }
 
 // openRecords finds the table in the records. A delimiter of zero means a worksheet.
@@ -76,10 +73,8 @@ func openRecords(source recordSource, delimiter byte, b *builder) (format, error
 	if header.cells == nil {
 		f.queue[0].gap = 0
 	}
-	// A header that starts with a number must stay recognisable when repeated.
-	if s, ok := source.(*splitter); ok && strings.IndexByte(",;\t|", delimiter) >= 0 &&
-		!slices.Contains(f.slots, slotEmpty) && !startsNumber([]byte(header.at(0))) {
-		s.unsplit = len(f.slots)
+	if s, ok := source.(*splitter); ok {
+		f.blocks = &blockReader{lines: s.lines, newPlacer: f.newPlacer, set: (*builder).setText}
 	}
 	return f, nil
 }
@@ -103,6 +98,9 @@ func (f *records) next() (r record, err error) {
 }
 
 func (f *records) readRow(b *builder) error {
+	if f.blocks != nil && len(f.queue) == 0 && f.blocks.read(b) {
+		return nil
+	}
 	r, err := f.nextData(b)
 	if err != nil {
 		return err
@@ -116,9 +114,6 @@ func (f *records) readRow(b *builder) error {
 		b.note("skipped empty rows among the data, first above line %d", r.line)
 	}
 	switch {
-	case r.whole != nil:
-		f.walk(r, b)
-		return nil
 	case b.opts.EveryRow && blank(r.cells):
 		b.note("line %d is empty, and counts as a row of missing cells, as does any other like it", r.line)
 	case len(r.cells) < f.needed && f.delimiter != 0:
@@ -147,32 +142,33 @@ func (f *records) readRow(b *builder) error {
 	return nil
 }
 
-// walk is the fast path: it splits and parses a line of the right width in one pass.
-func (f *records) walk(r record, b *builder) {
-	rest := r.whole
-	for _, j := range f.slots {
-		if j >= 0 && !b.columns[j].slow && b.columns[j].mark != f.delimiter && !isPadded(rest) {
-			c := &b.columns[j]
-			if len(rest) > 4 {
-				if v, n := scanShort(binary.LittleEndian.Uint32(rest)); n > 0 && rest[n] == f.delimiter {
-					c.numbers[b.rows], c.hasNumber = v, true
-					rest = rest[n+1:]
-					continue
-				}
-			}
-			v, n := scanPlain(rest, c.mark)
-			if n > 0 && (n == len(rest) || rest[n] == f.delimiter) && math.Abs(v) < 1<<53 {
-				c.numbers[b.rows], c.hasNumber = v, true
-				rest = rest[min(n+1, len(rest)):]
-				continue
+func (f *records) newPlacer(b *builder) placer {
+	// It has no further lines, and takes \" for an escape wherever it can be one.
+	s := splitter{lines: f.blocks.lines.replay(nil), delimiter: f.delimiter, hadEscapes: true}
+	return func(p *piece, line []byte) bool {
+		if _, err := s.split(line); err != nil || s.escapes || !f.isOrdinary(s.cells) {
+			return false
+		}
+		for position, j := range f.slots {
+			raw := trim(s.cells[position])
+			if j == slotEmpty && len(raw) > 0 {
+				return false
+			} else if j >= 0 && !b.columns[j].unused && !p.recall(b, &b.columns[j], raw) {
+				p.postpone(j, s.cells[position])
 			}
 		}
-		var text []byte
-		if text, rest, _ = bytes.Cut(rest, []byte{f.delimiter}); j >= 0 {
-			b.setText(&b.columns[j], text, r.line)
-		}
+		return true
 	}
-	b.endRow(r.line)
+}
+
+// isOrdinary reports whether cells are a row that [records.nextData] has no doubt about.
+func (f *records) isOrdinary(cells [][]byte) bool {
+	if len(cells) != len(f.slots) || blank(cells) {
+		return false
+	}
+	first := trim(cells[0])
+	return !isTotalsWord(first) && (len(cells) == f.needed || !isComment(string(first))) &&
+		(string(first) != f.header.at(0) || !f.repeatsHeader(record{cells: cells}))
 }
 
 func (f *records) wrongWidth(r record, b *builder) error {
@@ -189,7 +185,7 @@ func (f *records) wrongWidth(r record, b *builder) error {
 func (f *records) nextData(b *builder) (record, error) {
 	for {
 		r, err := f.next()
-		if err != nil || r.whole != nil {
+		if err != nil {
 			return r, err
 		}
 		first := trim(r.cells[0])

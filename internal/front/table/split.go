@@ -2,8 +2,10 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
@@ -12,7 +14,6 @@ import (
 type record struct {
 	cells [][]byte
 	origin
-	whole []byte // set instead of cells for a line that is left unsplit
 }
 
 // origin is how a record stood in its file.
@@ -28,7 +29,6 @@ type origin struct {
 type splitter struct {
 	lines      *lines
 	delimiter  byte
-	unsplit    int  // if set, plain lines of so many cells are left for the reader to walk
 	keepBlank  bool // rows of several empty cells are rows
 	escapes    bool // the line in hand writes a quote inside a cell as \"
 	hadEscapes bool
@@ -42,15 +42,8 @@ func (s *splitter) next() (record, error) {
 		if err != nil {
 			return record{}, err
 		}
-		var r record
-		if r.line = s.lines.number; startsNumber(line) && s.passes(line) {
-			r.whole, r.gap = line, s.lines.endGap()
-			return r, nil
-		}
-		s.cells = s.cells[:0]
-		if s.delimiter != ' ' && bytes.IndexByte(line, '"') < 0 {
-			s.splitPlain(line)
-		} else if r.quoted, err = s.splitQuoted(line); err != nil {
+		r := record{origin: origin{line: s.lines.number}}
+		if r.quoted, err = s.split(line); err != nil {
 			return record{}, err
 		}
 		if r.cells = s.cells; len(r.cells) > s.lines.mostCells() {
@@ -68,8 +61,19 @@ func (s *splitter) next() (record, error) {
 
 func startsNumber(c []byte) bool { return len(c) > 0 && (c[0]-'0' <= 9 || c[0] == '-') }
 
-func (s *splitter) passes(line []byte) bool {
-	return s.unsplit > 0 && bytes.Count(line, []byte{s.delimiter}) == s.unsplit-1 && bytes.IndexByte(line, '"') < 0
+// split sets the cells of the record that begins with a line.
+func (s *splitter) split(line []byte) (firstQuoted bool, err error) {
+	quotes := 0
+	if s.escapes = false; bytes.IndexByte(line, '"') >= 0 {
+		quotes = bytes.Count(line, []byte{'"'})
+		s.chooseEscapes(line)
+	}
+	if s.delimiter != ' ' && !s.escapes {
+		if s.splitPlain(line); quotes == 0 || s.unquote() == quotes {
+			return quotes > 0 && line[0] == '"', nil
+		}
+	}
+	return s.splitQuoted(line)
 }
 
 // tooManyCells names the limit that a line passes.
@@ -103,16 +107,40 @@ func trim(c []byte) []byte {
 	return bytes.TrimSpace(bytes.TrimRight(c, "\x00\x1a"))
 }
 
+// splitPlain cuts a line at every delimiter.
 func (s *splitter) splitPlain(line []byte) {
-	cells, start, most := s.cells, 0, s.lines.mostCells()
-	for i, c := range line {
-		if c == s.delimiter {
-			if cells, start = append(cells, line[start:i]), i+1; len(cells) > most {
-				break
-			}
+	cells, start, most := s.cells[:0], 0, s.lines.mostCells()
+	for at := 0; at < len(line) && len(cells) <= most; at += 64 {
+		for found := positions(line[at:], s.delimiter); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)
+			cells, start = append(cells, line[start:end]), end+1
 		}
 	}
 	s.cells = append(cells, line[start:])
+}
+
+// positions sets a bit for each c among the first 64 bytes of text.
+func positions(text []byte, c byte) (found uint64) {
+	const low, gather = 0x7f * everyByte, 0x0002040810204081 // which moves the high bit of each byte into the top byte
+	if cap(text) < 64 {
+		text = append(make([]byte, 0, 64), text...)
+	}
+	block, all := (*[64]byte)(text[:64]), uint64(c)*everyByte
+	for k := 0; k <= 56; k += 8 {
+		word := binary.LittleEndian.Uint64(block[k:]) ^ all
+		found = found>>8 | ^(word&low+low|word|low)*gather&(0xff<<56)
+	}
+	return found & (1<<len(text) - 1)
+}
+
+// unquote drops the quotes that enclose whole cells, and counts them.
+func (s *splitter) unquote() (quotes int) {
+	for j, c := range s.cells {
+		if n := len(c); n > 1 && c[0] == '"' && c[n-1] == '"' {
+			s.cells[j], quotes = c[1:n-1], quotes+2
+		}
+	}
+	return quotes
 }
 
 func (s *splitter) ends(c byte) bool { return c == s.delimiter || s.delimiter == ' ' && c == '\t' }
@@ -126,9 +154,8 @@ func (s *splitter) skipPadding(line []byte) []byte {
 }
 
 func (s *splitter) splitQuoted(line []byte) (firstQuoted bool, err error) {
-	s.unquoted = s.unquoted[:0]
-	s.chooseEscapes(line)
-	for len(s.cells) <= s.lines.mostCells() {
+	s.cells, s.unquoted = s.cells[:0], s.unquoted[:0]
+	for most := s.lines.mostCells(); len(s.cells) <= most; {
 		if line = s.skipPadding(line); len(line) == 0 && s.delimiter == ' ' {
 			break
 		}
@@ -194,7 +221,6 @@ func (s *splitter) readQuoted(line []byte) (rest []byte, err error) {
 // chooseEscapes decides whether a line writes a quote inside a cell as \", as R
 // does, or as "", in which case a cell may end with a backslash.
 func (s *splitter) chooseEscapes(line []byte) {
-	s.escapes = false
 	if bytes.Contains(line, []byte(`\"`)) {
 		_, plainFits := s.checkQuotes(line, false)
 		closed, fits := s.checkQuotes(line, true)

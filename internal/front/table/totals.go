@@ -29,16 +29,21 @@ func (r *reader) withoutTotals(b Batch, totals *dataset.Totals) (Batch, error) {
 	return b, nil
 }
 
+var totalsWords = [...]string{"total", "totals", "total:", "sum", "grand total"}
+
 func isTotalsWord(text []byte) bool {
-	return slices.ContainsFunc([]string{"total", "totals", "total:", "sum", "grand total"}, func(word string) bool {
-		return len(text) == len(word) && strings.EqualFold(string(text), word)
-	})
+	for _, word := range &totalsWords {
+		if len(text) == len(word) && text[0]|0x20 == word[0] && strings.EqualFold(string(text), word) {
+			return true
+		}
+	}
+	return false
 }
 
 // holdsTotals tells a row of totals from a company of that name: it has the sum of
 // a column, or it could not be a row of data.
 func (f *records) holdsTotals(r record, b *builder) bool {
-	if first := f.slots[0]; first >= 0 && b.columns[first].interned[string(trim(r.cells[0]))] != "" {
+	if first := f.slots[0]; first >= 0 && slices.Contains(b.columns[first].texts, string(trim(r.cells[0]))) {
 		return false // the word has begun an ordinary row
 	}
 	impossible := len(r.cells) < f.needed && f.delimiter != 0 ||

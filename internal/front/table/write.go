@@ -11,26 +11,23 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 )
 
-// Writer writes CSV cell by cell. After a failure it writes nothing more, and
-// [Writer.EndRow] and [Writer.Flush] return the error.
+// Writer spells rows of CSV, cell by cell.
 type Writer struct {
 	Delimiter byte
+	// Raw leaves out the apostrophe before text that a spreadsheet would run as a formula.
+	Raw bool
+	// Bytes holds the rows so far.
+	Bytes []byte
 
-	out   *bufio.Writer
-	raw   bool
-	row   []byte
-	cells int
-}
-
-// NewWriter returns a writer to w. Unless raw, text that a spreadsheet would run
-// as a formula is written after an apostrophe.
-func NewWriter(w io.Writer, raw bool) *Writer {
-	return &Writer{Delimiter: ',', out: bufio.NewWriterSize(w, 64<<10), raw: raw}
+	cells int // of the row in hand
+	start int // of that row
 }
 
 func (w *Writer) startCell() {
 	if w.cells > 0 {
-		w.row = append(w.row, w.Delimiter)
+		w.Bytes = append(w.Bytes, w.Delimiter)
+	} else {
+		w.start = len(w.Bytes)
 	}
 	w.cells++
 }
@@ -39,16 +36,25 @@ func (w *Writer) startCell() {
 func (w *Writer) Text(texts ...string) {
 	for _, text := range texts {
 		w.startCell()
-		if !w.raw && isFormula(text) {
+		if !w.Raw && isFormula(text) {
 			text = "'" + text
 		}
-		// Quoting ; and tab too stops a spreadsheet that splits on them from
-		// finding a formula inside the cell.
-		if strings.ContainsAny(text, ",\"\r\n;\t") {
+		if needsQuotes(text) {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
-		w.row = append(w.row, text...)
+		w.Bytes = append(w.Bytes, text...)
 	}
+}
+
+// needsQuotes counts ; and tab too, lest a spreadsheet that splits on them find a formula inside the cell.
+func needsQuotes(text string) bool {
+	for i := range len(text) {
+		switch text[i] {
+		case ',', '"', '\r', '\n', ';', '\t':
+			return true
+		}
+	}
+	return false
 }
 
 func isFormula(text string) bool {
@@ -56,7 +62,7 @@ func isFormula(text string) bool {
 		return true
 	}
 	text = strings.TrimSpace(text)
-	if text == "" || !strings.ContainsRune("=+-@", rune(text[0])) || text == "+" || text == "-" {
+	if text == "" || strings.IndexByte("=+-@", text[0]) < 0 || text == "+" || text == "-" {
 		return false
 	}
 	_, number := cell.Number(strings.Replace(text, ",", ".", 1))
@@ -67,23 +73,17 @@ func isFormula(text string) bool {
 func (w *Writer) Numbers(values ...float64) {
 	for _, v := range values {
 		w.startCell()
-		w.row = cell.Append(w.row, v)
+		w.Bytes = cell.Append(w.Bytes, v)
 	}
 }
 
 // EndRow finishes the row.
-func (w *Writer) EndRow() error {
-	if len(w.row) == 0 {
-		w.row = append(w.row, `""`...) // readers skip an empty line
+func (w *Writer) EndRow() {
+	if w.cells == 0 || len(w.Bytes) == w.start {
+		w.Bytes = append(w.Bytes, `""`...) // readers skip an empty line
 	}
-	w.row = append(w.row, '\n')
-	_, err := w.out.Write(w.row)
-	w.row, w.cells = w.row[:0], 0
-	return err
+	w.Bytes, w.cells = append(w.Bytes, '\n'), 0
 }
-
-// Flush writes out the finished rows.
-func (w *Writer) Flush() error { return w.out.Flush() }
 
 // WriteNPY writes m as a NumPy array of float64.
 func WriteNPY(out io.Writer, m *mat.Dense) error {

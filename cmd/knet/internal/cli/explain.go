@@ -69,9 +69,11 @@ func (a *app) explanation(ctx context.Context, m *kernelnet.Model, class string)
 			Class: class, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,
 		})
 		a.bar.clear()
+		for _, e := range all {
+			a.notes(e.Notes)
+		}
 		return func(w rowWriter, row int) {
 			e := all[row]
-			a.notes(e.Notes)
 			if s.Classes == nil {
 				w.Numbers(e.Value)
 			} else {

@@ -10,6 +10,8 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
@@ -38,24 +40,29 @@ func (f *applyFlags) open(a *app, model string) (*kernelnet.Model, error) {
 // batchFunc works on a batch of rows, and returns what writes the cells of one of them.
 type batchFunc func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error)
 
-// stream applies a function to a source batch by batch, in constant memory.
+// stream applies a function to a source batch by batch, in constant memory. While it works on one,
+// the next is read and the one before is written.
 func (a *app) stream(ctx context.Context, source string, f *applyFlags, header []string, apply batchFunc) error {
 	var warnings dataset.Warnings
 	done, onScreen := 0, isStdout(f.rows.path) && isTerminal(a.stdout)
-	return a.writeRows(ctx, &f.rows, slices.Concat(header, f.read.file.Keep), func(w rowWriter) error {
+	return a.writeRows(ctx, &f.rows, slices.Concat(header, f.read.file.Keep), func(out *tableOut) error {
 		defer func() { a.notes(warnings.Notes()) }()
-		return table.Stream(ctx, source, a.tableOptions(&f.read), func(batch table.Batch) error {
-			cells, err := apply(batch.Table, &warnings)
-			if err != nil {
+		return parallel.Relay(ctx, func(ctx context.Context, hand func(step func() error) error) error {
+			return table.Stream(ctx, source, a.tableOptions(&f.read), func(batch table.Batch) error {
+				cells, err := apply(batch.Table, &warnings)
+				if err != nil {
+					return err
+				}
+				n, kept := batch.Table.Len(), batch.Kept
+				if done += n; !onScreen {
+					a.progress("rows", done, 0)
+				}
+				err = hand(func() error { return out.write(ctx, n, cells, kept) })
+				if err == nil && memory.Floats(n, len(header)) > float64(memory.Limit(a.maxMemory))/16 {
+					err = hand(nil) // too large to be held beside the next
+				}
 				return err
-			}
-			if err := cells.write(w, batch.Table.Len(), batch.Kept); err != nil {
-				return err
-			}
-			if done += batch.Table.Len(); !onScreen {
-				a.progress("rows", done, 0)
-			}
-			return w.Flush()
+			})
 		})
 	})
 }
@@ -204,13 +211,14 @@ func needProbabilities(s kernelnet.Summary) error {
 		"or with --method knet", s.Method)
 }
 
+// writePrediction passes slices, since a lone argument would be allocated.
 func writePrediction(w rowWriter, p *kernelnet.Predictions, row int, proba bool) {
 	if p.Components != nil {
 		w.Numbers(p.Components[row]...)
 	} else if p.Labels == nil {
-		w.Numbers(p.Values[row])
+		w.Numbers(p.Values[row : row+1]...)
 	} else {
-		w.Text(p.Classes[p.Labels[row]])
+		w.Text(p.Classes[p.Labels[row]:][:1]...)
 	}
 	if proba {
 		w.Numbers(p.Probabilities.RawRowView(row)...)
@@ -220,7 +228,7 @@ func writePrediction(w rowWriter, p *kernelnet.Predictions, row int, proba bool)
 	}
 	for _, column := range [...][]float64{p.SD, p.Lower, p.Upper, p.Novelty} {
 		if column != nil {
-			w.Numbers(column[row])
+			w.Numbers(column[row : row+1]...)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"io"
@@ -30,40 +29,38 @@ func (f *rowFlags) addRaw(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.raw, "raw", false, "write text as it is, even if a spreadsheet would run it as a formula")
 }
 
-// rowWriter takes a table cell by cell.
-type rowWriter interface {
-	Text(texts ...string)
-	Numbers(values ...float64)
-	EndRow() error
-	Flush() error
-}
-
 // writeRows writes the rows that produce gives below a header, as CSV or as the file's name
 // asks. JSON, which standard output gets under --json, is {"columns": […], "data": [[…], …]}.
 // Nothing is written if produce fails before its first row.
-func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produce func(rowWriter) error) error {
+func (a *app) writeRows(ctx context.Context, f *rowFlags, header []string, produce func(*tableOut) error) error {
 	header = a.uniqueNames(header)
 	return a.writeTo(ctx, f.path, func(out io.Writer) error {
-		format := ending(unzipped(f.path))
-		if a.json && isStdout(f.path) || format == ".json" {
-			w := newJSONRows(out, header)
-			if err := produce(w); err != nil {
-				return err
+		t, format := &tableOut{out: out, threads: a.be.Threads(), width: max(1, len(header))}, ending(unzipped(f.path))
+		isJSON := a.json && isStdout(f.path) || format == ".json"
+		if isJSON {
+			columns, _ := json.Marshal(header) // strings always encode
+			t.opening, t.replaces = []byte(`{"columns": `+string(columns)+`, "data": [`), len(",")
+			t.newSpeller = func() rowSpeller { return new(jsonRows) }
+		} else {
+			w := table.Writer{Delimiter: ',', Raw: f.raw}
+			if format == ".tsv" {
+				w.Delimiter = '\t'
 			}
-			return w.close(a.noted)
+			t.newSpeller = func() rowSpeller { return &csvRows{Writer: w} }
+			names := w
+			names.Text(header...)
+			names.EndRow()
+			t.opening = names.Bytes
 		}
-		w := table.NewWriter(out, f.raw)
-		if format == ".tsv" {
-			w.Delimiter = '\t'
-		}
-		w.Text(header...)
-		if err := w.EndRow(); err != nil {
+		if err := produce(t); err != nil {
 			return err
+		} else if !isJSON {
+			return t.close("")
+		} else if a.noted == nil {
+			return t.close("\n]}\n")
 		}
-		if err := produce(w); err != nil {
-			return err
-		}
-		return w.Flush()
+		notes, _ := json.Marshal(a.noted)
+		return t.close("\n], \"notes\": " + string(notes) + "}\n")
 	})
 }
 
@@ -88,27 +85,14 @@ func (a *app) uniqueNames(names []string) []string {
 
 // writeEach is writeRows for n rows, whose own cells come before those of the kept columns.
 func (a *app) writeEach(ctx context.Context, f *rowFlags, header []string, n int, cells cellsFunc, kept ...[]string) error {
-	return a.writeRows(ctx, f, header, func(w rowWriter) error { return cells.write(w, n, kept) })
+	return a.writeRows(ctx, f, header, func(t *tableOut) error { return t.write(ctx, n, cells, kept) })
 }
 
-// cellsFunc writes the cells of one row.
+// cellsFunc writes the cells of one row. It is called for several at once.
 type cellsFunc func(w rowWriter, row int)
 
 func numbersOf(m *mat.Dense) cellsFunc {
 	return func(w rowWriter, row int) { w.Numbers(m.RawRowView(row)...) }
-}
-
-func (cells cellsFunc) write(w rowWriter, n int, kept [][]string) error {
-	for row := range n {
-		cells(w, row)
-		for _, column := range kept {
-			w.Text(column[row])
-		}
-		if err := w.EndRow(); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // numbered returns names such as z1, z2, z3.
@@ -118,50 +102,4 @@ func numbered(prefix string, n int) []string {
 		names[i] = prefix + strconv.Itoa(i+1)
 	}
 	return names
-}
-
-// jsonRows streams a table as one JSON object.
-type jsonRows struct {
-	out       *bufio.Writer // keeps its first error, which EndRow and close return
-	row       []any
-	separator string
-}
-
-func newJSONRows(out io.Writer, header []string) *jsonRows {
-	w := &jsonRows{out: bufio.NewWriterSize(out, 64<<10), separator: "\n"}
-	columns, _ := json.Marshal(header) // strings always encode
-	_, _ = w.out.WriteString(`{"columns": ` + string(columns) + `, "data": [`)
-	return w
-}
-
-func (w *jsonRows) Text(texts ...string) {
-	for _, text := range texts {
-		w.row = append(w.row, text)
-	}
-}
-
-func (w *jsonRows) Numbers(values ...float64) {
-	for _, v := range values {
-		w.row = append(w.row, v)
-	}
-}
-
-func (w *jsonRows) EndRow() error {
-	row, err := json.Marshal(w.row)
-	if err == nil {
-		_, err = w.out.WriteString(w.separator + string(row))
-	}
-	w.row, w.separator = w.row[:0], ",\n"
-	return err
-}
-
-func (w *jsonRows) Flush() error { return w.out.Flush() }
-
-func (w *jsonRows) close(notes []string) error {
-	_, _ = w.out.WriteString("\n]")
-	if list, _ := json.Marshal(notes); notes != nil {
-		_, _ = w.out.WriteString(`, "notes": ` + string(list))
-	}
-	_, _ = w.out.WriteString("}\n")
-	return w.out.Flush()
 }
