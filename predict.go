@@ -103,9 +103,9 @@ func (m *Model) PredictRecord(record map[string]string) (Prediction, error) {
 	return m.PredictOne(context.Background(), record, nil)
 }
 
-// PredictOne is like [Model.PredictRecord], with options. The record is a
-// map[string]string, or a map[string]any as encoding/json decodes an object, in which
-// null is a missing cell.
+// PredictOne is like [Model.PredictRecord], with options. The record is a struct as
+// [dataset.FromStructs] takes them, a map[string]string, or a map[string]any as encoding/json
+// decodes an object, in which null is a missing cell.
 func (m *Model) PredictOne(ctx context.Context, record any, opts *PredictOptions) (Prediction, error) {
 	r, err := m.newRequest(opts)
 	if err != nil {
@@ -131,7 +131,7 @@ func (m *Model) PredictOne(ctx context.Context, record any, opts *PredictOptions
 		}
 		p = all.row(0)
 	}
-	p.Notes = r.notes(r.Warnings)
+	p.Notes, p.Blank, p.Unseen = r.notes(r.Warnings), r.Warnings.Blank(), r.Warnings.Unseen()
 	return m.named(p), nil
 }
 
@@ -157,6 +157,7 @@ func (m *Model) PredictMany(ctx context.Context, records []map[string]any, opts 
 		for row := range block {
 			one := m.named(p.row(row))
 			one.Probabilities, one.Notes = slices.Clip(one.Probabilities), r.notes(&warnings[row])
+			one.Blank, one.Unseen = warnings[row].Blank(), warnings[row].Unseen()
 			all = append(all, one)
 		}
 	}

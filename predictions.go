@@ -55,8 +55,9 @@ type Prediction struct {
 	Components []float64
 	// SD, Lower, Upper and Novelty are as in [Predictions], and zero unless they were asked for.
 	SD, Lower, Upper, Novelty float64
-	// Notes tell of missing cells and unseen categories.
-	Notes []string
+	// Notes tell of missing cells and unseen categories. [Model.PredictOne] and
+	// [Model.PredictMany] also list the columns that have them, in Blank and Unseen.
+	Notes, Blank, Unseen []string
 }
 
 func (p *Predictions) addInterval(lower, upper float64) {

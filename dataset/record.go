@@ -3,13 +3,11 @@ package dataset
 import (
 	"encoding/json"
 	"math"
-	"reflect"
-	"strconv"
-	"time"
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/record"
 )
 
 // EncodeRecord encodes one row of raw text, keyed by column name, into dst,
@@ -21,7 +19,7 @@ func (e *Encoder) EncodeRecord(dst []float64, record map[string]string, warnings
 }
 
 // EncodeValues is like [Encoder.EncodeRecord] for decoded JSON and other typed cells:
-// strings, numbers of any type, json.Number, bool, time.Time, and nil for a missing one.
+// json.Number, nil for a missing one, and any of the types that [FromStructs] takes.
 func (e *Encoder) EncodeValues(dst []float64, record map[string]any, warnings *Warnings) error {
 	return encodeDense(e, dst, record, warnings, (*Encoder).typedValue)
 }
@@ -93,30 +91,16 @@ func (e *Encoder) textValue(text string) (value, bool) {
 
 func (e *Encoder) typedValue(given any) (value, bool) {
 	switch given := given.(type) {
-	case nil:
-		return e.textValue("")
-	case float64:
-		return value{number: given}, true
-	case float32:
-		x, _ := strconv.ParseFloat(strconv.FormatFloat(float64(given), 'g', -1, 32), 64) // as it was typed
-		return value{number: x}, true
+	case string:
+		return e.textValue(given)
 	case json.Number:
 		x, ok := cell.Number(string(given))
 		return value{text: string(given), number: x}, ok
-	case time.Time:
-		return e.textValue(given.Format(time.RFC3339Nano))
 	}
-	switch v := reflect.ValueOf(given); {
-	case v.Kind() == reflect.String:
-		return e.textValue(v.String())
-	case v.Kind() == reflect.Bool:
-		return e.textValue(strconv.FormatBool(v.Bool()))
-	case v.CanFloat():
-		return value{number: v.Float()}, true
-	case v.CanInt():
-		return value{text: strconv.FormatInt(v.Int(), 10), number: float64(v.Int())}, true
-	case v.CanUint():
-		return value{text: strconv.FormatUint(v.Uint(), 10), number: float64(v.Uint())}, true
+	c, err := record.CellOf(given)
+	if math.IsNaN(c.Number) {
+		v, _ := e.textValue(c.Text)
+		return v, err == nil
 	}
-	return value{}, false
+	return value{number: c.Number}, err == nil
 }

@@ -81,3 +81,19 @@ func (w *Warnings) Notes() (notes []string) {
 	}
 	return notes
 }
+
+// Blank returns the sorted names of the columns that had a missing cell.
+func (w *Warnings) Blank() []string { return w.columns(missing, blank) }
+
+// Unseen returns the sorted names of the columns that had a category unseen in training.
+func (w *Warnings) Unseen() []string { return w.columns(unseen) }
+
+func (w *Warnings) columns(outcomes ...outcome) (names []string) {
+	for _, result := range outcomes {
+		if w != nil && w.byOutcome[result] != nil {
+			names = slices.AppendSeq(names, maps.Keys(w.byOutcome[result]))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

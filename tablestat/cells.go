@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -54,24 +55,34 @@ func numberReader(column dataset.Column) func(row int) float64 {
 		}
 		if v, ok := cell.Number(column.Text(row)); ok {
 			return v
+		} else if truth, err := strconv.ParseBool(column.Text(row)); err == nil && len(column.Text(row)) > 1 {
+			return map[bool]float64{true: 1}[truth]
 		}
 		return math.Inf(1)
 	}
 }
 
-// categoryReader finds a category by its spelling or else, if it is a number, by its value.
+// categoryReader finds a category by its spelling or else, if it is a number or a truth value, by its value.
 func categoryReader(column dataset.Column, categories []string) func(row int) float64 {
-	positions := map[any]int{"": -1}
+	positions := make(map[any]int, len(categories))
 	for i, category := range categories {
 		positions[category] = i + 1
 		if v, ok := cell.Number(category); ok {
 			positions[v] = i + 1
 		}
+		if truth, err := strconv.ParseBool(category); err == nil && len(categories) <= 2 {
+			positions[truth] = i + 1
+		}
 	}
 	return func(row int) float64 {
-		position := cmp.Or(positions[column.Text(row)], positions[column.Number(row)])
-		if position < 0 {
+		text := column.Text(row)
+		position := cmp.Or(positions[text], positions[column.Number(row)])
+		if position > 0 {
+			return float64(position - 1)
+		} else if cell.IsMissing(text) {
 			return math.NaN()
+		} else if truth, err := strconv.ParseBool(text); err == nil {
+			position = positions[truth]
 		}
 		return float64(position - 1)
 	}

@@ -4,22 +4,28 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/record"
 	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/mmd"
 )
 
 // A Monitor watches a stream of rows for a change from a reference table, in constant
 // memory. It is [mmd.Monitor] with columns that are matched by name. It comes from
-// [NewMonitor] or [Monitor.UnmarshalBinary], and is not safe for concurrent use.
+// [NewMonitor] or [Monitor.UnmarshalBinary], and is safe for concurrent use.
 type Monitor struct {
+	mu       sync.Mutex
 	encoder  *dataset.Encoder
 	sketches []sketch
 	rows     mmd.Monitor
@@ -87,7 +93,7 @@ func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Monitor{f.encoder, f.sketches, *rows}, nil
+	return &Monitor{encoder: f.encoder, sketches: f.sketches, rows: *rows}, nil
 }
 
 // watchedCells returns the frame's cells and then the tokens of its sketches, which come
@@ -113,10 +119,55 @@ func (f *frame) watchedCells(whole *dataset.Table) (x blas64.General, o *mmd.Mon
 
 // Observe takes the rows of t as the next of the stream, and returns the alarms that
 // they raise. Further columns are ignored. A word among numbers counts as an unusual value.
-func (m *Monitor) Observe(ctx context.Context, t *dataset.Table) (alarms []Alarm, err error) {
+func (m *Monitor) Observe(ctx context.Context, t *dataset.Table) ([]Alarm, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if m.encoder == nil {
-		return nil, check.Inputf("the monitor is empty; get one from NewMonitor, or load one")
+		return nil, errEmptyMonitor
 	}
+	return m.observe(ctx, t)
+}
+
+var errEmptyMonitor = check.Inputf("the monitor is empty; get one from NewMonitor, or load one")
+
+// ObserveOne is [Monitor.Observe] for one row: a struct as [dataset.FromStructs] takes them, a
+// map[string]string or a map[string]any. Its text is read as that of the reference was. The alarm
+// is nil unless this row raises one.
+func (m *Monitor) ObserveOne(ctx context.Context, row any) (*Alarm, error) {
+	given, err := record.Map(row)
+	if err != nil {
+		return nil, err
+	}
+	keys := slices.Collect(maps.Keys(given))
+	byName := cell.IndexNames(keys)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.encoder == nil {
+		return nil, errEmptyMonitor
+	}
+	var names []string
+	var values []any
+	for _, in := range m.encoder.Inputs() {
+		at, ok := byName.Find(in.Name)
+		if !ok {
+			return nil, check.Inputf("the record lacks column %s; give it, empty if the value is unknown", check.Column(in.Name))
+		}
+		names, values = append(names, in.Name), append(values, given[keys[at]])
+	}
+	t, err := m.encoder.Reading().FromValues(names, [][]any{values})
+	if err != nil {
+		return nil, err
+	}
+	alarms, err := m.observe(ctx, t)
+	if alarms == nil {
+		return nil, err
+	}
+	alarms[0].Place = fault.Place{Row: alarms[0].Row}.String()
+	return &alarms[0], err
+}
+
+func (m *Monitor) observe(ctx context.Context, t *dataset.Table) (alarms []Alarm, err error) {
 	f, err := newFrame(t, nil, askMonitor)
 	if err != nil {
 		return nil, err
@@ -139,6 +190,8 @@ func (m *Monitor) Observe(ctx context.Context, t *dataset.Table) (alarms []Alarm
 // Standing reports whether an alarm stands, since the latest rows still differ from the
 // reference, and in which columns. [Monitor.Observe] returns an alarm only when it begins.
 func (m *Monitor) Standing() (columns []string, stands bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	standing, stands := m.rows.Standing()
 	for _, c := range standing {
 		columns = append(columns, m.encoder.Inputs()[c].Name)
@@ -147,10 +200,18 @@ func (m *Monitor) Standing() (columns []string, stands bool) {
 }
 
 // Rows returns the number of rows observed.
-func (m *Monitor) Rows() int { return m.rows.Rows() }
+func (m *Monitor) Rows() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.rows.Rows()
+}
 
 // Encoder describes the columns that are watched.
-func (m *Monitor) Encoder() *dataset.Encoder { return m.encoder }
+func (m *Monitor) Encoder() *dataset.Encoder {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.encoder
+}
 
 const monitorKind = "table-monitor"
 
@@ -163,6 +224,8 @@ type savedMonitor struct {
 // MarshalBinary implements [encoding.BinaryMarshaler]. A monitor that is loaded goes on
 // as the saved one would have.
 func (m *Monitor) MarshalBinary() ([]byte, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	rows, err := m.rows.MarshalBinary()
 	if err != nil {
 		return nil, err
@@ -193,7 +256,9 @@ func (m *Monitor) UnmarshalBinary(data []byte) error {
 	}
 	r.Require(loaded.rows.Columns() == len(loaded.encoder.Inputs()), "its columns are not those of its encoder")
 	if r.Err() == nil {
-		*m = loaded
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.encoder, m.sketches, m.rows = loaded.encoder, loaded.sketches, loaded.rows
 	}
 	return r.Err()
 }

@@ -1,6 +1,9 @@
 """One table gives one answer, in whatever form it comes."""
 
+import contextlib
 import json
+import shutil
+import sqlite3
 import subprocess
 import urllib.request
 
@@ -129,6 +132,24 @@ def test_every_form_gives_the_same_predictions(seed, tmp_path, knet):
     got["in UTC"] = model.predict(frame.assign(at=frame["at"].dt.tz_convert("UTC")))
     got["in capitals"] = model.predict(frame.assign(plan=frame.plan.str.upper()))
     got["request"] = served(tmp_path / "m.knet", as_records(frame))
+    assert [name for name, values in got.items() if not np.allclose(values, want, atol=1e-6)] == []
+
+
+@pytest.mark.skipif(
+    not shutil.which("goforms"), reason="go install -tags libsqlite3 ./internal/testkit/goforms"
+)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_structs_and_queries_give_the_predictions_of_csv(seed, tmp_path, knet):
+    frame = made_up(np.random.default_rng(seed), 300)
+    frame.to_csv(tmp_path / "plain.csv", index=False)
+    knet("fit", "plain.csv", "-o", "m.knet", "--effort", "1", "--threads", "1", "--task", "regress")
+    want = pd.read_csv(knet("predict", "m.knet", "plain.csv")).iloc[:, 0]
+    stored = as_text(frame, "at", "day", "month", "plan").assign(wait=frame.wait.dt.total_seconds())
+    with contextlib.closing(sqlite3.connect(tmp_path / "orders.db")) as database:
+        declared = {"at": "TIMESTAMP", "day": "DATE", "gift": "BOOLEAN"}
+        stored.to_sql("orders", database, index=False, dtype=declared)
+    got = json.loads(subprocess.check_output(["goforms", "orders.db", "m.knet"], cwd=tmp_path))
+    assert len(got) == 8
     assert [name for name, values in got.items() if not np.allclose(values, want, atol=1e-6)] == []
 
 

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	records "github.com/kernelnet/kernelnet/internal/base/record"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -17,7 +18,7 @@ import (
 // Record locates an error in a lone record.
 var Record = fault.Place{File: "the record"}
 
-// ReadRecord returns the sample of one record, which is a map[string]string or a
+// ReadRecord returns the sample of one record, which is a struct, a map[string]string or a
 // map[string]any, as [Input.Read] would for a table of one row.
 func (in *Input) ReadRecord(record any, warnings *dataset.Warnings) (any, error) {
 	switch record := record.(type) {
@@ -26,7 +27,11 @@ func (in *Input) ReadRecord(record any, warnings *dataset.Warnings) (any, error)
 	case map[string]any:
 		return readRecord(in, record, warnings, (*dataset.Encoder).EncodeValues)
 	}
-	return nil, check.Inputf("the record is a %T; pass a map[string]string, or the map[string]any of a JSON object", record)
+	values, err := records.Map(record)
+	if err != nil {
+		return nil, err
+	}
+	return in.ReadRecord(values, warnings)
 }
 
 // ReadRecords returns the samples of one or more records, each with its own warnings. It
