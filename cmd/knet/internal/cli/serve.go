@@ -31,6 +31,7 @@ func (a *app) serveCommand() *cobra.Command {
 of the Open Inference Protocol under /v2. Each model is named after its file, unless it
 is given as NAME=FILE, and is at /predict/NAME. The parameters interval, sd, threshold,
 novelty and explain ask for more, as in /predict?interval=0.9.
+GET /metrics reports requests, latency and the drift of the inputs to Prometheus.
 
 SIGHUP reloads the files, and keeps the old model if a new one is damaged. SIGTERM and
 Ctrl-C finish the requests in flight. The log goes to standard error, as JSON under --json.

@@ -62,7 +62,7 @@ func (s *Server) infer(ctx context.Context, m *model, r *http.Request, body []by
 		}
 		answer.Outputs = append(answer.Outputs, o.write(answers, &trailer))
 	}
-	return reply{answer, trailer}, nil
+	return reply{answer, trailer, []served{{m, q, rows, answers}}}, nil
 }
 
 func splitBody(body []byte, jsonLength string) (request rawjson.Value, binary []byte, err error) {

@@ -5,6 +5,14 @@ import (
 	"net/http"
 )
 
+// labels returns the model of each label.
+func (m *model) labels() []*model {
+	if m.parts != nil {
+		return m.parts
+	}
+	return []*model{m}
+}
+
 // findPart returns the model of one label among several, or nil.
 func (s *Server) findPart(name string) *model {
 	for _, whole := range s.names {
@@ -20,11 +28,13 @@ func (s *Server) findPart(name string) *model {
 // predictLabels answers each record with an object that has the answer for each label.
 func (s *Server) predictLabels(ctx context.Context, m *model, r *http.Request, body []byte, room *claim) (reply, error) {
 	all, lone := []map[string]prediction{}, false
+	var whole reply
 	for _, part := range m.parts {
 		own, err := s.predict(ctx, part, r, body, room)
 		if err != nil {
 			return reply{}, err
 		}
+		whole.served = append(whole.served, own.served...)
 		answers, isList := own.json.([]prediction)
 		if lone = !isList; lone {
 			answers = []prediction{*own.json.(*prediction)}
@@ -36,8 +46,8 @@ func (s *Server) predictLabels(ctx context.Context, m *model, r *http.Request, b
 			all[i][part.summary.Label] = answer
 		}
 	}
-	if lone {
-		return reply{json: all[0]}, nil
+	if whole.json = all; lone {
+		whole.json = all[0]
 	}
-	return reply{json: all}, nil
+	return whole, nil
 }

@@ -35,6 +35,7 @@ type model struct {
 	used   map[string]bool
 
 	parts []*model // of several labels, each named NAME.LABEL
+	tally *tally   // of one
 }
 
 // Reload reads every file again, and keeps the model of any that cannot be read.
@@ -42,6 +43,7 @@ type model struct {
 func (s *Server) Reload() {
 	for _, name := range s.names {
 		if err := s.load(s.slots[name]); err != nil {
+			s.metrics.failedLoads.WithLabelValues(label(name)).Inc()
 			s.config.Log.Error("kept the old model", "model", name, "error", check.MessageOf(err).Reword(s.config.Flag))
 		}
 	}
@@ -72,10 +74,15 @@ func (s *Server) load(into *slot) error {
 			own.indexColumns()
 		}
 	}
-	into.current.Store(m)
+	for _, own := range m.labels() {
+		own.tally = s.metrics.newTally(own)
+	}
+	s.metrics.announce(m, into.current.Swap(m))
 	s.config.Log.Info("loaded", "model", m.name, "version", m.version, "method", m.summary.Method, "file", into.Path)
 	return nil
 }
+
+func (m *model) findsOddRows() bool { return m.summary.Task == "novelty" }
 
 func (m *model) indexColumns() {
 	if m.layout = m.summary.Columns; m.Encoder() != nil {
@@ -111,20 +118,24 @@ func (m *model) positions(width int64) (names []string, ok bool) {
 	return nil, false
 }
 
+// named returns the model of a name, or the only one for no name, or nil.
+func (s *Server) named(name string) *model {
+	if name == "" && len(s.names) == 1 {
+		name = s.names[0]
+	}
+	if found := s.slots[name]; found != nil {
+		return found.current.Load()
+	}
+	return s.findPart(name)
+}
+
 // find returns the model that a request's path names, or else the only one.
 func (s *Server) find(r *http.Request) (*model, error) {
 	name := r.PathValue("model")
-	if name == "" {
-		if len(s.names) > 1 {
-			return nil, check.Inputf("there are several models; POST to /predict/NAME, with one of %s", cell.List(s.names))
-		}
-		name = s.names[0]
-	}
-	found := s.slots[name]
-	var m *model
-	if found != nil {
-		m = found.current.Load()
-	} else if m = s.findPart(name); m == nil {
+	m := s.named(name)
+	if m == nil && name == "" {
+		return nil, check.Inputf("there are several models; POST to /predict/NAME, with one of %s", cell.List(s.names))
+	} else if m == nil {
 		return nil, statusf(http.StatusNotFound, "there is no model %s; the models are %s", cell.Quote(name), cell.List(s.names))
 	}
 	if m.parts != nil && strings.HasPrefix(r.URL.Path, "/v2/") && !strings.HasSuffix(r.Pattern, "/ready") {

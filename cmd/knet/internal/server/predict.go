@@ -73,10 +73,11 @@ func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []
 	for i := range answers {
 		all[i] = m.predictionOf(&answers[i], q)
 	}
+	answer := reply{json: all, served: []served{{m, q, rows, answers}}}
 	if !given.IsList() {
-		return reply{json: &all[0]}, nil
+		answer.json = &all[0]
 	}
-	return reply{json: all}, nil
+	return answer, nil
 }
 
 func queryOf(query string) (*question, error) {
@@ -135,7 +136,7 @@ func (m *model) predictionOf(e *kernelnet.Explanation, q *question) prediction {
 	if e.Components != nil {
 		p.Components = keyed(m.Components(), e.Components)
 	}
-	if m.summary.Task == "novelty" {
+	if m.findsOddRows() {
 		p.Novelty = &e.Value
 	} else if q.Novelty {
 		p.Novelty = &e.Novelty

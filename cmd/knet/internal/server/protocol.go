@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/kernelnet/kernelnet/dataset"
 )
@@ -15,15 +16,19 @@ func (s *Server) addProtocol() {
 		"/v2/health/ready": {"ready": true}, // the models are loaded before the first request
 		"/v2/models":       {"models": s.names},
 	} {
-		s.get(path, func(*http.Request) (any, error) { return v, nil })
+		route := routeMetadata
+		if strings.HasPrefix(path, "/v2/health/") {
+			route = routeHealth
+		}
+		s.get(route, path, func(*http.Request) (any, error) { return v, nil })
 	}
 	for _, path := range []string{"/v2/models/{model}", "/v2/models/{model}/versions/{version}"} {
-		s.get(path, s.metadata)
-		s.get(path+"/ready", func(r *http.Request) (any, error) {
+		s.get(routeMetadata, path, s.metadata)
+		s.get(routeHealth, path+"/ready", func(r *http.Request) (any, error) {
 			_, err := s.find(r)
 			return object{"name": r.PathValue("model"), "ready": true}, err
 		})
-		s.post(path+"/infer", s.infer)
+		s.post(routeInfer, path+"/infer", s.infer)
 	}
 }
 

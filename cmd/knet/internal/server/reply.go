@@ -20,6 +20,7 @@ import (
 type reply struct {
 	json   any
 	binary []byte
+	served []served // for the metrics
 }
 
 func (s *Server) send(w http.ResponseWriter, r *http.Request, status int, answer reply) {

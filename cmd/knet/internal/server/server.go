@@ -1,5 +1,5 @@
 // Package server answers for models over HTTP: in plain JSON at /predict, and in the
-// Open Inference Protocol under /v2. It only turns requests into records for the root
+// Open Inference Protocol under /v2, with metrics at /metrics. It only turns requests into records for the root
 // package, and its answers into replies. docs/serving.md describes the routes.
 package server
 
@@ -43,6 +43,8 @@ type Server struct {
 	names    []string // in the order given
 	slots    map[string]*slot
 	inFlight chan struct{}
+	routes   map[string]string // the label of each pattern
+	metrics  *metrics
 
 	bodies, answers *pool
 }
@@ -50,9 +52,10 @@ type Server struct {
 // New loads the files, whose names must differ.
 func New(files []File, config Config) (*Server, error) {
 	s := &Server{
-		config: config, mux: http.NewServeMux(),
+		config: config, mux: http.NewServeMux(), routes: map[string]string{},
 		slots: map[string]*slot{}, inFlight: make(chan struct{}, config.MaxRequests),
 	}
+	s.metrics = newMetrics(func() float64 { return float64(len(s.inFlight)) })
 	budget := memory.NewBudget(config.MaxMemory, 0)
 	for _, file := range files {
 		s.names, s.slots[file.Name] = append(s.names, file.Name), &slot{File: file}
@@ -65,17 +68,16 @@ func New(files []File, config Config) (*Server, error) {
 		}
 	}
 	s.bodies, s.answers = newPool(budget.MaxMemory()/2), newPool(budget.MaxMemory()/2)
-	s.post("/predict", s.predict)
-	s.post("/predict/{model}", s.predict)
+	s.post(routePredict, "/predict", s.predict)
+	s.post(routePredict, "/predict/{model}", s.predict)
 	s.addProtocol()
+	s.route(routeMetrics, http.MethodGet, "/metrics", s.metrics.handler())
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuseUnread(w, r, statusf(http.StatusNotFound,
 			"there is no route %s; POST records to /predict, or GET /v2/models", cell.Quote(r.URL.Path)))
 	})
 	return s, nil
 }
-
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // Serve answers on l until ctx ends, and then finishes the requests in flight.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
@@ -109,8 +111,8 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 }
 
 // get adds a route whose reply is what describe returns, as JSON.
-func (s *Server) get(pattern string, describe func(*http.Request) (any, error)) {
-	s.route(http.MethodGet, pattern, func(w http.ResponseWriter, r *http.Request) {
+func (s *Server) get(name, pattern string, describe func(*http.Request) (any, error)) {
+	s.route(name, http.MethodGet, pattern, func(w http.ResponseWriter, r *http.Request) {
 		if v, err := describe(r); err != nil {
 			s.refuse(w, r, err)
 		} else {
@@ -120,8 +122,8 @@ func (s *Server) get(pattern string, describe func(*http.Request) (any, error)) 
 }
 
 // post adds a route that predicts from the request's body, within the limits.
-func (s *Server) post(pattern string, handle func(context.Context, *model, *http.Request, []byte, *claim) (reply, error)) {
-	s.route(http.MethodPost, pattern, func(w http.ResponseWriter, r *http.Request) {
+func (s *Server) post(name, pattern string, handle func(context.Context, *model, *http.Request, []byte, *claim) (reply, error)) {
+	s.route(name, http.MethodPost, pattern, func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case s.inFlight <- struct{}{}:
 			defer func() { <-s.inFlight }()
@@ -156,12 +158,16 @@ func (s *Server) post(pattern string, handle func(context.Context, *model, *http
 			s.refuse(w, r, err)
 		default:
 			s.send(w, r, http.StatusOK, answer)
+			for _, done := range answer.served {
+				s.count(context.WithoutCancel(ctx), w, done) // a client that has its reply may be gone
+			}
 		}
 	})
 }
 
-// route adds a pattern for one method. The mux would refuse the others in plain text.
-func (s *Server) route(method, pattern string, handle http.HandlerFunc) {
+// route adds a pattern for one method, under a name for the metrics. The mux would refuse other methods in plain text.
+func (s *Server) route(name, method, pattern string, handle http.HandlerFunc) {
+	s.routes[pattern], s.routes[method+" "+pattern] = name, name
 	s.mux.HandleFunc(method+" "+pattern, handle)
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", method)
