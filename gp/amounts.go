@@ -11,7 +11,6 @@ import (
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -73,75 +72,85 @@ func (d data[T]) unit(l Loss, zeroMean bool) (float64, error) {
 	}
 }
 
-// linearised returns the regression that stands for the loss near some scores, which is a step of
-// Fisher's scoring. Its weights have a mean of 1, for which they were divided by scale.
-func (p *problem[T]) linearised(a amounts, scores []float64) (_ *problem[T], scale float64) {
-	const reach = 10 // of a score, beyond which a row of no weight would have a target of any size
-	y, weights := make([]float64, len(p.y)), make([]float64, len(p.y))
-	for i, score := range scores {
-		score = max(score, -reach)
-		y[i] = score + p.y[i]/a.unit*math.Exp(-score) - 1
-		weights[i] = p.weight(i) * a.curvature * math.Exp((2-a.power)*score)
+// linearised returns a regression that is like the loss about a score of 0. Its targets have passed through the
+// power that evens out their variance. Its weights have a mean of 1, for which they were divided by scale.
+func (p *problem[T]) linearised(a amounts) (_ *problem[T], scale float64) {
+	y, weights, usual := make([]float64, len(p.y)), make([]float64, len(p.y)), p.totalWeight()/float64(len(p.y))
+	exponent := max(1-a.power/2, 0.05)
+	for i, v := range p.y {
+		y[i], weights[i] = (math.Pow(v/a.unit, exponent)-1)/exponent, p.weight(i)/usual
 	}
-	scale = stat.Mean(weights, nil)
-	floats.Scale(1/scale, weights)
-	return p.with(y, weights), scale
+	return p.with(y, weights), usual * a.curvature
 }
 
-// likeliest returns a with the power under which the targets are likeliest, given those scores that are not NaN.
-func (p *problem[T]) likeliest(a amounts, scores []float64) amounts {
-	rows := slices.DeleteFunc(dense.Span(0, len(scores)), func(i int) bool { return math.IsNaN(scores[i]) })
-	y, weights := dense.Pick(p.y, rows), make([]float64, len(rows))
-	for i, row := range rows {
-		y[i], weights[i] = y[i]/a.unit, p.weight(row)
+// judged returns, of the rows whose scores are not NaN, the targets in a unit, the weights and those scores.
+func (p *problem[T]) judged(scores []float64, unit float64) (y, weights, kept []float64) {
+	for i, score := range scores {
+		if !math.IsNaN(score) {
+			y, weights, kept = append(y, p.y[i]/unit), append(weights, p.weight(i)), append(kept, score)
+		}
 	}
-	if floats.Sum(y) == 0 {
-		return a
+	return y, weights, kept
+}
+
+// descendAmounts is [lossSearch.descend] under a, and then under the likeliest power if the options have none.
+func (p *problem[T]) descendAmounts(ctx context.Context, start trial[T], widen widening[T], o RidgeOptions,
+	a amounts) (lossTrial[T], amounts, error) {
+	s, known := newLossSearch(p, &o, a.unit), o.Power != 0
+	start.lambda, o.Power = cmp.Or(o.Lambda, start.lambda), a.power
+	found, err := s.descend(ctx, start, widen)
+	y, weights, scores := p.judged(found.scores, a.unit)
+	if err != nil || known || floats.Sum(y) == 0 {
+		return found, a, err
 	}
-	return newAmounts(likelihood.TweediePower(y, weights, dense.Pick(scores, rows)), a.unit)
+	next := newAmounts(likelihood.TweediePower(y, weights, scores), a.unit)
+	found.lambda, o.Power = cmp.Or(o.Lambda, found.lambda*next.curvature/a.curvature), next.power
+	found, err = s.descend(ctx, found.trial, widen)
+	return found, next, err
 }
 
 // tuneAmounts is [problem.tuneLoss] under a log link. It returns the power too.
-func (p *problem[T]) tuneAmounts(ctx context.Context, k kernelmat.Kernel[T], widen widening[T], o RidgeOptions,
-	unit float64) (_ trial[T], power float64, err error) {
+func (p *problem[T]) tuneAmounts(ctx context.Context, k kernelmat.Kernel[T], widen widening[T], o *RidgeOptions,
+	unit float64) (_ trial[T], power float64, _ error) {
 	a := newAmounts(cmp.Or(o.Power, pilotPower), unit)
-	first, scale := p.linearised(a, make([]float64, len(p.y)))
+	first, scale := p.linearised(a)
 	start, err := first.tuneRidge(ctx, k, widen, o.Lambda/scale)
-	if err != nil {
+	if start.lambda *= scale; err != nil {
 		return start, 0, err
 	}
-	s, known := newLossSearch(p, &o, unit), o.Power != 0
-	start.lambda, o.Power = cmp.Or(o.Lambda, start.lambda*scale), a.power
-	found, err := s.descend(ctx, start, widen)
-	if err == nil && !known {
-		next := p.likeliest(a, found.scores)
-		found.lambda, o.Power = cmp.Or(o.Lambda, found.lambda*next.curvature/a.curvature), next.power
-		found, err = s.descend(ctx, found.trial, widen)
-	}
-	return found.trial, o.Power, err
+	found, a, err := p.descendAmounts(ctx, start, widen, *o, a)
+	return found.trial, a.power, err
 }
 
-// tuneLinearised fits a process's kernel and noise under a log link by penalised quasi-likelihood. It tunes
-// them for the regression that stands for the loss: about a constant, and then about the mode that this gave.
-func (p *problem[T]) tuneLinearised(ctx context.Context, k kernelmat.Kernel[T], tune tuner[T], o *Options,
-	a amounts) (best tuned[T], _ amounts, err error) {
-	scores := make([]float64, len(p.y))
-	for round := 0; ; round++ {
-		near, scale := p.linearised(a, scores)
-		own := *o
-		own.Noise /= scale
-		best, err = tune.checkedOnGroups(ctx, near, near, k, &own)
-		if best.noise *= scale; err != nil || round == 1 {
-			return best, a, err
-		}
-		_, mode, err := p.solveLoss(ctx, best.kernel, a.objective(best.noise, searchTolerance))
-		if err != nil {
-			return best, a, err
-		}
-		if scores = mode.Scores; o.Power == 0 {
-			a = p.likeliest(a, scores)
-		}
+// tuneProcessOfAmounts takes the kernel's shape from the evidence of the linearised problem, its width and
+// strength from the held-out deviance, and the noise from the held-out errors. The evidence of the loss
+// itself would explain overdispersion by a narrow kernel, and so predict too little for new rows.
+func (p *problem[T]) tuneProcessOfAmounts(ctx context.Context, k kernelmat.Kernel[T], tune tuner[T], o Options,
+	a amounts) (tuned[T], amounts, error) {
+	first, scale := p.linearised(a)
+	given, loss := o.Noise, RidgeOptions{Loss: o.Loss, Power: o.Power}
+	o.Noise /= scale
+	best, err := tune(ctx, first, first, k, &o)
+	if err != nil {
+		return best, a, err
 	}
+	start := trial[T]{kernel: best.kernel, lambda: best.noise * scale}
+	widen := func(factor float64) kernelmat.Kernel[T] { return widened(start.kernel, factor) }
+	if o.FixKernel {
+		widen, loss.Lambda = nil, start.lambda
+	}
+	found, a, err := p.descendAmounts(ctx, start, widen, loss, a)
+	if err != nil {
+		return best, a, err
+	}
+	y, weights, scores := p.judged(found.scores, a.unit)
+	for i, score := range scores { // Pearson's terms
+		y[i] = weights[i] * math.Pow(y[i]-math.Exp(score), 2) * math.Exp(-a.power*score)
+	}
+	if best.noise = cmp.Or(given, a.curvature*max(stat.Mean(y, nil), leastNoise)); !o.FixKernel {
+		best.kernel = foldBandwidths(amplified(found.kernel, best.noise/found.lambda))
+	}
+	return best, a, nil
 }
 
 // toAmounts restates the posterior of a logarithm as that of the mean, to the first order.

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernelnet/kernelnet/fault"
@@ -101,4 +102,19 @@ func TestTunedAmountsFindTheMeanInAnyUnit(t *testing.T) {
 	}
 	m := must(Fit(t.Context(), x, y, &Options{Loss: Poisson, Kernel: kernelmat.Gaussian{Sigma: 1}, FixKernel: true}))
 	wantError(t, failure(m.Joint(t.Context(), test, 0)), fault.ErrOption, "not normal")
+}
+
+// Each row's rate has a heavy-tailed factor of its own, which no kernel should try to follow.
+func TestOverdispersionIsNoise(t *testing.T) {
+	x, logs := wave(1, 400, 3, 0)
+	test, _ := wave(2, 1000, 3, 0)
+	rng := seed.Stream(1)
+	y := mapSlice(logs, func(v float64) float64 {
+		return distuv.Poisson{Lambda: 5 * math.Exp(v/2+rng.NormFloat64()-0.5), Src: rng}.Rand()
+	})
+	m := must(Fit(t.Context(), x, y, &Options{Loss: Poisson}))
+	ratio := stat.Mean(must(m.Predict(t.Context(), test)), nil) / stat.Mean(y, nil)
+	if noise := m.Summary().Noise; math.Abs(ratio-1) > 0.1 || noise < 5 { // which is about 1 + 5·(e − 1)
+		t.Errorf("new rows get %.2f of the labels' mean, with a noise of %.2f", ratio, noise)
+	}
 }

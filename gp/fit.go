@@ -108,6 +108,7 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 			return nil, err
 		}
 		a, s.Loss, s.Mean, s.Repeats = newAmounts(cmp.Or(o.Power, pilotPower), unit), o.Loss, math.Log(unit), 0
+		tuningRows = lossTuningRows
 	}
 	if o.searches() {
 		sample, err := p.tuningSubset(o.TuningRows, tuningRows, likelihoodCopies+tableCount(k))
@@ -116,9 +117,12 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 		}
 		var best tuned[T]
 		if o.Loss.multiplies() {
-			best, a, err = sample.tuneLinearised(ctx, k, tune, o, a)
+			best, a, err = sample.tuneProcessOfAmounts(ctx, k, tune, *o, a)
 		} else {
-			best, err = tune.checkedOnGroups(ctx, p, sample, k, o)
+			best, err = tune(ctx, p, sample, k, o)
+		}
+		if err == nil && o.fitsNoise() && !o.FixKernel && s.Loss == "" && p.keys.Honest() == split.Grouped {
+			best, err = p.judgeOnGroups(ctx, best)
 		}
 		if err != nil {
 			return nil, err

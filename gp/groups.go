@@ -9,15 +9,6 @@ import (
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
-// checkedOnGroups tunes a process, and then calls [problem.judgeOnGroups] if that applies.
-func (tune tuner[T]) checkedOnGroups(ctx context.Context, p, sample *problem[T], k kernelmat.Kernel[T], o *Options) (tuned[T], error) {
-	best, err := tune(ctx, p, sample, k, o)
-	if err != nil || !o.fitsNoise() || o.FixKernel || p.keys.Honest() != split.Grouped {
-		return best, err
-	}
-	return p.judgeOnGroups(ctx, best)
-}
-
 // judgeOnGroups checks a tuned process on whole groups, if those are what will be predicted. The likelihood
 // credits a kernel for telling a row from the others of its group, and so favours one that is too narrow. A
 // wider kernel and more noise take its place if new groups clearly gain, at the variance that is likeliest.

@@ -53,7 +53,7 @@ type Options struct {
 	// MaxIterations limits each search, to 200 by default.
 	MaxIterations int
 	// TuningRows is the most rows that the search sees, 2,000 by default and
-	// 1,000 for classes. The model is then conditioned on all rows.
+	// 1,000 for classes or under a Loss. The model is then conditioned on all rows.
 	TuningRows int
 	// Times and Groups hold each row's time (NaN if unknown) and group (negative if it has
 	// none). With groups and no times, the kernel and the noise of a regression are judged on whole groups.

@@ -177,7 +177,7 @@ func (p *problem[T]) chooseRidge(ctx context.Context, k kernelmat.Kernel[T], wid
 			c.Summary.HeldOutRMSE, c.Summary.Split = best.rmse, string(kind)
 		}
 	case o.Loss.multiplies():
-		best, c.Summary.Power, err = sample.tuneAmounts(ctx, k, widen, *o, c.Spread)
+		best, c.Summary.Power, err = sample.tuneAmounts(ctx, k, widen, o, c.Spread)
 	default:
 		best, c.Spread, err = sample.tuneLoss(ctx, k, widen, o)
 	}
