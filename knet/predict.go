@@ -84,12 +84,7 @@ func (m *Model) Cases(x mat.Matrix) ([]heldout.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, cases := layer.Borrow(), make([]heldout.Case, rows.Count)
-	defer s.Release()
-	for i := range cases {
-		cases[i] = m.net.Case(dense.Row(m.net.Read(rows, i, i+1, s), 0))
-	}
-	return cases, nil
+	return m.net.Cases(rows), nil
 }
 
 // Transform returns the network's output for each row of x: the last layer's

@@ -44,7 +44,7 @@ func regress(t *testing.T, n int, inputs []Input, draw func(rng *rand.Rand, i in
 
 func score(m *Model, row ...float64) float64 {
 	scores := make([]float64, 1)
-	m.Eval(scores, dense.New(m.Inputs(), 1), row, new(Scratch))
+	m.Eval(dense.Of(1, 1, scores), dense.Of(1, len(row), row), new(Scratch))
 	return scores[0]
 }
 
@@ -233,7 +233,9 @@ func TestCellIsTheBinarySearch(t *testing.T) {
 	var p partition
 	for n := range 20 {
 		for v := -1.0; v <= float64(n); v += 0.5 {
-			if want, _ := slices.BinarySearch(p.marks, v); p.cell(v) != want {
+			cells := make([]int32, 5)
+			p.cells(cells, []float64{0, 1, v, 2, v})
+			if want, _ := slices.BinarySearch(p.marks, v); p.cell(v) != want || int(cells[2]) != want || int(cells[4]) != want {
 				t.Errorf("%v is in cell %d of %d marks, want %d", v, p.cell(v), n, want)
 			}
 		}

@@ -147,11 +147,10 @@ func (c *Correction) newLocator(x blas64.General) locator {
 }
 
 func (l locator) cut(p int) {
-	partition, cells := &l.partitions[p], make([]int32, l.x.Rows)
-	for i := range cells {
-		cells[i] = int32(partition.cell(l.inputs[partition.input].Value(dense.Row(l.x, i))))
-	}
-	l.cells[p] = cells
+	partition, values := &l.partitions[p], make([]float64, l.x.Rows)
+	l.inputs[partition.input].values(values, l.x)
+	l.cells[p] = make([]int32, l.x.Rows)
+	partition.cells(l.cells[p], values)
 }
 
 // term returns each row's cell in term k, or −1.
@@ -165,14 +164,7 @@ func (l locator) term(k int) []int32 {
 	if len(t.axes) == 1 {
 		return l.cells[t.axes[0]]
 	}
-	found, cells := make([]int32, l.x.Rows), make([]int, len(l.cells))
-	for i := range found {
-		for _, p := range t.axes {
-			cells[p] = int(l.cells[p][i])
-		}
-		found[i] = int32(l.locate(t, cells))
-	}
-	return found
+	return l.locate(t, make([]int32, l.x.Rows), func(p int) []int32 { return l.cells[p] }, new([]float64))
 }
 
 // Step moves each term that the sums give enough evidence for, the most evident first. Choose is

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
 // Input is one variable of the rows: a number or a category's code in one column,
@@ -62,15 +64,7 @@ func (p *partition) size() int {
 
 // cell returns the cell of a value, or −1 if it has none.
 func (p *partition) cell(v float64) int {
-	// A binary search with no branch on the values, which a processor could not predict.
-	lo, marks := 0, p.marks
-	for n := len(marks); n > 0; n >>= 1 {
-		var below int
-		if marks[lo+n>>1] < v {
-			below = 1
-		}
-		lo += below * (n - n>>1)
-	}
+	lo := order.Below(p.marks, v)
 	if p.exact && (lo == len(p.marks) || p.marks[lo] != v) {
 		return -1
 	}
@@ -110,70 +104,4 @@ func (m *Model) Cells() (sum int) {
 		sum += t.effects.Rows
 	}
 	return sum
-}
-
-// Scratch holds the buffers of one goroutine's calls to [Model.Eval].
-type Scratch struct {
-	values []float64
-	cells  []int
-}
-
-// Eval stores the scores of a row. It also stores what each input adds to them by
-// itself, in a row of effects, which must have no gaps between its rows.
-func (m *Model) Eval(scores []float64, effects blas64.General, row []float64, s *Scratch) {
-	values := slices.Grow(s.values[:0], len(m.inputs))[:len(m.inputs)]
-	cells := slices.Grow(s.cells[:0], len(m.partitions))[:len(m.partitions)]
-	s.values, s.cells = values, cells
-	outputs, own := len(scores), effects.Data[:len(m.slopes.Data)]
-	for j := range m.inputs {
-		in := &m.inputs[j]
-		values[j] = in.Value(row)
-		amount := in.amount(values[j])
-		for k := j * outputs; k < (j+1)*outputs; k++ {
-			own[k] = m.slopes.Data[k] * amount
-		}
-	}
-	m.timed.add(own, values, outputs)
-	for i := range m.partitions {
-		p := &m.partitions[i]
-		cells[i] = p.cell(values[p.input])
-	}
-	copy(scores, m.intercept)
-	for i := range m.tables {
-		t, sum := &m.tables[i], scores
-		if len(t.axes) == 1 {
-			sum = own[m.partitions[t.axes[0]].input*outputs:]
-		}
-		if at := m.locate(t, cells); at >= 0 {
-			add(sum, t.effects.Data[at*outputs:][:outputs])
-		}
-	}
-	for c, sum := range scores {
-		for k := c; k < len(own); k += outputs {
-			sum += own[k]
-		}
-		scores[c] = sum
-	}
-}
-
-// locate returns t's row for the cells of all the partitions, or −1 if it has none.
-func (m *Model) locate(t *table, cells []int) int {
-	var key int64
-	for _, axis := range t.axes {
-		if cells[axis] < 0 {
-			return -1
-		}
-		key = key*int64(m.partitions[axis].size()) + int64(cells[axis])
-	}
-	if t.keys != nil {
-		return t.keys.cell(float64(key))
-	}
-	return int(key)
-}
-
-// add is floats.Add without the cost of a call, for the few outputs of a row.
-func add(dst, src []float64) {
-	for c, v := range src {
-		dst[c] += v
-	}
 }

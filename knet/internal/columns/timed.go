@@ -44,12 +44,21 @@ func (m *Model) Stretch(row []float64) float64 {
 	return m.timed.Level.Stretch(m.inputs[m.timed.Time].Value(row))
 }
 
-// add adds to each input's own effects on so many outputs, given the inputs' values.
-func (t *Timed) add(own, values []float64, outputs int) {
-	if t.Level != nil {
-		t.Level.Add(own[t.Time*outputs:][:outputs], values[t.Time])
+// add adds to the own effects of the time and the group. Like the inputs' values, those are runs of
+// so many rows. The buffer has room for the outputs.
+func (t *Timed) add(own func(input int) []float64, values []float64, rows int, buf []float64) {
+	flush := func(to []float64) {
+		for c, v := range buf {
+			to[c*rows], buf[c] = to[c*rows]+v, 0
+		}
 	}
-	if t.Entities != nil {
-		t.Entities.Add(own[t.Group*outputs:][:outputs], int(values[t.Group]), values[t.Time])
+	clear(buf)
+	for i := 0; t.Level != nil && i < rows; i++ {
+		t.Level.Add(buf, values[t.Time*rows+i])
+		flush(own(t.Time)[i:])
+	}
+	for i := 0; t.Entities != nil && i < rows; i++ {
+		t.Entities.Add(buf, int(values[t.Group*rows+i]), values[t.Time*rows+i])
+		flush(own(t.Group)[i:])
 	}
 }

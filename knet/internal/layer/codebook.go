@@ -8,6 +8,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
+	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
 // Coder turns one input into a few numbers, its codes. It finds the place of the input's value
@@ -22,7 +23,8 @@ type Coder struct {
 
 // Level returns the index into Values of a raw row's category.
 func (c *Coder) Level(row []float64) int {
-	if k, known := slices.BinarySearch(c.Levels, c.Input.Value(row)); known {
+	v := c.Input.Value(row)
+	if k := order.Below(c.Levels, v); k < len(c.Levels) && c.Levels[k] == v {
 		return k
 	}
 	return len(c.Levels)
@@ -38,7 +40,7 @@ func (c *Coder) Read(row []float64) float32 {
 
 // Place returns k for the k-th knot, and a fraction for a value between two.
 func (c *Coder) Place(v float64) float32 {
-	switch k, _ := slices.BinarySearch(c.Knots, v); k {
+	switch k := order.Below(c.Knots, v); k {
 	case 0:
 		return 0
 	case len(c.Knots):

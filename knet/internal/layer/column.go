@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -83,28 +84,33 @@ func (k Link) Score(dst, sums []float64) {
 	}
 }
 
-// Learn stores what a model makes of one raw row: its sums, and then each input's own effect on each.
+// LearnRows stores what a model makes of each raw row: its sums and then, if dst has room, each input's own effect on each.
+func (k Link) LearnRows(m *columns.Model, dst, x blas64.General, s *columns.Scratch) {
+	m.Eval(dst, x, s)
+	for i := 0; k.Limit != 0 && i < x.Rows; i++ {
+		k.limit(dense.Row(dst, i)[:m.Outputs()])
+	}
+}
+
+// Learn is [Link.LearnRows] for one row.
 func (k Link) Learn(m *columns.Model, dst, row []float64, s *columns.Scratch) {
-	outputs := m.Outputs()
-	m.Eval(dst[:outputs], dense.Of(m.Inputs(), outputs, dst[outputs:]), row, s)
-	k.limit(dst[:outputs])
+	k.LearnRows(m, dense.Of(1, len(dst), dst), dense.Of(1, len(row), row), s)
 }
 
 // Learned returns the number of those values.
 func (l *Column) Learned() int { return (1 + l.Model.Inputs()) * l.Model.Outputs() }
 
 func (l *Column) forward(_ backend.Backend, s *Signals) {
-	kept := 1 // row of what is learned, which can be long
+	kept := l.Model.Outputs()
 	if s.keepLearned {
-		kept = s.raw.Rows
+		kept = l.Learned()
 	}
-	s.learned = dense.Resize(&s.learned.Data, kept, l.Learned())
+	s.learned = dense.Resize(&s.learned.Data, s.raw.Rows, kept)
+	l.Link.LearnRows(l.Model, s.learned, s.raw, &s.columns)
 	own := dense.Resize(&s.steps, 1, l.Model.Outputs()).Data
 	floats.Scale(l.Carry, s.scores.Data)
 	for i := range s.raw.Rows {
-		learned := dense.Row(s.learned, i%kept)
-		l.Link.Learn(l.Model, learned, dense.Row(s.raw, i), &s.columns)
-		l.Link.Score(own, learned)
+		l.Link.Score(own, dense.Row(s.learned, i))
 		addFree(dense.Row(s.scores, i), l.Gain, own)
 	}
 	s.output = s.scores

@@ -14,6 +14,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
+	"github.com/kernelnet/kernelnet/knet/internal/radial"
 )
 
 // MaxExpertValues bounds the members of a layer's experts times its codes, which a file holds far more tightly than memory.
@@ -48,12 +49,17 @@ func (m *Metric) Kernel(dst, distances []float64) {
 	}
 }
 
+func (m *Metric) radial() radial.Kernel {
+	return radial.Kernel{Profile: simd.Profile[float64]{A: m.Profile[0], B: m.Profile[1], C: m.Profile[2]}, Scale: 1}
+}
+
 // Expert is a Gaussian process on some of a layer's rows. Its scores are
 // k(point, members)·Coef + codes·Linear + Bias.
 type Expert struct {
 	Members            []int
 	Coef, Linear, Bias blas64.General
 	points             *pairwise.Set
+	single             radial.Sum // stands in for the points, if it is set, in a finished network
 }
 
 // Experts is a layer that codes a row, and leaves it to the expert whose centre is nearest.
@@ -62,37 +68,44 @@ type Experts struct {
 	Head
 	Codebook Codebook
 	Metric
-	Places  []float32 // of the rows that the members index
-	Centres blas64.General
-	Each    []Expert
-	centres *pairwise.Set
+	Places   []float32 // of the rows that the members index
+	Centres  blas64.General
+	Each     []Expert
+	centres  *pairwise.Set
+	finished bool
 }
 
 // Prepare readies the layer to predict, on a backend of one thread.
 func (l *Experts) Prepare(be backend.Backend) {
-	var buf []float64
 	l.centres = pairwise.NewSet(be, l.Centres)
-	for k, e := range l.Each {
-		l.Each[k].points = pairwise.NewSet(be, l.Points(be, l.Codebook.Gather(l.Places, e.Members), &buf))
+	for k := range l.Each {
+		l.Each[k].points = pairwise.NewSet(be, l.members(be, k))
 	}
+}
+
+// members returns the points of an expert's.
+func (l *Experts) members(be backend.Backend, k int) blas64.General {
+	return l.Points(be, l.Codebook.Gather(l.Places, l.Each[k].Members), new([]float64))
 }
 
 // expertScratch is the storage that such a layer keeps between blocks.
 type expertScratch struct {
-	places         []float32
-	nearest, taken []int
-	codes, own     []float64
+	places                   []float32
+	nearest, taken           []int
+	own                      []float64
+	codes, points, distances blas64.General // of the rows; the distances are squared, and from the centres
 }
 
 func (l *Experts) forward(be backend.Backend, s *Signals) {
 	t, rows := &s.experts, s.raw.Rows
 	t.places, t.nearest = slices.Grow(t.places[:0], len(l.Codebook))[:len(l.Codebook)], t.nearest[:0]
-	codes := dense.Resize(&t.codes, rows, len(l.Stretches))
+	codes := dense.Resize(&t.codes.Data, rows, len(l.Stretches))
 	for i := range rows {
 		l.Codebook.Read(t.places, dense.Row(s.raw, i))
 		l.Codebook.Expand(dense.Row(codes, i), t.places)
 	}
-	p, distances := l.Points(be, codes, &s.projected), dense.Resize(&s.features, rows, len(l.Each))
+	p, distances := l.Points(be, codes, &t.points.Data), dense.Resize(&t.distances.Data, rows, len(l.Each))
+	t.codes, t.points, t.distances = codes, p, distances
 	l.centres.SquaredDistances(distances, p, 0)
 	for i := range rows {
 		t.nearest = append(t.nearest, floats.MinIdx(dense.Row(distances, i)))
@@ -143,11 +156,15 @@ func (e *Expert) score(be backend.Backend, m *Metric, dst, codes, points blas64.
 	}
 	be.Gemm(blas.NoTrans, blas.NoTrans, 1, gather(codes), e.Linear, 1, dst)
 	p := gather(points)
+	if e.single != nil {
+		addSum(dst, e.single, p, s)
+		return
+	}
 	for lo := 0; lo < e.Coef.Rows; lo += tileMembers {
 		coef := dense.Rows(e.Coef, lo, min(e.Coef.Rows, lo+tileMembers))
-		distances, k := dense.Resize(&s.steps, p.Rows, coef.Rows), dense.Resize(&s.features, p.Rows, coef.Rows)
-		e.points.SquaredDistances(distances, p, lo)
-		m.Kernel(k.Data[:k.Rows*k.Cols], distances.Data[:k.Rows*k.Cols])
+		k := dense.Resize(&s.features, p.Rows, coef.Rows)
+		e.points.SquaredDistances(k, p, lo)
+		m.radial().Apply(k.Data)
 		be.Gemm(blas.NoTrans, blas.NoTrans, 1, k, coef, 1, dst)
 	}
 }
@@ -164,15 +181,22 @@ func (l *Experts) Join(carry, share float64, scores int) {
 
 func (l *Experts) Outputs() int { return l.Each[0].Coef.Cols }
 
-// on keeps the prepared points, which are large and serve on any backend.
+// on prepares the experts once, since they are large and serve on any backend.
 func (l *Experts) on(be backend.Backend) Layer {
-	if l.centres != nil {
+	if l.finished {
 		return l
 	}
-	prepared := *l
-	prepared.Each = slices.Clone(l.Each)
-	prepared.Prepare(be)
-	return &prepared
+	c := *l
+	c.Each, c.centres, c.finished = slices.Clone(l.Each), pairwise.NewSet(be, l.Centres), true
+	for k := range c.Each {
+		e, members := &c.Each[k], l.members(be, k)
+		if e.single = l.radial().Single(members, narrowed(e.Coef)); e.single != nil {
+			e.points = nil
+		} else if e.points == nil {
+			e.points = pairwise.NewSet(be, members)
+		}
+	}
+	return &c
 }
 
 type savedExperts struct {

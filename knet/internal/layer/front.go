@@ -91,6 +91,13 @@ func (f *Front) apply(dst []float64, row sparse.Row, s *frontScratch) {
 	clear(s.parts) // lest a pool keep the caller's rows alive
 }
 
+// keep is like apply, but leaves out the bags.
+func (f *Front) keep(dst []float64, row sparse.Row, s *frontScratch) {
+	s.parts = slices.Grow(s.parts[:0], len(f.Bags))[:len(f.Bags)]
+	f.Split(dst, s.parts, &s.rest, row)
+	clear(s.parts)
+}
+
 // BagSize is the first of the numbers that stand for a bag.
 func BagSize(entries sparse.Row) float64 { return math.Log1p(float64(len(entries.Index))) }
 

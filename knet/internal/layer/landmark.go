@@ -2,6 +2,7 @@ package layer
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -12,8 +13,10 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
+	"github.com/kernelnet/kernelnet/knet/internal/radial"
 )
 
 const (
@@ -29,6 +32,7 @@ type Landmark struct {
 	Landmarks, Coef blas64.General
 	Link            Link
 	points          *pairwise.Set // the landmarks, prepared for a backend
+	single          radial.Sum    // stands in for them, if it is set, in a finished network
 }
 
 // SetLandmarks takes rows that have been projected, for a backend of one thread.
@@ -43,6 +47,7 @@ func (l *Landmark) forward(be backend.Backend, s *Signals) {
 		return
 	}
 	steps := dense.Resize(&s.steps, p.Rows, l.Outputs())
+	clear(steps.Data)
 	l.addScores(be, steps, 0, p, s)
 	l.throughLink(steps, s)
 	floats.AddScaledTo(s.scores.Data, steps.Data, l.Carry, s.scores.Data)
@@ -56,6 +61,11 @@ func (l *Landmark) throughLink(rows blas64.General, s *Signals) {
 
 // addScores replaces scores with carry·scores plus l's own for the projected rows p.
 func (l *Landmark) addScores(be backend.Backend, scores blas64.General, carry float64, p blas64.General, s *Signals) {
+	if l.single != nil {
+		floats.Scale(carry, scores.Data)
+		addSum(scores, l.single, p, s)
+		return
+	}
 	for lo := 0; lo < l.Coef.Rows; lo += tileLandmarks {
 		coef := dense.Rows(l.Coef, lo, min(l.Coef.Rows, lo+tileLandmarks))
 		k := dense.Resize(&s.features, p.Rows, coef.Rows)
@@ -63,6 +73,22 @@ func (l *Landmark) addScores(be backend.Backend, scores blas64.General, carry fl
 		be.Gemm(blas.NoTrans, blas.NoTrans, 1, k, coef, carry, scores)
 		carry = 1
 	}
+}
+
+// addSum adds a sum of free scores at the points p to their scores.
+func addSum(scores blas64.General, sum radial.Sum, p blas64.General, s *Signals) {
+	own := dense.Resize(&s.features, p.Rows, FreeScores(scores.Cols))
+	sum.Eval(own, p)
+	for i := range p.Rows {
+		addFree(dense.Row(scores, i), 1, dense.Row(own, i))
+	}
+}
+
+func (l *Landmark) radial() radial.Kernel {
+	if Activation(l.Record.Kernel) == Gaussian {
+		return radial.Kernel{Profile: simd.Profile[float64]{A: 1, Gaussian: true}, Scale: math.Sqrt(0.5) / l.Record.Sigma}
+	}
+	return radial.Kernel{Profile: simd.Profile[float64]{A: 1, B: 1}, Scale: math.Sqrt(3) / l.Record.Sigma}
 }
 
 // kernel fills dst with the kernel between the projected rows p and the landmarks from the given one on.

@@ -16,6 +16,7 @@ const modelKind = "knet"
 
 type savedModel struct {
 	Method        string           `json:"method"`
+	Revision      int              `json:"revision,omitempty"`
 	Classes       []int            `json:"classes,omitempty"`
 	Mean          container.Matrix `json:"mean"`
 	Factor        container.Matrix `json:"factor"`
@@ -87,6 +88,9 @@ func (n *Network) save(w *container.Writer) savedModel {
 		Unit: n.Output.Unit, Most: n.Output.Most, Exposure: n.Exposure, Loss: n.Loss, Quantiles: n.Spread.save(w),
 		ColumnWeights: w.Vector(n.ColumnWeights),
 	}
+	if !n.Old {
+		saved.Revision = 1
+	}
 	if n.Output.NeverNegative != n.multiplies() {
 		saved.NeverNegative = &n.Output.NeverNegative
 	}
@@ -121,7 +125,7 @@ func Unmarshal(data []byte, be backend.Backend) (*Network, error) {
 
 func (saved *savedModel) load(r *container.Reader) *Network {
 	n := &Network{
-		Method: saved.Method, Classes: saved.Classes, Stop: saved.Stop, ColumnWeights: r.Vector(saved.ColumnWeights),
+		Method: saved.Method, Classes: saved.Classes, Stop: saved.Stop, Old: saved.Revision == 0, ColumnWeights: r.Vector(saved.ColumnWeights),
 		Inputs: Inputs{
 			scaling{r.Vector(saved.Mean), r.Vector(saved.Factor), bounds{r.Vector(saved.Low), r.Vector(saved.High)}},
 			ranks{r.Matrix(saved.RankValues), r.Matrix(saved.Ranks)},

@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 )
 
@@ -28,6 +29,9 @@ type Network struct {
 	Routes Routes
 	// Exposure, if set, is the column that multiplies the answers. No layer reads it.
 	Exposure *int
+	// Old marks a network that release 1 or 2 stored, which answers as it did then: in double
+	// precision, and with explanations that come from its predictions alone.
+	Old bool
 
 	Method        string
 	Classes       []int // nil for a numeric target
@@ -42,6 +46,9 @@ func (n *Network) On(be backend.Backend) *Network {
 	c.Layers = make([]Layer, len(n.Layers))
 	for i, l := range n.Layers {
 		c.Layers[i] = l.on(be)
+		if l, ok := c.Layers[i].(*Landmark); ok && !n.Old && l.single == nil {
+			l.single = l.radial().Single(l.Landmarks, narrowed(l.Coef))
+		}
 	}
 	for kind, other := range n.Routes.Others {
 		if other != nil {
@@ -75,27 +82,35 @@ func (n *Network) Columns() int {
 
 // Forward takes the raw rows x through the first depth layers, and returns their output, held in s.
 func (n *Network) Forward(be backend.Backend, x blas64.General, depth int, s *Signals) blas64.General {
-	s.scaled = dense.Resize(&s.scaled.Data, x.Rows, x.Cols)
-	n.scaling.apply(s.scaled, x)
+	return n.forward(be, x, depth, s, func(Layer) {})
+}
+
+// forward is [Network.Forward], which visits each layer when the signals have passed it.
+func (n *Network) forward(be backend.Backend, x blas64.General, depth int, s *Signals, visit func(Layer)) blas64.General {
 	s.scores = dense.Resize(&s.scores.Data, x.Rows, len(n.Output.Offset))
 	clear(s.scores.Data)
-	s.raw, s.output, s.ranks, s.ranked.Rows = x, s.scaled, &n.ranks, 0
+	s.raw, s.inputs, s.scaled.Rows, s.ranked.Rows, s.output.Rows = x, &n.Inputs, 0, 0, 0
 	for i, l := range n.Layers[:depth] {
 		s.keepLearned = i+1 < len(n.Layers) && n.Layers[i+1].About().Input == Learned
 		l.forward(be, s)
+		visit(l)
 	}
-	s.raw = blas64.General{} // lest the pool keep the caller's rows alive
-	return s.output
+	return s.input(Previous)
 }
 
 // ownAnswers is [Network.Answers] by the network's own layers, whatever the kind of row.
 func (n *Network) ownAnswers(be backend.Backend, x blas64.General, s *Signals) blas64.General {
 	n.Forward(be, x, len(n.Layers), s)
-	n.Output.Answer(s.scores)
-	for i := 0; n.Exposure != nil && i < x.Rows; i++ {
-		s.scores.Data[i] *= dense.Row(x, i)[*n.Exposure]
-	}
+	n.answer(s.scores, x)
 	return s.scores
+}
+
+// answer turns the scores of the raw rows x into their answers.
+func (n *Network) answer(scores, x blas64.General) {
+	n.Output.Answer(scores)
+	for i := 0; n.Exposure != nil && i < x.Rows; i++ {
+		scores.Data[i] *= dense.Row(x, i)[*n.Exposure]
+	}
 }
 
 // Scores returns the free scores of raw rows.
@@ -111,12 +126,12 @@ func (n *Network) Scores(be backend.Backend, x *blocks.Source) *blocks.Source {
 // Signals holds what is known of a block of rows on its way through the layers.
 // Each matrix keeps its storage from one block to the next.
 type Signals struct {
-	raw, scaled blas64.General
-	output      blas64.General // of the layer before, and at first the scaled rows
-	scores      blas64.General // at first 0
+	raw    blas64.General
+	output blas64.General // of the layer before; at first it has no rows, and stands for the scaled ones
+	scores blas64.General // at first 0
 
-	ranks  *ranks
-	ranked blas64.General // has no rows until a layer asks for it
+	inputs         *Inputs
+	scaled, ranked blas64.General // have no rows until a layer asks for them
 
 	learned     blas64.General // by a column layer
 	keepLearned bool           // for the next layer
@@ -128,6 +143,7 @@ type Signals struct {
 
 	// These serve to route rows.
 	routed                   []int
+	kinds                    []heldout.Kind
 	part, answers, quantiles []float64
 
 	// These are for a layer's own use.
@@ -142,7 +158,10 @@ var signalsPool = sync.Pool{New: func() any { return new(Signals) }}
 func Borrow() *Signals { return signalsPool.Get().(*Signals) }
 
 // Release ends the use of s and of every matrix that is held in it.
-func (s *Signals) Release() { signalsPool.Put(s) }
+func (s *Signals) Release() {
+	s.raw, s.inputs = blas64.General{}, nil // lest the pool keep the caller's rows alive
+	signalsPool.Put(s)
+}
 
 func mapSignals(x *blocks.Source, cols int, f func(dst, x blas64.General, s *Signals)) *blocks.Source {
 	return x.Map(cols, func(dst, x blas64.General) {
@@ -160,13 +179,20 @@ func (s *Signals) project(be backend.Backend, h *Head) blas64.General {
 func (s *Signals) input(in Input) blas64.General {
 	switch in {
 	case Scaled:
+		if s.scaled.Rows == 0 {
+			s.scaled = dense.Resize(&s.scaled.Data, s.raw.Rows, s.raw.Cols)
+			s.inputs.scaling.apply(s.scaled, s.raw)
+		}
 		return s.scaled
 	case Previous:
+		if s.output.Rows == 0 {
+			return s.input(Scaled)
+		}
 		return s.output
 	case Ranks:
 		if s.ranked.Rows == 0 {
-			s.ranked = dense.Resize(&s.ranked.Data, s.scaled.Rows, s.scaled.Cols)
-			s.ranks.apply(s.ranked, s.scaled)
+			s.ranked = dense.Resize(&s.ranked.Data, s.raw.Rows, s.raw.Cols)
+			s.inputs.ranks.apply(s.ranked, s.input(Scaled))
 		}
 		return s.ranked
 	case Learned:

@@ -65,9 +65,20 @@ func Narrow(free, scores []float64) {
 func addFree(scores []float64, gain float64, free []float64) {
 	if len(free) < len(scores) {
 		scores[0], scores[1] = scores[0]-gain*free[0]/2, scores[1]+gain*free[0]/2
+	} else if len(free) == 1 {
+		scores[0] += gain * free[0]
 	} else {
 		floats.AddScaled(scores, gain, free)
 	}
+}
+
+// narrowed returns the free scores of each row of a matrix with a column for each score.
+func narrowed(all blas64.General) blas64.General {
+	free := dense.New(all.Rows, FreeScores(all.Cols))
+	for i := range all.Rows {
+		Narrow(dense.Row(free, i), dense.Row(all, i))
+	}
+	return free
 }
 
 // Widened returns gain times a matrix with a column for each free score, as one with a

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
 // rankKnots counts the quantiles of a column between which its ranks are interpolated.
@@ -51,7 +52,7 @@ func (r ranks) apply(dst, x blas64.General) {
 		value, rank := dense.Row(r.value, j), dense.Row(r.rank, j)
 		for i := range x.Rows {
 			v, out := x.Data[i*x.Stride+j], &dst.Data[i*dst.Stride+j]
-			switch k, _ := slices.BinarySearch(value, v); k {
+			switch k := order.Below(value, v); k {
 			case 0:
 				*out = rank[0]
 			case len(value):

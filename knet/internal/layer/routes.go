@@ -69,13 +69,20 @@ func (n *Network) Answers(be backend.Backend, x blas64.General, s *Signals) blas
 		return n.ownAnswers(be, x, s)
 	}
 	answers, others := dense.Resize(&s.answers, x.Rows, len(n.Output.Offset)), n.Routes.Others
-	others[n.Routes.Kind] = n
-	for _, to := range others {
+	others[n.Routes.Kind], s.kinds = n, s.kinds[:0]
+	for i := range x.Rows {
+		_, kind := n.route(dense.Row(x, i))
+		s.kinds = append(s.kinds, kind)
+	}
+	for kind, to := range others {
 		s.routed = s.routed[:0]
-		for i := 0; to != nil && i < x.Rows; i++ {
-			if own, _ := n.route(dense.Row(x, i)); own == to {
+		for i, own := range s.kinds {
+			if int(own) == kind {
 				s.routed = append(s.routed, i)
 			}
+		}
+		if len(s.routed) == x.Rows {
+			return to.ownAnswers(be, x, s)
 		}
 		if len(s.routed) == 0 {
 			continue

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 )
 
 // Rows is a matrix to be predicted: either dense or sparse is set.
@@ -45,6 +46,23 @@ func (r Rows) Bytes() float64 {
 
 // Read returns the rows from lo to hi-1 as the layers read them, perhaps held in s.
 func (n *Network) Read(r Rows, lo, hi int, s *Signals) blas64.General {
+	return n.read(r, lo, hi, s, (*Front).apply)
+}
+
+// Cases returns the [Network.Case] of each row. No bag has a say in that, so none is scored.
+func (n *Network) Cases(r Rows) []heldout.Case {
+	s, cases := Borrow(), make([]heldout.Case, 0, r.Count)
+	defer s.Release()
+	for lo := 0; lo < r.Count; lo += BlockRows {
+		x := n.read(r, lo, min(r.Count, lo+BlockRows), s, (*Front).keep)
+		for i := range x.Rows {
+			cases = append(cases, n.Case(dense.Row(x, i)))
+		}
+	}
+	return cases
+}
+
+func (n *Network) read(r Rows, lo, hi int, s *Signals, front func(*Front, []float64, sparse.Row, *frontScratch)) blas64.General {
 	switch {
 	case n.Front == nil && r.sparse == nil:
 		return dense.Rows(r.dense, lo, hi)
@@ -54,7 +72,7 @@ func (n *Network) Read(r Rows, lo, hi int, s *Signals) blas64.General {
 	out := dense.Resize(&s.fronted, hi-lo, len(n.scaling.mean))
 	for i := lo; i < hi; i++ {
 		if r.sparse != nil {
-			n.Front.apply(dense.Row(out, i-lo), r.sparse.Row(i), &s.front)
+			front(n.Front, dense.Row(out, i-lo), r.sparse.Row(i), &s.front)
 			continue
 		}
 		s.entries.Reset()
@@ -63,7 +81,7 @@ func (n *Network) Read(r Rows, lo, hi int, s *Signals) blas64.General {
 				s.entries.Add(column, v)
 			}
 		}
-		n.Front.apply(dense.Row(out, i-lo), s.entries, &s.front)
+		front(n.Front, dense.Row(out, i-lo), s.entries, &s.front)
 	}
 	return out
 }

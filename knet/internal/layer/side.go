@@ -18,7 +18,7 @@ func (m Side) at(row []float64, s *Signals) float64 {
 	if m.Model == nil {
 		return m.Shift
 	}
-	learned := dense.Resize(&s.steps, 1, 1+m.Model.Inputs()).Data
+	learned := dense.Resize(&s.steps, 1, 1).Data
 	m.Link.Learn(m.Model, learned, row, &s.columns)
 	return m.Shift + m.Gain*learned[0]
 }

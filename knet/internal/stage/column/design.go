@@ -125,14 +125,7 @@ func (d *design) layer(ctx context.Context, f form, threads int, fits ...*column
 
 // sumsOf returns a model's sums for the rows x.
 func sumsOf(m *columns.Model, f form, x *blocks.Source) *blocks.Source {
-	return x.Map(m.Outputs(), func(dst, x blas64.General) {
-		var scratch columns.Scratch
-		learned := make([]float64, (1+m.Inputs())*m.Outputs())
-		for i := range x.Rows {
-			f.link.Learn(m, learned, dense.Row(x, i), &scratch)
-			copy(dense.Row(dst, i), learned)
-		}
-	})
+	return x.Map(m.Outputs(), func(dst, x blas64.General) { f.link.LearnRows(m, dst, x, new(columns.Scratch)) })
 }
 
 // scores turns sums into scores, in place.
