@@ -142,3 +142,31 @@ func TestConstraintsNeedNumbersAndTwoClasses(t *testing.T) {
 		wantError(t, err, fault.ErrInput, name)
 	}
 }
+
+func TestAConstrainedTimeIsForecast(t *testing.T) {
+	growth := world{[]string{"day", "x", "y"}, func(i int, rng *rand.Rand) []any {
+		x := rng.NormFloat64()
+		return []any{dayNumber(i), x, float64(i)/10 + x + rng.NormFloat64() - 20}
+	}}
+	_, m := quickFit(t, growth.rows(t, 0, 400), kernelnet.Options{Increasing: []string{"day"}})
+	if rmse := must(m.Evaluate(t.Context(), growth.rows(t, 400, 500), "")).RMSE; rmse > 1.6 { // a level forecast has 5.9
+		t.Errorf("later rows are missed by %v", rmse)
+	}
+}
+
+// The spread is in proportion to the demand, which only the constrained column moves.
+func TestConstrainedQuantilesSpreadWithTheAnswer(t *testing.T) {
+	demand := world{[]string{"price", "x", "y"}, func(_ int, rng *rand.Rand) []any {
+		price, x := 3*rng.Float64(), rng.NormFloat64()
+		return []any{price, x, math.Exp(-price + 0.3*x + 0.2*rng.NormFloat64())}
+	}}
+	_, m := quickFit(t, demand.rows(t, 0, 2000), kernelnet.Options{Decreasing: []string{"price"}, Quantiles: []float64{0.1, 0.9}})
+	for _, price := range []float64{0.3, 2.7} {
+		got := must(m.PredictOne(t.Context(), map[string]any{"price": price, "x": 0.0}, nil)).Quantiles
+		for k, z := range []float64{-1.2816, 1.2816} {
+			if want := math.Exp(-price + 0.2*z); math.Abs(got[k]/want-1) > 0.1 {
+				t.Errorf("at the price %v, a quantile is %v, want %v", price, got[k], want)
+			}
+		}
+	}
+}

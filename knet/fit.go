@@ -130,7 +130,8 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 		}
 	}
 	if p.Split = p.Keys.Honest(); roles.constraints() != nil {
-		if err := monotone.Fit(ctx, &p, roles.constraints(), roles.unkeyed(p.Inputs)); err != nil {
+		robust := o.Loss == Huber || o.Loss == Quantile && t.Table != nil // passes would meet the wild targets untamed
+		if err := monotone.Fit(ctx, &p, roles.constraints(), roles.unkeyed(p.Inputs), robust); err != nil {
 			return r, err
 		}
 	}

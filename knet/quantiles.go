@@ -77,7 +77,7 @@ func fitSpread(ctx context.Context, n *layer.Network, p loop.Problem, x blas64.G
 	rows := dense.New(len(held.Rows), x.Cols+1)
 	for i, row := range dense.Split(rows) {
 		row[copy(row, dense.Row(x, held.Rows[i]))] = answers[i]
-		errors[i] = (errors[i] - answers[i]) / held.Stretch(i)
+		errors[i] = n.Output.Miss(errors[i], answers[i]) / held.Stretch(i)
 	}
 	if p.X, p.Keys.Groups = blocks.Held(rows), held.Clusters; held.Clusters != nil {
 		p.Split = split.Grouped
@@ -88,8 +88,7 @@ func fitSpread(ctx context.Context, n *layer.Network, p loop.Problem, x blas64.G
 	}
 	for i, own := range quantiles {
 		floats.Scale(held.Stretch(i), own)
-		floats.AddConst(answers[i], own)
-		n.Output.Order(own)
+		n.Output.Around(own, answers[i])
 		answers[i] = own[likelihood.NearestMedian(d.Levels)]
 	}
 	if n.Spread = d; len(d.Levels) > 1 {

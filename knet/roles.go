@@ -37,7 +37,7 @@ func (r Roles) reserved() []int {
 
 func (r Roles) constraints() (all []monotone.Constraint) {
 	for k, column := range slices.Concat(r.Increasing, r.Decreasing) {
-		all = append(all, monotone.Constraint{Column: column, Falls: k >= len(r.Increasing)})
+		all = append(all, monotone.Constraint{Column: column, Falls: k >= len(r.Increasing), GoesOn: slices.Contains(r.Time, column)})
 	}
 	return all
 }

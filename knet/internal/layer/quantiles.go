@@ -28,18 +28,33 @@ func (n *Network) Quantiles(be backend.Backend, x blas64.General, s *Signals) bl
 		to, _ := n.route(row)
 		own, scale := dense.Row(all, i), n.Case(row).Stretch*math.Exp(to.Spread.LogScale.at(row, s))
 		for k, offset := range to.Spread.Offsets {
-			own[k] = answers.Data[i] + scale*offset.at(row, s)
+			own[k] = scale * offset.at(row, s)
 		}
-		to.Output.Order(own)
+		to.Output.Around(own, answers.Data[i])
 	}
 	return all
 }
 
-// Order sorts the quantiles of one row, and keeps them where an answer may be.
-func (o Output) Order(quantiles []float64) {
+// Miss returns the error of an answer. Under a log link it is a share of that answer, so that
+// a quantile rises whenever the answer does, and its spread with it.
+func (o Output) Miss(target, answer float64) float64 {
+	if o.Unit != 0 {
+		return target/answer - 1
+	}
+	return target - answer
+}
+
+// Around turns quantiles of the [Output.Miss] of an answer into those of its target. They are
+// sorted, and kept where an answer may be.
+func (o Output) Around(quantiles []float64, answer float64) {
 	slices.Sort(quantiles)
-	for k := 0; o.NeverNegative && k < len(quantiles); k++ {
-		quantiles[k] = max(quantiles[k], 0)
+	for k, miss := range quantiles {
+		if quantiles[k] = answer + miss; o.Unit != 0 {
+			quantiles[k] = answer * (1 + miss)
+		}
+		if o.NeverNegative {
+			quantiles[k] = max(quantiles[k], 0)
+		}
 	}
 }
 

@@ -34,6 +34,8 @@ const (
 type Constraint struct {
 	Column int
 	Falls  bool
+	// GoesOn says that the column is the time, whose effect is forecast.
+	GoesOn bool
 }
 
 // fit is a pilot's out-of-fold scores, in which ramps take the place of the pilot's own effects.
@@ -44,8 +46,9 @@ type fit struct {
 
 // Fit gives p a monotone layer, and its targets that layer's scores as offsets. The inputs of p
 // must not depend on the constrained columns. Those that are steady may set a ramp's steepness.
-func Fit(ctx context.Context, p *loop.Problem, constraints []Constraint, steady []columns.Input) error {
-	pilot, err := fitPilot(ctx, p, constraints)
+// If effects multiply and the loss need not be kept, the targets are put under a log link, which keeps an order.
+func Fit(ctx context.Context, p *loop.Problem, constraints []Constraint, steady []columns.Input, keepLoss bool) error {
+	pilot, err := fitPilot(ctx, p, constraints, keepLoss)
 	if err != nil {
 		return err
 	}
@@ -75,15 +78,14 @@ func Fit(ctx context.Context, p *loop.Problem, constraints []Constraint, steady 
 	return nil
 }
 
-// fitPilot fits a column layer in which the constrained columns are free, but stand alone. If that
-// finds that effects multiply, it puts the targets of p under a log link, which keeps an order.
-func fitPilot(ctx context.Context, p *loop.Problem, constraints []Constraint) (*column.Stage, error) {
+// fitPilot fits a column layer in which the constrained columns are free, but stand alone.
+func fitPilot(ctx context.Context, p *loop.Problem, constraints []Constraint, keepLoss bool) (*column.Stage, error) {
 	all, t, pilot := *p, *p.Targets, new(column.Stage)
 	all.Settings, all.Inputs, all.Targets = p.ForColumns(), slices.Clip(p.Inputs), &t
 	for _, c := range constraints {
 		pilot.Alone, all.Inputs = append(pilot.Alone, len(all.Inputs)), append(all.Inputs, columns.Input{Column: c.Column, Width: 1})
 	}
-	t.Positive = t.Positive && t.Tamed == nil // a robust loss has no form under that link
+	t.Positive = t.Positive && !keepLoss
 	_, err := pilot.Pilot(ctx, all)
 	if err == nil && pilot.Layer != nil && pilot.Layer.Link.Unit != 0 {
 		p.Targets = judge.Amounts(floats.ScaleTo(make([]float64, len(t.Y)), t.Centre, pilot.Rows.Y), t.Weights, t.Centre, 1)

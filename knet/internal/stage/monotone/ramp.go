@@ -33,9 +33,25 @@ func newRamp(c Constraint, x, effects, weights []float64) layer.Ramp {
 	}
 	floats.Scale(direction, r.Values)
 	poolViolators(r.Values, masses)
-	floats.Scale(direction, r.Values)
 	floats.AddConst(-stat.Mean(r.Values, masses), r.Values)
+	if c.GoesOn {
+		extend(&r, masses)
+	}
+	floats.Scale(direction, r.Values)
 	return r
+}
+
+// extend lets a rising line go on for as long again, at the gentler of its slopes over all its knots and over their later half.
+func extend(r *layer.Ramp, masses []float64) {
+	last := len(r.Knots) - 1
+	if last < 2 {
+		return
+	}
+	_, whole := stat.LinearRegression(r.Knots, r.Values, masses, false)
+	_, late := stat.LinearRegression(r.Knots[last/2:], r.Values[last/2:], masses[last/2:], false)
+	if span, slope := r.Knots[last]-r.Knots[0], min(whole, late); slope > 0 {
+		r.Knots, r.Values = append(r.Knots, r.Knots[last]+span), append(r.Values, r.Values[last]+slope*span)
+	}
 }
 
 // poolViolators replaces the values with the ascending ones of least weighted squared distance.
