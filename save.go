@@ -232,7 +232,7 @@ func (m *Model) LIBSVM() (*LIBSVMFiles, error) {
 	fitted, ok := m.Estimator().(*svm.Model)
 	if !ok {
 		return nil, check.Inputf("LIBSVM runs only SVMs on rows of numbers, and this is a model of the method %s on %s; "+
-			"refit it as one",
+			"refit it as one, or export it to a file that ends in .onnx",
 			m.method, m.input.Kind)
 	}
 	files := &LIBSVMFiles{Columns: m.Encoder().Names(), FirstIndex: 1, Labels: libsvmLabels(m.classes)}

@@ -36,6 +36,8 @@ func fitSigmoid(decisions, weights []float64, positives int) sigmoid {
 	return sigmoid{-fit.Gain, -prior - fit.Shift}
 }
 
+const couplingMargin = 1e-7 // that a pairwise probability keeps from 0 and 1
+
 // couple finds the class probabilities p that best explain the pairwise ones, in
 // the order of [task.parts]. It minimises Σ (r_ji·p_i − r_ij·p_j)² = pᵀQp on the
 // simplex (the second method of Wu, Lin and Weng, 2004), in the k×k scratch q.
@@ -52,8 +54,7 @@ func couple(p, pairwise, q []float64) {
 	}
 	for i := range k {
 		for j := i + 1; j < k; j++ {
-			const margin = 1e-7
-			r := min(max(pairwise[0], margin), 1-margin)
+			r := min(max(pairwise[0], couplingMargin), 1-couplingMargin)
 			pairwise = pairwise[1:]
 			q[i*k+i] += (1 - r) * (1 - r)
 			q[j*k+j] += r * r

@@ -76,24 +76,6 @@ func (a *app) importLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 	})
 }
 
-func (a *app) exportCommand() *cobra.Command {
-	var f libsvmFlags
-	cmd := &cobra.Command{
-		Use:     "export MODEL -o LIBSVM-MODEL",
-		GroupID: groupModels,
-		Short:   "Convert an SVM for LIBSVM",
-		Long: `Convert a model of --method svm into a file for svm-predict. A LIBSVM model does
-not scale its input, so unless it was fitted with --no-scale, rows must first pass
-through svm-scale -r with the file that --scaling names.`,
-		Example: `  knet export iris.knet -o iris.model --scaling iris.range`,
-		Args:    operands("MODEL"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.exportLIBSVM(cmd.Context(), args[0], &f) },
-	}
-	addOutput(cmd, "output", &f.output, libsvmFile, "write the LIBSVM model to `FILE`")
-	addOutput(cmd, "scaling", &f.scaling, scalingFile, "write the scaling of the columns to `FILE`, for svm-scale -r")
-	return cmd
-}
-
 type exportResult struct {
 	Output     string   `json:"-"`
 	Scaling    string   `json:"scaling,omitempty"`
@@ -109,7 +91,7 @@ func (a *app) exportLIBSVM(ctx context.Context, source string, f *libsvmFlags) e
 		return err
 	}
 	if len(m.Parts()) > 1 {
-		return check.Inputf("%s has several labels, and a LIBSVM model has one; fit that label alone", source)
+		return check.Inputf("%s has several labels, and a LIBSVM model has one; fit that label alone, or end the output's name in .onnx", source)
 	}
 	files, err := m.LIBSVM()
 	if err != nil {

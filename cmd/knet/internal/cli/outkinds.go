@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/onnx"
 )
 
 // An outputKind is a kind of file that commands write. It replaces only another of its kind.
@@ -23,7 +24,7 @@ type outputKind struct {
 var (
 	modelFile   = outputKind{"model", container.Holds("kernelnet"), nil}
 	stateFile   = outputKind{"state", nil, nil}
-	libsvmFile  = outputKind{"LIBSVM model", begins(`svm_type `), nil}
+	exportFile  = outputKind{"model exported to LIBSVM or ONNX", holdsExport, nil}
 	scalingFile = outputKind{"scaling for svm-scale", begins(`[xy]\r?\n\S+ \S+\r?\n`), nil}
 	reportFile  = outputKind{"report", orScrap(begins(`\s*<!doctype html>`)), []string{"", ".html"}}
 	plotFile    = outputKind{"plot", orScrap(begins(`.PNG|<\?xml|<svg`)), []string{".png", ".svg"}}
@@ -36,7 +37,7 @@ var (
 // formatEndings are those by which users and their programs tell a file's format.
 var formatEndings = strings.Fields(`.csv .tsv .json .jsonl .ndjson .npy .npz .parquet .pq .arrow .feather .orc .avro
 	.xlsx .xlsm .xls .ods .h5 .hdf5 .pkl .pickle .rds .mat .sqlite .db .xml .html .pdf .docx .png .svg .jpg .jpeg
-	.gz .bz2 .xz .zst .lz4 .zip .7z .tar .knet`)
+	.gz .bz2 .xz .zst .lz4 .zip .7z .tar .knet .onnx`)
 
 // checkName refuses a name that promises another format than would be written.
 func (k outputKind) checkName(path string) error {
@@ -83,6 +84,8 @@ const resultHeader = `\{"columns": \[|(?:z1|cluster)[,\t\n]|(?:"[^"]*_|[^,\t\n]*
 	`[fks]1(?:[,\t][fks]\d+)*(?:\n|[,\t]?[fks]?\z)`
 
 func holdsResults(head []byte) bool { return orScrap(begins(resultHeader))(inflated(head)) }
+
+func holdsExport(head []byte) bool { return begins(`svm_type `)(head) || onnx.Holds(head) }
 
 func holdsMatrix(head []byte) bool { return holdsResults(head) || begins(`.NUMPY`)(inflated(head)) }
 

@@ -1,0 +1,86 @@
+package layer
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernelnet/kernelnet/backend_pure"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/onnx"
+	"github.com/kernelnet/kernelnet/kernelmat"
+	"github.com/kernelnet/kernelnet/knet/internal/columns"
+)
+
+func (l *Landmark) graph(f *flow) {
+	var kernel kernelmat.Vector = kernelmat.Gaussian{Sigma: l.Record.Sigma}
+	if Activation(l.Record.Kernel) == Matern32 {
+		kernel = kernelmat.Matern32{Sigma: l.Record.Sigma}
+	}
+	own := f.project(&l.Head).Blocks(onnx.RowsFor(l.Landmarks.Rows), func(p onnx.Value) onnx.Value {
+		return kernelmat.ONNX(kernel, p, l.Landmarks).Times(l.Coef)
+	})
+	if l.Link.Unit != 0 {
+		own = own.Mul(l.Link.graphSlope(f.learned))
+	}
+	f.add(&l.Head, own)
+}
+
+func (l *Fourier) graph(f *flow) {
+	phases := append([]float64(nil), l.Phase...)
+	floats.AddConst(math.Pi/2, phases) // ONNX Runtime has no cosine in double precision
+	f.output = f.project(&l.Head).Times(l.Omega).Add(phases).Sin().Mul(math.Sqrt(2 / float64(len(phases))))
+	if len(l.Bias) > 0 {
+		f.scores = f.output.Times(l.Coef).Add(l.Bias)
+	}
+}
+
+func (l *Experts) graph(f *flow) {
+	codes := l.Codebook.graph(f.raw)
+	var parts []onnx.Value
+	if diagonal := (Projection{Diagonal: l.Stretches}); diagonal.Width() > 0 {
+		parts = append(parts, diagonal.graphApply(codes))
+	}
+	if l.Mix.Cols > 0 {
+		parts = append(parts, codes.Times(l.Mix))
+	}
+	points, be := onnx.Join(parts...), backend_pure.New().WithThreads(1)
+	nearest := points.SquaredDistances(l.Centres).ArgMin()
+	f.add(&l.Head, onnx.Join(codes, points).Switch(nearest, len(l.Each), func(k int, rows onnx.Value) onnx.Value {
+		e := &l.Each[k]
+		members := l.Points(be, l.Codebook.Gather(l.Places, e.Members), new([]float64))
+		return rows.Blocks(onnx.RowsFor(members.Rows), func(rows onnx.Value) onnx.Value {
+			r := rows.Slice(codes.Cols, rows.Cols).SquaredDistances(members).Sqrt()
+			kernel := r.Mul(l.Profile[2]).Add(l.Profile[1]).Mul(r).Add(l.Profile[0]).Mul(r.Mul(-1).Exp())
+			return kernel.Times(e.Coef).Add(rows.Slice(0, codes.Cols).Times(e.Linear)).Add(e.Bias.Data)
+		})
+	}))
+}
+
+// graph returns the codes of raw rows.
+func (b Codebook) graph(raw onnx.Value) onnx.Value {
+	var numbers []int
+	var knots [][]float64
+	for _, c := range b {
+		if !c.Input.Category {
+			numbers, knots = append(numbers, c.Input.Column), append(knots, c.Knots)
+		}
+	}
+	var places onnx.Value
+	if numbers != nil {
+		places = raw.Pick(numbers).Place(knots).As(onnx.Float32).As(onnx.Double)
+	}
+	codes, next := make([]onnx.Value, len(b)), 0
+	for i, c := range b {
+		if !c.Input.Category {
+			codes[i], next = places.Col(next).Between(c.Table), next+1
+			continue
+		}
+		table := dense.New(len(c.Values), c.Table.Cols)
+		for level, v := range c.Values {
+			b[i:i+1].Expand(dense.Row(table, level), []float32{c.Place(v)})
+		}
+		codes[i] = columns.GraphValues(raw, c.Input).Index(c.Levels, len(c.Levels)).Take(onnx.Matrix(table))
+	}
+	return onnx.Join(codes...)
+}
