@@ -112,7 +112,7 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 	if err := j.describeColumns(p, &m.input); err != nil {
 		return nil, err
 	}
-	if p.Samples, err = m.input.Read(rows.Table, nil); err != nil {
+	if p.Samples, err = m.input.ReadIn(new([]float64), rows.Table, j.opts.Backend.Threads(), nil); err != nil {
 		return nil, err
 	}
 	if j.columns.EveryColumn {

@@ -69,12 +69,23 @@ const (
 // Encode returns one row of numbers for each row of t. Columns are matched by
 // name, and extra ones ignored. Filled cells are counted in warnings, unless it is nil.
 func (e *Encoder) Encode(t *Table, warnings *Warnings) (*mat.Dense, error) {
-	return e.EncodeIn(new([]float64), t, 1, warnings)
+	return e.encodeDense(new([]float64), t, 1, warnings)
 }
 
-// EncodeIn is like [Encoder.Encode] on several threads, for a series of tables. The matrix is held
-// in storage, which grows if need be, and is valid until that is used again.
-func (e *Encoder) EncodeIn(storage *[]float64, t *Table, threads int, warnings *Warnings) (*mat.Dense, error) {
+// EncodeIn is [Encoder.EncodeSparse] if e [Encoder.IsSparse], and otherwise [Encoder.Encode], on several
+// threads. A dense matrix is held in storage, which grows if need be, and is valid until that is used again.
+func (e *Encoder) EncodeIn(storage *[]float64, t *Table, threads int, warnings *Warnings) (mat.Matrix, error) {
+	if e.sparse {
+		return e.encodeSparse(t, threads, warnings)
+	}
+	x, err := e.encodeDense(storage, t, threads, warnings)
+	if err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+func (e *Encoder) encodeDense(storage *[]float64, t *Table, threads int, warnings *Warnings) (*mat.Dense, error) {
 	if t == nil || t.n == 0 {
 		return nil, errNoRows
 	}
@@ -88,7 +99,7 @@ func (e *Encoder) EncodeIn(storage *[]float64, t *Table, threads int, warnings *
 		return nil, err
 	}
 	if t.sparse != nil {
-		x, err := e.EncodeSparse(t, warnings)
+		x, err := e.encodeSparse(t, threads, warnings)
 		if err != nil {
 			return nil, err
 		}

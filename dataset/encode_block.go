@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -22,14 +23,25 @@ type tableEncoder struct {
 // block is some rows of the encoded table, from the one at lo on.
 type block struct {
 	blas64.General
-	lo     int
-	doubts []doubt // in the order of the columns, up to the first that is an error
+	lo int
+	doubts
 }
 
 // doubt is a cell of a block that was not simply known.
 type doubt struct {
 	row, input int32
 	result     outcome
+}
+
+// doubts lists such cells, up to the first that is an error.
+type doubts []doubt
+
+func (d doubts) failed() bool { return len(d) > 0 && d[len(d)-1].result >= notNumber }
+
+func (d *doubts) note(row, input int, result outcome) {
+	if result != known && !d.failed() {
+		*d = append(*d, doubt{int32(row), int32(input), result})
+	}
 }
 
 // encode fills x. Threads only collect the doubtful cells, which are then reported in order.
@@ -49,7 +61,7 @@ func (e *tableEncoder) encode(x blas64.General, threads int, warnings *Warnings)
 			e.encodeBlock(&blocks[i], memos[worker])
 		})
 		for _, b := range blocks {
-			if err := e.finish(b, warnings); err != nil {
+			if err := cmp.Or(e.report(b.doubts, b.lo, warnings), e.addLaterColumns(b.General, e.t, b.lo)); err != nil {
 				return err
 			}
 		}
@@ -57,17 +69,18 @@ func (e *tableEncoder) encode(x blas64.General, threads int, warnings *Warnings)
 	return nil
 }
 
-func (e *tableEncoder) finish(b block, warnings *Warnings) error {
-	for _, d := range b.doubts {
+// report tells of the doubtful cells among the rows from lo on, or returns the error of a bad one.
+func (e *tableEncoder) report(found doubts, lo int, warnings *Warnings) error {
+	for _, d := range found {
 		if d.result < notNumber && warnings == nil {
 			continue
 		}
-		c, row := e.columns[d.input], b.lo+int(d.row)
+		c, row := e.columns[d.input], lo+int(d.row)
 		if err := warnings.report(e.t, c, row, int(d.input), e.ordered[d.input].Name, e.cellOf(e.t, c, row), d.result); err != nil {
 			return err
 		}
 	}
-	return e.addLaterColumns(b.General, e.t, b.lo)
+	return nil
 }
 
 func (e *tableEncoder) encodeBlock(b *block, memos []*memo) {
@@ -88,15 +101,6 @@ func (e *tableEncoder) encodeBlock(b *block, memos []*memo) {
 				b.note(i, k, e.put(b, i, k))
 			}
 		}
-		if last := len(b.doubts) - 1; last >= 0 && b.doubts[last].result >= notNumber {
-			return
-		}
-	}
-}
-
-func (b *block) note(row, input int, result outcome) {
-	if result != known && (len(b.doubts) == 0 || b.doubts[len(b.doubts)-1].result < notNumber) {
-		b.doubts = append(b.doubts, doubt{int32(row), int32(input), result})
 	}
 }
 

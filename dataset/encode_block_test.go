@@ -8,7 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
 // recurring returns a table whose equal texts are one string, as a reader's are. An odd one has cells that the other lacks.
@@ -38,7 +41,7 @@ func TestATableEncodesAsItsRecordsDo(t *testing.T) {
 	table := recurring(60_000, true)
 	columns, storage := table.Columns(), slices.Repeat([]float64{7}, table.Len()*e.Width())
 	var together, singly Warnings
-	x, row := must(e.EncodeIn(&storage, table, 3, &together)), make([]float64, e.Width())
+	x, row := must(e.EncodeIn(&storage, table, 3, &together)).(*mat.Dense), make([]float64, e.Width())
 	record := map[string]string{}
 	for i := range table.Len() {
 		for _, c := range columns {
@@ -54,4 +57,24 @@ func TestATableEncodesAsItsRecordsDo(t *testing.T) {
 	columns[2].Texts[41_000], columns[2].Texts[45_000], columns[0].Numbers[50_000] = "soon", "soon", math.Inf(1)
 	_, err := e.EncodeIn(&storage, table, 3, nil)
 	expectError(t, err, fault.ErrInput, "row 41001")
+}
+
+func TestTextsEncodeAlikeOnSeveralThreads(t *testing.T) {
+	e := must(NewEncoder(recurring(500, false), &EncoderOptions{EveryColumn: true, Text: []string{"person"}, Categorical: []string{"size"}}))
+	table := recurring(3000, true)
+	var together, singly Warnings
+	x, columns := must(e.EncodeIn(nil, table, 3, &together)).(*sparse.Matrix), table.Columns()
+	for i := range table.Len() {
+		record := map[string]any{}
+		for _, c := range columns {
+			record[c.Name] = c.Text(i)
+		}
+		got, want := x.Row(i), must(e.EncodeSparseValues(record, &singly)).(*sparse.Matrix).Row(0)
+		if !slices.Equal(got.Index, want.Index) || !slices.Equal(got.Value, want.Value) {
+			t.Fatalf("row %d is %v, and its record %v", i, got, want)
+		}
+	}
+	if got, want := together.Notes(), singly.Notes(); len(want) < 3 || !slices.Equal(got, want) {
+		t.Errorf("the notes are %q, and those of the records %q", got, want)
+	}
 }

@@ -1,11 +1,13 @@
 package dataset
 
 import (
+	"context"
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
 
@@ -71,6 +73,10 @@ func (e *Encoder) IsSparse() bool { return e.sparse }
 // EncodeSparse is like [Encoder.Encode], but the matrix is a [mat.RowNonZeroDoer] that
 // stores no zeros.
 func (e *Encoder) EncodeSparse(t *Table, warnings *Warnings) (mat.Matrix, error) {
+	return e.encodeSparse(t, 1, warnings)
+}
+
+func (e *Encoder) encodeSparse(t *Table, threads int, warnings *Warnings) (mat.Matrix, error) {
 	if t == nil || t.n == 0 {
 		return nil, errNoRows
 	}
@@ -81,33 +87,55 @@ func (e *Encoder) EncodeSparse(t *Table, warnings *Warnings) (mat.Matrix, error)
 	if e.changesNothing(t) {
 		return t.sparse.rows, nil
 	}
-	x, inputs := sparse.New(e.width), e.inputsFor(t, columns, warnings)
+	x, encoder := sparse.New(e.width), tableEncoder{e, t, columns, e.inputsFor(t, columns, warnings)}
 	budget := memory.NewBudget(e.maxMemory, memory.Floats(t.n, len(t.columns)))
-	var w rowWriter
-	for i := range t.n {
-		w.row.Reset()
-		for k, c := range columns {
-			in := &inputs[k]
-			if t.isSparse(c.Name) {
-				if result := w.putRow(in, t.sparse.rows.Row(t.at(i))); result != known {
-					warnings.add(i, k, in.Name, value{}, result)
-				}
-				continue
+	threads = parallel.Workers(threads, t.n)
+	runs := make([]sparseRun, 4*threads)
+	for lo := 0; lo < t.n; {
+		const runEntries = 1 << 13
+		size := max(1, min(lo, runEntries*lo/(x.Entries()+1))) // by the rows so far
+		count := min(len(runs), (t.n-lo+size-1)/size)
+		_ = parallel.For(context.Background(), threads, count, func(_, k int) {
+			runs[k].encode(&encoder, lo+k*size, min(t.n, lo+(k+1)*size))
+		})
+		for _, run := range runs[:count] {
+			if err := encoder.report(run.doubts, lo, warnings); err != nil {
+				return nil, err
 			}
-			v := e.cellOf(t, c, i)
-			if result := w.put(in, v); result != known {
-				if err := warnings.report(t, c, i, k, in.Name, v, result); err != nil {
-					return nil, err
+			start := 0
+			for _, end := range run.ends {
+				x.Append(sparse.Row{Index: run.row.Index[start:end], Value: run.row.Value[start:end]})
+				start, lo = end, lo+1
+				// While the matrix grows, its old storage is held beside the new.
+				if need := 2 * float64(x.Bytes()); need > budget.Free() {
+					return nil, budget.Check(need*float64(t.n)/float64(lo), fmt.Sprintf("encoding %d sparse rows", t.n), encodeRemedy)
 				}
 			}
-		}
-		// While the matrix grows, its old storage is held beside the new.
-		x.Append(w.row)
-		if need := 2 * float64(x.Bytes()); need > budget.Free() {
-			return nil, budget.Check(need*float64(t.n)/float64(i+1), fmt.Sprintf("encoding %d sparse rows", t.n), encodeRemedy)
 		}
 	}
 	return x, nil
+}
+
+// sparseRun is the rows that one thread encodes at a time, end to end in the writer's row.
+type sparseRun struct {
+	rowWriter
+	ends []int
+	doubts
+}
+
+func (r *sparseRun) encode(e *tableEncoder, lo, hi int) {
+	r.row.Reset()
+	r.ends, r.doubts = r.ends[:0], r.doubts[:0]
+	for i := lo; i < hi && !r.failed(); i++ {
+		for k, c := range e.columns {
+			if in := &e.ordered[k]; e.t.isSparse(c.Name) {
+				r.note(i-lo, k, r.putRow(in, e.t.sparse.rows.Row(e.t.at(i))))
+			} else {
+				r.note(i-lo, k, r.put(in, e.cellOf(e.t, c, i)))
+			}
+		}
+		r.ends = append(r.ends, len(r.row.Index))
+	}
 }
 
 // changesNothing reports whether the encoding of t is its sparse matrix as it stands.

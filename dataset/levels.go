@@ -68,19 +68,24 @@ func (s *levels) level(name string, number float64) *level {
 
 // count takes in the n cells of c, and returns the level of each, or nil if it is missing.
 func (s *levels) count(c Column, n int) []*level {
-	found, seen := make([]*level, n), map[value]*level{}
+	found, byText, byNumber := make([]*level, n), map[string]*level{}, map[float64]*level{}
 	for i := range n {
 		if c.isMissing(i) {
 			s.missing++
 			continue
 		}
 		v := c.value(i)
-		if math.IsNaN(v.number) {
-			v.number = math.Inf(1)
-		}
-		if found[i] = seen[v]; found[i] == nil {
-			found[i] = s.level(v.String(), v.number)
-			seen[v] = found[i]
+		if v.text == "" {
+			if found[i] = byNumber[v.number]; found[i] == nil {
+				found[i] = s.level(v.String(), v.number)
+				byNumber[v.number] = found[i]
+			}
+		} else if found[i] = byText[v.text]; found[i] == nil {
+			if math.IsNaN(v.number) {
+				v.number = math.Inf(1)
+			}
+			found[i] = s.level(v.text, v.number)
+			byText[v.text] = found[i]
 		}
 		found[i].cells++
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/fault"
@@ -54,6 +55,9 @@ func Vector(name string, v []float64) error {
 const remedy = "replace it with a finite number below 1e150 in size, or drop the row"
 
 func firstUnusable(v []float64) int {
+	if len(v) >= 16 && floats.Dot(v, v) < MaxMagnitude { // several times as fast, and nearly always enough
+		return -1
+	}
 	for i, x := range v {
 		if !(math.Abs(x) <= MaxMagnitude) {
 			return i

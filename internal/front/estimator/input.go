@@ -124,9 +124,6 @@ func (in *Input) ReadIn(storage *[]float64, t *dataset.Table, threads int, warni
 	case Graphs:
 		return structured.Graphs(t, in.Column)
 	}
-	if in.IsSparse() {
-		return in.Encoder.EncodeSparse(t, warnings)
-	}
 	return in.Encoder.EncodeIn(storage, t, threads, warnings)
 }
 
