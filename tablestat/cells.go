@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -64,18 +65,31 @@ func numberReader(column dataset.Column) func(row int) float64 {
 
 // categoryReader finds a category by its spelling or else, if it is a number or a truth value, by its value.
 func categoryReader(column dataset.Column, categories []string) func(row int) float64 {
-	positions := make(map[any]int, len(categories))
-	for i, category := range categories {
-		positions[category] = i + 1
-		if v, ok := cell.Number(category); ok {
-			positions[v] = i + 1
+	index := sync.OnceValue(func() map[any]int {
+		positions := make(map[any]int, len(categories))
+		for i, category := range categories {
+			positions[category] = i + 1
+			if v, ok := cell.Number(category); ok {
+				positions[v] = i + 1
+			}
+			if truth, err := strconv.ParseBool(category); err == nil && len(categories) <= 2 {
+				positions[truth] = i + 1
+			}
 		}
-		if truth, err := strconv.ParseBool(category); err == nil && len(categories) <= 2 {
-			positions[truth] = i + 1
-		}
-	}
+		return positions
+	})
+	const few = 32 // categories or rows, for which a search is quicker than the index
+	searches := min(len(categories), max(len(column.Texts), len(column.Numbers))) <= few
 	return func(row int) float64 {
 		text := column.Text(row)
+		if searches {
+			if i := slices.Index(categories, text); i >= 0 {
+				return float64(i)
+			} else if text == "" {
+				return math.NaN()
+			}
+		}
+		positions := index()
 		position := cmp.Or(positions[text], positions[column.Number(row)])
 		if position > 0 {
 			return float64(position - 1)

@@ -60,6 +60,9 @@ func isNoNumber(s string) bool {
 	return false
 }
 
+// IsWord reports whether s is plainly no number, however those are spelled. It may miss a word.
+func IsWord(s string) bool { return isNoNumber(s) && !strings.Contains(s, " day") }
+
 // Format writes v with the fewest digits that read back exactly, and without an
 // exponent in the everyday range.
 func Format(v float64) string { return string(Append(nil, v)) }

@@ -116,23 +116,26 @@ func (c *census) add(spelling string, count int) {
 
 // spell returns the distinct spellings in a column, and the index of each cell's.
 func spell(c dataset.Column) (spellings []string, of []int) {
-	type cell struct {
-		bits uint64
-		text string
-	}
-	seen := map[cell]int{}
+	byText, byNumber := map[string]int{}, map[uint64]int{}
 	of = make([]int, max(len(c.Numbers), len(c.Texts)))
 	for i := range of {
-		key := cell{bits: math.Float64bits(c.Number(i))}
-		if c.Texts != nil {
-			key.text = c.Texts[i]
+		if c.Texts != nil && c.Texts[i] != "" {
+			of[i] = number(byText, c.Texts[i], len(spellings))
+		} else {
+			of[i] = number(byNumber, math.Float64bits(c.Number(i)), len(spellings))
 		}
-		k, ok := seen[key]
-		if !ok {
-			k = len(spellings)
-			seen[key], spellings = k, append(spellings, c.Text(i))
+		if of[i] == len(spellings) {
+			spellings = append(spellings, c.Text(i))
 		}
-		of[i] = k
 	}
 	return spellings, of
+}
+
+// number returns that of a key, which is next if the key is new.
+func number[K comparable](numbers map[K]int, key K, next int) int {
+	if k, ok := numbers[key]; ok {
+		return k
+	}
+	numbers[key] = next
+	return next
 }

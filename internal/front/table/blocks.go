@@ -36,21 +36,20 @@ type piece struct {
 	text       []byte
 	first, end int // the rows that its lines may become
 
-	row, texts int // the row in hand, and the texts stored in it
-	placed     []placedRow
-	putOff     []putOffCell
-	spelling   []byte // of those cells, end to end
+	row, stored int // the row in hand, and the bytes of the texts stored in it
+	placed      []placedRow
+	putOff      []putOffCell
+	spelling    []byte // of those cells, end to end
 }
 
-type placedRow struct{ bytes, texts, putOff int32 }
+type placedRow struct{ bytes, stored, putOff int32 }
 
 type putOffCell struct{ column, bytes int32 }
 
-// recall stores a cell of the row in hand, if that needs no decision.
-func (p *piece) recall(b *builder, c *column, raw []byte) bool {
-	texts, ok := b.recall(c, p.row, raw)
-	p.texts += texts
-	return ok
+// count takes in what [builder.recall] returned for a cell of the row in hand, and reports whether that was stored.
+func (p *piece) count(bytes int) bool {
+	p.stored += max(0, bytes)
+	return bytes != undecided
 }
 
 func (p *piece) postpone(column int, raw []byte) {
@@ -111,10 +110,10 @@ func (p *piece) read(opts *Options) {
 	for p.row = p.first; p.row < p.end; p.row++ {
 		line, rest := cutLine(text)
 		before := len(p.putOff)
-		if p.texts = 0; !valid && !opts.isText(line) || bytes.HasPrefix(line, []byte(byteOrderMark)) || !p.place(p, line) {
+		if p.stored = 0; !valid && !opts.isText(line) || bytes.HasPrefix(line, []byte(byteOrderMark)) || !p.place(p, line) {
 			return
 		}
-		p.placed, text = append(p.placed, placedRow{int32(len(text) - len(rest)), int32(p.texts), int32(len(p.putOff) - before)}), rest
+		p.placed, text = append(p.placed, placedRow{int32(len(text) - len(rest)), int32(p.stored), int32(len(p.putOff) - before)}), rest
 	}
 }
 
@@ -124,7 +123,7 @@ func (r *blockReader) accept(b *builder, p *piece) bool {
 	putOff, spelling, holds := p.putOff, p.spelling, true
 	for _, row := range p.placed {
 		line := r.lines.pass(int(row.bytes))
-		b.text += textBytes * float64(row.texts)
+		b.text += float64(row.stored)
 		for _, cell := range putOff[:row.putOff] {
 			c := &b.columns[cell.column]
 			before := c.style

@@ -80,7 +80,7 @@ func transcript(from io.Reader, opts Options, whole bool) (told []string) {
 	visit := func(b Batch) error {
 		told = append(told, fmt.Sprint(b.Table.Reading(), b.Kept))
 		for _, c := range b.Table.Columns() {
-			told = append(told, fmt.Sprintf("%s %v %x %q", c.Name, c.Marks, c.Numbers, c.Texts))
+			told = append(told, fmt.Sprintf("%s %v %b %q", c.Name, c.Marks, c.Numbers, c.Texts))
 		}
 		for i := 0; i < b.Table.Len(); i += 7 {
 			told = append(told, b.Table.Place(i))

@@ -292,13 +292,16 @@ func (b *builder) take(kept map[string][]string) (columns []dataset.Column, line
 	return columns, lines
 }
 
-// trimDictionaries keeps for the next batch those that are small and leave room for all its cells. It returns their bytes.
+// trimDictionaries keeps for the next batch those that are small, and returns their bytes. One that may fill
+// up is begun again: at once if that would lose spellings, and otherwise now and then, as sorted codes move on.
 func (b *builder) trimDictionaries() (bytes float64) {
+	const lifetime = 16 * batchMaxRows
 	for j := range b.columns {
 		c := &b.columns[j]
-		if c.known == nil || c.known.size() > maxInterned-batchMaxRows || bytes+c.known.bytes > min(b.batchBytes()/4, 8<<20) {
+		if c.known.size() > maxInterned-batchMaxRows && (!c.codes || b.before-c.known.since > lifetime) ||
+			c.known != nil && bytes+c.known.bytes > min(b.batchBytes()/4, 8<<20) {
 			c.known = nil
-		} else {
+		} else if c.known != nil {
 			bytes += c.known.bytes
 		}
 	}

@@ -118,35 +118,50 @@ func (b *builder) setCode(c *column, raw []byte) {
 // textBytes is what a cell of text takes beside its letters.
 const textBytes = 16
 
-// recall stores a trimmed cell in a row if it is empty, a plain number or one that has been read before, and
-// counts the texts that it stored. It changes nothing else, so several goroutines may fill rows at once.
-func (b *builder) recall(c *column, row int, raw []byte) (texts int, ok bool) {
+// undecided is what [builder.recall] returns for a cell that it leaves alone.
+const undecided = -1
+
+// recall stores a trimmed cell in a row if that takes no decision: it is empty, a plain number, one that has
+// been read before, or a plain word among too many to remember. It returns the bytes of the text that it
+// stored. It changes nothing else, so several goroutines may fill rows at once.
+func (b *builder) recall(c *column, row int, raw []byte) (bytes int) {
 	if c.keep {
-		return 0, false
+		return undecided
 	} else if len(raw) == 0 {
 		c.numbers[row] = math.NaN()
-		return 0, true
+		return 0
 	}
 	var e *entry
 	if c.codes || c.spelled {
-		e = c.known.find(raw)
+		if e = c.known.find(raw); e == nil && c.known.size() < maxInterned {
+			return undecided
+		}
 	}
-	if e == nil && !c.codes && (!c.spelled || c.known.size() >= maxInterned) {
+	if e == nil {
 		v, ok := parsePlain(raw, c.mark)
-		if ok && math.Abs(v) < 1<<53 && (c.spelled || !isPadded(raw)) && (b.opts.missingNumbers == nil || !b.opts.marksMissing(raw, v)) {
+		if ok && !c.codes && math.Abs(v) < 1<<53 && (c.spelled || !isPadded(raw)) && (b.opts.missingNumbers == nil || !b.opts.marksMissing(raw, v)) {
 			c.numbers[row] = v
-			return 0, true
+			return 0
+		} else if !ok && c.codes {
+			return b.storeWord(c, row, string(raw))
 		}
 		e = c.known.find(raw)
 	}
 	if e == nil || e.style != c.style || e.counted {
-		return 0, false
-	}
-	if c.numbers[row] = e.number; e.missing {
-		return 0, true
+		return undecided
+	} else if c.numbers[row] = e.number; e.missing {
+		return 0
 	}
 	c.texts[row] = e.text
-	return 1, true
+	return textBytes
+}
+
+func (b *builder) storeWord(c *column, row int, text string) (bytes int) {
+	if c.texts == nil || !cell.IsWord(text) || b.isMissing(text) || !utf8.ValidString(text) || cell.Clean(text) != text {
+		return undecided
+	}
+	c.numbers[row], c.texts[row] = math.NaN(), text
+	return textBytes + len(text) + 8
 }
 
 func (o *Options) marksMissing(raw []byte, v float64) bool {
@@ -159,8 +174,8 @@ func (b *builder) setText(c *column, raw []byte, line int) {
 		return
 	}
 	raw = trim(raw)
-	if texts, ok := b.recall(c, b.rows, raw); ok {
-		b.text += textBytes * float64(texts)
+	if bytes := b.recall(c, b.rows, raw); bytes != undecided {
+		b.text += float64(bytes)
 	} else {
 		b.setNew(c, raw, line)
 	}
@@ -195,7 +210,7 @@ func (b *builder) setNew(c *column, raw []byte, line int) {
 		}
 	}
 	if c.known == nil {
-		c.known = new(dictionary)
+		c.known = &dictionary{since: b.before}
 	}
 	if c.known.hasTexts = c.known.hasTexts || !e.missing; known != nil {
 		e.key = known.key

@@ -18,6 +18,7 @@ type dictionary struct {
 	entries  []entry
 	bytes    float64
 	hasTexts bool
+	since    int // the first row of the batch in which it was begun
 }
 
 // entry is what a cell was read as.

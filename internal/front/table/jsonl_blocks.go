@@ -55,9 +55,9 @@ func (f *jsonPlacer) recall(p *piece, c *column, value rawjson.Value) bool {
 		c.numbers[p.row] = math.NaN()
 		return c.hasNumber && !c.keep
 	case '"':
-		return c.codes && p.recall(f.b, c, trim(value.Text()))
+		return c.codes && p.count(f.b.recall(c, p.row, trim(value.Text())))
 	}
-	return p.recall(f.b, c, value)
+	return p.count(f.b.recall(c, p.row, value))
 }
 
 // gather sorts the members of an object into their columns.

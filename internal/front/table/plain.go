@@ -24,7 +24,9 @@ func parsePlain(s []byte, mark byte) (v float64, ok bool) {
 	}
 	mantissa, n := scanDigits(s, sign, 0)
 	digits, decimals := n-sign, 0
-	if n < len(s) && s[n] == mark && mark != 0 {
+	if n == len(s) && uint(digits-1) < 15 {
+		return withSign(float64(int64(mantissa)), sign), true
+	} else if n < len(s) && s[n] == mark && mark != 0 {
 		start := n + 1
 		mantissa, n = scanDigits(s, start, mantissa)
 		decimals = n - start
@@ -48,7 +50,11 @@ func parsePlain(s []byte, mark byte) (v float64, ok bool) {
 	default:
 		v = divide(mantissa, decimals)
 	}
-	return math.Float64frombits(math.Float64bits(v) | uint64(sign)<<63), true
+	return withSign(v, sign), true
+}
+
+func withSign(v float64, sign int) float64 {
+	return math.Float64frombits(math.Float64bits(v) | uint64(sign)<<63)
 }
 
 var (

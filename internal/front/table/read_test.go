@@ -332,6 +332,9 @@ func BenchmarkReadCSV(b *testing.B) {
 		{"6digits", 200_000, 20, func() string { return strconv.FormatFloat(rng.NormFloat64(), 'f', 6, 64) }},
 		{"17digits", 100_000, 20, func() string { return strconv.FormatFloat(rng.NormFloat64(), 'g', -1, 64) }},
 		{"pixels", 15_000, 784, func() string { return strconv.Itoa(max(0, rng.IntN(512)-256)) }},
+		{"categories", 200_000, 20, func() string { return "level " + strconv.Itoa(rng.IntN(12)) }},
+		{"codes", 200_000, 5, func() string { return "u" + strconv.Itoa(rng.IntN(100_000)) }},
+		{"quoted", 100_000, 5, func() string { return `"a, ""b"" ` + strconv.Itoa(rng.IntN(1000)) + `"` }},
 	} {
 		b.Run(bench.name, func(b *testing.B) {
 			var text strings.Builder
@@ -344,7 +347,7 @@ func BenchmarkReadCSV(b *testing.B) {
 			path := writeFile(b, b.TempDir(), "numbers.csv", text.String())
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
-				must(Read(b.Context(), path, nil))
+				must(Read(b.Context(), path, &Options{Header: "no"}))
 			}
 		})
 	}

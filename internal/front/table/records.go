@@ -153,7 +153,7 @@ func (f *records) newPlacer(b *builder) placer {
 			raw := trim(s.cells[position])
 			if j == slotEmpty && len(raw) > 0 {
 				return false
-			} else if j >= 0 && !b.columns[j].unused && !p.recall(b, &b.columns[j], raw) {
+			} else if j >= 0 && !b.columns[j].unused && !p.count(b.recall(&b.columns[j], p.row, raw)) {
 				p.postpone(j, s.cells[position])
 			}
 		}
