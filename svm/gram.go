@@ -2,6 +2,7 @@ package svm
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 
@@ -41,10 +42,23 @@ type gram struct {
 	// exact, which only a gram in single precision has, returns Σ beta[i]·k(vectors[i], ·)
 	// at some positions.
 	exact func(at, vectors []int, beta []float64) ([]float64, error)
+	// own, which only such a gram may have, serves several pairs of classes.
+	own *ownClass
 }
 
 // tiler fills dst with the prepared rows from top on, and the columns from left on.
 type tiler func(dst blas64.General, top, left int)
+
+// newSolver returns the fastest solver for problems of up to n variables.
+func (g *gram) newSolver(n int, bytes float64) *smo.Solver {
+	switch {
+	case g.nests(n):
+		return smo.NewNested(n, bytes)
+	case g.exact != nil:
+		return smo.NewSingle(n, bytes)
+	}
+	return smo.New(n, bytes)
+}
 
 // nests reports whether problems of up to n variables are solved faster by [smo.NewNested].
 // A linear kernel sums rows cheaply however wide they are, but must repay its subsets.
@@ -124,14 +138,14 @@ func (m *partMatrix) positionsOf(variables []int) []int {
 
 // visit computes n prepared rows, a strip at a time, and passes each
 // row's part in each tile to use. Within a tile the rows come in order.
-func (m *partMatrix) visit(ctx context.Context, fill tiler, n int, use func(row, variable int, values []float64)) error {
+func (m *partMatrix) visit(ctx context.Context, tiles []tile, fill tiler, n int, use func(row, variable int, values []float64)) error {
 	const threadsWork = 1 << 15 // kernel values that repay waking a thread
 	threads, height := m.Threads(), min(tileRows, tileRows*fastTileCols/m.gram.tileCols)
 	if m.gram.cheap { // it has no operands worth reusing, so a strip stays in the first-level cache
 		threads, height = min(threads, n*len(m.diagonal)/threadsWork), simd.StripHeight
 	}
-	return parallel.For(ctx, threads, len(m.tiles), func(_, i int) {
-		t := m.tiles[i]
+	return parallel.For(ctx, threads, len(tiles), func(_, i int) {
+		t := tiles[i]
 		buf := dense.Borrow(min(n, height), t.len())
 		defer buf.Release()
 		for top := 0; top < n && ctx.Err() == nil; top += height {
@@ -144,11 +158,38 @@ func (m *partMatrix) visit(ctx context.Context, fill tiler, n int, use func(row,
 	})
 }
 
-func (m *partMatrix) Rows(ctx context.Context, dst [][]float64, variables []int) error {
+func (m *partMatrix) Rows(ctx context.Context, dst []smo.Row, variables []int) error {
+	if m.gram.own == nil {
+		return m.compute(ctx, m.tiles, dst, variables)
+	}
+	first := 0 // the variable at which a run starts
+	for _, run := range m.part.runs {
+		isOwn := func(variable int) bool { return first <= variable && variable < first+run.len() }
+		var rows []smo.Row
+		var missing []int
+		for i, variable := range variables {
+			if !isOwn(variable) || !m.gram.own.recall(dst[i].Single[first:], m.part.position(variable)) {
+				rows, missing = append(rows, dst[i]), append(missing, variable)
+			}
+		}
+		tiles := slices.DeleteFunc(slices.Clone(m.tiles), func(t tile) bool { return !isOwn(t.variable) })
+		if err := m.compute(ctx, tiles, rows, missing); err != nil {
+			return err
+		}
+		for i, variable := range missing {
+			if isOwn(variable) {
+				m.gram.own.keep(m.part.position(variable), rows[i].Single[first:][:run.len()])
+			}
+		}
+		first += run.len()
+	}
+	return nil
+}
+
+// compute fills in some tiles of the variables' rows.
+func (m *partMatrix) compute(ctx context.Context, tiles []tile, dst []smo.Row, variables []int) error {
 	fill := m.gram.rows(m.positionsOf(variables), &m.prepared)
-	return m.visit(ctx, fill, len(dst), func(row, variable int, values []float64) {
-		copy(dst[row][variable:], values)
-	})
+	return m.visit(ctx, tiles, fill, len(dst), func(row, variable int, values []float64) { dst[row].Set(variable, values) })
 }
 
 func (m *partMatrix) AddRows(ctx context.Context, dst []float64, variables []int, weights []float64) error {
@@ -158,7 +199,7 @@ func (m *partMatrix) AddRows(ctx context.Context, dst []float64, variables []int
 	} else {
 		fill = m.gram.rows(positions, &m.prepared)
 	}
-	return m.visit(ctx, fill, len(weights), func(row, variable int, values []float64) {
+	return m.visit(ctx, m.tiles, fill, len(weights), func(row, variable int, values []float64) {
 		simd.Axpy(weights[row], values, dst[variable:])
 	})
 }

@@ -86,7 +86,7 @@ func TestSinglePrecisionIsCloseToDouble(t *testing.T) {
 	p := part{runs: [2]span{{0, 30}, {fastTileCols - 55, len(rows)}}}
 	m.use(g, p)
 	variables, got := []int{0, 1, 100}, dense.New(3, p.len())
-	if err := m.Rows(t.Context(), dense.Split(got), variables); err != nil {
+	if err := m.Rows(t.Context(), []smo.Row{{Double: dense.Row(got, 0)}, {Double: dense.Row(got, 1)}, {Double: dense.Row(got, 2)}}, variables); err != nil {
 		t.Fatal(err)
 	}
 	for r, i := range variables {
@@ -120,6 +120,35 @@ func TestSinglePrecisionMeetsTheToleranceOrIsDropped(t *testing.T) {
 	for _, x := range []*mat.Dense{x, huge} {
 		if got := violation(t, must(Fit(t.Context(), x, labels, &Options{Kernel: k, C: 1})), x, labels); got > 1e-3 {
 			t.Errorf("the violation is %v", got)
+		}
+	}
+}
+
+func TestPairsShareTheirOwnClassesRowsWithoutChangingTheModel(t *testing.T) {
+	needsVectorCode(t)
+	x, labels := blobs(1, 3*roughRows/2+30, roughColumns, 3, 0.5)
+	fit := func(threads int, limit int64) *Model {
+		return must(Fit(t.Context(), x, labels, &Options{
+			Kernel: kernelmat.Gaussian{Sigma: 8}, C: 1, MaxMemory: limit, Backend: auto.Default().WithThreads(threads),
+		}))
+	}
+	roomy := fit(3, 0)
+	if tight := fit(1, 16<<20); tight.Summary() != roomy.Summary() {
+		t.Errorf("with room for some rows the summary is %+v, and with room for all %+v", tight.Summary(), roomy.Summary())
+	}
+	k := must(denseRows(x.RawMatrix()).roughGram(t.Context(), kernelmat.Gaussian{Sigma: 8}, dense.Span(0, 600), auto.Default(), memory.Budget{}))
+	k.own = newOwnClass(600, 1e6)
+	m := partMatrix{threads: func() int { return 1 }}
+	for _, p := range []part{{runs: [2]span{{200, 400}, {400, 600}}}, {runs: [2]span{{0, 200}, {200, 400}}}} {
+		m.use(k, p)
+		variable, row := 250-p.runs[0].lo, make([]float32, p.len())
+		if err := m.Rows(t.Context(), []smo.Row{{Single: row}}, []int{variable}); err != nil || k.own.rows[250].Load() == nil {
+			t.Fatalf("the row was not kept: %v", err)
+		}
+		for j, v := range row {
+			if want := (kernelmat.Gaussian{Sigma: 8}).Eval(x.RawRowView(250), x.RawRowView(p.position(j))); math.Abs(float64(v)-want) > 1e-6 {
+				t.Fatalf("the value at %d is %v, want %v", j, v, want)
+			}
 		}
 	}
 }

@@ -51,8 +51,12 @@ func FitOneClass(ctx context.Context, data mat.Matrix, nu float64, opts *Options
 	if err != nil {
 		return nil, err
 	}
+	newSolver := smo.New
+	if k.subset != nil && n > 3*smo.SubsetSize { // most rows move only once, so keeping them would not pay
+		newSolver = smo.NewNested
+	}
 	solutions := make([]solution, 1)
-	err = t.share(ctx, 1, k.bytes, smo.New, func(w *worker, _ int) (err error) {
+	err = t.share(ctx, 1, k.bytes, newSolver, func(w *worker, _ int) (err error) {
 		w.use(k, t.parts()[0])
 		solutions[0], err = t.solveOneClass(ctx, w, nu)
 		return err

@@ -40,3 +40,15 @@ func TestOneClassEqualsLIBSVM(t *testing.T) {
 		}
 	}
 }
+
+// At the optimum the share nu of the rows lie outside, but for those on the boundary.
+func TestOneClassOfManyRowsLeavesOutItsShare(t *testing.T) {
+	const n, nu = 5000, 0.2
+	x, _ := blobs(1, n, 40, 2, 0.4)
+	m := must(FitOneClass(t.Context(), x, nu, nil))
+	decisions := must(m.Predict(t.Context(), x))
+	below := func(limit float64) int { return floats.Count(func(v float64) bool { return v < limit }, decisions) }
+	if outside, touching := below(-1e-3), below(1e-3); outside > nu*n || touching < m.Summary().SupportVectors || m.Summary().SupportVectors < nu*n {
+		t.Errorf("%d rows are outside and %d not inside, with the summary %+v", outside, touching, m.Summary())
+	}
+}

@@ -103,11 +103,11 @@ func (p *roughPoints) pack(ctx context.Context, threads int) error {
 
 // convert appends the points at the given positions to dst.
 func (p *roughPoints) convert(dst []float32, positions []int) []float32 {
-	dst, scale := slices.Grow(dst, len(positions)*p.x.Cols), 1/p.sigma
+	dst, moved := slices.Grow(dst, len(positions)*p.x.Cols), make([]float64, p.x.Cols)
 	for _, position := range positions {
-		for j, v := range p.row(position) {
-			dst = append(dst, float32((v-p.mean[j])*scale))
-		}
+		floats.Scale(1/p.sigma, floats.SubTo(moved, p.row(position), p.mean))
+		dst = dst[:len(dst)+len(moved)]
+		simd.Narrow(dst[len(dst)-len(moved):], moved)
 	}
 	return dst
 }
@@ -140,9 +140,7 @@ func (p *roughPoints) squaredDistances(dst blas64.General, batch []float32, posi
 	}
 	for i := range dst.Rows {
 		out := dense.Row(dst, i)
-		for j, v := range products[i*fastTileCols+skipped:][:len(out)] {
-			out[j] = float64(v)
-		}
+		simd.Widen(out, products[i*fastTileCols+skipped:][:len(out)])
 		if !simd.FinishDistances(out, p.norms[left:], p.norms[positions[i]], cancelled) {
 			continue
 		}

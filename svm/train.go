@@ -31,8 +31,7 @@ func (w *worker) use(k *gram, p part) {
 // not reserved can hold. The threads of a worker with no job left go to the others.
 func (t *task) share(ctx context.Context, jobs int, reserved float64, newSolver func(n int, bytes float64) *smo.Solver,
 	run func(w *worker, job int) error) error {
-	n, threads := t.largestPart(), t.Backend.Threads()
-	least := smo.MinBytes(n) + 3*memory.Floats(n, 1) + tileBytes(n)
+	n, threads, least := t.largestPart(), t.Backend.Threads(), t.leastBytes()
 	what := fmt.Sprintf("an SVM on %d rows", len(t.order))
 	if err := t.budget.Check(reserved+least, what, remedyForMemory); err != nil {
 		return err
@@ -49,6 +48,12 @@ func (t *task) share(ctx context.Context, jobs int, reserved float64, newSolver 
 		defer finished.Add(1)
 		return run(&workers[w], job)
 	})
+}
+
+// leastBytes is the memory that one worker needs.
+func (t *task) leastBytes() float64 {
+	n := t.largestPart()
+	return smo.MinBytes(n) + 3*memory.Floats(n, 1) + tileBytes(n)
 }
 
 const remedyForMemory = "raise the limit, or use the knet method, which is approximate and works in blocks of rows"
@@ -82,9 +87,9 @@ func (t *task) train(ctx context.Context, tabulate func() (*gram, error)) (*deci
 		return nil, nil, err
 	}
 	parts := t.parts()
-	newSolver := smo.New
-	if k.nests(t.largestPart()) {
-		newSolver = smo.NewNested
+	if k.exact != nil && len(parts) > 1 {
+		bytes := max(0, t.budget.Free()-k.bytes-t.leastBytes()) / 4
+		k.own, k.bytes = newOwnClass(len(t.order), bytes), k.bytes+bytes
 	}
 	var folds []split.Folds
 	if t.Probability {
@@ -95,7 +100,7 @@ func (t *task) train(ctx context.Context, tabulate func() (*gram, error)) (*deci
 	}
 	solutions := make([]solution, len(parts))
 	step := t.counter("fit", len(parts))
-	err = t.share(ctx, len(parts), k.bytes, newSolver, func(w *worker, i int) (err error) {
+	err = t.share(ctx, len(parts), k.bytes, k.newSolver, func(w *worker, i int) (err error) {
 		defer step()
 		w.use(k, parts[i])
 		solutions[i], err = t.solve(ctx, w.solver, k, parts[i], folds)

@@ -149,6 +149,15 @@ func secants32AVX512(dst *float32, from *float32, to *float32, n int, terms *flo
 func weigh32AVX512(dst *float32, x *float32, weights *float32, n int) float32
 
 //go:noescape
+func narrowAVX2(single *float32, double *float64, n int)
+
+//go:noescape
+func widenAVX2(single *float32, double *float64, n int)
+
+//go:noescape
+func axpySingleAVX2(single *float32, double *float64, n int, alpha float64)
+
+//go:noescape
 func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, rows int, n int)
 
 //go:noescape

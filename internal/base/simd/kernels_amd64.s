@@ -14339,6 +14339,84 @@ done638:
 	MOVSS         X0, ret+32(FP)
 	RET
 
+// func narrowAVX2(single *float32, double *float64, n int)
+// Requires: AVX, MMX+
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-24
+	MOVQ single+0(FP), AX
+	MOVQ double+8(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $0x00000008
+	JL   done640
+
+loop639:
+	VCVTPD2PSY (CX), X0
+	VMOVUPS    X0, (AX)
+	VCVTPD2PSY 32(CX), X0
+	VMOVUPS    X0, 16(AX)
+	PREFETCHT0 1024(AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x40, CX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop639
+
+done640:
+	VZEROUPPER
+	RET
+
+// func widenAVX2(single *float32, double *float64, n int)
+// Requires: AVX, MMX+
+TEXT ·widenAVX2(SB), NOSPLIT, $0-24
+	MOVQ single+0(FP), AX
+	MOVQ double+8(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $0x00000008
+	JL   done642
+
+loop641:
+	VCVTPS2PD  (AX), Y0
+	VMOVUPD    Y0, (CX)
+	VCVTPS2PD  16(AX), Y0
+	VMOVUPD    Y0, 32(CX)
+	PREFETCHT0 1024(AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x40, CX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop641
+
+done642:
+	VZEROUPPER
+	RET
+
+// func axpySingleAVX2(single *float32, double *float64, n int, alpha float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·axpySingleAVX2(SB), NOSPLIT, $0-32
+	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         single+0(FP), AX
+	MOVQ         double+8(FP), CX
+	MOVQ         n+16(FP), DX
+	CMPQ         DX, $0x00000008
+	JL           done644
+
+loop643:
+	VCVTPS2PD   (AX), Y1
+	VFMADD213PD (CX), Y0, Y1
+	VMOVUPD     Y1, (CX)
+	VCVTPS2PD   16(AX), Y1
+	VFMADD213PD 32(CX), Y0, Y1
+	VMOVUPD     Y1, 32(CX)
+	PREFETCHT0  1024(AX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x40, CX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop643
+
+done644:
+	VZEROUPPER
+	RET
+
 // func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow int, rows int, n int)
 // Requires: AVX, MMX+
 TEXT ·transpose64AVX2(SB), NOSPLIT, $0-48
@@ -14352,9 +14430,9 @@ TEXT ·transpose64AVX2(SB), NOSPLIT, $0-48
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+40(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done640
+	JL   done646
 
-loop639:
+loop645:
 	VMOVUPD     (BX), X0
 	VMOVUPD     (BX)(SI*1), X1
 	VINSERTF128 $0x01, (BX)(SI*2), Y0, Y0
@@ -14372,7 +14450,7 @@ loop639:
 	VUNPCKHPD   Y4, Y3, Y2
 	VMOVUPD     Y2, (AX)(DX*1)
 	CMPQ        rows+32(FP), $0x08
-	JNE         short641
+	JNE         short647
 	PREFETCHT1  128(AX)
 	PREFETCHT1  128(AX)(CX*1)
 	PREFETCHT1  128(AX)(CX*2)
@@ -14405,14 +14483,14 @@ loop639:
 	PREFETCHT0  (R9)(SI*2)
 	PREFETCHT0  (R9)(DI*1)
 
-short641:
+short647:
 	ADDQ $0x20, BX
 	LEAQ (AX)(CX*4), AX
 	SUBQ $0x00000004, R8
 	CMPQ R8, $0x00000004
-	JGE  loop639
+	JGE  loop645
 
-done640:
+done646:
 	VZEROUPPER
 	RET
 
@@ -14429,9 +14507,9 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-48
 	LEAQ (SI)(SI*2), DI
 	MOVQ n+40(FP), R8
 	CMPQ R8, $0x00000004
-	JL   done643
+	JL   done649
 
-loop642:
+loop648:
 	VMOVUPS    (BX), X0
 	VMOVUPS    (BX)(SI*2), X1
 	VUNPCKLPS  (BX)(SI*1), X0, X2
@@ -14447,7 +14525,7 @@ loop642:
 	VUNPCKHPD  X1, X0, X2
 	VMOVUPS    X2, (AX)(DX*1)
 	CMPQ       rows+32(FP), $0x08
-	JNE        short644
+	JNE        short650
 	PREFETCHT1 128(AX)
 	PREFETCHT1 128(AX)(CX*1)
 	PREFETCHT1 128(AX)(CX*2)
@@ -14478,14 +14556,14 @@ loop642:
 	PREFETCHT0 (R9)(SI*2)
 	PREFETCHT0 (R9)(DI*1)
 
-short644:
+short650:
 	ADDQ $0x10, BX
 	LEAQ (AX)(CX*4), AX
 	SUBQ $0x00000004, R8
 	CMPQ R8, $0x00000004
-	JGE  loop642
+	JGE  loop648
 
-done643:
+done649:
 	VZEROUPPER
 	RET
 
@@ -14502,9 +14580,9 @@ TEXT ·crossDotAVX2(SB), NOSPLIT, $0-44
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	CMPQ   SI, $0x00000004
-	JL     done646
+	JL     done652
 
-loop645:
+loop651:
 	MOVLQSX        (CX), DI
 	VBROADCASTF128 (AX)(DI*4), Y4
 	MOVLQSX        16(CX), DI
@@ -14569,9 +14647,9 @@ loop645:
 	ADDQ           $0x00000010, BX
 	SUBQ           $0x00000004, SI
 	CMPQ           SI, $0x00000004
-	JGE            loop645
+	JGE            loop651
 
-done646:
+done652:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y0, Y0
@@ -14596,9 +14674,9 @@ TEXT ·crossDotAVX512(SB), NOSPLIT, $0-44
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	CMPQ   SI, $0x00000008
-	JL     done648
+	JL     done654
 
-loop647:
+loop653:
 	MOVLQSX         (CX), DI
 	VBROADCASTF32X8 (AX)(DI*4), Z4
 	MOVLQSX         16(CX), DI
@@ -14675,9 +14753,9 @@ loop647:
 	ADDQ            $0x00000020, BX
 	SUBQ            $0x00000008, SI
 	CMPQ            SI, $0x00000008
-	JGE             loop647
+	JGE             loop653
 
-done648:
+done654:
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z3, Z2, Z2
 	VADDPS        Z2, Z0, Z0
@@ -14707,9 +14785,9 @@ TEXT ·advanceAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD      constbff0000000000000<>+0(SB), Y4
 	XORQ         R8, R8
 	CMPQ         DI, $0x00000004
-	JL           done650
+	JL           done656
 
-loop649:
+loop655:
 	VMOVUPD      (AX)(R8*8), Y5
 	VMOVUPD      (CX)(R8*8), Y6
 	VSUBPD       (DX)(R8*8), Y6, Y6
@@ -14725,9 +14803,9 @@ loop649:
 	ADDQ         $0x04, R8
 	SUBQ         $0x00000004, DI
 	CMPQ         DI, $0x00000004
-	JGE          loop649
+	JGE          loop655
 
-done650:
+done656:
 	MOVQ    largest+56(FP), AX
 	VMOVUPD Y3, (AX)
 	MOVQ    where+64(FP), AX
@@ -14777,9 +14855,9 @@ TEXT ·partnerAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD      constbff0000000000000<>+0(SB), Y7
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000004
-	JL           done652
+	JL           done658
 
-loop651:
+loop657:
 	VSUBPD       (AX)(DI*8), Y0, Y8
 	VSUBPD       (CX)(DI*8), Y8, Y8
 	VMAXPD       Y3, Y8, Y8
@@ -14795,9 +14873,9 @@ loop651:
 	ADDQ         $0x04, DI
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop651
+	JGE          loop657
 
-done652:
+done658:
 	MOVQ    largest+64(FP), AX
 	VMOVUPD Y6, (AX)
 	MOVQ    where+72(FP), AX
@@ -14837,9 +14915,9 @@ TEXT ·advanceAVX512(SB), NOSPLIT, $0-80
 	VMOVUPD      Z5, Z5
 	XORQ         R8, R8
 	CMPQ         DI, $0x00000008
-	JL           done654
+	JL           done660
 
-loop653:
+loop659:
 	VMOVUPD      (AX)(R8*8), Z6
 	VMOVUPD      (CX)(R8*8), Z7
 	VSUBPD       (DX)(R8*8), Z7, Z7
@@ -14855,9 +14933,9 @@ loop653:
 	ADDQ         $0x08, R8
 	SUBQ         $0x00000008, DI
 	CMPQ         DI, $0x00000008
-	JGE          loop653
+	JGE          loop659
 
-done654:
+done660:
 	MOVQ    largest+56(FP), AX
 	VMOVUPD Z4, (AX)
 	MOVQ    where+64(FP), AX
@@ -14895,9 +14973,9 @@ TEXT ·partnerAVX512(SB), NOSPLIT, $0-80
 	VMOVUPD      Z8, Z8
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000008
-	JL           done656
+	JL           done662
 
-loop655:
+loop661:
 	VSUBPD       (AX)(DI*8), Z0, Z9
 	VSUBPD       (CX)(DI*8), Z9, Z9
 	VMAXPD       Z3, Z9, Z9
@@ -14913,9 +14991,9 @@ loop655:
 	ADDQ         $0x08, DI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop655
+	JGE          loop661
 
-done656:
+done662:
 	MOVQ    largest+64(FP), AX
 	VMOVUPD Z7, (AX)
 	MOVQ    where+72(FP), AX

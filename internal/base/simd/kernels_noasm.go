@@ -120,6 +120,12 @@ func secants32AVX512(dst, from, to *float32, n int, terms *float32, gaussian boo
 
 func weigh32AVX512(dst, x, weights *float32, n int) float32 { panic(noAssembly) }
 
+func narrowAVX2(single *float32, double *float64, n int) { panic(noAssembly) }
+
+func widenAVX2(single *float32, double *float64, n int) { panic(noAssembly) }
+
+func axpySingleAVX2(single *float32, double *float64, n int, alpha float64) { panic(noAssembly) }
+
 func transpose64AVX2(dst *float64, dstRow int, src *float64, srcRow, rows, n int) { panic(noAssembly) }
 
 func transpose32AVX2(dst *float32, dstRow int, src *float32, srcRow, rows, n int) { panic(noAssembly) }

@@ -22,12 +22,12 @@ type block struct {
 	indefinite         bool
 
 	active   []int
-	fullRows [][]float64
+	fullRows []Row
 	kernel   []float64 // row i is valid once gathered[i]
 	gathered []bool
 }
 
-func (b *block) load(s *Solver, p *Problem, rows [][]float64) {
+func (b *block) load(s *Solver, p *Problem, rows []Row) {
 	n := padded(len(s.active))
 	b.active, b.fullRows, b.epsilon, b.indefinite = s.active, rows, p.Epsilon, false
 	for _, v := range []*[]float64{&b.beta, &b.lower, &b.upper, &b.residual, &b.above, &b.below, &b.diagonal} {
@@ -59,10 +59,7 @@ func (b *block) row(i int) []float64 {
 	n := len(b.beta)
 	row := b.kernel[i*n:][:n]
 	if !b.gathered[i] {
-		full := b.fullRows[i]
-		for at, j := range b.active {
-			row[at] = full[j]
-		}
+		b.fullRows[i].gather(row, b.active)
 		clear(row[len(b.active):])
 		b.gathered[i] = true
 	}

@@ -10,7 +10,8 @@ import (
 // cache keeps the most recently used rows of a matrix. Its buffers are allocated
 // as they are needed, and outlive the matrix.
 type cache struct {
-	width, capacity int // of a buffer; in buffers
+	order, capacity int // of the largest matrix; in buffers
+	single          bool
 
 	matrix  Matrix
 	recent  list.List       // of *cachedRow, most recently used first
@@ -18,7 +19,7 @@ type cache struct {
 	spare   *list.Element   // the first buffer that this matrix has not used
 	slab    []float64       // allocated, and not yet cut into buffers
 
-	fetched, missing [][]float64
+	fetched, missing []Row
 	missingIndices   []int
 }
 
@@ -27,13 +28,21 @@ type cachedRow struct {
 	values []float64
 }
 
+// width is the length of a buffer.
+func (c *cache) width() int {
+	if c.single {
+		return (c.order + 1) / 2
+	}
+	return c.order
+}
+
 func (c *cache) use(k Matrix, n int) {
 	c.matrix, c.entries, c.spare = k, zeroed(c.entries, n), c.recent.Front()
 }
 
 // fetch returns the given distinct rows, of which there are at most capacity.
 // They are valid until the next call. After an error the cache needs a new matrix.
-func (c *cache) fetch(ctx context.Context, indices []int) ([][]float64, error) {
+func (c *cache) fetch(ctx context.Context, indices []int) ([]Row, error) {
 	for _, i := range indices { // first, so that none of them is evicted
 		if entry := c.entries[i]; entry != nil {
 			c.recent.MoveToFront(entry)
@@ -45,7 +54,7 @@ func (c *cache) fetch(ctx context.Context, indices []int) ([][]float64, error) {
 		if isMissing {
 			c.entries[i] = c.claim(i)
 		}
-		row := c.entries[i].Value.(*cachedRow).values[:len(c.entries)]
+		row := rowIn(c.entries[i].Value.(*cachedRow).values, len(c.entries), c.single)
 		if isMissing {
 			c.missing, c.missingIndices = append(c.missing, row), append(c.missingIndices, i)
 		}
@@ -78,11 +87,12 @@ func (c *cache) claim(i int) *list.Element {
 // for huge pages, without which faults cost more than most kernels' values.
 func (c *cache) newBuffer() []float64 {
 	const slabValues = 2 << 20
+	width := c.width()
 	if len(c.slab) == 0 {
 		held := c.recent.Len()
-		c.slab = dense.NewLarge(min(c.capacity-held, max(held, minRows), slabValues/c.width+1), c.width).Data
+		c.slab = dense.NewLarge(min(c.capacity-held, max(held, minRows), slabValues/width+1), width).Data
 	}
-	buffer := c.slab[:c.width]
-	c.slab = c.slab[c.width:]
+	buffer := c.slab[:width]
+	c.slab = c.slab[width:]
 	return buffer
 }

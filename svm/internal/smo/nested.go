@@ -35,7 +35,7 @@ func NewNested(n int, bytes float64) *Solver {
 
 func around(inner *Solver) *Solver { return &Solver{cache: inner.cache, inner: inner} }
 
-func (s *Solver) isNested() bool { return len(s.diagonal) > s.cache.width }
+func (s *Solver) isNested() bool { return len(s.diagonal) > s.cache.order }
 
 // chooseSubset makes the active set of a few of the worst violators, the last round's
 // free variables, and the next violators of a sweep over all. The worst alone would not

@@ -28,7 +28,7 @@ type Matrix interface {
 	// Diagonal returns the diagonal, which the solver only reads.
 	Diagonal() []float64
 	// Rows fills dst[i] with row indices[i].
-	Rows(ctx context.Context, dst [][]float64, indices []int) error
+	Rows(ctx context.Context, dst []Row, indices []int) error
 	// Threads returns how many goroutines may work on the matrix for now.
 	Threads() int
 }
@@ -86,9 +86,14 @@ type Solver struct {
 
 // New returns a solver for matrices of order at most n, which takes about the
 // given number of bytes, or [MinBytes] if that is more.
-func New(n int, bytes float64) *Solver {
-	rows := min(float64(n), max(minRows, (bytes-workspaceBytes(n))/(8*float64(n))))
-	return &Solver{cache: &cache{width: n, capacity: int(rows)}}
+func New(n int, bytes float64) *Solver { return withCache(&cache{order: n}, bytes) }
+
+// NewSingle is [New] for matrices whose values are costly, and as exact as single precision.
+func NewSingle(n int, bytes float64) *Solver { return withCache(&cache{order: n, single: true}, bytes) }
+
+func withCache(c *cache, bytes float64) *Solver {
+	c.capacity = int(min(float64(c.order), max(minRows, (bytes-workspaceBytes(c.order))/(8*float64(c.width())))))
+	return &Solver{cache: c}
 }
 
 // minRows is the smallest cache with which the solver makes fair progress.
@@ -181,14 +186,14 @@ func (s *Solver) solveBlock(ctx context.Context, p *Problem, tolerance float64, 
 	}
 
 	const (
-		stretch     = 2048    // of the gradient, which stays in the first-level cache
+		stretch     = 4096    // of the gradient, which stays in cache
 		threadsWork = 1 << 17 // multiply-adds that repay waking a thread
 	)
 	n := len(s.fitted)
 	threads := min(s.matrix.Threads(), len(s.moved)*n/threadsWork)
 	return result, parallel.Blocks(ctx, threads, n, stretch, func(_, lo, hi int) {
 		for at, row := range rows {
-			simd.Axpy(s.changes[at], row[lo:hi], s.fitted[lo:hi])
+			row.addTo(s.fitted, s.changes[at], lo, hi)
 		}
 	})
 }
@@ -262,7 +267,7 @@ func (s *Solver) fresh() int {
 
 func (s *Solver) activeLimit() int {
 	if s.isNested() {
-		return s.cache.width
+		return s.cache.order
 	}
 	return min(maxActive, s.cache.capacity)
 }

@@ -47,9 +47,9 @@ func (k *stored) Diagonal() (diagonal []float64) {
 
 func (k *stored) Threads() int { return 2 }
 
-func (k *stored) Rows(_ context.Context, dst [][]float64, indices []int) error {
+func (k *stored) Rows(_ context.Context, dst []Row, indices []int) error {
 	for at, i := range indices {
-		copy(dst[at], k.rows[i])
+		dst[at].Set(0, k.rows[i])
 	}
 	k.asked += len(indices)
 	return nil

@@ -39,6 +39,7 @@ func main() {
 		radial(s)
 		radial(s.inSingle())
 	}
+	precision(avx2)
 	transpose64()
 	transpose32()
 	crossDot(avx2.inSingle())
