@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/kernelnet/kernelnet/internal/base/memory"
@@ -41,5 +42,14 @@ func (a *app) explainMemory() {
 	} else if kept > 0 {
 		fmt.Fprintf(a.stderr, "Of the %s of --max-memory, the program itself takes %s.\n",
 			memory.Format(float64(a.memoryLimit)), memory.Format(float64(kept)))
+	}
+}
+
+// collectLessOften suits a server of small models, whose heap a single request can double.
+// The limit on memory still holds.
+func collectLessOften() {
+	var stats runtime.MemStats
+	if runtime.ReadMemStats(&stats); stats.HeapAlloc < programBytes && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
 	}
 }

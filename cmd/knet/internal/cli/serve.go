@@ -76,6 +76,7 @@ func (a *app) serve(ctx context.Context, operands []string, address string, limi
 	if err != nil {
 		return err
 	}
+	collectLessOften()
 	go func() {
 		for range hangups {
 			s.Reload()

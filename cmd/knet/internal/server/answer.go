@@ -14,7 +14,13 @@ type records struct {
 	text, cells int64        // the bytes of text, and the cells, that are held decoded at one time
 	blanks      int          // about how many cells are missing, and so will have a note
 	decode      func() error // if set, comes before read
-	read        func(i int) (map[string]any, error)
+	read        func(i int, into map[string]any) error
+}
+
+// reread returns record i in a map that is empty or has served before, as making one costs more than filling it.
+func (all records) reread(i int, into map[string]any) (map[string]any, error) {
+	clear(into)
+	return into, all.read(i, into)
 }
 
 // Records are predicted a block at a time, unless they are too few to gain by it.
@@ -32,16 +38,18 @@ func (s *Server) answerAll(ctx context.Context, m *model, q *question, all recor
 		return nil, err
 	}
 	answers := make([]kernelnet.Explanation, 0, all.count)
+	block := make([]map[string]any, min(all.count, mostInBlock))
+	for i := range block {
+		block[i] = make(map[string]any, len(m.used))
+	}
 	for lo := 0; lo < all.count; lo += mostInBlock {
 		hi := min(lo+mostInBlock, all.count)
-		for _, p := range s.tryBlock(ctx, m, q, all, lo, hi) {
-			answers = append(answers, kernelnet.Explanation{Prediction: p})
-		}
+		answers = s.tryBlock(ctx, m, q, all, block[:hi-lo], answers)
 		for i := len(answers); i < hi; i++ {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			record, err := all.read(i)
+			record, err := all.reread(i, block[0])
 			if err != nil {
 				return nil, recordError{err, i + 1}
 			}
@@ -68,36 +76,52 @@ func (s *Server) answerAll(ctx context.Context, m *model, q *question, all recor
 	return answers, nil
 }
 
-// tryBlock predicts the records from lo to hi together. It returns nil if they must go
-// one by one, as they do to find the first that is at fault.
-func (s *Server) tryBlock(ctx context.Context, m *model, q *question, all records, lo, hi int) []kernelnet.Prediction {
-	if hi-lo < fewestInBlock || q.explains() || ctx.Err() != nil {
-		return nil
+// tryBlock appends the answers for the next records, one for each map of block. It appends
+// none if they must go one by one, as they do to find the first that is at fault.
+func (s *Server) tryBlock(
+	ctx context.Context, m *model, q *question, all records, block []map[string]any, answers []kernelnet.Explanation,
+) []kernelnet.Explanation {
+	ownClasses := q.explain && q.class == "" && q.Threshold.Class != "" // which one call cannot explain
+	if len(block) < fewestInBlock || ownClasses || ctx.Err() != nil {
+		return answers
 	}
-	block := make([]map[string]any, hi-lo)
 	for i := range block {
-		var err error
-		if block[i], err = all.read(lo + i); err != nil {
-			return nil
+		if _, err := all.reread(len(answers)+i, block[i]); err != nil {
+			return answers
 		}
 	}
-	predictions, _ := m.PredictMany(ctx, block, s.options(q))
-	return predictions
+	predictions, err := m.PredictMany(ctx, block, s.options(q))
+	var explained []kernelnet.Explanation
+	if err == nil && q.explains() {
+		explained, err = m.ExplainMany(ctx, block, &kernelnet.ExplainOptions{Class: q.class, MaxMemory: s.config.MaxMemory})
+	}
+	for i := 0; err == nil && i < len(block); i++ {
+		var e kernelnet.Explanation
+		if explained != nil {
+			e = explained[i]
+		}
+		answers = append(answers, joined(predictions[i], e))
+	}
+	return answers
 }
 
-func (s *Server) answer(ctx context.Context, m *model, q *question, record map[string]any) (kernelnet.Explanation, error) {
+func (s *Server) answer(ctx context.Context, m *model, q *question, record map[string]any) (e kernelnet.Explanation, err error) {
 	p, err := m.PredictOne(ctx, record, s.options(q))
-	if err != nil || !q.explains() {
-		return kernelnet.Explanation{Prediction: p}, err
+	if err == nil && q.explains() {
+		e, err = m.ExplainOne(ctx, record, &kernelnet.ExplainOptions{Class: cmp.Or(q.class, p.Class), MaxMemory: s.config.MaxMemory})
 	}
-	e, err := m.ExplainOne(ctx, record, &kernelnet.ExplainOptions{Class: cmp.Or(q.class, p.Class), MaxMemory: s.config.MaxMemory})
+	return joined(p, e), err
+}
+
+// joined returns e with the prediction that was asked for, and the notes of both.
+func joined(p kernelnet.Prediction, e kernelnet.Explanation) kernelnet.Explanation {
 	for _, note := range e.Notes {
 		if !slices.Contains(p.Notes, note) {
 			p.Notes = append(p.Notes, note)
 		}
 	}
 	e.Prediction = p
-	return e, err
+	return e
 }
 
 // options are nil if q asks for nothing more, which makes a lone record quicker.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -139,15 +140,15 @@ func (f fields) read(what string, object rawjson.Value) error {
 	if object != nil && !object.IsObject() {
 		return check.Inputf("%s must be a JSON object", what)
 	}
-	seen := map[string]bool{}
+	seen := make([]string, 0, 8)
 	for key, value := range object.Members() {
 		if f[key] == nil || string(value) == "null" {
 			continue
 		}
-		if seen[key] {
+		if slices.Contains(seen, key) {
 			return check.Inputf("%s gives %q twice; keep one", what, key)
 		}
-		seen[key] = true
+		seen = append(seen, key)
 		switch into := f[key].(type) {
 		case *rawjson.Value:
 			*into = value
@@ -159,12 +160,32 @@ func (f fields) read(what string, object rawjson.Value) error {
 			if len(value) > mostInField {
 				return check.Inputf("%q of %s is over %d bytes long", key, what, mostInField)
 			}
-			if json.Unmarshal(value, into) != nil {
+			if !decodeField(value, into) {
 				return check.Inputf("%q of %s must be %s", key, what, formOf(into))
 			}
 		}
 	}
 	return nil
+}
+
+// decodeField spares encoding/json the names and shapes, of which a request has some for each column.
+func decodeField(value rawjson.Value, field any) bool {
+	switch field := field.(type) {
+	case *string:
+		if value[0] == '"' {
+			*field = value.Unquote()
+		}
+		return value[0] == '"'
+	case *[]int64:
+		for element := range value.Elements() {
+			n, err := strconv.ParseInt(string(element), 10, 64)
+			if *field = append(*field, n); err != nil {
+				return false
+			}
+		}
+		return value.IsList()
+	}
+	return json.Unmarshal(value, field) == nil
 }
 
 func formOf(field any) string {

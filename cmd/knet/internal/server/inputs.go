@@ -3,7 +3,6 @@ package server
 import (
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -54,14 +53,13 @@ func (s *Server) readTensors(m *model, inputs rawjson.Value, trailer []byte) (al
 		}
 		return err
 	}
-	all.read = func(row int) (map[string]any, error) {
-		record := make(map[string]any, len(m.used))
+	all.read = func(row int, record map[string]any) error {
 		for k, columns := range names {
 			for j, name := range columns {
 				record[name] = cells[k][row*len(columns)+j]
 			}
 		}
-		return record, nil
+		return nil
 	}
 	return all, nil
 }
@@ -72,7 +70,7 @@ func (m *model) usedTensors(inputs rawjson.Value, trailer []byte) (used []*input
 	count, seen := 0, map[string]bool{}
 	for object := range inputs.Elements() {
 		count++
-		if t, err = cutTensor(fmt.Sprint("input ", count), object, &trailer); err != nil {
+		if t, err = cutTensor("input "+strconv.Itoa(count), object, &trailer); err != nil {
 			return nil, err
 		}
 		if column, ok := m.column(t.Name); ok && seen[column] {
@@ -190,6 +188,7 @@ func (t *inputTensor) cells(n int) (cells []any, err error) {
 
 // jsonCells reads data that are flat, or a list for each row.
 func (t *inputTensor) jsonCells(n int) (cells []any, fits bool) {
+	cells = make([]any, 0, min(n, len(t.data)/2))
 	add := func(element rawjson.Value) bool {
 		c := cellOf(element)
 		if number, ok := c.(json.Number); ok && t.Datatype == "FP32" { // to be read as it is in binary

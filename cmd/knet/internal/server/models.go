@@ -30,9 +30,9 @@ type model struct {
 	size    int // as a file
 	summary kernelnet.Summary
 
-	layout []string   // the training table's columns, which settle what a name stands for
-	byName cell.Names // of layout
-	used   map[string]bool
+	layout []string          // the training table's columns, which settle what a name stands for
+	byName cell.Names        // of layout
+	used   map[string]string // each input, by its own name
 
 	parts []*model // of several labels, each named NAME.LABEL
 	tally *tally   // of one
@@ -88,22 +88,23 @@ func (m *model) indexColumns() {
 	if m.layout = m.summary.Columns; m.Encoder() != nil {
 		m.layout, _ = m.Encoder().Layout()
 	}
-	m.byName, m.used = cell.IndexNames(m.layout), map[string]bool{}
+	m.byName, m.used = cell.IndexNames(m.layout), map[string]string{}
 	for _, column := range m.summary.Columns {
-		m.used[column] = true
+		m.used[column] = column
 	}
 }
 
 // column returns the input that a client's name stands for, if any.
 func (m *model) column(given string) (name string, ok bool) {
-	if m.used[given] {
-		return given, true
+	if name, ok = m.used[given]; ok {
+		return name, true
 	}
 	j, ok := m.byName.Find(given)
 	if !ok {
 		return "", false
 	}
-	return m.layout[j], m.used[m.layout[j]]
+	name, ok = m.used[m.layout[j]]
+	return name, ok
 }
 
 // positions names the columns of a matrix: those of the training table without its

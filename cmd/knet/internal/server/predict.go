@@ -58,7 +58,7 @@ func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []
 		objects = append(objects, given)
 	}
 	rows := records{count: len(objects), text: int64(len(body)), blanks: bytes.Count(body, []byte("null"))}
-	rows.read = func(i int) (map[string]any, error) { return m.readRecord(objects[i]) }
+	rows.read = func(i int, into map[string]any) error { return m.readRecord(objects[i], into) }
 	if wordCopies*rows.text > room.size/4 { // it is worth a pass to claim less
 		rows.text = int64(m.textBytes(objects))
 	}
@@ -97,23 +97,24 @@ func queryOf(query string) (*question, error) {
 	return q, nil
 }
 
-// readRecord returns the members of an object that the model reads.
-func (m *model) readRecord(object rawjson.Value) (map[string]any, error) {
+// readRecord adds to an empty record the members of an object that the model reads.
+func (m *model) readRecord(object rawjson.Value, record map[string]any) (err error) {
 	if !object.IsObject() {
-		return nil, check.Inputf("the record is not a JSON object; send one with the keys %s", cell.List(m.summary.Columns))
+		return check.Inputf("the record is not a JSON object; send one with the keys %s", cell.List(m.summary.Columns))
 	}
-	record := make(map[string]any, len(m.used))
-	for key, value := range object.Members() {
-		column, used := m.column(key)
+	rawjson.Walk(object, func(key, value rawjson.Value) bool {
+		column, used := m.used[string(key.Text())] // which copies no key
 		if !used {
-			continue
+			column, used = m.column(key.Unquote())
 		}
-		if _, twice := record[column]; twice {
-			return nil, check.Inputf("the record gives column %s twice; keep one", check.Column(column))
+		if before := len(record); used {
+			if record[column] = cellOf(value); len(record) == before {
+				err = check.Inputf("the record gives column %s twice; keep one", check.Column(column))
+			}
 		}
-		record[column] = cellOf(value)
-	}
-	return record, nil
+		return err == nil
+	})
+	return err
 }
 
 func (m *model) predictionOf(e *kernelnet.Explanation, q *question) prediction {

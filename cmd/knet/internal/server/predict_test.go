@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -87,6 +88,22 @@ func TestAListIsItsRecords(t *testing.T) {
 	}
 	list[mostInBlock+1], list[mostInBlock+2] = `{"mass": "x", "soil": "clay"}`, "null"
 	wantFailure(t, call(s, path, "["+strings.Join(list, ",")+"]"), 400, failure{"not a number", "mass", mostInBlock + 2})
+}
+
+func TestAListIsExplainedAsItsRecords(t *testing.T) {
+	s := newServer(nil, golden("knet"))
+	kinds := []string{tree, `{"mass": null, "len": 300, "soil": "sand"}`, `{"mass": 2, "len": 100, "soil": "peat"}`}
+	list := "[" + strings.Join(slices.Repeat(kinds, fewestInBlock), ",") + "]"
+	for _, path := range []string{"/predict?explain", "/predict?class=oak", "/predict?explain&threshold=oak=0"} {
+		all := decode[[]prediction](t, call(s, path, list))
+		for i, record := range kinds {
+			got, want := all[len(kinds)+i], decode[prediction](t, call(s, path, record))
+			if got.Explanation.Class != want.Explanation.Class || !slices.Equal(got.Notes, want.Notes) ||
+				!maps.EqualFunc(got.Explanation.Shares, want.Explanation.Shares, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
+				t.Errorf("%s: %s gives %+v %q in a list, and %+v %q alone", path, record, got.Explanation, got.Notes, want.Explanation, want.Notes)
+			}
+		}
+	}
 }
 
 func TestBadRecords(t *testing.T) {

@@ -104,7 +104,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 func (s *Server) logRefusal(r *http.Request, status int, f failure) {
 	level, facts := slog.LevelInfo, []any{"status", status, "route", r.Pattern, "client", r.RemoteAddr}
 	if m, err := s.find(r); err == nil {
-		if facts = append(facts, "model", m.name); m.used[f.Column] {
+		if facts = append(facts, "model", m.name); m.used[f.Column] != "" {
 			facts = append(facts, "column", f.Column)
 		}
 	}

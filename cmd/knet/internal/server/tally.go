@@ -59,14 +59,14 @@ func (x *metrics) newTally(m *model) *tally {
 // retire drops the series of the columns that old reads and its successor does not, so that reloads cannot pile them up.
 func (x *metrics) retire(old, successor *model) {
 	for _, before := range old.labels() {
-		var used map[string]bool
+		var used map[string]string
 		for _, after := range successor.labels() {
 			if after.name == before.name {
 				used = after.used
 			}
 		}
 		for column := range before.used {
-			if !used[column] && column != otherColumns {
+			if _, kept := used[column]; !kept && column != otherColumns {
 				x.blankByColumn.DeleteLabelValues(label(before.name), label(column))
 				x.unseenByColumn.DeleteLabelValues(label(before.name), label(column))
 			}
@@ -102,7 +102,7 @@ func (s *Server) count(ctx context.Context, w http.ResponseWriter, done served) 
 		_ = http.NewResponseController(w).Flush() // so that the client does not wait for the check
 	}
 	for _, row := range rows {
-		record, _ := done.records.read(row) // which has been read once
+		record, _ := done.records.reread(row, map[string]any{}) // which has been read once
 		p, err := done.PredictOne(ctx, record, &kernelnet.PredictOptions{Novelty: true, MaxMemory: s.config.MaxMemory})
 		if err == nil && p.Novelty <= novelLevel {
 			t.novel.Add(weight)
