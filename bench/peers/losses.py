@@ -15,8 +15,9 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
-from program import Array
 from sklearn.metrics import log_loss, root_mean_squared_error
+
+from program import Array
 from trees import read
 
 SMALL = 5000

@@ -11,7 +11,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import TypedDict
 
@@ -43,6 +43,17 @@ def centred_gram(v: Array) -> Array:
     return k
 
 
+def hsic_by_permutation(x: Array, y: Array) -> tuple[float, float]:
+    """The p-value and the statistic."""
+    rng, n = np.random.default_rng(0), len(x)
+    k, m = centred_gram(x), centred_gram(y)
+    observed, hits = float(np.vdot(k, m)), 0
+    for _ in range(PERMUTATIONS):
+        order = rng.permutation(n)
+        hits += int(np.vdot(k, m[order].take(order, axis=1)) >= observed)
+    return (1 + hits) / (1 + PERMUTATIONS), observed / math.pow(n - 1, 2)
+
+
 @dataclass
 class Peers:
     threads: int
@@ -63,7 +74,8 @@ class Peers:
     def describe(self) -> list[Timing]:
         from threadpoolctl import threadpool_info
 
-        parts = [f"{name} {version(name)}" for name in ("scikit-learn", "hyppo", "numpy")]
+        peers = {"scikit-learn", "hyppo", "numpy", "catboost", "lightgbm", "pyarrow", "uvicorn"}
+        parts = sorted({f"{d.name} {d.version}" for d in distributions() if d.name in peers})
         parts += [
             f"{lib['internal_api']} {lib['version']} with the kernel "
             f"{lib.get('architecture')} on {lib['num_threads']} threads"
@@ -137,16 +149,8 @@ class Peers:
         return [timing("`GaussianProcessRegressor`", seconds, model.predict(test))]
 
     def hsic_numpy(self, xy: Array) -> list[Timing]:
-        def test() -> tuple[float, float]:
-            rng, n = np.random.default_rng(0), len(xy)
-            k, m = centred_gram(xy[:, 0]), centred_gram(xy[:, 1])
-            observed, hits = float(np.vdot(k, m)), 0
-            for _ in range(PERMUTATIONS):
-                order = rng.permutation(n)
-                hits += int(np.vdot(k, m[order].take(order, axis=1)) >= observed)
-            return (1 + hits) / (1 + PERMUTATIONS), observed / math.pow(n - 1, 2)
-
-        return [timing("NumPy on kept Gram matrices", *self.best(test))]
+        seconds, answer = self.best(lambda: hsic_by_permutation(xy[:, 0], xy[:, 1]))
+        return [timing("NumPy on kept Gram matrices", seconds, answer)]
 
     def hsic_hyppo(self, xy: Array) -> list[Timing]:
         from hyppo.independence import Hsic

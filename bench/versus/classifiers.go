@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io/fs"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -69,12 +68,9 @@ func (s *suite) againstSVC(name string, d *sets.Split) timing {
 
 // againstOneDAL compares our SVM's fit with scikit-learn-intelex's, in single precision.
 func (s *suite) againstOneDAL(name string, d *sets.Split) {
-	if s.intelex == "" {
-		check(fmt.Errorf("scikit-learn-intelex: %w; pass -intelex, as bench/README.md describes", fs.ErrNotExist))
-	}
-	fits, _ := s.classify(d, fixedSVM)
 	intel := *s
-	intel.python = s.intelex
+	intel.python = s.interpreter(&s.intelex, "intelex")
+	fits, _ := s.classify(d, fixedSVM)
 	s.compare("SVM fit, "+name, fits, intel.peer("svc_onedal", problem(d))[0], sameLabels(d.TestLabels))
 }
 

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -14,6 +15,7 @@ import (
 	"runtime/debug"
 	"runtime/pprof"
 	"slices"
+	"time"
 
 	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/bench/internal/command"
@@ -26,33 +28,28 @@ type comparison struct {
 	run  func(*suite)
 }
 
-// The long comparisons take minutes each, and run only when -run matches them.
-var (
-	short = []comparison{
-		{"paper", paperKNet},
-		{"gram", gaussianGram},
-		{"rff", randomFeatures},
-		{"letter-svm", letterSVM},
-		{"sparse-svm", sparseSVM},
-		{"letter-knet", letterKNet},
-		{"ridge", kernelRidge},
-		{"gp", gaussianProcess},
-		{"hsic-numpy", func(s *suite) { s.hsicAgainst("hsic_numpy") }},
-		{"threads", threadScaling},
-	}
-	long = append([]comparison{
-		{"hsic-hyppo", func(s *suite) { s.hsicAgainst("hsic_hyppo") }},
-		{"mmd-hyppo", mmdAgainstHyppo},
-		{"exact-tests", exactTestsInLittleMemory},
-		{"growth-tests", linearTestGrowth},
-		{"growth-spiral", spiralGrowth},
-		{"letter-grid", letterGrid},
-		{"fashion", fashionMNIST},
-		{"onedal-electricity", func(s *suite) { s.againstOneDAL("electricity", s.fold("tables", "electricity")) }},
-		{"onedal-images", func(s *suite) { s.againstOneDAL("Fashion-MNIST", s.images(60_000, 10_000)) }},
-		{"builds", builds},
-	}, onWorkloads("two", (*suite).twoAgainstOne)...)
-)
+// library has the comparisons of the Go packages, which run only when -run matches them.
+var library = append([]comparison{
+	{"paper", paperKNet},
+	{"gram", gaussianGram},
+	{"rff", randomFeatures},
+	{"letter-svm", letterSVM},
+	{"sparse-svm", sparseSVM},
+	{"letter-knet", letterKNet},
+	{"ridge", kernelRidge},
+	{"gp", gaussianProcess},
+	{"hsic-numpy", func(s *suite) { s.hsicAgainst("hsic_numpy") }},
+	{"threads", threadScaling},
+	{"hsic-hyppo", func(s *suite) { s.hsicAgainst("hsic_hyppo") }},
+	{"mmd-hyppo", mmdAgainstHyppo},
+	{"exact-tests", exactTestsInLittleMemory},
+	{"growth-tests", linearTestGrowth},
+	{"growth-spiral", spiralGrowth},
+	{"letter-grid", letterGrid},
+	{"fashion", fashionMNIST},
+	{"onedal-electricity", func(s *suite) { s.againstOneDAL("electricity", s.fold("tables", "electricity")) }},
+	{"builds", builds},
+}, onWorkloads("two", (*suite).twoAgainstOne)...)
 
 func main() { command.Run("versus", run) }
 
@@ -60,8 +57,11 @@ func run(ctx context.Context) error {
 	s := &suite{ctx: ctx, backends: auto.Available()}
 	flag.StringVar(&s.data, "data", "", "`folder` of the sets that are not built in")
 	flag.StringVar(&s.fashion, "fashion", sets.FashionDir, "`folder` of Fashion-MNIST")
-	flag.StringVar(&s.python, "python", "python3", "`interpreter` that has the peers; see bench/peers/setup")
-	flag.StringVar(&s.intelex, "intelex", "", "`interpreter` that has scikit-learn-intelex")
+	flag.StringVar(&s.python, "python", "", "`interpreter` that has the peers (default: bench/peers/setup installs one)")
+	flag.StringVar(&s.intelex, "intelex", "", "`interpreter` that has scikit-learn-intelex (likewise)")
+	flag.StringVar(&s.earlier, "earlier", "", "release 2's `program`, for goal-effort")
+	flag.StringVar(&s.published, "published", "", "`file` of TabArena's errors, for goal-effort")
+	flag.BoolVar(&s.quick, "quick", false, "repeat only what takes under a second, and run one backend")
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads of every side")
 	flag.IntVar(&s.runs, "runs", 5, "most runs of which each side gives its best")
 	flag.IntVar(&s.cores, "cores", 16, "cores for which serial-NAME estimates")
@@ -70,15 +70,18 @@ func run(ctx context.Context) error {
 	flag.Func("backend", "run only the backend of this `name`", func(name string) error {
 		be, err := auto.Named(name)
 		s.backends = append(s.backends[:0], be)
-		return err
+		return cmp.Or(err, os.Setenv("KNET_BACKEND", name))
 	})
-	pattern := command.Pattern("run the comparisons that match this `regexp`, long ones included")
+	pattern := command.Pattern("run the comparisons that match this `regexp` (default: all but those of the library)")
 	list := flag.Bool("list", false, "list the comparisons")
 	flag.Parse()
 
-	chosen := short
+	var chosen []comparison
+	if err := attempt(func() { chosen = append(interfaceRows(interfacesDir), goals...) }); err != nil {
+		return fmt.Errorf("%w; run this from the root of a checkout", err)
+	}
 	if *list || pattern.String() != "" {
-		chosen = slices.DeleteFunc(slices.Concat(short, long), func(c comparison) bool { return !pattern.MatchString(c.name) })
+		chosen = slices.DeleteFunc(append(chosen, library...), func(c comparison) bool { return !pattern.MatchString(c.name) })
 	}
 	switch {
 	case len(chosen) == 0:
@@ -96,6 +99,9 @@ func run(ctx context.Context) error {
 
 func (s *suite) runAll(chosen []comparison) (err error) {
 	s.runs = s.size(s.runs, 1)
+	if s.quick {
+		s.backends = append(s.backends[:0], s.defaultBackend())
+	}
 	runtime.GOMAXPROCS(s.threads)
 	for i, be := range s.backends {
 		s.backends[i] = be.WithThreads(s.threads)
@@ -104,6 +110,7 @@ func (s *suite) runAll(chosen []comparison) (err error) {
 		return err
 	}
 	defer os.RemoveAll(s.dir)
+	defer func() { s.worker.stop() }()
 	if s.profile != "" {
 		file, err := os.Create(s.profile)
 		if err != nil {
@@ -117,7 +124,10 @@ func (s *suite) runAll(chosen []comparison) (err error) {
 	}
 
 	s.printHeading()
+	start := time.Now()
 	for _, c := range chosen {
+		fmt.Fprintf(os.Stderr, "%s, at %.0f s\n", c.name, time.Since(start).Seconds())
+		s.goal = 0
 		switch err := attempt(func() { c.run(s) }); {
 		case s.ctx.Err() != nil:
 			return s.ctx.Err()

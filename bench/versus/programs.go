@@ -39,20 +39,32 @@ func (s *suite) save(in inputs) {
 // peer runs a function of bench/peers/peers.py, whose arguments are the inputs.
 func (s *suite) peer(function string, in inputs) (timings []timing) {
 	s.save(in)
-	args := []string{
-		"-B", "bench/peers/peers.py", function,
-		"--threads", strconv.Itoa(s.threads), "--runs", strconv.Itoa(s.runs), "--budget", fmt.Sprint(budgetSeconds),
-	}
+	cmd := s.pythonCommand(s.interpreter(&s.python, "all"), "bench/peers/peers.py", function)
 	for name := range in {
-		args = append(args, "--input", s.path(name+".npy"))
-	}
-	cmd := exec.CommandContext(s.ctx, s.python, args...)
-	cmd.Env = os.Environ()
-	for _, name := range []string{"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"} {
-		cmd.Env = append(cmd.Env, name+"="+strconv.Itoa(s.threads))
+		cmd.Args = append(cmd.Args, "--input", s.path(name+".npy"))
 	}
 	check(json.Unmarshal(output(cmd, nil), &timings))
 	return timings
+}
+
+// interpreter returns the one that a flag gave, or else has bench/peers/setup install that kind.
+func (s *suite) interpreter(given *string, kind string) string {
+	if *given == "" {
+		*given = strings.TrimSpace(string(output(exec.CommandContext(s.ctx, "bench/peers/setup", kind), nil)))
+	}
+	return *given
+}
+
+// pythonCommand runs a script that times its work as the suite does.
+func (s *suite) pythonCommand(python string, arguments ...string) *exec.Cmd {
+	threads := strconv.Itoa(s.threads)
+	arguments = append(arguments, "--threads", threads, "--runs", strconv.Itoa(s.runs), "--budget", fmt.Sprint(s.budget()))
+	cmd := exec.CommandContext(s.ctx, python, arguments...)
+	cmd.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1")
+	for _, name := range []string{"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"} {
+		cmd.Env = append(cmd.Env, name+"="+threads)
+	}
+	return cmd
 }
 
 // program is a build of knet, in the suite's folder.

@@ -24,7 +24,7 @@ func (s *suite) printHeading() {
 	if s.small {
 		fmt.Println("- inputs are tiny, so neither the ratios nor the accuracies mean anything")
 	}
-	fmt.Print("\n| work | side | seconds | against | seconds | ratio | answers |\n|---|---|--:|---|--:|--:|---|\n")
+	fmt.Print("\n| work | side | seconds | against | seconds | ratio | goal | answers |\n|---|---|--:|---|--:|--:|---|---|\n")
 }
 
 // judge describes two answers, and says whether they agree.
@@ -38,8 +38,14 @@ func (s *suite) compare(work string, ours []timing, other timing, j judge) {
 			text = "**disagree:** " + text
 			s.faults++
 		}
-		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n",
-			work, t.Side, figure(t.Seconds), other.Side, figure(other.Seconds), figure(other.Seconds/t.Seconds), text)
+		ratio, goal := other.Seconds/t.Seconds, ""
+		if ratio < s.goal {
+			goal = fmt.Sprintf("**%v, missed**", s.goal)
+		} else if s.goal > 0 {
+			goal = fmt.Sprintf("%v, met", s.goal)
+		}
+		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s |\n",
+			work, t.Side, figure(t.Seconds), other.Side, figure(other.Seconds), figure(ratio), goal, text)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend/auto"
 )
 
-func init() { long = append(long, onWorkloads("serial", (*suite).manyCoresAgainstOne)...) }
+func init() { library = append(library, onWorkloads("serial", (*suite).manyCoresAgainstOne)...) }
 
 // manyCoresAgainstOne sets the time that a trace implies for many cores against the work of one.
 func (s *suite) manyCoresAgainstOne(title string, j judge, w work) {

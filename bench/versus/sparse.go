@@ -20,7 +20,7 @@ func sparseSVM(s *suite) {
 	if _, err := exec.LookPath("svm-train"); err != nil {
 		check(fmt.Errorf("svm-train: %w; it is in Debian's libsvm-tools", fs.ErrNotExist))
 	}
-	output(exec.CommandContext(s.ctx, s.python, "-B", "bench/peers/tfidf.py", messages, s.path("train.svm"), s.path("test.svm")), nil)
+	output(exec.CommandContext(s.ctx, s.interpreter(&s.python, "all"), "-B", "bench/peers/tfidf.py", messages, s.path("train.svm"), s.path("test.svm")), nil)
 	peer := s.time(s.backends[0], func(backend.Backend) answer {
 		output(s.command("svm-train", "-t 0 -c 1 -m 2000 train.svm theirs.model"), nil)
 		return func() []float64 {

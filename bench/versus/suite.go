@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/bench/internal/sets"
 	"github.com/kernelnet/kernelnet/dataset"
 )
@@ -17,10 +18,13 @@ type suite struct {
 	data, fashion, python string
 	intelex, profile      string
 	threads, runs, cores  int
-	small                 bool
+	earlier, published    string
+	small, quick          bool
 	backends              []backend.Backend
 
 	dir    string // for inputs and programs
+	worker *worker
+	goal   float64 // the least ratio that is wanted of the rows being printed, or 0
 	faults int
 }
 
@@ -54,10 +58,24 @@ type timing struct {
 	Answer  []float64 `json:"answer"`
 }
 
-// Every side, here and in Python, gives its best of several runs, but starts no
-// further run once it has spent the budget. That leaves room to repeat a first run
-// which paid for fresh pages of memory.
-const budgetSeconds = 10.0
+// budget is in seconds. Every side, here and in Python, gives its best of several runs, but starts
+// no more once it has spent that. It leaves room to repeat a run which paid for fresh pages of memory.
+func (s *suite) budget() float64 {
+	if s.small {
+		return 1e-9
+	} else if s.quick {
+		return 0.8
+	}
+	return 10
+}
+
+// defaultBackend is the one that -backend names, or else that which the program starts on.
+func (s *suite) defaultBackend() backend.Backend {
+	if len(s.backends) == 1 {
+		return s.backends[0]
+	}
+	return auto.Default()
+}
 
 // work is something to time.
 type work func(be backend.Backend) answer
@@ -69,7 +87,7 @@ func answerOf(values ...float64) answer { return func() []float64 { return value
 
 func (s *suite) time(be backend.Backend, w work) timing {
 	best := timing{Side: be.Name(), Seconds: math.Inf(1)}
-	for run, spent := 0, 0.0; run < s.runs && spent < budgetSeconds; run++ {
+	for run, spent := 0, 0.0; run < s.runs && spent < s.budget(); run++ {
 		runtime.GC()
 		start := time.Now()
 		answer := w(be)
