@@ -4,23 +4,55 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
+	"sync"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
+// Labels are fitted side by side only if each has the memory that it could use alone: so many
+// bytes, doubled for each effort above the default, and so many times the table.
+const ampleBytes, ampleTables = 2 << 30, 16
+
 // FitLabels fits a model of each label, and joins them. No label is an input of another's
-// model, and each learns from the rows that have it.
+// model, and each learns from the rows that have it. Networks are fitted side by side, as far
+// as the threads and the memory allow, since much of one fit keeps only one thread busy.
 func FitLabels(ctx context.Context, t *dataset.Table, labels []string, opts *Options) (*Model, error) {
+	o, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	atOnce, limit := 1, memory.Limit(o.MaxMemory)
+	if o.Method == KNet && t != nil {
+		ample := math.Ldexp(ampleBytes, max(0, o.Effort-3)) + ampleTables*stream.Bytes(t)
+		atOnce = parallel.Workers(min(o.Backend.Threads(), int(float64(limit)/ample)), len(labels))
+	}
+	var reporting sync.Mutex
 	parts := make([]*Model, len(labels))
-	for k, label := range labels {
-		var err error
-		if parts[k], err = Fit(ctx, t, opts.ForLabel(label, labels)); err != nil {
-			return nil, fmt.Errorf("label %s: %w", cell.Quote(label), err)
+	err = parallel.Teams(ctx, o.Backend.Threads(), atOnce, len(labels), func(k, threads int) error {
+		own := o.ForLabel(labels[k], labels)
+		own.Backend, own.MaxMemory = o.Backend.WithThreads(threads), limit/int64(atOnce)
+		own.Progress = func(stage string, done, total int) {
+			reporting.Lock()
+			defer reporting.Unlock()
+			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(labels), stage), done, total)
 		}
+		m, err := Fit(ctx, t, own)
+		if err != nil {
+			return fmt.Errorf("label %s: %w", cell.Quote(labels[k]), err)
+		}
+		parts[k] = m.WithBackend(o.Backend)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return Join(parts...)
 }

@@ -80,7 +80,9 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 		}
 		o.Label, batches = t.Names()[len(t.Names())-1], func(yield func(*dataset.Table, error) bool) { yield(t, nil) }
 	}
-	batches = a.batchesFor(len(parts), batches, sources)
+	if batches, _, err = a.batchesFor(len(parts), batches, sources); err != nil {
+		return err
+	}
 	all, err := forLabels(f.read.eachLabel(), func(k int) (outcome, error) {
 		own, part := *o, parts[k]
 		if len(parts) > 1 {

@@ -59,7 +59,6 @@ the methods knet and ridge (with --features) work in passes over it.`,
 
 func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	source := sources[0]
-	group := a.group
 	o, err := a.trainingOptions(source, &f.trainFlags)
 	if err != nil {
 		return err
@@ -68,41 +67,16 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 		return check.Optionf("--report and --plot show how a label is predicted, and the task novelty has none; leave them out")
 	}
 	var shown stream.Glimpse
-	var parts []*kernelnet.Model
-	labels, inPasses := f.read.eachLabel(), o.Method == kernelnet.KNet && o.Task != dataset.Novelty || o.Method == kernelnet.Ridge && o.Features > 0
-	batches := a.batchesFor(len(labels), a.batches(ctx, sources, &f.read, inPasses), sources)
-	folders := checkpoints(o.Checkpoint, len(labels))
-	all, err := forLabels(labels, func(k int) (outcome, error) {
-		own := o.ForLabel(labels[k], labels)
-		own.Checkpoint = folders[k]
-		if steps := stream.Checkpointed(own.Checkpoint); steps > 0 && group.Rank() == 0 {
-			a.notef("reading the rows again, to go on after step %d in %s", steps, own.Checkpoint)
-		}
-		var start time.Time
-		m, err := kernelnet.FitShared(ctx, group, func(yield func(*dataset.Table, error) bool) {
-			for t, err := range batches {
-				if err == nil && k == 0 && f.report+f.plot != "" {
-					shown.Add(t)
-				}
-				if !yield(t, err) {
-					return
-				}
-			}
-			start = time.Now()
-		}, own)
-		if parts = append(parts, m); err != nil || group.Rank() > 0 {
-			return outcome{}, err
-		}
-		return a.fitted(fitResult{FitSeconds: time.Since(start).Seconds(), Summary: m.Summary()}, f.output), nil
-	})
-	if err != nil || group.Rank() > 0 {
+	folders := checkpoints(o.Checkpoint, len(f.read.eachLabel()))
+	m, took, err := a.train(ctx, sources, f, folders, &shown)
+	if err != nil || a.group.Rank() > 0 {
 		return err
 	}
-	m, err := kernelnet.Join(parts...)
-	if err == nil {
-		err = container.Save(ctx, f.output, m)
+	var all []outcome
+	for _, part := range m.Parts() {
+		all = append(all, a.fitted(fitResult{FitSeconds: took.Seconds(), Summary: part.Summary()}, f.output))
 	}
-	if err != nil {
+	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
 	}
 	for _, folder := range folders {
@@ -117,6 +91,52 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 		return fmt.Errorf("the model is saved, but not its %w", err)
 	}
 	return a.results(all)
+}
+
+// train fits every label, each with its own folder for a checkpoint. It returns the time that this took, reading aside.
+func (a *app) train(ctx context.Context, sources []string, f *fitFlags, folders []string, shown *stream.Glimpse) (
+	m *kernelnet.Model, took time.Duration, _ error,
+) {
+	o, labels := &f.options, f.read.eachLabel()
+	inPasses := o.Method == kernelnet.KNet && o.Task != dataset.Novelty || o.Method == kernelnet.Ridge && o.Features > 0
+	batches, kept, err := a.batchesFor(len(labels), a.batches(ctx, sources, &f.read, inPasses), sources)
+	if err != nil {
+		return nil, 0, err
+	}
+	if kept != nil && o.Checkpoint == "" && a.group.Size() == 1 {
+		t, err := dataset.Join(kept...)
+		if err != nil {
+			return nil, 0, err
+		}
+		shown.Add(t)
+		start := time.Now()
+		m, err = kernelnet.FitLabels(ctx, t, labels, o)
+		return m, time.Since(start), err
+	}
+	parts, err := forLabels(labels, func(k int) (*kernelnet.Model, error) {
+		own := o.ForLabel(labels[k], labels)
+		own.Checkpoint = folders[k]
+		if steps := stream.Checkpointed(own.Checkpoint); steps > 0 && a.group.Rank() == 0 {
+			a.notef("reading the rows again, to go on after step %d in %s", steps, own.Checkpoint)
+		}
+		var start time.Time
+		defer func() { took += time.Since(start) }()
+		return kernelnet.FitShared(ctx, a.group, func(yield func(*dataset.Table, error) bool) {
+			for t, err := range batches {
+				if err == nil && k == 0 && f.report+f.plot != "" {
+					shown.Add(t)
+				}
+				if !yield(t, err) {
+					return
+				}
+			}
+			start = time.Now()
+		}, own)
+	})
+	if err == nil && a.group.Rank() == 0 {
+		m, err = kernelnet.Join(parts...)
+	}
+	return m, took, err
 }
 
 // fitted prints the notes of a fit, and returns the rest.

@@ -90,34 +90,31 @@ func (a *app) results(all []outcome) error {
 	})
 }
 
-// batchesFor lets the batches be ranged over once for each of so many labels.
-// Rows that fit in memory are read once, and others each time.
-func (a *app) batchesFor(labels int, batches iter.Seq2[*dataset.Table, error], sources []string) iter.Seq2[*dataset.Table, error] {
-	var kept []*dataset.Table
-	room, read := firstBatchShare*float64(memory.Limit(a.maxMemory)), false
-	return func(yield func(*dataset.Table, error) bool) {
-		switch {
-		case read && room >= 0:
-			for k := 0; k < len(kept) && yield(kept[k], nil); {
-				k++
-			}
-		case read && slices.Contains(sources, "-"):
-			yield(nil, check.Memoryf("the rows are too many to keep for the next label; give them as a file, or raise --max-memory"))
-		default:
-			read = true
-			for t, err := range batches {
-				if err == nil && labels > 1 {
-					room, kept = room-stream.Bytes(t), append(kept, t)
-				}
-				if room < 0 {
-					kept = nil
-				}
-				if !yield(t, err) {
-					return
-				}
-			}
+// batchesFor returns batches that can be ranged over once for each of so many labels. Of several,
+// rows that fit in memory are read at once and kept, and others are read each time.
+func (a *app) batchesFor(labels int, batches iter.Seq2[*dataset.Table, error], sources []string) (
+	_ iter.Seq2[*dataset.Table, error], kept []*dataset.Table, _ error,
+) {
+	if labels == 1 {
+		return batches, nil, nil
+	}
+	room := firstBatchShare * float64(memory.Limit(a.maxMemory))
+	for t, err := range batches {
+		if err != nil {
+			return nil, nil, err
+		}
+		switch room, kept = room-stream.Bytes(t), append(kept, t); {
+		case room < 0 && slices.Contains(sources, "-"):
+			return nil, nil, check.Memoryf("the rows are too many to keep for several labels; give them as a file, or raise --max-memory")
+		case room < 0:
+			return batches, nil, nil
 		}
 	}
+	return func(yield func(*dataset.Table, error) bool) {
+		for k := 0; k < len(kept) && yield(kept[k], nil); {
+			k++
+		}
+	}, kept, nil
 }
 
 // namedAfter puts a label before each name in the header of its output.
