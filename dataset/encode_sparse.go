@@ -61,9 +61,10 @@ func (w *rowWriter) putRow(in *input, row sparse.Row) outcome {
 }
 
 func (w *rowWriter) addPart(offset int) {
-	for k, j := range w.part.Index {
-		w.row.Add(offset+int(j), w.part.Value[k])
+	for k := range w.part.Index {
+		w.part.Index[k] += int32(offset)
 	}
+	w.row.Index, w.row.Value = append(w.row.Index, w.part.Index...), append(w.row.Value, w.part.Value...)
 }
 
 // IsSparse reports whether e has an input of the kind [Text] or [Sparse]. Its rows are then

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	stdfnv "hash/fnv"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -94,6 +95,19 @@ func TestWhatIsFreeText(t *testing.T) {
 		}
 		if e, err := NewEncoder(table, nil); err == nil && e.IsSparse() {
 			t.Errorf("%q is free text unasked", test.format)
+		}
+	}
+}
+
+func TestManyBucketsAreSorted(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, n := range []int{63, 64, 5000} {
+		buckets := []int32{textBuckets - 1, 0}
+		for len(buckets) < n {
+			buckets = append(buckets, rng.Int32N(textBuckets))
+		}
+		if want := slices.Sorted(slices.Values(buckets)); !slices.Equal(sortBuckets(buckets), want) {
+			t.Errorf("%d buckets are out of order", n)
 		}
 	}
 }

@@ -41,8 +41,7 @@ func appendBuckets(dst []int32, text string) []int32 {
 	for previous := ""; ; {
 		var word string
 		if word, text = nextWord(text); word == "" {
-			slices.Sort(dst)
-			return dst
+			return sortBuckets(dst)
 		}
 		dst = appendGrams(append(dst, wordHash.plus(word).bucket()), word)
 		if previous != "" {
@@ -53,6 +52,34 @@ func appendBuckets(dst []int32, text string) []int32 {
 		}
 		previous = word
 	}
+}
+
+// sortBuckets sorts by the low half of the bits and then by the high half, in the room beyond the buckets.
+func sortBuckets(buckets []int32) []int32 {
+	const half, few = 9, 64
+	n := len(buckets)
+	if n < few {
+		slices.Sort(buckets)
+		return buckets
+	}
+	buckets = slices.Grow(buckets, n)
+	from, to := buckets, buckets[n:2*n]
+	for shift := 0; 1<<shift < textBuckets; shift += half {
+		var starts [1<<half + 1]int32
+		for _, bucket := range from {
+			starts[bucket>>shift&(1<<half-1)+1]++
+		}
+		for digit := range 1 << half {
+			starts[digit+1] += starts[digit]
+		}
+		for _, bucket := range from {
+			at := &starts[bucket>>shift&(1<<half-1)]
+			to[*at] = bucket
+			*at++
+		}
+		from, to = to, from
+	}
+	return from
 }
 
 // fold removes letter case, and the marks that editors and telephones put in place of typed ones.

@@ -141,7 +141,7 @@ func runPart(ctx context.Context, p shard, opts *Options, whole bool, visit func
 		if n == 0 {
 			return nil
 		}
-		small := rows.streams && rows.beside+3*(rows.text+float64(n)*rows.rowBytes()) < rows.limit/2
+		small := rows.streams && rows.beside+4*(rows.text+float64(n)*rows.rowBytes()) < rows.limit/2
 		batch, err := takeBatch(rows, labels)
 		batch.small = small
 		if err == nil && !opts.EveryRow && opts.BatchRows == 0 {
