@@ -55,13 +55,15 @@ type Threshold struct {
 	Probability float64
 }
 
-// blockCells bounds the encoded rows that Predict holds at once.
-const blockCells = 1 << 19
+// blockCells and blockMostRows bound the encoded rows that Predict holds at once.
+const blockCells, blockMostRows = 1 << 19, 1 << 14
 
 // blockStorage lends them their memory, since a new matrix would cost more than encoding does.
 var blockStorage = sync.Pool{New: func() any { return new([]float64) }}
 
-func (m *Model) blockRows() int { return max(64, blockCells/max(m.input.Cells(), len(m.classes), 1)) }
+func (m *Model) blockRows() int {
+	return max(64, min(blockMostRows, blockCells/max(m.input.Cells(), len(m.classes), 1)))
+}
 
 // Predict predicts every row of t. Columns are matched by name, and others are
 // ignored. The method KNet learns what a missing cell means in each column that had
