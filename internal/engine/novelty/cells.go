@@ -2,7 +2,6 @@
 package novelty
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -33,12 +32,13 @@ type Cells struct {
 	// Sizes counts the points of each cell, and Variances holds their mean squared distance from its mean.
 	Sizes, Variances []float64
 
-	offsets []float64 // the part of a squared distance that depends on the cell alone
+	offsets []float64      // the part of a squared distance that depends on the cell alone
+	across  blas64.General // the means, transposed
 }
 
 // New returns the cells with the given fields.
 func New(stretch []float64, means blas64.General, sizes, variances []float64) *Cells {
-	c := &Cells{stretch, means, sizes, variances, make([]float64, means.Rows)}
+	c := &Cells{stretch, means, sizes, variances, make([]float64, means.Rows), dense.Transpose(means)}
 	for k, mean := range dense.Split(means) {
 		c.offsets[k] = simd.Dot(mean, mean) + variances[k]/2
 	}
@@ -134,13 +134,13 @@ func squaredDistance(a, b []float64) (sum float64) {
 }
 
 // each visits the squared distances of each point from the cells, less a constant. They
-// come from a matrix product, which rounds too much for more than finding neighbours.
+// come from a matrix product, which rounds too much for the shortest of them.
 func (c *Cells) each(ctx context.Context, points blas64.General, be backend.Backend, visit func(i int, rough []float64)) error {
-	across, single := dense.Transpose(c.Means), be.WithThreads(1)
+	single := be.WithThreads(1)
 	return parallel.Blocks(ctx, be.Threads(), points.Rows, blockRows, func(_, lo, hi int) {
 		products := dense.Borrow(hi-lo, c.Means.Rows)
 		defer products.Release()
-		single.Gemm(blas.NoTrans, blas.NoTrans, -2, dense.Rows(points, lo, hi), across, 0, products.General)
+		single.Gemm(blas.NoTrans, blas.NoTrans, -2, dense.Rows(points, lo, hi), c.across, 0, products.General)
 		for i := lo; i < hi; i++ {
 			rough := dense.Row(products.General, i-lo)
 			simd.Axpy(1, c.offsets, rough)
@@ -175,11 +175,13 @@ type neighbour struct {
 
 func (c *Cells) score(point, rough []float64) float64 {
 	var room [reach/crowd + 2]neighbour
-	near := c.nearest(room[:0], rough)
+	const trusted = 0x1p-10 // of the point's squared norm: a distance that has kept 12 digits
+	near, norm := c.nearest(room[:0], rough), simd.Dot(point, point)
 	for i, n := range near {
-		near[i].squared = squaredDistance(point, dense.Row(c.Means, n.cell)) + c.Variances[n.cell]/2
+		if near[i].squared += norm; near[i].squared <= trusted*norm {
+			near[i].squared = squaredDistance(point, dense.Row(c.Means, n.cell)) + c.Variances[n.cell]/2
+		}
 	}
-	slices.SortFunc(near, func(a, b neighbour) int { return cmp.Compare(a.squared, b.squared) })
 	sum, points, left := 0.0, 0.0, 1.0
 	for _, n := range near {
 		points = min(points+c.Sizes[n.cell], reach)
@@ -189,11 +191,34 @@ func (c *Cells) score(point, rough []float64) float64 {
 	return sum / (1 - left)
 }
 
+// beyondReach returns a little more than the rough distance within which the points reach, so that few
+// other cells are ever sorted. It counts them in bins whose edges are numbers with short mantissas.
+func (c *Cells) beyondReach(rough []float64) float64 {
+	const bins, shift = 128, 48 // 16 bins to a doubling
+	least := math.Inf(1)
+	for _, v := range rough {
+		if v < least {
+			least = v
+		}
+	}
+	var points [bins]float64
+	first := int(math.Float64bits(max(0, simd.Sum(rough)/float64(len(rough))-least))>>shift) - bins*7/8
+	for k, v := range rough {
+		points[max(0, min(int(math.Float64bits(v-least)>>shift)-first, bins-1))] += c.Sizes[k]
+	}
+	for bin, sum := 0, 0.0; bin < bins-1 && first > 0; bin++ {
+		if sum += points[bin]; sum >= reach {
+			return least + math.Float64frombits(uint64(first+bin+1)<<shift)
+		}
+	}
+	return math.Inf(1)
+}
+
 // nearest appends the fewest of the nearest cells that hold the points within reach.
 func (c *Cells) nearest(near []neighbour, rough []float64) []neighbour {
-	points, worst := 0.0, math.Inf(1)
+	points, worst := 0.0, c.beyondReach(rough)
 	for k, v := range rough {
-		if v >= worst {
+		if v > worst {
 			continue
 		}
 		at := len(near)

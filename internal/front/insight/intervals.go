@@ -183,8 +183,11 @@ func (v *Intervals) Bounds(r Row, predicted, level float64) (lower, upper float6
 		leastBelow, leastAbove := c.reach(r.X, predicted, level)
 		below, above = max(below, leastBelow), max(above, leastAbove)
 	}
-	more := math.Sqrt2 * math.Erfinv(level) * v.deviation(r)
-	return predicted - math.Hypot(below, more), predicted + math.Hypot(above, more)
+	if more := v.deviation(r); more != 0 {
+		more *= math.Sqrt2 * math.Erfinv(level)
+		below, above = math.Hypot(below, more), math.Hypot(above, more)
+	}
+	return predicted - below, predicted + above
 }
 
 // reach returns how far an interval goes on each side of the prediction, before any stretch.
