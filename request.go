@@ -150,13 +150,15 @@ func (r *request) predict(
 			return nil, err
 		}
 	}
+	if r.Novelty {
+		if p.Novelty, err = r.kit.PValues(ctx, x, r.backend); err != nil {
+			return nil, err
+		}
+	}
 	tame := p.isTame()
 	for row := range max(len(p.Labels), len(p.Values)) {
 		if r.Threshold.Class != "" {
 			p.Labels[row] = score.Decide(p.Probabilities.RawRowView(row), r.class, r.Threshold.Probability)
-		}
-		if r.Novelty {
-			p.Novelty = append(p.Novelty, r.kit.Novelty.P(x.RawRowView(row)))
 		}
 		if !tame && !p.row(row).isFinite() { // inputs or saved weights of a huge size can overflow
 			return nil, errOverflow(locate(row))

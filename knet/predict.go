@@ -13,7 +13,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
-	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 )
 
@@ -105,11 +104,7 @@ func (m *Model) TransformLayer(ctx context.Context, x mat.Matrix, i int) (*mat.D
 
 // answers returns the probabilities, or the target, of the rows x, held in s.
 func (m *Model) answers(x blas64.General, s *layer.Signals) blas64.General {
-	if levels := m.net.Spread.Levels; levels != nil {
-		k := likelihood.NearestMedian(levels)
-		return dense.Slice(m.net.Quantiles(m.serial, x, s), 0, x.Rows, k, k+1)
-	}
-	return m.net.Answers(m.serial, x, s)
+	return m.net.Predictions(m.serial, x, s)
 }
 
 func (m *Model) answerRow(row []float64, classify bool, use func(answer []float64)) error {

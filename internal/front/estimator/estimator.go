@@ -135,14 +135,18 @@ func errDenseOnly(method string) error {
 // Score returns a row's predicted number or, if it has a class, the log odds of the given one.
 // For a p-value, which has a floor, it returns the score behind that.
 func (out *Output) Score(row, class int) float64 {
-	const least = 1e-300 // keeps the odds finite
 	if out.oddness != nil {
 		return out.oddness[row]
 	}
 	if out.Labels == nil {
 		return out.Values[row]
 	}
-	p := out.Probabilities.RawRowView(row)
+	return LogOdds(out.Probabilities.RawRowView(row), class)
+}
+
+// LogOdds returns those of a class, given the probabilities of all.
+func LogOdds(p []float64, class int) float64 {
+	const least = 1e-300                                      // keeps the odds finite
 	others := floats.Sum(p[:class]) + floats.Sum(p[class+1:]) // 1 − p would lose the digits of a sure class
 	return math.Log(max(p[class], least) / max(others, least))
 }

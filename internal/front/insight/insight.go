@@ -11,8 +11,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/backend/auto"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 )
@@ -85,27 +87,47 @@ func (k Kit) View(x mat.Matrix) *mat.Dense {
 	return x.(*mat.Dense)
 }
 
+// PValues returns the novelty of each row of a view.
+func (k Kit) PValues(ctx context.Context, view *mat.Dense, be backend.Backend) ([]float64, error) {
+	if d, ok := k.Novelty.(*Detector); ok && d.Machine == nil {
+		p, err := d.Scores(ctx, view, be)
+		for i, score := range p {
+			p[i] = d.POfScore(score)
+		}
+		return p, err
+	}
+	p := make([]float64, view.RawMatrix().Rows)
+	return p, parallel.For(ctx, auto.Or(be).Threads(), len(p), func(_, i int) { p[i] = k.Novelty.P(view.RawRowView(i)) })
+}
+
 // HasBackground reports whether the fit kept rows to explain against.
 func (k Kit) HasBackground() bool { return k.Background.Rows > 0 || k.sparse != nil }
 
 // A RowExplainer is [Explainer.Explain] for one row of a matrix that an encoder gave.
 type RowExplainer func(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (float64, error)
 
-// Explainer returns an explainer against the background or, without one, against a row of
-// missing cells. It is not safe for concurrent use.
-func (k Kit) Explainer(e *dataset.Encoder) RowExplainer {
-	if k.sparse != nil {
-		return newSparseExplainer(e.Inputs(), k.sparse.background, k.Shares).explain
-	} else if e.IsSparse() {
+// Typical returns the background and its weights or, without one, a row of missing cells.
+func (k Kit) Typical(e *dataset.Encoder) (rows mat.Matrix, weights []float64) {
+	switch {
+	case k.sparse != nil:
+		return k.sparse.background, k.Shares
+	case e.IsSparse():
 		zeros := sparse.New(e.Width())
 		zeros.Append(sparse.Row{})
-		return newSparseExplainer(e.Inputs(), zeros, equalShares(1)).explain
+		return zeros, equalShares(1)
+	case k.Background.Rows == 0:
+		return dense.Mat(blank(e)), equalShares(1)
 	}
-	background, weights := k.Background, k.Shares
-	if background.Rows == 0 {
-		background, weights = blank(e), equalShares(1)
+	return dense.Mat(k.Background), k.Shares
+}
+
+// Explainer returns an explainer against the [Kit.Typical] rows. It is not safe for concurrent use.
+func (k Kit) Explainer(e *dataset.Encoder, budget int) RowExplainer {
+	background, weights := k.Typical(e)
+	if wide, ok := background.(*sparse.Matrix); ok {
+		return newSparseExplainer(e.Inputs(), wide, weights, budget).explain
 	}
-	explainer := NewExplainer(e.Inputs(), background, weights)
+	explainer := NewExplainer(e.Inputs(), background.(*mat.Dense).RawMatrix(), weights, budget)
 	return func(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (float64, error) {
 		return explainer.Explain(ctx, shares, x.(*mat.Dense).RawRowView(row), whole, predict)
 	}

@@ -76,7 +76,7 @@ func TestShapleyValues(t *testing.T) {
 		copy(dense.Row(x, 0), row) // a game with no players
 		copy(dense.Row(x, 1), row[:3])
 		shares := make([]float64, c.columns)
-		base, err := NewExplainer(e.Inputs(), background, equalShares(background.Rows)).Explain(t.Context(), shares, row, c.f(row), predictorOf(c.f))
+		base, err := NewExplainer(e.Inputs(), background, equalShares(background.Rows), FullBudget).Explain(t.Context(), shares, row, c.f(row), predictorOf(c.f))
 		if want := byDefinition(c.f, row, background); err != nil || !floats.EqualApprox(shares, want, c.tolerance) {
 			t.Errorf("%s: got %v (%v), want %v", name, shares, err, want)
 		}

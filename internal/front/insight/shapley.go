@@ -16,12 +16,14 @@ import (
 )
 
 const (
-	// mostExact is the most inputs whose subsets are all tried. Beyond it, about as
-	// many predictions go to random orders of the inputs.
-	mostExact = 6
+	// FullBudget is about how many predictions an explanation takes. With them every subset of six inputs is tried.
+	FullBudget = mostBackground << 6
 	// batchCells is about how many cells are predicted at once.
 	batchCells = 1 << 17
 )
+
+// LeastBudget is what one order of so many inputs and its reverse take. An explanation never takes less.
+func LeastBudget(inputs int) int { return 2 * inputs * mostBackground }
 
 // An Explainer finds Shapley values by input column. The worth of a set of inputs is
 // the mean prediction when they come from the row and the others from the background.
@@ -35,15 +37,19 @@ type Explainer struct {
 	weights    []float64 // of its rows, adding up to 1
 	orders     [][][]int // of the inputs, for each background row; the same for every row explained
 
+	mostExact int // inputs, whose subsets are all tried
+
 	pending []float64 // rows that wait to be predicted
 	values  []float64 // the predictions so far
 	err     error
 }
 
 // NewExplainer returns an explainer against the given encoded rows, whose weights add up to 1.
-func NewExplainer(inputs []dataset.Input, background blas64.General, weights []float64) *Explainer {
+// The budget is of predictions for each row.
+func NewExplainer(inputs []dataset.Input, background blas64.General, weights []float64, budget int) *Explainer {
 	e := &Explainer{inputs: inputs, background: background, weights: weights, orders: make([][][]int, background.Rows)}
-	pairs := max(1, mostBackground<<mostExact/(2*len(inputs)*background.Rows))
+	e.mostExact = bits.Len(uint(budget/mostBackground)) - 1
+	pairs := max(1, budget/(2*len(inputs)*background.Rows))
 	for b := range e.orders {
 		cycle := seed.Stream(0, b).Perm(len(inputs))
 		for pair := range pairs {
@@ -108,7 +114,7 @@ func (e *Explainer) newGame(row []float64, b int) game {
 			g.players = append(g.players, k)
 		}
 	}
-	if len(g.players) > mostExact {
+	if len(g.players) > e.mostExact {
 		for _, order := range e.orders[b] {
 			g.orders = append(g.orders, slices.DeleteFunc(slices.Clone(order), func(k int) bool { return same[k] }))
 		}

@@ -127,13 +127,13 @@ type sparseExplainer struct {
 // ownCell marks a cell of the row being explained.
 const ownCell = -1
 
-func newSparseExplainer(inputs []dataset.Input, background *sparse.Matrix, weights []float64) *sparseExplainer {
+func newSparseExplainer(inputs []dataset.Input, background *sparse.Matrix, weights []float64, budget int) *sparseExplainer {
 	standIns := make([]dataset.Input, len(inputs))
 	for k := range standIns {
 		standIns[k] = dataset.Input{Offset: k, Width: 1}
 	}
 	rows, _ := background.Dims()
-	return &sparseExplainer{NewExplainer(standIns, dense.New(rows, len(inputs)), weights), inputs, background}
+	return &sparseExplainer{NewExplainer(standIns, dense.New(rows, len(inputs)), weights, budget), inputs, background}
 }
 
 func (e *sparseExplainer) explain(ctx context.Context, shares []float64, x mat.Matrix, row int, whole float64, predict Predictor) (

@@ -95,7 +95,7 @@ func (m *Model) Reads(columns int) bool {
 			}
 			cells *= float64(m.partitions[axis].size())
 		}
-		ok = ok && cells < mostKeys && t.effects.Cols == m.Outputs()
+		ok = ok && cells < mostKeys && len(t.axes) <= mostAxes && t.effects.Cols == m.Outputs()
 		if t.keys != nil {
 			cells = float64(t.keys.size())
 		}

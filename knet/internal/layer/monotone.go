@@ -41,14 +41,19 @@ func (r *Ramp) Line(x float64) float64 {
 func (l *Monotone) forward(_ backend.Backend, s *Signals) {
 	floats.Scale(l.Carry, s.scores.Data)
 	for i := range s.raw.Rows {
-		row, own := dense.Row(s.raw, i), [1]float64{l.Shift}
-		for k := range l.Ramps {
-			r := &l.Ramps[k]
-			own[0] += max(0, r.Steepness.at(row, s)) * r.Line(row[r.Column])
-		}
-		addFree(dense.Row(s.scores, i), 1, own[:])
+		addFree(dense.Row(s.scores, i), 1, []float64{l.at(dense.Row(s.raw, i), s)})
 	}
 	s.output = s.scores
+}
+
+// at returns the free score of a raw row.
+func (l *Monotone) at(row []float64, s *Signals) float64 {
+	own := l.Shift
+	for k := range l.Ramps {
+		r := &l.Ramps[k]
+		own += max(0, r.Steepness.at(row, s)) * r.Line(row[r.Column])
+	}
+	return own
 }
 
 // After returns a copy of l that follows the layers of a network with so many columns and scores.

@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 )
 
 // Spread says how far each quantile lies from a network's answer. Its sides read the raw
@@ -19,20 +20,41 @@ type Spread struct {
 	Offsets  []Side // of each level, in units of the scale
 }
 
+// Predictions is [Network.Answers] or, if there are quantiles, the one that is nearest to the median.
+func (n *Network) Predictions(be backend.Backend, x blas64.General, s *Signals) blas64.General {
+	if n.Spread.Levels == nil {
+		return n.Answers(be, x, s)
+	}
+	k := likelihood.NearestMedian(n.Spread.Levels)
+	return dense.Slice(n.Quantiles(be, x, s), 0, x.Rows, k, k+1)
+}
+
 // Quantiles returns those of the raw rows x, held in s. They are sorted, so they never cross.
 func (n *Network) Quantiles(be backend.Backend, x blas64.General, s *Signals) blas64.General {
 	answers := n.Answers(be, x, s)
-	all, row := dense.Resize(&s.quantiles, x.Rows, len(n.Spread.Levels)), dense.Resize(&s.joined, 1, x.Cols+1).Data
+	all := dense.Resize(&s.quantiles, x.Rows, len(n.Spread.Levels))
 	for i := range x.Rows {
-		row[copy(row, dense.Row(x, i))] = answers.Data[i]
-		to, _ := n.route(row)
-		own, scale := dense.Row(all, i), n.Case(row).Stretch*math.Exp(to.Spread.LogScale.at(row, s))
-		for k, offset := range to.Spread.Offsets {
-			own[k] = scale * offset.at(row, s)
-		}
-		to.Output.Around(own, answers.Data[i])
+		n.spread(dense.Row(all, i), 0, dense.Row(x, i), answers.Data[i], s)
 	}
 	return all
+}
+
+// spread stores a raw row's quantiles around its answer, from the given level on.
+func (n *Network) spread(dst []float64, first int, row []float64, answer float64, s *Signals) {
+	s.joined = append(append(s.joined[:0], row...), answer)
+	to, _ := n.route(row)
+	scale := n.Case(row).Stretch * math.Exp(to.Spread.LogScale.at(s.joined, s))
+	for k := range dst {
+		dst[k] = scale * to.Spread.Offsets[first+k].at(s.joined, s)
+	}
+	to.Output.Around(dst, answer)
+}
+
+// median returns the quantile that is nearest to it, unless they cross.
+func (n *Network) median(row []float64, answer float64, s *Signals) float64 {
+	var own [1]float64
+	n.spread(own[:], likelihood.NearestMedian(n.Spread.Levels), row, answer, s)
+	return own[0]
 }
 
 // Miss returns the error of an answer. Under a log link it is a share of that answer, so that

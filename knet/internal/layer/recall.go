@@ -31,11 +31,19 @@ func (l *Recall) Key(row []float64) float64 {
 	return float64(h >> 11)
 }
 
+// effect returns that of a raw row, or nil if training did not see it.
+func (l *Recall) effect(row []float64) []float64 {
+	if k, seen := slices.BinarySearch(l.Keys, l.Key(row)); seen {
+		return dense.Row(l.Effects, k)
+	}
+	return nil
+}
+
 func (l *Recall) forward(_ backend.Backend, s *Signals) {
 	floats.Scale(l.Carry, s.scores.Data)
 	for i := range s.raw.Rows {
-		if k, seen := slices.BinarySearch(l.Keys, l.Key(dense.Row(s.raw, i))); seen {
-			floats.Add(dense.Row(s.scores, i), dense.Row(l.Effects, k))
+		if effect := l.effect(dense.Row(s.raw, i)); effect != nil {
+			floats.Add(dense.Row(s.scores, i), effect)
 		}
 	}
 	s.output = s.scores

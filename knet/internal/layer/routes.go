@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -50,6 +51,24 @@ func (n *Network) route(row []float64) (*Network, heldout.Kind) {
 		return n.Routes.Others[kind], kind
 	}
 	return n, n.Routes.Kind
+}
+
+// between returns the networks that may answer a mixture of some raw rows.
+func (n *Network) between(x blas64.General) (nets []*Network) {
+	easiest, hardest := heldout.Kind(heldout.Kinds), heldout.Familiar
+	for i := range x.Rows {
+		kind := n.Routes.kind(dense.Row(x, i))
+		easiest, hardest = min(easiest, kind), max(hardest, kind)
+	}
+	if hardest == heldout.NewGroup { // whose time may be of either kind
+		easiest = heldout.Familiar
+	}
+	for _, other := range n.Routes.Others[easiest : hardest+1] {
+		if to := cmp.Or(other, n); !slices.Contains(nets, to) {
+			nets = append(nets, to)
+		}
+	}
+	return nets
 }
 
 // Case returns how a raw row stands to the held-out rows.

@@ -12,7 +12,8 @@ import (
 
 type explainFlags struct {
 	applyFlags
-	class string
+	class   string
+	precise bool
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -25,8 +26,7 @@ func (a *app) explainCommand() *cobra.Command {
 The base and those values add up to the predicted number or, for classes, to the log
 odds of the predicted class. The base is what an average row gets.
 
-The values are exact for up to six inputs, and sampled beyond. A row costs about
-2,000 predictions.`,
+The values are exact for up to four inputs, and estimates beyond.`,
 		Example: `  knet explain wine.knet builtin:wine
   knet explain loans.knet applicants.csv --class bad --keep id -o reasons.csv`,
 		Args: operands("MODEL", "DATA"),
@@ -34,6 +34,8 @@ The values are exact for up to six inputs, and sampled beyond. A row costs about
 	}
 	cmd.Flags().StringVar(&f.class, "class", "",
 		"explain the log odds of this `CLASS` in every row (default: the predicted one)")
+	cmd.Flags().BoolVar(&f.precise, "precise", false,
+		"come nearer to the exact values of the default model, in about ten times the time")
 	f.add(cmd)
 	return cmd
 }
@@ -48,14 +50,14 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 		if spares(m, part, hasClass(class)) {
 			class = ""
 		}
-		header, explain := a.explanation(ctx, part, class)
+		header, explain := a.explanation(ctx, part, class, f.precise)
 		return header, explain, nil
 	})
 	return a.stream(ctx, source, &f.applyFlags, header, explain)
 }
 
 // explanation returns the columns that explain a model of one label.
-func (a *app) explanation(ctx context.Context, m *kernelnet.Model, class string) ([]string, batchFunc) {
+func (a *app) explanation(ctx context.Context, m *kernelnet.Model, class string, precise bool) ([]string, batchFunc) {
 	s := m.Summary()
 	if s.Classes != nil && class == "" {
 		a.notef("each row adds up to the log odds of its predicted class; --class names one class for all rows")
@@ -66,7 +68,7 @@ func (a *app) explanation(ctx context.Context, m *kernelnet.Model, class string)
 	header := append([]string{cmp.Or(m.Task(), "prediction"), "base"}, s.Columns...)
 	explain := func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		all, err := m.Explain(ctx, t, &kernelnet.ExplainOptions{
-			Class: class, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,
+			Class: class, Precise: precise, Warnings: warnings, MaxMemory: a.maxMemory, Progress: a.progress,
 		})
 		a.bar.clear()
 		for _, e := range all {
