@@ -21,6 +21,7 @@ func (j *job) chooseColumns() (err error) {
 		Label: j.target.Name, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric,
 		Exposure: o.Exposure, FollowDates: true, NoScale: o.NoScale, MaxMemory: o.MaxMemory,
 	}
+	j.columns.KeepConstant = o.NoScale && o.Method != KNet // a kernel then sees the numbers as they are
 	// Where a model finds its own seasons, or has units of its own, a date is one column: its time.
 	if o.Method == GP && j.kernel == nil || len(o.Trend) > 0 || estimator.NamesColumns(j.kernel) || j.ownUnits || o.NoScale && o.Method != KNet {
 		categorical := cell.IndexNames(slices.Concat(o.Categorical, o.Ignore))

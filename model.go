@@ -12,6 +12,7 @@
 package kernelnet
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -31,6 +32,7 @@ type Model struct {
 	classes     []string // nil for a numeric target
 	rows        int
 	options     option.Saved
+	metadata    map[string]string
 	time, group string // the columns by which it was judged
 	exposure    string // the input that multiplies the predictions
 	scores      []HeldOutScores
@@ -71,6 +73,17 @@ func (m *Model) Options() *Options {
 	}
 	_ = m.options.Restore(o) // loading has tried it
 	return o
+}
+
+// Metadata returns what [Model.WithMetadata] was given.
+func (m *Model) Metadata() map[string]string { return maps.Clone(m.metadata) }
+
+// WithMetadata returns a copy of m that keeps some texts of the caller's, in its file too.
+// No prediction depends on them. Of several labels, each part has its own.
+func (m *Model) WithMetadata(metadata map[string]string) *Model {
+	c := *m
+	c.metadata = maps.Clone(metadata)
+	return &c
 }
 
 // Encoder returns the encoding of the input columns, or nil if the kernel

@@ -86,6 +86,9 @@ type Options struct {
 	// C is the SVM's cost of a margin violation, and Epsilon the error that its
 	// regression ignores.
 	C, Epsilon float64
+	// Tolerance and MaxIterations stop the SVM's solver, as in [svm.Options].
+	Tolerance     float64
+	MaxIterations int
 	// Nu is the share of the rows that a one-class SVM may leave outside. The default is 0.5.
 	Nu float64
 	// Probability calibrates the SVM's probabilities. Networks always have them.
@@ -95,6 +98,8 @@ type Options struct {
 	// search starts. Noiseless makes it interpolate the targets.
 	FixKernel, Noiseless bool
 
+	// ZeroMean makes Ridge or GP fit the targets as they are, instead of about their mean.
+	ZeroMean bool
 	// Trend is a part of Ridge or GP that is not penalised: "constant", "linear", or the
 	// names of the columns that have a slope.
 	Trend []string
@@ -148,15 +153,15 @@ func (o *Options) problem(classWeights map[int]float64, weights []float64, maxMe
 		},
 		SVM: svm.Options{
 			C: o.C, Epsilon: o.Epsilon, Probability: o.Probability, ClassWeights: classWeights, Balanced: o.Balanced,
-			Weights: weights,
-			Seed:    o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
+			Weights: weights, Tolerance: o.Tolerance, MaxIterations: o.MaxIterations,
+			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		Ridge: gp.RidgeOptions{
-			Lambda: o.Lambda, Landmarks: o.Features, Weights: weights, Loss: o.Loss, Power: o.Power, Quantile: cmp.Or(o.Quantiles...),
+			Lambda: o.Lambda, ZeroMean: o.ZeroMean, Landmarks: o.Features, Weights: weights, Loss: o.Loss, Power: o.Power, Quantile: cmp.Or(o.Quantiles...),
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 		GP: gp.Options{
-			FixKernel: o.FixKernel, Noise: o.Lambda, Noiseless: o.Noiseless, Landmarks: o.Features, Loss: gp.Loss(o.numberLoss()), Power: o.Power,
+			FixKernel: o.FixKernel, Noise: o.Lambda, Noiseless: o.Noiseless, ZeroMean: o.ZeroMean, Landmarks: o.Features, Loss: gp.Loss(o.numberLoss()), Power: o.Power,
 			Seed: o.Seed, MaxMemory: maxMemory, Backend: o.Backend, Progress: o.Progress,
 		},
 	}

@@ -24,6 +24,8 @@ type ReduceOptions struct {
 	Components int
 	// Kernel is Gaussian by default, and must be for ISM. A bandwidth of zero is chosen.
 	Kernel kernelmat.Vector
+	// Exact keeps kernel PCA from taking landmarks, as in [reduce.Options].
+	Exact bool
 	// Rule is how ISM chooses the number of coordinates.
 	Rule ism.WidthRule
 	// NoScale leaves numbers in their own units.
@@ -39,7 +41,7 @@ type ReduceOptions struct {
 func (o *ReduceOptions) columns() *dataset.EncoderOptions {
 	return &dataset.EncoderOptions{
 		Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, MaxMemory: o.MaxMemory,
-		NoScale: o.NoScale || traits.NeedsOwnUnits(o.Kernel),
+		NoScale: o.NoScale || traits.NeedsOwnUnits(o.Kernel), KeepConstant: o.NoScale,
 	}
 }
 
@@ -47,7 +49,7 @@ func (o *ReduceOptions) columns() *dataset.EncoderOptions {
 func (o *ReduceOptions) settings(s *unlabelledSample) (*reduce.Options, error) {
 	bound, err := (&estimator.Input{Kind: estimator.Rows, Encoder: s.encoder}).Bind(o.Kernel)
 	kernel, _ := bound.(kernelmat.Vector)
-	return &reduce.Options{Components: o.Components, Kernel: kernel, Seed: o.Seed, MaxMemory: o.MaxMemory, Backend: o.Backend}, err
+	return &reduce.Options{Components: o.Components, Kernel: kernel, Exact: o.Exact, Seed: o.Seed, MaxMemory: o.MaxMemory, Backend: o.Backend}, err
 }
 
 // model returns that of a fitted reduction, with notes of what was changed or dropped.

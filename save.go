@@ -26,16 +26,17 @@ import (
 const modelKind = "kernelnet"
 
 type savedModel struct {
-	Method   Method          `json:"method"`
-	Task     string          `json:"task,omitempty"` // in place of a label
-	Label    string          `json:"label"`
-	Classes  []string        `json:"classes,omitempty"`
-	Rows     int             `json:"rows"`
-	Time     string          `json:"time,omitempty"`
-	Group    string          `json:"group,omitempty"`
-	Exposure string          `json:"exposure,omitempty"`
-	HeldOut  []HeldOutScores `json:"held_out,omitempty"`
-	Options  option.Saved    `json:"options,omitempty"`
+	Method   Method            `json:"method"`
+	Task     string            `json:"task,omitempty"` // in place of a label
+	Label    string            `json:"label"`
+	Classes  []string          `json:"classes,omitempty"`
+	Rows     int               `json:"rows"`
+	Time     string            `json:"time,omitempty"`
+	Group    string            `json:"group,omitempty"`
+	Exposure string            `json:"exposure,omitempty"`
+	HeldOut  []HeldOutScores   `json:"held_out,omitempty"`
+	Options  option.Saved      `json:"options,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
 	check.SavedNotes
 	Samples   estimator.Kind  `json:"samples"`
 	Column    string          `json:"column,omitempty"` // of strings or graphs
@@ -79,7 +80,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		Samples: m.input.Kind, Column: m.input.Column, Reading: m.input.Reading,
 		Time: m.time, Group: m.group, Exposure: m.exposure, HeldOut: m.scores,
 	}
-	saved.Options, saved.Task = m.options, m.task
+	saved.Options, saved.Task, saved.Metadata = m.options, m.task, m.metadata
 	if m.input.Encoder != nil {
 		encoder, err := m.input.Encoder.Concealed().MarshalBinary()
 		if err != nil {
@@ -115,7 +116,7 @@ func (m *Model) unmarshal(data []byte, mayHaveParts bool) error {
 	loaded := Model{method: saved.Method, task: saved.Task, label: saved.Label, rows: saved.Rows, notes: saved.SavedNotes.Load()}
 	loaded.time, loaded.group, loaded.scores = saved.Time, saved.Group, saved.HeldOut
 	loaded.input = estimator.Input{Kind: saved.Samples, Column: saved.Column, Reading: saved.Reading}
-	loaded.options, loaded.exposure = saved.Options, saved.Exposure
+	loaded.options, loaded.exposure, loaded.metadata = saved.Options, saved.Exposure, saved.Metadata
 	err = loaded.options.Restore(new(Options))
 	r.Require(err == nil, "%v", err)
 	if len(saved.Classes) > 0 {

@@ -32,7 +32,7 @@ const (
 	jointFeatures   = 128  // of all columns together
 	jointAlarms     = 0.15 // their share of the false alarms
 	// A reference needs so many rows, and more than so many add nothing.
-	fewestReferenceRows, mostReferenceRows = 20, 50_000
+	fewestReferenceRows, mostReferenceRows = 10, 50_000
 )
 
 // watchedColumn turns a cell into features: those of its value, one that is 1 for a

@@ -22,7 +22,7 @@ import (
 
 const (
 	ccaLandmarks = 128
-	ccaFewest    = 20  // rows, of which two quarters are held out
+	ccaFewest    = 12  // rows, of which two quarters are held out
 	mercerRows   = 256 // on which a kernel is checked to be positive semidefinite
 )
 

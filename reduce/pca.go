@@ -30,7 +30,7 @@ func PCA(ctx context.Context, x mat.Matrix, opts *Options) (*Model, error) {
 		return nil, err
 	}
 	fit := exactPCA
-	if rows.Rows > exactRows {
+	if rows.Rows > exactRows && !o.Exact {
 		fit = landmarkPCA
 	}
 	summary, err := fit(ctx, rows, &p, o)

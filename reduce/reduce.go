@@ -33,6 +33,8 @@ type Options struct {
 	Components int
 	// Kernel is Gaussian by default. A bandwidth of zero is the median distance between rows.
 	Kernel kernelmat.Vector
+	// Exact makes every row of the sample a landmark of [PCA], whose time is then quadratic in them.
+	Exact bool
 
 	// Seed fixes every random choice.
 	Seed uint64

@@ -20,9 +20,10 @@ import (
 type Model struct {
 	fitted[[]float64]
 	weights *fitted[[]float64] // see asWeights
+	rows    []int              // of the support vectors
 }
 
-func newModel(m fitted[[]float64]) *Model { return &Model{m, asWeights(&m)} }
+func newModel(m fitted[[]float64]) *Model { return &Model{fitted: m, weights: asWeights(&m)} }
 
 // shortest returns the form of the machine that predicts and is saved.
 func (m *Model) shortest() *fitted[[]float64] { return cmp.Or(m.weights, &m.fitted) }
@@ -53,6 +54,10 @@ func (m *fitted[T]) Expansion() (samples []T, coefficients [][]float64, intercep
 	return m.support.Copy(), coefficients, slices.Clone(m.intercepts)
 }
 
+// Support returns the training row of each support vector of a classifier or a regression.
+// A file does not keep them.
+func (m *Model) Support() []int { return slices.Clone(m.rows) }
+
 // Kernel returns the kernel, with the σ that was chosen if none was given.
 func (m *Model) Kernel() kernelmat.Vector { return m.support.Kernel }
 
@@ -61,7 +66,7 @@ func (m *Model) Columns() int { return m.support.Columns }
 
 // WithBackend returns a copy that predicts on be. Nil means the default.
 func (m *Model) WithBackend(be backend.Backend) *Model {
-	moved := &Model{fitted: m.on(be)}
+	moved := &Model{fitted: m.on(be), rows: m.rows}
 	if m.weights != nil {
 		moved.weights = new(m.weights.on(be))
 	}

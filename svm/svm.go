@@ -108,7 +108,9 @@ func fitRows(ctx context.Context, data mat.Matrix, opts *Options, set goal) (*Mo
 	if err != nil {
 		return nil, err
 	}
-	return newModel(fitted[[]float64]{*m, vectors}), nil
+	model := newModel(fitted[[]float64]{*m, vectors})
+	model.rows = rows
+	return model, nil
 }
 
 // trainOnRows tries single precision first, where that is likely to serve.

@@ -3,8 +3,8 @@
 package main
 
 /*
-#include <stdint.h>
-typedef struct { const void *data; int64_t size; } knet_bytes;
+#include <stddef.h>
+typedef struct { const void *data; size_t size; } knet_span;
 */
 import "C"
 
@@ -17,30 +17,26 @@ import (
 
 func main() {}
 
-func borrow(b C.knet_bytes) []byte { return unsafe.Slice((*byte)(b.data), b.size) }
-
 //export knet_start
-func knet_start(handle int64, request C.knet_bytes, arrays *C.knet_bytes, count int64) {
+func knet_start(handle int64, request *byte, size int64, arrays *C.knet_span, count int64, brief bool) int64 {
 	borrowed := make([][]byte, count)
 	for i, array := range unsafe.Slice(arrays, count) {
-		borrowed[i] = borrow(array)
+		borrowed[i] = unsafe.Slice((*byte)(array.data), array.size)
 	}
-	bridge.Start(handle, borrow(request), borrowed)
+	if brief {
+		return int64(bridge.Run(handle, unsafe.Slice(request, size), borrowed))
+	}
+	bridge.Start(handle, unsafe.Slice(request, size), borrowed)
+	return 0
 }
 
 //export knet_wait
-func knet_wait(handle, milliseconds int64) (done bool) {
-	return bridge.Wait(handle, time.Duration(milliseconds)*time.Millisecond)
+func knet_wait(handle, milliseconds int64) int64 {
+	return int64(bridge.Wait(handle, time.Duration(milliseconds)*time.Millisecond))
 }
 
-// knet_read copies as much of a part of the reply as fits, and returns its whole size.
-//
 //export knet_read
-func knet_read(handle int64, name, to C.knet_bytes) int64 {
-	part := bridge.Part(handle, string(borrow(name)))
-	copy(borrow(to), part)
-	return int64(len(part))
-}
+func knet_read(handle int64, to *byte, size int64) { bridge.Read(handle, unsafe.Slice(to, size)) }
 
 //export knet_release
 func knet_release(handle int64) { bridge.Release(handle) }

@@ -57,8 +57,7 @@ def test_load_opens_other_methods(points, knet, tmp_path):
     svm = kernelnet.load(tmp_path / "m.knet")
     x = pd.DataFrame(x, columns=["a", "b"])
     assert_array_equal(svm.predict(x), y)
-    with pytest.raises(ValueError, match="no probabilities"):
-        svm.predict_proba(x)
+    assert not hasattr(svm, "predict_proba")
 
 
 def test_bad_files(regressor, tmp_path):

@@ -211,3 +211,12 @@ def test_labels_come_back_in_their_type(points, pair):
     model = KNetClassifier(effort=1).fit(x, labels)
     assert_array_equal(model.predict(x), np.asarray(labels), strict=True)
     assert_array_equal(model.classes_[model.predict_proba(x).argmax(axis=1)], np.asarray(labels))
+
+
+def test_a_row_alone_is_read_as_among_others(regressor, new):
+    frame = new[0].head(40)
+    want = regressor.predict(frame)
+    alone = [regressor.predict(frame[row : row + 1])[0] for row in range(len(frame))]
+    assert_allclose(alone, want, atol=1e-9)
+    rows = frame.astype({"weight": str}).to_dict("records")
+    assert_allclose([regressor.predict(row)[0] for row in rows], want, atol=1e-9)

@@ -12,21 +12,29 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import kernelnet
 from kernelnet import KNetClassifier, KNetRegressor
 
-WEIGHTS = (
-    "a weight of 2 counts twice in the loss, but scales, landmarks and held-out rows come "
-    "from the rows, so the fit is near that of repeated rows and not the same to 1e-7"
-)
-EXPECTED_FAILURES = {
-    "check_sample_weight_equivalence_on_dense_data": WEIGHTS,
-    "check_sample_weight_equivalence_on_sparse_data": WEIGHTS,
-}
+ESTIMATORS = [
+    kind()
+    for kind in map(vars(kernelnet).get, kernelnet.__all__)
+    if hasattr(kind, "fit") and kind is not kernelnet.KNetLabels  # whose y is a frame
+]
 
 
-@parametrize_with_checks(
-    [KNetClassifier(), KNetRegressor()], expected_failed_checks=lambda _: EXPECTED_FAILURES
-)
+def expected_failures(estimator):
+    """A weight of 2 counts as the row twice, but the checks ask for the same fit to 1e-7."""
+    match estimator:
+        case KNetClassifier() | KNetRegressor():
+            why = "scales, landmarks and held-out rows come from the rows as they are"
+        case kernelnet.SVC() | kernelnet.SVR():
+            why = "gamma comes from the rows as they are; scikit-learn's fail these too"
+        case _:
+            return {}
+    return {f"check_sample_weight_equivalence_on_{form}_data": why for form in ("dense", "sparse")}
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 @pytest.mark.filterwarnings("default")
 def test_estimator_checks(estimator, check):
     check(estimator)

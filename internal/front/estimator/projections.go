@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
+	"github.com/kernelnet/kernelnet/ica"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/reduce"
@@ -24,6 +25,11 @@ func init() {
 			err := m.UnmarshalBinary(data)
 			return OfISM(m), err
 		}
+		if container.Holds("ica")(data) {
+			m := new(ica.Model)
+			err := m.UnmarshalBinary(data)
+			return OfICA(m), err
+		}
 		m := new(reduce.Model)
 		if err := m.UnmarshalBinary(data); err != nil {
 			return nil, err
@@ -37,6 +43,14 @@ func OfISM(m *ism.Model) Estimator {
 	s := m.Summary()
 	return projection[*ism.Model]{m, numbered("z", s.Width), func() Description {
 		return Description{Values: map[string]float64{"sigma": s.Sigma, "hsic": s.HSIC}}
+	}}
+}
+
+// OfICA returns the [Projection] of m.
+func OfICA(m *ica.Model) Estimator {
+	s := m.Summary()
+	return projection[*ica.Model]{m, numbered("s", s.Components), func() Description {
+		return Description{Values: map[string]float64{"sigma": s.Sigma, "contrast": s.Contrast}}
 	}}
 }
 

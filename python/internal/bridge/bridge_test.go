@@ -2,8 +2,8 @@ package bridge
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -29,13 +29,14 @@ func TestAWorkersPanicIsAnError(t *testing.T) {
 			}
 		})
 	})
-	Wait(handle, time.Minute)
-	var failure struct{ Exception, Message string }
-	if err := json.Unmarshal(Part(handle, "error"), &failure); err != nil {
+	data := make([]byte, Wait(handle, time.Minute))
+	Read(handle, data)
+	var got reply
+	if err := json.Unmarshal(data[8:][:binary.LittleEndian.Uint64(data)], &got); err != nil {
 		t.Fatal(err)
 	}
-	if failure.Exception != "RuntimeError" || !strings.Contains(failure.Message, "in a worker") {
-		t.Errorf("got %+v", failure)
+	if got.Error.Kind != "RuntimeError" || !strings.Contains(got.Error.Message, "in a worker") || Handles() != 0 {
+		t.Errorf("got %+v, and %d handles are left", got.Error, Handles())
 	}
 }
 
@@ -47,22 +48,11 @@ func TestAReleasedCallIsCancelledAndOwnsItsArrays(t *testing.T) {
 		return reply{}, ctx.Err()
 	}, view[byte](borrowed))
 	clear(borrowed)
-	if Wait(handle, time.Millisecond) {
+	if Wait(handle, time.Millisecond) > 0 {
 		t.Fatal("the call ended before it was released")
 	}
 	Release(handle)
 	if got := <-seen; !slices.Equal(got, []float64{1, 2}) || Handles() != 0 {
 		t.Errorf("the call read %v, and %d handles are left", got, Handles())
-	}
-}
-
-func TestSinglesAreReadAsWritten(t *testing.T) {
-	want := []float64{0.1, -3, 1e-30, 1.2345679e8, 3e38, math.Inf(1)}
-	singles := make([]float32, len(want))
-	for i, v := range want {
-		singles[i] = float32(v)
-	}
-	if got := asWritten(singles); !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

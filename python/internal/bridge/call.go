@@ -1,9 +1,8 @@
 // Package bridge runs the calls of the Python package kernelnet.
 //
-// A request is JSON, in which an array of numbers is an index into a list of raw
-// arrays. A reply has named parts: "error" or "result", which are JSON, and raw
-// arrays. Each call runs on a goroutine of its own, so that Python can look for
-// Ctrl-C while it waits.
+// A request is JSON, in which an array of numbers is an index into a list of raw arrays.
+// It names one of the operations, whose parameters are bound by name to the fields of
+// an options struct. So a new method is a line in operations, and a new option is none.
 //
 // Python chooses the handle of a call beforehand, and so can release it wherever it
 // is interrupted. The handle of a call that made a model is that model's handle.
@@ -12,87 +11,80 @@ package bridge
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
 	"time"
-	"unsafe"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/memory"
 )
 
-var operations = map[string]func(context.Context, *request) (reply, error){
-	"fit": fit, "predict": predict, "explain": explain,
-	"save": save, "load": load, "marshal": marshal, "unmarshal": unmarshal, "join": join, "part": part,
-	"hsic": testIndependence, "mmd": compareSamples,
+var operations = map[string]operation{
+	"fit": fit, "detect": learning(detect), "cluster": cluster, "ism": project, "select": selectColumns,
+	"kpca": learning(kernelnet.KernelPCA), "kcca": learning(correlate), "ica": learning(kernelnet.ICA),
+	"predict": predict, "transform": transform, "explain": explain, "evaluate": evaluate, "report": draw, "cv": crossValidate,
+	"attributes": attributes, "decide": decide, "joint": joint, "likelihood": likelihood,
+	"save": save, "export": export, "load": load, "marshal": marshal, "unmarshal": unmarshal, "part": part,
+	"hsic": testIndependence, "mmd": compareSamples, "monitor": newMonitor, "observe": observe,
 }
 
-type reply struct {
-	result any
-	parts  map[string][]byte
-	model  *kernelnet.Model
-}
+type operation func(context.Context, *request) (reply, error)
 
 type call struct {
 	cancel context.CancelFunc
 	done   chan struct{}
-	reply  // set once done is closed
+	// These are set once done is closed.
+	reply [][]byte
+	held  *held
 }
 
 var calls sync.Map // of *call, by handle
 
-// Start begins a call. It keeps none of its arguments' memory.
-func Start(handle int64, text []byte, arrays [][]byte) {
+func newCall(handle int64) (context.Context, *call) {
 	ctx, cancel := context.WithCancel(context.Background())
-	c, r := &call{cancel: cancel, done: make(chan struct{})}, &request{Settings: settings{Scale: true}}
+	c := &call{cancel: cancel, done: make(chan struct{})}
 	calls.Store(handle, c)
-	unread := guard(func() error { return r.read(text, arrays) })
-	go func() {
-		defer close(c.done)
-		err := unread
-		if err == nil {
-			err = guard(func() error { return c.run(ctx, r) })
-		}
-		if err != nil {
-			c.reply = reply{parts: map[string][]byte{"error": r.describe(err)}}
-		}
-	}()
+	return ctx, c
 }
 
-var useLess = check.Notef("use fewer rows or columns, or raise %s", check.Option("MaxMemory"))
-
-func (r *request) read(text []byte, arrays [][]byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(r); err != nil {
-		return wrongType(err)
+// Start begins a call on a goroutine of its own, so that Python can look for Ctrl-C
+// while it waits. It keeps none of its arguments' memory.
+func Start(handle int64, text []byte, arrays [][]byte) {
+	ctx, c := newCall(handle)
+	r := new(request)
+	err := guard(func() error { return r.read(text, arrays) })
+	for i := 0; err == nil && i < len(arrays); i++ {
+		arrays[i] = bytes.Clone(arrays[i])
 	}
-	size := 0.0
-	for _, array := range arrays {
-		size += float64(len(array))
-	}
-	if err := memory.Check(size, int64(r.Settings.MaxMemory), "copying the data", useLess); err != nil {
-		return err
-	}
-	for _, array := range arrays {
-		r.arrays = append(r.arrays, bytes.Clone(array))
-	}
-	return nil
+	go c.run(ctx, r, err)
 }
 
-func (c *call) run(ctx context.Context, r *request) (err error) {
-	if c.reply, err = operations[r.Operation](ctx, r); err != nil {
-		return err
+// Run makes a call that is too brief to be worth waking another thread, and returns the size of its reply.
+// The call must make no model, which could keep the arrays.
+func Run(handle int64, text []byte, arrays [][]byte) (size int) {
+	ctx, c := newCall(handle)
+	r := new(request)
+	c.run(ctx, r, guard(func() error { return r.read(text, arrays) }))
+	return c.size()
+}
+
+// run answers a request, or else the error of reading it.
+func (c *call) run(ctx context.Context, r *request, err error) {
+	defer close(c.done)
+	if err == nil {
+		err = guard(func() error {
+			answer, err := operations[r.Operation](ctx, r)
+			if err == nil {
+				c.held = answer.held
+				c.reply, err = answer.encode(r.Want)
+			}
+			return err
+		})
 	}
-	if c.parts == nil {
-		c.parts = map[string][]byte{}
+	if err != nil {
+		c.reply, _ = reply{Error: r.describe(err)}.encode(nil) // texts and a whole number cannot fail
 	}
-	c.parts["result"], err = json.Marshal(c.result)
-	return err
 }
 
 var errPanic = errors.New("a bug in kernelnet")
@@ -113,26 +105,34 @@ func find(handle int64) *call {
 	return c
 }
 
-// Wait waits a while for a call to end, and reports whether it has.
-func Wait(handle int64, most time.Duration) (done bool) {
-	c := find(handle)
-	if c == nil {
-		return true
+func (c *call) size() (n int) {
+	for _, piece := range c.reply {
+		n += padded(len(piece))
 	}
+	return n
+}
+
+// Wait waits a while for a call to end. It returns the size of the reply, or 0 if there is none yet.
+func Wait(handle int64, most time.Duration) (size int) {
+	c := find(handle)
 	select {
 	case <-c.done:
-		return true
+		return c.size()
 	case <-time.After(most):
-		return false
+		return 0
 	}
 }
 
-// Part returns a part of the reply to a call that has ended, or nil if there is none.
-func Part(handle int64, name string) []byte {
-	if c := find(handle); c != nil {
-		return c.parts[name]
+// Read hands over the reply to a call that has ended, and releases the call unless it holds a model.
+func Read(handle int64, to []byte) {
+	c := find(handle)
+	for _, piece := range c.reply {
+		copy(to, piece)
+		to = to[padded(len(piece)):]
 	}
-	return nil
+	if c.reply = nil; c.held == nil {
+		Release(handle)
+	}
 }
 
 // Release cancels a call, and frees its reply and its model.
@@ -148,11 +148,4 @@ func Handles() (n int) {
 		n++
 	}
 	return n
-}
-
-// view returns the memory of a slice as one of another type. Go aligns an allocation
-// to the size of any number that divides its own.
-func view[To, From byte | int | int32 | float32 | float64](from []From) []To {
-	size := len(from) * int(unsafe.Sizeof(*new(From))) / int(unsafe.Sizeof(*new(To)))
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size)
 }

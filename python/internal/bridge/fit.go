@@ -2,98 +2,147 @@ package bridge
 
 import (
 	"context"
+	"errors"
+	"math"
 	"slices"
-	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
+	"github.com/kernelnet/kernelnet/gp"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
-// These name the columns of row weights and of groups, which stand after and before the label.
-const weightName, groupName = "sample_weight", "sample_group"
+// training returns the labelled table of a fit, its options, and the table's name for each class.
+func (r *request) training() (*dataset.Table, *kernelnet.Options, []string, error) {
+	opts, err := bind[kernelnet.Options](r.Parameters, &r.Settings)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	t, spellings, err := r.labelled(opts, dataset.Reading{})
+	if err != nil || spellings == nil {
+		return t, opts, nil, err
+	}
+	if y, err := t.Target(opts.Label, opts.Task); err == nil && len(y.Classes) < len(spellings) {
+		return nil, nil, nil, check.Inputf("y spells a class in several ways, among %s; spell each in one", cell.List(r.Target.Classes))
+	}
+	return t, opts, spellings, nil
+}
 
 func fit(ctx context.Context, r *request) (reply, error) {
-	opts, err := r.Parameters.options()
+	t, opts, spellings, err := r.training()
 	if err != nil {
 		return reply{}, err
-	}
-	s := &r.Settings
-	opts.Label, opts.Task, opts.Balanced = r.unusedName(r.Label), dataset.Regress, r.Balanced
-	opts.Seed, opts.MaxMemory, opts.Backend = s.Seed, int64(s.MaxMemory), s.backend()
-	var (
-		label   = dataset.Column{Name: opts.Label}
-		classes dataset.Column
-		reading dataset.Reading
-	)
-	if r.Classes == nil {
-		label.Numbers = view[float64](r.arrays[r.Labels])
-	} else {
-		if classes, reading.NotMissing, err = spell(r.Classes); err != nil {
-			return reply{}, err
-		}
-		label = expand(opts.Label, classes, view[int32](r.arrays[r.Labels]), nil)
-		opts.Task, opts.ClassWeights = dataset.Classify, map[string]float64{}
-		for k, weight := range r.ClassWeights {
-			opts.ClassWeights[classes.Texts[k]] = weight
-		}
-	}
-	for _, v := range r.NotMissing {
-		reading.NotMissing = append(reading.NotMissing, cell.Format(v))
-	}
-	further := []dataset.Column{label}
-	if r.RowGroups != nil {
-		opts.Group = r.unusedName(groupName, opts.Label)
-		opts.Ignore = append(opts.Ignore, opts.Group)
-		further = []dataset.Column{{Name: opts.Group, Numbers: view[float64](r.arrays[*r.RowGroups])}, label}
-	}
-	if r.Weights != nil {
-		opts.Weight = r.unusedName(weightName, opts.Label)
-		further = append(further, dataset.Column{Name: opts.Weight, Numbers: view[float64](r.arrays[*r.Weights])})
-	}
-	t, err := r.table(r.Tables[0], reading, further...)
-	if err != nil {
-		return reply{}, err
-	}
-	if target, err := t.Target(opts.Label, opts.Task); err == nil && len(target.Classes) < len(r.Classes) {
-		return reply{}, check.Inputf("y spells a class in several ways, among %s; spell each in one", cell.List(r.Classes))
 	}
 	m, err := kernelnet.Fit(ctx, t, opts)
 	if err != nil {
 		return reply{}, err
 	}
-	return r.present(m, classes.Texts), nil
+	return r.present(m, spellings), nil
 }
 
-// unusedName adds underscores to a name until no input, nor any of the others, has it.
-func (r *request) unusedName(name string, others ...string) string {
-	for _, b := range r.Tables[0].Blocks {
-		others = append(others, b.Names...)
-	}
-	for slices.ContainsFunc(others, func(other string) bool { return cell.SameName(name, other) }) ||
-		r.Tables[0].Sparse != nil && sparseNames.MatchString(name) {
-		name += "_"
-	}
-	return name
-}
-
-// spell returns a cell for each class, and those that look like marks of a missing one.
-// They are quoted if the library would otherwise join or refuse some, as "1" and "1.0".
-func spell(classes []string) (cells dataset.Column, words []string, err error) {
-	t, err := readTexts(classes, "")
+// unlabelled returns the request's table and its options.
+func unlabelled[Options any](r *request) (*dataset.Table, *Options, error) {
+	opts, err := bind[Options](r.Parameters, &r.Settings)
 	if err != nil {
-		return cells, nil, err
+		return nil, nil, err
 	}
-	if target, err := t.TargetAmong("", classes); err == nil && len(target.Classes) == len(classes) {
-		return t.Columns()[0], t.Reading().NotMissing, nil
+	t, err := r.table(r.Tables[0], dataset.Reading{})
+	return t, opts, err
+}
+
+// learning returns the operation that fits a model without a label.
+func learning[Options any](learn func(context.Context, *dataset.Table, *Options) (*kernelnet.Model, error)) operation {
+	return func(ctx context.Context, r *request) (reply, error) {
+		t, opts, err := unlabelled[Options](r)
+		if err != nil {
+			return reply{}, err
+		}
+		m, err := learn(ctx, t, opts)
+		if err != nil {
+			return reply{}, err
+		}
+		return r.present(m, nil), nil
 	}
-	quoted := make([]string, len(classes))
-	for k, class := range classes {
-		quoted[k] = strconv.QuoteToASCII(class)
+}
+
+func detect(ctx context.Context, t *dataset.Table, opts *kernelnet.Options) (*kernelnet.Model, error) {
+	opts.Task = dataset.Novelty
+	return kernelnet.Fit(ctx, t, opts)
+}
+
+type correlation struct {
+	kernelnet.ReduceOptions
+	Second []string
+}
+
+func correlate(ctx context.Context, t *dataset.Table, opts *correlation) (*kernelnet.Model, error) {
+	return kernelnet.KernelCCA(ctx, t, nil, opts.Second, &opts.ReduceOptions)
+}
+
+func cluster(ctx context.Context, r *request) (reply, error) {
+	t, opts, err := unlabelled[kernelnet.ClusterOptions](r)
+	if err != nil {
+		return reply{}, err
 	}
-	if t, err = readTexts(quoted, ""); err != nil {
-		return cells, nil, err
+	found, err := kernelnet.Cluster(ctx, t, opts)
+	if err != nil {
+		return reply{}, err
 	}
-	return t.Columns()[0], nil, nil
+	answer := r.present(found.Model, nil)
+	answer.Result.(*description).Details = found.Clusters
+	answer.Arrays = append(answer.Arrays, indices("labels", found.Labels))
+	return answer, nil
+}
+
+func project(ctx context.Context, r *request) (reply, error) {
+	opts, err := bind[kernelnet.ReduceOptions](r.Parameters, &r.Settings)
+	if err != nil {
+		return reply{}, err
+	}
+	t, y, err := r.guessedTarget()
+	if err != nil {
+		return reply{}, err
+	}
+	m, err := kernelnet.ISM(ctx, t, y, opts)
+	if err != nil {
+		return reply{}, err
+	}
+	return r.present(m, nil), nil
+}
+
+// likelihood returns the log marginal likelihood of a process's own samples under another kernel
+// and noise, and then its slopes. It adds those of the rows of Data, each of which is a y.
+func likelihood(ctx context.Context, r *request) (reply, error) {
+	opts, err := bind[gp.Options](r.Parameters, &r.Settings)
+	if err != nil {
+		return reply{}, err
+	}
+	own := r.held().model.Estimator()
+	if each, ok := own.([]any); ok {
+		own = each[0]
+	}
+	if own.(*gp.Model).Summary().Landmarks > 0 {
+		return reply{}, check.Memoryf("tuning a kernel of scikit-learn's needs an exact process, which would pass the memory limit; "+
+			"give the kernel as an expression, or raise %s", check.Option("MaxMemory"))
+	}
+	samples, _ := own.(*gp.Model).Expansion()
+	var sums []float64
+	for y := range slices.Chunk(view[float64](r.arrays[r.Data]), len(samples)) {
+		value, slopes, err := gp.LogLikelihood(ctx, dense.Mat(dense.Stack(samples)), y, opts)
+		if errors.Is(err, fault.ErrNumerical) {
+			return reply{Arrays: []ndarray{vector("values", []float64{math.Inf(-1)})}}, nil
+		} else if err != nil {
+			return reply{}, err
+		}
+		if sums == nil {
+			sums = make([]float64, 1+len(slopes))
+		}
+		floats.Add(sums, append([]float64{value}, slopes...))
+	}
+	return reply{Arrays: []ndarray{vector("values", sums)}}, nil
 }

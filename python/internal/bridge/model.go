@@ -7,26 +7,34 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/gp"
+	"github.com/kernelnet/kernelnet/ica"
+	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/knet"
+	"github.com/kernelnet/kernelnet/reduce"
+	"github.com/kernelnet/kernelnet/svm"
 )
 
-// description is what Python keeps of a model, beside the part "importances".
+// description is what Python keeps of a model, beside the array "importances".
 type description struct {
 	Summary kernelnet.Summary `json:"summary"`
 	// Features names the columns of X, used or not. A sparse matrix is one, of SparseWidth.
-	Features    []string       `json:"features"`
-	SparseWidth int            `json:"sparse_width"`
-	Parameters  map[string]any `json:"parameters"`
+	Features    []string          `json:"features"`
+	SparseWidth int               `json:"sparse_width"`
+	Parameters  map[string]any    `json:"parameters"`
+	Metadata    map[string]string `json:"metadata"`
+	Components  []string          `json:"components"`
+	// Details are the method's own summary, or those of the clusters.
+	Details any `json:"details"`
 	// Spellings has the model's name for each class that a fit was given.
 	Spellings []string `json:"spellings"`
 }
 
 // present returns the reply that hands over a new model.
 func (r *request) present(m *kernelnet.Model, spellings []string) reply {
-	d := description{Summary: m.Summary(), Spellings: spellings}
-	for i, note := range d.Summary.Messages {
-		d.Summary.Notes[i] = r.word(note)
-	}
+	d := description{Summary: m.Summary(), Spellings: spellings, Metadata: m.Metadata(), Components: m.Components()}
+	d.Summary.Notes = r.wording().All(d.Summary.Messages)
 	d.Features = features(m, d.Summary.Columns)
 	d.Parameters = parametersOf(m, d.Features)
 	shares := map[string]float64{}
@@ -43,7 +51,18 @@ func (r *request) present(m *kernelnet.Model, spellings []string) reply {
 			importances = network.ColumnWeights()
 		}
 	}
-	return reply{result: d, parts: map[string][]byte{"importances": view[byte](importances)}, model: m}
+	arrays := []ndarray{vector("importances", importances)}
+	switch own := m.Estimator().(type) {
+	case *svm.Model:
+		d.Details, arrays = own.Summary(), append(arrays, indices("support", own.Support()))
+	case *ica.Model:
+		d.Details = own.Summary()
+	case *ism.Model:
+		d.Details = own.Summary()
+	case *reduce.Model:
+		d.Details = own.Summary()
+	}
+	return reply{Result: &d, Arrays: arrays, held: &held{model: m}}
 }
 
 // features returns the columns of the training table but its label, and the weights and groups that fit adds.
@@ -62,94 +81,25 @@ func features(m *kernelnet.Model, inputs []string) []string {
 	})
 }
 
-// model returns the request's model. Python holds its handle until the call ends.
-func (r *request) model() *kernelnet.Model { return find(r.Model).model }
-
-func (r *request) modelAndRows() (*kernelnet.Model, *dataset.Table, error) {
-	m := r.model().WithBackend(r.Settings.backend())
-	t, err := r.table(r.Tables[0], m.Reading())
-	return m, t, err
-}
-
-func predict(ctx context.Context, r *request) (reply, error) {
-	m, t, err := r.modelAndRows()
-	if err != nil {
-		return reply{}, err
-	}
-	p, err := m.Predict(ctx, t, &kernelnet.PredictOptions{
-		Interval: r.Level, Novelty: r.Novelty, MaxMemory: int64(r.Settings.MaxMemory),
-	})
-	if err != nil {
-		return reply{}, err
-	}
-	parts := map[string][]byte{
-		"labels": view[byte](p.Labels), "values": view[byte](p.Values),
-		"lower": view[byte](p.Lower), "upper": view[byte](p.Upper), "novelty": view[byte](p.Novelty),
-		"quantiles": view[byte](slices.Concat(p.Quantiles...)),
-	}
-	if p.Probabilities != nil {
-		parts["probabilities"] = view[byte](p.Probabilities.RawMatrix().Data)
-	}
-	return reply{result: p.Notes, parts: parts}, nil
-}
-
-func explain(ctx context.Context, r *request) (reply, error) {
-	m, t, err := r.modelAndRows()
-	if err != nil {
-		return reply{}, err
-	}
-	warnings := new(dataset.Warnings)
-	all, err := m.Explain(ctx, t, &kernelnet.ExplainOptions{
-		Class: r.Class, Warnings: warnings, MaxMemory: int64(r.Settings.MaxMemory),
-	})
-	if err != nil {
-		return reply{}, err
-	}
-	var shares, bases, values []float64
-	for _, e := range all {
-		shares, bases, values = append(shares, e.Shares...), append(bases, e.Base), append(values, e.Value)
-	}
-	parts := map[string][]byte{"shares": view[byte](shares), "bases": view[byte](bases), "values": view[byte](values)}
-	return reply{result: append(warnings.Notes(), all[0].Notes...), parts: parts}, nil
-}
-
-func save(_ context.Context, r *request) (reply, error) {
-	return reply{}, r.model().Save(string(r.arrays[r.Data]))
-}
-
-func load(_ context.Context, r *request) (reply, error) {
-	m, err := kernelnet.Load(string(r.arrays[r.Data]))
-	if err != nil {
-		return reply{}, err
-	}
-	if parts := len(m.Parts()); parts > 1 {
-		return reply{result: map[string]int{"parts": parts}, model: m}, nil
-	}
-	return r.present(m, nil), nil
-}
-
-func part(_ context.Context, r *request) (reply, error) {
-	return r.present(r.model().Parts()[r.Part], nil), nil
-}
-
-func join(_ context.Context, r *request) (reply, error) {
-	parts := make([]*kernelnet.Model, len(r.Parts))
-	for k, saved := range r.Parts {
-		parts[k] = new(kernelnet.Model)
-		if err := parts[k].UnmarshalBinary(r.arrays[saved]); err != nil {
+// attributes returns the numbers of a fitted method, in the units of its encoded columns.
+func attributes(_ context.Context, r *request) (reply, error) {
+	var arrays []ndarray
+	switch m := r.held().model.Estimator().(type) {
+	case *svm.Model:
+		pairs := len(m.Classes()) * len(m.Classes()) / 2
+		need := 2 * memory.Floats(m.Summary().SupportVectors, m.Columns()+pairs)
+		if err := memory.Check(need, int64(r.Settings.MaxMemory), "writing out the support vectors", useLess); err != nil {
 			return reply{}, err
 		}
+		samples, coefficients, intercepts := m.Expansion()
+		arrays = []ndarray{stacked("samples", samples), stacked("coefficients", coefficients), vector("intercepts", intercepts)}
+	case *gp.Model:
+		samples, coefficients := m.Expansion()
+		arrays = []ndarray{stacked("samples", samples), vector("coefficients", coefficients)}
+	case *ism.Model:
+		arrays = []ndarray{matrix("projection", m.Projection())}
+	case *ica.Model:
+		arrays = []ndarray{matrix("mixing", m.Mixing()), matrix("unmixing", m.Unmixing()), vector("mean", m.Mean())}
 	}
-	m, err := kernelnet.Join(parts...)
-	return reply{model: m}, err
-}
-
-func marshal(_ context.Context, r *request) (reply, error) {
-	data, err := r.model().MarshalBinary()
-	return reply{parts: map[string][]byte{"model": data}}, err
-}
-
-func unmarshal(_ context.Context, r *request) (reply, error) {
-	m := new(kernelnet.Model)
-	return reply{model: m}, m.UnmarshalBinary(r.arrays[r.Data])
+	return reply{Arrays: arrays}, nil
 }

@@ -95,11 +95,14 @@ func wrapped(text string) (lines string) {
 }
 
 func TestParametersBecomeOptions(t *testing.T) {
-	got, err := parameters{
+	got, err := bind[kernelnet.Options](parameters{
 		"method": []byte(`"gp"`), "alpha": []byte("0.5"), "scale": []byte("false"), "depth": []byte("null"),
 		"trend": []byte(`["linear"]`), "fix_kernel": []byte("true"),
-	}.options()
-	want := &kernelnet.Options{Method: kernelnet.GP, Lambda: 0.5, NoScale: true, Trend: []string{"linear"}, FixKernel: true}
+	}, &settings{Seed: 7})
+	want := &kernelnet.Options{Method: kernelnet.GP, Lambda: 0.5, NoScale: true, Trend: []string{"linear"}, FixKernel: true, Seed: 7}
+	if got != nil {
+		want.Backend = got.Backend
+	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
-	"github.com/kernelnet/kernelnet/internal/front/estimator"
 	"github.com/kernelnet/kernelnet/tablestat"
 )
 
@@ -15,49 +14,109 @@ type outcome struct {
 	Notes []string `json:"notes"`
 }
 
-// prepareTest returns the tables and the options, whose notes go to out.
-func (r *request) prepareTest(out *outcome) (samples []tablestat.Sample, _ *tablestat.Options, err error) {
-	for _, given := range r.Tables {
-		t, err := r.table(given, dataset.Reading{})
-		if err != nil {
-			return nil, nil, err
-		}
-		samples = append(samples, tablestat.Sample{Name: given.Name, Table: t})
-	}
-	s := &r.Settings
-	kernel, err := estimator.ParseKernel(s.Kernel, s.Sigma)
-	return samples, &tablestat.Options{
-		Categorical: s.Categorical, Numeric: s.Numeric, NoScale: !s.Scale, Given: r.Given,
-		Kernel: kernel, Null: s.Null, Permutations: s.Permutations, Serial: s.Serial, Independent: s.Independent,
-		Seed: s.Seed, MaxMemory: int64(s.MaxMemory), Backend: s.backend(),
-		Note: func(m fault.Message) { out.Notes = append(out.Notes, r.word(m)) },
-	}, err
+// noting returns a function that adds to some notes.
+func (r *request) noting(notes *[]string) func(fault.Message) {
+	return func(m fault.Message) { *notes = append(*notes, m.Reword(r.wording())) }
 }
 
 func testIndependence(ctx context.Context, r *request) (reply, error) {
-	out := new(outcome)
-	samples, opts, err := r.prepareTest(out)
+	t, opts, err := unlabelled[tablestat.Options](r)
 	if err != nil {
 		return reply{}, err
 	}
-	groups := make([]tablestat.Group, len(r.Groups))
-	for i, columns := range r.Groups {
+	out, groups := new(outcome), make([]tablestat.Group, len(r.Variables))
+	for i, columns := range r.Variables {
 		groups[i].Columns = columns
 	}
-	out.Test, err = tablestat.Independence(ctx, samples[0].Table, groups, opts)
-	return reply{result: out}, err
+	opts.Note = r.noting(&out.Notes)
+	out.Test, err = tablestat.Independence(ctx, t, groups, opts)
+	return reply{Result: out}, err
 }
 
 func compareSamples(ctx context.Context, r *request) (reply, error) {
-	out := new(outcome)
-	samples, opts, err := r.prepareTest(out)
+	first, opts, err := unlabelled[tablestat.Options](r)
 	if err != nil {
 		return reply{}, err
 	}
-	all, err := tablestat.Compare(ctx, samples, opts)
+	second, err := r.table(r.Tables[1], dataset.Reading{})
+	if err != nil {
+		return reply{}, err
+	}
+	out := new(outcome)
+	opts.Note = r.noting(&out.Notes)
+	all, err := tablestat.Compare(ctx, []tablestat.Sample{{Name: r.Tables[0].Name, Table: first}, {Name: r.Tables[1].Name, Table: second}}, opts)
 	if err != nil {
 		return reply{}, err
 	}
 	out.Test = all.Batches[0]
-	return reply{result: out}, nil
+	return reply{Result: out}, nil
+}
+
+type selection struct {
+	tablestat.Options
+	Count  int
+	Screen bool
+}
+
+func selectColumns(ctx context.Context, r *request) (reply, error) {
+	opts, err := bind[selection](r.Parameters, &r.Settings)
+	if err != nil {
+		return reply{}, err
+	}
+	t, y, err := r.guessedTarget()
+	if err != nil {
+		return reply{}, err
+	}
+	out := new(outcome)
+	if opts.Note = r.noting(&out.Notes); opts.Screen {
+		out.Test, err = tablestat.Screen(ctx, t, y, &opts.Options)
+	} else {
+		out.Test, err = tablestat.Select(ctx, t, y, opts.Count, &opts.Options)
+	}
+	return reply{Result: out}, err
+}
+
+// watch is the state of a monitor.
+type watch struct {
+	Columns  []string          `json:"columns"`
+	Rows     int               `json:"rows"`
+	Stands   bool              `json:"stands"`
+	Standing []string          `json:"standing"`
+	Alarms   []tablestat.Alarm `json:"alarms"`
+	Notes    []string          `json:"notes"`
+}
+
+func watching(m *tablestat.Monitor, alarms []tablestat.Alarm, notes []string) watch {
+	w := watch{Rows: m.Rows(), Alarms: alarms, Notes: notes}
+	for _, in := range m.Encoder().Inputs() {
+		w.Columns = append(w.Columns, in.Name)
+	}
+	w.Standing, w.Stands = m.Standing()
+	return w
+}
+
+func newMonitor(ctx context.Context, r *request) (reply, error) {
+	t, opts, err := unlabelled[tablestat.Options](r)
+	if err != nil {
+		return reply{}, err
+	}
+	var notes []string
+	opts.Note = r.noting(&notes)
+	m, err := tablestat.NewMonitor(ctx, t, opts)
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{Result: watching(m, nil, notes), held: &held{monitor: m}}, nil
+}
+
+func observe(ctx context.Context, r *request) (reply, error) {
+	h := r.held()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t, err := r.table(r.Tables[0], h.monitor.Encoder().Reading())
+	if err != nil {
+		return reply{}, err
+	}
+	alarms, err := h.monitor.Observe(ctx, t)
+	return reply{Result: watching(h.monitor, alarms, nil)}, err
 }

@@ -11,19 +11,22 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/option"
+	"github.com/kernelnet/kernelnet/internal/report"
 )
 
-// pythonNames has the Python names of the options that are not a fit's. For those that
+// pythonNames has the Python names that do not follow from an option's own. For those that
 // Python lacks, it has what a user would turn to.
 var pythonNames = map[string]string{
-	"Class": "of_class", "Interval": "level", "Permutations": "n_resamples",
+	"Class": "of_class", "Interval": "level", "Permutations": "n_resamples", "Components": "n_components",
+	"Clusters": "n_clusters", "Starts": "n_init", "Folds": "cv", "Landmarks": "n_landmarks",
 	"DateOrder": "the format of pandas.to_datetime", "Missing": "DataFrame.replace",
-	"NotMissing": "not_missing",
 }
 
-// word gives the text of a message as a Python user should read it.
-func (r *request) word(m fault.Message) string {
-	return m.Reword(func(o fault.Option) string {
+func pythonName(name string) string { return cmp.Or(pythonNames[name], option.Named(name).Parameter()) }
+
+// wording spells options as a Python user gives them.
+func (r *request) wording() report.Wording {
+	return func(o fault.Option) string {
 		switch {
 		case o.Name == "Task" && o.Value == "classify":
 			return "KNetClassifier"
@@ -31,38 +34,46 @@ func (r *request) word(m fault.Message) string {
 			return "KNetRegressor"
 		case (o.Name == "Ignore" || o.Name == "Columns") && (r.Operation == "hsic" || r.Operation == "mmd"):
 			return "a selection from the frame"
+		case o.Name == "Threshold" || o.Value == "":
+			return pythonName(o.Name)
 		}
-		name := cmp.Or(pythonNames[o.Name], option.Named(o.Name).Parameter())
-		if o.Value != "" {
-			return name + "='" + o.Value + "'"
-		}
-		return name
-	})
+		return pythonName(o.Name) + "='" + o.Value + "'"
+	}
 }
 
-// describe returns the JSON of the exception that stands for err.
-func (r *request) describe(err error) []byte {
+// exception is what Python is to raise.
+type exception struct {
+	Kind    string `json:"kind"`
+	Errno   int    `json:"errno"`
+	Message string `json:"message"`
+}
+
+// describe returns the exception that stands for err.
+func (r *request) describe(err error) *exception {
 	errno, fromSystem := errors.AsType[syscall.Errno](err)
 	_, hasKind := errors.AsType[*fault.Error](err)
-	exception := "RuntimeError"
+	kind := "RuntimeError"
 	switch {
 	case errors.Is(err, fault.ErrMemory):
-		exception = "MemoryError"
+		kind = "MemoryError"
 	case hasKind:
-		exception = "ValueError"
-	case fromSystem || r.Operation == "save" && !errors.Is(err, errPanic):
-		exception = "OSError"
+		kind = "ValueError"
+	case fromSystem || (r.Operation == "save" || r.Operation == "export") && !errors.Is(err, errPanic):
+		kind = "OSError"
 	}
-	text, _ := json.Marshal(map[string]any{ // texts and a whole number cannot fail
-		"exception": exception, "errno": int(errno), "message": r.word(check.MessageOf(err)),
-	})
-	return text
+	return &exception{kind, int(errno), check.MessageOf(err).Reword(r.wording())}
 }
 
 var typeNames = map[reflect.Kind]string{
 	reflect.Bool: "True or False", reflect.Int: "a whole number", reflect.Uint64: "a whole number from 0",
 	reflect.Float64: "a number", reflect.String: "a string", reflect.Int64: "a number of bytes or a size such as '2GiB'",
-	reflect.Slice: "a list of strings",
+}
+
+func describeType(t reflect.Type) string {
+	if t.Kind() == reflect.Slice {
+		return "a list, of which each is " + describeType(t.Elem())
+	}
+	return cmp.Or(typeNames[t.Kind()], "as its documentation shows")
 }
 
 // wrongType rewords the error of a setting that could not be decoded.
@@ -72,5 +83,5 @@ func wrongType(err error) error {
 		return err
 	}
 	name := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
-	return check.Optionf("%s must be %s", strings.ToLower(name), typeNames[wrong.Type.Kind()])
+	return check.Optionf("%s must be %s", strings.ToLower(name), describeType(wrong.Type))
 }

@@ -1,8 +1,9 @@
 """One column of NumPy's, pandas' or polars', as the numbers and texts that the Go library takes."""
 
 import datetime
+import math
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -20,18 +21,22 @@ class CellError(TypeError, ValueError):
 @dataclass
 class Cells:
     numbers: NDArray[np.floating[Any]] | None = None  # NaN for a missing cell or a text
-    codes: NDArray[np.int32] | None = None  # indices into texts, or -1
+    codes: NDArray[np.int32] | None = None  # indices into texts or times, or -1
     texts: list[str] = field(default_factory=list)
+    times: dict[str, NDArray[np.int64]] | None = None
 
     def take(self, rows: NDArray[np.integer[Any]]) -> "Cells":
         """Returns the given rows, of which -1 is a missing cell."""
-        return Cells(_take(self.numbers, rows, np.nan), _take(self.codes, rows, -1), self.texts)
+        numbers, codes = _take(self.numbers, rows, np.nan), _take(self.codes, rows, -1)
+        return replace(self, numbers=numbers, codes=codes)
 
     def block(self, names: list[str]) -> dict[str, Any]:
         texts = list(map(_escaped, self.texts))
         block: dict[str, Any] = {"names": names, "codes": self.codes, "texts": texts}
+        if self.times is not None:
+            block["times"] = self.times
         if self.numbers is not None:
-            block[self.numbers.dtype.name] = self.numbers
+            block[f"float{8 * self.numbers.itemsize}"] = self.numbers
         return block
 
 
@@ -41,7 +46,7 @@ def _escaped(text: str) -> str:
 
 
 def _take(array: NDArray[Any] | None, rows: NDArray[Any], blank: float) -> NDArray[Any] | None:
-    return None if array is None else np.append(array, array.dtype.type(blank))[rows]
+    return None if array is None else np.append(array, array.dtype.type(blank)).take(rows)
 
 
 def is_frame(data: object) -> bool:
@@ -59,9 +64,10 @@ def as_series(data: object) -> Any:
 
 def keep_types(data: Any) -> Any:
     """Stops NumPy from turning the numbers and blanks among a list's texts into texts."""
-    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
-        return np.array(data, object)
-    return data
+    if not isinstance(data, list | tuple):
+        return data
+    array = np.asarray(data)
+    return np.array(data, object) if array.dtype.kind == "U" else array
 
 
 def is_missing(cell: Any) -> bool:
@@ -90,30 +96,40 @@ def from_array(array: NDArray[Any], name: str) -> Cells:
     return from_numbers(array) or _from_objects(array.tolist(), name)
 
 
-def from_series(series: Any, name: str) -> Cells:
+def from_pandas(column: Any, name: str) -> Cells:
+    """Converts the array behind a Series."""
     import pandas as pd
 
     # Dates and texts are slow to convert, so of those only the distinct ones are.
-    plain = isinstance(series.dtype, np.dtype) and series.dtype.kind != "M"
-    if plain and pd.api.types.infer_dtype(series) != "string":
-        return from_array(series.to_numpy(), name)
-    try:
-        codes, distinct = series.factorize()
-    except (TypeError, NotImplementedError):  # lists or the like, which this names
-        return _from_objects(series.tolist(), name)
+    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind != "M"
+    if plain and (column.dtype != object or pd.api.types.infer_dtype(column) != "string"):
+        return from_array(np.asarray(column), name)
+    if isinstance(column.dtype, pd.Float64Dtype):
+        return Cells(column.to_numpy(np.float64, na_value=np.nan))
+    if isinstance(column, pd.Categorical) and len(column.categories) <= len(column):
+        codes, distinct = column.codes, column.categories
+    else:
+        try:
+            codes, distinct = pd.Series(column, dtype=column.dtype, copy=False).factorize()
+        except (TypeError, NotImplementedError):  # lists or the like, which this names
+            return _from_objects(column.tolist(), name)
     if plain and any(isinstance(text, str) and _escaped(text) != text for text in distinct):
-        return _from_objects(series.tolist(), name)  # pandas takes such texts for one
+        return _from_objects(column.tolist(), name)  # pandas takes such texts for one
     if isinstance(distinct, pd.CategoricalIndex):
         distinct = distinct.categories.take(distinct.codes)
     if distinct.dtype.kind == "M" and (dates := pd.DatetimeIndex(distinct)).tz is not None:
         clock, utc = dates.tz_localize(None).to_numpy(), dates.tz_convert(None).to_numpy()
-        return _from_dates(clock, (clock - utc) // np.timedelta64(1, "m")).take(codes)
+        return _from_dates(clock, east=(clock - utc) // np.timedelta64(1, "m")).take(codes)
     return from_array(distinct.to_numpy(), name).take(codes)
 
 
 def from_other_series(series: Any, name: str) -> Cells:
     """Converts a column of polars or the like, whose way to NumPy loses zones and long integers."""
-    dtype = getattr(series, "dtype", None)
+    dtype, pl = getattr(series, "dtype", None), sys.modules.get("polars")
+    if pl and isinstance(dtype, pl.String | pl.Categorical | pl.Enum):
+        texts = series.unique(maintain_order=True).drop_nulls().cast(pl.String).to_list()
+        codes = series.cast(pl.Enum(texts)).to_physical().cast(pl.Int32).fill_null(-1)
+        return Cells(codes=codes.to_numpy(), texts=texts)
     if getattr(dtype, "time_zone", None) is None:
         array = np.asarray(series) if "Int128" not in str(dtype) else None
         widened = array is not None and array.dtype.kind == "f" and "Int" in str(dtype)
@@ -122,19 +138,39 @@ def from_other_series(series: Any, name: str) -> Cells:
     return _from_objects(list(series), name)
 
 
-def _from_dates(clock: NDArray[Any], minutes_east: NDArray[Any] | None = None) -> Cells:
-    """Spells dates as ISO 8601 does, which is how the library takes them."""
-    iso = np.datetime_as_string(clock, unit="ns").tolist()
-    texts = [text.replace("T", " ").rstrip("0").rstrip(".") for text in iso]
-    if minutes_east is None:
-        texts = [text.removesuffix(" 00:00:00") for text in texts]
+def as_json(column: Any) -> list[str | float | None] | None:
+    """Returns a short column of NumPy's or pandas' as JSON has it, unless a cell needs care."""
+    dtype = column.dtype
+    if dtype.kind in "mM" or (dtype.kind == "f" and dtype.itemsize != 8):
+        return None
+    cells: list[Any]
+    if hasattr(column, "codes"):
+        levels = dtype.categories.array
+        if levels.dtype.kind not in "OU":
+            return None
+        cells = [levels[code] if code >= 0 else None for code in column.codes.tolist()]
     else:
-        texts = [
-            f"{text}{'-' if east < 0 else '+'}{abs(east) // 60:02}:{abs(east) % 60:02}"
-            for text, east in zip(texts, minutes_east.tolist(), strict=True)
-        ]
+        cells = column.tolist()
+    for row, cell in enumerate(cells):
+        kind = type(cell)
+        if kind is str:
+            cells[row] = _escaped(cell)
+        elif kind is bool:
+            cells[row] = str(cell)
+        elif (kind is float and math.isfinite(cell)) or (kind is int and abs(cell) < _EXACT):
+            continue
+        elif cell.__hash__ is not None and is_missing(cell):
+            cells[row] = None
+        else:
+            return None
+    return cells
+
+
+def _from_dates(clock: NDArray[Any], **zone: NDArray[np.int64]) -> Cells:
+    whole = clock.astype("M8[s]")
+    times = {"seconds": whole, "nanoseconds": (clock - whole).astype("m8[ns]"), **zone}
     codes = np.where(np.isnat(clock), -1, np.arange(len(clock))).astype(np.int32)
-    return Cells(codes=codes, texts=texts)
+    return Cells(codes=codes, times={part: v.astype(np.int64) for part, v in times.items()})
 
 
 def _from_objects(cells: list[Any], name: str) -> Cells:

@@ -1,4 +1,4 @@
-"""Several labels in one model file, and the opening of any such file."""
+"""Several labels in one model file."""
 
 import os
 from typing import Any
@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
+from ._base import write
 from ._cells import is_missing
-from ._estimators import KNetClassifier, KNetRegressor, adopt
-from ._native import Call, Model, as_array
+from ._estimators import KNetClassifier, KNetRegressor
+from ._native import Model
 
 
 class KNetLabels(BaseEstimator):
@@ -47,7 +48,7 @@ class KNetLabels(BaseEstimator):
             raise ValueError("y must be a DataFrame with a named column for each label")
         if len(y) != np.shape(X)[0]:
             raise ValueError(f"X has {np.shape(X)[0]} rows and y has {len(y)}; give as many")
-        fitted: dict[str, KNetClassifier | KNetRegressor] = {}
+        fitted: dict[str, Any] = {}
         for name in names:
             rows = [row for row, cell in enumerate(y[name].to_list()) if not is_missing(cell)]
             own = [
@@ -72,25 +73,12 @@ class KNetLabels(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one model file for all the labels."""
+        write("save", self._parts(), path)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Writes one ONNX file for all the labels."""
+        write("export", self._parts(), path)
+
+    def _parts(self) -> list[tuple[Model, dict[str, Any]]]:
         check_is_fitted(self)
-        parts = [
-            estimator._model.call("marshal").array("model", np.uint8)
-            for estimator in self.estimators_.values()
-        ]
-        Model(Call("join", parts=parts)).call("save", data=as_array(os.fsencode(path)))
-
-
-def load(path: str | os.PathLike[str]) -> KNetClassifier | KNetRegressor | KNetLabels:
-    """Opens a model file that `save`, the program knet or the Go library wrote.
-
-    The estimator has the parameters of the fit, or only its method if release 1 or 2 saved it.
-    A file has no Python types. Classes come back as whole numbers, floats or booleans if all
-    are spelled so, and otherwise as strings.
-    """
-    loaded = Call("load", data=as_array(os.fsencode(path)))
-    if "parts" not in loaded.result:
-        return adopt(loaded)
-    parts = [adopt(Model(loaded).call("part", part=k)) for k in range(loaded.result["parts"])]
-    model = KNetLabels()
-    model.estimators_ = {part.summary_["label"]: part for part in parts}
-    return model
+        return [part for estimator in self.estimators_.values() for part in estimator._parts()]

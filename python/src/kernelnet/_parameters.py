@@ -33,6 +33,8 @@ class Parameters:
         gp: keep the kernel as given, instead of tuning it from there
     noiseless
         gp: interpolate the targets
+    zero_mean
+        gp, ridge: fit the targets as they are, not about their mean
     trend
         gp, ridge: a trend without penalty: constant, linear, or the columns with a slope
     loss
@@ -82,6 +84,7 @@ class Parameters:
     probability: bool = False
     fix_kernel: bool = False
     noiseless: bool = False
+    zero_mean: bool = False
     trend: str | Sequence[str] | None = field(default=None, metadata={"list": True})
     loss: (
         Literal["squared", "logistic", "poisson", "gamma", "tweedie", "huber", "quantile"] | None

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._cells import as_series
 from ._native import Call
-from ._settings import Seed, scalars, seed
+from ._settings import Seed, run_settings, scalars, seed
 from ._table import Columns, Table, as_frame, find, numbered
 
 
@@ -97,24 +97,24 @@ def hsic_test(
         As in `KNetRegressor`. Columns without a name are x, y and given, or x1, x2, ….
     """
     variables = {"x": x, "y": y} | ({} if given is None else {"given": given})
-    tables = [_table(data, title, stem=title) for title, data in variables.items()]
+    tables = [as_table(data, title, stem=title) for title, data in variables.items()]
     uses = Counter(name for table in tables for name in set(table.names))
     for table in tables:
         if table.rows != tables[0].rows:
             raise ValueError(f"x has {tables[0].rows} rows and {table.title} has {table.rows}")
         table.names = [f"{table.title}.{n}" if uses[n] > 1 else n for n in table.names]
-    settings = scalars(kernel=kernel, sigma=sigma, null=null, n_resamples=n_resamples)
-    settings |= scalars(serial=serial, independent=independent)
-    settings |= scalars(scale=scale, max_memory=max_memory, n_jobs=n_jobs)
+    parameters = scalars(kernel=kernel, sigma=sigma, null=null, n_resamples=n_resamples)
+    parameters |= scalars(serial=serial, independent=independent, scale=scale)
     names = [name for table in tables for name in table.names]
     blocks = [block for table in tables for block in table.encode()["blocks"]]
-    settings |= _kinds(names, categorical, numeric)
+    parameters |= _kinds(names, categorical, numeric)
+    parameters["given"] = None if given is None else tables[2].names
     done = Call(
         "hsic",
-        settings=settings | {"random_state": seed(random_state)},
+        parameters=parameters,
+        settings=run_settings(n_jobs, max_memory) | {"random_state": seed(random_state)},
         tables=[{"rows": tables[0].rows, "blocks": blocks}],
-        groups=[table.names for table in tables[:2]],
-        given=None if given is None else tables[2].names,
+        variables=[table.names for table in tables[:2]],
     )
     return HSICResult(*_fields(done))
 
@@ -142,26 +142,26 @@ def mmd_test(
     keywords are those of `hsic_test`.
     """
     x, y = as_frame(x), as_frame(y)
-    first, second = tables = [_table(x, "x", stem="x"), _table(y, "y", stem="x")]
+    first, second = tables = [as_table(x, "x", stem="x"), as_table(y, "y", stem="x")]
     if not (hasattr(x, "columns") and hasattr(y, "columns")):
         if first.width != second.width:
             raise ValueError(f"x has {first.width} columns and y has {second.width}")
         first.names = second.names = (second if first.labels is None else first).names
     elif unmatched := set(first.names) ^ set(second.names):
         raise ValueError(f"the columns {sorted(unmatched)} are in only one of x and y")
-    settings = scalars(kernel=kernel, sigma=sigma, null=null, n_resamples=n_resamples)
-    settings |= scalars(serial=serial, independent=independent)
-    settings |= scalars(scale=scale, max_memory=max_memory, n_jobs=n_jobs)
-    settings |= _kinds(first.names, categorical, numeric)
+    parameters = scalars(kernel=kernel, sigma=sigma, null=null, n_resamples=n_resamples)
+    parameters |= scalars(serial=serial, independent=independent, scale=scale)
+    parameters |= _kinds(first.names, categorical, numeric)
     done = Call(
         "mmd",
-        settings=settings | {"random_state": seed(random_state)},
+        parameters=parameters,
+        settings=run_settings(n_jobs, max_memory) | {"random_state": seed(random_state)},
         tables=[table.encode() for table in tables],
     )
     return MMDResult(*_fields(done))
 
 
-def _table(data: Any, title: str, stem: str) -> Table:
+def as_table(data: Any, title: str, stem: str) -> Table:
     """Returns a table of one column or several, which are named after the stem if unnamed."""
     data = as_frame(data)
     if hasattr(type(data), "to_pylist") and np.ndim(data) == 1:  # a column of Arrow

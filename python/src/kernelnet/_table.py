@@ -1,19 +1,21 @@
 """A user's array or DataFrame, and the table that the Go library is sent for it."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from numbers import Integral
+import functools
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
 from ._cells import (
     Cells,
+    as_json,
     from_array,
     from_numbers,
     from_other_series,
-    from_series,
+    from_pandas,
     is_frame,
     keep_types,
 )
@@ -22,6 +24,13 @@ Columns: TypeAlias = Iterable[Hashable] | Hashable
 """Names, positions, or a flag for each column."""
 
 
+_TRUTHS: dict[str, Any] = {"False": 0, "True": 1}
+
+FEW_ROWS = 16
+"""Up to so many rows, the cost of a call lies in its columns and not in its cells."""
+
+
+@functools.lru_cache(16)
 def numbered(count: int, stem: str = "x") -> list[str]:
     return [f"{stem}{j + 1}" for j in range(count)]
 
@@ -41,45 +50,87 @@ class Table:
     def __init__(self, data: Any, title: str = "X") -> None:
         self.title = title
         self.labels: list[Hashable] | None = None  # those of a frame's columns
+        self.truths_as_numbers = False
         data = as_frame(data)
-        if hasattr(data, "columns"):
-            self.labels = list(data.columns)
-            if 0 in data.shape:
-                raise ValueError(f"{title} is empty, with the shape {data.shape}")
+        self._pandas = is_frame(data)
+        if self._pandas or hasattr(data, "columns"):
+            self.labels = data.columns.tolist() if self._pandas else list(data.columns)
+        elif isinstance(data, Mapping) and not hasattr(data, "tocsr"):  # a row, and no DOK matrix
+            self.labels, data = list(data), np.fromiter(data.values(), object)[None]
         else:
             data = _as_matrix(data, title)
         self._data = data
-        self.rows, self.width = data.shape
-        self.sparse: bool = issparse(data)
+        self.rows, self.width = shape = data.shape
+        if 0 in shape:
+            raise ValueError(f"{title} is empty, with the shape {shape}")
+        self._numpy = isinstance(data, np.ndarray)
+        self.sparse = self.labels is None and not self._numpy
         self.names = list(map(str, self.labels or []))  # a sparse matrix with names is made dense
-        if isinstance(data, np.ndarray):
+        if self._numpy and self.labels is None:
             self.names = numbered(self.width)
         # The named levels of a DataFrame's index, which in a file would be columns.
-        levels = data.index.names if is_frame(data) else []
+        levels = data.index.names if self._pandas else []
         self._levels = {str(n): k for k, n in enumerate(levels) if n is not None}
         self.index = [name for name in self._levels if name not in self.names]
 
-    def categories(self) -> list[str]:
-        """Returns the names of the columns whose dtype is category."""
-        dtypes = self._data.dtypes if is_frame(self._data) else []
-        return [self.names[j] for j, dtype in enumerate(dtypes) if dtype.name == "category"]
+    def is_numeric(self, but: Collection[str] = ()) -> bool:
+        """Reports whether every column has a dtype of numbers or truths, as scikit-learn needs."""
+        if self.labels is None and self._data.dtype != object:
+            return bool(self._data.dtype.kind in "biuf")
+        columns = zip(self.names, self._columns(), strict=True)
+        return all(_is_numeric(column) for name, column in columns if name not in but)
 
-    def encode(self, unused: Collection[str] = (), index: Iterable[str] = ()) -> dict[str, Any]:
-        """Returns the table for Go, after those levels of its index.
+    def variance(self, but: Collection[str] = ()) -> float:
+        """Returns that of all the cells of a numeric table."""
+        if self.sparse:
+            return float(self._data.multiply(self._data).mean() - self._data.mean() ** 2)
+        if self.labels is None and self._data.dtype != object and not but:
+            cells = self._data
+        else:
+            kept = [
+                (c, n) for c, n in zip(self._columns(), self.names, strict=True) if n not in but
+            ]
+            cells = np.array([self._convert(*column).numbers for column in kept], float)
+        with np.errstate(all="ignore"):  # the library names the cell that is too large
+            variance = float(cells.var(dtype=float))
+            if np.isnan(variance) and np.isfinite(cells).any():
+                variance = float(cells[np.isfinite(cells)].var(dtype=float))
+        return variance
 
-        Whatever the unused columns hold, it raises no error.
+    def encode(self, ignored: Collection[str] = (), index: Iterable[str] = ()) -> dict[str, Any]:
+        """Returns the whole table for Go, after those levels of its index.
+
+        Whatever the ignored columns hold, it raises no error.
         """
         if self.sparse:
             return self._encode_sparse(self._data, names=self.names or None)
-        blocks, categories = [], self.categories()
-        for name in index:
-            level = self._data.index.get_level_values(self._levels[name]).to_series()
-            blocks.append(from_series(level, name).block([name]))
-            categories += [name] if level.dtype.name == "category" else []
-        blocks += self._blocks(unused)
-        for block in blocks:
-            block["category"] = block["names"][0] in categories
+        blocks = [self._block(self._level(name), name) for name in index]
+        if whole := self._whole():
+            blocks.append(whole)
+        else:
+            for name, column in zip(self.names, self._columns(), strict=True):
+                blank = name in ignored and Cells(np.full(self.rows, np.nan))
+                blocks.append(blank.block([name]) if blank else self._block(column, name))
         return {"name": self.title, "rows": self.rows, "blocks": blocks}
+
+    def encode_only(self, wanted: Collection[str]) -> dict[str, Any]:
+        """Returns at least the wanted columns and levels for Go, in any order."""
+        if self.sparse:
+            return self.encode()
+        blocks = [self._block(self._level(name), name) for name in self.index if name in wanted]
+        if (self.rows > FEW_ROWS or self.labels is None) and (whole := self._whole()):
+            return {"name": self.title, "rows": self.rows, "blocks": [*blocks, whole]}
+        few = self.rows <= FEW_ROWS and (self._pandas or self._numpy)
+        short: dict[str, list[Any]] = {"names": [], "cells": []}
+        for name, column in zip(self.names, self._columns(), strict=True):
+            if name not in wanted:
+                continue
+            if few and (cells := as_json(column)):
+                short["names"].append(name)
+                short["cells"] += cells
+            else:
+                blocks.append(self._block(column, name))
+        return {"name": self.title, "rows": self.rows, "blocks": [*blocks, short]}
 
     def encode_as_sparse(self) -> dict[str, Any]:
         return self._encode_sparse(check_array(self._data, accept_sparse=True), keep=True)
@@ -94,22 +145,42 @@ class Table:
         form |= {"data": rows.data, "width": self.width}
         return {"name": self.title, "rows": self.rows, "sparse": form}
 
-    def _blocks(self, unused: Collection[str]) -> Sequence[dict[str, Any]]:
-        data, convert = self._data, from_series if is_frame(self._data) else from_array
-        uniform = self.labels is None or (is_frame(data) and _holds_one_kind_of_number(data))
-        if uniform and (cells := from_numbers(np.asarray(data).T)):
-            return [cells.block(self.names)]
-        if is_frame(data):
-            columns = (series for _, series in data.items())
-        elif self.labels is not None:  # a frame of polars or the like
-            columns, convert = (data[label] for label in self.labels), from_other_series
-        else:
-            columns = data.T
-        blank = Cells(np.full(self.rows, np.nan))
-        return [
-            (blank if name in unused else convert(column, name)).block([name])
-            for name, column in zip(self.names, columns, strict=True)
-        ]
+    def _columns(self) -> Iterable[Any]:
+        data = self._data
+        if self._numpy:
+            return list(data.T)
+        if not self._pandas:  # a frame of polars or the like
+            return [data[label] for label in self.labels or ()]
+        if hasattr(type(data), "_iter_column_arrays"):  # a Series takes longer to make than a row
+            return list(data._iter_column_arrays())
+        return [_array_of(series) for _, series in data.items()]
+
+    def _level(self, name: str) -> Any:
+        return _array_of(self._data.index.get_level_values(self._levels[name]))
+
+    def _whole(self) -> dict[str, Any] | None:
+        """Returns all the columns as one block, if they hold one kind of number."""
+        if self._pandas:
+            first, *others = {column.dtype for column in self._columns()}
+            if others or not isinstance(first, np.dtype) or first.kind not in "iuf":
+                return None
+        elif self.labels is not None:
+            return None
+        cells = from_numbers(np.asarray(self._data).T)
+        return cells.block(self.names) if cells else None
+
+    def _convert(self, column: Any, name: str) -> Cells:
+        other = from_array if self._numpy else from_other_series
+        cells = (from_pandas if self._pandas else other)(column, name)
+        if self.truths_as_numbers and cells.codes is not None and _is_numeric(column):
+            values = [*map(_TRUTHS.get, cells.texts, cells.texts), np.nan]
+            numbers = np.array(values, float)[cells.codes]
+            return Cells(numbers if cells.numbers is None else np.fmax(numbers, cells.numbers))
+        return cells
+
+    def _block(self, column: Any, name: str) -> dict[str, Any]:
+        category = self._pandas and hasattr(column, "codes")
+        return self._convert(column, name).block([name]) | {"category": category}
 
 
 def find(names: list[str], columns: Columns, setting: str, index: Iterable[str] = ()) -> list[str]:
@@ -134,14 +205,25 @@ def find(names: list[str], columns: Columns, setting: str, index: Iterable[str] 
     return found
 
 
-def _holds_one_kind_of_number(frame: Any) -> bool:
-    first, *others = set(frame.dtypes)
-    return not others and isinstance(first, np.dtype) and first.kind in "iuf"
+def _array_of(series: Any) -> Any:
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+
+def _is_numeric(column: Any) -> bool:
+    dtype = column.dtype
+    if not hasattr(dtype, "kind"):  # one of polars
+        return bool(dtype.is_numeric()) or str(dtype) == "Boolean"
+    if isinstance(dtype, np.dtype) and dtype.kind == "O":
+        return all(cell is None or isinstance(cell, Real) for cell in column)
+    return dtype.kind in "biuf"
 
 
 def _as_matrix(data: Any, title: str) -> Any:
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(np.ma.getmaskarray(data), None, data.data)  # type: ignore[call-overload]
+    data = keep_types(data)
+    if type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind in "biufO":
+        return data  # check_array would pass it, in more time than a prediction takes
     return check_array(
-        keep_types(data), dtype=None, accept_sparse="csr", ensure_all_finite=False, input_name=title
+        data, dtype=None, accept_sparse="csr", ensure_all_finite=False, input_name=title
     )

@@ -24,7 +24,9 @@ def _column(y: Any, rows: int) -> NDArray[Any]:
     if (series := as_series(y)) is not None:
         nullable = series.dtype.kind in "biuf" and not series.hasnans  # objects, to old pandas
         y = series.to_numpy(getattr(series.dtype, "numpy_dtype", None) if nullable else None)
-    column: NDArray[Any] = column_or_1d(keep_types(y), warn=True)
+    column: NDArray[Any] = keep_types(y)
+    if type(column) is not np.ndarray or column.ndim != 1 or column.dtype.kind == "c":
+        column = column_or_1d(column, warn=True)
     if len(column) != rows:
         raise ValueError(f"X has {rows} rows and y has {len(column)}; give one label for each row")
     return column
@@ -36,6 +38,8 @@ def numbers(y: Any, rows: int) -> NDArray[np.float64]:
         raise ValueError("y holds dates or durations; give it as numbers, such as days")
     if column.dtype == object:
         column = np.array([np.nan if is_missing(cell) else cell for cell in column])
+    if column.dtype.kind in "biuf" and np.isfinite(column).all():  # which is much quicker to see
+        return column.astype(np.float64)
     checked: NDArray[np.float64]
     checked = check_array(column, ensure_2d=False, dtype=np.float64, input_name="y")
     return checked
@@ -54,6 +58,20 @@ def classes(y: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
         check_array(distinct, ensure_2d=False, input_name="y")
         check_classification_targets(column)  # which refuses fractions
     return distinct, labels.astype(np.int32)
+
+
+def guessed(y: Any, rows: int) -> dict[str, Any]:
+    """Returns a target for Go, which tells whether numbers are classes."""
+    column = _column(y, rows)
+    typed = str(getattr(y, "dtype", "")) == "category"
+    if not typed and column.dtype.kind in "iufO" and all(_is_number(cell) for cell in column[:99]):
+        return {"name": name_of(y), "labels": numbers(column, rows)}
+    distinct, labels = classes(column, rows)
+    return {"name": name_of(y), "labels": labels, "classes": spell(distinct)}
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, Real) and not isinstance(cell, bool)
 
 
 def _unique_objects(column: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -1,0 +1,95 @@
+package bridge
+
+import (
+	"context"
+	"encoding"
+
+	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/base/container"
+	"github.com/kernelnet/kernelnet/tablestat"
+)
+
+// whole returns the request's monitor, or its parts as one model. The caller must call done.
+func (r *request) whole() (_ encoding.BinaryMarshaler, done func(), _ error) {
+	if r.Parts != nil {
+		m, err := r.joined()
+		return m, func() {}, err
+	}
+	h := r.held()
+	if h.monitor == nil {
+		return h.model, func() {}, nil
+	}
+	h.mu.Lock()
+	return h.monitor, h.mu.Unlock, nil
+}
+
+func (r *request) joined() (*kernelnet.Model, error) {
+	var parts []*kernelnet.Model
+	for _, part := range r.Parts {
+		parts = append(parts, find(part.Model).held.model.WithMetadata(part.Metadata))
+	}
+	return kernelnet.Join(parts...)
+}
+
+func (r *request) path() string { return string(r.arrays[r.Data]) }
+
+func save(ctx context.Context, r *request) (reply, error) {
+	m, done, err := r.whole()
+	defer done()
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{}, container.Save(ctx, r.path(), m)
+}
+
+func marshal(_ context.Context, r *request) (reply, error) {
+	m, done, err := r.whole()
+	defer done()
+	if err != nil {
+		return reply{}, err
+	}
+	data, err := m.MarshalBinary()
+	return reply{Arrays: []ndarray{blob("model", data)}}, err
+}
+
+// UnmarshalBinary opens a model or a monitor.
+func (h *held) UnmarshalBinary(data []byte) error {
+	if container.Holds("table-monitor")(data) && !container.Holds("kernelnet")(data) {
+		h.monitor = new(tablestat.Monitor)
+		return h.monitor.UnmarshalBinary(data)
+	}
+	h.model = new(kernelnet.Model)
+	return h.model.UnmarshalBinary(data)
+}
+
+func unmarshal(_ context.Context, r *request) (reply, error) {
+	h := new(held)
+	return reply{held: h}, h.UnmarshalBinary(r.arrays[r.Data])
+}
+
+func load(_ context.Context, r *request) (reply, error) {
+	h := new(held)
+	if err := container.Load(r.path(), 0, h); err != nil {
+		return reply{}, err
+	}
+	if h.monitor != nil {
+		return reply{Result: watching(h.monitor, nil, nil), held: h}, nil
+	}
+	return reply{Result: map[string]int{"parts": len(h.model.Parts())}, held: h}, nil
+}
+
+func part(_ context.Context, r *request) (reply, error) {
+	return r.present(r.held().model.Parts()[r.Part], nil), nil
+}
+
+func export(ctx context.Context, r *request) (reply, error) {
+	m, err := r.joined()
+	if err != nil {
+		return reply{}, err
+	}
+	file, err := m.ONNX(ctx)
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{}, file.Save(r.path())
+}
