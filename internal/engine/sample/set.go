@@ -57,7 +57,13 @@ func (s Rows) Bytes() float64       { return memory.Floats(s.Len(), 2*s.Data.Col
 func (s Rows) Slice(lo, hi int) Set { return Rows{dense.Rows(s.Data, lo, hi), s.K} }
 func (s Rows) Pick(rows []int) Set  { return Rows{dense.Gather(s.Data, rows), s.K} }
 
+// Join copies the rows, unless they are the two parts of one matrix.
 func (s Rows) Join(other Set) Set {
+	if a, b := s.Data, other.(Rows).Data; a.Stride == a.Cols && b.Stride == a.Cols && len(b.Data) > 0 {
+		if end := a.Rows * a.Cols; cap(a.Data) >= end+b.Rows*b.Cols && &a.Data[:end+1][end] == &b.Data[0] {
+			return Rows{dense.Of(a.Rows+b.Rows, a.Cols, a.Data[:cap(a.Data)]), s.K}
+		}
+	}
 	both := dense.New(s.Len()+other.Len(), s.Data.Cols)
 	dense.Copy(both, s.Data)
 	dense.Copy(dense.Rows(both, s.Len(), both.Rows), other.(Rows).Data)

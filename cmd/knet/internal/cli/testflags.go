@@ -74,7 +74,7 @@ func printNull(w io.Writer, n tablestat.Calibration) {
 	case n.Permutations > 0:
 		null += fmt.Sprintf(", %d random", n.Permutations)
 	case n.Approximate:
-		null += "; the statistic is a low-rank approximation"
+		null += "; the statistic is approximate"
 	}
 	if n.Block > 1 {
 		null += fmt.Sprintf("; up to %d neighbouring rows count as one", n.Block)
