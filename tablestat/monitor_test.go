@@ -48,13 +48,14 @@ func watchVisits(t *testing.T) *Monitor {
 }
 
 func TestRecordsOneByOneAreLikeTheirFile(t *testing.T) {
-	byTable, byStruct, byText := watchVisits(t), watchVisits(t), watchVisits(t)
+	byTable, byStruct, byText, byWords := watchVisits(t), watchVisits(t), watchVisits(t), watchVisits(t)
 	for stretch, shift := range []float64{0, 3} {
 		structs, texts := visits(uint64(2+stretch), 200, shift)
 		var want, got []string
 		for _, alarm := range must(byTable.Observe(t.Context(), must(dataset.FromRecords(visitColumns, texts)))) {
 			want = append(want, fmt.Sprintf("row %d%v", alarm.Row, alarm.Columns))
 		}
+		must(byWords.Observe(t.Context(), must(dataset.Reading{NotMissing: []string{"NA"}}.FromRecords(visitColumns, texts))))
 		for i := range structs {
 			if alarm := must(byStruct.ObserveOne(t.Context(), &structs[i])); alarm != nil {
 				got = append(got, fmt.Sprint(alarm.Place, alarm.Columns))
@@ -69,7 +70,7 @@ func TestRecordsOneByOneAreLikeTheirFile(t *testing.T) {
 			t.Errorf("a shift of %v raises %q one by one, and %q as a table", shift, got, want)
 		}
 	}
-	for name, m := range map[string]*Monitor{"structs": byStruct, "texts": byText} {
+	for name, m := range map[string]*Monitor{"structs": byStruct, "texts": byText, "a table in which NA is a word": byWords} {
 		if !bytes.Equal(must(m.MarshalBinary()), must(byTable.MarshalBinary())) {
 			t.Errorf("the state after %s is not that after tables", name)
 		}

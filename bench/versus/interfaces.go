@@ -20,7 +20,7 @@ var declaredRow = regexp.MustCompile(`(?m)^@row\("([^"]+)"`)
 
 // interfaceRows finds those rows in their source, so that choosing among them needs no Python.
 func interfaceRows(dir string) (all []comparison) {
-	for _, file := range []string{"commands.py", "calls.py", "routes.py", "goals.py"} {
+	for _, file := range []string{"goals.py", "commands.py", "calls.py", "routes.py"} {
 		for _, match := range declaredRow.FindAllStringSubmatch(string(must(os.ReadFile(filepath.Join(dir, file)))), -1) {
 			all = append(all, comparison{match[1], func(s *suite) { s.runInPython(match[1]) }})
 		}

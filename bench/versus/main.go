@@ -61,7 +61,7 @@ func run(ctx context.Context) error {
 	flag.StringVar(&s.intelex, "intelex", "", "`interpreter` that has scikit-learn-intelex (likewise)")
 	flag.StringVar(&s.earlier, "earlier", "", "release 2's `program`, for goal-effort")
 	flag.StringVar(&s.published, "published", "", "`file` of TabArena's errors, for goal-effort")
-	flag.BoolVar(&s.quick, "quick", false, "repeat only what takes under a second, and run one backend")
+	flag.BoolVar(&s.quick, "quick", false, "repeat only short work, and run one backend")
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads of every side")
 	flag.IntVar(&s.runs, "runs", 5, "most runs of which each side gives its best")
 	flag.IntVar(&s.cores, "cores", 16, "cores for which serial-NAME estimates")
@@ -77,7 +77,7 @@ func run(ctx context.Context) error {
 	flag.Parse()
 
 	var chosen []comparison
-	if err := attempt(func() { chosen = append(interfaceRows(interfacesDir), goals...) }); err != nil {
+	if err := attempt(func() { chosen = slices.Concat(goals, interfaceRows(interfacesDir)) }); err != nil {
 		return fmt.Errorf("%w; run this from the root of a checkout", err)
 	}
 	if *list || pattern.String() != "" {

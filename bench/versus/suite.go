@@ -64,7 +64,7 @@ func (s *suite) budget() float64 {
 	if s.small {
 		return 1e-9
 	} else if s.quick {
-		return 0.8
+		return 0.4
 	}
 	return 10
 }

@@ -166,7 +166,7 @@ def ridge(b: Bench, n: int) -> Races:
     )
 
 
-@row("python-GaussianProcessRegressor", SMALL, 1500)
+@row("python-GaussianProcessRegressor", SMALL, 1000)
 def process(b: Bench, n: int) -> Races:
     (x, y), kernel = points(n), {"kernel": 1.0 * RBF(2.0) + WhiteKernel(0.1)}
     ours, peer = (source.GaussianProcessRegressor(**kernel) for source in (k, gaussian_process))

@@ -15,7 +15,7 @@ from sklearn.feature_selection import mutual_info_regression
 from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_score
-from sklearn.svm import SVC
+from sklearn.svm import SVC, OneClassSVM
 
 from . import classical
 from .inputs import blobs, mixed, of_orders, orders, points, read, saved, split, trees
@@ -54,7 +54,16 @@ def fit_novelty(b: Bench, n: int) -> Races:
     yield race(b, "predict m.knet rows.csv -o out.csv", f"novelty of {rows(n)}", scores)
 
 
-@row("command-cv", 200, 2000)
+@row("command-fit-one-class", 500, 10_000)
+def fit_one_class(b: Bench, n: int) -> Races:
+    saved(points(n)[0])
+    peers = {"`OneClassSVM`": lambda: OneClassSVM(gamma=1 / 8).fit(read("rows.csv"))}
+    yield race(
+        b, "fit --task novelty --method svm rows.csv --gamma 0.125 -o m.knet", rows(n), peers
+    )
+
+
+@row("command-cv", 200, 1000)
 def cv(b: Bench, n: int) -> Races:
     saved(*orders(n))
 
@@ -191,7 +200,7 @@ def select(b: Bench, n: int) -> Races:
     yield race(b, "select rows.csv -k 4", rows(n), peers)
 
 
-@row("command-ica", 500, 50_000)
+@row("command-ica", 500, 20_000)
 def ica(b: Bench, n: int) -> Races:
     saved(mixed(n))
     yield race(

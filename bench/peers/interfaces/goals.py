@@ -12,7 +12,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from .inputs import Models, fitted, points, read, saved, split
-from .race import Bench, Race, Races, Timed, output, row, rows
+from .race import Bench, Race, Races, Timed, Work, output, row, rows
 
 
 def adult(b: Bench, n: int) -> pd.DataFrame:
@@ -127,13 +127,18 @@ def cv(b: Bench, n: int) -> Races:
 
 @row("goal-mmd", 50_000)
 def mmd(b: Bench, n: int) -> Races:
-    def test(n: int) -> Any:
+    def test(n: int) -> Work:
+        """GNU time takes the peak, which for a child of this process would start from our own."""
         files = [saved(points(n, seed)[0], name=f"{n}-{seed}.csv") for seed in (1, 2)]
-        return b.command(f"mmd {' '.join(files)}")
+        measure = ["/usr/bin/time", "-f", "%M", "-o", f"{n}.peak"]
+        return lambda: output([*measure, b.knet, "mmd", *files, "--threads", str(b.threads)])
 
-    yield Race(
-        f"`knet mmd`, {n:,} + {rows(n)}", test(n), {"a fifth of the rows": test(n // 5)}, goal=0.2
-    )
+    def peaks(*_: Any) -> tuple[str, bool]:
+        many, few = (int(Path(f"{size}.peak").read_text()) // 1024 for size in (n, n // 5))
+        return f"peak {many} MiB against {few}", True
+
+    peers = {"a fifth of the rows": test(n // 5)}
+    yield Race(f"`knet mmd`, {n:,} + {rows(n)}", test(n), peers, peaks, goal=0.2)
 
 
 @row("goal-gemm", 1)

@@ -104,10 +104,10 @@ class Bench:
         return work
 
     def best(self, work: Work) -> Timed:
-        """Repeats short work for a tenth of a second, and starts none once the budget is spent."""
-        time.sleep(0.1 * (self.scale != "tiny"))  # till the other side's threads stop spinning
+        """Repeats short work for 50 ms, and starts none once the budget is spent."""
+        time.sleep(0.05 * (self.scale != "tiny"))  # till the other side's threads stop spinning
         best, spent, count = Timed(np.inf), 0.0, 0
-        while not count or spent < self.budget and (count < self.runs or spent < 0.1):
+        while not count or spent < self.budget and (count < self.runs or spent < 0.05):
             start = time.perf_counter()
             result = work()
             seconds = time.perf_counter() - start

@@ -20,7 +20,6 @@ from typing import Any
 from .inputs import of_orders, orders, saved
 from .race import Bench, Race, Races, Timed, Work, output, row, rows
 
-PEER = "LightGBM in Uvicorn"
 SCRIPT = """
 local body = io.open("body.json"):read("*a")
 if body ~= "" then wrk.method, wrk.body = "POST", body end
@@ -94,7 +93,8 @@ def tails(ours: tuple[float, int], theirs: tuple[float, int]) -> tuple[str, bool
 def race(b: Bench, path: str, body: Any = None, about: str = "", connections: int = 1) -> Race:
     s, title = servers(b), f"`{'GET' if body is None else 'POST'} {path}`{about}"
     ours, theirs = (load(b, url + path, body, connections) for url in (s.ours, s.theirs))
-    return Race(title, ours, {PEER: theirs}, tails)
+    peer = "a constant from Uvicorn" if body is None else "LightGBM in Uvicorn"
+    return Race(title, ours, {peer: theirs}, tails)
 
 
 def records(n: int) -> Any:
@@ -106,6 +106,12 @@ def records(n: int) -> Any:
 def predict(b: Bench, n: int) -> Races:
     yield race(b, "/predict", records(n), f", {rows(n)}")
     yield race(b, "/predict", records(n), f", {rows(n)}, 16 connections", 16)
+
+
+@row("route-predict-novelty", 1, 1000)
+def novelty(b: Bench, n: int) -> Races:
+    """The peer only predicts."""
+    yield race(b, "/predict?novelty", records(n), f", {rows(n)}")
 
 
 @row("route-predict-explain", 1, 100)
@@ -130,7 +136,6 @@ def infer(b: Bench, n: int) -> Races:
 
 @row("route-get", 1)
 def get(b: Bench, _: int) -> Races:
-    """The peer's reply is a constant."""
     for path in ("/v2/health/ready", "/v2/models/m", "/metrics"):
         yield race(b, path)
 
