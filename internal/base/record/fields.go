@@ -81,7 +81,7 @@ func walk(t reflect.Type, prefix string, index []int, outer []reflect.Type) (fie
 		tag := cmp.Or(f.Tag.Get("knet"), f.Tag.Get("db"), f.Tag.Get("json"))
 		inner := pointee(f.Type)
 		isStruct := inner.Kind() == reflect.Struct && !slices.Contains(outer, inner)
-		if tag == "-" || !f.IsExported() && !(f.Anonymous && isStruct) {
+		if tag == "-" || !f.IsExported() && (!f.Anonymous || !isStruct) {
 			continue
 		}
 		name, _, _ := strings.Cut(tag, ",")
