@@ -2,11 +2,16 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import lightgbm
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.json
+import pyarrow.parquet
 from sklearn.cluster import SpectralClustering
 from sklearn.decomposition import FastICA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -80,6 +85,32 @@ def predict(b: Bench, n: int) -> Races:
     saved(orders(n, 2)[0])
     peers = {"CatBoost": to_file(m.catboost.predict_proba)}
     yield race(b, f"predict --proba {m.file} rows.csv -o out.csv", rows(n), peers)
+
+
+@row("command-predict-formats", 200_000)
+def formats(b: Bench, n: int) -> Races:
+    """The model is tiny, so that this times the readers."""
+    (x, y), rng = orders(n), np.random.default_rng(3)
+    x["day"] = (np.datetime64("2024-01-01") + rng.integers(700, size=n)).astype(str)
+    x["shop"] = [f"shop {k}, north" for k in rng.integers(20, size=n)]
+    table = pa.Table.from_pandas(x.assign(y=y), preserve_index=False)
+    pyarrow.csv.write_csv(table[:2000], "few.csv")
+    b.command("fit few.csv --effort 1 --depth 1 --time none --group none -o m.knet")()
+    pyarrow.csv.write_csv(table, "rows.csv")
+    pyarrow.parquet.write_table(table, "rows.parquet")
+    x.to_json("rows.jsonl", orient="records", lines=True)
+    for file, peer in {
+        "rows.csv": pyarrow.csv.read_csv,
+        "rows.parquet": pyarrow.parquet.read_table,
+        "rows.jsonl": pyarrow.json.read_json,
+    }.items():
+        size = f"a tiny model, {rows(n)} with dates and quoted text as .{file.split('.')[1]}"
+        yield race(
+            b,
+            f"predict m.knet {file} -o out.csv",
+            size,
+            {"PyArrow's reading alone": partial(peer, file)},
+        )
 
 
 @row("command-eval", 100, 200_000)

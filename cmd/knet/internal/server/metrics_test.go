@@ -89,6 +89,18 @@ func TestMetricsCountRequestsAndRows(t *testing.T) {
 	}
 }
 
+func TestEachLabelCountsItsOwnRows(t *testing.T) {
+	file := File{"m", filepath.Join(t.TempDir(), "m.knet")}
+	must(0, must(kernelnet.FitLabels(t.Context(), trees(), []string{"mass", "Height"}, &kernelnet.Options{Effort: 1})).Save(file.Path))
+	s := newServer(nil, file)
+	call(s, "/predict", `{"soil": "peat"}`)
+	call(s, "/predict/m.mass", `{"soil": "clay"}`)
+	wantSeries(t, s, map[string]float64{
+		"requests_total{model=m,route=predict}": 1, "rows_total{model=m.mass}": 2, "rows_total{model=m.Height}": 1,
+		"unseen_cells_total{column=soil,model=m.Height}": 1,
+	})
+}
+
 func TestAClientsTextMakesNoSeries(t *testing.T) {
 	s := newServer(nil, golden("svm"), File{"r\xffdge", golden("ridge").Path})
 	send := func(word string) int {
