@@ -13,7 +13,12 @@ import (
 func (v Value) reshape(cols int) Value { return apply("Reshape", v.Type, cols, v, list(-1, cols)) }
 
 // flat returns the elements as a vector, which is no matrix.
-func (v Value) flat() Value { return apply("Reshape", v.Type, 0, v, list(-1)) }
+func (v Value) flat() Value {
+	if c := v.node.constant; c != nil { // ONNX Runtime 1.24 fails if it folds many strings itself
+		return Value{node: &node{constant: &tensor{c.element, []int{c.shape[0] * v.Cols}, c.data}}, Type: v.Type}
+	}
+	return apply("Reshape", v.Type, 0, v, list(-1))
+}
 
 // rows returns their number, as a vector.
 func (v Value) rows() Value { return apply("Shape", Int, 0, v).with("end", 1) }
