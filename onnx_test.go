@@ -190,6 +190,7 @@ func TestONNXOfEachMethodAndLoss(t *testing.T) {
 		"routes":           {Label: "grade", Time: "sent", Group: "depot"},
 		"routed quantiles": {Label: "cost", Time: "sent", Group: "depot", Loss: "quantile", Quantiles: []float64{0.1, 0.5, 0.9}},
 		"one quantile":     {Label: "cost", Loss: "quantile", Quantiles: []float64{0.8}, Decreasing: []string{"hours"}},
+		"rising quantiles": {Label: "cost", Loss: "quantile", Quantiles: []float64{0.1, 0.6}, Increasing: []string{"load", "sent"}, Time: "sent"},
 		"huber":            {Label: "cost", Loss: "huber"},
 		"poisson":          {Label: "parcels", Loss: "poisson", Exposure: "hours"},
 		"gamma":            {Label: "cost", Loss: "gamma", Time: "sent"},

@@ -129,7 +129,7 @@ func (m *Model) graphTables(cells onnx.Value, tables []*table) onnx.Value {
 	return rows.Add(starts).Unless(rows.Less(0), 0).Take(onnx.Matrix(dense.Of(len(effects)/m.Outputs(), m.Outputs(), effects)))
 }
 
-// graphKeys numbers the cell of each table's grid, as [Model.locate] does.
+// graphKeys numbers the cell of each table's grid in row-major order, or gives a negative number.
 func (m *Model) graphKeys(cells onnx.Value, tables []*table) (keys onnx.Value) {
 	for depth, deeper := 0, true; deeper; depth++ {
 		axes, sizes := slices.Repeat([]int{len(m.partitions)}, len(tables)), slices.Repeat([]int{1}, len(tables))

@@ -142,6 +142,9 @@ func (n *Network) graphQuantiles(x, answers onnx.Value) onnx.Value {
 			break
 		}
 	}
+	if n.Output.Unit != 0 { // as in [Output.Around]
+		scale = scale.Mul(answers)
+	}
 	var offsets []onnx.Value
 	for _, offset := range n.Spread.Offsets {
 		offsets = append(offsets, offset.graph(row))
