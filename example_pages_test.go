@@ -34,3 +34,17 @@ func ExampleFitStream_pages() {
 	fmt.Println(p.Class, err)
 	// Output: true <nil>
 }
+
+func ExampleModel_ONNX() {
+	ctx := context.Background()
+	model, err := kernelnet.Load("testdata/golden/svm-probability.knet")
+	if err != nil {
+		log.Fatal(err)
+	}
+	file, err := model.ONNX(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(file.Inputs, file.Outputs) // file.Save(path) writes file.Data
+	// Output: [{mass number} {len number} {soil category}] [prediction probabilities]
+}

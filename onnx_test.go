@@ -218,6 +218,17 @@ func TestONNXOfEachMethodAndLoss(t *testing.T) {
 			checkExport(t, runtime, m, roughened(data, 400, o.Exposure))
 		})
 	}
+	t.Run("shipped table", func(t *testing.T) {
+		wine := must(dataset.Builtin("wine"))
+		data := records{names: wine.Names(), rows: make([][]string, wine.Len())}
+		for _, name := range data.names {
+			column := must(wine.Column(name))
+			for i := range data.rows {
+				data.rows[i] = append(data.rows[i], column.Text(i))
+			}
+		}
+		checkExport(t, runtime, must(kernelnet.Fit(t.Context(), wine, nil)), roughened(data, 200))
+	})
 	t.Run("several labels", func(t *testing.T) {
 		data, o := deliveries(200), &options{Effort: 1, Depth: 1}
 		classes, cost := o.ForLabel("grade", labels), o.ForLabel("cost", labels)
@@ -225,6 +236,14 @@ func TestONNXOfEachMethodAndLoss(t *testing.T) {
 		m := must(kernelnet.Join(must(kernelnet.Fit(t.Context(), data.table(t), cost)), must(kernelnet.Fit(t.Context(), data.table(t), classes))))
 		checkExport(t, runtime, m, roughened(data, 100))
 	})
+}
+
+// The classes of this file tie in the vote everywhere, and the first that it lists must win.
+func TestONNXOfAnImportedModel(t *testing.T) {
+	const file = "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 3\ntotal_sv 3\nrho -9 9 -9\nlabel 7 2 5\nnr_sv 1 1 1\nSV\n" +
+		"1 1 1:1\n-1 1 1:2\n-1 -1 1:3\n"
+	m := must(kernelnet.ReadLIBSVM(strings.NewReader(file), nil, nil))
+	checkExport(t, onnxrun.Start(t), m, records{[]string{"x1"}, [][]string{{"1"}, {"2.5"}}})
 }
 
 func TestONNXBatches(t *testing.T) {
@@ -255,6 +274,19 @@ func TestONNXFailsWherePredictDoes(t *testing.T) {
 		if _, err := runtime.Run(f.Data, onnxInputs(f, bad)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s = %q: got %v, want an error with %q", c.column, c.cell, err, c.want)
 		}
+	}
+}
+
+// Dates of one winter do not show the hour on their clock in summer.
+func TestONNXDoesNotGuessSummerTime(t *testing.T) {
+	runtime := onnxrun.Start(t)
+	data := deliveries(100).withColumn(0, func(row int) string { return fmt.Sprintf("2024-01-%02dT%02d:00:00+01:00", 1+row%28, row%24) })
+	o := &kernelnet.Options{Effort: 1, Depth: 1}
+	m := must(kernelnet.Fit(t.Context(), data.table(t), o.ForLabel("cost", data.names[6:])))
+	checkExport(t, runtime, m, data)
+	f, summer := must(m.ONNX(t.Context())), data.withColumn(0, func(int) string { return "2024-07-01T10:00:00Z" })
+	if _, err := runtime.Run(f.Data, onnxInputs(f, summer)); err == nil || !strings.Contains(err.Error(), "summer time") {
+		t.Errorf("got %v, want an error about summer time", err)
 	}
 }
 

@@ -104,6 +104,7 @@ func TestONNXSplitsDatesAsEncodeDoes(t *testing.T) {
 		change := time.Date(2024, 3, 10, 7, 0, 0, 0, time.UTC) // to New York's summer time
 		add(change.Add(-time.Second))
 		add(change)
-		checkGraph(t, runtime, Reading{}, EncoderOptions{EveryColumn: true}, place, training, cells, seconds)
+		add(time.Date(2199, 12, 31, 0, 0, 0, 0, time.UTC))
+		checkGraph(t, runtime, Reading{Missing: cells[len(cells)-1:]}, EncoderOptions{EveryColumn: true}, place, training, cells, seconds)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 )
@@ -213,9 +214,8 @@ func encodeNode(n *node, inputs, outputs []string) (m message) {
 	if m = m.text(opType, n.op); n.op == labelEncoder {
 		m = m.text(domain, mlDomain)
 	}
-	if n.name != "" { // which must be unique
-		m = m.text(name, n.name+" ("+outputs[0]+")")
-	}
+	// ONNX Runtime 1.18 needs every name, since it names the operators that it fuses after them.
+	m = m.text(name, strings.TrimSpace(n.name+" ("+outputs[0]+")"))
 	for _, a := range n.attributes {
 		m = m.bytes(attributeField, a.encode())
 	}

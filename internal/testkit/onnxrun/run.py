@@ -35,5 +35,5 @@ for line in sys.stdin:
     try:
         outputs = run(base64.b64decode(request["model"]), request["inputs"])
         print(json.dumps({"outputs": outputs}, allow_nan=False), flush=True)
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (the runtime's errors have no common class)
         print(json.dumps({"error": str(error)}), flush=True)
