@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
-	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -58,16 +58,16 @@ func (p *part) gather(dst, rows blas64.General) blas64.General {
 
 func (p *part) transform(ctx context.Context, be backend.Backend, dst, rows blas64.General) error {
 	const blockRows = 64
+	serial := be.WithThreads(1)
 	return parallel.Blocks(ctx, be.Threads(), rows.Rows, blockRows, func(_, lo, hi int) {
 		own, k := dense.Borrow(hi-lo, len(p.columns)), dense.Borrow(hi-lo, p.landmarks.Rows)
 		defer own.Release()
 		defer k.Release()
 		p.basis.Block(k.General, p.gather(own.General, dense.Rows(rows, lo, hi)), 0)
 		for i := lo; i < hi; i++ {
-			for c, offset := range p.offsets {
-				dense.Row(dst, i)[c] = simd.Dot(dense.Row(k.General, i-lo), dense.Row(p.weights, c)) - offset
-			}
+			copy(dense.Row(dst, i), p.offsets)
 		}
+		serial.Gemm(blas.NoTrans, blas.Trans, 1, k.General, p.weights, -1, dense.Rows(dst, lo, hi))
 	})
 }
 
