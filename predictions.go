@@ -75,7 +75,7 @@ func (p *Predictions) isTame() bool {
 		sum += floats.Dot(*numbers, *numbers)
 	}
 	if p.Probabilities != nil {
-		sum += mat.Sum(p.Probabilities)
+		sum += floats.Sum(p.Probabilities.RawMatrix().Data)
 	}
 	return check.IsFinite(sum) && p.Components == nil
 }

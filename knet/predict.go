@@ -18,7 +18,7 @@ import (
 
 // Classify returns the most probable class of each row of x.
 func (m *Model) Classify(ctx context.Context, x mat.Matrix) ([]int, error) {
-	rows, err := m.net.Check(x)
+	rows, err := m.net.Open(x)
 	if err := cmp.Or(m.checkTask(true), err); err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (m *Model) answerRow(row []float64, classify bool, use func(answer []float6
 type rowMap func(x blas64.General, s *layer.Signals) blas64.General
 
 func (m *Model) mapRows(ctx context.Context, x mat.Matrix, cols int, f rowMap) (*mat.Dense, error) {
-	rows, err := m.net.Check(x)
+	rows, err := m.net.Open(x)
 	if err != nil {
 		return nil, err
 	}
@@ -150,8 +150,11 @@ func (m *Model) pass(ctx context.Context, rows layer.Rows, f rowMap, use func(lo
 	return parallel.Try(ctx, m.be.Threads(), (rows.Count+size-1)/size, func(_, i int) error {
 		s := layer.Borrow()
 		defer s.Release()
-		lo := i * size
-		block := f(m.net.Read(rows, lo, min(rows.Count, lo+size), s), s)
+		lo, hi := i*size, min(rows.Count, (i+1)*size)
+		if err := rows.Check(lo, hi); err != nil {
+			return err
+		}
+		block := f(m.net.Read(rows, lo, hi, s), s)
 		if err := requireFinite(block, lo); err != nil {
 			return err
 		}

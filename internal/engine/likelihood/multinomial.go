@@ -2,6 +2,7 @@ package likelihood
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -45,4 +46,15 @@ func Softmax(logits []float64) float64 {
 	total := floats.Sum(logits)
 	floats.Scale(1/total, logits)
 	return top + math.Log(total)
+}
+
+// SoftmaxRows is [Softmax] for rows of so many logits, end to end. It takes all their exponentials at once.
+func SoftmaxRows(logits []float64, classes int) {
+	for row := range slices.Chunk(logits, classes) {
+		floats.AddConst(-slices.Max(row), row)
+	}
+	simd.Exp(logits)
+	for row := range slices.Chunk(logits, classes) {
+		floats.Scale(1/floats.Sum(row), row)
+	}
 }

@@ -1,7 +1,7 @@
 package columns
 
 import (
-	"slices"
+	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
 
@@ -102,12 +102,22 @@ func (m *Model) read(x blas64.General, s *Scratch) {
 // values stores the [Input.Value] of each row.
 func (in *Input) values(dst []float64, x blas64.General) {
 	data, stride, width := x.Data[in.Column:], x.Stride, in.Width
-	for i := range dst {
-		if width == 1 {
+	if width == 1 {
+		for i := range dst {
 			dst[i] = data[i*stride]
-		} else {
-			dst[i] = float64(slices.Index(data[i*stride:][:width], 1))
 		}
+		return
+	}
+	// The search has no branch, since the place of the 1 cannot be predicted.
+	one := math.Float64bits(1)
+	for i := range dst {
+		level, indicators := -1, data[i*stride:][:width]
+		for j := len(indicators) - 1; j >= 0; j-- {
+			if math.Float64bits(indicators[j]) == one {
+				level = j
+			}
+		}
+		dst[i] = float64(level)
 	}
 }
 

@@ -31,10 +31,15 @@ type Loss struct {
 
 // Answer turns rows of scores into probabilities or into the target, in place.
 func (o Output) Answer(scores blas64.General) {
+	_, together := o.Likelihood.(likelihood.Multinomial)
+	together = together && scores.Stride == scores.Cols
 	for i := range scores.Rows {
 		row := dense.Row(scores, i)
 		for j, s := range row {
 			row[j] = o.Gain*s + o.Offset[j]
+		}
+		if together {
+			continue
 		}
 		if o.Likelihood.Answer(row); o.NeverNegative {
 			row[0] = max(row[0], 0)
@@ -42,6 +47,9 @@ func (o Output) Answer(scores blas64.General) {
 		if o.Unit != 0 {
 			row[0] = o.Unit * min(row[0], o.Most)
 		}
+	}
+	if together {
+		likelihood.SoftmaxRows(scores.Data[:scores.Rows*scores.Cols], scores.Cols)
 	}
 }
 

@@ -36,6 +36,26 @@ func (n *Network) Check(x mat.Matrix) (r Rows, err error) {
 	return r, check.Columns(width, n.Columns())
 }
 
+// Open is like [Network.Check], but leaves the elements of a dense matrix to [Rows.Check].
+func (n *Network) Open(x mat.Matrix) (Rows, error) {
+	if d, ok := x.(*mat.Dense); ok && d != nil && !d.IsEmpty() && d.RawMatrix().Cols == n.Columns() {
+		return Rows{Count: d.RawMatrix().Rows, dense: d.RawMatrix()}, nil
+	}
+	return n.Check(x)
+}
+
+// Check checks the rows from lo to hi-1. Done just before they are read, it brings them into the
+// cache in order, which is several times as fast as the layers' reading by column would.
+func (r Rows) Check(lo, hi int) error {
+	for i := lo; i < hi && r.sparse == nil; i++ {
+		if check.Vector("x", dense.Row(r.dense, i)) != nil {
+			_, err := check.Matrix("x", dense.Mat(r.dense)) // which names the place
+			return err
+		}
+	}
+	return nil
+}
+
 // Bytes returns the memory that the rows take.
 func (r Rows) Bytes() float64 {
 	if r.sparse != nil {
