@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math"
+	"math/bits"
 	"runtime"
 	"slices"
 
@@ -18,52 +19,56 @@ const pieceBytes = 64 << 10
 // one by one, in the order of the file. So guesses, notes and errors are those of reading line by line.
 type blockReader struct {
 	lines *lines
-	// newPlacer returns a placer for one goroutine.
-	newPlacer func(b *builder) placer
-	// set stores a cell that was put off.
-	set func(b *builder, c *column, raw []byte, line int)
+	// newCutter returns a cutter for one goroutine.
+	newCutter func(b *builder) cutter
+	// recall and set store a cell that it gives: on any thread if that takes no decision, and else in order.
+	recall recallFunc
+	set    func(b *builder, c *column, raw []byte, line int)
 
-	span   int // bytes to try next, which follow the length of the runs so that little work is lost
-	pieces []*piece
+	span    int // bytes to try next, which follow the length of the runs so that little work is lost
+	pieces  []*piece
+	workers []*worker
 }
 
-// A placer gives each cell of a line to p, or returns false if the line is not an ordinary row.
-type placer func(p *piece, line []byte) bool
+type recallFunc func(b *builder, c *column, row int, raw []byte) (bytes int)
+
+// A cutter appends to cells a line's own, one for each column, or returns false if the line is
+// not an ordinary row. They are valid until it is given no cells to append to.
+type cutter func(cells [][]byte, line []byte) (_ [][]byte, ok bool)
 
 // piece is the lines that one thread reads.
 type piece struct {
-	place      placer
 	text       []byte
 	first, end int // the rows that its lines may become
 
-	row, stored int // the row in hand, and the bytes of the texts stored in it
-	placed      []placedRow
-	putOff      []putOffCell
-	spelling    []byte // of those cells, end to end
+	placed   []placedRow
+	putOff   []putOffCell
+	spelling []byte // of those cells, end to end
+}
+
+// worker is what a thread keeps from piece to piece.
+type worker struct {
+	cut cutter
+	strip
+	left []uint64 // the undecided rows of each column
 }
 
 type placedRow struct{ bytes, stored, putOff int32 }
 
 type putOffCell struct{ column, bytes int32 }
 
-// count takes in what [builder.recall] returned for a cell of the row in hand, and reports whether that was stored.
-func (p *piece) count(bytes int) bool {
-	p.stored += max(0, bytes)
-	return bytes != undecided
-}
-
-func (p *piece) postpone(column int, raw []byte) {
-	p.putOff, p.spelling = append(p.putOff, putOffCell{int32(column), int32(len(raw))}), append(p.spelling, raw...)
-}
-
 // read adds to b the ordinary lines that come next and are in memory, and reports whether there were any.
 func (r *blockReader) read(b *builder) bool {
-	pieces, first := r.cut(b), b.rows
+	pieces, first := r.deal(b), b.rows
 	if len(pieces) == 0 {
 		return false
 	}
+	threads := parallel.Workers(runtime.GOMAXPROCS(0), len(pieces))
+	for len(r.workers) < threads {
+		r.workers = append(r.workers, &worker{cut: r.newCutter(b)})
+	}
 	// A block is too short to be worth cancelling.
-	_ = parallel.For(context.Background(), runtime.GOMAXPROCS(0), len(pieces), func(_, i int) { pieces[i].read(b.opts) })
+	_ = parallel.For(context.Background(), threads, len(pieces), func(w, i int) { r.workers[w].read(b, pieces[i], r.recall) })
 
 	unread, end := len(r.lines.run), pieces[len(pieces)-1].end
 	for k := 0; k < len(pieces) && r.accept(b, pieces[k]); {
@@ -84,8 +89,8 @@ func (r *blockReader) read(b *builder) bool {
 	return b.rows > first
 }
 
-// cut deals out the next lines, as many as b has room for.
-func (r *blockReader) cut(b *builder) []*piece {
+// deal shares out the next lines, as many as b has room for.
+func (r *blockReader) deal(b *builder) []*piece {
 	text, row, n := r.lines.run, b.rows, 0
 	for left := r.span + 1; len(r.lines.ahead) == 0 && left > 0 && row < b.capacity; n++ {
 		size := max(0, min(left, pieceBytes, len(text))-1)
@@ -94,7 +99,7 @@ func (r *blockReader) cut(b *builder) []*piece {
 			break
 		}
 		if size += more + 1; n == len(r.pieces) {
-			r.pieces = append(r.pieces, &piece{place: r.newPlacer(b)})
+			r.pieces = append(r.pieces, new(piece))
 		}
 		p := r.pieces[n]
 		p.text, p.first, p.end = text[:size], row, min(b.capacity, row+bytes.Count(text[:size], []byte{'\n'}))
@@ -103,17 +108,50 @@ func (r *blockReader) cut(b *builder) []*piece {
 	return r.pieces[:n]
 }
 
-// read places the lines up to the first that is not ordinary.
-func (p *piece) read(opts *Options) {
+// read places the lines of p up to the first that is not ordinary.
+func (w *worker) read(b *builder, p *piece, recall recallFunc) {
 	p.placed, p.putOff, p.spelling = p.placed[:0], p.putOff[:0], p.spelling[:0]
-	text, valid := p.text, opts.isText(p.text)
-	for p.row = p.first; p.row < p.end; p.row++ {
-		line, rest := cutLine(text)
-		before := len(p.putOff)
-		if p.stored = 0; !valid && !opts.isText(line) || bytes.HasPrefix(line, []byte(byteOrderMark)) || !p.place(p, line) {
-			return
+	text, valid, ordinary := p.text, b.opts.isText(p.text), true
+	for w.width, w.first = len(b.columns), p.first; ordinary && w.first < p.end; w.first += w.rows {
+		most := min(stripRows(w.width), p.end-w.first)
+		w.cells = slices.Grow(w.cells[:0], most*w.width)
+		for w.rows = 0; w.rows < most; w.rows++ {
+			line, rest := cutLine(text)
+			if ordinary = (valid || b.opts.isText(line)) && !bytes.HasPrefix(line, []byte(byteOrderMark)); ordinary {
+				w.cells, ordinary = w.cut(w.cells, line)
+			}
+			if !ordinary {
+				break
+			}
+			p.placed, text = append(p.placed, placedRow{bytes: int32(len(text) - len(rest))}), rest
 		}
-		p.placed, text = append(p.placed, placedRow{int32(len(text) - len(rest)), int32(p.stored), int32(len(p.putOff) - before)}), rest
+		if w.rows > 0 {
+			w.place(b, p, recall)
+		}
+	}
+}
+
+// place stores the cells of the strip, whose rows are the last of p, and lists those that must be put off.
+func (w *worker) place(b *builder, p *piece, recall recallFunc) {
+	clear(w.stored[:])
+	w.left = w.left[:0]
+	var some uint64
+	for j := range w.width {
+		w.left = append(w.left, w.fill(b, j, recall))
+		some |= w.left[j]
+	}
+	placed := p.placed[len(p.placed)-w.rows:]
+	for i := range placed {
+		placed[i].stored = w.stored[i]
+	}
+	for ; some != 0; some &= some - 1 {
+		i := bits.TrailingZeros64(some)
+		for j, left := range w.left {
+			if raw := w.cells[i*w.width+j]; left>>i&1 != 0 {
+				p.putOff, p.spelling = append(p.putOff, putOffCell{int32(j), int32(len(raw))}), append(p.spelling, raw...)
+				placed[i].putOff++
+			}
+		}
 	}
 }
 

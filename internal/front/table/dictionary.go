@@ -59,13 +59,20 @@ func keyOf(raw []byte) key {
 	if cap(raw) < keyBytes {
 		raw = append(make([]byte, 0, keyBytes), raw...)
 	}
-	words, mask := raw[:keyBytes], &keyMasks[n]
+	return shortKey((*[keyBytes]byte)(raw[:keyBytes]), n)
+}
+
+// shortKey returns that of the first n bytes.
+func shortKey(words *[keyBytes]byte, n int) key {
+	mask := &keyMasks[n]
 	return key{
-		binary.LittleEndian.Uint64(words) & mask.a,
+		binary.LittleEndian.Uint64(words[:]) & mask.a,
 		binary.LittleEndian.Uint64(words[8:]) & mask.b,
 		binary.LittleEndian.Uint64(words[16:])&mask.c | uint64(n)<<56,
 	}
 }
+
+func (k *key) is(other key) bool { return (k.a^other.a)|(k.b^other.b)|(k.c^other.c) == 0 }
 
 func (k key) hash() int {
 	hi, lo := bits.Mul64(k.a^keySalt.a, k.b^keySalt.b)
@@ -84,7 +91,7 @@ func (d *dictionary) find(raw []byte) *entry {
 		if slot == 0 {
 			return nil
 		}
-		if e := &d.entries[slot-1]; e.a == k.a && e.b == k.b && e.c == k.c && (len(raw) < keyBytes || e.text == string(raw)) {
+		if e := &d.entries[slot-1]; e.is(k) && (len(raw) < keyBytes || e.text == string(raw)) {
 			return e
 		}
 	}
@@ -106,7 +113,7 @@ func (d *dictionary) add(raw []byte, e entry) bool {
 	d.entries, d.bytes = append(d.entries, e), d.bytes+float64(entryBytes+len(e.text))
 	placed := len(d.entries) - 1
 	if 4*len(d.entries) > len(d.slots) {
-		d.slots, placed = make([]uint16, max(8, 2*len(d.slots))), 0
+		d.slots, placed = make([]uint16, max(128, 2*len(d.slots))), 0
 	}
 	for ; placed < len(d.entries); placed++ {
 		at := d.entries[placed].hash()

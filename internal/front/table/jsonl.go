@@ -124,7 +124,7 @@ func openJSONLines(l *lines, sample [][]byte, b *builder) (format, error) {
 		return nil, err
 	}
 	b.columns[f.label].spelled = b.columns[f.label].spelled || !b.opts.predicts()
-	f.blocks = blockReader{lines: l, newPlacer: f.newPlacer, set: setJSON}
+	f.blocks = blockReader{lines: l, newCutter: f.newCutter, recall: recallJSON, set: setJSON}
 	return f, nil
 }
 

@@ -2,18 +2,20 @@ package table
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/rawjson"
 )
 
-// jsonPlacer places the lines that have only keys which [jsonLines.readRow] has already dealt with.
-type jsonPlacer struct {
+// jsonCutter cuts the lines that have only keys which [jsonLines.readRow] has already dealt with.
+type jsonCutter struct {
 	*jsonLines
 	b      *builder
 	keys   []jsonKey // of the line before, which the next most likely repeats
 	next   int
-	values []rawjson.Value // of each column
+	since  int      // the line at which they were noted
+	values [][]byte // of each column
 }
 
 // jsonKey is what is known of a key where it stands in a line.
@@ -26,42 +28,43 @@ type jsonKey struct {
 	object    bool
 }
 
-func (f *jsonLines) newPlacer(b *builder) placer { return (&jsonPlacer{jsonLines: f, b: b}).place }
+func (f *jsonLines) newCutter(b *builder) cutter { return (&jsonCutter{jsonLines: f, b: b}).cut }
 
-var jsonNull = rawjson.Value("null")
+var jsonNull = []byte("null")
 
-func (f *jsonPlacer) place(p *piece, line []byte) bool {
-	if p.row == p.first { // other lines may have been read since
-		f.keys, f.values = f.keys[:0], make([]rawjson.Value, len(f.b.columns))
+func (f *jsonCutter) cut(cells [][]byte, line []byte) ([][]byte, bool) {
+	if f.since != f.lines.number { // other lines may have changed what the keys are
+		f.keys, f.since = f.keys[:0], f.lines.number
 	}
-	if f.next = 0; !f.gather(line, "", 0) {
-		return false
-	}
+	width := len(f.b.columns)
+	cells = slices.Grow(cells, width)[:len(cells)+width]
+	f.next, f.values = 0, cells[len(cells)-width:]
+	clear(f.values)
+	ok := f.gather(line, "", 0)
 	for j, value := range f.values {
-		if f.values[j] = nil; value == nil {
-			value = jsonNull
-		}
-		if c := &f.b.columns[j]; !c.unused && !f.recall(p, c, value) {
-			p.postpone(j, value)
+		if value == nil {
+			f.values[j] = jsonNull
 		}
 	}
-	return true
+	return cells, ok
 }
 
-// recall is to [setJSON] as [builder.recall] is to [builder.setText].
-func (f *jsonPlacer) recall(p *piece, c *column, value rawjson.Value) bool {
-	switch value[0] {
-	case 'n':
-		c.numbers[p.row] = math.NaN()
-		return c.hasNumber && !c.keep
-	case '"':
-		return c.codes && p.count(f.b.recall(c, p.row, trim(value.Text())))
+// recallJSON is to [setJSON] as [builder.recall] is to [builder.setText].
+func recallJSON(b *builder, c *column, row int, value []byte) (bytes int) {
+	switch {
+	case value[0] == 'n' && c.hasNumber:
+		c.numbers[row] = math.NaN()
+		return 0
+	case value[0] == '"' && c.codes:
+		return b.recall(c, row, trim(rawjson.Value(value).Text()))
+	case value[0] == 'n' || value[0] == '"':
+		return undecided
 	}
-	return p.count(f.b.recall(c, p.row, value))
+	return b.recall(c, row, value)
 }
 
 // gather sorts the members of an object into their columns.
-func (f *jsonPlacer) gather(object []byte, prefix string, depth int) bool {
+func (f *jsonCutter) gather(object []byte, prefix string, depth int) bool {
 	return rawjson.Walk(object, func(raw, value rawjson.Value) bool {
 		if f.next == len(f.keys) || f.keys[f.next].raw != string(raw) || f.keys[f.next].depth != depth {
 			f.keys = append(f.keys[:f.next], f.keyOf(raw, prefix, depth))
@@ -82,7 +85,7 @@ func (f *jsonPlacer) gather(object []byte, prefix string, depth int) bool {
 	})
 }
 
-func (f *jsonPlacer) keyOf(raw rawjson.Value, prefix string, depth int) jsonKey {
+func (f *jsonCutter) keyOf(raw rawjson.Value, prefix string, depth int) jsonKey {
 	name, uses := prefix+cell.Clean(raw.Unquote()), f.b.opts.Uses
 	j, known := f.find(name, f.b)
 	if j >= 0 && f.b.columns[j].unused {

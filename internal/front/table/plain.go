@@ -77,15 +77,22 @@ func scanDigits(s []byte, i int, number uint64) (_ uint64, end int) {
 			rest = append(make([]byte, 0, 8), rest...)
 		}
 		word := binary.LittleEndian.Uint64(rest[:8]) ^ '0'*everyByte
-		n := min(len(rest), bits.TrailingZeros64((word+0x76*everyByte|word)&(0x80*everyByte))/8) // to the first byte above 9
-		word <<= uint(64 - 8*n)
-		word = (10*word + word>>8) & 0x00ff00ff00ff00ff
-		word = (100*word + word>>16) & 0x0000ffff0000ffff
-		number = powersOf10[n]*number + uint64(uint32(10000*word+word>>32))
+		n := min(len(rest), bits.TrailingZeros64(nonDigits(word))/8)
+		number = powersOf10[n]*number + uint64(eightDigits(word<<uint(64-8*n)))
 		if i += n; n < 8 {
 			return number, i
 		}
 	}
+}
+
+// nonDigits marks the first byte of a word that is above 9, and perhaps later ones.
+func nonDigits(word uint64) uint64 { return (word + 0x76*everyByte | word) & (0x80 * everyByte) }
+
+// eightDigits returns the number that has a word's bytes for its digits, the first in the lowest place.
+func eightDigits(word uint64) uint32 {
+	word = (10*word + word>>8) & 0x00ff00ff00ff00ff
+	word = (100*word + word>>16) & 0x0000ffff0000ffff
+	return uint32(10000*word + word>>32)
 }
 
 // divide returns mantissa / 10^decimals. It finds over 60 bits of the quotient by 5^decimals, and

@@ -74,7 +74,7 @@ func openRecords(source recordSource, delimiter byte, b *builder) (format, error
 		f.queue[0].gap = 0
 	}
 	if s, ok := source.(*splitter); ok {
-		f.blocks = &blockReader{lines: s.lines, newPlacer: f.newPlacer, set: (*builder).setText}
+		f.blocks = &blockReader{lines: s.lines, newCutter: f.newCutter, recall: (*builder).recall, set: (*builder).setText}
 	}
 	return f, nil
 }
@@ -142,22 +142,26 @@ func (f *records) readRow(b *builder) error {
 	return nil
 }
 
-func (f *records) newPlacer(b *builder) placer {
+func (f *records) newCutter(b *builder) cutter {
 	// It has no further lines, and takes \" for an escape wherever it can be one.
 	s := splitter{lines: f.blocks.lines.replay(nil), delimiter: f.delimiter, hadEscapes: true}
-	return func(p *piece, line []byte) bool {
+	return func(cells [][]byte, line []byte) ([][]byte, bool) {
+		if s.cells = cells[len(cells):]; len(cells) == 0 { // so that they are cut in place
+			s.unquoted = s.unquoted[:0]
+		}
 		if _, err := s.split(line); err != nil || s.escapes || !f.isOrdinary(s.cells) {
-			return false
+			return cells, false
+		} else if len(f.slots) == len(b.columns) {
+			return append(cells, s.cells...), true
 		}
 		for position, j := range f.slots {
-			raw := trim(s.cells[position])
-			if j == slotEmpty && len(raw) > 0 {
-				return false
-			} else if j >= 0 && !b.columns[j].unused && !p.count(b.recall(&b.columns[j], p.row, raw)) {
-				p.postpone(j, s.cells[position])
+			if j >= 0 {
+				cells = append(cells, s.cells[position])
+			} else if j == slotEmpty && len(trim(s.cells[position])) > 0 {
+				return cells, false
 			}
 		}
-		return true
+		return cells, true
 	}
 }
 

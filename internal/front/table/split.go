@@ -43,6 +43,7 @@ func (s *splitter) next() (record, error) {
 			return record{}, err
 		}
 		r := record{origin: origin{line: s.lines.number}}
+		s.unquoted = s.unquoted[:0]
 		if r.quoted, err = s.split(line); err != nil {
 			return record{}, err
 		}
@@ -154,7 +155,7 @@ func (s *splitter) skipPadding(line []byte) []byte {
 }
 
 func (s *splitter) splitQuoted(line []byte) (firstQuoted bool, err error) {
-	s.cells, s.unquoted = s.cells[:0], s.unquoted[:0]
+	s.cells = s.cells[:0]
 	for most := s.lines.mostCells(); len(s.cells) <= most; {
 		if line = s.skipPadding(line); len(line) == 0 && s.delimiter == ' ' {
 			break

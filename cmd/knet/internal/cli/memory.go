@@ -25,6 +25,16 @@ func (a *app) limitMemory() {
 	}
 }
 
+// ballast makes the collector wait for more garbage, if memory is ample. While rows stream through, so little
+// is live that it would otherwise run every few batches. The bytes themselves are never touched.
+func (a *app) ballast() []byte {
+	const size = 48 << 20
+	if memory.Limit(a.maxMemory) < 16*size {
+		return nil
+	}
+	return make([]byte, size)
+}
+
 // shareMemory gives each rank on a machine an equal part of its limit.
 func (a *app) shareMemory(ctx context.Context) (err error) {
 	if a.localRanks, err = cluster.OnThisMachine(ctx, a.group); a.localRanks > 1 {

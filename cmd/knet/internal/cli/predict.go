@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -43,6 +44,7 @@ type batchFunc func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, er
 // stream applies a function to a source batch by batch, in constant memory. While it works on one,
 // the next is read and the one before is written.
 func (a *app) stream(ctx context.Context, source string, f *applyFlags, header []string, apply batchFunc) error {
+	defer runtime.KeepAlive(a.ballast())
 	var warnings dataset.Warnings
 	done, onScreen := 0, isStdout(f.rows.path) && isTerminal(a.stdout)
 	return a.writeRows(ctx, &f.rows, slices.Concat(header, f.read.file.Keep), func(out *tableOut) error {
