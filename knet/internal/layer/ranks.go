@@ -52,12 +52,11 @@ func (r ranks) apply(dst, x blas64.General) {
 		value, rank := dense.Row(r.value, j), dense.Row(r.rank, j)
 		for i := range x.Rows {
 			v, out := x.Data[i*x.Stride+j], &dst.Data[i*dst.Stride+j]
-			switch k := order.Below(value, v); k {
-			case 0:
+			if v <= value[0] { // as most indicators are
 				*out = rank[0]
-			case len(value):
-				*out = rank[k-1]
-			default:
+			} else if k := order.Below(value, v); k == 0 || k == len(value) {
+				*out = rank[max(k-1, 0)]
+			} else {
 				*out = rank[k-1] + (rank[k]-rank[k-1])*((v-value[k-1])/(value[k]-value[k-1]))
 			}
 		}
