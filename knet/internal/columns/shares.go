@@ -75,8 +75,9 @@ func (m *Model) Owners(players []int) (owners []int) {
 // Scores returns those of a row.
 func (p *Splitter) Scores(row int) []float64 { return dense.Row(p.learned, row)[:p.m.Outputs()] }
 
-// Split stores each player's share of each score's change from one row to another.
-func (p *Splitter) Split(shares []float64, from, to int) {
+// Split stores each player's share of each score's change from one row to another. If the players
+// have turns, those are what they change in that order, and otherwise the mean over all orders.
+func (p *Splitter) Split(shares []float64, from, to int, turns []int) {
 	outputs := p.m.Outputs()
 	clear(shares)
 	before, after := dense.Row(p.learned, from)[outputs:], dense.Row(p.learned, to)[outputs:]
@@ -86,14 +87,14 @@ func (p *Splitter) Split(shares []float64, from, to int) {
 		}
 	}
 	for k := range p.crosses {
-		p.crosses[k].split(shares, from, to)
+		p.crosses[k].split(shares, from, to, turns)
 	}
 	if p.m.timed.Entities != nil {
-		p.creditTime(shares, from, to)
+		p.creditTime(shares, from, to, turns)
 	}
 }
 
-func (c *cross) split(shares []float64, from, to int) {
+func (c *cross) split(shares []float64, from, to int, turns []int) {
 	// Only the players whose cells differ have a share.
 	var players [mostAxes]int
 	var keys [1 << mostAxes]int64
@@ -113,34 +114,40 @@ func (c *cross) split(shares []float64, from, to int) {
 		if c.keys != nil {
 			at = int64(c.keys.cell(float64(at)))
 		}
-		if at < 0 {
-			continue
-		}
-		size, effects := bits.OnesCount(uint(set)), c.effects.Data[int(at)*outputs:][:outputs]
-		for k, player := range players[:n] {
-			var weight float64
-			if set>>k&1 == 1 {
-				weight = orderShares[n][size-1]
-			} else {
-				weight = -orderShares[n][size]
+		for k := 0; at >= 0 && k < n; k++ {
+			weight := chanceToFollow(players[:n], k, set&^(1<<k), turns)
+			if set>>k&1 == 0 {
+				weight = -weight
 			}
-			for o, effect := range effects {
-				shares[player*outputs+o] += weight * effect
+			for o, effect := range c.effects.Data[int(at)*outputs:][:outputs] {
+				shares[players[k]*outputs+o] += weight * effect
 			}
 		}
 	}
 }
 
-// creditTime moves to the time its share of the entities' effect, which counts as the group's own.
-func (p *Splitter) creditTime(shares []float64, from, to int) {
-	t, rows, outputs := &p.m.timed, p.learned.Rows, p.m.Outputs()
-	change := dense.New(2, outputs)
-	for _, group := range [...]int{from, to} {
-		for k, time := range [...]int{from, to} {
-			t.Entities.Add(dense.Row(change, k), int(p.values[t.Group*rows+group]), p.values[t.Time*rows+time])
+// chanceToFollow returns the chance that the k-th of some players comes after just the given set of the others.
+func chanceToFollow(players []int, k, set int, turns []int) float64 {
+	if turns == nil {
+		return orderShares[len(players)][bits.OnesCount(uint(set))]
+	}
+	for other, player := range players {
+		if (turns[player] < turns[players[k]]) != (set>>other&1 == 1) {
+			return 0
 		}
 	}
-	floats.Sub(dense.Row(change, 1), dense.Row(change, 0))
-	floats.AddScaled(shares[p.owners[t.Time*outputs]*outputs:][:outputs], 0.5, dense.Row(change, 1))
-	floats.AddScaled(shares[p.owners[t.Group*outputs]*outputs:][:outputs], -0.5, dense.Row(change, 1))
+	return 1
+}
+
+// creditTime moves to the time its share of the entities' effect, which counts as the group's own.
+func (p *Splitter) creditTime(shares []float64, from, to int, turns []int) {
+	t, rows, outputs := &p.m.timed, p.learned.Rows, p.m.Outputs()
+	players := []int{p.owners[t.Group*outputs], p.owners[t.Time*outputs]}
+	for set := range 4 {
+		group, time, effect := [...]int{from, to}[set&1], [...]int{from, to}[set>>1], make([]float64, outputs)
+		t.Entities.Add(effect, int(p.values[t.Group*rows+group]), p.values[t.Time*rows+time])
+		weight := chanceToFollow(players, 1, set&1, turns) * float64(set&2-1)
+		floats.AddScaled(shares[players[1]*outputs:][:outputs], weight, effect)
+		floats.AddScaled(shares[players[0]*outputs:][:outputs], -weight, effect)
+	}
 }

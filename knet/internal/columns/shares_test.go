@@ -42,12 +42,17 @@ func TestSplitsAreShapleyValues(t *testing.T) {
 				}
 			}
 			m.Eval(scores, mixed, new(Scratch))
+			steps, turns := make([]float64, len(got)), make([]int, 3)
 			for step, player := range order {
-				floats.AddScaled(want[2*player:][:2], 1.0/6, dense.Row(scores, step+1))
-				floats.AddScaled(want[2*player:][:2], -1.0/6, dense.Row(scores, step))
+				floats.SubTo(steps[2*player:][:2], dense.Row(scores, step+1), dense.Row(scores, step))
+				turns[player] = step
 			}
+			if p.Split(got, to-1, to, turns); !floats.EqualApprox(got, steps, 1e-12) {
+				t.Fatalf("in the order %v: got %v, want %v", order, got, steps)
+			}
+			floats.AddScaled(want, 1.0/6, steps)
 		}
-		if p.Split(got, to-1, to); !floats.EqualApprox(got, want, 1e-12) {
+		if p.Split(got, to-1, to, nil); !floats.EqualApprox(got, want, 1e-12) {
 			t.Fatalf("from %v to %v: got %v, want %v", dense.Row(x, to-1), dense.Row(x, to), got, want)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // This file holds each kind of layer's part in an explanation.
 
 func (l *Column) split(_ backend.Backend, s *Signals, g *game, t *tally) {
-	p, parts := l.Model.Splitter(g.ends, g.players), make([]float64, t.scores.Cols)
+	p, parts, half := l.Model.Splitter(g.ends, g.players), make([]float64, t.scores.Cols), make([]float64, t.scores.Cols)
 	limited := func(dst, sums, _ []float64) {
 		copy(dst, sums)
 		l.Link.limit(dst)
@@ -29,14 +29,22 @@ func (l *Column) split(_ backend.Backend, s *Signals, g *game, t *tally) {
 		t.linked = g.newShares()
 	}
 	for k, leg := range g.passages {
-		p.Split(parts, leg.From, leg.To)
+		p.Split(parts, leg.From, leg.To, nil)
 		if l.Link.Limit == 0 {
 			copy(dense.Row(t.sums, k), parts)
 		} else if l.Link.Unit == 0 || s.keepLearned {
 			g.walk(dense.Row(t.sums, k), leg, p.Scores(leg.From), parts, limited)
 		}
-		if l.Link.Unit != 0 {
-			g.walk(dense.Row(t.linked, k), leg, p.Scores(leg.From), parts, linked)
+		if l.Link.Unit == 0 && !g.curved {
+			continue
+		}
+		for reversed, o := range g.orders[leg.From] { // with the sums of their own mixtures, since a link magnifies interactions
+			clear(half)
+			p.Split(parts, leg.From, leg.To, o.turns)
+			if g.walkIn(o, half, leg, p.Scores(leg.From), parts, linked); l.Link.Unit != 0 {
+				floats.Add(dense.Row(t.linked, k), half)
+			}
+			floats.AddScaled(dense.Row(t.skew, k), float64(1-2*reversed)*l.Gain, half)
 		}
 	}
 	floats.AddScaled(t.scores.Data, l.Gain, t.linked.Data)
