@@ -1,13 +1,13 @@
-"""Compares knet's quantiles and monotone fits with LightGBM's, and several labels with one at a time.
+"""Compares quantiles and monotone fits with LightGBM's, and five labels with one at a time.
 
 Each table is shuffled, and its last third is tested. Of a small table, each third is in turn.
 """
 
 import argparse
 import io
-import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -44,14 +44,20 @@ def splits(rows: int) -> Iterator[tuple[Rows, Rows]]:
 
 
 def knet(program: str, train: pd.DataFrame, test: pd.DataFrame, *flags: str) -> pd.DataFrame:
-    """Fits on one thread and predicts. The fit's processor time is in attrs["seconds"]."""
-    common = ["--quiet", "--threads", "1"]
+    """Fits and predicts. The fit's time on the clock is in attrs["seconds"]."""
     with tempfile.TemporaryDirectory() as scratch:
-        model, before = f"{scratch}/model.knet", os.times()
-        fit = [program, "fit", "-", "-o", model, *common, *flags]
-        facts = subprocess.check_output(fit, input=train.to_csv(index=False), text=True)
-        seconds = sum(os.times()[2:4]) - sum(before[2:4])
-        predict = [program, "predict", model, "-", *common, *["--proba"] * (" classes: " in facts)]
+        model, rows = f"{scratch}/model.knet", train.to_csv(index=False)
+        fit, start = [program, "fit", "-", "-o", model, "--quiet", *flags], time.perf_counter()
+        facts = subprocess.check_output(fit, input=rows, text=True)
+        seconds = time.perf_counter() - start
+        predict = [
+            program,
+            "predict",
+            model,
+            "-",
+            "--quiet",
+            *["--proba"] * (" classes: " in facts),
+        ]
         text = subprocess.check_output(predict, input=test.to_csv(index=False), text=True)
     predicted = pd.read_csv(io.StringIO(text))
     predicted.attrs["seconds"] = seconds
@@ -125,7 +131,8 @@ def labels(program: str, cells: pd.DataFrame, _: pd.DataFrame, __: pd.Series, na
                 else root_mean_squared_error(actual.astype(float), values)
             )
         ratios.append(losses[0] / losses[1])
-    return f"time {together.attrs['seconds'] / seconds:.2f} of {seconds:.0f} s; losses {np.round(ratios, 3)}"
+    share = together.attrs["seconds"] / seconds
+    return f"time {share:.2f} of {seconds:.0f} s; losses {np.round(ratios, 3)}"
 
 
 def main() -> None:
