@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -72,15 +73,42 @@ func (d data[T]) unit(l Loss, zeroMean bool) (float64, error) {
 	}
 }
 
-// linearised returns a regression that is like the loss about a score of 0. Its targets have passed through the
-// power that evens out their variance. Its weights have a mean of 1, for which they were divided by scale.
-func (p *problem[T]) linearised(a amounts) (_ *problem[T], scale float64) {
-	y, weights, usual := make([]float64, len(p.y)), make([]float64, len(p.y)), p.totalWeight()/float64(len(p.y))
-	exponent := max(1-a.power/2, 0.05)
-	for i, v := range p.y {
-		y[i], weights[i] = (math.Pow(v/a.unit, exponent)-1)/exponent, p.weight(i)/usual
+// thinned returns the problem with only so many of its zeros as it has other targets, or as make up the rows of a search.
+// They weigh for the rest, so a sample of it shows far more rare events.
+func (p *problem[T]) thinned(l Loss) *problem[T] {
+	zeros := float64(floats.Count(func(y float64) bool { return y == 0 }, p.y))
+	others := float64(len(p.y)) - zeros
+	chance := max(others, lossTuningRows-others) / zeros
+	if !l.multiplies() || chance >= 1 {
+		return p
 	}
-	return p.with(y, weights), usual * a.curvature
+	rng, own := seed.Stream(p.seed, thinningStream), *p
+	own.weights = make([]float64, len(p.y))
+	var rows []int
+	for i, y := range p.y {
+		if own.weights[i] = p.weight(i); y == 0 {
+			own.weights[i] /= chance
+		}
+		if y > 0 || rng.Float64() < chance {
+			rows = append(rows, i)
+		}
+	}
+	own.data, own.lostZeros, own.lostRows = own.pick(rows), 1-chance, 1-float64(len(rows))/float64(len(p.y))
+	return &own
+}
+
+// linearised returns a regression that is like the loss about a score of 0, and the curvature that a weight of 1
+// in it stands for. Its targets have passed through the power that evens out their variance. Thinned zeros have
+// their own weights again, as they would otherwise look so exact that no event could move the fit.
+func (p *problem[T]) linearised(a amounts) (_ *problem[T], scale float64) {
+	y, weights, exponent := make([]float64, len(p.y)), make([]float64, len(p.y)), max(1-a.power/2, 0.05)
+	for i, v := range p.y {
+		if y[i], weights[i] = (math.Pow(v/a.unit, exponent)-1)/exponent, p.weight(i); v == 0 {
+			weights[i] *= 1 - p.lostZeros
+		}
+	}
+	floats.Scale(1/stat.Mean(weights, nil), weights)
+	return p.with(y, weights), a.curvature * p.totalWeight() / float64(len(y))
 }
 
 // judged returns, of the rows whose scores are not NaN, the targets in a unit, the weights and those scores.
@@ -128,8 +156,13 @@ func (p *problem[T]) tuneAmounts(ctx context.Context, k kernelmat.Kernel[T], wid
 func (p *problem[T]) tuneProcessOfAmounts(ctx context.Context, k kernelmat.Kernel[T], tune tuner[T], o Options,
 	a amounts) (tuned[T], amounts, error) {
 	first, scale := p.linearised(a)
+	// Left free, the noise would fall to nothing, as equal rows often have equal targets of 0.
+	rough, err := first.bestPenalty(ctx, k, 0)
+	if err != nil {
+		return tuned[T]{}, a, err
+	}
 	given, loss := o.Noise, RidgeOptions{Loss: o.Loss, Power: o.Power}
-	o.Noise /= scale
+	o.Noise = cmp.Or(given/scale, rough.rmse*rough.rmse)
 	best, err := tune(ctx, first, first, k, &o)
 	if err != nil {
 		return best, a, err
@@ -147,7 +180,7 @@ func (p *problem[T]) tuneProcessOfAmounts(ctx context.Context, k kernelmat.Kerne
 	for i, score := range scores { // Pearson's terms
 		y[i] = weights[i] * math.Pow(y[i]-math.Exp(score), 2) * math.Exp(-a.power*score)
 	}
-	if best.noise = cmp.Or(given, a.curvature*max(stat.Mean(y, nil), leastNoise)); !o.FixKernel {
+	if best.noise = cmp.Or(given, a.curvature*max((1-p.lostRows)*stat.Mean(y, nil), leastNoise)); !o.FixKernel {
 		best.kernel = foldBandwidths(amplified(found.kernel, best.noise/found.lambda))
 	}
 	return best, a, nil

@@ -118,3 +118,27 @@ func TestOverdispersionIsNoise(t *testing.T) {
 		t.Errorf("new rows get %.2f of the labels' mean, with a noise of %.2f", ratio, noise)
 	}
 }
+
+func TestRareEventsAmongEqualRows(t *testing.T) {
+	rng, x, y := seed.Stream(1), mat.NewDense(500, 3, nil), make([]float64, 500)
+	for i := range y {
+		x.SetRow(i, []float64{float64(rng.IntN(40)), float64(rng.IntN(10)), float64(rng.IntN(4))})
+		y[i] = distuv.Poisson{Lambda: 0.02, Src: rng}.Rand()
+	}
+	rates := must(must(Fit(t.Context(), x, y, &Options{Loss: Poisson})).Predict(t.Context(), x))
+	if least, most := floats.Min(rates), floats.Max(rates); least < 0.001 || most > 0.3 {
+		t.Errorf("a rate of 0.02 is put at %v to %v", least, most)
+	}
+}
+
+// A thousand rows at random would have ten events.
+func TestRareEventsAreTunedOnAllOfThem(t *testing.T) {
+	x, logs := wave(1, 20_000, 1, 0)
+	rng := seed.Stream(1)
+	y := mapSlice(logs, func(v float64) float64 { return distuv.Poisson{Lambda: 0.01 * math.Exp(v), Src: rng}.Rand() })
+	m := must(Fit(t.Context(), x, y, &Options{Loss: Poisson, Landmarks: 40, Kernel: kernelmat.Gaussian{}}))
+	got := mapSlice(must(m.Predict(t.Context(), x)), func(rate float64) float64 { return math.Log(rate / 0.01) })
+	if miss, noise := rmse(got, logs), m.Summary().Noise; miss > 0.35 || math.Abs(noise-1) > 0.3 {
+		t.Errorf("the logarithms miss by %v, and the noise is %v", miss, noise)
+	}
+}

@@ -111,7 +111,7 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 		tuningRows = lossTuningRows
 	}
 	if o.searches() {
-		sample, err := p.tuningSubset(o.TuningRows, tuningRows, likelihoodCopies+tableCount(k))
+		sample, err := p.thinned(o.Loss).tuningSubset(o.TuningRows, tuningRows, likelihoodCopies+tableCount(k))
 		if err != nil {
 			return nil, err
 		}

@@ -100,6 +100,8 @@ type problem[T any] struct {
 	mean   float64
 	trend  *trend
 	budget memory.Budget
+	// If it was thinned, these are the shares of the zeros and of all the rows that were dropped.
+	lostZeros, lostRows float64
 }
 
 // The random streams of a fit.
@@ -110,6 +112,7 @@ const (
 	startStream
 	pilotStream
 	foldStream
+	thinningStream
 )
 
 // newProblem takes data that has been checked.

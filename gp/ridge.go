@@ -163,7 +163,7 @@ func (p *problem[T]) chooseRidge(ctx context.Context, k kernelmat.Kernel[T], wid
 	}
 	distinct := *p
 	distinct.data = p.merged() // so that leaving out one row leaves out its copies
-	sample, err := distinct.tuningSubset(o.TuningRows, rows, eigenCopies)
+	sample, err := distinct.thinned(o.Loss).tuningSubset(o.TuningRows, rows, eigenCopies)
 	if err != nil {
 		return c, err
 	}
