@@ -34,6 +34,9 @@ func FitLabels(ctx context.Context, t *dataset.Table, labels []string, opts *Opt
 		ample := math.Ldexp(ampleBytes, max(0, o.Effort-3)) + ampleTables*stream.Bytes(t)
 		atOnce = parallel.Workers(min(o.Backend.Threads(), int(float64(limit)/ample)), len(labels))
 	}
+	for threads := o.Backend.Threads(); threads%atOnce > threads/8; { // few are to be left without a team
+		atOnce--
+	}
 	var reporting sync.Mutex
 	parts := make([]*Model, len(labels))
 	err = parallel.Teams(ctx, o.Backend.Threads(), atOnce, len(labels), func(k, threads int) error {
