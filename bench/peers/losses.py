@@ -90,9 +90,13 @@ def quantiles(program: str, cells: pd.DataFrame, x: pd.DataFrame, y: pd.Series, 
         actual.append(y.to_numpy(float)[test, None])
     misses = np.concatenate(actual) - np.concatenate(found, axis=1)
     ours, default, stopped = np.maximum(LEVELS * misses, (LEVELS - 1) * misses).mean(axis=1)
-    below, reached = (misses[0] < 0).mean(axis=0), (misses[0] <= 0).mean(axis=0)
-    figures = {"over LightGBM": ours / np.minimum(default, stopped), "below": below}
-    return "; ".join(f"{k} {v.round(3)}" for k, v in (figures | {"not above": reached}).items())
+    figures = {
+        "over LightGBM's defaults": ours / default,
+        "over its early stopping": ours / stopped,
+        "below": (misses[0] < 0).mean(axis=0),
+        "not above": (misses[0] <= 0).mean(axis=0),
+    }
+    return "; ".join(f"{name} {values.round(3)}" for name, values in figures.items())
 
 
 def monotone(program: str, cells: pd.DataFrame, x: pd.DataFrame, y: pd.Series, name: str) -> str:
