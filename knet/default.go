@@ -20,8 +20,7 @@ var carriedGain = judge.Gain{OfLoss: 0.02}
 // fitDefault is the default model: a network for each kind of row that it may meet, which are
 // familiar rows, later ones and new groups. In each, the stages propose layers, and the loop's
 // judge keeps those that help on rows of that kind. docs/knet.md derives the method.
-// The rows may have been sampled, for passes over the whole table to follow.
-func fitDefault(ctx context.Context, kinds []kind, sum bags.Stage, seen recall.Stage, sampled bool) (r trained, err error) {
+func fitDefault(ctx context.Context, kinds []kind, sum bags.Stage, seen recall.Stage) (r trained, err error) {
 	var easiest *loop.State
 	for _, k := range kinds {
 		effects := &column.Stage{Clock: k.clock}
@@ -31,9 +30,6 @@ func fitDefault(ctx context.Context, kinds []kind, sum bags.Stage, seen recall.S
 			sum,                              // the linear scores of texts and other sparse columns
 			projection.Stage{After: effects}, // kernels on projections of the input
 			metric.Stage{After: effects},     // an exact Gaussian process on the codes of the inputs
-		}
-		if sampled { // passes could not improve the experts, and would spend most of their time in them
-			stages = stages[:len(stages)-1]
 		}
 		if easiest != nil {
 			stages = easiest.Worthwhile(stages, carriedGain)

@@ -145,7 +145,7 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 	if err != nil {
 		return r, err
 	}
-	if r, err = fitDefault(ctx, kinds, sum, recall.Stage{Copies: e.copies}, t.Table != nil); err != nil {
+	if r, err = fitDefault(ctx, kinds, sum, recall.Stage{Copies: e.copies}); err != nil {
 		return r, err
 	}
 	if easiest := kinds[0]; p.Targets.Unit != 0 && easiest.clock == nil {

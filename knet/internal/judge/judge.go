@@ -154,7 +154,9 @@ func (j *Judge) Blend(alone Mix, usual float64) Mix {
 	if j.Empty() {
 		return alone
 	}
-	unit := j.evidenceUnit()
+	change := dense.Clone(alone.Scores)
+	floats.Sub(change.Data, j.Scores.Data)
+	unit := j.evidenceUnit(change, usual)
 	m := least(floats.Span(make([]float64, 11), 0, 1), func(share float64) Mix {
 		m, odd := j.mixed(1-share, share, alone.Scores, alone.Bias), (share-usual)/shareDeviation
 		m.Share, m.Merit = m.Share*alone.Share, m.Loss+unit*odd*odd/2
@@ -185,13 +187,16 @@ func (j *Judge) Step(correction blas64.General) Mix {
 	return least(lengths, func(length float64) Mix { return j.mixed(1, length, correction, nil) })
 }
 
-// evidenceUnit turns a log likelihood ratio into a change of the mean loss.
-func (j *Judge) evidenceUnit() float64 {
-	e := j.held.Expansion()
+// evidenceUnit turns a log likelihood ratio into a change of the mean loss, for lengths of a step
+// near the given one. It is a sandwich estimate, so a few wild rows make little evidence.
+func (j *Judge) evidenceUnit(step blas64.General, length float64) float64 {
+	e, scores := j.held.Expansion(), make([]float64, step.Cols)
 	var squares, curvatures float64
 	for i, w := range j.held.Weights {
-		e.At(i, dense.Row(j.Scores, i))
-		squares, curvatures = squares+w*w*floats.Dot(e.Slope, e.Slope), curvatures+w*floats.Sum(e.Curvature)
+		own := dense.Row(step, i)
+		e.At(i, floats.AddScaledTo(scores, dense.Row(j.Scores, i), length, own))
+		slope := w * floats.Dot(e.Slope, own)
+		squares, curvatures = squares+slope*slope, curvatures+w*floats.Dot(e.Curvature, floats.MulTo(scores, own, own))
 	}
 	return squares / (floats.Sum(j.held.Weights)*curvatures + 1e-300)
 }
@@ -200,7 +205,7 @@ func (j *Judge) evidenceUnit() float64 {
 // has. One that few of its rows can tell about gets the usual length. There is no
 // calibration, so the layers stay as they are.
 func (j *Judge) Nudge(correction blas64.General) Mix {
-	unit := j.evidenceUnit()
+	unit := j.evidenceUnit(correction, usualLength)
 	correction = dense.Clone(correction)
 	return least(append([]float64{0, 0.1}, lengths...), func(length float64) Mix {
 		m := Mix{Carry: 1, Share: length, Scores: dense.Clone(j.Scores), Bias: j.Bias}

@@ -84,6 +84,12 @@ func (k Link) Score(dst, sums []float64) {
 	}
 }
 
+// Answer turns one row's sums into its free scores, within the limit.
+func (k Link) Answer(sums []float64) {
+	k.limit(sums)
+	k.Score(sums, sums)
+}
+
 // LearnRows stores what a model makes of each raw row: its sums and then, if dst has room, each input's own effect on each.
 func (k Link) LearnRows(m *columns.Model, dst, x blas64.General, s *columns.Scratch) {
 	m.Eval(dst, x, s)

@@ -68,9 +68,13 @@ type Experts struct {
 	Head
 	Codebook Codebook
 	Metric
-	Places   []float32 // of the rows that the members index
-	Centres  blas64.General
-	Each     []Expert
+	Places  []float32 // of the rows that the members index
+	Centres blas64.General
+	Each    []Expert
+	// If Link has a Unit, the experts' scores pass through it and are multiplied by Gain.
+	Link Link
+	Gain float64
+
 	centres  *pairwise.Set
 	finished bool
 }
@@ -121,6 +125,10 @@ func (l *Experts) forward(be backend.Backend, s *Signals) {
 		for taken := range slices.Chunk(t.taken, BlockRows) {
 			own := dense.Resize(&t.own, len(taken), s.scores.Cols)
 			l.Each[k].score(be, &l.Metric, own, codes, p, taken, s)
+			for i := 0; l.Link.Unit != 0 && i < len(taken); i++ {
+				l.Link.Answer(dense.Row(own, i))
+				own.Data[i] *= l.Gain
+			}
 			for i, row := range taken {
 				floats.Add(dense.Row(s.scores, row), dense.Row(own, i))
 			}
@@ -172,7 +180,10 @@ func (e *Expert) score(be backend.Backend, m *Metric, dst, codes, points blas64.
 const tileMembers = 384 // that a block of rows meets at a time
 
 func (l *Experts) Join(carry, share float64, scores int) {
-	l.Carry = carry
+	if l.Carry = carry; l.Link.Unit != 0 {
+		l.Gain = share
+		return
+	}
 	for k := range l.Each {
 		e := &l.Each[k]
 		e.Coef, e.Linear, e.Bias = Widened(share, e.Coef, scores), Widened(share, e.Linear, scores), Widened(share, e.Bias, scores)
@@ -228,7 +239,7 @@ func (l *Experts) save(w *container.Writer) savedLayer {
 		members := writeWords(w, e.Members, func(row int) uint32 { return uint32(row) })
 		saved.Each = append(saved.Each, savedExpert{members, w.Matrix(e.Coef), w.Matrix(e.Linear), w.Matrix(e.Bias)})
 	}
-	return savedLayer{Record: l.Record, Diagonal: w.Vector(l.Diagonal), Carry: l.Carry, Experts: saved}
+	return savedLayer{Record: l.Record, Diagonal: w.Vector(l.Diagonal), Carry: l.Carry, Link: l.Link, Gain: l.Gain, Experts: saved}
 }
 
 func writeWords[T any](w *container.Writer, values []T, word func(T) uint32) container.Blob {
@@ -249,7 +260,7 @@ func readWords[T any](r *container.Reader, ref container.Blob, value func(uint32
 }
 
 func loadExperts(layer savedLayer, r *container.Reader, _ int) Layer {
-	l, saved := &Experts{Head: layer.head(r, Raw)}, layer.Experts
+	l, saved := &Experts{Head: layer.head(r, Raw), Link: layer.Link, Gain: layer.Gain}, layer.Experts
 	if saved == nil || len(saved.Each) == 0 {
 		r.Require(false, "a layer has no experts")
 		l.Each = make([]Expert, 1)
@@ -271,7 +282,7 @@ func (l *Experts) fits(at place) bool {
 	codes, coders, members := l.Codebook.Width(), len(l.Codebook), 0
 	width := Projection{Diagonal: l.Stretches}.Width() + l.Mix.Cols
 	ok := coders > 0 && l.reads(at.columns) && len(l.Stretches) == codes && hasShape(l.Mix, codes, l.Mix.Cols) &&
-		hasShape(l.Centres, len(l.Each), width)
+		hasShape(l.Centres, len(l.Each), width) && (l.Link.Unit == 0 || at.scores == 1 && l.Link.Limit != 0)
 	for _, c := range l.Codebook {
 		ok = ok && Span{c.Input.Column, c.Input.Width}.LiesWithin(0, at.columns)
 	}

@@ -46,7 +46,7 @@ func (l *Experts) graph(f *flow) {
 	}
 	points, be := onnx.Join(parts...), backend_pure.New().WithThreads(1)
 	nearest := points.SquaredDistances(l.Centres).ArgMin()
-	f.add(&l.Head, onnx.Join(codes, points).Switch(nearest, len(l.Each), func(k int, rows onnx.Value) onnx.Value {
+	own := onnx.Join(codes, points).Switch(nearest, len(l.Each), func(k int, rows onnx.Value) onnx.Value {
 		e := &l.Each[k]
 		members := l.Points(be, l.Codebook.Gather(l.Places, e.Members), new([]float64))
 		return rows.Blocks(onnx.RowsFor(members.Rows), func(rows onnx.Value) onnx.Value {
@@ -54,7 +54,11 @@ func (l *Experts) graph(f *flow) {
 			kernel := r.Mul(l.Profile[2]).Add(l.Profile[1]).Mul(r).Add(l.Profile[0]).Mul(r.Mul(-1).Exp())
 			return kernel.Times(e.Coef).Add(rows.Slice(0, codes.Cols).Times(e.Linear)).Add(e.Bias.Data)
 		})
-	}))
+	})
+	if l.Link.Unit != 0 {
+		own = l.Link.graphSlope(own.Min(l.Link.Limit)).Sub(l.Link.Unit).Mul(l.Gain)
+	}
+	f.add(&l.Head, own)
 }
 
 // graph returns the codes of raw rows.

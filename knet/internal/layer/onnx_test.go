@@ -62,6 +62,8 @@ func TestONNXOfRareLayers(t *testing.T) {
 		experts.Each = append(experts.Each, Expert{Members: dense.Span(10*k, 150), Coef: random(150-10*k, 1), Linear: random(3, 1), Bias: random(1, 1)})
 	}
 	experts.Prepare(be)
+	linked := *experts
+	linked.Link, linked.Gain = Link{Unit: 2, Limit: 1.5}, 0.5
 
 	recall := &Recall{Head: Head{Projection: Identity(2)}, Effects: random(100, 1)}
 	for i := range recall.Effects.Rows {
@@ -69,7 +71,7 @@ func TestONNXOfRareLayers(t *testing.T) {
 	}
 	slices.Sort(recall.Keys)
 
-	for name, l := range map[string]Layer{"experts": experts, "recall": recall, "sum": &Sum{Head{Projection: Projection{W: random(2, 1)}}}} {
+	for name, l := range map[string]Layer{"experts": experts, "linked experts": &linked, "recall": recall, "sum": &Sum{Head{Projection: Projection{W: random(2, 1)}}}} {
 		n := &Network{Layers: []Layer{l}, Output: Output{Gain: 1, Offset: []float64{0}, Likelihood: likelihood.Gaussian{}}}
 		n.scaling = scaling{mean: []float64{0, 0}, factor: []float64{1, 1}}
 		if got, want := runtime.Eval(t, x, n.Graph), n.Answers(be, x, new(Signals)).Data; !floats.EqualApprox(got, want, 1e-6) {

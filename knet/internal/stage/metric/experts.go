@@ -85,8 +85,12 @@ type solution struct {
 }
 
 // solve fits an expert to the training rows nearest to each centre. It starts from the sites
-// s, and revises them so many times. The held rows get sites that suit their scores.
-func (f *fit) solve(ctx context.Context, threads int, t table, k *kernel, s sites, train, held []int, revisions int) (*solution, error) {
+// s. The held rows get sites that suit their scores.
+func (f *fit) solve(ctx context.Context, threads int, t table, k *kernel, s sites, train, held []int) (*solution, error) {
+	revisions := 0 // for classes, polishing does as well in a fifth of the time
+	if f.loss.Dispersed() {
+		revisions = 1
+	}
 	r := &solution{centres: f.centres(ctx, t, k, train), scores: dense.New(len(held), s.targets.Cols), sites: s.pick(s.rows)}
 	rows, size := slices.Concat(train, held), f.expertRows(len(train))
 	homes, margins, err := f.margins(ctx, threads, t, k, r.centres, rows)

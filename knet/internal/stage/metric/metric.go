@@ -1,4 +1,4 @@
-// Package metric is the stage that codes each input, learns a metric over the codes by marginal
+// Package metric is the stage that codes each input, learns a metric over the codes by their
 // likelihood, and solves the Gaussian process on it exactly: as a whole, or in local experts.
 package metric
 
@@ -29,18 +29,26 @@ import (
 // The first layer is expected to take evenShare of the scores, and the second secondShare.
 const evenShare, secondShare = 0.5, 0.25
 
-const revisions = 2 // of the sites, before an expert is final
+// The share of the rows left out in the objective of the first layer's search, and of the second's.
+const firstLeftOut, secondLeftOut = 0.5, 1
+
+const guessDoubt = 1 // is the variance of a column layer's logit
 
 // A row whose slope is below easySlope is kept with a chance in proportion. That is at least
-// leastChance, and what would keep easyRows of the table.
-const easySlope, leastChance, easyRows = 0.15, 0.1, 8000
+// leastChance, and what would keep the plan's easyRows.
+const easySlope, leastChance = 0.15, 0.1
 
 // On over manyRows, classes whose loss is below solvedShare of a constant's leave too little to
 // gain for so dear a layer.
-const manyRows, solvedShare = 100_000, 0.015
+const manyRows, solvedShare = 50_000, 0.015
 
-// someSignal is what a layer must gain over a constant to count as a fair model.
-var someSignal = judge.Gain{OfLoss: 0.02}
+var (
+	// someSignal is what a layer must gain over a constant to count as a fair model.
+	someSignal = judge.Gain{OfLoss: 0.02}
+	// If the first layer, the network before it and their blend are closer than designsDiffer, the
+	// loss is the labels' noise, and a second layer is not worth its time.
+	designsDiffer = judge.Gain{OfLoss: 0.02}
+)
 
 // Stage proposes layers of experts, to be blended with the network.
 type Stage struct {
@@ -48,8 +56,8 @@ type Stage struct {
 	After *column.Stage
 }
 
-// Propose implements [loop.Stage]. Classes are fitted under their own likelihood and then, if
-// that helped and there are rows enough to tell how the two should be blended, under squared error.
+// Propose implements [loop.Stage]. The plan may have a second layer, which makes
+// other errors: it is tuned on the rows left out alone, and fits classes by squared error.
 func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
 	if s.X.Rows > manyRows && s.Targets.Classes != nil && s.Judge.Loss < solvedShare*s.Judge.Baseline() {
 		return nil
@@ -67,14 +75,22 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
 	}
 	s.Progress("learning a metric", 0, 2)
 	defer s.Progress("learning a metric", 2, 2)
-	f.thin(stage.After)
+	f.follow(stage.After)
 	before := s.Judge.Loss
-	if err := f.offer(ctx, s, false); err != nil || !f.squares || s.Judge.Loss == before {
+	alone, err := f.offer(ctx, s, evenShare)
+	if err != nil || !f.always && (!f.second || !s.Targets.Improves(max(before, alone), s.Judge.Loss, designsDiffer)) {
 		return unlessNumerical(err)
 	}
 	s.Progress("learning a metric", 1, 2)
-	f.loss, f.learned, f.seed = newSquares(f.Targets.Rows, f.Targets.Width), f.rows, s.Rand.Uint64()
-	return unlessNumerical(f.offer(ctx, s, true))
+	f.leftOut, f.seed = secondLeftOut, s.Rand.Uint64()
+	// Squared error would spend its experts on the easy rows, of a table that has little else.
+	if !f.loss.Dispersed() && 2*len(f.learned) > len(f.rows) {
+		f.loss, f.learned, f.guesses = newSquares(f.Targets.Rows, f.Targets.Width), f.rows, blas64.General{}
+	} else if !f.always {
+		return nil
+	}
+	_, err = f.offer(ctx, s, secondShare)
+	return unlessNumerical(err)
 }
 
 // unlessNumerical lets the network do without a layer whose kernel matrix could not be factored.
@@ -85,17 +101,27 @@ func unlessNumerical(err error) error {
 	return err
 }
 
-// thin sets the loss. Of many rows, it drops most of those whose class the column layer is sure of
-// and right about, and weights the rest to make up for them. An expert then reaches farther.
-func (f *fit) thin(first *column.Stage) {
-	loss := f.Targets.Rows
-	if f.loss, f.learned = &loss, f.rows; first.Layer == nil || loss.Dispersed() || len(f.rows) <= easyRows {
+// follow sets the loss, with the link of any column layer, and takes that layer's sums for guesses.
+func (f *fit) follow(first *column.Stage) {
+	f.loss, f.learned, f.leftOut = new(f.Targets.Rows), f.rows, firstLeftOut
+	if first.Layer == nil {
 		return
 	}
-	e, scores, least := loss.Expansion(), first.Scores(f.origins), max(leastChance, easyRows/float64(len(f.rows)))
+	if f.guesses = dense.Gather(first.Sums, f.origins); first.Layer.Link.Unit != 0 {
+		*f.loss, f.link = first.Rows.Pick(f.origins), first.Layer.Link
+	}
+	if !f.loss.Dispersed() && len(f.rows) > f.easyRows {
+		f.thin()
+	}
+}
+
+// thin drops most of the rows whose class the guesses are sure of and right about, and weights the
+// rest to make up for them. An expert then reaches farther.
+func (f *fit) thin() {
+	loss, e, least := f.loss, f.loss.Expansion(), max(leastChance, float64(f.easyRows)/float64(len(f.rows)))
 	loss.Weights = slices.Clone(loss.Weights)
 	f.learned = slices.DeleteFunc(slices.Clone(f.rows), func(row int) bool {
-		e.At(row, dense.Row(scores, row))
+		e.At(row, dense.Row(f.guesses, row))
 		chance := max(least, min(1, floats.Norm(e.Slope, math.Inf(1))/easySlope))
 		loss.Weights[row] /= chance
 		return seed.Uniform(f.seed, row) >= chance
@@ -104,8 +130,7 @@ func (f *fit) thin(first *column.Stage) {
 
 // inputs returns those that the layer may read, the most telling first.
 func (stage Stage) inputs(ctx context.Context, s *loop.State) ([]columns.Input, error) {
-	if efforts[s.Effort].steps == 0 || s.ProjectsOnly() || s.Depth > 0 || s.X.Rows < leastRows ||
-		len(s.Inputs)*s.Targets.Outputs() > column.ManyEffects {
+	if s.ProjectsOnly() || s.Depth > 0 || s.X.Rows < leastRows || len(s.Inputs)*s.Targets.Outputs() > column.ManyEffects {
 		return nil, nil
 	}
 	inputs := slices.Clone(s.Inputs)
@@ -120,31 +145,35 @@ func (stage Stage) inputs(ctx context.Context, s *loop.State) ([]columns.Input, 
 	return inputs[:min(len(inputs), efforts[s.Effort].codes/2)], nil
 }
 
-// offer finishes the layer only if the judge of s wants it.
-func (f *fit) offer(ctx context.Context, s *loop.State, squared bool) error {
+// offer finishes the layer only if the judge of s wants it. It returns the layer's loss alone.
+func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss float64, err error) {
 	first := f.firstSites()
 	if !(f.signal > 0 && f.noise > 0) { // the target is constant
-		return nil
+		return 0, nil
 	}
 	trials, scores, err := f.try(ctx, first)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	alone, usual := s.Judge.Alone(scores), evenShare
-	if squared {
-		alone, usual = s.Judge.Ridge(scores), secondShare
+	for _, row := range dense.Split(scores) {
+		f.link.Answer(row)
+	}
+	alone := s.Judge.Alone(scores)
+	if _, squared := f.loss.Likelihood.(squares); squared {
+		alone = s.Judge.Ridge(scores)
 	}
 	m := s.Judge.Blend(alone, usual)
-	// A few shuffled rows cannot show a small gain, and a blend of two fair models nearly always brings one.
-	insist := len(trials) > 1 && s.Split == split.Shuffled && m.Share > 0 && s.Targets.Improves(s.Judge.Baseline(), alone.Loss, someSignal)
+	// A blend of two fair models nearly always brings a small gain, which a few shuffled rows cannot show.
+	fair := s.Split == split.Shuffled && m.Share > 0 && s.Targets.Improves(s.Judge.Baseline(), alone.Loss, someSignal)
+	insist := fair && (len(trials) > 1 || usual == evenShare && m.Loss < s.Judge.Loss)
 	if !insist && !s.Judge.Gains(m) {
-		return nil
+		return alone.Loss, nil
 	}
 	l, err := f.finish(ctx, trials)
 	if err == nil {
 		s.Offer(loop.Proposal{Layer: l, Mix: m, Insist: true})
 	}
-	return err
+	return alone.Loss, err
 }
 
 // fit is the state of a [Stage].
@@ -155,6 +184,9 @@ type fit struct {
 	origins       []int // of the rows, among those of the whole problem
 	learned       []int // those of the rows that the loss counts
 	loss          *likelihood.Rows
+	link          layer.Link     // from that loss's scores to the network's
+	guesses       blas64.General // if set, of each row's scores under that loss
+	leftOut       float64
 	rows          []int   // that the layer learns from, shuffled
 	folds         []uint8 // of each row, for the tallies
 	signal, noise float64 // the variances to start from
@@ -171,6 +203,9 @@ func (f *fit) firstSites() sites {
 	for _, row := range f.rows {
 		m.start(s, row, nil, 1)
 		squares, precisions = squares+s.each[row].precision*floats.Dot(m.at, m.at)/s.each[row].freedom, precisions+s.each[row].precision
+		if f.guesses.Rows > 0 {
+			m.start(s, row, dense.Row(f.guesses, row), guessDoubt)
+		}
 	}
 	if f.signal, f.noise = math.E, 1; m.Dispersed() {
 		f.signal, f.noise = min(1, squares/precisions), 0.2*squares/float64(len(f.rows))
@@ -200,7 +235,7 @@ func (f *fit) try(ctx context.Context, first sites) (trials []trial, scores blas
 		}
 		k := f.kernel(trials[i].parameters, f.constant())
 		f.prune(k, t.codes(train[:min(len(train), f.batch)]))
-		trials[i].solution, err = f.solve(ctx, threads, t, k, s, train, f.Trials[i].Held, revisions)
+		trials[i].solution, err = f.solve(ctx, threads, t, k, s, train, f.Trials[i].Held)
 		return err
 	})
 	for i := 0; i < len(trials) && err == nil; i++ {
@@ -221,15 +256,11 @@ func (f *fit) finish(ctx context.Context, trials []trial) (*layer.Experts, error
 	}
 	k, sample := f.kernel(f.mean(all), f.constant()), t.codes(f.rows[:min(len(f.rows), f.batch)])
 	f.prune(k, sample)
-	more := revisions
-	if len(f.learned) > f.whole && !f.loss.Dispersed() { // the trial's sites are near enough, and revising is dear
-		more = 0
-	}
-	r, err := f.solve(ctx, f.Threads(), t, k, trials[len(trials)-1].sites, f.learned, nil, more)
+	r, err := f.solve(ctx, f.Threads(), t, k, trials[len(trials)-1].sites, f.learned, nil)
 	if err != nil {
 		return nil, err
 	}
-	l := &layer.Experts{Codebook: t.book, Metric: k.Metric, Centres: r.centres, Each: r.experts}
+	l := &layer.Experts{Codebook: t.book, Metric: k.Metric, Link: f.link, Centres: r.centres, Each: r.experts}
 	f.keepMembers(l, t)
 	f.describe(l, k, sample)
 	l.Prepare(f.Serial)

@@ -27,13 +27,15 @@ import (
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
-func TestGradientIsThatOfTheMarginalLikelihood(t *testing.T) {
+func TestGradientIsThatOfTheObjective(t *testing.T) {
 	const n = 110 // over two strips
 	codes, y := testkit.Normal(1, n, 4).RawMatrix(), testkit.Normal(2, n, 1).RawMatrix().Data
 	f := &fit{
 		State:  &loop.State{Serial: auto.Default().WithThreads(1)},
 		design: design{owners: []int{0, 0, 1, 2}, roles: []role{amount, rank, flag, amount}, inputs: 3},
 		loss:   &likelihood.Rows{Likelihood: likelihood.Gaussian{}, Y: y, Weights: ones(n), Start: []float64{0}},
+
+		leftOut: 0.4,
 	}
 	at, rng := f.start(1, 0.3, seed.Stream(3)), seed.Stream(4)
 	at[stretchOfAll][0] = 0.5 // so that no pair is within the rounded corner
@@ -55,7 +57,13 @@ func TestGradientIsThatOfTheMarginalLikelihood(t *testing.T) {
 			c.SetSym(i, i, c.At(i, i)+k.noise)
 		}
 		law, _ := distmv.NewNormal(make([]float64, n), c, nil)
-		return law.LogProb(y)
+		objective := (1 - f.leftOut) * law.LogProb(y)
+		for i := range n { // p(yᵢ | the rest) = p(y)/p(the rest)
+			others := slices.Delete(dense.Span(0, n), i, i+1)
+			rest, _ := law.MarginalNormal(others, nil)
+			objective += f.leftOut * (law.LogProb(y) - rest.LogProb(dense.Pick(y, others)))
+		}
+		return objective
 	}
 	s := sites{dense.Span(0, n), slices.Repeat([]site{{precision: 1, freedom: 1}}, n), dense.Of(n, 1, slices.Clone(y))}
 	gradient, err := f.newWorkspace(n).differentiate(t.Context(), at, f.kernel(at, 1), codes, s, 0)

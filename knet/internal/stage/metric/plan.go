@@ -19,17 +19,21 @@ type plan struct {
 	work         float64 // the rows times members², beyond which experts shrink to as little as half
 	most         int     // rows to learn from
 	bytes        float64 // about the most of a saved layer; in memory it may take expansion times that
-	squares      bool    // whether classes are also fitted by squared error
+	easyRows     int     // up to which no row is thinned
+	// second asks for a second layer where it gains most: on classes, if there are rows enough to
+	// tell how it should be blended. With always, any table gets one.
+	second, always bool
 
 	pool   int // rows whose codes may be held at once
 	atOnce int // searches or experts
 }
 
 var efforts = [loop.MaxEffort + 1]plan{
-	2: {steps: 60, batch: 400, codes: 200, whole: 2500, members: 1500, work: 1.5e10, most: 40_000, bytes: 8e6},
-	3: {steps: 160, batch: 700, codes: 400, whole: 4000, members: 3000, work: 1e11, most: 100_000, bytes: 16e6, squares: true},
-	4: {steps: 220, batch: 1000, codes: 600, whole: 7000, members: 4500, work: 4e11, most: 200_000, bytes: 32e6, squares: true},
-	5: {steps: 300, batch: 1500, codes: 800, whole: 10_000, members: 6000, work: 1.5e12, most: 400_000, bytes: 64e6, squares: true},
+	1: {steps: 54, batch: 220, codes: 120, whole: 1400, members: 700, work: 3e9, most: 30_000, bytes: 4e6, easyRows: 2000},
+	2: {steps: 90, batch: 350, codes: 200, whole: 2500, members: 1500, work: 1.5e10, most: 50_000, bytes: 8e6, easyRows: 4000},
+	3: {steps: 170, batch: 540, codes: 400, whole: 4000, members: 3000, work: 1.5e11, most: 100_000, bytes: 16e6, easyRows: 8000, second: true},
+	4: {steps: 260, batch: 850, codes: 600, whole: 8000, members: 5000, work: 8e11, most: 200_000, bytes: 32e6, easyRows: 12_000, second: true, always: true},
+	5: {steps: 400, batch: 1300, codes: 800, whole: 14_000, members: 8000, work: 4e12, most: 400_000, bytes: 64e6, easyRows: 20_000, second: true, always: true},
 }
 
 const (
@@ -48,7 +52,7 @@ func newFit(s *loop.State, inputs []columns.Input) *fit {
 	if folded { // each fold searches
 		f.batch = f.batch * 5 / 7
 	}
-	f.squares = f.squares && !folded && !s.Targets.Dispersed()
+	f.second = f.always || f.second && !folded && !s.Targets.Dispersed()
 	codes, coders := 0, 0
 	for _, in := range inputs {
 		switch coders++; {

@@ -5,14 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
-	"github.com/kernelnet/kernelnet/internal/engine/ridge"
 	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
@@ -32,7 +30,7 @@ var habits = [groups]struct{ prior, rate float64 }{
 	amplitudes: {1, 1}, noise: {0.05, 1}, mix: {8, 0.25},
 }
 
-// search raises the marginal likelihood of batches of the rows, whose sites it revises as it goes. Of
+// search raises the objective of batches of the rows, whose sites it revises as it goes. Of
 // many rows, most batches are of neighbours: they are as dense as the table, and so show
 // structure that a sample of their size would miss.
 func (f *fit) search(ctx context.Context, t table, s sites, rows []int, from uint64) (parameters, error) {
@@ -75,53 +73,6 @@ func (f *fit) neighbours(points blas64.General, centre, count int) []int {
 	distances := dense.New(points.Rows, 1)
 	pairwise.NewSet(f.Serial, dense.Rows(points, centre, centre+1)).SquaredDistances(distances, points, 0)
 	return order.Least(points.Rows, count, func(i int) float32 { return float32(distances.Data[i]) })
-}
-
-// workspace holds the matrices of a search's batches.
-type workspace struct {
-	*design
-	posterior
-	distances, gamma blas64.General
-}
-
-func (f *fit) newWorkspace(size int) *workspace {
-	p := posterior{matcher: newMatcher(f.loss), be: f.Serial, k: square(size), root: square(size)}
-	return &workspace{&f.design, p, square(size), square(size)}
-}
-
-// square returns a matrix whose rows keep out of each other's cache sets.
-func square(n int) blas64.General { return dense.Slice(dense.NewLarge(n, ((n+7)/8|1)*8), 0, n, 0, n) }
-
-// differentiate returns the gradient of the log marginal likelihood of a batch, and then revises its
-// sites. With C = K + noises and A = C⁻¹·targets, that changes by ½·tr(Γ·dC) for Γ = AAᵀ − C⁻¹.
-func (w *workspace) differentiate(ctx context.Context, at parameters, k *kernel, codes blas64.General, s sites, revisions int) (parameters, error) {
-	b := k.batch(w.be, codes)
-	k.fill(w.be, w.k, w.distances, b)
-	w.sites, w.scale = s, k.noise
-	if err := w.settle(ctx, revisions); err != nil {
-		return at, err
-	}
-	w.polish(revisions)
-	work := dense.Borrow(w.k.Rows, w.k.Stride)
-	defer work.Release()
-	ridge.Invert(w.be, w.gamma, w.root, dense.Slice(work.General, 0, w.k.Rows, 0, w.k.Rows))
-	pivots, roots := make([]float64, w.k.Rows), make([]float64, w.k.Rows)
-	for i, own := range s.each {
-		row := dense.Row(w.gamma, i)[:i+1]
-		if pivots[i], roots[i] = row[i], math.Sqrt(own.freedom); w.coef.Cols > 1 {
-			floats.Mul(row, roots[:i+1])
-			floats.Scale(roots[i], row)
-		}
-	}
-	w.be.Gemm(blas.NoTrans, blas.Trans, 1, w.coef, w.coef, -1, w.gamma)
-	var byNoise float64
-	for i := 0; i < len(s.each) && w.Dispersed(); i++ {
-		byNoise += dense.Row(w.gamma, i)[i] * k.noise / s.each[i].precision / 2
-	}
-	g := w.gradient(w.be, at, k, b, w.gamma, w.distances)
-	g[noise][0] = byNoise
-	w.revise(pivots)
-	return g, nil
 }
 
 // ascent is Adam, with a scale that the members of a group partly share.

@@ -259,8 +259,10 @@ func (p *posterior) polish(sweeps int) {
 			floats.AddScaledTo(p.mean, targets, -variance, coef)
 			p.average(row, p.each[i].doubt)
 			floats.Sub(p.slope, coef)
-			// A row that bends more than its site says would overshoot.
-			floats.AddScaled(targets, damping/max(1/variance, slices.Max(p.bending)), p.slope)
+			// Both terms are 1/variance if the site suits its row. If not, the first keeps it from
+			// overshooting where its neighbours pull with it, and the second where they pull against it.
+			bending := slices.Max(p.bending)
+			floats.AddScaled(targets, damping/max(bending, (1-bending*p.each[i].doubt)/p.noises[i]), p.slope)
 		}
 		dense.Copy(p.coef, p.targets)
 		p.be.SolveTriangular(blas.Left, blas.NoTrans, p.root, p.coef)
