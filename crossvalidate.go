@@ -18,7 +18,8 @@ import (
 
 // CVOptions say how [CrossValidate] deals the rows. Nil options work.
 type CVOptions struct {
-	// Folds is their number. The default is 10, or as many as the table allows.
+	// Folds is their number. The default is 10, or as many as the table allows. From
+	// 2,000 rows on, it is 5 for the method KNet.
 	Folds int
 	// Split is by default Time if the table has a time, or else Grouped if it has groups,
 	// or else Stratified. Without a time, the split Time goes by the table's own order.
@@ -146,7 +147,7 @@ func (j *job) plan(cv *CVOptions) (*folds.Plan, error) {
 	if inputs == nil {
 		inputs = []string{j.opts.Text}
 	}
-	r := folds.Request{Keys: j.keys.Keys, Count: cv.Folds, Split: split.Kind(cv.Split), Seed: j.opts.Seed}
+	r := folds.Request{Keys: j.keys.Keys, Count: cv.Folds, Split: split.Kind(cv.Split), Seed: j.opts.Seed, Dear: j.opts.Method == KNet}
 	if r.Classes, r.Copies = j.target.Labels, j.counted(inputs); r.Copies == nil {
 		r.Copies = keys.Copies(j.Table, inputs, j.target)
 	}

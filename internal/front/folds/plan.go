@@ -14,6 +14,8 @@ import (
 
 const (
 	defaultFolds = 10
+	// From manyRows on, a fit to four fifths of the rows is nearly as good as one to nine tenths.
+	manyRows, fewFolds = 2000, 5
 	// The first period trains a model alone, so by default it has this many rows.
 	leastPeriod = 10
 )
@@ -25,7 +27,9 @@ type Request struct {
 	Split split.Kind
 	// NamedGroup says that the groups were asked for, and not merely found.
 	NamedGroup bool
-	Seed       uint64
+	// Dear says that fits are slow enough for many rows to get fewer folds.
+	Dear bool
+	Seed uint64
 }
 
 // A Plan is the fits of a cross-validation.
@@ -91,6 +95,9 @@ func (r *Request) chooseCount(splitWasChosen bool, notes *check.Notes) error {
 		noun = "distinct row"
 	}
 	have, least, usual := cell.Count(most, noun), 2, defaultFolds
+	if r.Dear && r.N >= manyRows {
+		usual = fewFolds
+	}
 	if r.Split == split.Forward {
 		most, least, usual = most-1, 1, max(2, min(usual, r.N/leastPeriod-1))
 	}

@@ -47,7 +47,7 @@ With groups, the scores of new groups stand beside those of known ones.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.crossValidate(cmd.Context(), args[0], &f) },
 	}
 	flags := cmd.Flags()
-	flags.Var((*count)(&f.cv.Folds), "folds", "number of folds (default 10)")
+	flags.Var((*count)(&f.cv.Folds), "folds", "number of folds (default 10, or 5 for knet from 2,000 rows)")
 	choiceFlag(cmd, flags, (*string)(&f.cv.Split), "split", "", "how rows are dealt (default: from the table)",
 		"time", "group", "stratified", "cyclic")
 	addScoreFlags(cmd, &f.cv.Positive, &f.cv.Interval)
