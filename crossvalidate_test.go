@@ -153,6 +153,15 @@ func TestBadSplits(t *testing.T) {
 	}
 }
 
+func TestTheDefaultModelGetsFiveFoldsOfManyRows(t *testing.T) {
+	many := trees(1, 2000)
+	for want, options := range map[int]kernelnet.Options{5: {Effort: 1, Depth: 1}, 10: {Method: kernelnet.Ridge, Features: 20, Sigma: 1, Lambda: 1}} {
+		if got := len(validate(t, many, options, kernelnet.CVOptions{}).Folds); got != want {
+			t.Errorf("the method %q gets %d folds, want %d", options.Method, got, want)
+		}
+	}
+}
+
 func TestCopiesShareAFold(t *testing.T) {
 	rng := seed.Stream(1)
 	noise := trees(1, 100).withColumn(3, func(int) string { return []string{"a", "b"}[rng.IntN(2)] })

@@ -60,16 +60,17 @@ func TestLayersGiveNearlyShapleyValues(t *testing.T) {
 		has     knet.LayerKind
 		within  float64 // of the sum of the values' sizes
 	}{
-		"numbers":       {sixInputs(number, same), kernelnet.Options{Effort: 2}, knet.MetricLayer, 0.1},
-		"skewed":        {sixInputs(number, amount), kernelnet.Options{Effort: 2}, knet.JointLayer, 0.2},
-		"two classes":   {sixInputs(number, classes(2)), kernelnet.Options{Effort: 2}, knet.MetricLayer, 0.15},
-		"three classes": {sixInputs(number, classes(3)), kernelnet.Options{Effort: 2}, knet.MetricLayer, 0.15},
-		"exposure":      {sixInputs(number, amount), kernelnet.Options{Effort: 1, Loss: "gamma", Exposure: "fifth"}, knet.ColumnLayer, 0.1},
-		"quantiles":     {sixInputs(number, same), kernelnet.Options{Effort: 1, Loss: "quantile", Quantiles: []float64{0.1, 0.8}}, knet.ColumnLayer, 0.1},
-		"monotone":      {sixInputs(number, same), kernelnet.Options{Effort: 1, Increasing: []string{"fifth"}}, knet.MonotoneLayer, 0.1},
-		"text":          {sixInputs(text, same), kernelnet.Options{Effort: 1, Text: "fifth"}, knet.ColumnLayer, 0.1},
-		"routed":        {visits, kernelnet.Options{Effort: 1, Time: "day", Group: "patient"}, knet.ColumnLayer, 0.1},
-		"repeats":       {repeats, kernelnet.Options{Effort: 1, Task: dataset.Regress}, knet.RecallLayer, 0.1},
+		"numbers":        {sixInputs(number, same), kernelnet.Options{Effort: 2}, knet.MetricLayer, 0.1},
+		"skewed":         {sixInputs(number, amount), kernelnet.Options{Effort: 2}, knet.JointLayer, 0.2},
+		"skewed experts": {sixInputs(number, amount), kernelnet.Options{Effort: 1}, knet.MetricLayer, 0.2},
+		"two classes":    {sixInputs(number, classes(2)), kernelnet.Options{Effort: 2}, knet.MetricLayer, 0.15},
+		"three classes":  {sixInputs(number, classes(3)), kernelnet.Options{Effort: 2}, knet.MetricLayer, 0.15},
+		"exposure":       {sixInputs(number, amount), kernelnet.Options{Effort: 1, Loss: "gamma", Exposure: "fifth"}, knet.ColumnLayer, 0.1},
+		"quantiles":      {sixInputs(number, same), kernelnet.Options{Effort: 1, Loss: "quantile", Quantiles: []float64{0.1, 0.8}}, knet.ColumnLayer, 0.1},
+		"monotone":       {sixInputs(number, same), kernelnet.Options{Effort: 1, Increasing: []string{"fifth"}}, knet.MonotoneLayer, 0.1},
+		"text":           {sixInputs(text, same), kernelnet.Options{Effort: 1, Text: "fifth"}, knet.ColumnLayer, 0.1},
+		"routed":         {visits, kernelnet.Options{Effort: 1, Time: "day", Group: "patient"}, knet.ColumnLayer, 0.1},
+		"repeats":        {repeats, kernelnet.Options{Effort: 1, Task: dataset.Regress}, knet.RecallLayer, 0.1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, test := reloaded(t, must(kernelnet.Fit(t.Context(), c.world.rows(t, 0, 600), &c.options))), c.world.rows(t, 596, 606)

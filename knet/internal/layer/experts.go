@@ -96,7 +96,7 @@ func (l *Experts) members(be backend.Backend, k int) blas64.General {
 type expertScratch struct {
 	places                   []float32
 	nearest, taken           []int
-	own                      []float64
+	own, sums                []float64      // the sums are each row's before a link
 	codes, points, distances blas64.General // of the rows; the distances are squared, and from the centres
 }
 
@@ -115,6 +115,7 @@ func (l *Experts) forward(be backend.Backend, s *Signals) {
 		t.nearest = append(t.nearest, floats.MinIdx(dense.Row(distances, i)))
 	}
 	floats.Scale(l.Carry, s.scores.Data)
+	t.sums = dense.Resize(&t.sums, rows, 1).Data
 	for k := range l.Each {
 		t.taken = t.taken[:0]
 		for i, nearest := range t.nearest {
@@ -126,6 +127,7 @@ func (l *Experts) forward(be backend.Backend, s *Signals) {
 			own := dense.Resize(&t.own, len(taken), s.scores.Cols)
 			l.Each[k].score(be, &l.Metric, own, codes, p, taken, s)
 			for i := 0; l.Link.Unit != 0 && i < len(taken); i++ {
+				t.sums[taken[i]] = own.Data[i]
 				l.Link.Answer(dense.Row(own, i))
 				own.Data[i] *= l.Gain
 			}

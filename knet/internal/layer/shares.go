@@ -138,7 +138,10 @@ func (m *Metric) back(be backend.Backend, slopes blas64.General, buf *[]float64)
 }
 
 func (l *Experts) split(be backend.Backend, s *Signals, g *game, t *tally) {
-	at := &s.experts
+	at, shares, totals := &s.experts, t.scores, narrowed(s.scores)
+	if l.Link.Unit != 0 {
+		shares, totals = g.newShares(), dense.Of(len(at.sums), 1, at.sums)
+	}
 	var owners []int // of the codes
 	for _, c := range l.Codebook {
 		owners = append(owners, slices.Repeat([]int{g.players[c.Input.Column]}, c.Table.Cols)...)
@@ -156,15 +159,21 @@ func (l *Experts) split(be backend.Backend, s *Signals, g *game, t *tally) {
 			for row := range slopes.Rows {
 				leg, c, slope := legs[row/g.outputs], row%g.outputs, dense.Row(slopes, row)
 				floats.AddScaled(slope, leg.T1-leg.T0, dense.Row(linear, c))
-				g.credit(dense.Row(t.scores, g.passage(leg)), c, owners, dense.Row(at.codes, leg.From), dense.Row(at.codes, leg.To), slope)
+				g.credit(dense.Row(shares, g.passage(leg)), c, owners, dense.Row(at.codes, leg.From), dense.Row(at.codes, leg.To), slope)
 			}
 		})
 	}
 	// The step from one expert to the other belongs to no player in particular.
-	scores := narrowed(s.scores)
 	for k, leg := range g.passages {
 		for c := range g.outputs {
-			settle(dense.Row(t.scores, k)[c:], g.outputs, dense.Row(scores, leg.To)[c]-dense.Row(scores, leg.From)[c])
+			settle(dense.Row(shares, k)[c:], g.outputs, dense.Row(totals, leg.To)[c]-dense.Row(totals, leg.From)[c])
+		}
+		if l.Link.Unit != 0 {
+			g.walk(dense.Row(t.scores, k), leg, dense.Row(totals, leg.From), dense.Row(shares, k), func(dst, sums, _ []float64) {
+				copy(dst, sums)
+				l.Link.Answer(dst)
+				dst[0] *= l.Gain
+			})
 		}
 	}
 }
