@@ -25,9 +25,11 @@ type blockReader struct {
 	recall recallFunc
 	set    func(b *builder, c *column, raw []byte, line int)
 
-	span    int // bytes to try next, which follow the length of the runs so that little work is lost
-	pieces  []*piece
-	workers []*worker
+	span int // bytes to try next, which follow the length of the runs so that little work is lost
+	// Where runs are too short to pay, as among cells of several lines, it rests for ever more rows.
+	rest, resting int
+	pieces        []*piece
+	workers       []*worker
 }
 
 type recallFunc func(b *builder, c *column, row int, raw []byte) (bytes int)
@@ -59,6 +61,10 @@ type putOffCell struct{ column, bytes int32 }
 
 // read adds to b the ordinary lines that come next and are in memory, and reports whether there were any.
 func (r *blockReader) read(b *builder) bool {
+	if r.resting > 0 {
+		r.resting--
+		return false
+	}
 	pieces, first := r.deal(b), b.rows
 	if len(pieces) == 0 {
 		return false
@@ -78,6 +84,12 @@ func (r *blockReader) read(b *builder) bool {
 		r.span = min(2*r.span+1, runBytes(r.lines.limit))
 	} else {
 		r.span = unread - len(r.lines.run)
+	}
+	const shortRun, longestRest = 8, 256 // rows
+	if b.rows-first >= shortRun {
+		r.rest = 0
+	} else if b.rows < end {
+		r.rest, r.resting = min(2*r.rest+1, longestRest), r.rest
 	}
 	for j := range b.columns {
 		c := &b.columns[j]
