@@ -130,8 +130,8 @@ func (p Projection) back(be backend.Backend, slopes blas64.General, buf *[]float
 	return out
 }
 
-// back is [Projection.back] from points to codes.
-func (m *Metric) back(be backend.Backend, slopes blas64.General, buf *[]float64) blas64.General {
+// toCodes is [Projection.back] from points to codes.
+func (m *Metric) toCodes(be backend.Backend, slopes blas64.General, buf *[]float64) blas64.General {
 	out := Projection{Diagonal: m.Stretches}.back(be, slopes, buf)
 	be.Gemm(blas.NoTrans, blas.Trans, 1, dense.Slice(slopes, 0, slopes.Rows, slopes.Cols-m.Mix.Cols, slopes.Cols), m.Mix, 1, out)
 	return out
@@ -155,7 +155,7 @@ func (l *Experts) split(be backend.Backend, s *Signals, g *game, t *tally) {
 			sum = l.radial().Double(l.members(be, k), narrowed(l.Each[k].Coef))
 		}
 		sum.Slopes(be, at.points, legs, func(legs []radial.Leg, slopes blas64.General) {
-			slopes = l.Metric.back(be, slopes, &s.features)
+			slopes = l.toCodes(be, slopes, &s.features)
 			for row := range slopes.Rows {
 				leg, c, slope := legs[row/g.outputs], row%g.outputs, dense.Row(slopes, row)
 				floats.AddScaled(slope, leg.T1-leg.T0, dense.Row(linear, c))
