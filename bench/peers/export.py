@@ -43,8 +43,8 @@ def roughen(rows: pd.DataFrame, kinds: dict[str, str], exposure: str) -> pd.Data
         if kind == "category":
             others = [cells.str.upper(), " " + cells.str.lower(), cells + " new"]
         elif kind == "time":
-            dates = pd.to_datetime(cells)
-            others = [(dates + pd.Timedelta(days=d)).dt.strftime("%F") for d in (-900, 45, 4000)]
+            dates = pd.to_datetime(cells, format="ISO8601")
+            others = [(dates + pd.Timedelta(days=d)).map(str) for d in (-900, 45, 4000)]
         else:
             x = pd.to_numeric(cells)
             span = x.max() - x.min()
@@ -60,7 +60,8 @@ def tensor(cells: pd.Series, kind: str) -> object:
     if kind == "category":
         return cells.to_numpy(object)
     if kind == "time":
-        return (pd.to_datetime(cells) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+        dates = pd.to_datetime(cells, format="ISO8601", utc=True)
+        return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
     return np.array([float(cell or "nan") for cell in cells])
 
 
@@ -70,7 +71,11 @@ def check(args: argparse.Namespace, path: Path, about: pd.Series, work: Path) ->
     model, graph = (args.models or work) / f"{path.stem}.knet", work / "model.onnx"
     train = table.iloc[: len(table) * 4 // 5].head(args.train_rows)
     if not model.exists():
-        flags = ["--task", about["task"], *["--exposure", exposure] * bool(exposure)]
+        flags = [
+            f"--{key}={about[key]}"
+            for key in ("task", "exposure", "time", "group")
+            if about.get(key)
+        ]
         if "power" in about:
             flags += ["--loss", LOSSES[float(about["power"])]]
         train.to_csv(work / "train.csv", index=False)
@@ -92,7 +97,9 @@ def check(args: argparse.Namespace, path: Path, about: pd.Series, work: Path) ->
     start = time.process_time()
     got = session.run(None, feed)
     seconds = time.process_time() - start
-    singles = [{name: tensor(rows[name][i : i + 1], kinds[name]) for name in kinds} for i in range(20)]
+    singles = [
+        {name: tensor(rows[name][i : i + 1], kinds[name]) for name in kinds} for i in range(20)
+    ]
     start = time.process_time()
     for single in singles:
         session.run(None, single)
