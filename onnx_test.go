@@ -246,6 +246,20 @@ func TestONNXOfAnImportedModel(t *testing.T) {
 	checkExport(t, onnxrun.Start(t), m, records{[]string{"x1"}, [][]string{{"1"}, {"2.5"}}})
 }
 
+// ONNX Runtime takes minutes to load a graph that has several operators for each of thousands of columns.
+func TestONNXOfAWideTableHasFewOperators(t *testing.T) {
+	const columns = 200
+	data, rng := trees(1, 45), seed.Stream(1)
+	for j := range columns {
+		data = data.prepend(fmt.Sprint("gene", j), func(row int) string { return fmt.Sprintf("%.3f", float64(row%3)+3*rng.NormFloat64()) })
+	}
+	m := must(kernelnet.Fit(t.Context(), data.table(t), nil))
+	if operators := bytes.Count(must(m.ONNX(t.Context())).Data, []byte("(v")); operators > columns+700 {
+		t.Errorf("the graph has %d operators", operators)
+	}
+	checkExport(t, onnxrun.Start(t), m, roughened(data, 20))
+}
+
 func TestONNXBatches(t *testing.T) {
 	runtime := onnxrun.Start(t)
 	for _, name := range []string{"knet-blended.knet", "knet-forecast.knet"} {

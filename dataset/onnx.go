@@ -8,7 +8,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/onnx"
 )
 
-// exported is an encoding that can describe itself to ONNX.
+// exported is an encoding that can describe itself to ONNX. Plain [numbers] do so together.
 type exported interface {
 	// graph is put, for a column of numbers with NaN for a missing cell. A category is given as its level.
 	graph(name string, x onnx.Value) onnx.Value
@@ -19,9 +19,11 @@ type exported interface {
 // for dates, and otherwise numbers. It fails on an input that standard operators cannot encode.
 func (e *Encoder) ONNX(columns []onnx.Value, model func(encoded onnx.Value) onnx.Value) (onnx.Value, error) {
 	for _, in := range e.inputs {
-		if _, ok := in.encoding.(exported); ok {
+		switch in.encoding.(type) {
+		case exported, *number:
 			continue
-		} else if in.Kind == Text {
+		}
+		if in.Kind == Text {
 			return onnx.Value{}, check.Inputf("column %s is free text, which ONNX's operators cannot encode; fit again with it in %s or in %s",
 				check.Column(in.Name), optionIgnore, check.Option("Categorical"))
 		}
@@ -29,57 +31,67 @@ func (e *Encoder) ONNX(columns []onnx.Value, model func(encoded onnx.Value) onnx
 			"fit again on a table with a column for each feature", check.Column(in.Name))
 	}
 	cells := e.Concealed().graphLevels(columns) // the file should show no more than a saved model does
-	for k, in := range e.inputs {
-		if columns[k].Type == onnx.Double {
-			cells[k] = e.marks.graph(columns[k], in.encoding)
-		}
-	}
 	all := onnx.Join(cells...)
+	isNumber := make([]bool, len(columns))
+	for k, column := range columns {
+		isNumber[k] = column.Type == onnx.Double
+	}
+	for _, mark := range e.marks.numbers {
+		all = all.Unless(all.Equal(mark).And(isNumber), math.NaN())
+	}
 	all = all.FailIf(all.Abs().Greater(check.MaxMagnitude), "a number is infinite or over 1e150 in size; give NaN for a blank")
 	const blockCells = 1 << 18
-	return all.Blocks(min(max(blockCells/e.width, 64), 1<<13), func(block onnx.Value) onnx.Value {
-		encoded := make([]onnx.Value, len(e.inputs))
-		for k, in := range e.inputs {
-			encoded[k] = in.encoding.(exported).graph(in.Name, block.Col(k))
+	return all.Blocks(min(max(blockCells/e.width, 64), 1<<13), func(block onnx.Value) onnx.Value { return model(e.graph(block)) }), nil
+}
+
+// graph encodes rows that have a number or a level for each input.
+func (e *Encoder) graph(cells onnx.Value) onnx.Value {
+	var parts []onnx.Value
+	var places, inputs []int
+	var plain numbers
+	for k, in := range e.inputs {
+		x := cells.Col(k)
+		switch enc := in.encoding.(type) {
+		case *number:
+			plain, inputs = append(plain, enc), append(inputs, k)
+			continue
+		case *date:
+			for _, mark := range enc.instants(e.marks.texts) {
+				x = x.Unless(x.Equal(mark), math.NaN())
+			}
 		}
-		return model(onnx.Join(encoded...))
-	}), nil
+		parts = append(parts, in.encoding.(exported).graph(in.Name, x))
+		places = append(places, dense.Span(in.Offset, in.Offset+in.Width)...)
+	}
+	if plain != nil {
+		parts = append(parts, plain.graph(cells.Pick(inputs)))
+	}
+	for _, k := range inputs {
+		places = append(places, dense.Span(e.inputs[k].Offset, e.inputs[k].Offset+e.inputs[k].Width)...)
+	}
+	return onnx.Join(parts...).Put(places)
 }
 
-// graph blanks the numbers that stand for a missing cell.
-func (m *missingMarks) graph(x onnx.Value, enc encoding) onnx.Value {
-	marks := m.numbers
-	if d, ok := enc.(*date); ok {
-		marks = append(d.instants(m.texts), marks...)
-	}
-	for _, mark := range marks {
-		x = x.Unless(x.Equal(mark), math.NaN())
-	}
-	return x
-}
+// numbers are encoded by a few operators for all. With some for each, a wide table's graph would take minutes to load.
+type numbers []*number
 
-func (s scaling) graph(x onnx.Value) onnx.Value {
-	if s.scale == 0 {
-		return x.Fill(s.fill)
+func (all numbers) graph(x onnx.Value) onnx.Value {
+	var shifts, scales, fills []float64
+	var constant []bool
+	var outputs []int
+	for j, n := range all {
+		shifts, scales, fills, constant = append(shifts, n.shift), append(scales, n.scale), append(fills, n.fill), append(constant, n.scale == 0)
+		if outputs = append(outputs, j); n.blanks {
+			outputs = append(outputs, len(all)+j)
+		}
 	}
-	return x.Sub(s.shift).Div(s.scale)
-}
-
-// withMissing is [markMissing].
-func withMissing(encoded, isMissing onnx.Value, blanks bool) onnx.Value {
-	if blanks {
-		return onnx.Join(encoded, isMissing.As(onnx.Double))
-	}
-	return encoded
-}
-
-func (n *number) graph(_ string, x onnx.Value) onnx.Value {
-	return withMissing(n.scaling.graph(x).Unless(x.IsNaN(), n.fill), x.IsNaN(), n.blanks)
+	isMissing := x.IsNaN()
+	return onnx.Join(x.Sub(shifts).Div(scales).Unless(isMissing.Or(constant), fills), isMissing.As(onnx.Double)).Pick(outputs)
 }
 
 // graph finds no later indices, since the graph has no inputs for them.
-func (n lastNumber) graph(name string, x onnx.Value) onnx.Value {
-	return onnx.Join(n.number.graph(name, x), x.Fill(0))
+func (n lastNumber) graph(_ string, x onnx.Value) onnx.Value {
+	return onnx.Join(numbers{n.number}.graph(x), x.Fill(0))
 }
 
 func (exposure) graph(name string, x onnx.Value) onnx.Value {

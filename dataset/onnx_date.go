@@ -38,11 +38,16 @@ func (d *date) graph(name string, seconds onnx.Value) onnx.Value {
 		instant.Div(secondsPerDay), days.Add(3).Mod(7), calendar.Col(0), calendar.Col(1), calendar.Col(2),
 		clock.Sub(days.Mul(secondsPerDay)).Div(3600),
 	}
-	var encoded []onnx.Value
+	var picked []onnx.Value
+	var scaled numbers
 	for k, part := range d.parts {
-		encoded = append(encoded, d.scalings[k].graph(parts[part]))
+		picked, scaled = append(picked, parts[part]), append(scaled, &number{scaling: d.scalings[k]})
 	}
-	return withMissing(onnx.Join(encoded...).Unless(blank, 0), blank, d.blanks)
+	encoded := scaled.graph(onnx.Join(picked...)).Unless(blank, 0)
+	if d.blanks {
+		return onnx.Join(encoded, blank.As(onnx.Double))
+	}
+	return encoded
 }
 
 // graphOffset returns that of [zones.local] at each instant, or NaN where that fails.

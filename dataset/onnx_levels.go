@@ -21,10 +21,10 @@ type levelled interface{ index() *levelIndex }
 
 func (x *levelIndex) index() *levelIndex { return x }
 
-// graphLevels is [levelIndex.find] for each column of strings. It leaves the places of the others
-// empty. The known levels are followed by one for a missing cell, and one for an unseen category.
+// graphLevels is [levelIndex.find] for each column of strings. It returns the others
+// as they are. The known levels are followed by one for a missing cell, and one for an unseen category.
 func (e *Encoder) graphLevels(columns []onnx.Value) []onnx.Value {
-	levels := make([]onnx.Value, len(columns))
+	levels := slices.Clone(columns)
 	var unlisted []onnx.Value
 	var letters strings.Builder
 	anyLetter := false

@@ -66,6 +66,15 @@ func (v Value) Pick(columns []int) Value {
 	return apply("GatherElements", v.Type, len(columns), v, v.Repeat(Row(Int, columns))).with("axis", 1)
 }
 
+// Put moves each column to its place in a permutation.
+func (v Value) Put(places []int) Value {
+	columns := make([]int, len(places))
+	for j, place := range places {
+		columns[place] = j
+	}
+	return v.Pick(columns)
+}
+
 // Take replaces each element of v with the row of a table that it numbers.
 func (v Value) Take(table Value) Value {
 	if table.Cols == 1 { // which ONNX Runtime does several times as fast in this way

@@ -5,8 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
-
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
@@ -78,9 +76,15 @@ func (v Value) Place(knots [][]float64) Value {
 	return v.Interpolate(knots, places)
 }
 
-// Between interpolates the rows of a table at a column of such places.
-func (v Value) Between(table blas64.General) Value {
-	rows, k := Matrix(table), v.Floor()
-	before, after := k.Take(rows), k.Add(1).Min(table.Rows-1).Take(rows)
-	return before.Add(after.Sub(before).Mul(v.Sub(k)))
+// Between interpolates a list of values for each column, at such places. A single column serves every list.
+func (v Value) Between(values [][]float64) Value {
+	var all []float64
+	var starts []int
+	for _, own := range values {
+		starts, all = append(starts, len(all)), append(append(all, own...), own[len(own)-1])
+	}
+	table, k := Column(Double, all), v.Floor()
+	at := k.As(Int).Add(starts)
+	before := at.Take(table)
+	return before.Add(at.Add(1).Take(table).Sub(before).Mul(v.Sub(k)))
 }

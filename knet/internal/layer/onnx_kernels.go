@@ -63,28 +63,37 @@ func (l *Experts) graph(f *flow) {
 
 // graph returns the codes of raw rows.
 func (b Codebook) graph(raw onnx.Value) onnx.Value {
-	var numbers []int
-	var knots [][]float64
-	for _, c := range b {
-		if !c.Input.Category {
-			numbers, knots = append(numbers, c.Input.Column), append(knots, c.Knots)
-		}
-	}
-	var places onnx.Value
-	if numbers != nil {
-		places = raw.Pick(numbers).Place(knots).As(onnx.Float32).As(onnx.Double)
-	}
-	codes, next := make([]onnx.Value, len(b)), 0
+	var parts []onnx.Value
+	var numbers Codebook
+	var ofCategories, ofNumbers []int // the places of their codes
 	for i, c := range b {
+		at := len(ofCategories) + len(ofNumbers)
 		if !c.Input.Category {
-			codes[i], next = places.Col(next).Between(c.Table), next+1
+			numbers, ofNumbers = append(numbers, c), append(ofNumbers, dense.Span(at, at+c.Table.Cols)...)
 			continue
 		}
 		table := dense.New(len(c.Values), c.Table.Cols)
 		for level, v := range c.Values {
 			b[i:i+1].Expand(dense.Row(table, level), []float32{c.Place(v)})
 		}
-		codes[i] = columns.GraphValues(raw, c.Input).Index(c.Levels, len(c.Levels)).Take(onnx.Matrix(table))
+		parts = append(parts, columns.GraphValues(raw, c.Input).Index(c.Levels, len(c.Levels)).Take(onnx.Matrix(table)))
+		ofCategories = append(ofCategories, dense.Span(at, at+c.Table.Cols)...)
 	}
-	return onnx.Join(codes...)
+	if numbers != nil {
+		parts = append(parts, numbers.graphNumbers(raw))
+	}
+	return onnx.Join(parts...).Put(append(ofCategories, ofNumbers...))
+}
+
+// graphNumbers is graph for a codebook that has no categories.
+func (b Codebook) graphNumbers(raw onnx.Value) onnx.Value {
+	var inputs, coders []int
+	var knots, codes [][]float64
+	for i, c := range b {
+		inputs, knots = append(inputs, c.Input.Column), append(knots, c.Knots)
+		for _, code := range dense.Split(dense.Transpose(c.Table)) {
+			coders, codes = append(coders, i), append(codes, code)
+		}
+	}
+	return raw.Pick(inputs).Place(knots).As(onnx.Float32).As(onnx.Double).Pick(coders).Between(codes)
 }

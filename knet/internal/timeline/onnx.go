@@ -11,7 +11,7 @@ func (p Period) graphPlace(t onnx.Value) onnx.Value { return t.Sub(p.First).Div(
 
 // Graph is the effect of [Level.Add] in ONNX.
 func (l *Level) Graph(t onnx.Value) onnx.Value {
-	effect := l.graphPlace(t).Place([][]float64{l.knots}).Between(l.values)
+	effect := l.graphPlace(t).Place([][]float64{l.knots}).Between(dense.Split(dense.Transpose(l.values)))
 	var frequencies, phases [waves]float64
 	for k := range waves {
 		frequencies[k], phases[k] = 2*math.Pi*float64(1+k/2), math.Pi/2*float64(k%2)
