@@ -76,6 +76,7 @@ func (m *Model) ExplainOne(ctx context.Context, record any, opts *ExplainOptions
 func (m *Model) explain(
 	ctx context.Context, o *ExplainOptions, locate func(row int) fault.Place, read func() (any, error),
 ) ([]Explanation, error) {
+	m = m.withKit()
 	class, err := m.checkExplain(o)
 	if err != nil {
 		return nil, err

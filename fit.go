@@ -12,7 +12,6 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
-	"github.com/kernelnet/kernelnet/internal/front/insight"
 	"github.com/kernelnet/kernelnet/internal/front/option"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
@@ -136,8 +135,8 @@ func (j *job) fit(ctx context.Context, rows training) (m *Model, err error) {
 		j.notes.Add(m.input.ProcessNotes(m.estimator, j.opts.Features)...)
 	}
 	if isMatrix {
-		var view *mat.Dense
-		if m.kit, view = insight.Learn(m.Encoder(), x, rows.Weights, m.time, j.opts.Seed, j.opts.Backend); len(fitted.HeldOut.Rows) > 0 {
+		view := m.learnKit(x, rows.Weights, j.opts)
+		if len(fitted.HeldOut.Rows) > 0 {
 			m.useHeldOut(fitted.HeldOut, view, m.exposures(x), rows, j.opts.Seed)
 		} else if m.method == GP && m.classes == nil {
 			if err := m.learnProcessIntervals(ctx, view, rows, method, *p); err != nil {

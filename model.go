@@ -40,9 +40,10 @@ type Model struct {
 	input       estimator.Input
 	estimator   estimator.Estimator
 	kit         insight.Kit
-	backend     backend.Backend // nil for the default
-	parts       []*Model        // of several labels; then no other field is set
-	heldOut     *Validation     // without its scores; never saved
+	laterKit    func() insight.Kit // see learnKit
+	backend     backend.Backend    // nil for the default
+	parts       []*Model           // of several labels; then no other field is set
+	heldOut     *Validation        // without its scores; never saved
 }
 
 func (m *Model) findMethod() (estimator.Method, bool) {

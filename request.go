@@ -29,6 +29,9 @@ type request struct {
 }
 
 func (m *Model) newRequest(opts *PredictOptions) (r request, err error) {
+	if opts != nil && opts.Novelty {
+		m = m.withKit()
+	}
 	r = request{Model: m, PredictOptions: *cmp.Or(opts, new(PredictOptions))}
 	if r.Warnings == nil {
 		r.Warnings = new(dataset.Warnings)
@@ -195,8 +198,10 @@ func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any,
 		return err
 	}
 	x, _ := samples.(*mat.Dense) // only rows of numbers have filled inputs
-	if err := r.kit.WidenAtGaps(all, r.Encoder(), x, filled, posterior); err != nil {
-		return err
+	if len(filled) > 0 {
+		if err := r.withKit().kit.WidenAtGaps(all, r.Encoder(), x, filled, posterior); err != nil {
+			return err
+		}
 	}
 	p.Values = all.Mean
 	if r.Spread == WithoutNoise {
@@ -221,7 +226,7 @@ func (r *request) addPosterior(ctx context.Context, p *Predictions, samples any,
 
 func (r *request) notes(warnings *dataset.Warnings) []string {
 	notes := warnings.Notes()
-	if notes != nil && r.needsPosterior() && r.kit.Background.Rows == 0 {
+	if notes != nil && r.needsPosterior() && r.withKit().kit.Background.Rows == 0 {
 		notes = append(notes, "the sd takes a filled cell as known, and so is too small; a new fit of the model allows for it")
 	}
 	return notes

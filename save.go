@@ -93,7 +93,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		return nil, err
 	}
 	saved.Estimator = w.Blob(fitted)
-	saved.Saved = m.kit.Save(&w)
+	saved.Saved = m.withKit().kit.Save(&w)
 	return w.Finish(modelKind, saved)
 }
 

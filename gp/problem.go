@@ -22,6 +22,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
+	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -168,7 +169,8 @@ func (p *problem[T]) admit(ctx context.Context, k kernelmat.Kernel[T], asked *Tr
 	if _, err := p.source(k); err != nil { // names a bad sample by its place among all
 		return err
 	}
-	if p.trend, err = newTrend(asked, k, p.samples); err != nil {
+	inDoubt := func(t traits.Traits) bool { return t.Parts == nil && !t.Definite }
+	if p.trend, err = newTrend(asked, k, p.samples); err != nil || !traits.Any(k, inDoubt) {
 		return err
 	}
 	gram, _, err := p.glimpse(ctx, k)

@@ -9,13 +9,18 @@ typedef struct { const void *data; size_t size; } knet_span;
 import "C"
 
 import (
+	"runtime"
 	"time"
 	"unsafe"
 
 	"github.com/kernelnet/kernelnet/python/internal/bridge"
 )
 
-func main() {}
+func main() { runtime.KeepAlive(ballast) }
+
+// ballast is never touched, and so takes no memory. Without it the heap is so small that a
+// collection starts every few calls, and costs them a third of their time.
+var ballast = make([]byte, 32<<20)
 
 //export knet_start
 func knet_start(handle int64, request *byte, size int64, arrays *C.knet_span, count int64, brief bool) int64 {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -56,7 +57,7 @@ func lowerCase(name string, separator rune) string {
 	if len(name) == 1 {
 		return name
 	}
-	var spelled []rune
+	spelled := make([]rune, 0, 32)
 	for i, r := range name {
 		if i > 0 && unicode.IsUpper(r) {
 			spelled = append(spelled, separator)
@@ -76,8 +77,21 @@ func (o Option) Usage() string {
 
 // In returns o's field in the struct that options points to.
 func (o Option) In(options any) reflect.Value {
-	return reflect.ValueOf(options).Elem().FieldByName(o.Name)
+	type key struct {
+		reflect.Type
+		name string
+	}
+	fields := reflect.ValueOf(options).Elem()
+	index, ok := fieldIndices.Load(key{fields.Type(), o.Name})
+	if !ok {
+		field, _ := fields.Type().FieldByName(o.Name)
+		index, _ = fieldIndices.LoadOrStore(key{fields.Type(), o.Name}, field.Index)
+	}
+	return fields.FieldByIndex(index.([]int))
 }
+
+// fieldIndices remembers searches by name, which for all the options take as long as a small fit.
+var fieldIndices sync.Map
 
 // Given reports whether o is set in the struct that options points to.
 func (o Option) Given(options any) bool {

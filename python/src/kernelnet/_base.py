@@ -1,5 +1,6 @@
 """What all estimators share: their way to the Go library, and the matching of columns."""
 
+import functools
 import logging
 import os
 import warnings
@@ -22,6 +23,7 @@ MANY_COLUMNS, ONE_COLUMN = {"columns": "many"}, {"columns": "one"}
 IN_PYTHON = {"in Python": True}
 """Marks a parameter that the library does not take as it is."""
 
+_KINDS = {f.name: f.metadata for f in fields(Parameters)}
 _KEYS = ("time", "group")
 _log = logging.getLogger("kernelnet")
 
@@ -84,9 +86,14 @@ class Estimator(BaseEstimator):
         if "notes_" not in self.__dict__:
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
 
+    @classmethod
+    @functools.cache
+    def _kinds(cls) -> dict[str, Mapping[str, Any]]:
+        return {f.name: f.metadata for f in fields(cls)}
+
     def _options(self, table: Table) -> dict[str, Any]:
         """Returns the options of the library that the parameters stand for."""
-        own = _metadata(type(self)).items()
+        own = self._kinds().items()
         return {name: getattr(self, name) for name, kind in own if "in Python" not in kind}
 
     def _request(self, table: Table, **options: Any) -> dict[str, Any]:
@@ -95,7 +102,7 @@ class Estimator(BaseEstimator):
             raise ValueError("X has 1 sample; a fit needs at least two")
         given = self._options(table) | options
         given = {name: value for name, value in given.items() if value is not None}
-        kinds = _metadata(Parameters) | _metadata(type(self))
+        kinds = _KINDS | self._kinds()
         picks = [name for name in given if "columns" in kinds.get(name, ())]
         picks = [name for name in picks if name not in _KEYS or not _is_none(given[name])]
         if table.sparse and (picks or not self._keeps_sparse):
@@ -241,10 +248,6 @@ def write(
     opened = [(model.opened(), _recipe.as_metadata(recipe)) for model, recipe in parts]
     listed = [{"model": call.handle, "metadata": metadata} for call, metadata in opened]
     Call(operation, parts=listed, data=as_path(path))
-
-
-def _metadata(kind: Any) -> dict[str, Mapping[str, Any]]:
-    return {f.name: f.metadata for f in fields(kind)}
 
 
 def _is_none(column: Any) -> bool:

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.utils import check_random_state
@@ -199,7 +199,7 @@ class GaussianProcessRegressor(_Process, Outputs, Intervals):
             condition(None)
             kernel = None
         else:
-            start = ConstantKernel() * RBF() if self.kernel is None else clone(self.kernel)
+            start = ConstantKernel() * RBF() if self.kernel is None else deepcopy(self.kernel)
             kernel = self._tune(start, table, condition)
         parts = self.__dict__.get("estimators_", [self])
         likelihood = float(sum(part.log_marginal_likelihood_value_ for part in parts))
@@ -299,7 +299,7 @@ class GaussianProcessClassifier(_Process, Classifier):
             start = self.kernel
             if start is None:
                 start = ConstantKernel(1.0, "fixed") * RBF(1.0, "fixed")
-            self.kernel_ = self._tune(clone(start), table, condition)
+            self.kernel_ = self._tune(deepcopy(start), table, condition)
         likelihood = self.summary_.get("values", {}).get(
             "log_likelihood"
         )  # which classes do not share

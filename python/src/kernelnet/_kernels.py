@@ -1,5 +1,6 @@
 """scikit-learn's kernels, as expressions of the Go library."""
 
+import functools
 import math
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
@@ -92,7 +93,7 @@ class Form:
     """
 
     def __init__(self, kernel: Any, width: int, noise: bool = False) -> None:
-        self._width = width
+        self._kernel, self._width = kernel, width
         self._slots: list[tuple[str, int, float, int]] = []  # a name, an element, a value, a power
         terms = _terms(kernel, "")
         white = [term for term in terms if noise and isinstance(term[0], kernels.WhiteKernel)]
@@ -103,18 +104,26 @@ class Form:
         if not others:
             raise ValueError("the kernel is only noise; add a term such as RBF()")
         self._template = " + ".join(others)
-        free = [h for h in kernel.hyperparameters if not h.fixed]
-        places = [(h.name, element) for h in free for element in range(h.n_elements)]
-        self.bounds = np.log(np.vstack([h.bounds for h in free] or [np.empty((0, 2))]))
         self.values = np.array([value**power for _, _, value, power in self._slots])
         self._powers = np.array([slot[3] for slot in self._slots])
-        self._places = np.array(
-            [places.index(s[:2]) if s[:2] in places else -1 for s in self._slots]
-        )
+
+    @functools.cached_property
+    def _free(self) -> list[Any]:
+        return [h for h in self._kernel.hyperparameters if not h.fixed]
+
+    @functools.cached_property
+    def bounds(self) -> NDArray[np.float64]:
+        return np.log(np.vstack([h.bounds for h in self._free] or [np.empty((0, 2))]))
+
+    @functools.cached_property
+    def _places(self) -> NDArray[np.intp]:
+        """Has each value's index in theta, or -1 if it is fixed."""
+        free = [(h.name, element) for h in self._free for element in range(h.n_elements)]
+        return np.array([free.index(s[:2]) if s[:2] in free else -1 for s in self._slots], np.intp)
 
     def at(self, theta: NDArray[np.float64]) -> NDArray[np.float64]:
         """Returns the values under scikit-learn's logarithms of the free parameters."""
-        moved = np.exp(self._powers * np.append(theta, 0)[self._places.astype(int)])
+        moved = np.exp(self._powers * np.append(theta, 0)[self._places])
         return np.where(self._places >= 0, moved, self.values)
 
     def expression(self, values: NDArray[np.float64]) -> str:
@@ -128,7 +137,7 @@ class Form:
     ) -> NDArray[np.float64]:
         """Returns that in theta, from the library's slopes, whose last is in the whole noise."""
         each = np.append(slopes[-1] * values[: self._levels] / noise, slopes[:-1]) * self._powers
-        sums = np.bincount(self._places.astype(int) + 1, each, len(self.bounds) + 1)
+        sums = np.bincount(self._places + 1, each, len(self.bounds) + 1)
         return np.asarray(sums[1:], float)
 
     def _slot(self, kernel: Any, path: str, name: str, element: int = 0, power: int = 1) -> str:

@@ -1,7 +1,6 @@
 """The opening of a file as the estimator that it holds."""
 
 import os
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -81,10 +80,10 @@ def _estimator(part: Call, recipe: dict[str, Any] | None) -> Modelled:
     own, unasked = _CLASSES.get((task, about["method"]), (KNetClassifier, {}))
     kind, given = own, _translated(own, unasked, part.result)
     if recipe is not None and recipe["class"] == own.__name__:
-        given = {name: value for name, value in recipe["parameters"].items() if name in _names(own)}
-    elif general and (recipe or not given.keys() <= _names(own)):
+        given = {name: value for name, value in recipe["parameters"].items() if name in own._kinds()}
+    elif general and (recipe or not given.keys() <= own._kinds().keys()):
         saved = part.result["parameters"].items()
-        kind, given = general, {name: value for name, value in saved if name in _names(general)}
+        kind, given = general, {name: value for name, value in saved if name in general._kinds()}
     model, names = kind(**given), part.result["features"]
     model._adopt(part, None if part.result["sparse_width"] else _labels(names))
     if isinstance(model, GaussianProcessRegressor | GaussianProcessClassifier):
@@ -105,11 +104,11 @@ def _estimator(part: Call, recipe: dict[str, Any] | None) -> Modelled:
 def _translated(kind: type[Modelled], unasked: dict[str, Any], found: Any) -> dict[str, Any]:
     """Returns the parameters of a class for the options of a model's fit."""
     given: dict[str, Any] = unasked | found["parameters"]
-    if "method" not in _names(kind):
+    if "method" not in kind._kinds():
         given.pop("method", None)
     if unasked.get("kernel") and given["kernel"] in NAMED:  # where the name would set a bandwidth
         given["kernel"] = f"({given['kernel']})"
-    if "optimizer" in _names(kind):
+    if "optimizer" in kind._kinds():
         given |= {"optimizer": None} if given.pop("fix_kernel", False) else {}
         given |= {"alpha": 0} if given.pop("noiseless", False) else {}
     if kind is KNetPaperClassifier:
@@ -117,10 +116,6 @@ def _translated(kind: type[Modelled], unasked: dict[str, Any], found: Any) -> di
     if components := found["components"]:
         given["n_components"] = len(components) // (2 if kind is KernelCCA else 1)
     return given
-
-
-def _names(kind: type[Modelled]) -> set[str]:
-    return {f.name for f in fields(kind)}
 
 
 def _labels(names: list[str]) -> list[str] | None:

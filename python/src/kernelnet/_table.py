@@ -196,8 +196,8 @@ def find(names: list[str], columns: Columns, setting: str, index: Iterable[str] 
         return [name for name, picked in zip(names, picks, strict=True) if picked]
     known, found = {*names, *index}, []
     for pick in picks:
-        if str(pick) in known:
-            found.append(str(pick))
+        if (name := str(pick)) in known:
+            found.append(name)
         elif isinstance(pick, Integral) and -len(names) <= int(pick) < len(names):
             found.append(names[int(pick)])
         else:
