@@ -110,6 +110,15 @@ func (m *Model) Kernels() (kernels []kernelmat.Vector) {
 	return kernels
 }
 
+// Expansion returns the landmarks of the first set of columns, and their weights with a row for each
+// component. A coordinate is the weighted sum of a row's kernel values with them, less a constant.
+func (m *Model) Expansion() (landmarks, weights *mat.Dense) {
+	if m.parts == nil {
+		return nil, nil
+	}
+	return dense.Mat(dense.Clone(m.parts[0].landmarks)), dense.Mat(dense.Clone(m.parts[0].weights))
+}
+
 // Transform returns the coordinates of the rows of x.
 func (m *Model) Transform(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	rows, err := check.Rows("x", x, m.columns)

@@ -220,3 +220,10 @@ def test_a_row_alone_is_read_as_among_others(regressor, new):
     assert_allclose(alone, want, atol=1e-9)
     rows = frame.astype({"weight": str}).to_dict("records")
     assert_allclose([regressor.predict(row)[0] for row in rows], want, atol=1e-9)
+
+
+def test_objects_that_recur_are_read_as_fresh_ones(regressor, new):
+    frame = new[0]
+    fresh = [cell if pd.isna(cell) else cell.encode().decode() for cell in frame["region"]]
+    copied = frame.assign(region=pd.Series(fresh, dtype=object))
+    assert_array_equal(regressor.predict(copied), regressor.predict(frame))

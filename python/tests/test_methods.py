@@ -202,3 +202,21 @@ def test_the_export_is_the_programs(regressor, knet, tmp_path):
     assert (tmp_path / "ours.onnx").read_bytes() == (tmp_path / "theirs.onnx").read_bytes()
     with pytest.raises(ValueError, match="m.knet"):
         regressor.export(tmp_path / "m.knet")
+
+
+def test_a_subclass_is_saved_as_its_base(points, tmp_path):
+    class Own(kn.SVC):
+        pass
+
+    Own(C=5).fit(*points).save(tmp_path / "m")
+    assert repr(kn.load(tmp_path / "m")) == "SVC(C=5)"
+
+
+def test_a_small_machine_explains_before_and_after_saving(points, tmp_path):
+    x, _ = points
+    model = kn.SVR().fit(x, x[:, 0])
+    model.save(tmp_path / "m")
+    loaded, why = kn.load(tmp_path / "m"), model.explain(x[:5], precise=True)
+    assert_allclose(why.base_values + why.values.sum(axis=1), model.predict(x[:5]))
+    assert_allclose(loaded.explain(x[:5], precise=True).values, why.values, atol=1e-9)
+    assert_allclose(loaded.novelty(x + 1), model.novelty(x + 1))

@@ -1,5 +1,7 @@
 """Given the same settings, the estimators that scikit-learn has too give its answers."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,11 +60,14 @@ def test_svc(settings, names):
     y = np.take(names, np.argsort(np.argsort(Y)) ** 2 * len(names) // len(Y) ** 2)
     ours, theirs = models = both(svm, "SVC", X, y, tol=1e-7, **settings)
     assert_array_equal(ours.predict(NEW), theirs.predict(NEW))
-    assert_alike(models, "support_", "n_support_", "support_vectors_", atol=0)
+    assert_alike(models, "support_", "n_support_", "support_vectors_", "class_weight_", atol=0)
     assert_alike(models, "decision_function", "dual_coef_", "intercept_", atol=2e-3)
     assert hasattr(ours, "coef_") == hasattr(theirs, "coef_")
     if hasattr(ours, "coef_"):
         assert_alike(models, "coef_", atol=1e-3)
+        short = pickle.loads(pickle.dumps(ours))  # which has weights for its support vectors
+        assert_alike([short, theirs], "coef_", "intercept_", atol=2e-3)
+        assert not hasattr(short, "support_vectors_")
 
 
 def test_svc_with_weights_ties_and_sparse_rows():
@@ -128,7 +133,7 @@ COVARIANCES = [
 def test_a_process_with_a_given_kernel(kernel, normalize_y):
     settings = {"kernel": kernel, "alpha": 0.05, "optimizer": None, "normalize_y": normalize_y}
     models = both(gaussian_process, "GaussianProcessRegressor", X, Y, **settings)
-    assert_alike(models, "predict", "alpha_", "y_train_", atol=1e-7)
+    assert_alike(models, "predict", "alpha_", "L_", "y_train_", atol=1e-7)
     assert_alike(models, "log_marginal_likelihood_value_", "X_train_", atol=1e-7)
     for ask in [
         lambda model: model.predict(NEW, return_std=True),
@@ -178,6 +183,7 @@ def test_kernel_pca(settings):
     settings = {"n_components": 3, "fit_inverse_transform": True} | settings
     ours, theirs = models = both(decomposition, "KernelPCA", X, **settings)
     assert_alike(models, "transform", "inverse_transform", "eigenvalues_", atol=1e-6)
+    assert_alike(models, "eigenvectors_", "X_fit_", atol=1e-6)
     assert_array_equal(ours.get_feature_names_out(), theirs.get_feature_names_out())
 
 

@@ -113,10 +113,7 @@ func readerOfKind(zero reflect.Value) reader {
 	case zero.Kind() == reflect.Bool:
 		return func(v reflect.Value) (Cell, error) { return Text(strconv.FormatBool(v.Bool())), nil }
 	case zero.Kind() == reflect.Float32: // as it was typed, so that its 0.1 is that of a file
-		return func(v reflect.Value) (Cell, error) {
-			x, err := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', -1, 32), 64)
-			return Cell{Number: x}, err
-		}
+		return func(v reflect.Value) (Cell, error) { return Cell{Number: cell.AsWritten(float32(v.Float()))}, nil }
 	case zero.CanFloat():
 		return func(v reflect.Value) (Cell, error) { return Cell{Number: v.Float()}, nil }
 	case zero.CanInt():

@@ -7,7 +7,6 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -40,14 +39,8 @@ func (b *builder) setSingle(c *column, v float32) {
 		c.numbers[b.rows] = math.NaN()
 	}
 	if c.keep && !math.IsNaN(float64(v)) {
-		c.raw[len(c.raw)-1] = cell.Format(shortest(float64(v)))
+		c.raw[len(c.raw)-1] = cell.Format(cell.AsWritten(float32(v)))
 	}
-}
-
-// shortest returns the float64 of the fewest digits that is v as a float32.
-func shortest(v float64) float64 {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', -1, 32), 64)
-	return v
 }
 
 // restoreSingles applies [restoreDecimals] to the batch's columns of float32.
@@ -78,7 +71,7 @@ func restoreDecimals(values []float64) {
 			}
 		}
 		if _, ok := long[v]; !ok {
-			long[v] = shortest(v)
+			long[v] = cell.AsWritten(float32(v))
 		}
 		return long[v]
 	}

@@ -96,6 +96,9 @@ func attributes(_ context.Context, r *request) (reply, error) {
 	case *gp.Model:
 		samples, coefficients := m.Expansion()
 		arrays = []ndarray{stacked("samples", samples), vector("coefficients", coefficients)}
+	case *reduce.Model:
+		landmarks, weights := m.Expansion()
+		arrays = []ndarray{matrix("samples", landmarks), matrix("coefficients", weights)}
 	case *ism.Model:
 		arrays = []ndarray{matrix("projection", m.Projection())}
 	case *ica.Model:

@@ -230,10 +230,12 @@ class Modelled(Estimator):
             _log.warning("%s", note)
         return [answer.arrays[name] for name in want]
 
-    def _explain(self, X: Any, of_class: str | None = None) -> Explanation:
+    def _explain(self, X: Any, precise: bool, of_class: str | None = None) -> Explanation:
         """Returns an explanation whose predictions are numbers."""
         want = "shares", "bases", "values"
-        shares, bases, predictions = self._ask("explain", X, *want, of_class=of_class)
+        shares, bases, predictions = self._ask(
+            "explain", X, *want, of_class=of_class, precise=bool(precise)
+        )
         position = {name: j for j, name in enumerate(self._features)}
         values = np.zeros((len(bases), len(self._features)))
         columns = [position[name] for name in self.summary_["columns"]]

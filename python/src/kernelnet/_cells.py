@@ -101,6 +101,9 @@ def from_pandas(column: Any, name: str) -> Cells:
     import pandas as pd
 
     # Dates and texts are slow to convert, so of those only the distinct ones are.
+    objects = column.dtype == object or getattr(column.dtype, "storage", "") == "python"
+    if objects and (cells := _from_shared(np.asarray(column), name)):
+        return cells
     plain = isinstance(column.dtype, np.dtype) and column.dtype.kind != "M"
     if plain and (column.dtype != object or pd.api.types.infer_dtype(column) != "string"):
         return from_array(np.asarray(column), name)
@@ -121,6 +124,22 @@ def from_pandas(column: Any, name: str) -> Cells:
         clock, utc = dates.tz_localize(None).to_numpy(), dates.tz_convert(None).to_numpy()
         return _from_dates(clock, east=(clock - utc) // np.timedelta64(1, "m")).take(codes)
     return from_array(distinct.to_numpy(), name).take(codes)
+
+
+def _from_shared(objects: NDArray[np.object_], name: str) -> Cells | None:
+    """Converts a column in which a few objects recur, as a reader leaves them, by their addresses.
+
+    Those are ten times as quick to tell apart as strings are.
+    """
+    import pandas as pd
+
+    sample = objects[:1000].tolist()
+    if 4 * len(set(map(id, sample))) > len(sample):
+        return None
+    codes, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
+    rows = np.empty(len(addresses), np.intp)
+    rows[codes] = np.arange(len(codes))
+    return _from_objects(objects[rows].tolist(), name).take(codes)
 
 
 def from_other_series(series: Any, name: str) -> Cells:
@@ -182,7 +201,9 @@ def _from_objects(cells: list[Any], name: str) -> Cells:
             codes[row] = texts.setdefault(value, len(texts))
         else:
             numbers[row] = value
-    return Cells(numbers, codes if texts else None, list(texts))
+    if not texts:
+        return Cells(numbers)
+    return Cells(None if np.isnan(numbers).all() else numbers, codes, list(texts))
 
 
 def _simplify(cell: Any, name: str) -> str | float:

@@ -237,6 +237,14 @@ class GaussianProcessRegressor(_Process, Outputs, Intervals):
         return self._model.attribute("samples")
 
     @property
+    def L_(self) -> NDArray[np.float64]:
+        if not callable(self.kernel_):
+            raise AttributeError("L_ needs a kernel of scikit-learn's")
+        covariance = self.kernel_(self.X_train_)
+        covariance.flat[:: len(covariance) + 1] += self.alpha
+        return np.asarray(np.linalg.cholesky(covariance), float)
+
+    @property
     def y_train_(self) -> NDArray[np.float64]:
         return np.asarray(self._observed.T if "estimators_" in self.__dict__ else self._observed[0])
 

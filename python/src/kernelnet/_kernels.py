@@ -43,10 +43,11 @@ class Textbook(Estimator):
         plain = self.categorical is None and table.is_numeric(ignored)
         options["scale"] = not plain if self.scale is None else self.scale
         if plain:  # then no column is taken for an ID, a time or a group
-            table.truths_as_numbers, table.index = True, []
+            keys = options.get("time"), options.get("group")
+            table.truths_as_numbers, table.index = True, [n for n in table.index if n in keys]
             if names and self.numeric is None:
-                keys = {options.get("group")}
-                options["numeric"] = [name for name in names if name not in {*ignored, *keys}]
+                others = {*ignored, *map(str, keys[1:])}
+                options["numeric"] = [name for name in names if name not in others]
             options |= {key: "none" for key in ("time", "group") if options.get(key, "") is None}
         options["kernel"] = self._expression(table, ignored, plain and not options["scale"])
         return options

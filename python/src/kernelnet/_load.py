@@ -80,7 +80,9 @@ def _estimator(part: Call, recipe: dict[str, Any] | None) -> Modelled:
     own, unasked = _CLASSES.get((task, about["method"]), (KNetClassifier, {}))
     kind, given = own, _translated(own, unasked, part.result)
     if recipe is not None and recipe["class"] == own.__name__:
-        given = {name: value for name, value in recipe["parameters"].items() if name in own._kinds()}
+        given = {
+            name: value for name, value in recipe["parameters"].items() if name in own._kinds()
+        }
     elif general and (recipe or not given.keys() <= own._kinds().keys()):
         saved = part.result["parameters"].items()
         kind, given = general, {name: value for name, value in saved if name in general._kinds()}

@@ -174,9 +174,9 @@ class Regressor(RegressorMixin, Predictor):
         """Returns a number for each row."""
         return self._ask("predict", X, "values")[0]
 
-    def explain(self, X: Any) -> Explanation:
-        """Says how much each column moved each prediction."""
-        return self._explain(X)
+    def explain(self, X: Any, *, precise: bool = False) -> Explanation:
+        """Says how much each column moved each prediction. A precise estimate is slower."""
+        return self._explain(X, precise)
 
     def _labels(self, y: Any, rows: int) -> dict[str, Any]:
         return {"labels": _targets.numbers(y, rows)}
@@ -208,10 +208,11 @@ class Classifier(ClassifierMixin, Predictor):
         probabilities[:, self._order] = known
         return probabilities
 
-    def explain(self, X: Any, of_class: Any = None) -> Explanation:
+    def explain(self, X: Any, of_class: Any = None, *, precise: bool = False) -> Explanation:
         """Says how much each column moved the log odds of a class, by default the predicted one."""
         self._check_fitted()
-        why = self._explain(X, None if of_class is None else self._spelling(of_class, "of_class"))
+        spelling = None if of_class is None else self._spelling(of_class, "of_class")
+        why = self._explain(X, precise, spelling)
         return replace(why, predictions=self._classes_at(why.predictions.astype(np.intp)))
 
     def _labels(self, y: Any, rows: int) -> dict[str, Any]:

@@ -102,6 +102,18 @@ class KernelPCA(NamedKernel, Projection):
             raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True")
         return inverse.predict(np.asarray(X))
 
+    @property
+    def X_fit_(self) -> NDArray[np.float64]:
+        return self._attribute("samples")
+
+    @property
+    def eigenvectors_(self) -> NDArray[np.float64]:
+        weights = self._attribute("coefficients")
+        if len(self.X_fit_) != self.summary_["rows"]:
+            raise AttributeError("a fit on landmarks or on a sample has no eigenvectors_")
+        lacking = len(self.eigenvalues_) - len(weights)
+        return np.pad(weights.T, [(0, 0), (0, lacking)]) * np.sqrt(self.eigenvalues_)
+
     def _adopt(self, made: Call, labels: list[Any] | None, idle: Collection[str] = ()) -> None:
         super()._adopt(made, labels, idle)
         if self.n_components is not None and not self.remove_zero_eig:

@@ -20,8 +20,8 @@ class HSICSelector(SelectorMixin, Estimator):
 
     Parameters
     ----------
-    k : int, default=10
-        The most columns to keep. Each is the one that adds most to those before it.
+    k : int, optional
+        The most columns to keep, by default 10. Each adds most to those before it.
     keep : {"best", "significant", "dependent"}, default="best"
         All those k; only those of them that add more than chance would; or, whatever k is, every
         column on which y depends by itself, at a false discovery rate of alpha.
@@ -39,7 +39,7 @@ class HSICSelector(SelectorMixin, Estimator):
         What ``knet select --json`` prints.
     """
 
-    k: int = field(default=10, metadata=IN_PYTHON)
+    k: int | None = field(default=None, metadata=IN_PYTHON)
     _: KW_ONLY
     keep: Literal["best", "significant", "dependent"] = field(default="best", metadata=IN_PYTHON)
     alpha: float = 0.05
@@ -53,15 +53,15 @@ class HSICSelector(SelectorMixin, Estimator):
 
     def fit(self, X: Any, y: ArrayLike) -> "HSICSelector":
         """Ranks the columns. A y of few whole numbers is taken for classes."""
-        if not isinstance(self.k, Integral) or self.k < 1:
+        if self.k is not None and (not isinstance(self.k, Integral) or self.k < 1):
             raise ValueError(f"k is {self.k!r}; give a whole number from 1")
         if self.keep not in ("best", "significant", "dependent"):
             raise ValueError(f"keep is {self.keep!r}; give 'best', 'significant' or 'dependent'")
         table = Table(X)
         table.index = []  # transform could not keep a level of it
         request = self._request(table, screen=self.keep == "dependent")
-        offered = table.width - len(request["parameters"].get("ignore", ()))
-        if self.k != 10:  # the library's own default also allows for columns that it leaves out
+        if self.k is not None:
+            offered = table.width - len(request["parameters"].get("ignore", ()))
             request["parameters"]["count"] = min(int(self.k), offered)
         done = Call("select", target=_targets.guessed(y, table.rows), **request).result
         self._set_features(table.names, table.labels)

@@ -36,6 +36,7 @@ class _Machine(Textbook, Keys, Predictor):
 
     @property
     def support_vectors_(self) -> NDArray[np.float64]:
+        self._require_vectors()
         return self._expansion()[0]
 
     @property
@@ -48,6 +49,11 @@ class _Machine(Textbook, Keys, Predictor):
         if self.summary_["kernel"] != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
         return coefficients @ vectors
+
+    def _require_vectors(self) -> None:
+        self._check_fitted()
+        if len(self._model.attribute("samples")) != self.summary_["values"]["support_vectors"]:
+            raise AttributeError("a linear machine that was saved or pickled has only its coef_")
 
     def _expansion(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
         """Returns the support vectors, and the coefficients and intercept of each decision."""
@@ -106,6 +112,7 @@ class SVR(_Machine, Regressor):
 
     @property
     def dual_coef_(self) -> NDArray[np.float64]:
+        self._require_vectors()
         return self._expansion()[1]
 
     @property
@@ -169,6 +176,14 @@ class SVC(_Machine, Classifier):
             self.support_ = self.support_[np.argsort(self._owners(), kind="stable")]
         return self
 
+    def _learn(self, table: Table, target: dict[str, Any], **options: Any) -> Call:
+        fitted = super()._learn(table, target, **options)
+        totals = np.bincount(target["labels"], target["weights"])
+        self.class_weight_ = np.array(target.get("class_weights") or np.ones(len(totals)))
+        if target.get("balanced"):
+            np.divide(totals[totals > 0].mean(), totals, out=self.class_weight_, where=totals > 0)
+        return fitted
+
     def predict(self, X: Any) -> NDArray[Any]:
         """Returns for each row the class that wins the most pairs, or the most probable one."""
         if self.break_ties and len(getattr(self, "classes_", ())) > 2:
@@ -194,10 +209,12 @@ class SVC(_Machine, Classifier):
 
     @property
     def n_support_(self) -> NDArray[np.int32]:
+        self._require_vectors()
         return np.bincount(self._owners(), minlength=len(self.classes_)).astype(np.int32)
 
     @property
     def dual_coef_(self) -> NDArray[np.float64]:
+        self._require_vectors()
         coefficients, owners = self._expansion()[1], np.sort(self._owners())
         dual = np.zeros((len(self.classes_) - 1, len(owners)))
         for (first, second), row in zip(self._pairs()[0], coefficients, strict=True):

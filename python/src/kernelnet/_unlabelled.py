@@ -106,9 +106,9 @@ class OutlierDetector(OutlierMixin, Modelled):
         """Returns -1 for each odd row, and 1 for the others."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
-    def explain(self, X: Any) -> Explanation:
+    def explain(self, X: Any, *, precise: bool = False) -> Explanation:
         """Says how much each column adds to the score behind each row's p-value."""
-        why = self._explain(X)
+        why = self._explain(X, precise)
         return replace(why, predictions=np.where(why.predictions < self.offset_, -1, 1))
 
     def _adopt(self, made: Call, labels: list[Any] | None, idle: Collection[str] = ()) -> None:
