@@ -1,25 +1,19 @@
-"""Compare knet cluster and knet reduce with scikit-learn.
+"""Compare knet cluster with scikit-learn, by the adjusted Rand index against the last column.
 
-usage: clusters.py agreement KNET TABLE...   the adjusted Rand index against the last column
-       clusters.py time KNET TABLE           processor seconds on the table's first 20,000 rows
+usage: clusters.py KNET TABLE...
 
 KNET is the program, or "-" to run the peers alone. Every method is told the number of classes.
 """
 
 import io
-import resource
 import subprocess
 import sys
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans, SpectralClustering
-from sklearn.decomposition import KernelPCA
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
@@ -68,40 +62,8 @@ def agreement(program: str, paths: list[str]) -> None:
     print(report.round(3).to_string())
 
 
-def seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
-def timing(program: str, path: str) -> None:
-    table = pd.read_csv(path, nrows=20000)
-    k, x = table.pop(table.columns[-1]).nunique(), encode(table)
-    gamma = 1 / (2 * np.var(x, axis=0).sum())
-    runs: dict[str, Callable[[], object]] = {
-        "SpectralClustering": lambda: SpectralClustering(
-            k, affinity="nearest_neighbors", random_state=0
-        ).fit(x),
-        "KernelPCA": lambda: KernelPCA(
-            2, kernel="rbf", gamma=gamma, copy_X=False, random_state=0
-        ).fit(x),
-    }
-    if program != "-":
-        runs["knet cluster"] = lambda: knet(program, table, "cluster", "-k", str(k))
-        runs["knet reduce"] = lambda: knet(
-            program, table, "reduce", "--method", "kpca", "--no-label"
-        )
-    for name, run in runs.items():
-        start = seconds()
-        run()
-        print(f"{name}\t{seconds() - start:.2f} s", flush=True)
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    match sys.argv[1:]:
-        case ["agreement", program, *paths] if paths:
-            agreement(program, paths)
-        case ["time", program, path]:
-            timing(program, path)
-        case _:
-            sys.exit(__doc__)
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    agreement(sys.argv[1], sys.argv[2:])
