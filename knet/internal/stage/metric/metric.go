@@ -42,6 +42,10 @@ const easySlope, leastChance = 0.15, 0.1
 // gain for so dear a layer.
 const manyRows, solvedShare = 50_000, 0.015
 
+// Under a log link, the sites' likelihood would take a long tail of noise for fine detail, and the layer
+// would predict too little. So its noise stays within mildNoise of that in the network's errors.
+const mildNoise = 0.1
+
 var (
 	// someSignal is what a layer must gain over a constant to count as a fair model.
 	someSignal = judge.Gain{OfLoss: 0.02}
@@ -151,6 +155,10 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 	if !(f.signal > 0 && f.noise > 0) { // the target is constant
 		return 0, nil
 	}
+	if s.Targets.Unit != 0 {
+		f.leastNoise = max(0, s.Judge.Dispersion()-mildNoise)
+		f.noise = max(f.noise, f.leastNoise)
+	}
 	trials, scores, err := f.try(ctx, first)
 	if err != nil {
 		return 0, err
@@ -190,6 +198,7 @@ type fit struct {
 	rows          []int   // that the layer learns from, shuffled
 	folds         []uint8 // of each row, for the tallies
 	signal, noise float64 // the variances to start from
+	leastNoise    float64
 	seed          uint64
 }
 

@@ -64,6 +64,7 @@ func (f *fit) search(ctx context.Context, t table, s sites, rows []int, from uin
 			s.put(row, own, i)
 		}
 		walk.move(g, min(float64(len(rows))/float64(size), mostTrust), firstRate*(1.04-float64(step)/float64(f.steps)))
+		walk.at[noise][0] = max(walk.at[noise][0], math.Log(f.leastNoise))
 	}
 	return walk.at, nil
 }
