@@ -23,7 +23,7 @@ const ampleBytes, ampleTables = 2 << 30, 16
 
 // FitLabels fits a model of each label, and joins them. No label is an input of another's
 // model, and each learns from the rows that have it. Networks are fitted side by side, as far
-// as the threads and the memory allow, since much of one fit keeps only one thread busy.
+// as the threads and the memory allow, since parts of one fit keep only one thread busy.
 func FitLabels(ctx context.Context, t *dataset.Table, labels []string, opts *Options) (*Model, error) {
 	o, err := opts.withDefaults()
 	if err != nil {
