@@ -65,7 +65,7 @@ func TestLayersGiveNearlyShapleyValues(t *testing.T) {
 		"skewed experts": {sixInputs(number, amount), kernelnet.Options{Effort: 1}, knet.MetricLayer, 0.2},
 		"two classes":    {sixInputs(number, classes(2)), kernelnet.Options{Effort: 2}, knet.MetricLayer, 0.15},
 		"three classes":  {sixInputs(number, classes(3)), kernelnet.Options{Effort: 1}, knet.MetricLayer, 0.15},
-		"exposure":       {sixInputs(number, amount), kernelnet.Options{Effort: 1, Loss: "gamma", Exposure: "fifth"}, knet.ColumnLayer, 0.1},
+		"exposure":       {sixInputs(number, amount), kernelnet.Options{Effort: 1, Depth: 2, Loss: "gamma", Exposure: "fifth"}, knet.ColumnLayer, 0.1},
 		"quantiles":      {sixInputs(number, same), kernelnet.Options{Effort: 1, Loss: "quantile", Quantiles: []float64{0.1, 0.8}}, knet.ColumnLayer, 0.1},
 		"monotone":       {sixInputs(number, same), kernelnet.Options{Effort: 1, Increasing: []string{"fifth"}}, knet.MonotoneLayer, 0.1},
 		"text":           {sixInputs(text, same), kernelnet.Options{Effort: 1, Text: "fifth"}, knet.ColumnLayer, 0.1},
