@@ -41,19 +41,14 @@ case $1 in
     rows 60 id,spend,visits 'i "," v "," u' > new.csv
     ;;
   knet) rows 100 text,label '(u > 0.7 ? "win a free prize call " i " now,spam" : "see you at " i " past then,ham")' > sms_spam.csv ;;
-  knet-paper) rows 60 a,b,label 'u "," v "," (u > v)' > wine.csv ;;
   large-data)
-    mkdir parts test
-    rows 100 a,b,label 'u "," v "," (u > v)' | tee parts/0.csv > test/0.csv
+    mkdir parts
+    rows 100 a,b,label 'u "," v "," (u > v)' > parts/0.csv
     rows 100 a,b,label 'v "," u "," (v > u)' > parts/1.csv
     ;;
   python)
     rows 60 area,rent 'u "," u + v / 9' > new.csv
     knet fit new.csv -o rent.knet
-    ;;
-  serving)
-    mkdir models
-    knet fit builtin:diabetes --method ridge -o models/2025-06.knet
     ;;
   svm) rows 60 '' '(u > v) " 1:" u " 2:" v' | tee train > test ;;
 esac > /dev/null
