@@ -2,7 +2,7 @@
 // all rows, and [Entities] are each group's own. Both are Gaussian processes whose
 // variances come from the marginal likelihood, so that a clear trend goes on, a doubtful
 // one is damped, and what passed within days is not carried forward.
-// docs/time-and-groups.md derives them.
+// docs/time-and-groups.md describes them.
 package timeline
 
 import (
