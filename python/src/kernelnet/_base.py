@@ -1,6 +1,7 @@
 """What all estimators share: their way to the Go library, and the matching of columns."""
 
 import functools
+import inspect
 import logging
 import os
 import warnings
@@ -167,7 +168,7 @@ class Estimator(BaseEstimator):
             text = f"X has feature names, but {name} was fitted without feature names"
         else:
             return
-        warnings.warn(f"{text}; its columns are matched by position", stacklevel=5)
+        warn(f"{text}; its columns are matched by position")
 
 
 class Modelled(Estimator):
@@ -195,7 +196,7 @@ class Modelled(Estimator):
         named = [given.get(name) for name in (*_KEYS, "unlike")]
         used = {*columns, *given.get("ignore", ()), *named}
         if left_out := [name for name in table.names if name not in used]:
-            warnings.warn(f"the columns {left_out} were left out; notes_ says why", stacklevel=4)
+            warn(f"the columns {left_out} were left out; notes_ says why")
         self._adopt(fitted, table.labels, idle=set(table.index) - set(columns))
         return fitted
 
@@ -250,6 +251,14 @@ def write(
     opened = [(model.opened(), _recipe.as_metadata(recipe)) for model, recipe in parts]
     listed = [{"model": call.handle, "metadata": metadata} for call, metadata in opened]
     Call(operation, parts=listed, data=as_path(path))
+
+
+def warn(text: str, kind: type[Warning] = UserWarning) -> None:
+    """Warns at the caller's line outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, kind, stacklevel=level)
 
 
 def _is_none(column: Any) -> bool:

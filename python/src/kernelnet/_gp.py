@@ -1,6 +1,5 @@
 """Gaussian processes, with the parameters and attributes of scikit-learn's."""
 
-import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass, field
@@ -13,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.utils import check_random_state
 
-from ._base import IN_PYTHON, Keys
+from ._base import IN_PYTHON, Keys, warn
 from ._kernels import ZERO, Form, Textbook
 from ._predictors import Classifier, Intervals, Predictor
 from ._ridge import Outputs
@@ -105,7 +104,7 @@ class _Process(Textbook, Keys, Predictor):
             found = minimize(loss, theta, method="L-BFGS-B", jac=True, bounds=form.bounds)
             if found.status == 1:
                 text = "the search for the kernel's parameters stopped at its limit"
-                warnings.warn(text, ConvergenceWarning, stacklevel=6)
+                warn(text, ConvergenceWarning)
             return found.x, found.fun
 
         if self.n_restarts_optimizer and not np.isfinite(form.bounds).all():
@@ -238,8 +237,8 @@ class GaussianProcessRegressor(_Process, Outputs, Intervals):
 
     @property
     def L_(self) -> NDArray[np.float64]:
-        if not callable(self.kernel_):
-            raise AttributeError("L_ needs a kernel of scikit-learn's")
+        if isinstance(self.kernel_, str):  # hasattr must say no
+            raise AttributeError("L_ needs a kernel of scikit-learn's")  # noqa: TRY004
         covariance = self.kernel_(self.X_train_)
         covariance.flat[:: len(covariance) + 1] += self.alpha
         return np.asarray(np.linalg.cholesky(covariance), float)

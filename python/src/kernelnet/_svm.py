@@ -1,7 +1,6 @@
 """Support vector machines, with the parameters and attributes of scikit-learn's."""
 
 import itertools
-import warnings
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from ._base import IN_PYTHON, Keys
+from ._base import IN_PYTHON, Keys, warn
 from ._estimators import ClassWeight
 from ._kernels import ZERO, Textbook
 from ._native import Call
@@ -82,7 +81,7 @@ class _Machine(Textbook, Keys, Predictor):
         self.fit_status_ = int(not self._details["converged"])
         if self.fit_status_:
             text = "the solver stopped early; standardise with scale=True, or raise max_iter"
-            warnings.warn(text, ConvergenceWarning, stacklevel=4)
+            warn(text, ConvergenceWarning)
         return fitted
 
 
