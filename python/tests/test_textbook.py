@@ -204,6 +204,7 @@ def test_components_without_variance_are_zero_or_dropped():
     [
         (kernelnet.SVR(kernel="precomputed"), "kernel is 'precomputed'"),
         (kernelnet.SVR(gamma="wide"), "gamma is 'wide'"),
+        (kernelnet.KernelPCA("all"), "n_components must be a whole number"),
         (kernelnet.SVR(C=-1), "C is -1"),
         (kernelnet.KernelRidge(alpha=[1, 2]), "alpha has 2 values"),
         (kernelnet.GaussianProcessRegressor(PairwiseKernel()), "not supported"),

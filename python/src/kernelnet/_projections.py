@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass, field
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -85,7 +86,8 @@ class KernelPCA(NamedKernel, Projection):
         # A linear kernel has no more components than columns, and fewer are quicker to find.
         linear = isinstance(self.kernel, str) and self.kernel == "linear" and table.is_numeric()
         most = min(table.rows, table.width if linear else 20_000)
-        self._fit(table, n_components=most if count is None else min(count, most))
+        too_many = count is None or (isinstance(count, Integral) and count > most)
+        self._fit(table, n_components=most if too_many else count)
         self._inverse = None
         if self.fit_inverse_transform:
             gamma = 1 / table.width if self.gamma is None else self.gamma
