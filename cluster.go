@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -70,9 +69,7 @@ func Cluster(ctx context.Context, t *dataset.Table, opts *ClusterOptions) (*Clus
 		return nil, err
 	}
 	m := s.model("spectral", estimator.ClusterTask, estimator.OfClustering(fitted), o.Backend)
-	for c := range fitted.Summary().Clusters {
-		m.classes = append(m.classes, strconv.Itoa(c+1))
-	}
+	m.classes = cell.Numbered("", fitted.Summary().Clusters)
 	m.noteClusters(fitted.Summary(), o.Clusters)
 	p, err := m.Predict(ctx, t, &PredictOptions{MaxMemory: o.MaxMemory})
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 func loans(t *testing.T) (m *kernelnet.Model, test *dataset.Table) {
@@ -54,7 +53,7 @@ func TestASegmentIsScoredAsItsRowsAlone(t *testing.T) {
 	o := &kernelnet.EvalOptions{By: "home", Weight: "age", Costs: kernelnet.Costs{Miss: 3}}
 	segments, homes := must(m.EvaluateWith(t.Context(), test, o)).Segments, must(test.Column("home"))
 	for k, name := range []string{"owned", "parents", "rented"} {
-		rows := test.Rows(folds.Where(test.Len(), func(row int) bool { return homes.Text(row) == name }))
+		rows := test.Rows(dense.Where(test.Len(), func(row int) bool { return homes.Text(row) == name }))
 		got, want := segments[k], must(m.EvaluateWith(t.Context(), rows, o))
 		if got.Name != name || got.Rows != want.Rows || math.Abs(got.LogLoss-want.LogLoss)+math.Abs(got.AUC-want.AUC)+math.Abs(got.Cost-want.Cost) > 1e-12 {
 			t.Errorf("%s: got %+v, want %+v", got.Name, got.Metrics, want)

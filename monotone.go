@@ -30,7 +30,7 @@ func (j *job) settleConstraints() (err error) {
 			if err != nil {
 				return err
 			}
-			if slices.ContainsFunc(taken, func(other string) bool { return cell.SameName(other, column.Name) }) {
+			if cell.HasName(taken, column.Name) {
 				return check.Optionf("column %s has another part in the fit, or is named twice; name it once in %s or %s, and nowhere else",
 					check.Column(column.Name), check.Option("Increasing"), check.Option("Decreasing"))
 			}

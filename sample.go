@@ -242,7 +242,7 @@ func (j *job) learnFromCensus(ctx context.Context, t *stream.Table) error {
 		j.input = &in
 		return nil
 	}
-	if slices.ContainsFunc(j.opts.Categorical, func(name string) bool { return cell.SameName(name, uncounted[0]) }) {
+	if cell.HasName(j.opts.Categorical, uncounted[0]) {
 		return check.Inputf("column %s has too many categories to learn; merge the rare ones, or leave it out with %s",
 			check.Column(uncounted[0]), check.Option("Ignore"))
 	}

@@ -160,10 +160,7 @@ func (g *graph) decompose(count int, slack float64, classes []int) error {
 	for j, d := range degree {
 		degree[j] = 1 / math.Sqrt(d+max(slack, 1e-12)*n/float64(m))
 	}
-	for j, d := range degree {
-		floats.Mul(dense.Row(a, j), degree)
-		floats.Scale(d, dense.Row(a, j))
-	}
+	algebra.ScaleRows(algebra.ScaleColumns(a, degree), degree)
 	count = min(count, m)
 	values, err := parallel.EigenTop(g.ctx, g.be, a, count)
 	if err != nil {

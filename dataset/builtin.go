@@ -157,7 +157,7 @@ func shops() (*Table, error) {
 // generate calls draw for each row in turn, with x still holding the row before.
 func generate(name string, n, width int, from uint64, draw func(rng *rand.Rand, i int, x []float64) (label int)) *Table {
 	t := &Table{n: max(n, 0), source: "builtin:" + name}
-	for _, column := range append(numberedNames(width), "label") {
+	for _, column := range append(cell.Numbered("x", width), "label") {
 		t.columns = append(t.columns, Column{Name: column, Numbers: make([]float64, t.n)})
 	}
 	t.byName = cell.IndexNames(t.Names())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // looksLikeSerial reports whether a numeric column only numbers the rows. The
@@ -80,7 +81,7 @@ func (t *Table) givesAway(name, label string, whole int) bool {
 	if len(rows) < 20 || counter[rows[len(rows)-1]]-counter[rows[0]] > 10*float64(max(len(rows), whole)) {
 		return false
 	}
-	return comesInRuns(labels, rows) || isSortedSample(gather(labels.Numbers, rows))
+	return comesInRuns(labels, rows) || isSortedSample(dense.Pick(labels.Numbers, rows))
 }
 
 // comesInRuns reports whether the rows of each value stand together.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernelnet/kernelnet/internal/base/cell"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // followDate returns sums for those parts of the dates in c that the label follows, or nil if
@@ -34,7 +35,7 @@ func followDate(t *Table, c Column, r role, label string, found *findings) (sums
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
-	bins := binDates(gather(times, rows))
+	bins := binDates(dense.Pick(times, rows))
 	s.followed = new([len(dateParts)]bool)
 	for _, y := range outcomes(labels, rows) {
 		markFollowed(s.followed, &bins, y)
@@ -75,7 +76,7 @@ func binDates(ascending []float64) (bins dateBins) {
 func outcomes(labels Column, rows []int) (all [][]float64) {
 	const mostClasses = 5
 	if !slices.ContainsFunc(rows, labels.isWord) {
-		return [][]float64{gather(labels.Numbers, rows)}
+		return [][]float64{dense.Pick(labels.Numbers, rows)}
 	}
 	classes := map[string]int{}
 	for i, row := range rows {

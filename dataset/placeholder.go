@@ -136,7 +136,7 @@ func (t *Table) CheckWild(name string) error {
 	if all == tame || max(tame.hi-tame.mean, tame.mean-tame.lo) > longTail*tame.sd {
 		return nil
 	}
-	wild := slices.DeleteFunc(dense.Span(0, t.n), func(row int) bool { return !(c.Numbers[row] < tame.lo || c.Numbers[row] > tame.hi) })
+	wild := dense.Where(t.n, func(row int) bool { return c.Numbers[row] < tame.lo || c.Numbers[row] > tame.hi })
 	kept := func(row int) bool { return slices.Contains(t.reading.NotMissing, cell.Format(c.Numbers[row])) }
 	// Many such numbers are a part of the population.
 	if len(wild) > max(1, t.n/100) || slices.ContainsFunc(wild, kept) {

@@ -10,13 +10,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // Column is a named sequence of cells. A numeric column sets Numbers and a text
@@ -111,7 +111,7 @@ func FromMatrix(x mat.Matrix, names []string) (*Table, error) {
 	}
 	_, width := x.Dims()
 	if names == nil {
-		names = numberedNames(width)
+		names = cell.Numbered("x", width)
 	}
 	if len(names) != width {
 		return nil, check.Inputf("there are %d columns but %d names; give one name per column", width, len(names))
@@ -121,13 +121,6 @@ func FromMatrix(x mat.Matrix, names []string) (*Table, error) {
 		columns[j] = Column{Name: names[j], Numbers: mat.Col(nil, j, x)}
 	}
 	return New(columns...)
-}
-
-func numberedNames(n int) (names []string) {
-	for j := range n {
-		names = append(names, "x"+strconv.Itoa(j+1))
-	}
-	return names
 }
 
 // FromRecords makes a table from rows of text, such as package encoding/csv
@@ -216,18 +209,7 @@ func (t *Table) column(j int) Column {
 	if t.rows == nil {
 		return c
 	}
-	return Column{c.Name, gather(c.Numbers, t.rows), gather(c.Texts, t.rows), c.Marks}
-}
-
-func gather[T any](from []T, rows []int) []T {
-	if from == nil {
-		return nil
-	}
-	to := make([]T, len(rows))
-	for i, row := range rows {
-		to[i] = from[row]
-	}
-	return to
+	return Column{c.Name, dense.Pick(c.Numbers, t.rows), dense.Pick(c.Texts, t.rows), c.Marks}
 }
 
 func (t *Table) find(name string) (int, error) {

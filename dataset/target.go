@@ -9,6 +9,7 @@ import (
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 // maxClasses bounds the classes of a target.
@@ -195,5 +196,5 @@ func (t *Target) Match(given []string) (classes []string, labels []int) {
 			classes = append(classes, class)
 		}
 	}
-	return classes, gather(renumbered, t.Labels)
+	return classes, dense.Pick(renumbered, t.Labels)
 }

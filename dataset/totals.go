@@ -109,7 +109,7 @@ func (t *Table) lastNumbers() (columns []Column) {
 	for j := len(t.columns) - 1; j >= 0 && len(columns) < totalsColumns; j-- {
 		if c := t.columns[j]; c.Numbers != nil {
 			if t.rows != nil {
-				c.Numbers = gather(c.Numbers, t.rows)
+				c.Numbers = dense.Pick(c.Numbers, t.rows)
 			}
 			columns = append(columns, c)
 		}

@@ -85,7 +85,7 @@ func (e *expansion[T]) joint(ctx context.Context, q support.Query, maxMemory int
 	e.explain(s, q.Backend, q, cross, 0).terms(func(sign float64, a, b blas64.General) {
 		q.Backend.Gemm(blas.NoTrans, blas.Trans, -sign, a, b, 1, c)
 	})
-	for i, variance := range diagonal(c) {
+	for i, variance := range dense.Diagonal(c) {
 		if err := requireFinite(variance, i); err != nil {
 			return nil, err
 		}

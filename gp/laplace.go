@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/ridge"
@@ -32,7 +33,7 @@ func laplaceEvidence(fit *system, mode *ridge.Mode) float64 {
 // modeShift returns the u for which the evidence gains uᵀ·∂K·a as the mode moves.
 // The inverse is (K + W⁻¹)⁻¹.
 func modeShift(be backend.Backend, inverse blas64.General, mode *ridge.Mode) []float64 {
-	skews := diagonal(inverse)
+	skews := dense.Diagonal(inverse)
 	for i, w := range mode.Working.Weights {
 		variance := (1 - skews[i]/w) / w
 		skews[i] = -variance * (1 - 2*sigmoid(mode.Scores[i])) / 2

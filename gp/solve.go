@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/backend"
@@ -46,10 +45,7 @@ func (p *problem[T]) enter(k blas64.General) (f frame, y []float64, coordinates 
 	y, f.roots = slices.Clone(p.y), slices.Clone(p.weights)
 	simd.Sqrt(f.roots)
 	f.weigh(asRow(y))
-	f.weigh(k)
-	for i, root := range f.roots {
-		floats.Scale(root, dense.Row(k, i))
-	}
+	f.weighBoth(k)
 	if p.trend != nil {
 		h := dense.Transpose(basisOf(p.trend, p.samples))
 		f.weigh(h)
@@ -62,8 +58,15 @@ func (p *problem[T]) enter(k blas64.General) (f frame, y []float64, coordinates 
 
 // weigh scales each column of a by the root of its row's weight.
 func (f frame) weigh(a blas64.General) {
-	for i := 0; i < a.Rows && f.roots != nil; i++ {
-		simd.Mul(dense.Row(a, i), f.roots)
+	if f.roots != nil {
+		algebra.ScaleColumns(a, f.roots)
+	}
+}
+
+// weighBoth scales the rows of a square matrix too.
+func (f frame) weighBoth(a blas64.General) {
+	if f.weigh(a); f.roots != nil {
+		algebra.ScaleRows(a, f.roots)
 	}
 }
 
@@ -132,12 +135,12 @@ func (p *problem[T]) factor(ctx context.Context, src *kernelmat.Source, work bla
 		return nil, err
 	}
 	f, y, coordinates := p.enter(work)
-	before := diagonal(work)
+	before := dense.Diagonal(work)
 	fit, err := ridge.SolveExact(ctx, p.be, work, dense.Of(len(y), 1, y), noise, nil)
 	if err != nil {
 		return nil, err
 	}
-	for i, pivot := range diagonal(work) {
+	for i, pivot := range dense.Diagonal(work) {
 		if pivot*pivot < leastPivot*before[i] {
 			return nil, check.Numericalf("the kernel matrix is singular at row %d", i+1)
 		}
@@ -158,17 +161,9 @@ func mirrorTile(a blas64.General, i, j int, tile blas64.General) {
 	simd.Transpose(a.Data[j*a.Stride+i:], a.Stride, tile.Data, tile.Stride, tile.Rows, tile.Cols)
 }
 
-func diagonal(a blas64.General) []float64 {
-	d := make([]float64, a.Rows)
-	for i := range d {
-		d[i] = a.Data[i*a.Stride+i]
-	}
-	return d
-}
-
 // halfLogDet returns Σ log Lᵢᵢ.
 func halfLogDet(root blas64.General) (sum float64) {
-	for _, pivot := range diagonal(root) {
+	for _, pivot := range dense.Diagonal(root) {
 		sum += math.Log(pivot)
 	}
 	return sum
@@ -197,10 +192,7 @@ func (s *system) invert(ctx context.Context, be backend.Backend, dst, work blas6
 		if ridge.Invert(be, dst, s.root, work); s.null != nil {
 			be.Gram(blas.Trans, -1/(s.null.size+s.noise), s.null.q, 1, dst)
 		}
-		s.weigh(dst)
-		for i, root := range s.roots {
-			floats.Scale(root, dense.Row(dst, i))
-		}
+		s.weighBoth(dst)
 		return nil
 	})
 }

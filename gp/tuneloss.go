@@ -65,7 +65,7 @@ func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen 
 			return best, 0, err
 		}
 		misses := floats.SubTo(make([]float64, len(p.y)), p.y, found.scores)
-		best, s.spread = found.trial, max(likelihood.RobustSpread(slices.DeleteFunc(slices.Clone(misses), math.IsNaN)), 1e-3*used)
+		best, s.spread = found.trial, max(likelihood.RobustSpread(dense.WithoutNaN(misses)), 1e-3*used)
 		for i, residual := range misses {
 			if !math.IsNaN(residual) {
 				residuals[i] = residual
@@ -148,7 +148,7 @@ func (s *lossSearch[T]) leaveEachOut(ctx context.Context, k kernelmat.Kernel[T],
 		return nil, err
 	}
 	scores := slices.Clone(s.mode.Scores)
-	for i, d := range diagonal(s.inverse) {
+	for i, d := range dense.Diagonal(s.inverse) {
 		if s.fit.null == nil || d*(s.fit.null.size+goal.Lambda) > loneRow*s.mode.Working.Weights[i] {
 			scores[i] = s.mode.Working.Y[i] - s.fit.coef[i]/d
 		}

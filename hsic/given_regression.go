@@ -18,6 +18,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/multiscale"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -128,7 +129,7 @@ func (r *run) newRegression(ctx context.Context, z blas64.General, relevant []in
 		if err != nil {
 			return nil, err
 		}
-		design, err := multiscale.Principal(ctx, r.Backend, sideBySide(parts), 1e-11)
+		design, err := multiscale.Principal(ctx, r.Backend, blocks.Join(parts...), 1e-11)
 		if err != nil {
 			return nil, err
 		}
@@ -183,20 +184,6 @@ func firstColumns(s *blocks.Source, most int) *blocks.Source {
 	})
 }
 
-func sideBySide(parts []*blocks.Source) *blocks.Source {
-	width := 0
-	for _, part := range parts {
-		width += part.Cols
-	}
-	return blocks.New(parts[0].Rows, width, func(dst blas64.General, lo int) {
-		at := 0
-		for _, part := range parts {
-			part.Read(dense.Slice(dst, 0, dst.Rows, at, at+part.Cols), lo)
-			at += part.Cols
-		}
-	})
-}
-
 // ridgeFit is one target's regression on one design.
 type ridgeFit struct {
 	design       *multiscale.Basis
@@ -212,20 +199,15 @@ type ridgeFit struct {
 func (g *regression) remove(ctx context.Context, y blas64.General, studentise bool,
 ) (left []float64, freedom float64, err error) {
 	n, serial := float64(y.Rows), g.be.WithThreads(1)
-	dense.Centre(&y.Data, y, dense.ColumnMeans(y))
+	algebra.CentreColumns(y)
 	left = meanSquares(y)
 	fits := make([]ridgeFit, y.Cols)
 	for _, design := range g.designs {
-		sums := dense.New(g.be.Threads()*y.Cols, design.Cols) // some rows for each worker
-		err := design.Each(ctx, g.be.Threads(), blocks.Size, func(worker, lo int, block blas64.General) {
-			own := dense.Rows(sums, worker*y.Cols, (worker+1)*y.Cols)
+		sums, err := blocks.Total(ctx, design.Source, g.be.Threads(), blocks.Size, y.Cols, design.Cols, func(own blas64.General, lo int, block blas64.General) {
 			serial.Gemm(blas.Trans, blas.NoTrans, 1/n, dense.Rows(y, lo, lo+block.Rows), block, 1, own)
 		})
 		if err != nil {
 			return nil, 0, err
-		}
-		for i := y.Cols; i < sums.Rows; i++ {
-			floats.Add(dense.Row(sums, i%y.Cols), dense.Row(sums, i))
 		}
 		for c := range fits {
 			if fit := tune(design, dense.Row(sums, c), left[c]); fits[c].design == nil || fit.score < fits[c].score {
@@ -257,9 +239,7 @@ func (g *regression) remove(ctx context.Context, y blas64.General, studentise bo
 			scales[c] = 1 / math.Sqrt(after)
 		}
 	}
-	for i := range y.Rows {
-		simd.Mul(dense.Row(y, i), scales)
-	}
+	algebra.ScaleColumns(y, scales)
 	return left, freedom, nil
 }
 

@@ -27,6 +27,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/spectral"
 )
 
@@ -208,7 +209,7 @@ func (o *Options) rotate(ctx context.Context, white blas64.General, nb neighbour
 func arrange(be backend.Backend, rotation blas64.General, pca *whitening) blas64.General {
 	d := rotation.Rows
 	axes, correlations := dense.Clone(dense.Rows(pca.axes, 0, d)), dense.New(d, pca.axes.Cols)
-	scaleRows(axes, pca.deviation)
+	algebra.ScaleRows(axes, pca.deviation)
 	be.Gemm(blas.NoTrans, blas.NoTrans, 1, rotation, axes, 0, correlations)
 	explained, order := make([]float64, d), make([]int, d)
 	for a := range d {

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 )
 
 // rankTolerance is the share of the correlation matrix's largest eigenvalue
@@ -45,7 +46,7 @@ func newWhitening(ctx context.Context, be backend.Backend, x blas64.General) (*w
 	var buf []float64
 	err = parallel.Blocks(ctx, 1, x.Rows, 4*blockRows, func(_, lo, hi int) {
 		block := dense.Centre(&buf, dense.Rows(x, lo, hi), w.mean)
-		scaleColumns(block, divisor)
+		algebra.ScaleColumns(block, divisor)
 		be.Gram(blas.Trans, 1/float64(x.Rows), block, 1, c)
 	})
 	if err != nil {
@@ -65,10 +66,10 @@ func newWhitening(ctx context.Context, be backend.Backend, x blas64.General) (*w
 // components, and back. Each has a row per component.
 func (w *whitening) matrices(d int) (forward, back blas64.General) {
 	forward, back = dense.Clone(dense.Rows(w.axes, 0, d)), dense.Clone(dense.Rows(w.axes, 0, d))
-	scaleRows(forward, reciprocals(w.deviation))
-	scaleColumns(forward, reciprocals(w.scale))
-	scaleRows(back, w.deviation)
-	scaleColumns(back, w.scale)
+	algebra.ScaleRows(forward, reciprocals(w.deviation))
+	algebra.ScaleColumns(forward, reciprocals(w.scale))
+	algebra.ScaleRows(back, w.deviation)
+	algebra.ScaleColumns(back, w.scale)
 	return forward, back
 }
 
@@ -81,16 +82,4 @@ func reciprocals(v []float64) []float64 {
 		}
 	}
 	return out
-}
-
-func scaleRows(a blas64.General, by []float64) {
-	for i := range a.Rows {
-		floats.Scale(by[i], dense.Row(a, i))
-	}
-}
-
-func scaleColumns(a blas64.General, by []float64) {
-	for i := range a.Rows {
-		simd.Mul(dense.Row(a, i), by)
-	}
 }

@@ -64,25 +64,15 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-func (o *Options) check() error {
-	if o.Rule != "" && o.Rule != BySpectrum && o.Rule != ByVariance {
-		return check.Optionf("unknown width rule %q; use %q or %q", o.Rule, BySpectrum, ByVariance)
-	}
-	return cmp.Or(
-		check.NonNegative(check.Option("Width"), o.Width),
-		check.NonNegative(check.Option("Sigma"), o.Sigma),
-		check.NonNegative(check.Option("Tolerance"), o.Tolerance),
-		check.NonNegative(check.Option("MaxIterations"), o.MaxIterations),
-		check.NonNegative(check.Option("MaxMemory"), o.MaxMemory),
-	)
-}
-
 // Fit finds the projection of the rows of x that depends most on the labels,
 // which may be any integers.
 func Fit(ctx context.Context, x mat.Matrix, labels []int, opts *Options) (*Model, error) {
-	o := cmp.Or(opts, &Options{})
-	if err := o.check(); err != nil {
+	o, err := check.Options(opts)
+	if err != nil {
 		return nil, err
+	}
+	if o.Rule != "" && o.Rule != BySpectrum && o.Rule != ByVariance {
+		return nil, check.Optionf("unknown width rule %q; use %q or %q", o.Rule, BySpectrum, ByVariance)
 	}
 	in, err := spectral.NewInput(ctx, x, labels)
 	if err != nil {

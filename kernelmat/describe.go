@@ -48,14 +48,6 @@ func radial(self any, name string, sigma *float64, profile *traits.Profile) trai
 	return t
 }
 
-func squaredDistance(a, b []float64) float64 {
-	var sum float64
-	for i, v := range a {
-		sum += (v - b[i]) * (v - b[i])
-	}
-	return sum
-}
-
 var errNilPart = check.Optionf("a combination of kernels holds a nil kernel; set each of its parts")
 
 // walk visits the traits of k and of every kernel inside it, until visit fails.

@@ -17,7 +17,7 @@ type Gaussian struct{ Sigma float64 }
 
 // Eval implements [Kernel].
 func (k Gaussian) Eval(a, b []float64) float64 {
-	return math.Exp(-squaredDistance(a, b) / (2 * k.Sigma * k.Sigma))
+	return math.Exp(-pairwise.Squared(a, b) / (2 * k.Sigma * k.Sigma))
 }
 
 func (k Gaussian) String() string { return format(k) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
@@ -17,7 +18,7 @@ type Matern12 struct{ Sigma float64 }
 
 // Eval implements [Kernel].
 func (k Matern12) Eval(a, b []float64) float64 {
-	return math.Exp(-math.Sqrt(squaredDistance(a, b)) / k.Sigma)
+	return math.Exp(-math.Sqrt(pairwise.Squared(a, b)) / k.Sigma)
 }
 
 // Matern32 is (1 + t)·exp(−t), where t = √3·‖a−b‖/σ.
@@ -25,7 +26,7 @@ type Matern32 struct{ Sigma float64 }
 
 // Eval implements [Kernel].
 func (k Matern32) Eval(a, b []float64) float64 {
-	t := min(math.Sqrt(3*squaredDistance(a, b))/k.Sigma, underflow)
+	t := min(math.Sqrt(3*pairwise.Squared(a, b))/k.Sigma, underflow)
 	return (1 + t) * math.Exp(-t)
 }
 
@@ -34,7 +35,7 @@ type Matern52 struct{ Sigma float64 }
 
 // Eval implements [Kernel].
 func (k Matern52) Eval(a, b []float64) float64 {
-	t := min(math.Sqrt(5*squaredDistance(a, b))/k.Sigma, underflow)
+	t := min(math.Sqrt(5*pairwise.Squared(a, b))/k.Sigma, underflow)
 	return (1 + t + t*t/3) * math.Exp(-t)
 }
 

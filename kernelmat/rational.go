@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 )
 
@@ -16,7 +17,7 @@ type RationalQuadratic struct{ Sigma, Alpha float64 }
 
 // Eval implements [Kernel].
 func (k RationalQuadratic) Eval(a, b []float64) float64 {
-	return math.Exp(-k.Alpha * math.Log1p(squaredDistance(a, b)/(2*k.Sigma*k.Sigma)/k.Alpha))
+	return math.Exp(-k.Alpha * math.Log1p(pairwise.Squared(a, b)/(2*k.Sigma*k.Sigma)/k.Alpha))
 }
 
 func (k RationalQuadratic) String() string { return format(k) }

@@ -16,7 +16,7 @@ import (
 type ThinPlate struct{}
 
 // Eval implements [Kernel].
-func (ThinPlate) Eval(a, b []float64) float64 { return bending(squaredDistance(a, b)) }
+func (ThinPlate) Eval(a, b []float64) float64 { return bending(pairwise.Squared(a, b)) }
 
 func bending(squared float64) float64 {
 	if squared == 0 {

@@ -100,7 +100,7 @@ func placeable(c *column.Clock, period timeline.Period) []int {
 	all := len(c.Times)
 	rows := slices.DeleteFunc(dense.Span(0, all), func(row int) bool { return math.IsNaN(c.Times[row]) })
 	if float64(all-len(rows)) > mostUndated*float64(all) {
-		rows = slices.DeleteFunc(dense.Span(0, all), func(row int) bool { return !period.Contains(c.Cells[row]) })
+		rows = dense.Where(all, func(row int) bool { return period.Contains(c.Cells[row]) })
 	}
 	if len(rows) == all {
 		return nil

@@ -14,7 +14,6 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
-	"github.com/kernelnet/kernelnet/knet/internal/order"
 	"github.com/kernelnet/kernelnet/knet/internal/stage/bags"
 	"github.com/kernelnet/kernelnet/knet/internal/stage/refine"
 )
@@ -56,7 +55,7 @@ func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err erro
 		n.Output.NeverNegative = s.Network.Output.NeverNegative
 	}
 	if held.Stretches == nil { // otherwise the rehearsals say more than the sample's held rows
-		picks := order.Evenly(len(s.Held), loop.MaxHeldRows) // as many as a fit in memory gives
+		picks := dense.Evenly(len(s.Held), loop.MaxHeldRows) // as many as a fit in memory gives
 		held.Rows, held.Values, held.Split = dense.Pick(s.Held, picks), dense.Gather(s.Judge.Answers(), picks), t.Table.Split
 		held.Clusters = nil
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -62,7 +61,7 @@ func (c *comparison) deal() [][2][]int {
 
 // lowRankWithin returns the sum over the groups of the unbiased MMD² of their features.
 func (c *comparison) lowRankWithin(ctx context.Context, p *pool, groups [][2][]int) (total float64, err error) {
-	// Each worker sums the features and their squared lengths, in a row for each side of each group.
+	// The features and their squared lengths are summed in a row for each side of each group.
 	places, width := slices.Repeat([]int{2 * len(groups)}, c.m+c.n), p.features.Cols
 	for g, rows := range groups {
 		for side := range rows {
@@ -71,22 +70,15 @@ func (c *comparison) lowRankWithin(ctx context.Context, p *pool, groups [][2][]i
 			}
 		}
 	}
-	sums := make([]blas64.General, c.Backend.Threads())
-	for w := range sums {
-		sums[w] = dense.New(2*len(groups)+1, width+1)
-	}
-	err = p.features.Each(ctx, len(sums), blocks.Size, func(worker, lo int, block blas64.General) {
+	sums, err := blocks.Total(ctx, &p.features.Source, c.Backend.Threads(), blocks.Size, 2*len(groups)+1, width+1, func(sums blas64.General, lo int, block blas64.General) {
 		for i := range block.Rows {
-			features, sum := dense.Row(block, i), dense.Row(sums[worker], places[lo+i])
+			features, sum := dense.Row(block, i), dense.Row(sums, places[lo+i])
 			simd.Axpy(1, features, sum)
 			sum[width] += simd.Dot(features, features)
 		}
 	})
-	for _, other := range sums[1:] {
-		floats.Add(sums[0].Data, other.Data)
-	}
 	for g, rows := range groups {
-		x, y := dense.Row(sums[0], 2*g), dense.Row(sums[0], 2*g+1)
+		x, y := dense.Row(sums, 2*g), dense.Row(sums, 2*g+1)
 		xx, yy := simd.Dot(x[:width], x)-x[width], simd.Dot(y[:width], y)-y[width]
 		total += unbiased(xx, yy, simd.Dot(x[:width], y), float64(len(rows[0])), float64(len(rows[1])))
 	}

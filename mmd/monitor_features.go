@@ -262,8 +262,8 @@ func referenceRows(reference mat.Matrix, o *MonitorOptions) (x blas64.General, e
 		return x, err
 	}
 	x = dense.New(used, d)
-	for i := range used {
-		mat.Row(dense.Row(x, i), i*n/used, reference)
+	for i, row := range dense.Evenly(n, used) {
+		mat.Row(dense.Row(x, i), row, reference)
 	}
 	return x, nil
 }
@@ -280,7 +280,7 @@ func seriesOf(reference mat.Matrix) blas64.General {
 }
 
 func watchColumn(values []float64, j int, o *MonitorOptions) (c watchedColumn, err error) {
-	present := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	present := dense.WithoutNaN(values)
 	name := fmt.Sprintf("column %d of the reference, without its missing cells,", j+1)
 	if err := check.Vector(name, present); err != nil {
 		return c, err

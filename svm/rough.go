@@ -83,7 +83,7 @@ func (x denseRows) roughGram(ctx context.Context, k kernelmat.Vector, rows []int
 
 func (p *roughPoints) pack(ctx context.Context, threads int) error {
 	const meanRows = 256 // any point amid the rows will do
-	p.mean = dense.ColumnMeans(dense.Gather(p.x.raw(), evenly(p.rows, meanRows)))
+	p.mean = dense.ColumnMeans(dense.Gather(p.x.raw(), dense.Thin(p.rows, meanRows)))
 	p.panels = make([][]float32, (len(p.rows)+fastTileCols-1)/fastTileCols)
 	buffers := make([][]float32, parallel.Workers(threads, len(p.panels)))
 	return parallel.For(ctx, threads, len(p.panels), func(w, tile int) {
@@ -190,24 +190,15 @@ func (g *gram) audit(p part, beta, fitted []float64, tolerance float64) error {
 	if variables == nil {
 		return nil
 	}
-	exact, err := g.exact(evenly(positions, auditRows), positions, dense.Pick(beta, variables))
+	exact, err := g.exact(dense.Thin(positions, auditRows), positions, dense.Pick(beta, variables))
 	if err != nil {
 		return err
 	}
 	// A violation is the difference of two values, and either may have drifted twice as
 	// far as any in the sample.
-	drift := floats.Distance(exact, dense.Pick(fitted, evenly(variables, auditRows)), math.Inf(1))
+	drift := floats.Distance(exact, dense.Pick(fitted, dense.Thin(variables, auditRows)), math.Inf(1))
 	if !(4*drift <= roughShare*tolerance) {
 		return errTooRough
 	}
 	return nil
-}
-
-// evenly returns up to n evenly spaced elements.
-func evenly(from []int, n int) []int {
-	picked := make([]int, min(n, len(from)))
-	for i := range picked {
-		picked[i] = from[i*len(from)/len(picked)]
-	}
-	return picked
 }

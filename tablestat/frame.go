@@ -13,6 +13,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/sample"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/internal/front/survey"
@@ -213,16 +214,11 @@ func (f *frame) centreOnMedians(of *dataset.Table) {
 
 // roughMedian is that of up to a thousand of the numbers, evenly spread.
 func roughMedian(values []float64) float64 {
-	values = slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	values = dense.WithoutNaN(values)
 	if len(values) == 0 {
 		return 0
 	}
-	few := make([]float64, min(len(values), 1001))
-	for i := range few {
-		few[i] = values[i*len(values)/len(few)]
-	}
-	slices.Sort(few)
-	return few[len(few)/2]
+	return likelihood.Median(dense.Thin(values, 1001))
 }
 
 func (f *frame) names() (names []string) {

@@ -125,7 +125,7 @@ func (s *samples) encodeSamples(names []string) (err error) {
 // need, and the limit that it names would not get past the next.
 func (s *samples) needs(refusal error) error {
 	all := survey.Samples{Skip: func(name string) bool {
-		return !slices.ContainsFunc(s.compared, func(other string) bool { return cell.SameName(name, other) })
+		return !cell.HasName(s.compared, name)
 	}}
 	for _, t := range s.tables {
 		all.Add(t)

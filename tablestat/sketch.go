@@ -57,7 +57,7 @@ func kindOf(c dataset.Column, rows int, dated bool, mostCategories int) sketchKi
 	}
 	numbers := c.Numbers
 	if slices.ContainsFunc(numbers, math.IsNaN) {
-		numbers = slices.DeleteFunc(slices.Clone(numbers), math.IsNaN)
+		numbers = dense.WithoutNaN(numbers)
 	}
 	// An ID of a few neighbouring rows, such as the lines of an order, never comes back.
 	const many, fewRows = 20, 20

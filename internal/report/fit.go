@@ -13,7 +13,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/keys"
 )
 
@@ -79,7 +78,7 @@ func series(t *dataset.Table, column, label string) (Points, error) {
 	if err != nil {
 		return Points{}, err
 	}
-	rows := folds.Where(t.Len(), func(row int) bool { return !math.IsNaN(x[row] + y.Number(row)) })
+	rows := dense.Where(t.Len(), func(row int) bool { return !math.IsNaN(x[row] + y.Number(row)) })
 	return Points{X: dense.Pick(x, rows), Y: dense.Pick(y.Numbers, rows)}, nil
 }
 

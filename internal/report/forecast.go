@@ -13,7 +13,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 const (
@@ -33,7 +32,7 @@ func Forecast(v *kernelnet.Validation, t *dataset.Table) (*Chart, error) {
 	}
 	group, held := longestGroup(v)
 	if groups, err := t.Column(v.Group); group != "" && err == nil {
-		t = t.Rows(folds.Where(t.Len(), func(row int) bool { return groups.Text(row) == group }))
+		t = t.Rows(dense.Where(t.Len(), func(row int) bool { return groups.Text(row) == group }))
 	}
 	past, err := series(t, v.Time, v.Truth.Name)
 	if err != nil {
@@ -45,7 +44,7 @@ func Forecast(v *kernelnet.Validation, t *dataset.Table) (*Chart, error) {
 	if len(periodsOf(times, 0)) >= leastSeries {
 		from = first - historySpans*(last-first)
 	}
-	shown := folds.Where(len(past.X), func(i int) bool { return past.X[i] >= from && past.X[i] < first })
+	shown := dense.Where(len(past.X), func(i int) bool { return past.X[i] >= from && past.X[i] < first })
 	past.X, past.Y = dense.Pick(past.X, shown), dense.Pick(past.Y, shown)
 	start, step := slices.Min(append(past.X, first)), 0.0
 	if len(periodsOf(slices.Concat(past.X, times), 0)) > maxMoments {

@@ -13,7 +13,6 @@ import (
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/score"
 )
 
@@ -81,7 +80,7 @@ func probabilityCharts(v *kernelnet.Validation) []Chart {
 
 // commonest returns the places of the largest few shares that are above zero, in their own order.
 func commonest(shares []float64, most int) []int {
-	places := folds.Where(len(shares), func(i int) bool { return shares[i] > 0 })
+	places := dense.Where(len(shares), func(i int) bool { return shares[i] > 0 })
 	slices.SortStableFunc(places, func(i, j int) int { return cmp.Compare(shares[j], shares[i]) })
 	return slices.Sorted(slices.Values(places[:min(len(places), most)]))
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/keys"
 )
 
@@ -167,7 +166,7 @@ func gridOf(c dataset.Column, in dataset.Input, sample *dataset.Table) (s shape,
 		return s, rows
 	}
 	values, err := keys.Times(sample, c.Name)
-	present := folds.Where(len(values), func(row int) bool { return !math.IsNaN(values[row]) })
+	present := dense.Where(len(values), func(row int) bool { return !math.IsNaN(values[row]) })
 	if values = dense.Pick(values, present); err != nil || len(values) == 0 { // such as times of day, which have no axis here
 		return s, nil
 	}

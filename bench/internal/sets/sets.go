@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
@@ -50,13 +51,7 @@ func Fold(n, fold int) (train, test []int) {
 }
 
 // Thin returns at most so many rows of t, evenly spaced, since tables are often sorted by class.
-func Thin(t *dataset.Table, most int) *dataset.Table {
-	rows := make([]int, min(most, t.Len()))
-	for k := range rows {
-		rows[k] = k * t.Len() / len(rows)
-	}
-	return t.Rows(rows)
-}
+func Thin(t *dataset.Table, most int) *dataset.Table { return t.Rows(dense.Evenly(t.Len(), most)) }
 
 // Split is a classification problem, standardised on its training rows.
 type Split struct {

@@ -101,6 +101,21 @@ func (s *Source) Map(cols int, f func(dst, src blas64.General)) *Source {
 	})
 }
 
+// Join returns the matrix whose columns are those of the parts, in turn.
+func Join(parts ...*Source) *Source {
+	width := 0
+	for _, part := range parts {
+		width += part.Cols
+	}
+	return New(parts[0].Rows, width, func(dst blas64.General, lo int) {
+		at := 0
+		for _, part := range parts {
+			part.Read(dense.Slice(dst, 0, dst.Rows, at, at+part.Cols), lo)
+			at += part.Cols
+		}
+	})
+}
+
 // Select returns the matrix of the given rows of s, in that order.
 func (s *Source) Select(rows []int) *Source {
 	return New(len(rows), s.Cols, func(dst blas64.General, lo int) {

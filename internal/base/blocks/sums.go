@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
@@ -30,6 +31,22 @@ func Reduce[T Sum[T]](ctx context.Context, s *Source, threads, size int, zero fu
 	}
 	return parts[0], err
 }
+
+// Total is [Reduce] for a sum that is one r×c matrix, to which add adds each block.
+func Total(ctx context.Context, s *Source, threads, size, r, c int,
+	add func(total blas64.General, lo int, block blas64.General),
+) (blas64.General, error) {
+	sum, err := Reduce(ctx, s, threads, size, func() matrixSum { return matrixSum{dense.New(r, c), add} })
+	return sum.total, err
+}
+
+type matrixSum struct {
+	total blas64.General
+	add   func(total blas64.General, lo int, block blas64.General)
+}
+
+func (s matrixSum) Add(lo int, block blas64.General) { s.add(s.total, lo, block) }
+func (s matrixSum) Merge(other matrixSum)            { floats.Add(s.total.Data, other.total.Data) }
 
 // Scales returns each column's mean and standard deviation, in two passes over
 // at least one row. A constant column has its exact mean and a deviation of 0. It

@@ -3,6 +3,7 @@ package cell
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -31,6 +32,19 @@ func foldName(name string) string { return strings.ToLower(strings.ToUpper(Clean
 // SameName reports whether two names differ only in letter case, in the spaces
 // around them, or in how their accents are composed.
 func SameName(a, b string) bool { return a == b || foldName(a) == foldName(b) }
+
+// HasName reports whether one of the names is the [SameName].
+func HasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return SameName(name, other) })
+}
+
+// Numbered returns n names such as z1, z2, z3.
+func Numbered(prefix string, n int) (names []string) {
+	for i := range n {
+		names = append(names, prefix+strconv.Itoa(i+1))
+	}
+	return names
+}
 
 // Names finds columns by name. It is safe for concurrent use.
 type Names struct {

@@ -1,5 +1,5 @@
 // Package dense makes and slices row-major matrices without the allocations of
-// package mat, for use inside loops over tiles.
+// package mat, for use inside loops over tiles. It also picks from slices.
 package dense
 
 import (
@@ -103,13 +103,4 @@ func Mat(a blas64.General) *mat.Dense {
 	var m mat.Dense
 	m.SetRawMatrix(a)
 	return &m
-}
-
-// Span returns the indices lo, lo+1, …, hi-1.
-func Span(lo, hi int) []int {
-	s := make([]int, hi-lo)
-	for i := range s {
-		s[i] = lo + i
-	}
-	return s
 }

@@ -20,18 +20,6 @@ func Stack(rows [][]float64) blas64.General {
 	return Of(len(rows), len(rows[0]), slices.Concat(rows...))
 }
 
-// Pick is [Gather] for the elements of a slice. A nil slice stays nil.
-func Pick[T any](from []T, places []int) []T {
-	if from == nil {
-		return nil
-	}
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = from[place]
-	}
-	return picked
-}
-
 // Identity returns the n×n identity matrix.
 func Identity(n int) blas64.General {
 	a := New(n, n)
@@ -39,4 +27,13 @@ func Identity(n int) blas64.General {
 		a.Data[i*n+i] = 1
 	}
 	return a
+}
+
+// Diagonal returns a copy of that of a.
+func Diagonal(a blas64.General) []float64 {
+	d := make([]float64, a.Rows)
+	for i := range d {
+		d[i] = a.Data[i*a.Stride+i]
+	}
+	return d
 }

@@ -27,12 +27,29 @@ func Product(be backend.Backend, tA, tB blas.Transpose, a, b blas64.General) bla
 	return c
 }
 
-// CentreColumns takes its mean from each column of a.
-func CentreColumns(a blas64.General) {
+// CentreColumns takes its mean from each column of a, and returns those means.
+func CentreColumns(a blas64.General) []float64 {
 	means := dense.ColumnMeans(a)
 	for i := range a.Rows {
 		simd.Axpy(-1, means, dense.Row(a, i))
 	}
+	return means
+}
+
+// ScaleRows multiplies each row of a by its factor, and returns a.
+func ScaleRows(a blas64.General, by []float64) blas64.General {
+	for i := range a.Rows {
+		floats.Scale(by[i], dense.Row(a, i))
+	}
+	return a
+}
+
+// ScaleColumns multiplies each column of a by its factor, and returns a.
+func ScaleColumns(a blas64.General, by []float64) blas64.General {
+	for i := range a.Rows {
+		simd.Mul(dense.Row(a, i), by)
+	}
+	return a
 }
 
 // ColumnVariances returns the mean squared deviation of each column of a.
@@ -72,9 +89,5 @@ func PrincipalAxes(be backend.Backend, a blas64.General) (axes blas64.General, v
 
 // MatrixFunction returns V·Diag(values)·Vᵀ for the eigenvectors in the rows of vectors.
 func MatrixFunction(be backend.Backend, vectors blas64.General, values []float64) blas64.General {
-	scaled := dense.Clone(vectors)
-	for k, v := range values {
-		floats.Scale(v, dense.Row(scaled, k))
-	}
-	return Product(be, blas.Trans, blas.NoTrans, vectors, scaled)
+	return Product(be, blas.Trans, blas.NoTrans, vectors, ScaleRows(dense.Clone(vectors), values))
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
 
@@ -36,7 +37,7 @@ func Unfamiliar(codes []float64) []bool {
 
 // Known returns the distinct codes, in order.
 func Known(codes []float64) []float64 {
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(codes), math.IsNaN))))
+	return slices.Compact(slices.Sorted(slices.Values(dense.WithoutNaN(codes))))
 }
 
 // IsNew reports whether a code is not among the [Known] ones.

@@ -14,6 +14,8 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
+	"github.com/kernelnet/kernelnet/internal/engine/pairwise"
 )
 
 const (
@@ -58,7 +60,7 @@ func Gather(ctx context.Context, points blas64.General, most int, be backend.Bac
 		}
 		if stretch == nil {
 			stretch = evenOut(points, means, owners)
-			points = stretched(points, stretch)
+			points = algebra.ScaleColumns(dense.Clone(points), stretch)
 		}
 		if c = summarise(points, owners, means.Rows, least); c.Means.Rows == 0 {
 			c = summarise(points, make([]int, points.Rows), 1, 1)
@@ -88,14 +90,6 @@ func evenOut(points, seeds blas64.General, owners []int) []float64 {
 	return spreads
 }
 
-func stretched(points blas64.General, stretch []float64) blas64.General {
-	points = dense.Clone(points)
-	for i := range points.Rows {
-		floats.Mul(dense.Row(points, i), stretch)
-	}
-	return points
-}
-
 // firstLeast lets no rounding settle a tie, of which categories and whole numbers make many.
 func firstLeast(values []float64) (at int) {
 	least := math.Inf(1)
@@ -121,16 +115,9 @@ func summarise(points blas64.General, owners []int, cells int, least float64) *C
 		}
 	}
 	for i, k := range owners {
-		variances[k] += squaredDistance(dense.Row(points, i), dense.Row(means, k)) / sizes[k]
+		variances[k] += pairwise.Squared(dense.Row(points, i), dense.Row(means, k)) / sizes[k]
 	}
 	return New(nil, dense.Gather(means, kept), dense.Pick(sizes, kept), dense.Pick(variances, kept))
-}
-
-func squaredDistance(a, b []float64) (sum float64) {
-	for j, v := range b[:len(a)] {
-		sum += (a[j] - v) * (a[j] - v)
-	}
-	return sum
 }
 
 // each visits the squared distances of each point from the cells, less a constant. They
@@ -151,7 +138,7 @@ func (c *Cells) each(ctx context.Context, points blas64.General, be backend.Back
 
 // Scores returns the [Cells.Score] of each point.
 func (c *Cells) Scores(ctx context.Context, points blas64.General, be backend.Backend) ([]float64, error) {
-	scores, points := make([]float64, points.Rows), stretched(points, c.Stretch)
+	scores, points := make([]float64, points.Rows), algebra.ScaleColumns(dense.Clone(points), c.Stretch)
 	return scores, c.each(ctx, points, be, func(i int, rough []float64) { scores[i] = c.score(dense.Row(points, i), rough) })
 }
 
@@ -179,7 +166,7 @@ func (c *Cells) score(point, rough []float64) float64 {
 	near, norm := c.nearest(room[:0], rough), simd.Dot(point, point)
 	for i, n := range near {
 		if near[i].squared += norm; near[i].squared <= trusted*norm {
-			near[i].squared = squaredDistance(point, dense.Row(c.Means, n.cell)) + c.Variances[n.cell]/2
+			near[i].squared = pairwise.Squared(point, dense.Row(c.Means, n.cell)) + c.Variances[n.cell]/2
 		}
 	}
 	sum, points, left := 0.0, 0.0, 1.0

@@ -32,6 +32,14 @@ const (
 	widestPanel = 24
 )
 
+// Squared returns ‖a − b‖² for one pair.
+func Squared(a, b []float64) (sum float64) {
+	for j, v := range b[:len(a)] {
+		sum += (a[j] - v) * (a[j] - v)
+	}
+	return sum
+}
+
 // Set is a set of points y₀, y₁, … prepared for repeated use. Its methods run on
 // the calling goroutine, are safe for concurrent use, and do not allocate once
 // warm. Equal points are at distance exactly 0, however far from the origin.

@@ -82,16 +82,11 @@ func (s *Solver) AddCurvatures(ctx context.Context, z *blocks.Source, weights []
 
 // AddSlopes takes in rows for the gradient alone, Zᵀ·slopes. The solution is then a Newton step.
 func (s *Solver) AddSlopes(ctx context.Context, z *blocks.Source, slopes blas64.General) error {
-	serial, parts := s.be.WithThreads(1), make([]blas64.General, blocks.Workers(s.be.Threads(), z.Rows))
-	for worker := range parts {
-		parts[worker] = dense.New(s.zy.Cols, s.zy.Rows)
-	}
-	err := z.Each(ctx, s.be.Threads(), tileRows, func(worker, lo int, block blas64.General) {
-		serial.Gemm(blas.Trans, blas.NoTrans, 1, dense.Rows(slopes, lo, lo+block.Rows), block, 1, parts[worker])
+	serial := s.be.WithThreads(1)
+	sum, err := blocks.Total(ctx, z, s.be.Threads(), tileRows, s.zy.Cols, s.zy.Rows, func(sum blas64.General, lo int, block blas64.General) {
+		serial.Gemm(blas.Trans, blas.NoTrans, 1, dense.Rows(slopes, lo, lo+block.Rows), block, 1, sum)
 	})
-	for _, part := range parts {
-		floats.Add(s.zy.Data, dense.Transpose(part).Data)
-	}
+	floats.Add(s.zy.Data, dense.Transpose(sum).Data)
 	return err
 }
 

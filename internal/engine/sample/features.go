@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/base/simd"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
 
@@ -57,13 +58,8 @@ func ExactFactor(ctx context.Context, s Set, rank int, maxMemory int64, be backe
 		}
 	}
 	factor := low.Factor.RawMatrix()
-	means := dense.ColumnMeans(factor)
-	var spread float64
-	for i := range factor.Rows {
-		row := dense.Row(factor, i)
-		simd.Axpy(-1, means, row)
-		spread += simd.Dot(row, row)
-	}
+	means := algebra.CentreColumns(factor)
+	spread := simd.Dot(factor.Data, factor.Data)
 	// Centring leaves little of a very wide kernel, and the residual is then not small.
 	if low.Residual*simd.Dot(means, means)*float64(factor.Rows) > 100*exactResidual*spread {
 		return blas64.General{}, nil

@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
+	"github.com/kernelnet/kernelnet/internal/engine/algebra"
 	"github.com/kernelnet/kernelnet/internal/engine/traits"
 	"github.com/kernelnet/kernelnet/kernelmat"
 )
@@ -83,10 +83,7 @@ func (s Rows) Source(other Set, be backend.Backend) (*kernelmat.Source, error) {
 func (s Rows) Centred() Rows {
 	if _, linear := traits.Of(s.K).Self.(*kernelmat.Linear); linear && s.Len() > 0 {
 		s.Data = dense.Clone(s.Data)
-		means := dense.ColumnMeans(s.Data)
-		for i := range s.Len() {
-			floats.Sub(dense.Row(s.Data, i), means)
-		}
+		algebra.CentreColumns(s.Data)
 	}
 	return s
 }
@@ -147,13 +144,7 @@ func Prepare(ctx context.Context, s Set, be backend.Backend) (Set, *kernelmat.So
 }
 
 // thin returns at most n evenly spaced samples.
-func thin(s Set, n int) Set {
-	spread := make([]int, min(s.Len(), n))
-	for i := range spread {
-		spread[i] = i * s.Len() / len(spread)
-	}
-	return s.Pick(spread)
-}
+func thin(s Set, n int) Set { return s.Pick(dense.Evenly(s.Len(), n)) }
 
 // trialFirst returns s, after a part of it if it is large. What fails on the part then
 // costs no time or memory in proportion to the whole.

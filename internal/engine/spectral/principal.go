@@ -91,10 +91,7 @@ func (m *Moments) principal(ctx context.Context, be backend.Backend, tolerance f
 
 // factorise returns a factor of the scatter, and the variance that may be lost. It loses up to half.
 func (m *Moments) factorise(ctx context.Context, be backend.Backend, tolerance float64) (f *factor, slack float64) {
-	diagonal := make([]float64, m.scatter.Rows)
-	for i := range diagonal {
-		diagonal[i] = m.scatter.Data[i*m.scatter.Stride+i]
-	}
+	diagonal := dense.Diagonal(m.scatter)
 	slack = max(tolerance*floats.Sum(diagonal), m.noise())
 	f = &factor{serial: be.WithThreads(1), residual: diagonal}
 	f.row = func(dst []float64, i int) { copy(dst, dense.Row(m.scatter, i)) }

@@ -122,7 +122,7 @@ func renumber(keys []int) (of []int, count int) {
 }
 
 func moments(times []float64) (ranks []int, count int) {
-	distinct := slices.DeleteFunc(slices.Clone(times), math.IsNaN)
+	distinct := dense.WithoutNaN(times)
 	slices.Sort(distinct)
 	distinct, ranks = slices.Compact(distinct), make([]int, len(times))
 	for row, t := range times {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding"
 	"fmt"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/backend"
 	"github.com/kernelnet/kernelnet/ica"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/ism"
 	"github.com/kernelnet/kernelnet/reduce"
@@ -41,7 +41,7 @@ func init() {
 // OfISM returns the [Projection] of m.
 func OfISM(m *ism.Model) Estimator {
 	s := m.Summary()
-	return projection[*ism.Model]{m, numbered("z", s.Width), func() Description {
+	return projection[*ism.Model]{m, cell.Numbered("z", s.Width), func() Description {
 		return Description{Values: map[string]float64{"sigma": s.Sigma, "hsic": s.HSIC}}
 	}}
 }
@@ -49,33 +49,26 @@ func OfISM(m *ism.Model) Estimator {
 // OfICA returns the [Projection] of m.
 func OfICA(m *ica.Model) Estimator {
 	s := m.Summary()
-	return projection[*ica.Model]{m, numbered("s", s.Components), func() Description {
+	return projection[*ica.Model]{m, cell.Numbered("s", s.Components), func() Description {
 		return Description{Values: map[string]float64{"sigma": s.Sigma, "contrast": s.Contrast}}
 	}}
 }
 
 // OfReduction returns the [Projection] of m. The coordinates of a second set of columns are v1, v2, ….
 func OfReduction(m *reduce.Model) Estimator {
-	names, kernels, s := numbered("z", m.Components()), m.Kernels(), m.Summary()
+	names, kernels, s := cell.Numbered("z", m.Components()), m.Kernels(), m.Summary()
 	if len(kernels) > 1 {
-		names = append(names, numbered("v", m.Components())...)
+		names = append(names, cell.Numbered("v", m.Components())...)
 	}
 	return projection[*reduce.Model]{m, names, func() Description {
 		d := Description{Kernel: fmt.Sprint(kernels[0]), Values: map[string]float64{}}
 		for prefix, values := range map[string][]float64{"eigenvalue": s.Eigenvalues, "correlation": s.Correlations} {
-			for c, name := range numbered(prefix, len(values)) {
+			for c, name := range cell.Numbered(prefix, len(values)) {
 				d.Values[name] = values[c]
 			}
 		}
 		return d
 	}}
-}
-
-func numbered(prefix string, n int) (names []string) {
-	for i := range max(n, 0) {
-		names = append(names, prefix+strconv.Itoa(i+1))
-	}
-	return names
 }
 
 type transformer[M any] interface {

@@ -3,7 +3,6 @@ package folds
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -94,7 +93,7 @@ func (s *Sieve) Sift(t *dataset.Table) (r Rows, err error) {
 
 // keep drops the rows that fail a test, and returns their number.
 func (r *Rows) keep(test func(row int) bool) (lost int) {
-	kept := Where(r.Table.Len(), test)
+	kept := dense.Where(r.Table.Len(), test)
 	if lost = r.Table.Len() - len(kept); lost == 0 {
 		return 0
 	}
@@ -177,9 +176,4 @@ func Weights(t *dataset.Table, name, label string) ([]float64, error) {
 			t.Locate(row), check.Column(column.Name), reason)
 	}
 	return weights, nil
-}
-
-// Where returns the rows below n that keep accepts.
-func Where(n int, keep func(row int) bool) []int {
-	return slices.DeleteFunc(dense.Span(0, n), func(row int) bool { return !keep(row) })
 }

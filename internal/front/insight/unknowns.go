@@ -94,7 +94,7 @@ func (v *Intervals) AllowForBlanks(x blas64.General, y []float64, held heldout.P
 			reach *= held.Stretch(i)
 			shortfalls = append(shortfalls, (miss*miss-reach*reach)/(z*z))
 		}
-		blank := slices.DeleteFunc(dense.Span(0, len(held.Rows)), func(i int) bool { return !isUnstated(in, dense.Row(x, held.Rows[i])) })
+		blank := dense.Where(len(held.Rows), func(i int) bool { return isUnstated(in, dense.Row(x, held.Rows[i])) })
 		own := slices.Sorted(slices.Values(dense.Pick(shortfalls, blank)))
 		covered, due := sort.Search(len(own), func(k int) bool { return own[k] > 0 }), usualLevel*float64(len(own))
 		if due-float64(covered) <= max(1, clearMisses*math.Sqrt(due*(1-usualLevel))) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 )
@@ -51,7 +52,7 @@ func findGroup(t *dataset.Table, target *dataset.Target, times []float64, inputs
 	sorted := slices.DeleteFunc(slices.Clone(inputs), func(name string) bool { return !onlyRises(column(t, name).Numbers) })
 	for _, name := range candidates {
 		g := newGrouping(column(t, name), t.Len())
-		g.numeric = g.numeric && !has(categorical, name)
+		g.numeric = g.numeric && !cell.HasName(categorical, name)
 		if evidence := g.evidence(y, times); evidence > most && !g.isFigureOf(t, sorted) {
 			best, most = name, evidence
 		}

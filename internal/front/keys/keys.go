@@ -79,7 +79,7 @@ func Find(t *dataset.Table, target *dataset.Target, o Options, notes *check.Note
 // whatever they look like, unless the options say otherwise.
 func (k Keys) Encode(t *dataset.Table, o *dataset.EncoderOptions) {
 	free := func(name string) bool {
-		return name != "" && !has(slices.Concat(o.Ignore, o.Categorical, o.Numeric), name)
+		return name != "" && !cell.HasName(slices.Concat(o.Ignore, o.Categorical, o.Numeric), name)
 	}
 	if free(k.Time) && k.Time != k.Group && !slices.Contains(t.Dates(), k.Time) {
 		o.Numeric = append(slices.Clip(o.Numeric), k.Time)
@@ -107,11 +107,6 @@ func named(t *dataset.Table, name, option, label string) (string, error) {
 			check.Column(label), check.Option(option), check.Option("Label"))
 	}
 	return c.Name, err
-}
-
-// has reports whether a list of an option names the column.
-func has(list []string, name string) bool {
-	return slices.ContainsFunc(list, func(other string) bool { return cell.SameName(name, other) })
 }
 
 func without(names []string, lists ...[]string) []string {

@@ -66,7 +66,7 @@ func halved(labels []int) []float64 {
 // standardised centres and scales values, with blanks at 0 and wild ones drawn in.
 func standardised(values []float64) []float64 {
 	const wild = 4
-	mean, sd := stat.MeanStdDev(slices.DeleteFunc(slices.Clone(values), math.IsNaN), nil)
+	mean, sd := stat.MeanStdDev(dense.WithoutNaN(values), nil)
 	z := make([]float64, len(values))
 	for i, v := range values {
 		if v = (v - mean) / sd; !math.IsNaN(v) {

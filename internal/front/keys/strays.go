@@ -3,6 +3,8 @@ package keys
 import (
 	"math"
 	"slices"
+
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 // blankStrays sets to NaN the times that stand far before or after all others, such as the
 // year 9999 or a mistyped one. They would pass for the latest rows, and stretch the period.
 func blankStrays(times []float64) {
-	sorted := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(times), math.IsNaN)))
+	sorted := slices.Sorted(slices.Values(dense.WithoutNaN(times)))
 	last := lastRegular(sorted)
 	slices.Reverse(sorted)
 	first := lastRegular(sorted)

@@ -95,7 +95,7 @@ func readDated(t *dataset.Table, name string) (d dated, ok bool) {
 		return d, false
 	}
 	times, err := Times(t, name)
-	known := slices.DeleteFunc(slices.Clone(times), math.IsNaN)
+	known := dense.WithoutNaN(times)
 	if err != nil || float64(len(known)) < leastDated*float64(t.Len()) {
 		return d, false
 	}

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 // glimpseRows is the least that a [Glimpse] keeps of many batches. It keeps at most twice as many.
@@ -37,7 +37,7 @@ func (g *Glimpse) Add(t *dataset.Table) {
 }
 
 func (g *Glimpse) keep(t *dataset.Table, chance float64) {
-	picks := folds.Where(t.Len(), func(int) bool { return g.rng.Float64() < chance })
+	picks := dense.Where(t.Len(), func(int) bool { return g.rng.Float64() < chance })
 	if len(picks) > 0 {
 		copied, _ := dataset.New(t.Rows(picks).Columns()...) // they were a table before
 		g.kept, g.rows = append(g.kept, copied.WithReading(t.Reading())), g.rows+len(picks)

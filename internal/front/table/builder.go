@@ -79,10 +79,6 @@ func (b *builder) note(format string, args ...any) {
 
 func (b *builder) at(line int) fault.Place { return fault.Place{File: b.name, Line: line} }
 
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return cell.SameName(n, name) })
-}
-
 // setColumns declares the columns, and renames any that repeat a name.
 func (b *builder) setColumns(names []string) error {
 	if len(names) > maxColumns {
@@ -124,7 +120,7 @@ func (b *builder) setColumns(names []string) error {
 const columnBytes = 400
 
 func (b *builder) newColumn(name string, last bool) column {
-	c := column{name: name, style: style{mark: b.decimal}, keep: hasName(b.opts.Keep, name)}
+	c := column{name: name, style: style{mark: b.decimal}, keep: cell.HasName(b.opts.Keep, name)}
 	_, c.codes = b.codes.Find(name)
 	decimal := cmp.Or(b.opts.Decimal, b.opts.Trained.Decimal)
 	c.commaTexts = b.typed && (decimal == "comma" || decimal == "either")
@@ -138,7 +134,7 @@ func (b *builder) newColumn(name string, last bool) column {
 // asksFor reports whether an option names the column.
 func (b *builder) asksFor(name string) bool {
 	_, ok := b.opts.asked.Find(name)
-	return name != "" && (ok || b.opts.Like.IsLater(name) || hasName(b.opts.Keep, name) || cell.SameName(b.opts.Label, name))
+	return name != "" && (ok || b.opts.Like.IsLater(name) || cell.HasName(b.opts.Keep, name) || cell.SameName(b.opts.Label, name))
 }
 
 // positionalNames names columns that came without a header.
@@ -148,11 +144,7 @@ func (b *builder) positionalNames(width int) ([]string, error) {
 		return nil, tooWide(b.name)
 	}
 	if like == nil {
-		names := make([]string, width)
-		for j := range names {
-			names[j] = "x" + strconv.Itoa(j+1)
-		}
-		return names, nil
+		return cell.Numbered("x", width), nil
 	}
 	layout, _ := like.Layout()
 	var inputs []string

@@ -50,7 +50,7 @@ func (f *records) nameColumns(body []row, delimiter byte, b *builder) error {
 		index := len(names) == 0 && (name == "" || strings.HasPrefix(name, "Unnamed: 0")) &&
 			j < len(header)-1 && !hasFractions(body, j)
 		unnamed := "x" + strconv.Itoa(j+1)
-		if index && hasName(header, unnamed) {
+		if index && cell.HasName(header, unnamed) {
 			unnamed = "unnamed"
 		}
 		if index && b.opts.Like != nil { // which has settled it
@@ -62,7 +62,7 @@ func (f *records) nameColumns(body []row, delimiter byte, b *builder) error {
 		case name == "" && empty(j):
 			f.slots = append(f.slots, slotEmpty)
 			continue
-		case index && name == "" && b.asksFor("index") && !hasName(header, "index"):
+		case index && name == "" && b.asksFor("index") && !cell.HasName(header, "index"):
 			name = "index"
 		case index && !b.asksFor(name):
 			b.note("left out the unnamed first column, as a row index")

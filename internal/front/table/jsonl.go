@@ -155,7 +155,7 @@ func (f *jsonLines) readRow(b *builder) error {
 	line, err := f.lines.nextFilled("")
 	if errors.Is(err, io.EOF) && b.opts.Uses != nil && b.before+b.rows > 0 {
 		for j, on := range f.seenOn {
-			if name := b.columns[j].name; on == 0 && hasName(b.opts.Uses, name) {
+			if name := b.columns[j].name; on == 0 && cell.HasName(b.opts.Uses, name) {
 				return check.Inputf("no line of %s has the key %s, which the model needs; give it, as null if it is unknown",
 					b.name, check.Column(name))
 			}
@@ -212,7 +212,7 @@ func setJSON(b *builder, c *column, value []byte, line int) {
 
 // opens reports whether an object under the key stands for its members, and not for a cell.
 func (f *jsonLines) opens(key string, b *builder) bool {
-	return !f.valued[key] && !hasName(b.opts.Uses, key)
+	return !f.valued[key] && !cell.HasName(b.opts.Uses, key)
 }
 
 // find returns the column of a key or −1, and false if the key is new and may become one.

@@ -77,7 +77,7 @@ func (r *reader) headerByCount(rows *reader) (header, role string) {
 	switch {
 	case len(text.header.cells) == 1 && r.rows == rows.rows-1:
 		// A word above numbers, or the name that the label is known by, is a header.
-		known := r.asksFor(name) || hasName(labelNames, name) || rows.opts.Like != nil && name == c.name
+		known := r.asksFor(name) || cell.HasName(labelNames, name) || rows.opts.Like != nil && name == c.name
 		if !known && !c.hasNumber {
 			return "no", "a label"
 		}

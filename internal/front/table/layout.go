@@ -49,7 +49,7 @@ func (l *layout) admit(r *reader) error {
 		names = append(names, r.columns[j].name)
 	}
 	for _, p := range r.partitions {
-		if names != nil && !hasName(names, p.name) {
+		if names != nil && !cell.HasName(names, p.name) {
 			names = append(names, p.name)
 		}
 	}

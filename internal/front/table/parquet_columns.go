@@ -68,7 +68,7 @@ func parquetColumns(file *parquet.File, b *builder) (names []string, columns []p
 					b.name, check.Column(name), cell.Quote(zones[c.Name()]))
 			}
 		}
-		if frequency, ok := periods[c.Name()]; ok && !hasName(asNumbers, name) {
+		if frequency, ok := periods[c.Name()]; ok && !cell.HasName(asNumbers, name) {
 			if column.period = periodSpeller(frequency); column.period == nil {
 				return nil, nil, check.Inputf("%s, column %s holds periods of the unknown frequency %s; convert them with to_timestamp",
 					b.name, check.Column(name), cell.Quote(frequency))

@@ -63,12 +63,3 @@ func Least(n, count int, key func(i int) float32) []int {
 
 // Descending returns a copy of the values, from the largest to the smallest.
 func Descending(values []float64) []float64 { return dense.Pick(values, LargestFirst(values)) }
-
-// Evenly returns at most count of the numbers below n, evenly spaced.
-func Evenly(n, count int) []int {
-	picks := make([]int, min(n, count))
-	for i := range picks {
-		picks[i] = int(float64(i) * float64(n) / float64(len(picks)))
-	}
-	return picks
-}

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/kernelnet/kernelnet"
@@ -78,7 +77,7 @@ func (r *request) unusedName(name string, others ...string) string {
 	for _, b := range r.Tables[0].Blocks {
 		others = append(others, b.Names...)
 	}
-	for slices.ContainsFunc(others, func(other string) bool { return cell.SameName(name, other) }) ||
+	for cell.HasName(others, name) ||
 		r.Tables[0].Sparse != nil && sparseNames.MatchString(name) {
 		name += "_"
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelnet/kernelnet"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/internal/report"
 )
@@ -127,7 +127,7 @@ func (a *app) outOfFold(v *kernelnet.Validation, intervals bool) (header []strin
 		classes = p.Classes
 	}
 	header = a.predictionHeader(classes, p.SD != nil, p.Lower != nil, "actual", "fold")
-	blank, tested := make([]string, len(header)), folds.Where(len(v.FoldOf), func(row int) bool { return v.FoldOf[row] >= 0 })
+	blank, tested := make([]string, len(header)), dense.Where(len(v.FoldOf), func(row int) bool { return v.FoldOf[row] >= 0 })
 	truth := &kernelnet.Predictions{Classes: v.Truth.Classes, Labels: v.Truth.Labels, Values: v.Truth.Values}
 	return header, func(w rowWriter, row int) {
 		at, ok := slices.BinarySearch(tested, row)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -122,5 +123,5 @@ func (a *app) writeMatrix(ctx context.Context, k *mat.Dense, prefix string, to *
 		return a.writeTo(ctx, to.path, func(w io.Writer) error { return table.WriteNPY(w, k) })
 	}
 	n, columns := k.Dims()
-	return a.writeEach(ctx, to, numbered(prefix, columns), n, numbersOf(k))
+	return a.writeEach(ctx, to, cell.Numbered(prefix, columns), n, numbersOf(k))
 }

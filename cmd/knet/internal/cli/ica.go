@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/ica"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
@@ -103,8 +103,8 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 	}
 	s := model.Summary()
 	r := icaResult{
-		Summary: s, Inputs: encoder.Names(), Columns: numbered("s", s.Components), Verdict: icaAdvice.Replace(s.Meaning()),
-		Mean: model.Mean(), Mixing: rowSlices(model.Mixing()), Unmixing: rowSlices(model.Unmixing()),
+		Summary: s, Inputs: encoder.Names(), Columns: cell.Numbered("s", s.Components), Verdict: icaAdvice.Replace(s.Meaning()),
+		Mean: model.Mean(), Mixing: dense.Split(model.Mixing().RawMatrix()), Unmixing: dense.Split(model.Unmixing().RawMatrix()),
 	}
 	if err := a.writeNamedRows(ctx, rowFlags{f.mixing, f.out.raw}, "column", r.Columns, r.Inputs, r.Mixing); err != nil {
 		return err
@@ -114,7 +114,7 @@ func (a *app) runICA(ctx context.Context, source string, f *icaFlags) error {
 		return err
 	}
 	if a.json && isStdout(f.out.path) {
-		r.Data = rowSlices(sources)
+		r.Data = dense.Split(sources.RawMatrix())
 	} else if err := a.writeEach(ctx, &f.out, r.Columns, t.Len(), numbersOf(sources)); err != nil {
 		return err
 	}
@@ -144,12 +144,4 @@ func (a *app) writeNamedRows(ctx context.Context, to rowFlags, corner string, he
 		w.Text(names[i])
 		w.Numbers(rows[i]...)
 	})
-}
-
-func rowSlices(m *mat.Dense) [][]float64 {
-	rows := make([][]float64, m.RawMatrix().Rows)
-	for i := range rows {
-		rows[i] = m.RawRowView(i)
-	}
-	return rows
 }

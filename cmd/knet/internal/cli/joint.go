@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/front/table"
 )
 
@@ -29,10 +30,10 @@ func (a *app) predictJointly(ctx context.Context, m *kernelnet.Model, source str
 		if err != nil {
 			return err
 		}
-		header, columns = append(header, numbered("draw", f.draws)...), append(columns, draws)
+		header, columns = append(header, cell.Numbered("draw", f.draws)...), append(columns, draws)
 	}
 	if f.covariance {
-		header, columns = append(header, numbered("cov", t.Len())...), append(columns, joint.Covariance)
+		header, columns = append(header, cell.Numbered("cov", t.Len())...), append(columns, joint.Covariance)
 	}
 	return a.writeEach(ctx, &f.rows, append(header, f.read.file.Keep...), t.Len(), func(w rowWriter, row int) {
 		for _, part := range columns {

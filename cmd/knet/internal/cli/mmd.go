@@ -136,11 +136,8 @@ func (a *app) compare(ctx context.Context, sources []string, f *mmdFlags) (*tabl
 // limit that is enough. It returns nil if it cannot.
 func (a *app) comparisonNeeds(ctx context.Context, sources []string, f *mmdFlags) error {
 	o := &f.options
-	listed := func(names []string, name string) bool {
-		return slices.ContainsFunc(names, func(other string) bool { return cell.SameName(name, other) })
-	}
 	all := survey.Samples{Skip: func(name string) bool {
-		return listed(o.Ignore, name) || o.Columns != nil && !listed(o.Columns, name)
+		return cell.HasName(o.Ignore, name) || o.Columns != nil && !cell.HasName(o.Columns, name)
 	}}
 	f.read.file.MaxMemory = programBytes
 	for _, source := range sources {

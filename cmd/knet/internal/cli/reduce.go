@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/container"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -105,7 +106,7 @@ func (a *app) reduce(ctx context.Context, source string, f *reduceFlags) error {
 	if err != nil {
 		return err
 	}
-	header := numbered("z", r.z.RawMatrix().Cols)
+	header := cell.Numbered("z", r.z.RawMatrix().Cols)
 	if r.model != nil {
 		header = r.model.Components()
 	}

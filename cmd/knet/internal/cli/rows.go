@@ -94,12 +94,3 @@ type cellsFunc func(w rowWriter, row int)
 func numbersOf(m *mat.Dense) cellsFunc {
 	return func(w rowWriter, row int) { w.Numbers(m.RawRowView(row)...) }
 }
-
-// numbered returns names such as z1, z2, z3.
-func numbered(prefix string, n int) []string {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = prefix + strconv.Itoa(i+1)
-	}
-	return names
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/sparse"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
@@ -68,7 +69,7 @@ func (a *app) transform(ctx context.Context, model, source string, f *transformF
 	if err != nil {
 		return err
 	}
-	header := numbered("z", probe.RawMatrix().Cols)
+	header := cell.Numbered("z", probe.RawMatrix().Cols)
 	return a.stream(ctx, source, &f.applyFlags, header, func(t *dataset.Table, warnings *dataset.Warnings) (cellsFunc, error) {
 		x, err := (&estimator.Input{Encoder: m.Encoder()}).Read(t, warnings)
 		if err != nil {

@@ -24,7 +24,7 @@ func (c *Stage) HeldOut(s *loop.State) heldout.Predictions {
 	p := heldout.Predictions{Rows: final.Rows, Values: final.Answers(), Split: s.Split}
 	if r.Rows == nil && s.Split == split.Grouped && c.Sums.Rows > 0 {
 		others := order.Without(dense.Span(0, s.X.Rows), final.Rows)
-		r.Rows = slices.Concat(final.Rows, dense.Pick(others, order.Evenly(len(others), loop.MaxHeldRows)))
+		r.Rows = slices.Concat(final.Rows, dense.Thin(others, loop.MaxHeldRows))
 		r.Final, r.Scores = len(final.Rows), c.Scores(r.Rows)
 		r.Stretches = slices.Repeat([]float64{1}, len(r.Rows))
 	} else if r.Final > 0 {

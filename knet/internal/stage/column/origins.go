@@ -46,8 +46,8 @@ func (c *Stage) origins(s *loop.State) (all []origin, newcomers bool) {
 				o.Held = append(o.Held, row)
 			}
 		}
-		if o.Train = dense.Pick(train, order.Evenly(len(train), most)); !final {
-			o.Held = dense.Pick(o.Held, order.Evenly(len(o.Held), laterRows))
+		if o.Train = dense.Thin(train, most); !final {
+			o.Held = dense.Thin(o.Held, laterRows)
 		}
 		if p := timeline.Span(dense.Pick(keys.Times, o.Train)); p.First < p.Last && len(o.Held) > 0 {
 			all = append(all, o)

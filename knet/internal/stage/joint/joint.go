@@ -179,11 +179,8 @@ func (j *fit) chooseInputs(variances []float64) layer.Projection {
 
 // projected returns the rows as the layer reads them, times W.
 func (j *fit) projected(w layer.Projection, rows []int) *blocks.Source {
-	ranks, learned := j.Source(rows, layer.Ranks), j.first.Learned(j.X, rows)
-	return blocks.New(len(rows), ranks.Cols+learned.Cols, func(dst blas64.General, lo int) {
-		ranks.Read(dense.Slice(dst, 0, dst.Rows, 0, ranks.Cols), lo)
-		learned.Read(dense.Slice(dst, 0, dst.Rows, ranks.Cols, dst.Cols), lo)
-	}).Map(w.Width(), func(dst, joined blas64.General) { w.ApplyTo(nil, dst, joined) })
+	return blocks.Join(j.Source(rows, layer.Ranks), j.first.Learned(j.X, rows)).
+		Map(w.Width(), func(dst, joined blas64.General) { w.ApplyTo(nil, dst, joined) })
 }
 
 // round is a layer with its normal equations.

@@ -48,12 +48,9 @@ func meanMetric(all []metric) metric {
 	return mean
 }
 
-// stretch multiplies each row of z by the stretches, and returns z.
-func (m metric) stretch(z blas64.General) blas64.General {
-	for i := range z.Rows {
-		simd.Mul(dense.Row(z, i), m.stretches)
-	}
-	return z
+// gather returns the given rows of z, stretched.
+func (m metric) gather(z blas64.General, rows []int) blas64.General {
+	return algebra.ScaleColumns(dense.Gather(z, rows), m.stretches)
 }
 
 // measure fills a row of dst for each centre with its squared distances to the stretched rows of z.
@@ -63,7 +60,7 @@ func (m metric) measure(ctx context.Context, threads int, dst blas64.General, ce
 		defer p.Release()
 		defer tile.Release()
 		dense.Copy(p.General, dense.Rows(z, lo, hi))
-		centres.SquaredDistances(tile.General, m.stretch(p.General), 0)
+		centres.SquaredDistances(tile.General, algebra.ScaleColumns(p.General, m.stretches), 0)
 		simd.Transpose(dst.Data[lo:], dst.Stride, tile.Data, tile.Stride, tile.Rows, tile.Cols)
 	})
 }
@@ -95,13 +92,13 @@ func (j *fit) search(ctx context.Context, threads int, rows []int, from uint64) 
 	distances := dense.New(len(hoods), z.Rows)
 	walk := newDescent(z.Cols)
 	for step := range j.steps {
-		centres := pairwise.NewSet(serial, m.stretch(dense.Gather(z, seed.Sample(rng, z.Rows, len(hoods)))))
+		centres := pairwise.NewSet(serial, m.gather(z, seed.Sample(rng, z.Rows, len(hoods))))
 		if err := m.measure(ctx, threads, distances, centres, z); err != nil {
 			return m, err
 		}
 		err := parallel.Try(ctx, threads, len(hoods), func(_, k int) error {
 			near := nearest(dense.Row(distances, k), size)
-			return hoods[k].differentiate(ctx, serial, j, m, m.stretch(dense.Gather(z, near)), dense.Pick(rows, near))
+			return hoods[k].differentiate(ctx, serial, j, m, m.gather(z, near), dense.Pick(rows, near))
 		})
 		if err != nil {
 			return m, err

@@ -22,7 +22,6 @@ import (
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
 	"github.com/kernelnet/kernelnet/knet/internal/layer"
 	"github.com/kernelnet/kernelnet/knet/internal/loop"
-	"github.com/kernelnet/kernelnet/knet/internal/order"
 )
 
 const (
@@ -104,7 +103,7 @@ func (f *fit) learnHeldRows(ctx context.Context, pass int, at checkpoint) (_ *la
 		f.screen.passed = nil // they lack the held rows
 	}
 	last := *f.State
-	last.Held, f.State = order.Evenly(last.X.Rows, len(last.Held)), &last
+	last.Held, f.State = dense.Evenly(last.X.Rows, len(last.Held)), &last
 	if f.heldX, err = f.X.Select(f.Held).Collect(ctx, f.Threads()); err == nil {
 		err = f.Resume(ctx, f.Network)
 	}
@@ -130,7 +129,7 @@ func (f *fit) newCorrection(ctx context.Context) error {
 	bytes := correctionShare * (f.spare - owed)
 	f.spare -= owed + bytes
 	rows := max(loop.LeastRows, int(min(correctionRows, bytes/columns.DesignBytes(len(f.Inputs)))))
-	design, err := columns.NewDesign(ctx, f.Backend, f.X.Select(order.Evenly(f.X.Rows, rows)), f.Inputs)
+	design, err := columns.NewDesign(ctx, f.Backend, f.X.Select(dense.Evenly(f.X.Rows, rows)), f.Inputs)
 	if err != nil {
 		return err
 	}
