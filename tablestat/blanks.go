@@ -37,7 +37,7 @@ func joinBlanks(ctx context.Context, whole frame, groups []Group, p float64) (fl
 				missing[row] = true
 			}
 		}
-		f.inputs = nil
+		f.inputs, f.kept = nil, nil
 		if err := f.encodeGroups([]Group{other}); err != nil {
 			return 0, err
 		}

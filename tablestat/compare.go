@@ -16,6 +16,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/structured"
 	"github.com/kernelnet/kernelnet/kernelmat"
 	"github.com/kernelnet/kernelnet/mmd"
@@ -96,6 +97,12 @@ func Compare(ctx context.Context, all []Sample, opts *Options) (*Comparisons, er
 func CompareBy(ctx context.Context, t *dataset.Table, by *dataset.Target, opts *Options) (*Comparisons, error) {
 	if err := checkTarget(t, by); err != nil {
 		return nil, err
+	}
+	t, kept, err := cmp.Or(opts, &Options{}).withoutTotals(t, "")
+	if err != nil {
+		return nil, err
+	} else if kept != nil {
+		by = folds.WithoutEmptyClasses(folds.Subset(by, kept))
 	}
 	if len(by.Classes) < 2 {
 		return nil, check.Inputf("column %s has one value, so it gives one sample; name a column with two or more",

@@ -73,7 +73,7 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 	widest := slices.MaxFunc(pairs, func(a, b hsic.Pair) int { return a.Permutations - b.Permutations })
 	all := &AllPairs{Estimator: "biased", Correction: o.Correction, DependenceSummary: f.summary(&widest.Result, start)}
 	all.Variables = make([]Variable, len(groups))
-	fewest := t.Len()
+	fewest := f.table.Len()
 	dependent := 0
 	for _, p := range pairs {
 		found := p.Adjusted <= o.Alpha
@@ -97,9 +97,9 @@ func Pairs(ctx context.Context, t *dataset.Table, opts *Options) (*AllPairs, err
 	all.Verdict = fmt.Sprintf("Dependence shows in %d of %d pairs (at level %v, after %s correction).",
 		dependent, len(pairs), o.Alpha, correctionNames[o.Correction])
 	o.noteFloor(all.Calibration, len(pairs))
-	if fewest < t.Len() {
+	if fewest < f.table.Len() {
 		o.notef("each pair is tested on the rows in which both columns have a value, which are %d or more of %d",
-			fewest, t.Len())
+			fewest, f.table.Len())
 	}
 	if slices.ContainsFunc(pairs, func(p hsic.Pair) bool { return slices.Contains(p.Notes, multiscale.ByChanges) }) {
 		o.notef("in some pairs, %s", multiscale.ByChanges)

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/hsic"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 // RankedColumn is a column that [Select] chose.
@@ -86,6 +87,9 @@ func newCandidates(t *dataset.Table, target *dataset.Target, opts *Options) (*ca
 		return nil, err
 	}
 	fillBlanks(x)
+	if f.kept != nil {
+		target = folds.Subset(target, f.kept)
+	}
 	c := &candidates{
 		frame: f, data: dense.Mat(x), label: hsic.Categorical(target.Labels), name: target.Name, start: time.Now(),
 	}
