@@ -49,6 +49,8 @@ const mildNoise = 0.1
 var (
 	// someSignal is what a layer must gain over a constant to count as a fair model.
 	someSignal = judge.Gain{OfLoss: 0.02}
+	// A network that leaves less than someNoise has found a formula, which a blend would bend beyond the rows.
+	someNoise = judge.Gain{OfVariance: 1e-3}
 	// If the first layer, the network before it and their blend are closer than designsDiffer, the
 	// loss is the labels' noise, and a second layer is not worth its time.
 	designsDiffer = judge.Gain{OfLoss: 0.02}
@@ -173,7 +175,7 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 	m := s.Judge.Blend(alone, usual)
 	// A blend of two fair models nearly always brings a small gain, which a few shuffled rows cannot show.
 	fair := s.Split == split.Shuffled && m.Share > 0 && s.Targets.Improves(s.Judge.Baseline(), alone.Loss, someSignal)
-	insist := fair && (len(trials) > 1 || usual == evenShare && m.Loss < s.Judge.Loss)
+	insist := fair && s.Targets.Improves(s.Judge.Loss, 0, someNoise) && (len(trials) > 1 || usual == evenShare && m.Loss < s.Judge.Loss)
 	if !insist && !s.Judge.Gains(m) {
 		return alone.Loss, nil
 	}
