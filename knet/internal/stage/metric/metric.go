@@ -159,8 +159,10 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 	}
 	if s.Targets.Unit != 0 {
 		f.leastNoise = max(0, s.Judge.Dispersion()-mildNoise)
-		f.noise = max(f.noise, f.leastNoise)
+	} else if f.link.Unit != 0 {
+		f.leastNoise = max(0, judge.Dispersion(f.loss, f.guesses)-mildNoise)
 	}
+	f.noise = max(f.noise, f.leastNoise)
 	trials, scores, err := f.try(ctx, first)
 	if err != nil {
 		return 0, err
