@@ -58,6 +58,7 @@ func (a *alphabet) graphDigests(texts onnx.Value) onnx.Value {
 }
 
 // graphSpell returns the digests of a column of strings, once trimmed and once folded too.
+// Folding drops a last full stop, and the zeros that end a fraction.
 func (a *alphabet) graphSpell(texts onnx.Value) onnx.Value {
 	// The state has what has been read, its digests, and those without what is dropped if nothing follows.
 	const read, running, digests, skipsSpace, open, mostLetters = 0, 1, 2, 3, 4, 1 << 12
@@ -66,6 +67,7 @@ func (a *alphabet) graphSpell(texts onnx.Value) onnx.Value {
 		texts.Repeat(onnx.Row(onnx.String, "")), start, start, texts.Repeat(onnx.Row(onnx.Bool, []bool{true, true})), texts.Equal("").Not(),
 	}
 	letters, isLoose := onnx.Column(onnx.String, a.letters), onnx.Row(onnx.Bool, []bool{false, true})
+	isFraction := texts.Matches(` *-?\d+\.\d* *`).And(isLoose)
 	isPlain := texts.Matches(`[[:ascii:]]*`).Not().Any().Not()
 	stride := onnx.Row(onnx.Int, 1<<(bits.Len(uint(len(a.letters)-1))-1)).Unless(isPlain, utf8.RuneSelf/2)
 	return onnx.While(mostLetters, state, func(s []onnx.Value) onnx.Value { return s[open].Any() }, func(s []onnx.Value) []onnx.Value {
@@ -74,7 +76,8 @@ func (a *alphabet) graphSpell(texts onnx.Value) onnx.Value {
 		fold, isSpace := mapped(own, a.folded, 0), mapped(own, a.spaces, 0).Equal(1)
 		skipped := s[open].Not().Or(isSpace.And(s[skipsSpace]))
 		next := graphPlus(s[running], onnx.Join(own, fold.Unless(fold.Equal(0), own))).Unless(skipped, s[running])
-		s[digests] = next.Unless(own.Equal('.').And(isLoose), s[running]).Unless(isSpace.Or(skipped), s[digests])
+		mayTrail := own.Equal('0').And(isFraction).Or(isSpace)
+		s[digests] = next.Unless(own.Equal('.').And(isLoose), s[running]).Unless(mayTrail.Or(skipped), s[digests])
 		s[running], s[skipsSpace] = next, isSpace.And(s[skipsSpace].Or(isLoose))
 		s[read] = s[read].Append(k.Take(letters))
 		s[open] = s[open].And(s[read].Equal(texts).Not()).And(k.Less(len(a.letters) - 1))

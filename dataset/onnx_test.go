@@ -57,9 +57,10 @@ func checkGraph(t *testing.T, runtime *onnxrun.Runtime, r Reading, o EncoderOpti
 
 func TestONNXFindsCategoriesAsEncodeDoes(t *testing.T) {
 	runtime := onnxrun.Start(t)
-	words := []string{"Oak", "silver  birch", "Érable", "ΔΡΥΣ", "𠮷田", "🌳", "St. John", "etc.", "7", "007", "12", "true", "NA", "mW", "MW", "a\x00b"}
+	words := []string{"Oak", "silver  birch", "Érable", "ΔΡΥΣ", "𠮷田", "🌳", "St. John", "etc.", "7", "007", "12", "true", "NA", "mW", "MW", "a\x00b", "1.5", "-20.05"}
 	cells := slices.Concat(words, usualSpellings, strings.Split("oak|OAK.| Oak\t|Ｏａｋ|Oaks|Oa|Silver Birch|silverbirch|érable|ÉRABLE|Erable|δρυς|𠮷|"+
-		"st. john|etc|ETC..|7.0|+12|012|12.00|13|TRUE|mw| MW |None|  | N/A |unknown|-9|-9.0|\ue000|\U0010ffff|a|Yes|n|0|1.0|False", "|"))
+		"st. john|etc|ETC..|7.0|+12|012|12.00|13|TRUE|mw| MW |None|  | N/A |unknown|-9|-9.0|\ue000|\U0010ffff|a|Yes|n|0|1.0|False|"+
+		"1.50| 1.500 |1.05|15|150|-20.050|-20.5|-2.05|1.1|1.10|1.100|0.50|0.0|10.0|100.|v1.50", "|"))
 	many := slices.Clone(words)
 	for i := range 40 {
 		many = append(many, fmt.Sprint("P", 100+i))
@@ -67,6 +68,7 @@ func TestONNXFindsCategoriesAsEncodeDoes(t *testing.T) {
 	r := Reading{Missing: []string{"unknown", "-9"}, NotMissing: []string{"NA"}}
 	for name, levels := range map[string][]string{
 		"few": words[:4], "digests": words, "codes": many, "answers": {"yes", "no"}, "numbers": {"1", "7", "12", "Oak", "true", "NA"}, "one": {"Oak"},
+		"fractions": {"1.5", "-20.05", "1.1", "1.10", "0.5", "0", "10", "v1.5"},
 	} {
 		o := EncoderOptions{Categorical: []string{name}, EveryColumn: true}
 		checkGraph(t, runtime, r, o, name, slices.Repeat(levels, 3), cells, nil)
