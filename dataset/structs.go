@@ -10,7 +10,7 @@ import (
 
 // FromStructs copies structs, or pointers to them, into a table with a column for each exported field.
 //
-// The first that a field has of the tags knet, db and json names its column, and "-" leaves it out.
+// The first name in a field's tags knet, db and json is its column's, and "-" leaves it out.
 // The tag `knet:"zip,category"` makes numbers categories. The fields of an embedded struct are
 // columns under their own names, and those of any other under names such as "Address.City".
 //

@@ -131,3 +131,26 @@ func TestValuesFollowTheReading(t *testing.T) {
 		t.Errorf("the numbers are %s", got)
 	}
 }
+
+func TestTagOfOptionsAloneLeavesTheNameToTheNext(t *testing.T) {
+	table, err := FromStructs([]struct {
+		Zip    int `knet:",category" db:"postcode"`
+		Branch int `knet:",category" json:"-"`
+	}{{1011, 7}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"postcode", "Branch"}; !slices.Equal(table.Names(), want) {
+		t.Errorf("the columns are %v, want %v", table.Names(), want)
+	}
+}
+
+func TestZeroTimeIsMissingInAnyZone(t *testing.T) {
+	table, err := FromStructs([]struct{ Sent time.Time }{{time.Time{}.In(time.FixedZone("", 3600))}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if sent := table.Columns()[0]; !sent.isMissing(0) {
+		t.Errorf("it became %q", sent.Text(0))
+	}
+}

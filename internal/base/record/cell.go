@@ -87,7 +87,10 @@ func newReader(t reflect.Type) reader {
 	case kind == reflect.Struct && t.ConvertibleTo(timeType):
 		return func(v reflect.Value) (Cell, error) {
 			at, _ := reflect.TypeAssert[time.Time](v.Convert(timeType))
-			return written(at.Format(time.RFC3339Nano)), nil
+			if at.IsZero() { // in any zone
+				return missing, nil
+			}
+			return Text(at.Format(time.RFC3339Nano)), nil
 		}
 	case t == reflect.TypeFor[time.Duration]():
 		return func(v reflect.Value) (Cell, error) { return Cell{Number: time.Duration(v.Int()).Seconds()}, nil }

@@ -84,7 +84,7 @@ func walk(t reflect.Type, prefix string, index []int, outer []reflect.Type) (fie
 		if tag == "-" || !f.IsExported() && (!f.Anonymous || !isStruct) {
 			continue
 		}
-		name, _, _ := strings.Cut(tag, ",")
+		name := taggedName(f.Tag)
 		_, option, _ := strings.Cut(f.Tag.Get("knet"), ",")
 		if option != "" && option != "category" {
 			return nil, check.Inputf("the tag of the field %s of %s has the option %q; the only one is category", f.Name, t, option)
@@ -108,6 +108,16 @@ func walk(t reflect.Type, prefix string, index []int, outer []reflect.Type) (fie
 		fields = append(fields, more...)
 	}
 	return fields, nil
+}
+
+// taggedName returns the first name that the tags give, since one may hold only options.
+func taggedName(tags reflect.StructTag) string {
+	for _, key := range []string{"knet", "db", "json"} {
+		if name, _, _ := strings.Cut(tags.Get(key), ","); name != "" && tags.Get(key) != "-" {
+			return name
+		}
+	}
+	return ""
 }
 
 func embedsAmongOthers(t reflect.Type) bool {
