@@ -98,6 +98,7 @@ func TestGoldenClustersAndProjections(t *testing.T) {
 		"cluster":        clusters(&kernelnet.ClusterOptions{Clusters: 3}),
 		"cluster-unlike": clusters(&kernelnet.ClusterOptions{Clusters: 2, Unlike: "channel"}),
 		"reduce-kpca":    func() (*kernelnet.Model, error) { return kernelnet.KernelPCA(t.Context(), train, nil) },
+		"reduce-ica":     func() (*kernelnet.Model, error) { return kernelnet.ICA(t.Context(), train, nil) },
 		"reduce-kcca": func() (*kernelnet.Model, error) {
 			return kernelnet.KernelCCA(t.Context(), train, nil, []string{"spend"}, nil)
 		},
