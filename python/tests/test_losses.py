@@ -1,6 +1,7 @@
 """Losses other than the squared error."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,3 +65,24 @@ def test_each_label_learns_from_the_rows_that_have_it(tmp_path: Path) -> None:
     np.testing.assert_array_equal(p["claims"], alone.predict(x))
     np.testing.assert_array_equal(p["any"], model.estimators_["any"].predict(x))
     assert model.estimators_["any"].summary_["rows"] == len(x)
+
+
+def test_several_labels_are_scored_on_the_rows_that_have_them() -> None:
+    x, counts = policies()
+    y = pd.DataFrame({"claims": counts, "any": counts > 0})
+    y["claims"] = y.claims.where(y.index % 3 > 0)
+    model = KNetLabels(KNetRegressor(effort=1), KNetClassifier(effort=1)).fit(x, y)
+    p, known = model.predict(x), y.claims.notna()
+    r2 = 1 - ((y.claims - p["claims"])[known] ** 2).mean() / y.claims.var(ddof=0)
+    assert model.score(x, y) == pytest.approx((r2 + (p["any"] == y["any"]).mean()) / 2)
+
+
+@pytest.mark.parametrize("labels", [0, [0], [0, 1]], ids=str)
+def test_an_array_of_labels_keeps_its_shape_in_a_file(labels: Any, tmp_path: Path) -> None:
+    x, counts = policies()
+    y = np.c_[np.where(np.arange(len(x)) % 3, counts, np.nan), counts > 0][:, labels]
+    model = KNetLabels(KNetRegressor(effort=1), KNetClassifier(effort=1)).fit(x, y)
+    model.save(tmp_path / "m")
+    loaded = kernelnet.load(tmp_path / "m")
+    assert (loaded.predict(x).shape, loaded.regressor.effort) == (y.shape, 1)
+    np.testing.assert_array_equal(loaded.predict(x), model.predict(x))

@@ -16,16 +16,14 @@ import kernelnet
 from kernelnet import KNetClassifier, KNetRegressor
 
 ESTIMATORS = [
-    kind()
-    for kind in map(vars(kernelnet).get, kernelnet.__all__)
-    if hasattr(kind, "fit") and kind is not kernelnet.KNetLabels  # whose y is a frame
+    kind() for kind in map(vars(kernelnet).get, kernelnet.__all__) if hasattr(kind, "fit")
 ]
 
 
 def expected_failures(estimator):
     """A weight of 2 counts as the row twice, but the checks ask for the same fit to 1e-7."""
     match estimator:
-        case KNetClassifier() | KNetRegressor():
+        case KNetClassifier() | KNetRegressor() | kernelnet.KNetLabels():
             why = "scales, landmarks and held-out rows come from the rows as they are"
         case kernelnet.SVC() | kernelnet.SVR():
             why = "gamma comes from the rows as they are; scikit-learn's fail these too"

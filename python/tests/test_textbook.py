@@ -70,6 +70,14 @@ def test_svc(settings, names):
         assert not hasattr(short, "support_vectors_")
 
 
+def test_svc_balances_rows_and_not_their_weights(tmp_path):
+    y = np.digitize(Y, np.quantile(Y, [0.2, 0.5]))
+    models = both(svm, "SVC", X, y, WEIGHTS * (1 + y), tol=1e-7, class_weight="balanced")
+    assert_alike(models, "class_weight_", "decision_function", atol=1e-4)
+    models[0].save(tmp_path / "m")
+    assert kernelnet.load(tmp_path / "m").class_weight == "balanced"
+
+
 def test_svc_with_weights_ties_and_sparse_rows():
     y = np.digitize(Y, np.quantile(Y, [0.3, 0.6]))
     models = both(svm, "SVC", X, y, WEIGHTS, tol=1e-7, break_ties=True, class_weight={1: 2})

@@ -307,13 +307,15 @@ class GaussianProcessClassifier(_Process, Classifier):
             if start is None:
                 start = ConstantKernel(1.0, "fixed") * RBF(1.0, "fixed")
             self.kernel_ = self._tune(deepcopy(start), table, condition)
-        likelihood = self.summary_.get("values", {}).get(
-            "log_likelihood"
-        )  # which classes do not share
+        likelihood = self.summary_.get("values", {}).get("log_likelihood")  # of two classes only
         if likelihood is None and not (isinstance(self.kernel_, str) or self.n_landmarks):
             likelihood = self.log_marginal_likelihood(self.kernel_.theta)
-        self.log_marginal_likelihood_value_, self.n_classes_ = likelihood, len(classes)
+        self.log_marginal_likelihood_value_ = likelihood
         return self
+
+    @property
+    def n_classes_(self) -> int:
+        return len(self.classes_)
 
 
 def _generator(random_state: Seed) -> Any:

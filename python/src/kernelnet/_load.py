@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from . import _recipe, _targets
 from ._base import Modelled
@@ -66,11 +67,16 @@ def load(path: str | os.PathLike[str]) -> Any:
         whole = type(parts[0])()
         whole._join(parts)
         return whole
-    if len(parts) == 1:
+    form = (recipes[0] or {}).get("labels")
+    if len(parts) == 1 and form is None:
         return parts[0]
-    labels = KNetLabels()
-    labels.estimators_ = {part.summary_["label"]: part for part in parts}
+    labels = KNetLabels(_unfitted(parts, KNetRegressor), _unfitted(parts, KNetClassifier))
+    labels._join({part.summary_["label"]: part for part in parts}, form or "frame")
     return labels
+
+
+def _unfitted(parts: list[Modelled], kind: type[Modelled]) -> Any:
+    return next((clone(part) for part in parts if isinstance(part, kind)), None)
 
 
 def _estimator(part: Call, recipe: dict[str, Any] | None) -> Modelled:
@@ -97,7 +103,8 @@ def _estimator(part: Call, recipe: dict[str, Any] | None) -> Modelled:
         spellings = about["classes"]
         classes, order = np.unique(_targets.parse(spellings), return_index=True)
         model._set_classes(classes, [spellings[k] for k in order])
-        if isinstance(weights := part.result["parameters"].get("class_weight"), dict):
+        weights = part.result["parameters"].get("class_weight")
+        if isinstance(weights, dict) and given.get("class_weight") != "balanced":
             named = zip(model.classes_.tolist(), model._spellings, strict=True)
             model.class_weight = {label: weights.get(spelling, 1.0) for label, spelling in named}
     return model

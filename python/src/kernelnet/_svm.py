@@ -119,6 +119,11 @@ class SVR(_Machine, Regressor):
         return np.array([len(self.support_vectors_)], np.int32)
 
 
+def _balancing(labels: NDArray[np.int32]) -> NDArray[np.float64]:
+    counts = np.bincount(labels)
+    return np.asarray(counts.mean() / counts, float)
+
+
 def _has_probabilities(machine: "SVC") -> bool:
     if not machine.probability:
         raise AttributeError("predict_proba is not available when probability=False")
@@ -175,12 +180,18 @@ class SVC(_Machine, Classifier):
             self.support_ = self.support_[np.argsort(self._owners(), kind="stable")]
         return self
 
+    def _training(self, y: Any, rows: int, *rest: Any) -> tuple[dict[str, Any], NDArray[Any]]:
+        target, classes = super()._training(y, rows, *rest)
+        if target.get("balanced") and target["weights"] is not None:
+            # scikit-learn balances the numbers of rows, and the library their weights.
+            target |= {"balanced": False, "class_weights": _balancing(target["labels"]).tolist()}
+        return target, classes
+
     def _learn(self, table: Table, target: dict[str, Any], **options: Any) -> Call:
         fitted = super()._learn(table, target, **options)
-        totals = np.bincount(target["labels"], target["weights"])
-        self.class_weight_ = np.array(target.get("class_weights") or np.ones(len(totals)))
-        if target.get("balanced"):
-            np.divide(totals[totals > 0].mean(), totals, out=self.class_weight_, where=totals > 0)
+        self.class_weight_ = _balancing(target["labels"])
+        if not target.get("balanced"):
+            self.class_weight_[:] = target["class_weights"] or 1
         return fitted
 
     def predict(self, X: Any) -> NDArray[Any]:
