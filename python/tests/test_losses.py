@@ -86,3 +86,9 @@ def test_an_array_of_labels_keeps_its_shape_in_a_file(labels: Any, tmp_path: Pat
     loaded = kernelnet.load(tmp_path / "m")
     assert (loaded.predict(x).shape, loaded.regressor.effort) == (y.shape, 1)
     np.testing.assert_array_equal(loaded.predict(x), model.predict(x))
+
+
+def test_a_lone_label_of_numbered_categories_is_classes() -> None:
+    x, counts = policies()
+    y = pd.Series(np.minimum(counts, 2), dtype="category")
+    assert set(KNetLabels(classifier=KNetClassifier(effort=1)).fit(x, y).predict(x)) <= {0, 1, 2}

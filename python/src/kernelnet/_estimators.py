@@ -37,8 +37,8 @@ class _KNet(Parameters, Predictor):
     ) -> Report:
         """Reports how well a fit would predict new rows, as ``knet cv`` does. It needs no fit.
 
-        There are cv folds, by default 10, which follow the rows' time and groups. The other
-        keywords are those of `evaluate`.
+        There are cv folds, by default the program's, which follow the rows' time and groups. The
+        other keywords are those of `evaluate`.
         """
         table = Table(X)
         if isinstance(self, Classifier):

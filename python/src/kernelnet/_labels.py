@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import write
-from ._cells import is_missing, keep_types
+from ._cells import as_series, is_missing, keep_types
 from ._estimators import KNetClassifier, KNetRegressor
 from ._native import Model
 from ._table import as_frame, numbered
@@ -130,6 +130,8 @@ def _columns(y: Any) -> tuple[dict[str, Any], str]:
         if len(set(names)) < len(names):
             raise ValueError("two columns of y have the same name; rename one")
         return {name: y[name] for name in names}, "frame"
+    if (series := as_series(y)) is not None:  # which may be of categories
+        return {"y1": series.rename("y1")}, "vector"
     cells = np.asarray(keep_types(y))
     if cells.ndim not in (1, 2) or not cells.size:
         raise ValueError(f"y has the shape {cells.shape}; give a column for each label")
