@@ -71,6 +71,19 @@ func TestClustersOfAMixedTable(t *testing.T) {
 	}
 }
 
+func TestClustersTellHowTheyFillACell(t *testing.T) {
+	rows := shoppers(300)
+	m := must(kernelnet.Cluster(t.Context(), rows, nil)).Model
+	wantNote(t, must(m.Predict(t.Context(), rows, nil)).Notes, "from the nearest training row")
+
+	names := rows.Names()
+	record := map[string]any{names[0]: nil, names[1]: 900.0, names[2]: "post", names[3]: "north"}
+	for _, p := range append(must(m.PredictMany(t.Context(), []map[string]any{record}, nil)), must(m.PredictOne(t.Context(), record, nil))) {
+		wantNote(t, p.Notes, "1 missing cell from the nearest training row")
+		wantNote(t, p.Notes, "taken for a missing one")
+	}
+}
+
 func TestFewerClustersThanAskedAreExplained(t *testing.T) {
 	rows := table(dataset.Column{Name: "x", Numbers: []float64{1, 1, 1, 5, 5, 9}})
 	found := must(kernelnet.Cluster(t.Context(), rows, &kernelnet.ClusterOptions{Clusters: 4}))

@@ -196,6 +196,8 @@ func (m *Model) checkExplain(o *ExplainOptions) (class int, err error) {
 	switch {
 	case m.estimator == nil:
 		return 0, m.errNoMethod()
+	case m.task == estimator.ClusterTask || m.task == estimator.ReduceTask:
+		return 0, m.errNoLabel("an explanation")
 	case m.Encoder() == nil:
 		return 0, check.Inputf("the model reads the one column %s as a whole, so there are no shares to give",
 			check.Column(m.input.Column))

@@ -145,7 +145,7 @@ func (m *Model) PredictMany(ctx context.Context, records []map[string]any, opts 
 	if err != nil {
 		return nil, err
 	}
-	r.Warnings = new(dataset.Warnings)
+	r.Warnings = &dataset.Warnings{FromNearest: r.Warnings.FromNearest}
 	all := make([]Prediction, 0, len(records))
 	for block := range slices.Chunk(records, m.blockRows()) {
 		first, warnings := len(all), make([]dataset.Warnings, len(block))
@@ -158,6 +158,7 @@ func (m *Model) PredictMany(ctx context.Context, records []map[string]any, opts 
 		}
 		for row := range block {
 			one := m.named(p.row(row))
+			warnings[row].FromNearest = r.Warnings.FromNearest
 			one.Probabilities, one.Notes = slices.Clip(one.Probabilities), r.notes(&warnings[row])
 			one.Blank, one.Unseen = warnings[row].Blank(), warnings[row].Unseen()
 			all = append(all, one)

@@ -36,6 +36,9 @@ func (m *Model) newRequest(opts *PredictOptions) (r request, err error) {
 	if r.Warnings == nil {
 		r.Warnings = new(dataset.Warnings)
 	}
+	if m.task == estimator.ClusterTask {
+		r.Warnings.FromNearest = true
+	}
 	switch {
 	case m.estimator == nil:
 		return r, m.errNoMethod()
@@ -66,6 +69,9 @@ func errRefit(option, lacks string) error {
 func (m *Model) hasProbabilities() bool { return m.estimator.Describe().Probabilities }
 
 func (m *Model) errNoProbabilities(need any) error {
+	if m.task != "" {
+		return m.errNoLabel("a probability")
+	}
 	return check.Optionf("%s needs probabilities, which this %s model lacks; refit with the method %s, or with %s and %s",
 		need, m.method, KNet, SVM, check.Option("Probability"))
 }

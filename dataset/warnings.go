@@ -14,6 +14,9 @@ type Warnings struct {
 	// Filled, if set, is told of each cell that was missing or unseen: its row in the
 	// table being encoded, and its index among the encoder's inputs.
 	Filled func(row, input int)
+	// FromNearest tells that such cells go on to be filled from the nearest training row,
+	// as a clustering does. It changes only the wording of the notes.
+	FromNearest bool
 
 	byOutcome [notNumber]map[string]*doubtful // and by column
 	orders    map[string]cell.Order           // that the dates of each column have settled
@@ -49,6 +52,10 @@ func (w *Warnings) Notes() (notes []string) {
 	if w == nil {
 		return nil
 	}
+	filler, standIn := "with the training mean", "an average one"
+	if w.FromNearest {
+		filler, standIn = "from the nearest training row", "a missing one"
+	}
 	for result, byColumn := range w.byOutcome {
 		if byColumn == nil {
 			continue
@@ -60,8 +67,7 @@ func (w *Warnings) Notes() (notes []string) {
 		names := cell.List(columns)
 		switch outcome(result) {
 		case missing:
-			notes = append(notes, fmt.Sprintf("filled %s with the training mean, in %s",
-				cell.Count(cells, "missing cell"), names))
+			notes = append(notes, fmt.Sprintf("filled %s %s, in %s", cell.Count(cells, "missing cell"), filler, names))
 		case blank:
 			notes = append(notes, fmt.Sprintf("treated %s like the missing ones in training, in %s",
 				cell.Count(cells, "missing cell"), names))
@@ -74,8 +80,8 @@ func (w *Warnings) Notes() (notes []string) {
 		case unseen:
 			for _, column := range columns {
 				d := byColumn[column]
-				notes = append(notes, fmt.Sprintf("column %s: %s with a category unseen in training (such as %s), taken for an average one",
-					cell.Quote(column), cell.Count(d.cells, "cell"), cell.List(d.examples)))
+				notes = append(notes, fmt.Sprintf("column %s: %s with a category unseen in training (such as %s), taken for %s",
+					cell.Quote(column), cell.Count(d.cells, "cell"), cell.List(d.examples), standIn))
 			}
 		}
 	}

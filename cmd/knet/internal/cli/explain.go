@@ -59,7 +59,7 @@ func (a *app) explain(ctx context.Context, model, source string, f *explainFlags
 // explanation returns the columns that explain a model of one label.
 func (a *app) explanation(ctx context.Context, m *kernelnet.Model, class string, precise bool) ([]string, batchFunc) {
 	s := m.Summary()
-	if s.Classes != nil && class == "" {
+	if s.Classes != nil && class == "" && m.Task() == "" {
 		a.notef("each row adds up to the log odds of its predicted class; --class names one class for all rows")
 	}
 	if m.Options().Task == dataset.Novelty {

@@ -206,6 +206,8 @@ func needProbabilities(s kernelnet.Summary) error {
 	switch {
 	case s.Probabilities:
 		return nil
+	case s.Task != "":
+		return check.Optionf("the model's task is %s, which gives no probabilities; leave out --proba", s.Task)
 	case s.Classes == nil:
 		return check.Optionf("--proba needs classes, and this model predicts a number")
 	}
