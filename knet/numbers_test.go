@@ -29,18 +29,21 @@ func TestAClearLineGoesOnBeyondTheRows(t *testing.T) {
 
 // The noise has a long tail, and is far wider than the effects.
 func TestPredictionsOfASkewedLabelHaveItsMean(t *testing.T) {
-	const rows = 1200
-	x, y, rng := mat.NewDense(2*rows, 4, nil), make([]float64, rows), seed.Stream(2)
-	x.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, x)
-	for i := range y {
-		y[i] = math.Exp(0.5*x.At(i, 0)+0.4*x.At(i, 1)) * rng.ExpFloat64() * rng.ExpFloat64()
-	}
-	m, err := knet.FitRegression(t.Context(), x.Slice(0, rows, 0, 4), y, &knet.Options{Effort: 2})
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := m.Predict(t.Context(), x.Slice(rows, 2*rows, 0, 4))
-	if ratio := stat.Mean(got, nil) / stat.Mean(y, nil); err != nil || math.Abs(ratio-1) > 0.05 {
-		t.Errorf("the mean prediction is %.3f of the labels', with the error %v", ratio, err)
+	const rows, columns = 1500, 6
+	for from := range uint64(3) {
+		x, y, rng := mat.NewDense(4*rows, columns, nil), make([]float64, rows), seed.Stream(from)
+		x.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, x)
+		for i := range y {
+			r := x.RawRowView(i)
+			y[i] = math.Exp(0.7*math.Sin(2*r[0])*r[1] + 0.5*r[2] + 0.3*r[3]*r[4] + rng.NormFloat64())
+		}
+		m, err := knet.FitRegression(t.Context(), x.Slice(0, rows, 0, columns), y, &knet.Options{Effort: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := m.Predict(t.Context(), x.Slice(rows, 4*rows, 0, columns))
+		if ratio := stat.Mean(got, nil) / stat.Mean(y, nil); err != nil || math.Abs(ratio-1) > 0.08 {
+			t.Errorf("the mean prediction is %.3f of the labels', with the error %v", ratio, err)
+		}
 	}
 }

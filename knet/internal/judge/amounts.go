@@ -41,19 +41,16 @@ func (amounts) calibrate(rows *likelihood.Rows, scores blas64.General, _ int) li
 	return c
 }
 
-// Dispersion estimates the noise in the forecast's errors under a log link.
-func (j *Judge) Dispersion() float64 { return Dispersion(&j.held, j.Scores) }
-
-// Dispersion returns Pearson's estimate for rows with these scores under a log link. It is a
-// ratio of sums, which a rare event at a tiny mean cannot rule.
-func Dispersion(rows *likelihood.Rows, scores blas64.General) float64 {
+// Dispersion estimates the noise in the forecast's errors under a log link. It is Pearson's
+// estimate as a ratio of sums, which a rare event at a tiny mean cannot rule.
+func (j *Judge) Dispersion() float64 {
 	var squares, curvatures float64
-	e, score, unused, expected := rows.Expansion(), []float64{0}, []float64{0}, []float64{0}
-	for i, w := range rows.Weights {
-		e.At(i, dense.Row(scores, i))
-		rows.Base(score, i)
-		score[0] += scores.Data[i]
-		rows.Expand(unused, expected, score, math.Exp(score[0]))
+	e, score, unused, expected := j.held.Expansion(), []float64{0}, []float64{0}, []float64{0}
+	for i, w := range j.held.Weights {
+		e.At(i, dense.Row(j.Scores, i))
+		j.held.Base(score, i)
+		score[0] += j.Scores.Data[i]
+		j.held.Expand(unused, expected, score, math.Exp(score[0]))
 		squares, curvatures = squares+w*e.Slope[0]*e.Slope[0], curvatures+expected[0]
 	}
 	return squares / curvatures

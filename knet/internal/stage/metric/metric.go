@@ -159,33 +159,59 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 	}
 	if s.Targets.Unit != 0 {
 		f.leastNoise = max(0, s.Judge.Dispersion()-mildNoise)
-	} else if f.link.Unit != 0 {
-		f.leastNoise = max(0, judge.Dispersion(f.loss, f.guesses)-mildNoise)
+		f.noise = max(f.noise, f.leastNoise)
 	}
-	f.noise = max(f.noise, f.leastNoise)
 	trials, scores, err := f.try(ctx, first)
 	if err != nil {
 		return 0, err
 	}
-	for _, row := range dense.Split(scores) {
-		f.link.Answer(row)
-	}
+	shift := f.throughLink(scores)
 	alone := s.Judge.Alone(scores)
 	if _, squared := f.loss.Likelihood.(squares); squared {
 		alone = s.Judge.Ridge(scores)
 	}
 	m := s.Judge.Blend(alone, usual)
-	// A blend of two fair models nearly always brings a small gain, which a few shuffled rows cannot show.
+	// A blend of two fair models nearly always brings a small gain, which a few shuffled rows cannot
+	// show, and which one wild number among many can hide.
 	fair := s.Split == split.Shuffled && m.Share > 0 && s.Targets.Improves(s.Judge.Baseline(), alone.Loss, someSignal)
-	insist := fair && s.Targets.Improves(s.Judge.Loss, 0, someNoise) && (len(trials) > 1 || usual == evenShare && m.Loss < s.Judge.Loss)
+	insist := fair && s.Targets.Improves(s.Judge.Loss, 0, someNoise) &&
+		(len(trials) > 1 || usual == evenShare && (m.Loss < s.Judge.Loss || s.Targets.Dispersed()))
 	if !insist && !s.Judge.Gains(m) {
 		return alone.Loss, nil
 	}
 	l, err := f.finish(ctx, trials)
 	if err == nil {
+		for _, e := range l.Each {
+			floats.AddConst(shift, e.Bias.Data)
+		}
 		s.Offer(loop.Proposal{Layer: l, Mix: m, Insist: true})
 	}
 	return alone.Loss, err
+}
+
+// throughLink turns the sums of the judge's rows into scores. Under a log link a long tail of noise
+// makes them too low, so it first shifts them to the labels' total, and returns that shift.
+func (f *fit) throughLink(sums blas64.General) (shift float64) {
+	if f.link.Unit == 0 {
+		return 0
+	}
+	var total, predicted float64
+	row := 0
+	for _, trial := range f.Trials {
+		for _, held := range trial.Held {
+			w := f.loss.Weights[held]
+			total, predicted = total+w*f.loss.Y[held], predicted+w*math.Exp(min(sums.Data[row], f.link.Limit))
+			row++
+		}
+	}
+	if total > 0 && predicted > 0 {
+		shift = math.Log(total / predicted)
+	}
+	for _, sum := range dense.Split(sums) {
+		sum[0] += shift
+		f.link.Answer(sum)
+	}
+	return shift
 }
 
 // fit is the state of a [Stage].
