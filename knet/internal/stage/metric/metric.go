@@ -49,6 +49,8 @@ const mildNoise = 0.1
 var (
 	// someSignal is what a layer must gain over a constant to count as a fair model.
 	someSignal = judge.Gain{OfLoss: 0.02}
+	// thriftyGain is what a layer must bring where quick predictions come first.
+	thriftyGain = judge.Gain{OfLoss: 0.01}
 	// A network that leaves less than someNoise has found a formula, which a blend would bend beyond the rows.
 	someNoise = judge.Gain{OfVariance: 1e-3}
 	// If the first layer, the network before it and their blend are closer than designsDiffer, the
@@ -176,7 +178,8 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 	fair := s.Split == split.Shuffled && m.Share > 0 && s.Targets.Improves(s.Judge.Baseline(), alone.Loss, someSignal)
 	insist := fair && s.Targets.Improves(s.Judge.Loss, 0, someNoise) &&
 		(len(trials) > 1 || usual == evenShare && (m.Loss < s.Judge.Loss || s.Targets.Dispersed()))
-	if !insist && !s.Judge.Gains(m) {
+	slow := f.thrifty && len(trials) == 1 && !s.Judge.Empty() && !s.Targets.Improves(s.Judge.Loss, m.Loss, thriftyGain)
+	if slow || !insist && !s.Judge.Gains(m) {
 		return alone.Loss, nil
 	}
 	l, err := f.finish(ctx, trials)

@@ -20,6 +20,7 @@ type plan struct {
 	most         int     // rows to learn from
 	bytes        float64 // about the most of a saved layer; in memory it may take expansion times that
 	easyRows     int     // up to which no row is thinned
+	thrifty      bool    // whether a large table does without a layer that gains little
 	// second asks for a second layer where it gains most: on classes, if there are rows enough to
 	// tell how it should be blended. With always, any table gets one.
 	second, always bool
@@ -29,7 +30,7 @@ type plan struct {
 }
 
 var efforts = [loop.MaxEffort + 1]plan{
-	1: {steps: 54, batch: 220, codes: 120, whole: 1400, members: 700, work: 3e9, most: 30_000, bytes: 4e6, easyRows: 2000},
+	1: {steps: 54, batch: 220, codes: 120, whole: 1400, members: 700, work: 3e9, most: 30_000, bytes: 4e6, easyRows: 2000, thrifty: true},
 	2: {steps: 90, batch: 350, codes: 200, whole: 2500, members: 1500, work: 1.5e10, most: 50_000, bytes: 8e6, easyRows: 4000},
 	3: {steps: 170, batch: 540, codes: 400, whole: 4000, members: 3000, work: 1.5e11, most: 100_000, bytes: 16e6, easyRows: 8000, second: true},
 	4: {steps: 260, batch: 850, codes: 600, whole: 8000, members: 5000, work: 8e11, most: 200_000, bytes: 32e6, easyRows: 12_000, second: true, always: true},
