@@ -70,6 +70,11 @@ func (stage Stage) Propose(ctx context.Context, s *loop.State) error {
 	if s.X.Rows > manyRows && s.Targets.Classes != nil && s.Judge.Loss < solvedShare*s.Judge.Baseline() {
 		return nil
 	}
+	// A blend would weaken the trend, which only a forecast's column layer carries on. The judge's
+	// rows lie too soon after the rest to show that.
+	if stage.After.Clock != nil && !s.Judge.Empty() {
+		return nil
+	}
 	inputs, err := stage.inputs(ctx, s)
 	if err != nil || len(inputs) == 0 {
 		return err
