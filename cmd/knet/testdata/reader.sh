@@ -40,7 +40,6 @@ case $1 in
     rows 120 id,spend,visits,churned 'i "," u "," v "," (u + v > 1 ? "yes" : "no")' > sales.csv
     rows 60 id,spend,visits 'i "," v "," u' > new.csv
     ;;
-  knet) rows 100 text,label '(u > 0.7 ? "win a free prize call " i " now,spam" : "see you at " i " past then,ham")' > sms_spam.csv ;;
   large-data)
     mkdir parts
     rows 100 a,b,label 'u "," v "," (u > v)' > parts/0.csv
