@@ -20,9 +20,9 @@ func (l *Column) split(_ backend.Backend, s *Signals, g *game, t *tally) {
 		copy(dst, sums)
 		l.Link.limit(dst)
 	}
-	linked := func(dst, sums, row []float64) {
-		limited(dst, sums, row)
-		l.Link.Score(dst, dst)
+	linked := func(dst, sums, _ []float64) {
+		copy(dst, sums)
+		l.Link.Answer(dst)
 	}
 	t.column, t.sums = l, g.newShares()
 	if t.linked = t.sums; l.Link.Unit != 0 {

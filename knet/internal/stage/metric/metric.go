@@ -173,18 +173,13 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 		return 0, err
 	}
 	shift := f.throughLink(scores)
-	alone := s.Judge.Alone(scores)
+	asMix := s.Judge.Alone
 	if _, squared := f.loss.Likelihood.(squares); squared {
-		alone = s.Judge.Ridge(scores)
+		asMix = s.Judge.Ridge
 	}
+	alone := asMix(scores)
 	m := s.Judge.Blend(alone, usual)
-	// A blend of two fair models nearly always brings a small gain, which a few shuffled rows cannot
-	// show, and which one wild number among many can hide.
-	fair := s.Split == split.Shuffled && m.Share > 0 && s.Targets.Improves(s.Judge.Baseline(), alone.Loss, someSignal)
-	insist := fair && s.Targets.Improves(s.Judge.Loss, 0, someNoise) &&
-		(len(trials) > 1 || usual == evenShare && (m.Loss < s.Judge.Loss || s.Targets.Dispersed()))
-	slow := f.thrifty && len(trials) == 1 && !s.Judge.Empty() && !s.Targets.Improves(s.Judge.Loss, m.Loss, thriftyGain)
-	if slow || !insist && !s.Judge.Gains(m) {
+	if !f.wanted(s.Judge, alone, m, usual == evenShare) {
 		return alone.Loss, nil
 	}
 	l, err := f.finish(ctx, trials)
@@ -195,6 +190,22 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 		s.Offer(loop.Proposal{Layer: l, Mix: m, Insist: true})
 	}
 	return alone.Loss, err
+}
+
+// wanted reports whether the network should take a layer, given its mix alone and its blend.
+func (f *fit) wanted(j *judge.Judge, alone, blend judge.Mix, first bool) bool {
+	t, folded := j.Targets, len(f.Trials) > 1
+	if f.thrifty && !folded && !j.Empty() && !t.Improves(j.Loss, blend.Loss, thriftyGain) {
+		return false
+	}
+	if j.Gains(blend) {
+		return true
+	}
+	// A blend of two fair models nearly always brings a small gain, which a few shuffled rows cannot
+	// show, and which one wild number among many can hide.
+	fair := f.Split == split.Shuffled && blend.Share > 0 &&
+		t.Improves(j.Baseline(), alone.Loss, someSignal) && t.Improves(j.Loss, 0, someNoise)
+	return fair && (folded || first && (blend.Loss < j.Loss || t.Dispersed()))
 }
 
 // throughLink turns the sums of the judge's rows into scores. Under a log link a long tail of noise

@@ -53,7 +53,7 @@ func newFit(s *loop.State, inputs []columns.Input) *fit {
 	if folded { // each fold searches
 		f.batch = f.batch * 5 / 7
 	}
-	f.second = f.always || f.second && !folded && !s.Targets.Dispersed()
+	f.second = f.second && !folded && !s.Targets.Dispersed()
 	codes, coders := 0, 0
 	for _, in := range inputs {
 		switch coders++; {
