@@ -170,3 +170,13 @@ func TestConstrainedQuantilesSpreadWithTheAnswer(t *testing.T) {
 		}
 	}
 }
+
+// Under the logistic loss, the curvatures of four rows add up to just 1.
+func TestAConstraintOnFourRows(t *testing.T) {
+	rows := table(dataset.Column{Name: "size", Numbers: []float64{50, 98, 83, 49}}, dataset.Column{Name: "area", Texts: []string{"a", "a", "b", "b"}},
+		dataset.Column{Name: "sold", Texts: []string{"yes", "no", "no", "yes"}})
+	m := must(kernelnet.Fit(t.Context(), rows, &kernelnet.Options{Decreasing: []string{"size"}}))
+	if s := must(m.Evaluate(t.Context(), rows, "")); s.Accuracy != 1 {
+		t.Errorf("the accuracy is %v", s.Accuracy)
+	}
+}

@@ -109,6 +109,7 @@ func (f *fit) effects(ctx context.Context, pilot *column.Stage, at, input int) (
 	}
 	// The rows are too few for a column layer, or it found nothing. A straight line is all that they can show.
 	responses, weights := f.respond()
+	floats.Scale(1/stat.Mean(weights, nil), weights) // a regression takes them for counts, and divides by their sum less 1
 	effects = make([]float64, len(x))
 	if correlation := stat.Correlation(x, responses, weights); correlation*correlation*float64(len(x)) > 1 {
 		intercept, slope := stat.LinearRegression(x, responses, weights, false)
