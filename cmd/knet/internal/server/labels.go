@@ -3,6 +3,8 @@ package server
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 )
 
 // labels returns the model of each label.
@@ -11,6 +13,16 @@ func (m *model) labels() []*model {
 		return m.parts
 	}
 	return []*model{m}
+}
+
+// method names that of the labels or, if they differ, each of them.
+func (m *model) method() string {
+	var methods []string
+	for _, part := range m.labels() {
+		methods = append(methods, string(part.summary.Method))
+	}
+	slices.Sort(methods)
+	return strings.Join(slices.Compact(methods), ",")
 }
 
 // findPart returns the model of one label among several, or nil.

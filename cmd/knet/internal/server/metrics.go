@@ -79,10 +79,10 @@ func label(name string) string { return strings.ToValidUTF8(name, "\ufffd") }
 func (x *metrics) announce(m, old *model) {
 	name := label(m.name)
 	if old != nil {
-		x.info.DeleteLabelValues(name, old.version, string(old.summary.Method))
+		x.info.DeleteLabelValues(name, old.version, old.method())
 		x.retire(old, m)
 	}
-	x.info.WithLabelValues(name, m.version, string(m.summary.Method)).Set(1)
+	x.info.WithLabelValues(name, m.version, m.method()).Set(1)
 	x.loaded.WithLabelValues(name).SetToCurrentTime()
 
 	// A counter must be seen at zero, or a rate would miss its first rise.

@@ -99,6 +99,9 @@ func TestEachLabelCountsItsOwnRows(t *testing.T) {
 		"requests_total{model=m,route=predict}": 1, "rows_total{model=m.mass}": 2, "rows_total{model=m.Height}": 1,
 		"unseen_cells_total{column=soil,model=m.Height}": 1,
 	})
+	if text := call(s, "/metrics", "GET").Body.String(); !strings.Contains(text, `knet_model_info{method="knet",model="m",`) {
+		t.Errorf("the model has no method in\n%s", text)
+	}
 }
 
 func TestAClientsTextMakesNoSeries(t *testing.T) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"net/http"
 	"slices"
@@ -35,6 +36,7 @@ type model struct {
 	used   map[string]string // each input, by its own name
 
 	parts []*model // of several labels, each named NAME.LABEL
+	whole *model   // of which this is a part, if any
 	tally *tally   // of one
 }
 
@@ -71,6 +73,7 @@ func (s *Server) load(into *slot) error {
 		for _, part := range parts {
 			own := &model{Model: part, version: version, summary: part.Summary()}
 			own.name, m.parts = m.name+"."+own.summary.Label, append(m.parts, own)
+			own.whole = m
 			own.indexColumns()
 		}
 	}
@@ -78,7 +81,7 @@ func (s *Server) load(into *slot) error {
 		own.tally = s.metrics.newTally(own)
 	}
 	s.metrics.announce(m, into.current.Swap(m))
-	s.config.Log.Info("loaded", "model", m.name, "version", m.version, "method", m.summary.Method, "file", into.Path)
+	s.config.Log.Info("loaded", "model", m.name, "version", m.version, "method", m.method(), "file", into.Path)
 	return nil
 }
 
@@ -108,9 +111,11 @@ func (m *model) column(given string) (name string, ok bool) {
 }
 
 // positions names the columns of a matrix: those of the training table without its
-// label, or else only those that the model reads.
+// labels, or else only those that the model reads.
 func (m *model) positions(width int64) (names []string, ok bool) {
-	features := slices.DeleteFunc(slices.Clone(m.layout), func(name string) bool { return name == m.summary.Label })
+	features := slices.DeleteFunc(slices.Clone(m.layout), func(name string) bool {
+		return slices.ContainsFunc(cmp.Or(m.whole, m).labels(), func(part *model) bool { return part.summary.Label == name }) && m.used[name] == ""
+	})
 	for _, names := range [][]string{features, m.summary.Columns} {
 		if int64(len(names)) == width {
 			return names, true
