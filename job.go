@@ -2,6 +2,7 @@ package kernelnet
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
@@ -35,7 +36,7 @@ func newJob(t *dataset.Table, opts *Options) (*job, error) {
 	if o.Checkpoint != "" {
 		return nil, check.Optionf("%s applies to FitStream only; leave it out", check.Option("Checkpoint"))
 	}
-	j := &job{opts: o}
+	j := &job{opts: o, notes: slices.Clone(o.notes)}
 	if j.kernel, err = estimator.ParseKernel(o.Kernel, o.Sigma); err != nil {
 		return nil, err
 	}

@@ -29,6 +29,10 @@ func FitLabels(ctx context.Context, t *dataset.Table, labels []string, opts *Opt
 	if err != nil {
 		return nil, err
 	}
+	each, err := opts.ForLabels(t, labels)
+	if err != nil {
+		return nil, err
+	}
 	atOnce, limit := 1, memory.Limit(o.MaxMemory)
 	if o.Method == KNet && t != nil {
 		ample := math.Ldexp(ampleBytes, max(0, o.Effort-3)) + ampleTables*stream.Bytes(t)
@@ -40,7 +44,7 @@ func FitLabels(ctx context.Context, t *dataset.Table, labels []string, opts *Opt
 	var reporting sync.Mutex
 	parts := make([]*Model, len(labels))
 	err = parallel.Teams(ctx, o.Backend.Threads(), atOnce, len(labels), func(k, threads int) error {
-		own := o.ForLabel(labels[k], labels)
+		own := each[k]
 		own.Backend, own.MaxMemory = o.Backend.WithThreads(threads), limit/int64(atOnce)
 		own.Progress = func(stage string, done, total int) {
 			reporting.Lock()

@@ -129,6 +129,8 @@ type Options struct {
 	Backend backend.Backend
 	// Progress is told of each finished step; total is 0 where it is not known.
 	Progress func(stage string, done, total int)
+
+	notes check.Notes // of the options that were left out for one of several labels
 }
 
 // withDefaults returns a checked copy of o with Method, Backend and Progress set.

@@ -1,6 +1,7 @@
 package kernelnet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -23,24 +24,25 @@ const wholeShare = 0.75
 // The method KNet, or Ridge with Features, keeps rows that would pass MaxMemory in a temporary
 // file. The model is the one that Fit would give, unless MaxMemory makes its sample smaller.
 func FitStream(ctx context.Context, batches iter.Seq2[*dataset.Table, error], opts *Options) (*Model, error) {
-	m, err := FitShared(ctx, cluster.Alone{}, batches, opts)
-	if err == nil && opts != nil {
-		err = stream.ClearCheckpoint(opts.Checkpoint)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return m, nil
+	return FitLabelsStream(ctx, batches, []string{cmp.Or(opts, new(Options)).Label}, opts)
 }
 
-// FitShared is [FitStream] as the program knet calls it: in each process of a group, with a share
+// FitShared is [FitLabelsStream] as the program knet calls it: in each process of a group, with a share
 // of the rows. It leaves the checkpoint, which the program clears once the model is saved.
-func FitShared(ctx context.Context, g cluster.Group, batches iter.Seq2[*dataset.Table, error], opts *Options) (*Model, error) {
+func FitShared(ctx context.Context, g cluster.Group, batches iter.Seq2[*dataset.Table, error], labels []string, opts *Options) (*Model, error) {
 	o, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	if o.Task == dataset.Novelty {
+	if len(labels) == 0 {
+		return Join() // which says so
+	}
+	inMemory := func(t *dataset.Table) (*Model, error) { return FitLabels(ctx, t, labels, opts) }
+	if len(labels) == 1 {
+		o.Label = labels[0]
+		inMemory = func(t *dataset.Table) (*Model, error) { return fitTable(ctx, t, o, o.prefersSample(t)) }
+	}
+	if o.Task == dataset.Novelty && len(labels) == 1 {
 		return fitNoveltyStream(ctx, g, batches, o)
 	}
 	onDisk := g.Size() > 1 || o.Checkpoint != ""
@@ -50,9 +52,12 @@ func FitShared(ctx context.Context, g cluster.Group, batches iter.Seq2[*dataset.
 	source := stream.NewHolder(ctx, o.checkedEarly(batches))
 	defer source.Close()
 	if !onDisk {
-		if m, err := fitHeld(ctx, source, o); m != nil || err != nil {
+		if m, err := fitHeld(source, o, inMemory); m != nil || err != nil {
 			return m, err
 		}
+	}
+	if len(labels) > 1 {
+		return fitLabelsInPasses(ctx, g, source.Batches, labels, opts, o)
 	}
 	t, err := stream.Read(ctx, source.Batches, o.source(g))
 	if err != nil {
@@ -78,7 +83,7 @@ func (o *Options) checkedEarly(batches iter.Seq2[*dataset.Table, error]) iter.Se
 }
 
 // fitHeld fits the rows in memory. It returns neither a model nor an error if they must go to disk.
-func fitHeld(ctx context.Context, source *stream.Holder, o *Options) (*Model, error) {
+func fitHeld(source *stream.Holder, o *Options, fit func(*dataset.Table) (*Model, error)) (*Model, error) {
 	limit, rowBytes := float64(memory.Limit(o.MaxMemory)), 0.0
 	if o.makesPasses() {
 		limit, rowBytes = wholeShare*limit, fitRowBytes
@@ -97,7 +102,7 @@ func fitHeld(ctx context.Context, source *stream.Holder, o *Options) (*Model, er
 	default:
 		return nil, err
 	}
-	m, err := fitTable(ctx, t, o, o.prefersSample(t))
+	m, err := fit(t)
 	if errors.Is(err, fault.ErrMemory) && o.canSample(t) {
 		return nil, nil // its encoding is wider than its cells
 	}

@@ -235,7 +235,7 @@ func TestTwoProcessesAndACheckpointChangeNothing(t *testing.T) {
 	var wg sync.WaitGroup
 	for k := range pipes {
 		wg.Go(func() {
-			m, err := kernelnet.FitShared(ctx, rank{k, pipes[k], pipes[1-k]}, inBatches(table, cuts[k], cuts[k+1], 777), &other)
+			m, err := kernelnet.FitShared(ctx, rank{k, pipes[k], pipes[1-k]}, inBatches(table, cuts[k], cuts[k+1], 777), []string{other.Label}, &other)
 			if err != nil {
 				t.Errorf("rank %d: %v", k, err)
 				kill()

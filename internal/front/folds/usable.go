@@ -51,6 +51,8 @@ type Sieve struct {
 	// Label is spelled as the first batch has it, once that is sifted. Empty means
 	// its last column, the weight aside.
 	Label, Weight string
+	// Others are further labels. If there are any, a row is kept whichever it has.
+	Others []string
 
 	File                         string // of the first batch
 	Kept, Unlabelled, Weightless int
@@ -71,14 +73,19 @@ func (s *Sieve) Sift(t *dataset.Table) (r Rows, err error) {
 		s.Label, s.File = labels.Name, t.Locate(0).File
 	}
 	rows, note, err := new(dataset.Totals).Others(t)
-	if err = cmp.Or(err, t.CheckLabel(s.Label)); err != nil {
+	for _, name := range append([]string{s.Label}, s.Others...) {
+		err = cmp.Or(err, t.CheckLabel(name))
+	}
+	if err != nil {
 		return r, err
 	}
 	if r.Table, s.Numbered = t, s.Numbered || labels.Numbers != nil; rows != nil {
 		r.Table, r.Places, s.Totals = t.Rows(rows), rows, cmp.Or(s.Totals, note.Text)
 		labels, _ = r.Table.Column(s.Label)
 	}
-	s.Unlabelled += r.keep(func(row int) bool { return !math.IsNaN(labels.Number(row)) || labels.Text(row) != "" })
+	s.Unlabelled += r.keep(func(row int) bool {
+		return s.Others != nil || !math.IsNaN(labels.Number(row)) || labels.Text(row) != ""
+	})
 	if s.Weight != "" {
 		weights, err := Weights(r.Table, s.Weight, labels.Name)
 		if err != nil {

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/repeats"
@@ -42,6 +44,30 @@ func (t *Table) Levels(ctx context.Context, name string, most int) (map[string]i
 	return nil, check.Memoryf("learning the about %.0f categories of column %s needs %s, over the memory limit of %s; "+
 		"raise %s, or leave the column out with %s", c.levels(), check.Column(name), memory.Format(need),
 		memory.Format(float64(t.MaxMemory)), check.Option("MaxMemory"), check.Option("Ignore"))
+}
+
+// Miniature returns a table of one column, in which each spelling of that column in the whole table has
+// about its share, and a rare one a few rows. Of too many to be classes, it has some. Every process gets the same.
+func (t *Table) Miniature(ctx context.Context, name string) (*dataset.Table, error) {
+	const room, rows, few = 20_000, 20_000, 2
+	if j, ok := cell.IndexNames(t.names).Find(name); ok {
+		name = t.names[j]
+	}
+	c, err := t.count(ctx, name, room, math.MaxInt)
+	if err != nil {
+		return nil, err
+	}
+	spellings, records := slices.Sorted(maps.Keys(c.Counts)), [][]string{{""}} // a blank, as there may be nothing else
+	for _, spelling := range spellings {
+		count := c.Counts[spelling]
+		records = append(records, slices.Repeat([][]string{{spelling}}, min(count, max(few, count*rows/t.Rows)))...)
+	}
+	words := slices.DeleteFunc(slices.Clone(spellings), func(spelling string) bool { return !cell.IsMissing(spelling) })
+	small, err := dataset.Reading{NotMissing: words}.FromRecords([]string{name}, records)
+	if err != nil {
+		return nil, err
+	}
+	return small.WithReading(dataset.Reading{NotMissing: spellings}), nil // only the whole can tell a placeholder
 }
 
 // LevelBytes returns about the memory that a fit takes for the levels so far.

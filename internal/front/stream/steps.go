@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/internal/base/atomicfile"
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -141,12 +142,29 @@ func (s *Steps) Finish() error {
 	return nil
 }
 
-// ClearCheckpoint deletes the steps in a folder, unless it is "".
-func ClearCheckpoint(folder string) error {
+// Checkpoints returns the folder of each label's steps, which is the one given unless there are several.
+func Checkpoints(folder string, labels int) []string {
+	folders := slices.Repeat([]string{folder}, labels)
+	for k := 0; k < labels && labels > 1 && folder != ""; k++ {
+		folders[k] = filepath.Join(folder, fmt.Sprint("label-", k+1))
+	}
+	return folders
+}
+
+// ClearCheckpoints deletes the steps of so many labels in a folder, unless it is "".
+func ClearCheckpoints(folder string, labels int) error {
 	if folder == "" {
 		return nil
 	}
-	return clearSteps(folder, 0)
+	for _, own := range Checkpoints(folder, labels) {
+		if err := clearSteps(own, 0); err != nil {
+			return err
+		}
+		if own != folder {
+			_ = os.Remove(own) // which stays if another has put files there
+		}
+	}
+	return nil
 }
 
 // clearSteps deletes the steps from the given one on.

@@ -17,7 +17,8 @@ import (
 
 // Options are the settings of [Read]. Group and Progress must be set.
 type Options struct {
-	Label, Weight string // as in [folds.Sieve]
+	Label, Weight string   // as in [folds.Sieve]
+	Others        []string // likewise
 	Task          dataset.Task
 	Seed          uint64
 	MaxMemory     int64
@@ -94,7 +95,7 @@ func read(ctx context.Context, s *spool, batches iter.Seq2[*dataset.Table, error
 func (t *Table) Close() { t.spool.close() }
 
 func (t *Table) readShare(ctx context.Context, batches iter.Seq2[*dataset.Table, error]) (share, error) {
-	own := share{Sieve: folds.Sieve{Label: t.Label, Weight: t.Weight}, Cells: byKind{}, MaxMemory: memory.Limit(t.MaxMemory)}
+	own := share{Sieve: folds.Sieve{Label: t.Label, Weight: t.Weight, Others: t.Others}, Cells: byKind{}, MaxMemory: memory.Limit(t.MaxMemory)}
 	for batch, err := range Checked(ctx, batches) {
 		if err != nil {
 			return own, err
@@ -145,6 +146,15 @@ func (t *Table) joinShares(ctx context.Context, own share) error {
 	}
 	t.Label, t.Rows = all.Label, all.Kept
 	return all.Finish(&t.Notes)
+}
+
+// Batches yields this process's rows again.
+func (t *Table) Batches(yield func(*dataset.Table, error) bool) {
+	for k := range t.spool.headings {
+		if rows, err := t.spool.table(k, t.names); !yield(rows, err) || err != nil {
+			return
+		}
+	}
 }
 
 // RowBytes returns the memory that a row takes in a table, on average.

@@ -77,9 +77,14 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	var header []string
 	var cells []cellsFunc
 	labels := f.read.eachLabel()
+	each, err := o.ForLabels(t, labels)
+	if err != nil {
+		return err
+	}
+	guessed := guessClasses(t, each)
 	all, err := forLabels(labels, func(k int) (outcome, error) {
-		cv := suited(f.cv, t, o, labels, k)
-		v, err := kernelnet.CrossValidate(ctx, t, o.ForLabel(labels[k], labels), cv)
+		cv := suited(f.cv, guessed, k)
+		v, err := kernelnet.CrossValidate(ctx, t, each[k], cv)
 		if err != nil {
 			return outcome{}, err
 		}
@@ -93,7 +98,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 		}
 		if f.report != "" {
 			var page *report.Page
-			page, err = a.subject(source, t, o).Validation(ctx, v, cv.By)
+			page, err = a.subject(source, t, each[k]).Validation(ctx, v, cv.By)
 			pages = append(pages, page)
 		}
 		return outcome{v.Truth.Name, asFlags.ValidationJSON(v), func(w io.Writer) {

@@ -80,7 +80,7 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 		}
 		o.Label, batches = t.Names()[len(t.Names())-1], func(yield func(*dataset.Table, error) bool) { yield(t, nil) }
 	}
-	if batches, _, err = a.batchesFor(len(parts), batches, sources); err != nil {
+	if batches, err = a.batchesFor(len(parts), batches, sources); err != nil {
 		return err
 	}
 	all, err := forLabels(f.read.eachLabel(), func(k int) (outcome, error) {
@@ -91,7 +91,7 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 		if spares(m, part, isNumber) {
 			own.Interval = 0
 		}
-		if spares(m, part, hasProbabilities) || spares(m, part, hasClass(o.Positive)) {
+		if spares(m, part, hasProbabilities) || spares(m, part, hasPositive(o.Positive)) {
 			own.Costs, own.Positive = kernelnet.Costs{}, ""
 		}
 		if spares(m, part, hasClass(o.Threshold.Class)) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -67,8 +66,7 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 		return check.Optionf("--report and --plot show how a label is predicted, and the task novelty has none; leave them out")
 	}
 	var shown stream.Glimpse
-	folders := checkpoints(o.Checkpoint, len(f.read.eachLabel()))
-	m, took, err := a.train(ctx, sources, f, folders, &shown)
+	m, took, err := a.train(ctx, sources, f, &shown)
 	if err != nil || a.group.Rank() > 0 {
 		return err
 	}
@@ -79,13 +77,8 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	if err := container.Save(ctx, f.output, m); err != nil {
 		return err
 	}
-	for _, folder := range folders {
-		if err := stream.ClearCheckpoint(folder); err != nil {
-			return fmt.Errorf("the model is saved, but %w", err)
-		}
-		if folder != o.Checkpoint {
-			_ = os.Remove(folder) // which stays if another has put files there
-		}
+	if err := stream.ClearCheckpoints(o.Checkpoint, len(m.Parts())); err != nil {
+		return fmt.Errorf("the model is saved, but %w", err)
 	}
 	if err := a.drawFit(ctx, f, source, m, &shown); err != nil {
 		return fmt.Errorf("the model is saved, but not its %w", err)
@@ -93,50 +86,28 @@ func (a *app) fit(ctx context.Context, sources []string, f *fitFlags) error {
 	return a.results(all)
 }
 
-// train fits every label, each with its own folder for a checkpoint. It returns the time that this took, reading aside.
-func (a *app) train(ctx context.Context, sources []string, f *fitFlags, folders []string, shown *stream.Glimpse) (
-	m *kernelnet.Model, took time.Duration, _ error,
-) {
+// train fits every label. It returns the time that this took, reading aside.
+func (a *app) train(ctx context.Context, sources []string, f *fitFlags, shown *stream.Glimpse) (*kernelnet.Model, time.Duration, error) {
 	o, labels := &f.options, f.read.eachLabel()
+	for _, folder := range stream.Checkpoints(o.Checkpoint, len(labels)) {
+		if steps := stream.Checkpointed(folder); steps > 0 && a.group.Rank() == 0 {
+			a.notef("reading the rows again, to go on after step %d in %s", steps, folder)
+		}
+	}
 	inPasses := o.Method == kernelnet.KNet && o.Task != dataset.Novelty || o.Method == kernelnet.Ridge && o.Features > 0
-	batches, kept, err := a.batchesFor(len(labels), a.batches(ctx, sources, &f.read, inPasses), sources)
-	if err != nil {
-		return nil, 0, err
-	}
-	if kept != nil && o.Checkpoint == "" && a.group.Size() == 1 {
-		t, err := dataset.Join(kept...)
-		if err != nil {
-			return nil, 0, err
-		}
-		shown.Add(t)
-		start := time.Now()
-		m, err = kernelnet.FitLabels(ctx, t, labels, o)
-		return m, time.Since(start), err
-	}
-	parts, err := forLabels(labels, func(k int) (*kernelnet.Model, error) {
-		own := o.ForLabel(labels[k], labels)
-		own.Checkpoint = folders[k]
-		if steps := stream.Checkpointed(own.Checkpoint); steps > 0 && a.group.Rank() == 0 {
-			a.notef("reading the rows again, to go on after step %d in %s", steps, own.Checkpoint)
-		}
-		var start time.Time
-		defer func() { took += time.Since(start) }()
-		return kernelnet.FitShared(ctx, a.group, func(yield func(*dataset.Table, error) bool) {
-			for t, err := range batches {
-				if err == nil && k == 0 && f.report+f.plot != "" {
-					shown.Add(t)
-				}
-				if !yield(t, err) {
-					return
-				}
+	var start time.Time
+	m, err := kernelnet.FitShared(ctx, a.group, func(yield func(*dataset.Table, error) bool) {
+		for t, err := range a.batches(ctx, sources, &f.read, inPasses) {
+			if err == nil && f.report+f.plot != "" {
+				shown.Add(t)
 			}
-			start = time.Now()
-		}, own)
-	})
-	if err == nil && a.group.Rank() == 0 {
-		m, err = kernelnet.Join(parts...)
-	}
-	return m, took, err
+			if !yield(t, err) {
+				return
+			}
+		}
+		start = time.Now()
+	}, labels, o)
+	return m, time.Since(start), err
 }
 
 // fitted prints the notes of a fit, and returns the rest.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"path/filepath"
 	"slices"
 
 	"github.com/kernelnet/kernelnet"
@@ -92,29 +91,28 @@ func (a *app) results(all []outcome) error {
 
 // batchesFor returns batches that can be ranged over once for each of so many labels. Of several,
 // rows that fit in memory are read at once and kept, and others are read each time.
-func (a *app) batchesFor(labels int, batches iter.Seq2[*dataset.Table, error], sources []string) (
-	_ iter.Seq2[*dataset.Table, error], kept []*dataset.Table, _ error,
-) {
+func (a *app) batchesFor(labels int, batches iter.Seq2[*dataset.Table, error], sources []string) (iter.Seq2[*dataset.Table, error], error) {
 	if labels == 1 {
-		return batches, nil, nil
+		return batches, nil
 	}
+	var kept []*dataset.Table
 	room := firstBatchShare * float64(memory.Limit(a.maxMemory))
 	for t, err := range batches {
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		switch room, kept = room-stream.Bytes(t), append(kept, t); {
 		case room < 0 && slices.Contains(sources, "-"):
-			return nil, nil, check.Memoryf("the rows are too many to keep for several labels; give them as a file, or raise --max-memory")
+			return nil, check.Memoryf("the rows are too many to keep for several labels; give them as a file, or raise --max-memory")
 		case room < 0:
-			return batches, nil, nil
+			return batches, nil
 		}
 	}
 	return func(yield func(*dataset.Table, error) bool) {
 		for k := 0; k < len(kept) && yield(kept[k], nil); {
 			k++
 		}
-	}, kept, nil
+	}, nil
 }
 
 // namedAfter puts a label before each name in the header of its output.
@@ -164,35 +162,37 @@ func spares(m, part *kernelnet.Model, suits func(kernelnet.Summary) bool) bool {
 	return !suits(part.Summary()) && slices.ContainsFunc(m.Parts(), func(other *kernelnet.Model) bool { return suits(other.Summary()) })
 }
 
-// suited returns the scoring options for the k-th of the labels of t, without those that suit only others.
-func suited(cv kernelnet.CVOptions, t *dataset.Table, o *kernelnet.Options, labels []string, k int) *kernelnet.CVOptions {
-	all := make([]kernelnet.Summary, len(labels))
-	for i := 0; i < len(labels) && len(labels) > 1; i++ { // a fault in a label is for its fit to tell
-		if rows, err := folds.Usable(t, labels[i], o.Weight, new(check.Notes)); err == nil {
-			if target, err := rows.Table.Target(labels[i], o.Task); err == nil {
-				all[i].Classes = target.Classes
+// guessClasses returns the classes that each of several labels of t will have under its options.
+func guessClasses(t *dataset.Table, each []*kernelnet.Options) []kernelnet.Summary {
+	all := make([]kernelnet.Summary, len(each))
+	for k := 0; k < len(each) && len(each) > 1; k++ {
+		o := each[k]
+		if rows, err := folds.Usable(t, o.Label, o.Weight, new(check.Notes)); err == nil { // a fault is for the fit to tell
+			if target, err := rows.Table.Target(o.Label, o.Task); err == nil {
+				all[k].Classes = target.Classes
 			}
 		}
 	}
+	return all
+}
+
+// suited returns the scoring options for the k-th of some labels, without those that suit only others.
+func suited(cv kernelnet.CVOptions, all []kernelnet.Summary, k int) *kernelnet.CVOptions {
 	spared := func(suits func(kernelnet.Summary) bool) bool {
 		return !suits(all[k]) && slices.ContainsFunc(all, suits)
 	}
 	if spared(isNumber) {
 		cv.Interval = 0
 	}
-	if spared(func(s kernelnet.Summary) bool { return !isNumber(s) }) || spared(hasClass(cv.Positive)) {
+	if spared(hasPositive(cv.Positive)) {
 		cv.Costs, cv.Positive = kernelnet.Costs{}, ""
 	}
 	return &cv
 }
 
-// checkpoints returns the folder of each label's steps, which is the one given unless there are several.
-func checkpoints(folder string, labels int) []string {
-	folders := slices.Repeat([]string{folder}, labels)
-	for k := 0; k < labels && labels > 1 && folder != ""; k++ {
-		folders[k] = filepath.Join(folder, fmt.Sprint("label-", k+1))
-	}
-	return folders
+// hasPositive tells a label with the named class or, if none is named, one of two classes.
+func hasPositive(class string) func(kernelnet.Summary) bool {
+	return func(s kernelnet.Summary) bool { return hasClass(class)(s) || class == "" && len(s.Classes) == 2 }
 }
 
 func isNumber(s kernelnet.Summary) bool         { return s.Classes == nil }
