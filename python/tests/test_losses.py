@@ -92,3 +92,46 @@ def test_a_lone_label_of_numbered_categories_is_classes() -> None:
     x, counts = policies()
     y = pd.Series(np.minimum(counts, 2), dtype="category")
     assert set(KNetLabels(classifier=KNetClassifier(effort=1)).fit(x, y).predict(x)) <= {0, 1, 2}
+
+
+def test_labels_that_agree_are_one_fit(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    x, counts = policies()
+    y = pd.DataFrame({"any": np.where(counts > 0, "yes", "no"), "claims": counts})
+    y["size"], y["any"] = np.where(counts > 1, "many", "few"), y["any"].where(y.index % 4 > 0)
+    fits, call = [], kernelnet._labels.Call
+
+    def counted(operation: str, **arguments: Any) -> Any:
+        fits.append(len(arguments["targets"]))
+        return call(operation, **arguments)
+
+    monkeypatch.setattr(kernelnet._labels, "Call", counted)
+    regressor = KNetRegressor(effort=1, exposure=1, increasing=[0])
+    classifier = KNetClassifier(effort=1, increasing=[0], positive="yes", class_weight={"many": 3})
+    weights, groups = 1 + y.index % 2, y.index // 3
+    model = KNetLabels(regressor, classifier).fit(x.to_numpy(), y, weights, groups)
+    assert fits == [3]
+    about = {name: each.summary_ for name, each in model.estimators_.items()}
+    assert [each.get("exposure") for each in about.values()] == [None, "x2", None]
+    assert [each.get("positive") for each in about.values()] == ["yes", None, "many"]
+    assert [each["rows"] for each in about.values()] == [450, 600, 600]
+    assert model.estimators_["size"].class_weight == {"many": 3}
+
+    # The other labels are no features, even once a part is alone.
+    model.estimators_["any"].save(tmp_path / "m")
+    alone = kernelnet.load(tmp_path / "m")
+    assert (alone.n_features_in_, alone.ignore, len(alone.feature_importances_)) == (2, None, 2)
+    np.testing.assert_array_equal(alone.predict(x.to_numpy()), model.predict(x.to_numpy())["any"])
+
+    model.set_params(regressor__increasing=None).fit(x, y)
+    assert fits[1:] == [1, 2]
+    assert "increasing" not in model.estimators_["claims"].summary_
+    with pytest.raises(ValueError, match="no label has"):
+        model.set_params(classifier__class_weight={"most": 3}).fit(x, y)
+
+
+def test_an_error_names_the_row_among_all() -> None:
+    x, counts = policies()
+    y = pd.DataFrame({"a": counts, "b": counts}, dtype=float)
+    y.loc[:9, "a"], y.loc[20, "a"] = np.nan, -2.5
+    with pytest.raises(ValueError, match=r"row 2[01]\b.*cannot take the label -2.5"):
+        KNetLabels(KNetRegressor(effort=1, loss="poisson")).fit(x, y)

@@ -21,7 +21,7 @@ import (
 )
 
 var operations = map[string]operation{
-	"fit": fit, "detect": learning(detect), "cluster": cluster, "ism": project, "select": selectColumns,
+	"fit": fit, "fit_labels": fitLabels, "detect": learning(detect), "cluster": cluster, "ism": project, "select": selectColumns,
 	"kpca": learning(kernelnet.KernelPCA), "kcca": learning(correlate), "ica": learning(kernelnet.ICA),
 	"predict": predict, "transform": transform, "explain": explain, "evaluate": evaluate, "report": draw, "cv": crossValidate,
 	"attributes": attributes, "decide": decide, "joint": joint, "likelihood": likelihood,

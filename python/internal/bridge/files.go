@@ -3,6 +3,8 @@ package bridge
 import (
 	"context"
 	"encoding"
+	"encoding/json"
+	"maps"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/internal/base/container"
@@ -26,7 +28,11 @@ func (r *request) whole() (_ encoding.BinaryMarshaler, done func(), _ error) {
 func (r *request) joined() (*kernelnet.Model, error) {
 	var parts []*kernelnet.Model
 	for _, part := range r.Parts {
-		parts = append(parts, find(part.Model).held.model.WithMetadata(part.Metadata))
+		m := find(part.Model).held.model
+		if labels, ok := m.Metadata()[labelsKey]; ok {
+			part.Metadata[labelsKey] = labels
+		}
+		parts = append(parts, m.WithMetadata(part.Metadata))
 	}
 	return kernelnet.Join(parts...)
 }
@@ -78,8 +84,23 @@ func load(_ context.Context, r *request) (reply, error) {
 	return reply{Result: map[string]int{"parts": len(h.model.Parts())}, held: h}, nil
 }
 
+// labelsKey has the metadata that tell a part which of its table's columns were labels, once it is alone.
+const labelsKey = "labels"
+
 func part(_ context.Context, r *request) (reply, error) {
-	return r.present(r.held().model.Parts()[r.Part], nil), nil
+	parts := r.held().model.Parts()
+	m := parts[r.Part]
+	if _, known := m.Metadata()[labelsKey]; len(parts) > 1 && !known {
+		var labels []string
+		for _, part := range parts {
+			labels = append(labels, part.Summary().Label)
+		}
+		list, _ := json.Marshal(labels) // of strings
+		metadata := map[string]string{labelsKey: string(list)}
+		maps.Copy(metadata, m.Metadata())
+		m = m.WithMetadata(metadata)
+	}
+	return r.present(m, nil), nil
 }
 
 func export(ctx context.Context, r *request) (reply, error) {

@@ -24,13 +24,46 @@ func (r *request) training() (*dataset.Table, *kernelnet.Options, []string, erro
 		return nil, nil, nil, err
 	}
 	t, spellings, err := r.labelled(opts, dataset.Reading{})
-	if err != nil || spellings == nil {
-		return t, opts, nil, err
+	if err == nil {
+		err = r.Target.checkSpellings(t, opts.Label)
 	}
-	if y, err := t.Target(opts.Label, opts.Task); err == nil && len(y.Classes) < len(spellings) {
-		return nil, nil, nil, check.Inputf("y spells a class in several ways, among %s; spell each in one", cell.List(r.Target.Classes))
+	return t, opts, spellings, err
+}
+
+// checkSpellings fails if t has fewer classes under that name than y has.
+func (y *target) checkSpellings(t *dataset.Table, name string) error {
+	if y.Classes == nil {
+		return nil
 	}
-	return t, opts, spellings, nil
+	t, err := t.Labelled(name)
+	if err != nil {
+		return err
+	}
+	if read, err := t.Target(name, dataset.Classify); err == nil && len(read.Classes) < len(y.Classes) {
+		return check.Inputf("y spells a class in several ways, among %s; spell each in one", cell.List(y.Classes))
+	}
+	return nil
+}
+
+// fitLabels holds a model of all the targets, whose parts the operation part hands over.
+func fitLabels(ctx context.Context, r *request) (reply, error) {
+	opts, err := bind[kernelnet.Options](r.Parameters, &r.Settings)
+	if err != nil {
+		return reply{}, err
+	}
+	t, labels, err := r.labelledBy(r.Targets, opts, dataset.Reading{})
+	if err != nil {
+		return reply{}, err
+	}
+	var names []string
+	for k, label := range labels {
+		if err := r.Targets[k].checkSpellings(t, label.Name); err != nil {
+			return reply{}, err
+		}
+		names = append(names, label.Name)
+	}
+	m, err := kernelnet.FitLabels(ctx, t, names, opts)
+	return reply{Result: labels, held: &held{model: m}}, err
 }
 
 func fit(ctx context.Context, r *request) (reply, error) {

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -65,12 +66,17 @@ func (r *request) present(m *kernelnet.Model, spellings []string) reply {
 	return reply{Result: &d, Arrays: arrays, held: &held{model: m}}
 }
 
-// features returns the columns of the training table but its label, and the weights and groups that fit adds.
+// features returns the columns of the training table but its labels, and the weights and groups that fit adds.
 func features(m *kernelnet.Model, inputs []string) []string {
 	if m.Encoder() == nil {
 		return inputs
 	}
 	layout, label := m.Encoder().Layout()
+	var labels []string
+	_ = json.Unmarshal([]byte(m.Metadata()[labelsKey]), &labels) // which a lone label lacks
+	layout = slices.DeleteFunc(layout, func(name string) bool {
+		return name != label && slices.Contains(labels, name) && !slices.Contains(inputs, name)
+	})
 	if last := len(layout) - 1; last > 0 && layout[last-1] == label && !slices.Contains(inputs, layout[last]) &&
 		strings.TrimRight(layout[last], "_") == weightName {
 		layout = layout[:last]

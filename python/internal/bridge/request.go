@@ -25,7 +25,8 @@ type request struct {
 	Model      int64 // its handle
 	Tables     []table
 	Target     *target
-	Want       []string // the arrays of the reply, by default all
+	Targets    []*target // of several labels
+	Want       []string  // the arrays of the reply, by default all
 
 	Data  array // a path, a saved model, or targets
 	Parts []struct {

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/kernelnet/kernelnet"
@@ -14,7 +15,7 @@ const weightName, groupName = "sample_weight", "sample_group"
 // target is a y, and what else is given for each row beside X.
 type target struct {
 	Name            string
-	Labels          array // indices into Classes or, without those, numbers
+	Labels          array // indices into Classes or, without those, numbers; −1 or NaN for a blank
 	Classes         []string
 	ClassWeights    []float64 `json:"class_weights"`
 	Balanced        bool
@@ -25,37 +26,63 @@ type target struct {
 // labelled returns the request's table with the columns of its target, which it describes in opts.
 // It also returns the table's name for each class.
 func (r *request) labelled(opts *kernelnet.Options, reading dataset.Reading) (_ *dataset.Table, spellings []string, err error) {
-	y := r.Target
-	opts.Label, opts.Task, opts.Balanced = r.unusedName(y.Name), dataset.Regress, y.Balanced
-	label := dataset.Column{Name: opts.Label}
-	if y.Classes == nil {
-		label.Numbers = view[float64](r.arrays[y.Labels])
-	} else {
-		classes, words, err := spell(y.Classes)
-		if err != nil {
-			return nil, nil, err
-		}
-		label, spellings = expand(opts.Label, classes, view[int32](r.arrays[y.Labels]), nil), classes.Texts
-		opts.Task, opts.ClassWeights, reading.NotMissing = dataset.Classify, map[string]float64{}, append(reading.NotMissing, words...)
-		for k, weight := range y.ClassWeights {
-			opts.ClassWeights[spellings[k]] = weight
-		}
+	t, labels, err := r.labelledBy([]*target{r.Target}, opts, reading)
+	if err != nil {
+		return nil, nil, err
 	}
-	for _, v := range y.NotMissing {
-		reading.NotMissing = append(reading.NotMissing, cell.Format(v))
+	return t, labels[0].Spellings, nil
+}
+
+// label is the table's name for a target, and for each of its classes.
+type label struct {
+	Name      string   `json:"name"`
+	Spellings []string `json:"spellings"`
+}
+
+// labelledBy is [request.labelled] for several targets, of which the first has the weights and the groups.
+func (r *request) labelledBy(targets []*target, opts *kernelnet.Options, reading dataset.Reading) (_ *dataset.Table, labels []label, err error) {
+	var further []dataset.Column
+	var names []string
+	opts.ClassWeights = map[string]float64{}
+	for _, y := range targets {
+		own, task, ofTask := label{Name: r.unusedName(y.Name, names...)}, dataset.Regress, &opts.Numeric
+		column := dataset.Column{Name: own.Name}
+		if y.Classes == nil {
+			column.Numbers = view[float64](r.arrays[y.Labels])
+		} else {
+			classes, words, err := spell(y.Classes)
+			if err != nil {
+				return nil, nil, err
+			}
+			column, own.Spellings = expand(own.Name, classes, view[int32](r.arrays[y.Labels]), nil), classes.Texts
+			task, ofTask, reading.NotMissing = dataset.Classify, &opts.Categorical, append(reading.NotMissing, words...)
+			for k, weight := range y.ClassWeights {
+				if weight != 1 || len(targets) == 1 { // another label may have a class that is spelled nearly so
+					opts.ClassWeights[own.Spellings[k]] = weight
+				}
+			}
+		}
+		if opts.Balanced = opts.Balanced || y.Balanced; len(targets) == 1 {
+			opts.Label, opts.Task = own.Name, task
+		} else {
+			*ofTask = append(*ofTask, own.Name)
+		}
+		for _, v := range y.NotMissing {
+			reading.NotMissing = append(reading.NotMissing, cell.Format(v))
+		}
+		further, names, labels = append(further, column), append(names, own.Name), append(labels, own)
 	}
-	further := []dataset.Column{label}
-	if y.Groups != nil {
-		opts.Group = r.unusedName(groupName, opts.Label)
+	if groups := targets[0].Groups; groups != nil {
+		opts.Group = r.unusedName(groupName, names...)
 		opts.Ignore = append(opts.Ignore, opts.Group)
-		further = []dataset.Column{{Name: opts.Group, Numbers: view[float64](r.arrays[*y.Groups])}, label}
+		further = slices.Insert(further, 0, dataset.Column{Name: opts.Group, Numbers: view[float64](r.arrays[*groups])})
 	}
-	if y.Weights != nil {
-		opts.Weight = r.unusedName(weightName, opts.Label)
-		further = append(further, dataset.Column{Name: opts.Weight, Numbers: view[float64](r.arrays[*y.Weights])})
+	if weights := targets[0].Weights; weights != nil {
+		opts.Weight = r.unusedName(weightName, names...)
+		further = append(further, dataset.Column{Name: opts.Weight, Numbers: view[float64](r.arrays[*weights])})
 	}
 	t, err := r.table(r.Tables[0], reading, further...)
-	return t, spellings, err
+	return t, labels, err
 }
 
 // guessedTarget returns the table and its target, whose numbers may be classes.

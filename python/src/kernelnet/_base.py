@@ -192,13 +192,17 @@ class Modelled(Estimator):
     def _fit(self, table: Table, target: dict[str, Any] | None = None, **options: Any) -> Call:
         request = self._request(table, **options)
         fitted = Call(self._operation, target=target, **request)
-        given, columns = request["parameters"], fitted.result["summary"]["columns"]
+        self._take(fitted, table, request["parameters"])
+        return fitted
+
+    def _take(self, fitted: Call, table: Table, given: dict[str, Any]) -> None:
+        """Takes the model of a fit to a table, which had the given parameters."""
+        columns = fitted.result["summary"]["columns"]
         named = [given.get(name) for name in (*_KEYS, "unlike")]
         used = {*columns, *given.get("ignore", ()), *named}
         if left_out := [name for name in table.names if name not in used]:
             warn(f"the columns {left_out} were left out; notes_ says why")
         self._adopt(fitted, table.labels, idle=set(table.index) - set(columns))
-        return fitted
 
     def _adopt(self, made: Call, labels: list[Any] | None, idle: Collection[str] = ()) -> None:
         """Takes the model of a call, whose training table had those column labels, if any.

@@ -1,10 +1,12 @@
 """Several labels in one model file."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
@@ -12,8 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from ._base import write
 from ._cells import as_series, is_missing, keep_types
 from ._estimators import KNetClassifier, KNetRegressor
-from ._native import Model
-from ._table import as_frame, numbered
+from ._native import Call, Model
+from ._predictors import digest
+from ._table import Table, as_frame, numbered
+
+# The parameters that the library gives only to numbers, and only to classes.
+_OF_NUMBERS = ("loss", "power", "quantile", "exposure", "epsilon", "noiseless")
+_OF_CLASSES = ("positive", "probability")
 
 
 class KNetLabels(BaseEstimator):
@@ -23,6 +30,7 @@ class KNetLabels(BaseEstimator):
     ----------
     regressor, classifier : KNetRegressor and KNetClassifier, optional
         Their parameters serve the columns of over two different numbers, and all the others.
+        All the labels are one fit if the two agree in the parameters that both could use.
 
     Attributes
     ----------
@@ -51,22 +59,40 @@ class KNetLabels(BaseEstimator):
     ) -> "KNetLabels":
         """Trains each label's network on the rows that have that label."""
         columns, form = _columns(y)
-        fitted: dict[str, Any] = {}
-        for name, column in columns.items():
-            own = _labelled(X, column, sample_weight, groups)
-            fitted[name] = clone(self._choose(own[1])).fit(*own)
-        self._join(fitted, form)
+        table = Table(X)
+        labels = [self._label(name, column, table.rows) for name, column in columns.items()]
+        _share_class_weights(labels)
+        for label in labels:
+            label.prepare(table.rows, sample_weight, groups)
+        for together, request in _requests(labels, table):
+            whole = Call("fit_labels", targets=[label.target for label in together], **request)
+            for k, label in enumerate(together):
+                part = Model(whole).call("part", part=k)
+                label.estimator._take(part, table, request["parameters"])
+                if isinstance(label.estimator, KNetClassifier):
+                    label.estimator._set_classes(label.classes, whole.result[k]["spellings"])
+        self._join({label.name: label.estimator for label in labels}, form)
         return self
 
     def _join(self, estimators: dict[str, Any], form: str) -> None:
         self.estimators_, self._form = estimators, form
 
-    def _choose(self, labels: Any) -> KNetClassifier | KNetRegressor:
-        values = np.array(list(labels))
-        numbers = values.dtype.kind in "iuf" and str(labels.dtype) != "category"
-        if numbers and (len(np.unique(values)) > 2 or (values % 1).any()):
-            return self.regressor or KNetRegressor()
-        return self.classifier or KNetClassifier()
+    def _label(self, name: str, column: Any, rows: int) -> "_Label":
+        if len(column) != rows:
+            raise ValueError(f"X has {rows} rows and y has {len(column)}; give one for each row")
+        known = _known(column)
+        if not known:
+            raise ValueError(f"the label {name!r} is blank in every row; leave it out of y")
+        cells = column if len(known) == rows else _safe_indexing(column, known)
+        values = np.array(list(cells))
+        numbers = values.dtype.kind in "iuf" and str(cells.dtype) != "category"
+        numbers = numbers and bool(len(np.unique(values)) > 2 or (values % 1).any())
+        kind, given = (
+            (KNetRegressor, self.regressor) if numbers else (KNetClassifier, self.classifier)
+        )
+        if not isinstance(given, kind | None):
+            raise TypeError(f"a {type(given).__name__} is given in the place of a {kind.__name__}")
+        return _Label(name, known, cells, clone(given or kind()))
 
     def predict(self, X: Any) -> Any:
         """Returns the predictions of each label under its name, or an array if y was one."""
@@ -112,6 +138,63 @@ class KNetLabels(BaseEstimator):
         return [(model, recipe | {"labels": self._form}) for model, recipe in parts]
 
 
+@dataclass
+class _Label:
+    """A label on its way to a fit, with the rows that have it and its cells there."""
+
+    name: str
+    rows: list[int]
+    cells: Any
+    estimator: KNetRegressor | KNetClassifier
+    target: dict[str, Any] = field(init=False)
+    classes: NDArray[Any] = field(init=False)
+
+    def prepare(self, rows: int, weights: Any, groups: Any) -> None:
+        """Sets the target, which has a cell for every row."""
+        own = self.estimator
+        if isinstance(own, KNetClassifier):
+            target, self.classes = own._training(self.cells, len(self.rows))
+            cells = np.full(rows, -1, np.int32)
+        else:
+            target, cells = own._target(self.cells, len(self.rows)), np.full(rows, np.nan)
+        cells[self.rows], own._training_digest = target["labels"], digest(target)
+        self.target = target | own._beside(rows, weights, groups) | {"labels": cells}
+
+
+def _share_class_weights(labels: list[_Label]) -> None:
+    """Leaves each classifier the weights of its own classes."""
+    stray: set[Any] | None = None
+    whole = True  # every class has a weight, so a stray one may be of a class that a fold lacks
+    for label in labels:
+        own = label.estimator
+        if isinstance(own, KNetClassifier) and isinstance(weights := own.class_weight, Mapping):
+            classes = set(label.cells)
+            stray = (set(weights) if stray is None else stray) - classes
+            whole = whole and classes <= set(weights)
+            own.class_weight = {c: w for c, w in weights.items() if c in classes} or None
+    if stray and not whole:
+        raise ValueError(f"class_weight names {stray}, which no label has for a class")
+
+
+def _requests(labels: list[_Label], table: Table) -> list[tuple[list[_Label], dict[str, Any]]]:
+    """Returns the labels of each fit, and its arguments.
+
+    There is one fit, unless the regressor and the classifier differ in what both could use.
+    """
+    numbers = [label for label in labels if isinstance(label.estimator, KNetRegressor)]
+    classes = [label for label in labels if isinstance(label.estimator, KNetClassifier)]
+    if numbers and classes:
+        regressor, classifier = numbers[0].estimator, classes[0].estimator
+        own = {name: getattr(regressor, name) for name in _OF_NUMBERS}
+        own |= {name: getattr(classifier, name) for name in _OF_CLASSES}
+        unset = KNetRegressor().get_params()
+        first = classifier.get_params() | {name: unset[name] for name in _OF_CLASSES}
+        second = regressor.get_params() | {name: unset[name] for name in _OF_NUMBERS}
+        if all(np.array_equal(first[name], second[name]) for name in unset):
+            return [(labels, regressor._request(table, **own))]
+    return [(some, some[0].estimator._request(table)) for some in (numbers, classes) if some]
+
+
 class _Named(np.ndarray[Any, Any]):
     """A column of an array, with a name for its label as a Series has."""
 
@@ -144,9 +227,13 @@ def _columns(y: Any) -> tuple[dict[str, Any], str]:
     return columns, "matrix" if cells.ndim == 2 else "vector"
 
 
+def _known(column: Any) -> list[int]:
+    return [row for row, cell in enumerate(column) if not is_missing(cell)]
+
+
 def _labelled(X: Any, column: Any, *rest: Any) -> list[Any]:
     """Returns X, a label's column and the rest, without the rows that lack that label."""
-    rows = [row for row, cell in enumerate(column) if not is_missing(cell)]
+    rows = _known(column)
     if len(rows) == len(column):
         return [X, column, *rest]
     given = indexable(as_frame(X), column, *rest)  # which compares their lengths

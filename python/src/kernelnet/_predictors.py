@@ -118,7 +118,7 @@ class Predictor(Modelled):
         """
         request = self._scoring(X, y, sample_weight, by)
         request["validation"] |= self._how(positive, miss_cost, alarm_cost, level)
-        same = _digest(request["target"]) == self.__dict__.get("_training_digest")
+        same = digest(request["target"]) == self.__dict__.get("_training_digest")
         trained = same and not any(request["validation"].values())
         return as_report(self._model.call("report", trained=trained, **request))
 
@@ -131,11 +131,15 @@ class Predictor(Modelled):
         raise ValueError(f"{setting} needs classes, and {type(self).__name__} predicts a number")
 
     def _target(self, y: Any, rows: int, weights: Any = None, groups: Any = None) -> dict[str, Any]:
+        name = _targets.name_of(y)
+        return self._labels(y, rows) | {"name": name} | self._beside(rows, weights, groups)
+
+    def _beside(self, rows: int, weights: Any, groups: Any) -> dict[str, Any]:
+        """Returns the part of a target that does not depend on y."""
         kept = self.not_missing
         if groups is not None and getattr(self, "group", None) is not None:
             raise ValueError("both groups and the parameter group are given; leave one out")
-        return self._labels(y, rows) | {
-            "name": _targets.name_of(y),
+        return {
             "weights": _targets.weights(weights, rows),
             "groups": _targets.groups(groups, rows),
             "not_missing": [] if kept is None else np.atleast_1d(kept).astype(float).tolist(),
@@ -143,7 +147,7 @@ class Predictor(Modelled):
 
     def _learn(self, table: Table, target: dict[str, Any], **options: Any) -> Call:
         fitted = self._fit(table, target, **options)
-        self._training_digest = _digest(target)
+        self._training_digest = digest(target)
         return fitted
 
     def _scoring(self, X: Any, y: Any, sample_weight: Any, by: Any) -> dict[str, Any]:
@@ -279,5 +283,5 @@ def as_report(drawn: Call) -> Report:
     return Report(drawn.arrays["html"].tobytes().decode(), drawn.result)
 
 
-def _digest(target: dict[str, Any]) -> int:
+def digest(target: dict[str, Any]) -> int:
     return zlib.crc32(target["labels"].data)
