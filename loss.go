@@ -33,8 +33,9 @@ func (o *Options) settleLoss() error {
 	case o.Method == Ridge && (len(o.Quantiles) > 1 || slices.Contains(o.Quantiles, 0)):
 		return check.Optionf("the method %s predicts one quantile, between 0 and 1; give one in %s, or choose the method %s",
 			Ridge, check.Option("Quantiles"), KNet)
-	case o.Method == GP && (o.Loss == gp.Huber || o.Loss == gp.Quantile):
-		return check.Optionf("the method %s lacks the loss %s; choose another in %s", o.Method, o.Loss, check.Option("Method"))
+	case o.Method == GP && o.Loss == gp.Quantile:
+		return check.Optionf("the method %s lacks the loss %s; take the bounds of its intervals for quantiles, or set %s to %s or %s",
+			o.Method, o.Loss, check.Option("Method"), KNet, Ridge)
 	case o.Exposure != "" && (o.Loss == gp.Logistic || o.Loss == gp.Quantile || o.Task == dataset.Classify):
 		return check.Optionf("%s needs the mean of a number; choose the loss poisson, gamma or tweedie, and the task regress",
 			check.Option("Exposure"))

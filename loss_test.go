@@ -174,9 +174,12 @@ func TestHuberIgnoresWildLabels(t *testing.T) {
 		}
 		return y
 	})
-	_, m := quickFit(t, wild, kernelnet.Options{Loss: "huber"})
-	if scores := must(m.Evaluate(t.Context(), draw(2, 0), "")); scores.MAE > 0.1 || scores.Loss != "huber" || !scores.BeatsBaseline {
-		t.Errorf("scores %+v", scores)
+	_, network := quickFit(t, wild, kernelnet.Options{Loss: "huber"})
+	process := must(kernelnet.Fit(t.Context(), wild.Rows(dense.Span(0, 400)), &kernelnet.Options{Method: kernelnet.GP, Loss: "huber"}))
+	for _, m := range []*kernelnet.Model{network, reloaded(t, process)} {
+		if scores := must(m.Evaluate(t.Context(), draw(2, 0), "")); scores.MAE > 0.1 || scores.Loss != "huber" || !scores.BeatsBaseline {
+			t.Errorf("scores %+v", scores)
+		}
 	}
 }
 
@@ -212,7 +215,7 @@ func TestBadAmountsAndExposuresNameTheirRow(t *testing.T) {
 	wantError(t, err, fault.ErrInput, "every label is 0")
 	for text, o := range map[string]kernelnet.Options{
 		"is the exposure": {Exposure: "y"}, "between 1 and 2": {Loss: "tweedie", Power: 2}, "needs": {Loss: "gamma", Power: 1.5},
-		"lacks the loss": {Method: kernelnet.GP, Loss: "huber"}, "does not suit": {Loss: "poisson", Task: dataset.Classify},
+		"lacks the loss": {Method: kernelnet.GP, Loss: "quantile"}, "does not suit": {Loss: "poisson", Task: dataset.Classify},
 	} {
 		_, err := kernelnet.Fit(t.Context(), train, &o)
 		wantError(t, err, fault.ErrOption, text)

@@ -103,8 +103,8 @@ type Options struct {
 	// Trend is a part of Ridge or GP that is not penalised: "constant", "linear", or the
 	// names of the columns that have a slope.
 	Trend []string
-	// Loss is "squared", "logistic", "poisson", "gamma" or "tweedie", whose Power is between 1 and 2. KNet and
-	// Ridge also have "huber" and "quantile". By default Quantiles, a Power or an Exposure choose it, the last as "poisson".
+	// Loss is "squared", "logistic", "poisson", "gamma", "tweedie", whose Power is between 1 and 2, or "huber".
+	// KNet and Ridge also have "quantile". By default Quantiles, a Power or an Exposure choose it, the last as "poisson".
 	Loss  gp.Loss
 	Power float64
 	// Quantile is what the loss "quantile" predicts, by default the median. For KNet,

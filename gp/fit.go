@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/engine/support"
 	"github.com/kernelnet/kernelnet/kernelmat"
@@ -89,7 +90,10 @@ type tuner[T any] func(ctx context.Context, p, sample *problem[T], k kernelmat.K
 
 func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], rows int, tune tuner[T],
 	o *Options) (_ *ModelOf[T], err error) {
-	p := newProblem(d, o.ZeroMean || o.Classify || o.Loss.multiplies(), run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
+	p := newProblem(d, o.ZeroMean || o.Classify || o.Loss.multiplies() || o.Loss == Huber, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
+	if o.Loss == Huber && !o.ZeroMean {
+		p.centreOnMedian()
+	}
 	if err := p.admit(ctx, k, o.Trend); err != nil {
 		return nil, err
 	}
@@ -110,8 +114,13 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 		a, s.Loss, s.Mean, s.Repeats = newAmounts(cmp.Or(o.Power, pilotPower), unit), o.Loss, math.Log(unit), 0
 		tuningRows = lossTuningRows
 	}
-	if o.searches() {
-		sample, err := p.thinned(o.Loss).tuningSubset(o.TuningRows, tuningRows, likelihoodCopies+tableCount(k))
+	if seen := p; o.searches() {
+		if o.Loss == Huber {
+			if seen, err = p.tamed(ctx, k, o); err != nil {
+				return nil, err
+			}
+		}
+		sample, err := seen.thinned(o.Loss).tuningSubset(o.TuningRows, tuningRows, likelihoodCopies+tableCount(k))
 		if err != nil {
 			return nil, err
 		}
@@ -119,10 +128,10 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 		if o.Loss.multiplies() {
 			best, a, err = sample.tuneProcessOfAmounts(ctx, k, tune, *o, a)
 		} else {
-			best, err = tune(ctx, p, sample, k, o)
+			best, err = tune(ctx, seen, sample, k, o)
 		}
 		if err == nil && o.fitsNoise() && !o.FixKernel && s.Loss == "" && p.keys.Honest() == split.Grouped {
-			best, err = p.judgeOnGroups(ctx, best)
+			best, err = seen.judgeOnGroups(ctx, best)
 		}
 		if err != nil {
 			return nil, err
@@ -136,6 +145,9 @@ func fitProcess[T any](ctx context.Context, k kernelmat.Kernel[T], d data[T], ro
 	goal := laplace
 	if s.Power = a.power; o.Loss.multiplies() {
 		goal = a.objective(s.Noise, finalTolerance)
+	} else if o.Loss == Huber {
+		goal = (&RidgeOptions{Loss: Huber}).objective(s.Noise, math.Sqrt(s.Noise), 0, finalTolerance)
+		s.Loss, s.Threshold = Huber, goal.Loss.(likelihood.Huber).Threshold
 	}
 	switch {
 	case s.Landmarks > 0:

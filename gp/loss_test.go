@@ -122,3 +122,23 @@ func TestGradientsWithTrendsAndClasses(t *testing.T) {
 		}
 	}
 }
+
+func TestAProcessUnderHubersLoss(t *testing.T) {
+	x, y := wave(1, 300, 1, 0.2)
+	test, truth := wave(2, 200, 1, 0)
+	for i := 0; i < len(y); i += 12 {
+		y[i] += 1000
+	}
+	k := kernelmat.Gaussian{Sigma: 0.5}
+	given := must(Fit(t.Context(), x, y, &Options{Loss: Huber, Kernel: k, FixKernel: true, Noise: 0.04, ZeroMean: true}))
+	ridge := must(FitRidge(t.Context(), x, y, &RidgeOptions{Loss: Huber, Kernel: k, Lambda: 0.04, Threshold: 1.345 * 0.2, ZeroMean: true}))
+	wantClose(t, "the mean", must(given.Predict(t.Context(), test)), must(ridge.Predict(t.Context(), test)), 1e-6)
+	for _, landmarks := range []int{0, 40} {
+		m := must(Fit(t.Context(), x, y, &Options{Loss: Huber, Landmarks: landmarks}))
+		p := must(reloaded(m, nil).Posterior(t.Context(), test))
+		wantClose(t, "a loaded model's sd", p.SD, must(m.Posterior(t.Context(), test)).SD, 1e-6)
+		if miss, sd := rmse(p.Mean, truth), slices.Min(p.NoisySD); miss > 0.15 || sd < 0.17 || sd > 0.3 {
+			t.Errorf("on %d landmarks it misses by %v, and a noise of 0.2 has the sd %v", landmarks, miss, sd)
+		}
+	}
+}

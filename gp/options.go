@@ -34,6 +34,7 @@ type Options struct {
 	// Loss, if it is Poisson, Gamma or Tweedie, makes the process the logarithm of the targets' mean, by Laplace's
 	// approximation. It then has a constant trend unless ZeroMean is set, and a target's variance is
 	// Noise·mean^Power/weight. Tweedie's Power, between 1 and 2, is fitted unless given. Weights need such a loss.
+	// Under Huber, a target pulls no harder for being over 1.345·√Noise away, and the prior mean is the median.
 	Loss    Loss
 	Power   float64
 	Weights []float64
@@ -86,10 +87,10 @@ func (o *Options) withDefaults() (*Options, error) {
 			check.Option("Noiseless"), check.Option("Landmarks"))
 	}
 	switch {
-	case !o.Loss.multiplies() && (o.Loss != "" && o.Loss != Squared || o.Weights != nil):
-		err = check.Optionf("a process has the losses squared, poisson, gamma and tweedie, of which only the last three "+
+	case !o.Loss.multiplies() && (o.Loss != "" && o.Loss != Squared && o.Loss != Huber || o.Weights != nil):
+		err = check.Optionf("a process has the losses squared, huber, poisson, gamma and tweedie, of which only the last three "+
 			"take weights or an exposure; set %s to one of those", check.Option("Loss"))
-	case o.Loss.multiplies() && (o.Classify || o.Noiseless):
+	case (o.Loss.multiplies() || o.Loss == Huber) && (o.Classify || o.Noiseless):
 		err = check.Optionf("a process under the loss %s neither classifies nor interpolates; leave out %s", o.Loss, check.Option("Loss"))
 	case o.Loss.multiplies() && o.Trend == nil && !o.ZeroMean:
 		o.Trend = &Trend{}
@@ -208,7 +209,7 @@ type Summary struct {
 	// Jitter is what had to be added to Noise to factor a singular matrix.
 	Jitter float64 `json:"jitter,omitempty"`
 	// LogLikelihood is the log marginal likelihood of a process on all rows. With a
-	// trend it is the restricted one, and for a sparse process a lower bound. Under a log link there is none.
+	// trend it is the restricted one, and for a sparse process a lower bound. Under a loss of numbers there is none.
 	LogLikelihood float64 `json:"log_likelihood,omitempty"`
 	// LeaveOneOutRMSE is the error of tuned ridge regression on the tuning rows.
 	LeaveOneOutRMSE float64 `json:"leave_one_out_rmse,omitempty"`

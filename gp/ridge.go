@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
@@ -91,8 +90,7 @@ func fitRidge[T any](ctx context.Context, k kernelmat.Kernel[T], widen widening[
 	}
 	p := newProblem(d, o.ZeroMean || o.Loss != Squared, run{o.Backend, o.Seed, o.Progress}, o.MaxMemory)
 	if (o.Loss == Huber || o.Loss == Quantile) && o.Trend != nil { // Newton's method starts at the mean
-		p.mean = likelihood.Median(p.y)
-		floats.AddConst(-p.mean, p.y)
+		p.centreOnMedian()
 	}
 	s := Summary{Ridge: true, Rows: len(p.y), Mean: p.mean, Noise: o.Lambda, Converged: true}
 	spread := o.Threshold

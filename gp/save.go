@@ -101,7 +101,7 @@ func (e *expansion[T]) loadSpread(r *container.Reader, s *saved) {
 			triangle = triangle[copy(dense.Row(e.precision, i)[:i+1], triangle):]
 		}
 		r.Require(slices.Min(dense.Diagonal(e.precision)) > 0, "its precision is singular")
-	case e.classifies() || e.summary.Power != 0:
+	case e.summary.Loss != "":
 		e.curvatures = r.Vector(s.Curvatures)
 		r.Require(len(e.curvatures) == len(e.coef) && slices.Min(e.curvatures) > 0, "its curvatures do not fit its samples")
 	}

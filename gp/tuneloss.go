@@ -43,7 +43,6 @@ type lossTrial[T any] struct {
 // and the bandwidth, one at a time, for as long as the held-out loss falls.
 func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen widening[T],
 	o *RidgeOptions) (best trial[T], spread float64, err error) {
-	const farthest = 3 // spreads that a tamed target may lie from what was expected
 	s := newLossSearch(p, o, likelihood.RobustSpread(p.y))
 	residuals := slices.Clone(p.y)
 	floats.AddConst(-likelihood.Median(p.y), residuals)
@@ -51,7 +50,7 @@ func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen 
 	for range 2 {
 		tamed := slices.Clone(p.y)
 		for i := 0; i < len(tamed) && o.Loss != Logistic; i++ {
-			tamed[i] += min(max(residuals[i], -farthest*s.spread), farthest*s.spread) - residuals[i]
+			tamed[i] += tame(residuals[i], 0, s.spread) - residuals[i]
 		}
 		if best, err = p.with(tamed, p.weights).tuneRidge(ctx, k, widen, 0); err != nil {
 			return best, 0, err
@@ -71,7 +70,7 @@ func (p *problem[T]) tuneLoss(ctx context.Context, k kernelmat.Kernel[T], widen 
 				residuals[i] = residual
 			}
 		}
-		if o.Loss == Logistic || s.spread > 0.8*used && floats.Norm(residuals, math.Inf(1)) < 2*farthest*s.spread {
+		if o.Loss == Logistic || s.spread > 0.8*used && floats.Norm(residuals, math.Inf(1)) < 2*farthestMiss*s.spread {
 			break
 		}
 	}

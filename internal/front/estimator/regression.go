@@ -67,6 +67,7 @@ func describeRegression[M interface {
 		delete(d.Values, "log_likelihood")
 	case gp.Huber:
 		d.Loss = score.Loss{Name: string(fit.Loss), Threshold: fit.Threshold}
+		delete(d.Values, "log_likelihood")
 	case gp.Quantile:
 		d.Loss = score.Loss{Name: string(fit.Loss), Levels: []float64{fit.Quantile}}
 	}
