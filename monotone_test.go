@@ -154,18 +154,28 @@ func TestAConstrainedTimeIsForecast(t *testing.T) {
 	}
 }
 
-// The spread is in proportion to the demand, which only the constrained column moves.
+// The spread is in proportion to the demand, which only the constrained column moves. A few labels are wild.
 func TestConstrainedQuantilesSpreadWithTheAnswer(t *testing.T) {
-	demand := world{[]string{"price", "x", "y"}, func(_ int, rng *rand.Rand) []any {
+	demand := world{[]string{"price", "x", "y"}, func(i int, rng *rand.Rand) []any {
 		price, x := 3*rng.Float64(), rng.NormFloat64()
-		return []any{price, x, math.Exp(-price + 0.3*x + 0.2*rng.NormFloat64())}
+		y := math.Exp(-price + 0.3*x + 0.2*rng.NormFloat64())
+		if i%500 == 0 {
+			y += 1000
+		}
+		return []any{price, x, y}
 	}}
-	_, m := quickFit(t, demand.rows(t, 0, 2000), kernelnet.Options{Decreasing: []string{"price"}, Quantiles: []float64{0.1, 0.9}})
-	for _, price := range []float64{0.3, 2.7} {
-		got := must(m.PredictOne(t.Context(), map[string]any{"price": price, "x": 0.0}, nil)).Quantiles
-		for k, z := range []float64{-1.2816, 1.2816} {
-			if want := math.Exp(-price + 0.2*z); math.Abs(got[k]/want-1) > 0.1 {
-				t.Errorf("at the price %v, a quantile is %v, want %v", price, got[k], want)
+	for rows, limit := range map[int]int64{2000: 0, 40_000: 5 << 20} {
+		o := &kernelnet.Options{Effort: 1, MaxMemory: limit, Decreasing: []string{"price"}, Quantiles: []float64{0.1, 0.9}}
+		m := reloaded(t, must(kernelnet.FitStream(t.Context(), streamed(demand.rows(t, 0, rows)), o)))
+		if limit > 0 {
+			requirePasses(t, m, rows)
+		}
+		for _, price := range []float64{0.3, 2.7} {
+			got := must(m.PredictOne(t.Context(), map[string]any{"price": price, "x": 0.0}, nil)).Quantiles
+			for k, z := range []float64{-1.2816, 1.2816} {
+				if want := math.Exp(-price + 0.2*z); math.Abs(got[k]/want-1) > 0.1 {
+					t.Errorf("from %d rows, at the price %v, a quantile is %v, want %v", rows, price, got[k], want)
+				}
 			}
 		}
 	}

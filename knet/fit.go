@@ -130,8 +130,7 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 		}
 	}
 	if p.Split = p.Keys.Honest(); roles.constraints() != nil {
-		robust := o.Loss == Huber || o.Loss == Quantile && t.Table != nil // passes would meet the wild targets untamed
-		if err := monotone.Fit(ctx, &p, roles.constraints(), roles.unkeyed(p.Inputs), robust); err != nil {
+		if err := monotone.Fit(ctx, &p, roles.constraints(), roles.unkeyed(p.Inputs), o.Loss == Huber); err != nil {
 			return r, err
 		}
 	}

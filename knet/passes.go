@@ -46,6 +46,11 @@ func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err erro
 		easiest = r.net.Routes.Others[held.Kind]
 	}
 	easiest.Front = r.net.Front
+	if easiest.Output.Unit != 0 && easiest.Loss.Threshold != 0 {
+		if t, err = tamedBy(ctx, easiest, t, o); err != nil {
+			return r, err
+		}
+	}
 	s, err := refineOn(ctx, t, easiest, o)
 	if err != nil {
 		return r, err
@@ -86,6 +91,41 @@ func refineOn(ctx context.Context, t Task, n *layer.Network, o *Options) (_ *loo
 	p.X, p.Held = blocks.Held(g.rows), dense.Span(g.rows.Rows-table.Held, g.rows.Rows)
 	p.Bytes = p.X.Bytes()
 	return loop.Run(ctx, p, stage)
+}
+
+// tamedBy returns a task whose targets are all near to what n answers now. A robust
+// network under a log link was fitted to such targets, as Poisson's loss is not robust.
+func tamedBy(ctx context.Context, n *layer.Network, t Task, o *Options) (Task, error) {
+	serial := o.Backend.WithThreads(1)
+	saved, err := n.Marshal()
+	if err == nil {
+		n, err = layer.Unmarshal(saved, serial) // a copy, which the passes will not move
+	}
+	if err != nil {
+		return t, err
+	}
+	tame := func(b passes.Batch) (passes.Batch, error) {
+		rows, err := n.Raw(ctx, o.Backend.Threads(), b.X)
+		if err != nil {
+			return b, err
+		}
+		answers, err := n.Scores(serial, blocks.Held(rows)).Collect(ctx, o.Backend.Threads())
+		if err != nil {
+			return b, err
+		}
+		n.Output.Answer(answers)
+		for i, answer := range answers.Data {
+			answers.Data[i] += clamp(b.Y[i]-answer, tamedMiss*n.Loss.Threshold*max(1, answer/n.Output.Unit))
+		}
+		b.Y = answers.Data
+		return b, nil
+	}
+	sample, err := tame(passes.Batch{X: t.X, Y: t.Values})
+	t.Values, t.Table = sample.Y, t.Table.Edited(func(b passes.Batch) passes.Batch {
+		b, _ = tame(b) // the pass reads the same rows next, and fails as this did
+		return b
+	})
+	return t, err
 }
 
 // fitSample fits the sample's rows that are not held.
