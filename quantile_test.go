@@ -95,3 +95,24 @@ func TestQuantilesOfLaterRowsAndNewGroups(t *testing.T) {
 		wantDeciles(t, must(m.Evaluate(t.Context(), visits(first).rows(t, 3000, 3900), "")), 0.08)
 	}
 }
+
+// Seven costs in ten are 0, and so is the median. A quantile a little above 0 would have them all below it.
+func TestQuantilesAmongZerosAreZero(t *testing.T) {
+	costs := world{[]string{"x", "z", "y"}, func(_ int, rng *rand.Rand) []any {
+		x, cost := rng.NormFloat64(), 0.0
+		if rng.Float64() > 0.7 {
+			cost = math.Exp(x/2) * rng.ExpFloat64()
+		}
+		return []any{x, rng.NormFloat64(), cost}
+	}}
+	_, m := quickFit(t, costs.rows(t, 0, 2000), kernelnet.Options{Quantiles: deciles})
+	test, above := costs.rows(t, 2000, 5000), 0
+	for _, q := range must(m.Predict(t.Context(), test, nil)).Quantiles {
+		if q[1] > 0 {
+			above++
+		}
+	}
+	if high := must(m.Evaluate(t.Context(), test, "")).Quantiles[2]; above > test.Len()/20 || math.Abs(high.Coverage-0.9) > 0.03 {
+		t.Errorf("%d medians are above 0, and the last quantile scores %+v", above, high)
+	}
+}

@@ -3,6 +3,7 @@ package knet
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -74,15 +75,18 @@ func fitSpread(ctx context.Context, n *layer.Network, p loop.Problem, x blas64.G
 	if weights == nil {
 		weights = slices.Repeat([]float64{1}, len(errors))
 	}
-	rows := dense.New(len(held.Rows), x.Cols+1)
+	rows, floors := dense.New(len(held.Rows), x.Cols+1), slices.Repeat([]float64{math.Inf(-1)}, len(errors))
 	for i, row := range dense.Split(rows) {
 		row[copy(row, dense.Row(x, held.Rows[i]))] = answers[i]
 		errors[i] = n.Output.Miss(errors[i], answers[i]) / held.Stretch(i)
+		if n.Output.NeverNegative {
+			floors[i] = min(errors[i], n.Output.Miss(0, answers[i])/held.Stretch(i))
+		}
 	}
 	if p.X, p.Keys.Groups = blocks.Held(rows), held.Clusters; held.Clusters != nil {
 		p.Split = split.Grouped
 	}
-	d, quantiles, err := spread.Fit(ctx, p, errors, weights, o.levels())
+	d, quantiles, err := spread.Fit(ctx, p, errors, floors, weights, o.levels())
 	if err != nil {
 		return err
 	}
