@@ -2,9 +2,10 @@ package server
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/kernelnet/kernelnet"
 )
 
 // labels returns the model of each label.
@@ -37,12 +38,32 @@ func (s *Server) findPart(name string) *model {
 	return nil
 }
 
+// suited returns q without what suits only the other labels of a part's model.
+func (q question) suited(part *model) *question {
+	spares := func(suits func(*model) bool) bool {
+		return !suits(part) && slices.ContainsFunc(part.whole.parts, suits)
+	}
+	has := func(class string) func(*model) bool {
+		return func(m *model) bool { return slices.Contains(m.summary.Classes, class) }
+	}
+	if spares(func(m *model) bool { return m.summary.Classes == nil }) {
+		q.Interval, q.Spread = 0, kernelnet.NoSpread
+	}
+	if spares(has(q.Threshold.Class)) {
+		q.Threshold = kernelnet.Threshold{}
+	}
+	if spares(has(q.class)) {
+		q.class, q.explain = "", true
+	}
+	return &q
+}
+
 // predictLabels answers each record with an object that has the answer for each label.
-func (s *Server) predictLabels(ctx context.Context, m *model, r *http.Request, body []byte, room *claim) (reply, error) {
+func (s *Server) predictLabels(ctx context.Context, m *model, q *question, body []byte, room *claim) (reply, error) {
 	all, lone := []map[string]prediction{}, false
 	var whole reply
 	for _, part := range m.parts {
-		own, err := s.predict(ctx, part, r, body, room)
+		own, err := s.predictOne(ctx, part, q.suited(part), body, room)
 		if err != nil {
 			return reply{}, err
 		}

@@ -48,6 +48,11 @@ func TestSeveralLabels(t *testing.T) {
 	if both["status"].Prediction != "good" || both["debt"].Prediction != debt.Prediction || list[1]["debt"].Prediction != debt.Prediction {
 		t.Errorf("got %+v, %+v and %+v", both, debt, list)
 	}
+	asked := decode[map[string]prediction](t, call(s, "/predict?interval=0.8&threshold=bad=0&class=bad", loan))
+	if debt, status := asked["debt"], asked["status"]; debt.Upper == nil || debt.Explanation == nil || status.Prediction != "bad" || status.Upper != nil {
+		t.Errorf("each parameter should go to the label that it suits, and they give %+v", asked)
+	}
+	wantFailure(t, call(s, "/predict?class=fair", loan), 400, failure{Error: "class"})
 	if d := decode[modelMetadata](t, call(s, "/v2/models/loans.status", "GET")); len(d.Inputs) != 4 || len(d.Classes) != 2 {
 		t.Errorf("the metadata is %+v", d)
 	}

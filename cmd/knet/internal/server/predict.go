@@ -36,13 +36,18 @@ type explanation struct {
 
 // predict answers a record with an object, and a list with a list.
 func (s *Server) predict(ctx context.Context, m *model, r *http.Request, body []byte, room *claim) (reply, error) {
-	if m.parts != nil {
-		return s.predictLabels(ctx, m, r, body, room)
-	}
 	q, err := queryOf(r.URL.RawQuery)
-	if err != nil {
+	switch {
+	case err != nil:
 		return reply{}, err
+	case m.parts != nil:
+		return s.predictLabels(ctx, m, q, body, room)
 	}
+	return s.predictOne(ctx, m, q, body, room)
+}
+
+// predictOne is [Server.predict] for one label.
+func (s *Server) predictOne(ctx context.Context, m *model, q *question, body []byte, room *claim) (reply, error) {
 	given, err := parseJSON(body)
 	if err != nil {
 		return reply{}, err
