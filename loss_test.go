@@ -235,7 +235,7 @@ func TestStreamedAmounts(t *testing.T) {
 		}
 		whole := must(m.Evaluate(t.Context(), train, ""))
 		parts := must(m.EvaluateStream(t.Context(), streamed(train), &kernelnet.EvalOptions{MaxMemory: 1 << 20}))
-		if math.Abs(parts.MeanLoss-whole.MeanLoss)+math.Abs(parts.Balance-whole.Balance) > 1e-9 || loss == "tweedie" && math.Abs(whole.Balance-1) > 0.03 {
+		if math.Abs(parts.MeanLoss-whole.MeanLoss)+math.Abs(parts.Balance-whole.Balance) > 1e-9 || loss == "tweedie" && math.Abs(whole.Balance-1) > 1e-6 {
 			t.Errorf("%s: in batches %+v, and at once %+v", loss, parts, whole)
 		}
 	}
@@ -265,4 +265,9 @@ func TestAmountsOfLaterRowsAndNewGroups(t *testing.T) {
 			t.Errorf("from shop %d on, the means are missed by %.3f, or do not follow the hours", firstShop, missed)
 		}
 	}
+}
+
+func TestALossOfNumbersRefusesWords(t *testing.T) {
+	_, err := kernelnet.Fit(t.Context(), must(dataset.Builtin("credit")), &kernelnet.Options{Loss: gp.Poisson})
+	wantError(t, err, fault.ErrInput, `the label "status" holds words`)
 }

@@ -2,8 +2,11 @@ package kernelnet
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
+	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/fault"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
 	"github.com/kernelnet/kernelnet/internal/front/estimator"
@@ -33,6 +36,12 @@ func (j *job) settleConstraints() (err error) {
 			if cell.HasName(taken, column.Name) {
 				return check.Optionf("column %s has another part in the fit, or is named twice; name it once in %s or %s, and nowhere else",
 					check.Column(column.Name), check.Option("Increasing"), check.Option("Decreasing"))
+			}
+			if alone := []string{column.Name}; onlyWords(column) {
+				if _, err := dataset.NewEncoder(j.Table, &dataset.EncoderOptions{Use: alone, Numeric: alone}); errors.Is(err, fault.ErrInput) {
+					return check.Inputf("%s, column %s has neither a number nor a date, and so no order; write it as one, or leave the column out of %s and %s",
+						check.MessageOf(err).Place, check.Column(column.Name), check.Option("Increasing"), check.Option("Decreasing"))
+				}
 			}
 			(*names)[k], taken = column.Name, append(taken, column.Name)
 		}

@@ -137,9 +137,9 @@ func TestConstraintsNeedNumbersAndTwoClasses(t *testing.T) {
 		_, err := kernelnet.Fit(t.Context(), loans, &o)
 		wantError(t, err, fault.ErrOption, text)
 	}
-	for _, name := range []string{"home", "wage"} {
+	for name, text := range map[string]string{"home": `row 1, column "home" has neither a number nor a date`, "wage": "wage"} {
 		_, err := kernelnet.Fit(t.Context(), loans, &kernelnet.Options{Increasing: []string{name}})
-		wantError(t, err, fault.ErrInput, name)
+		wantError(t, err, fault.ErrInput, text)
 	}
 }
 

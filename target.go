@@ -23,6 +23,10 @@ func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
 		}
 	}
 	target, err := t.Target(o.Label, task)
+	if c, _ := t.Column(o.Label); err != nil && o.Loss != "" && task == dataset.Regress && onlyWords(c) {
+		return nil, check.Inputf("the loss %s needs a number, and the label %s holds words; choose another label, or leave out %s and what goes with it",
+			o.Loss, check.Column(c.Name), check.Option("Loss"))
+	}
 	if err != nil || len(target.Classes) != 1 {
 		return target, err
 	}
@@ -34,6 +38,10 @@ func readTarget(t *dataset.Table, o *Options) (*dataset.Target, error) {
 	return nil, check.Inputf("the label %s has only one class, %s; classification needs at least two, "+
 		"so add rows of another or choose another label",
 		check.Column(target.Name), cell.Quote(target.Classes[0]))
+}
+
+func onlyWords(c dataset.Column) bool {
+	return c.Texts != nil && !slices.ContainsFunc(c.Numbers, func(v float64) bool { return !math.IsNaN(v) })
 }
 
 func classWeights(target *dataset.Target, o *Options) (map[string]float64, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
@@ -62,9 +63,50 @@ func trainInPasses(ctx context.Context, t Task, o *Options) (r trained, err erro
 	if held.Stretches == nil { // otherwise the rehearsals say more than the sample's held rows
 		picks := dense.Evenly(len(s.Held), loop.MaxHeldRows) // as many as a fit in memory gives
 		held.Rows, held.Values, held.Split = dense.Pick(s.Held, picks), dense.Gather(s.Judge.Answers(), picks), t.Table.Split
-		held.Clusters = nil
+		if held.Clusters = nil; easiest.Loss.Power != 0 {
+			err = balanceInPass(ctx, easiest, held, t.Table.Whole.WithHeld(), o)
+		}
 	}
-	return r, nil
+	return r, err
+}
+
+// balanceInPass is [balance] over a whole table. The passes take only the steps that a few held rows bear out.
+func balanceInPass(ctx context.Context, n *layer.Network, held *heldout.Predictions, whole passes.Whole, o *Options) error {
+	totals := make([]float64, 2) // of the targets, and of the answers
+	factor, err := passes.Step(ctx, whole, func() error {
+		err := whole.Each(ctx, "adding up", func(b passes.Batch) error {
+			answers, err := ownAnswers(ctx, n, b.X, o)
+			for i, answer := range answers {
+				weight := 1.0
+				if b.Weights != nil {
+					weight = b.Weights[i]
+				}
+				totals[0], totals[1] = totals[0]+weight*b.Y[i], totals[1]+weight*answer
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return whole.Sum(ctx, totals)
+	}, func() (float64, error) { return totals[0] / totals[1], nil })
+	n.Output.Unit *= factor
+	floats.Scale(factor, held.Values.Data)
+	return err
+}
+
+// ownAnswers returns the numbers that n's own layers predict, whatever the kind of row.
+func ownAnswers(ctx context.Context, n *layer.Network, x mat.Matrix, o *Options) ([]float64, error) {
+	rows, err := n.Raw(ctx, o.Backend.Threads(), x)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := n.Scores(o.Backend.WithThreads(1), blocks.Held(rows)).Collect(ctx, o.Backend.Threads())
+	if err != nil {
+		return nil, err
+	}
+	n.Output.Answer(answers)
+	return answers.Data, nil
 }
 
 // refineOn improves a network in passes over the task's table.
@@ -96,28 +138,22 @@ func refineOn(ctx context.Context, t Task, n *layer.Network, o *Options) (_ *loo
 // tamedBy returns a task whose targets are all near to what n answers now. A robust
 // network under a log link was fitted to such targets, as Poisson's loss is not robust.
 func tamedBy(ctx context.Context, n *layer.Network, t Task, o *Options) (Task, error) {
-	serial := o.Backend.WithThreads(1)
 	saved, err := n.Marshal()
 	if err == nil {
-		n, err = layer.Unmarshal(saved, serial) // a copy, which the passes will not move
+		n, err = layer.Unmarshal(saved, o.Backend.WithThreads(1)) // a copy, which the passes will not move
 	}
 	if err != nil {
 		return t, err
 	}
 	tame := func(b passes.Batch) (passes.Batch, error) {
-		rows, err := n.Raw(ctx, o.Backend.Threads(), b.X)
+		answers, err := ownAnswers(ctx, n, b.X, o)
 		if err != nil {
 			return b, err
 		}
-		answers, err := n.Scores(serial, blocks.Held(rows)).Collect(ctx, o.Backend.Threads())
-		if err != nil {
-			return b, err
+		for i, answer := range answers {
+			answers[i] += clamp(b.Y[i]-answer, tamedMiss*n.Loss.Threshold*max(1, answer/n.Output.Unit))
 		}
-		n.Output.Answer(answers)
-		for i, answer := range answers.Data {
-			answers.Data[i] += clamp(b.Y[i]-answer, tamedMiss*n.Loss.Threshold*max(1, answer/n.Output.Unit))
-		}
-		b.Y = answers.Data
+		b.Y = answers
 		return b, nil
 	}
 	sample, err := tame(passes.Batch{X: t.X, Y: t.Values})
