@@ -96,12 +96,18 @@ type need struct {
 	what    any // for messages
 	suits   func(*dataset.Target) bool
 	class   string // if set, the need is that of its weight alone
+	// surprises, if set, tells a label that a user might think suited, and so gets a note.
+	surprises func(*dataset.Target) bool
 }
 
 func (o *Options) needs() []need {
 	number := need{
 		options: []string{"Power", "Quantiles", "Quantile", "Exposure", "Epsilon", "Noiseless"},
 		what:    check.Notef("a number (%s takes a label for one)", check.Option("Numeric")), suits: hasTask(dataset.Regress),
+		surprises: func(y *dataset.Target) bool {
+			_, isNumber := cell.Number(y.Classes[0])
+			return isNumber && o.namedTask(y.Name) == dataset.Auto
+		},
 	}
 	classes := need{
 		options: []string{"Balanced", "Probability"},
@@ -120,14 +126,14 @@ func (o *Options) needs() []need {
 	ordered := func(y *dataset.Target) bool { return len(y.Classes) <= 2 }
 	all := []need{
 		number, classes,
-		{options: []string{"Increasing", "Decreasing"}, what: "a number or two classes", suits: ordered},
+		{options: []string{"Increasing", "Decreasing"}, what: "a number or two classes", suits: ordered, surprises: hasTask(dataset.Classify)},
 		{
 			options: []string{"Positive"}, what: "two classes, of which one is " + cell.Quote(o.Positive),
 			suits: func(y *dataset.Target) bool { return ordered(y) && hasClass(o.Positive)(y) },
 		},
 	}
 	for _, class := range slices.Sorted(maps.Keys(o.ClassWeights)) {
-		all = append(all, need{[]string{"ClassWeights"}, "the class " + cell.Quote(class), hasClass(class), class})
+		all = append(all, need{options: []string{"ClassWeights"}, what: "the class " + cell.Quote(class), suits: hasClass(class), class: class})
 	}
 	return all
 }
@@ -145,7 +151,7 @@ func hasClass(name string) func(*dataset.Target) bool {
 
 func (n need) takes(y *dataset.Target) bool { return y == nil || n.suits(y) }
 
-// meet takes those of n's options that o has from the labels that they do not suit, with a note.
+// meet takes those of n's options that o has from the labels that they do not suit.
 func (n need) meet(o *Options, each []*Options, targets []*dataset.Target) error {
 	given := slices.DeleteFunc(n.options, func(name string) bool { return !option.Named(name).Given(o) })
 	if len(given) == 0 {
@@ -165,7 +171,9 @@ func (n need) meet(o *Options, each []*Options, targets []*dataset.Target) error
 		}
 		for _, name := range given {
 			option.Named(name).In(own).SetZero()
-			own.notes.Addf("%s does not apply to the label %s, as it needs %s", check.Option(name), check.Column(targets[k].Name), n.what)
+			if n.surprises != nil && n.surprises(targets[k]) {
+				own.notes.Addf("%s does not apply to the label %s, as it needs %s", check.Option(name), check.Column(targets[k].Name), n.what)
+			}
 		}
 	}
 	return nil

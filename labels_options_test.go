@@ -59,8 +59,10 @@ func TestAnOptionGoesToTheLabelsThatItSuits(t *testing.T) {
 			}
 		}
 	}
-	if notes := strings.Join(streamed.Parts()[3].Summary().Notes, "\n"); !strings.Contains(notes, "Increasing does not apply") {
-		t.Errorf("three classes have no guarantee, yet the notes are\n%s", notes)
+	for k, want := range map[int]string{1: "Exposure does not apply", 3: "Increasing does not apply"} {
+		if notes := strings.Join(streamed.Parts()[k].Summary().Notes, "\n"); !strings.Contains(notes, want) || strings.Count(notes, "not apply") > 1 {
+			t.Errorf("the notes of %s are\n%s", labels[k], notes)
+		}
 	}
 	if left := must(os.ReadDir(onDisk.Checkpoint)); len(left) > 0 {
 		t.Errorf("the checkpoint keeps %v", left)
