@@ -95,6 +95,6 @@ func (m *Model) processBounds(row []float64, mean, sd, level float64) (lower, up
 	}
 	supported := min(level, v.Highest())
 	lower, upper = v.Bounds(insight.Row{X: row, Case: heldout.Case{Stretch: sd}}, mean, supported)
-	growth := math.Erfinv(level) / math.Erfinv(supported)
-	return mean + growth*(lower-mean), mean + growth*(upper-mean)
+	growth := math.Erfinv(level)/math.Erfinv(supported) - 1
+	return lower + growth*(lower-mean), upper + growth*(upper-mean)
 }

@@ -148,7 +148,7 @@ func trainInMemory(ctx context.Context, t Task, o *Options) (r trained, err erro
 		return r, err
 	}
 	if easiest := kinds[0]; p.Targets.Unit != 0 && easiest.clock == nil {
-		if err := balance(ctx, cmp.Or(r.net.Routes.Others[easiest.name], r.net), p); err != nil {
+		if err := balance(ctx, cmp.Or(r.net.Routes.Others[easiest.name], r.net), &r.held, p); err != nil {
 			return r, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/engine/heldout"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
@@ -164,13 +165,19 @@ func targetsOf(n *layer.Network, y, weights []float64) *judge.Targets {
 
 // balance scales a network under a log link, so that its answers for the rows of p add up to
 // their targets. A penalty, a blend of logarithms and any loss but Poisson's all move that total.
-func balance(ctx context.Context, n *layer.Network, p loop.Problem) error {
+// It scales the easiest held-out predictions alike, as they stand for the network's.
+func balance(ctx context.Context, n *layer.Network, held *heldout.Predictions, p loop.Problem) error {
 	answers, err := n.Scores(p.Backend.WithThreads(1), p.X).Collect(ctx, p.Backend.Threads())
 	if err != nil {
 		return err
 	}
 	n.Output.Answer(answers)
 	t := p.Targets
-	n.Output.Unit *= t.Unit * floats.Dot(t.Weights, t.Y) / floats.Dot(t.Weights, answers.Data)
+	factor := t.Unit * floats.Dot(t.Weights, t.Y) / floats.Dot(t.Weights, answers.Data)
+	n.Output.Unit *= factor
+	for held.Easier != nil {
+		held = held.Easier
+	}
+	floats.Scale(factor, held.Values.Data)
 	return nil
 }

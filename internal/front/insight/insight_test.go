@@ -204,6 +204,23 @@ func TestIntervalsFollowTheNoise(t *testing.T) {
 	}
 }
 
+func TestIntervalsHoldACommonTargetOnlyWhereItIsLikely(t *testing.T) {
+	const n = 2000
+	y, predicted, rng := make([]float64, n), dense.New(n, 1), seed.Stream(7)
+	for i := range y {
+		if y[i], predicted.Data[i] = 0.1, 5+0.01*rng.Float64(); i%20 == 0 {
+			y[i], predicted.Data[i] = 500+rng.NormFloat64(), 500
+		}
+	}
+	v := LearnIntervals(dense.New(n, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: predicted}, 0)
+	if lower, _ := v.Bounds(Row{}, 5.5, 0.9); lower != 0.1 {
+		t.Errorf("the interval of 5.5 starts at %v", lower)
+	}
+	if lower, _ := v.Bounds(Row{}, 500, 0.9); lower < 490 {
+		t.Errorf("the interval of 500 starts at %v", lower)
+	}
+}
+
 func TestIntervalsOfFewRowsAreOrderStatistics(t *testing.T) {
 	y := []float64{9, -1, 8, 2, -7, 3, 6, 4, -5}
 	v := LearnIntervals(dense.New(9, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, 9), Values: dense.New(9, 1)}, 0)

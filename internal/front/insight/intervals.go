@@ -37,6 +37,7 @@ type calibration struct {
 	noise  noiseModel
 	shift  float64   // towards where skewed errors are densest
 	scores []float64 // ascending; a new row's is below the k-th with probability k/(len+1)
+	bulks  []bulk
 }
 
 // Row is what an interval needs to know of a row.
@@ -70,11 +71,11 @@ func learnCalibration(x blas64.General, y, weights []float64, held *heldout.Pred
 		}
 		s.rows, s.predicted = append(s.rows, dense.Row(x, row)), append(s.predicted, predicted)
 		s.errors, s.weights = append(s.errors, (y[row]-predicted)/held.Stretch(pick)), append(s.weights, weight)
-		s.clusters = append(s.clusters, cluster)
+		s.targets, s.clusters = append(s.targets, y[row]), append(s.clusters, cluster)
 	}
 	s.folds = split.Keys{N: len(s.rows), Groups: s.clusters}.Deal(split.Grouped, noiseFolds, seed.Stream(from))
 	c := s.best()
-	if held.Split == split.Forward {
+	if c.bulks = s.bulks(); held.Split == split.Forward {
 		c.noise = append(c.noise, s.growth()...)
 	}
 	return c
@@ -175,8 +176,8 @@ func (v *Intervals) Highest() float64 {
 // Bounds returns the interval of a row, at a level up to [Intervals.Highest]. It always
 // holds the prediction.
 func (v *Intervals) Bounds(r Row, predicted, level float64) (lower, upper float64) {
-	stretch := cmp.Or(r.Stretch, 1)
-	below, above := cmp.Or(v.easier[r.Kind], v.hardest).reach(r.X, predicted, level)
+	stretch, own := cmp.Or(r.Stretch, 1), cmp.Or(v.easier[r.Kind], v.hardest)
+	below, above := own.reach(r.X, predicted, level)
 	below, above = stretch*below, stretch*above
 	// Few periods or groups may have been kind, but a harder row is no surer than a familiar one.
 	if c := v.easier[heldout.Familiar]; c != nil && r.Kind != heldout.Familiar {
@@ -187,7 +188,11 @@ func (v *Intervals) Bounds(r Row, predicted, level float64) (lower, upper float6
 		more *= math.Sqrt2 * math.Erfinv(level)
 		below, above = math.Hypot(below, more), math.Hypot(above, more)
 	}
-	return predicted - below, predicted + above
+	lower, upper = predicted-below, predicted+above
+	for _, b := range own.bulks {
+		lower, upper = b.hold(predicted, lower, upper)
+	}
+	return lower, upper
 }
 
 // reach returns how far an interval goes on each side of the prediction, before any stretch.

@@ -63,10 +63,11 @@ func (m noiseModel) at(row []float64, predicted float64) (logNoise float64) {
 
 // noiseSample is held-out rows in random order, with their errors.
 type noiseSample struct {
-	rows                       [][]float64
-	predicted, errors, weights []float64
-	clusters                   []int       // equal for rows whose errors go together
-	folds                      split.Folds // which keep those whole
+	rows               [][]float64
+	targets, predicted []float64
+	errors, weights    []float64
+	clusters           []int       // equal for rows whose errors go together
+	folds              split.Folds // which keep those whole
 }
 
 // crossFit fits a model without each fold of the rows. It returns their mean, and

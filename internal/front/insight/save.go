@@ -44,6 +44,7 @@ type savedCalibration struct {
 	Shift  float64          `json:"shift,omitempty"`
 	Noise  []savedTerm      `json:"noise,omitempty"`
 	Scores container.Matrix `json:"scores"`
+	Bulks  []bulk           `json:"bulks,omitempty"`
 }
 
 type savedTerm struct {
@@ -130,7 +131,7 @@ func (s *savedSparse) load(r *container.Reader, e *dataset.Encoder) *sparseKit {
 }
 
 func (c *calibration) save(w *container.Writer) savedCalibration {
-	s := savedCalibration{Shift: c.shift, Scores: w.Vector(c.scores)}
+	s := savedCalibration{Shift: c.shift, Scores: w.Vector(c.scores), Bulks: c.bulks}
 	for _, t := range c.noise {
 		s.Noise = append(s.Noise, savedTerm{t.column, w.Vector(t.knots), w.Vector(t.values)})
 	}
@@ -138,7 +139,7 @@ func (c *calibration) save(w *container.Writer) savedCalibration {
 }
 
 func (s *savedCalibration) load(r *container.Reader, inputs []dataset.Input) *calibration {
-	c := &calibration{shift: s.Shift, scores: r.Vector(s.Scores)}
+	c := &calibration{shift: s.Shift, scores: r.Vector(s.Scores), bulks: s.Bulks}
 	r.Require(len(c.scores) > 0 && c.scores[0] >= 0 && slices.IsSorted(c.scores), "its intervals are out of order")
 	for _, saved := range s.Noise {
 		t := noiseTerm{saved.Column, r.Vector(saved.Knots), r.Vector(saved.Values)}
