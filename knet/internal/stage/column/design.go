@@ -2,6 +2,7 @@ package column
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kernelnet/kernelnet/internal/base/blocks"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
+	"github.com/kernelnet/kernelnet/internal/base/simd"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
 	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
@@ -117,10 +119,30 @@ func (d *design) layer(ctx context.Context, f form, threads int, fits ...*column
 	if err != nil || len(terms) == 0 {
 		return nil, err
 	}
+	if f.link.Unit != 0 && d.clock == nil {
+		if f.shift, err = d.shortfall(ctx, f, m, threads); err != nil {
+			return nil, err
+		}
+	}
 	if f.shift != nil {
 		m = m.Shifted(f.shift)
 	}
 	return layer.NewColumn(layer.ColumnKind, m, f.link, terms, d.s.Inputs, d.x.Cols), nil
+}
+
+// shortfall returns the shift with which a model under a log link adds up to the targets. Each
+// fit does, but their mean is a geometric one, which is too low wherever they differ.
+func (d *design) shortfall(ctx context.Context, f form, m *columns.Model, threads int) ([]float64, error) {
+	answers, err := sumsOf(m, f, d.x).Collect(ctx, threads)
+	if err != nil {
+		return nil, err
+	}
+	simd.Exp(answers.Data)
+	t := d.targets(f)
+	if ratio := floats.Dot(t.Weights, t.Y) / floats.Dot(t.Weights, answers.Data); ratio > 0 {
+		return []float64{math.Log(ratio)}, nil
+	}
+	return nil, nil
 }
 
 // sumsOf returns a model's sums for the rows x.
