@@ -90,6 +90,9 @@ const (
 // Rows returns the number of rows observed.
 func (m *Monitor) Rows() int { return m.state.Seen }
 
+// FalseAlarmEvery returns the least number of rows, on average, between two false alarms.
+func (m *Monitor) FalseAlarmEvery() int { return m.state.Every }
+
 // Columns returns the number of columns that an alarm may name.
 func (m *Monitor) Columns() int {
 	if parts := slices.IndexFunc(m.state.Columns, func(c watchedColumn) bool { return c.PartOf != nil }); parts >= 0 {

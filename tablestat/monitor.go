@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -28,7 +29,19 @@ type Monitor struct {
 	mu       sync.Mutex
 	encoder  *dataset.Encoder
 	sketches []sketch
+	given    monitorSettings
 	rows     mmd.Monitor
+}
+
+// monitorSettings are the options that made a monitor, of those that can change it.
+type monitorSettings struct {
+	Columns     []string `json:"columns,omitempty"`
+	Ignore      []string `json:"ignore,omitempty"`
+	Categorical []string `json:"categorical,omitempty"`
+	Numeric     []string `json:"numeric,omitempty"`
+	Serial      bool     `json:"serial,omitempty"`
+	Independent bool     `json:"independent,omitempty"`
+	Seed        uint64   `json:"seed,omitempty"`
 }
 
 // Alarm tells that a stream has changed.
@@ -58,6 +71,9 @@ func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*
 	f, err := newFrame(reference, opts, askMonitor)
 	if err != nil {
 		return nil, err
+	}
+	given := monitorSettings{
+		slices.Clone(f.Columns), slices.Clone(f.Ignore), slices.Clone(f.Categorical), slices.Clone(f.Numeric), f.Serial, f.Independent, f.Seed,
 	}
 	used, errUsed := f.spelled(f.Columns)
 	ignored, errIgnored := f.spelled(f.Ignore)
@@ -93,7 +109,7 @@ func NewMonitor(ctx context.Context, reference *dataset.Table, opts *Options) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Monitor{encoder: f.encoder, sketches: f.sketches, rows: *rows}, nil
+	return &Monitor{encoder: f.encoder, sketches: f.sketches, given: given, rows: *rows}, nil
 }
 
 // watchedCells returns the frame's cells and then the tokens of its sketches, which come
@@ -173,6 +189,11 @@ func (m *Monitor) observe(ctx context.Context, t *dataset.Table) (alarms []Alarm
 		return nil, err
 	}
 	f.inputs, f.sketches = m.encoder.Inputs(), m.sketches
+	if m.encoder.Reading().Decimal == "either" {
+		if err := f.refuseAmbiguous(); err != nil {
+			return nil, err
+		}
+	}
 	if f.table, err = withForms(t, m.sketches, ""); err != nil || t.Len() == 0 {
 		return nil, err
 	}
@@ -185,6 +206,20 @@ func (m *Monitor) observe(ctx context.Context, t *dataset.Table) (alarms []Alarm
 		err = cmp.Or(err, ctx.Err())
 	}
 	return alarms, err
+}
+
+// refuseAmbiguous stops at a number such as 1.500 that neither the reference nor the table has settled.
+func (f *frame) refuseAmbiguous() error {
+	for _, in := range f.inputs {
+		c, err := f.table.Column(in.Name)
+		for row := 0; err == nil && in.Kind == dataset.Number && row < f.table.Len(); row++ {
+			if math.IsNaN(c.Number(row)) && cell.MarksOf(c.Text(row)) == cell.Ambiguous {
+				return check.Inputf("%s, column %s: %s could hold a decimal mark or a thousands separator; "+
+					"write it like 1234 or, with a decimal point, like 1.2340", f.table.Locate(row), check.Column(in.Name), cell.Quote(c.Text(row)))
+			}
+		}
+	}
+	return nil
 }
 
 // Standing reports whether an alarm stands, since the latest rows still differ from the
@@ -213,12 +248,25 @@ func (m *Monitor) Encoder() *dataset.Encoder {
 	return m.encoder
 }
 
+// Options returns those with which [NewMonitor] would make m again. Of a state that release 2
+// saved, only FalseAlarmEvery is known.
+func (m *Monitor) Options() *Options {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	g := m.given
+	return &Options{
+		Columns: slices.Clone(g.Columns), Ignore: slices.Clone(g.Ignore), Categorical: slices.Clone(g.Categorical), Numeric: slices.Clone(g.Numeric),
+		Serial: g.Serial, Independent: g.Independent, FalseAlarmEvery: m.rows.FalseAlarmEvery(), Seed: g.Seed,
+	}
+}
+
 const monitorKind = "table-monitor"
 
 type savedMonitor struct {
-	Encoder  container.Blob `json:"encoder"`
-	Monitor  container.Blob `json:"monitor"`
-	Sketches []sketch       `json:"sketches,omitempty"`
+	Encoder  container.Blob  `json:"encoder"`
+	Monitor  container.Blob  `json:"monitor"`
+	Sketches []sketch        `json:"sketches,omitempty"`
+	Given    monitorSettings `json:"options,omitzero"`
 }
 
 // MarshalBinary implements [encoding.BinaryMarshaler]. A monitor that is loaded goes on
@@ -235,7 +283,7 @@ func (m *Monitor) MarshalBinary() ([]byte, error) {
 		return nil, err
 	}
 	var w container.Writer
-	return w.Finish(monitorKind, savedMonitor{w.Blob(encoder), w.Blob(rows), m.sketches})
+	return w.Finish(monitorKind, savedMonitor{w.Blob(encoder), w.Blob(rows), m.sketches, m.given})
 }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
@@ -258,7 +306,7 @@ func (m *Monitor) UnmarshalBinary(data []byte) error {
 	if r.Err() == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.encoder, m.sketches, m.rows = loaded.encoder, loaded.sketches, loaded.rows
+		m.encoder, m.sketches, m.given, m.rows = loaded.encoder, loaded.sketches, s.Given, loaded.rows
 	}
 	return r.Err()
 }

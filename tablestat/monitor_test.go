@@ -47,6 +47,19 @@ func watchVisits(t *testing.T) *Monitor {
 	return must(NewMonitor(t.Context(), must(dataset.FromRecords(visitColumns, reference)), nil))
 }
 
+func TestAfterDecimalCommasARecordsLonePointIsRefused(t *testing.T) {
+	var records [][]string
+	for i := range 50 {
+		records = append(records, []string{fmt.Sprintf("%d,%d", i*7%23, i%10)})
+	}
+	m := must(NewMonitor(t.Context(), must(dataset.FromRecords([]string{"price"}, records)), nil))
+	must(m.ObserveOne(t.Context(), map[string]string{"price": "1,500"}))
+	_, err := m.ObserveOne(t.Context(), map[string]string{"price": "1.500"})
+	if !strings.Contains(fmt.Sprint(err), "thousands separator") || m.Rows() != 1 {
+		t.Errorf("got the error %v after %d rows", err, m.Rows())
+	}
+}
+
 func TestRecordsOneByOneAreLikeTheirFile(t *testing.T) {
 	byTable, byStruct, byText, byWords := watchVisits(t), watchVisits(t), watchVisits(t), watchVisits(t)
 	for stretch, shift := range []float64{0, 3} {

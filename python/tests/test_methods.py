@@ -176,6 +176,17 @@ def test_a_change_from_a_constant_is_odd():
     assert model.predict([[1, 1], [1, 2]]).tolist() == [1, -1]
 
 
+def test_a_loaded_monitor_keeps_its_parameters(train, tmp_path):
+    reference = train[0][["price", "region", "count"]]
+    given = {"false_alarm_every": 500, "independent": True, "random_state": 3}
+    monitor = kn.DriftMonitor(ignore=["region"], categorical=["count"], **given).fit(reference)
+    monitor.save(tmp_path / "state")
+    again = clone(kn.load(tmp_path / "state"))
+    assert again.get_params() == monitor.get_params()
+    again.fit(reference).save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "state").read_bytes()
+
+
 def test_the_monitor_goes_on_as_the_program_does(train, new, knet, tmp_path):
     columns = ["price", "region", "count"]
     reference, stream = train[0][columns], new[0][columns]

@@ -79,7 +79,7 @@ func load(_ context.Context, r *request) (reply, error) {
 		return reply{}, err
 	}
 	if h.monitor != nil {
-		return reply{Result: watching(h.monitor, nil, nil), held: h}, nil
+		return reply{Result: loadedWatch(h.monitor), held: h}, nil
 	}
 	return reply{Result: map[string]int{"parts": len(h.model.Parts())}, held: h}, nil
 }

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/fault"
@@ -84,6 +85,22 @@ type watch struct {
 	Standing []string          `json:"standing"`
 	Alarms   []tablestat.Alarm `json:"alarms"`
 	Notes    []string          `json:"notes"`
+	// Parameters are those of a monitor that was loaded.
+	Parameters map[string]any `json:"parameters,omitempty"`
+}
+
+// loadedWatch is the state of a monitor, with the parameters that would make it again.
+func loadedWatch(m *tablestat.Monitor) watch {
+	w, o := watching(m, nil, nil), m.Options()
+	if o.Columns != nil { // which Python has no parameter for
+		layout, _ := m.Encoder().Layout()
+		o.Ignore = slices.DeleteFunc(layout, func(name string) bool { return slices.Contains(w.Columns, name) })
+	}
+	w.Parameters = map[string]any{
+		"ignore": o.Ignore, "categorical": o.Categorical, "numeric": o.Numeric, "random_state": o.Seed,
+		"false_alarm_every": o.FalseAlarmEvery, "serial": o.Serial, "independent": o.Independent,
+	}
+	return w
 }
 
 func watching(m *tablestat.Monitor, alarms []tablestat.Alarm, notes []string) watch {

@@ -52,7 +52,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     loaded = Call("load", data=as_path(path))
     if "parts" not in loaded.result:
-        monitor, names = DriftMonitor(), loaded.result["columns"]
+        monitor, names = DriftMonitor(**loaded.result["parameters"]), loaded.result["columns"]
         monitor._adopt(loaded, names, _labels(names))
         return monitor
     opened = [Model(loaded).call("part", part=k) for k in range(loaded.result["parts"])]
