@@ -120,9 +120,11 @@ func (e *Encoder) cellOf(t *Table, c Column, row int) value {
 	v := c.value(t.at(row))
 	if !t.settled && v.text != "" {
 		v.unread = &e.reading
-		if t.parsed && e.reading.Decimal == "comma" { // 1.234 was taken to have a decimal point
+		if t.parsed && e.reading.hasDecimalCommas() { // 1.234 was taken to have a decimal point
 			v.number = math.NaN()
 		}
+	} else if e.reading.Decimal == "either" && mayGroup(v.text) { // if the table has left it open, so it stays
+		v.unread = &e.reading
 	}
 	if e.marks.texts != nil {
 		return e.unmarked(v)
@@ -233,6 +235,9 @@ const (
 // refusal is the error for a cell that cannot be encoded.
 func refusal(place fault.Place, column string, v value, result outcome, remedy string) error {
 	switch {
+	case result == notNumber && cell.MarksOf(v.text) == cell.Ambiguous:
+		return check.Inputf("%s, column %s: %s could hold a decimal mark or a thousands separator; "+
+			"write it like 1234 or, with a decimal point, like 1.2340", place, check.Column(column), cell.Quote(v.text))
 	case result == notNumber:
 		return strayWord(place, column, v.text, remedy)
 	case result == notDate:

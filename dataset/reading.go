@@ -19,7 +19,8 @@ type Reading struct {
 	Missing    []string `json:"missing,omitempty"`
 	NotMissing []string `json:"not_missing,omitempty"`
 	// Decimal settles numbers such as 1,234 and 1.234. It is "point" or "comma",
-	// and the other then separates thousands, or "either" if nothing does.
+	// and the other then separates thousands. Under "either", commas are known to be
+	// decimal marks, and 1.234 is no number unless other cells show what a point is.
 	Decimal string `json:"decimal,omitempty"`
 	// DateOrder settles dates such as 01/02/03. It is "dmy", "mdy" or "ymd".
 	DateOrder string `json:"date_order,omitempty"`
@@ -39,6 +40,8 @@ type Reading struct {
 }
 
 func (r *Reading) isCategory(column string) bool { return slices.Contains(r.Categories, column) }
+
+func (r *Reading) hasDecimalCommas() bool { return r.Decimal == "comma" || r.Decimal == "either" }
 
 func (r Reading) clone() Reading {
 	r.Missing, r.NotMissing, r.Categories = slices.Clone(r.Missing), slices.Clone(r.NotMissing), slices.Clone(r.Categories)
@@ -77,20 +80,44 @@ func (r Reading) FromRecords(names []string, records [][]string) (*Table, error)
 	if err != nil {
 		return nil, err
 	}
-	t.reading, t.parsed, t.settled = r.clone(), true, r.Decimal != ""
+	decimals, shown := r.settle(len(columns), func(j int) []string { return columns[j].Texts })
+	t.reading, t.parsed = shown, true
 	marks := marksOf(r)
-	for j, c := range columns {
-		own := r
-		if r.Decimal == "" {
-			var kept bool
-			own.Decimal, kept = decimalShownBy(c.Texts)
-			if t.settled = t.settled || own.Decimal != ""; kept {
-				t.reading.Decimal = own.Decimal
-			}
-		}
-		own.readColumn(&t.columns[j], marks)
+	for j, decimal := range decimals {
+		r.Decimal, t.settled = decimal, t.settled || decimal != ""
+		r.readColumn(&t.columns[j], marks)
 	}
 	return t, nil
+}
+
+// settle returns the decimal mark of each of so many columns, and the reading for a model to keep.
+// A mark that r leaves open comes from the column, and then from the others if they agree.
+func (r Reading) settle(columns int, texts func(column int) []string) (decimals []string, shown Reading) {
+	decimals, shown = slices.Repeat([]string{r.Decimal}, columns), r.clone()
+	if r.Decimal == "point" || r.Decimal == "comma" {
+		return decimals, shown
+	}
+	for j := range decimals {
+		var commas bool
+		if decimals[j], commas = decimalShownBy(texts(j)); commas {
+			shown.Decimal = cmp.Or(shown.Decimal, map[string]string{"point": "point", "comma": "either"}[decimals[j]])
+		}
+	}
+	others := r.Decimal
+	if slices.Contains(decimals, "comma") && !slices.Contains(decimals, "point") {
+		others = "comma"
+	}
+	for j, own := range decimals {
+		if decimals[j] = cmp.Or(own, others); decimals[j] == "comma" && slices.ContainsFunc(texts(j), groupsByPoints) {
+			shown.Decimal = "comma"
+		}
+	}
+	return decimals, shown
+}
+
+// groupsByPoints reports whether a cell has thousands under a decimal comma, as 1.234 and 1.234,5 do.
+func groupsByPoints(text string) bool {
+	return strings.Contains(text, ".") && cell.MarksOf(text) >= cell.CommaOnly
 }
 
 // decimalShownBy returns the decimal mark of a column of numbers, if its first
@@ -98,20 +125,18 @@ func (r Reading) FromRecords(names []string, records [][]string) (*Table, error)
 func decimalShownBy(texts []string) (decimal string, commas bool) {
 	const sample = 1000
 	var counts [cell.Ambiguous + 1]int
-	filled, points := 0, false
+	filled := 0
 	for _, text := range texts[:min(len(texts), sample)] {
 		if !cell.IsMissingNumber(text) {
 			filled++
 			counts[cell.MarksOf(text)]++
-			commas, points = commas || strings.Contains(text, ","), points || strings.Contains(text, ".")
+			commas = commas || strings.Contains(text, ",")
 		}
 	}
 	switch {
 	case 2*counts[cell.NotNumber] > filled:
-	case counts[cell.CommaOnly] > counts[cell.PointOnly] && points:
-		return "comma", true
 	case counts[cell.CommaOnly] > counts[cell.PointOnly]:
-		return "either", true
+		return "comma", true
 	case counts[cell.PointOnly] > 0:
 		return "point", commas
 	}
@@ -137,8 +162,7 @@ func (r *Reading) readColumn(c *Column, marks missingMarks) {
 // number reads a lone cell such as 1.5, 15% or $1,234.50. Unless the decimal mark
 // is settled, it refuses one in which the mark may be a comma.
 func (r *Reading) number(text string) (v float64, currency rune, ok bool) {
-	mayGroup := r.Decimal == "comma" && strings.IndexByte(text, '.') == len(text)-len(".234")
-	if !mayGroup && !strings.Contains(text, ",") {
+	if (!r.hasDecimalCommas() || !mayGroup(text)) && !strings.Contains(text, ",") {
 		if v, ok = cell.Number(text); ok {
 			return v, 0, true
 		}
@@ -149,11 +173,14 @@ func (r *Reading) number(text string) (v float64, currency rune, ok bool) {
 		return cell.Spelled(text, '.')
 	case r.Decimal == "comma", r.Decimal == "either" && (marks == cell.CommaOnly || strings.Contains(text, ",")):
 		return cell.Spelled(text, ',')
-	case marks == cell.Ambiguous && (r.Decimal == "point" || cell.PresumesPoint(text)):
+	case marks == cell.Ambiguous && (r.Decimal == "point" || r.Decimal == "" && cell.PresumesPoint(text)):
 		return cell.Spelled(text, '.')
 	}
 	return 0, 0, false
 }
+
+// mayGroup reports whether a cell ends as 1.234 does.
+func mayGroup(text string) bool { return len(text) > 4 && text[len(text)-len(".234")] == '.' }
 
 // missingMarks recognises the cells that [Reading.Missing] stands for.
 type missingMarks struct {
@@ -163,9 +190,12 @@ type missingMarks struct {
 
 func marksOf(r Reading) missingMarks {
 	m := missingMarks{texts: r.Missing}
-	r.Decimal = cmp.Or(r.Decimal, "either")
 	for _, text := range r.Missing {
-		if v, _, ok := r.number(text); ok {
+		own := Reading{Decimal: r.Decimal}
+		if r.Decimal == "" || r.Decimal == "either" {
+			own.Decimal = map[bool]string{false: "point", true: "comma"}[strings.Contains(text, ",")]
+		}
+		if v, _, ok := own.number(text); ok {
 			m.numbers = append(m.numbers, v)
 		}
 	}

@@ -42,11 +42,28 @@ func TestTheReadingIsKept(t *testing.T) {
 		}
 	}
 	expectError(t, e.EncodeValues(row, map[string]any{"v": []any{1}}, nil), fault.ErrInput, "list")
+}
 
-	// Decimal commas alone do not make a point a thousands separator.
-	e = learned(cells("1,5", "2,25"), &EncoderOptions{NoScale: true})
-	if point, comma := inOwnUnits(e, "1.234"), inOwnUnits(e, "1,234"); point[0] != 1.234 || comma[0] != 1.234 {
-		t.Errorf("got %v and %v", point, comma)
+// Decimal commas alone do not say whether 1.500 is 1500.
+func TestAfterDecimalCommasAPointNeedsOtherCells(t *testing.T) {
+	e := learned(cells("12,30", "2,25"), &EncoderOptions{NoScale: true})
+	for text, want := range map[string]float64{"1,234": 1.234, "1.25": 1.25, "0.125": 0.125, "1.5000": 1.5, "1.500,0": 1500} {
+		if got := inOwnUnits(e, text); got[0] != want {
+			t.Errorf("the record %s gives %v", text, got)
+		}
+	}
+	expectError(t, e.EncodeValues(make([]float64, 1), map[string]any{"v": "1.500"}, nil), fault.ErrInput, "thousands separator")
+	for _, r := range []Reading{{}, e.Reading()} {
+		_, err := e.Encode(must(r.FromRecords([]string{"v"}, [][]string{{"1.500"}})), nil)
+		expectError(t, err, fault.ErrInput, "thousands separator")
+		expectEncoding(t, e, must(r.FromRecords([]string{"v"}, [][]string{{"1.500"}, {"2,5"}})), nil, 1500, 2.5)
+		expectEncoding(t, e, must(r.FromRecords([]string{"v"}, [][]string{{"1.500"}, {"2.5"}})), nil, 1.5, 2.5)
+		expectEncoding(t, e, must(r.FromValues([]string{"v", "other"}, [][]any{{"1.500", "2,5"}})), nil, 1500)
+	}
+
+	late := columnOf(1200, func(i int) string { return []string{"12,30", "1.500"}[i/1100] })
+	if got := inOwnUnits(learned(late, &EncoderOptions{NoScale: true}), "1.500"); got[0] != 1500 || must(late.Column("v")).Number(1100) != 1500 {
+		t.Errorf("after late thousands, a record gives %v", got)
 	}
 }
 

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -90,7 +89,8 @@ func (r Reading) tableOf(typed []typedColumn) (*Table, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	columns, shown, marks := make([]Column, len(typed)), r.clone(), marksOf(r)
+	columns, marks := make([]Column, len(typed)), marksOf(r)
+	decimals, shown := r.settle(len(typed), func(j int) []string { return typed[j].texts })
 	for j, c := range typed {
 		columns[j] = Column{Name: c.name, Numbers: c.numbers}
 		for i := 0; marks.numbers != nil && i < len(c.numbers); i++ {
@@ -101,14 +101,9 @@ func (r Reading) tableOf(typed []typedColumn) (*Table, error) {
 		if c.texts == nil {
 			continue
 		}
-		own := r
-		if decimal, kept := decimalShownBy(c.texts); r.Decimal == "" {
-			if own.Decimal = decimal; kept {
-				shown.Decimal = cmp.Or(shown.Decimal, decimal)
-			}
-		}
+		r.Decimal = decimals[j]
 		distinct := Column{Numbers: make([]float64, len(c.texts)), Texts: slices.Clone(c.texts)}
-		own.readColumn(&distinct, marks)
+		r.readColumn(&distinct, marks)
 		columns[j].Texts = make([]string, len(c.numbers))
 		for i, code := range c.codes {
 			if code == 0 {

@@ -43,6 +43,7 @@ type builder struct {
 	decimal    byte // the file's decimal mark; zero until it shows
 	semicolons bool
 	typed      bool // the format stores numbers as such, so the mark applies only to text
+	quoted     bool // the cell at hand is a string of such a format
 
 	// What the cells have shown, for the model to keep.
 	commaDecimals, commaThousands, pointThousands bool

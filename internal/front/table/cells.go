@@ -105,7 +105,9 @@ func (b *builder) setCode(c *column, raw []byte) {
 		!slices.Contains(b.notMissing, string(text)) {
 		b.notMissing = append(b.notMissing, string(text))
 	}
+	b.quoted = true
 	b.setText(c, raw, 0)
+	b.quoted = false
 }
 
 // textBytes is what a cell of text takes beside its letters.
@@ -226,7 +228,10 @@ func (b *builder) readCell(c *column, raw []byte, known *entry, line int) entry 
 		e.missing, e.counted = true, cell.MayBeClass(e.text)
 		return e
 	}
-	if !ok {
+	if b.quoted && c.commaTexts && strings.Contains(e.text, ".") && cell.MarksOf(e.text) == cell.Ambiguous {
+		v, _, ok = cell.Spelled(e.text, ',') // unless that mark is sure, 1.234 stays a text, which no number takes
+		ok = ok && cmp.Or(b.opts.Decimal, b.opts.Trained.Decimal) == "comma"
+	} else if !ok {
 		v, ok = b.parse(c, e.text, line)
 	}
 	if e.missing = ok && slices.Contains(b.opts.missingNumbers, v); ok && !e.missing {
@@ -289,7 +294,7 @@ func (b *builder) markFor(text string) byte {
 		return mark
 	case trained == "either" && strings.Contains(text, ","):
 		return ','
-	case !b.semicolons && cell.PresumesPoint(text):
+	case trained != "either" && !b.semicolons && cell.PresumesPoint(text):
 		return '.'
 	}
 	return 0

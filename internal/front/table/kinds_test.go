@@ -68,7 +68,7 @@ func TestTheModelSettlesWhatAFileLeavesOpen(t *testing.T) {
 		{Options{Decimal: "comma"}, "x;y\n1;2\n3;4\n", "x;y\n1.234;0\n", "x=1234|y=_"},
 		{Options{Decimal: "comma"}, "x;y\n1;2\n3;4\n", "x,y\n1.234,0\n1.5,0\n", "x=1.234 1.5|y=_ _"},
 		{Options{}, "x;y\n1.000,5;2\n3;4\n", "x\n1.234\n", "x=1234"},
-		{Options{}, "x;y\n1,5;2\n3;4\n", "x\n1.234\n", "x=1.234"},
+		{Options{}, "x;y\n1,5;2\n3;4\n", "x\n1.234\n1.25\n", "x=1.234 1.25"},
 		{Options{}, "x;y\n1,5;2\n3;4\n", "x\n1,234\n", "x=1.234"},
 		{Options{}, "x\ty\n1,000.5\t2\n3\t4\n", "x\n1,234\n", "x=1234"},
 		{Options{Missing: []string{"-999"}}, "x,y\n1,2\n3,4\n", "x\n-999.0\n", "x=_"},
@@ -315,6 +315,19 @@ func TestNumbersKeptAsTextMayHaveADecimalComma(t *testing.T) {
 	sheet := sheetOf(func(*excelize.File) {}, []any{"x"}, []any{"1,5"}, []any{1.234}, []any{"1,234"})
 	expectTable(t, sheet, Options{}, "x=1.5 1.234 1.234")
 	expectTable(t, `{"x": "1,234"}`+"\n"+`{"x": 1.234}`, Options{Decimal: "comma"}, "x=1.234 1.234")
+	expectTable(t, `{"x": "1.234"}`+"\n"+`{"x": 2.345}`, Options{Decimal: "comma"}, "x=1234 2.345")
+}
+
+func TestAfterDecimalCommasALonePointIsRefused(t *testing.T) {
+	table, _, err := readText(t, "x;y\n12,30;2\n3;4\n", Options{})
+	like := must(dataset.NewEncoder(must(table, err), &dataset.EncoderOptions{Label: "y"}))
+	for _, text := range []string{"x\n1.500\n", `{"x": "1.500"}`} {
+		table, _, err := readText(t, text, Options{Like: like, Trained: like.Reading()})
+		if err == nil {
+			_, err = like.Encode(table, nil)
+		}
+		expectError(t, err, fault.ErrInput, "thousands separator")
+	}
 }
 
 func TestALatePaddedCodeKeepsItsZeros(t *testing.T) {
