@@ -1,11 +1,13 @@
 package kernelnet_test
 
 import (
+	"context"
 	"iter"
 	"math"
 	"os"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/kernelnet/kernelnet"
@@ -106,4 +108,27 @@ func TestWhichLabelsALossTakes(t *testing.T) {
 		_, err := kernelnet.FitLabels(t.Context(), rows, []string{"status", "grade"}, &o)
 		wantError(t, err, fault.ErrOption, "suits none of the labels")
 	}
+}
+
+// The second process alone has the class that is weighted, and the counts above 1.
+func TestProcessesAgreeOnTheLabels(t *testing.T) {
+	const n = 600
+	rows := changed(mixedLabels(n), "claims", func(row int, v float64) float64 { return min(v, float64(1+3*(2*row/n))) })
+	o := kernelnet.Options{Effort: 1, Exposure: "years", ClassWeights: map[string]float64{"rare": 3}}
+	labels, pipes := []string{"claims", "lapsed", "grade"}, []chan any{make(chan any, 2), make(chan any, 2)}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var wg sync.WaitGroup
+	for k := range pipes {
+		wg.Go(func() {
+			m, err := kernelnet.FitShared(ctx, rank{k, pipes[k], pipes[1-k]}, inBatches(rows, k*n/2, (k+1)*n/2, 70), labels, &o)
+			if err != nil {
+				t.Errorf("rank %d: %v", k, err)
+				stop()
+			} else if p := m.Parts(); p[0].Summary().Loss != "poisson" || p[1].Summary().Loss != "" || p[2].Options().ClassWeights["rare"] != 3 {
+				t.Errorf("rank %d has the options %+v, %+v and %+v", k, p[0].Options(), p[1].Options(), p[2].Options())
+			}
+		})
+	}
+	wg.Wait()
 }

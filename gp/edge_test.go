@@ -46,7 +46,7 @@ func TestRoutesSurviveDegenerateData(t *testing.T) {
 		for _, landmarks := range []int{0, 3} {
 			for route, o := range map[string]Options{
 				"default": {}, "trend": {Trend: &Trend{Linear: true}}, "spline": {Kernel: kernelmat.ThinPlate{}},
-				"classes": {Classify: true}, "classes with a trend": {Classify: true, Trend: &Trend{Linear: true}},
+				"classes": {Classify: true}, "classes with a trend": {Classify: true, Trend: &Trend{Linear: true}}, "huber": {Loss: Huber},
 			} {
 				o.Landmarks = landmarks
 				m, err := Fit(t.Context(), c.x, c.y, &o)
