@@ -3,6 +3,7 @@ package kernelnet_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -270,4 +271,30 @@ func TestAmountsOfLaterRowsAndNewGroups(t *testing.T) {
 func TestALossOfNumbersRefusesWords(t *testing.T) {
 	_, err := kernelnet.Fit(t.Context(), must(dataset.Builtin("credit")), &kernelnet.Options{Loss: gp.Poisson})
 	wantError(t, err, fault.ErrInput, `the label "status" holds words`)
+}
+
+// Most customers have a few rows and no claim, and the mean of their logarithms is below that of their rates.
+func TestForecastsOfRareCountsKeepTheirTotal(t *testing.T) {
+	const customers, trained, tables = 500, 2000, 4
+	var ratio float64
+	for from := range uint64(tables) {
+		effects := normals(from, customers)
+		claims := world{[]string{"day", "customer", "age", "claims"}, func(i int, _ *rand.Rand) []any {
+			rng := seed.Stream(from, i)
+			customer, age := rng.IntN(customers), rng.NormFloat64()
+			count := distuv.Poisson{Lambda: math.Exp(-1.3 + 0.4*effects[customer] + 0.4*age), Src: rng}.Rand()
+			return []any{dayNumber(i / 3), fmt.Sprint("c", customer), age, count}
+		}}
+		train, later := claims.rows(t, 0, trained), claims.rows(t, trained, trained+400)
+		total := func(o kernelnet.Options) float64 {
+			o.Loss, o.Increasing = gp.Poisson, []string{"age"}
+			_, m := quickFit(t, train, o)
+			return floats.Sum(valuesOf(t, m, later))
+		}
+		// Both forecasts follow the same trend, which is noise.
+		ratio += total(kernelnet.Options{Group: "customer"}) / total(kernelnet.Options{Group: kernelnet.None, Ignore: []string{"customer"}}) / tables
+	}
+	if math.Abs(ratio-1) > 0.03 {
+		t.Errorf("with the customers, the forecasts add up to %.3f of those without", ratio)
+	}
 }

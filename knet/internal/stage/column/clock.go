@@ -110,9 +110,16 @@ func (d *design) forecaster(ctx context.Context, f form, threads int, fits ...*c
 	if err != nil {
 		return nil, err
 	}
-	return m.With(columns.Timed{
-		Time: d.clock.Time, Level: f.level, Group: d.clock.Group, Entities: timeline.FitEntities(e, groups),
-	}), nil
+	m = m.With(columns.Timed{Time: d.clock.Time, Level: f.level, Group: d.clock.Group, Entities: timeline.FitEntities(e, groups)})
+	if d.s.Targets.Unit == 0 {
+		return m, nil
+	}
+	// The groups' new effects are logarithms from few rows, which no longer give the right total.
+	shift, err := d.shortfall(ctx, f, m, threads)
+	if shift != nil {
+		m = m.Shifted(shift)
+	}
+	return m, err
 }
 
 // evidence returns what the design's rows say of one input's effect, under a model. It

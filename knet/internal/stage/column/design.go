@@ -137,8 +137,12 @@ func (d *design) shortfall(ctx context.Context, f form, m *columns.Model, thread
 	if err != nil {
 		return nil, err
 	}
+	t, base := d.targets(f), []float64{0}
+	for row := range answers.Data {
+		t.Base(base, row)
+		answers.Data[row] += base[0]
+	}
 	simd.Exp(answers.Data)
-	t := d.targets(f)
 	if ratio := floats.Dot(t.Weights, t.Y) / floats.Dot(t.Weights, answers.Data); ratio > 0 {
 		return []float64{math.Log(ratio)}, nil
 	}
