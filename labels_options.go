@@ -118,9 +118,10 @@ func (o *Options) needs() []need {
 	} else if o.Loss != gp.Squared || o.Method != Ridge { // which classifies too
 		number.options = slices.Insert(number.options, 0, "Loss")
 	}
-	if o.Task == dataset.Classify {
+	switch o.Task {
+	case dataset.Classify:
 		classes.options = append(classes.options, "Task")
-	} else if o.Task == dataset.Regress {
+	case dataset.Regress:
 		number.options = append(number.options, "Task")
 	}
 	ordered := func(y *dataset.Target) bool { return len(y.Classes) <= 2 }
