@@ -1,6 +1,7 @@
 package kernelnet
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"math"
@@ -15,53 +16,126 @@ import (
 // EvaluateStream is like [Model.EvaluateWith] for rows that come in batches, however many. If their
 // predictions pass MaxMemory, the scores that rank rows, and the baseline, are of a random sample.
 func (m *Model) EvaluateStream(ctx context.Context, batches iter.Seq2[*dataset.Table, error], opts *EvalOptions) (*Metrics, error) {
-	e, err := m.newEvaluation(opts)
+	if m.estimator == nil {
+		return nil, m.errNoMethod()
+	}
+	all, err := m.EvaluateLabels(ctx, batches, opts)
 	if err != nil {
 		return nil, err
 	}
-	source, limit := stream.NewHolder(ctx, batches), float64(memory.Limit(e.MaxMemory))
-	defer source.Close()
-	if t, err := source.Whole(limit, memory.Floats(1, m.scoringCells())); err != nil {
-		return nil, err
-	} else if t != nil {
-		return m.EvaluateWith(ctx, t, opts)
+	return all[0], nil
+}
+
+// EvaluateLabels is [Model.EvaluateStream] for each of m's [Model.Parts], in one reading of the batches.
+// Positive, Threshold, Interval and Costs go to the labels that they suit.
+func (m *Model) EvaluateLabels(ctx context.Context, batches iter.Seq2[*dataset.Table, error], opts *EvalOptions) ([]*Metrics, error) {
+	opts = cmp.Or(opts, new(EvalOptions))
+	parts := m.Parts()
+	if len(parts) > 1 && opts.Label != "" {
+		return nil, m.errNoMethod()
 	}
-	sieve := folds.Sieve{Label: e.Label, Weight: e.Weight}
+	kinds, cells := make([]Summary, len(parts)), 0
+	for k, part := range m.parts {
+		kinds[k] = part.Summary()
+	}
+	each := func(work func(k int, part *Model) error) (err error) {
+		for k := 0; k < len(parts) && err == nil; k++ {
+			err = ofLabel(parts[k].label, len(parts), work(k, parts[k]))
+		}
+		return err
+	}
+	tallies, all := make([]*runningScore, len(parts)), make([]*Metrics, len(parts))
+	limit := float64(memory.Limit(opts.MaxMemory))
+	err := each(func(k int, part *Model) (err error) {
+		if tallies[k], err = part.newRunningScore(opts.suited(kinds, k), limit/float64(len(parts))); err == nil {
+			cells = max(cells, part.scoringCells())
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	source := stream.NewHolder(ctx, batches)
+	defer source.Close()
+	whole, err := source.Whole(limit, memory.Floats(1, cells))
+	if err != nil {
+		return nil, err
+	}
+	if whole == nil {
+		for t, err := range source.Batches {
+			if err == nil {
+				err = each(func(k int, _ *Model) error { return tallies[k].add(ctx, t) })
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	err = each(func(k int, part *Model) (err error) {
+		if whole != nil {
+			all[k], err = part.EvaluateWith(ctx, whole, &tallies[k].EvalOptions)
+		} else {
+			all[k], err = tallies[k].finish()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// runningScore is the evaluation of a model on the batches so far.
+type runningScore struct {
+	*evaluation
+	model *Model
+	sieve folds.Sieve
+	all   *stream.Outcomes
+	size  int // the rows that are predicted at once
+}
+
+func (m *Model) newRunningScore(o EvalOptions, limit float64) (*runningScore, error) {
+	e, err := m.newEvaluation(&o)
+	if err != nil {
+		return nil, err
+	}
 	// Of the memory beside the confusion matrices, a quarter keeps a sample of the predictions,
 	// and a sixteenth scores the next rows.
 	confusion := min(limit/2, 4*memory.Floats(len(m.classes), len(m.classes)))
 	kept := int((limit - confusion) / 4 / memory.Floats(1, m.scoringCells()))
-	all, size := stream.NewOutcomes(m.classes, kept), max(1, kept/4)
-	for t, err := range source.Batches {
-		for lo := 0; err == nil && lo < t.Len(); lo += size {
-			err = m.tally(ctx, e, all, &sieve, t.Rows(dense.Span(lo, min(t.Len(), lo+size))))
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if err := sieve.Finish(&e.notes); err != nil {
-		return nil, err
-	}
-	if err := m.requireKnown(&dataset.Target{Name: sieve.Label, Classes: all.Occurring()}); err != nil {
-		return nil, err
-	}
-	return e.noted(e.scoreOutcomes(all, m.classes), len(m.classes)), nil
+	return &runningScore{e, m, folds.Sieve{Label: e.Label, Weight: e.Weight}, stream.NewOutcomes(m.classes, kept), max(1, kept/4)}, nil
 }
 
-func (m *Model) tally(ctx context.Context, e *evaluation, all *stream.Outcomes, sieve *folds.Sieve, t *dataset.Table) error {
-	rows, err := sieve.Sift(t)
+func (r *runningScore) add(ctx context.Context, t *dataset.Table) (err error) {
+	for lo := 0; err == nil && lo < t.Len(); lo += r.size {
+		err = r.tally(ctx, t.Rows(dense.Span(lo, min(t.Len(), lo+r.size))))
+	}
+	return err
+}
+
+func (r *runningScore) finish() (*Metrics, error) {
+	if err := r.sieve.Finish(&r.notes); err != nil {
+		return nil, err
+	}
+	if err := r.model.requireKnown(&dataset.Target{Name: r.sieve.Label, Classes: r.all.Occurring()}); err != nil {
+		return nil, err
+	}
+	return r.noted(r.scoreOutcomes(r.all, r.model.classes), len(r.model.classes)), nil
+}
+
+func (r *runningScore) tally(ctx context.Context, t *dataset.Table) error {
+	rows, err := r.sieve.Sift(t)
 	if err != nil || rows.Table.Len() == 0 {
 		return err
 	}
-	truth, err := readTruth(rows.Table, sieve.Label, all.Classes)
+	truth, err := readTruth(rows.Table, r.sieve.Label, r.all.Classes)
 	if err == nil {
-		err = checkLabels(e.loss.Name, rows.Table, truth)
+		err = checkLabels(r.loss.Name, rows.Table, truth)
 	}
 	if err != nil {
 		return err
 	}
-	p, err := m.Predict(ctx, rows.Table, &e.asked)
+	p, err := r.model.Predict(ctx, rows.Table, &r.asked)
 	if err != nil {
 		return err
 	}
@@ -69,13 +143,13 @@ func (m *Model) tally(ctx context.Context, e *evaluation, all *stream.Outcomes, 
 		Truth: truth, Weights: rows.Weights, Exposures: p.Exposures, Quantiles: p.Quantiles,
 		Labels: p.Labels, Probabilities: p.Probabilities, Values: p.Values, Lower: p.Lower, Upper: p.Upper,
 	}
-	if o.Segments, err = segmentCells(rows.Table, e.By); err != nil {
+	if o.Segments, err = segmentCells(rows.Table, r.By); err != nil {
 		return err
 	}
-	if e.filled = p.Notes; e.loss.Name != "" {
-		o.Losses = e.loss.Each(truth.Values, p.Values, p.Quantiles)
+	if r.filled = p.Notes; r.loss.Name != "" {
+		o.Losses = r.loss.Each(truth.Values, p.Values, p.Quantiles)
 	}
-	all.Add(o)
+	r.all.Add(o)
 	return nil
 }
 

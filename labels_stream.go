@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/front/cluster"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
@@ -51,7 +50,7 @@ func fitLabelsInPasses(ctx context.Context, g cluster.Group, batches iter.Seq2[*
 			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(labels), stage), done, total)
 		}
 		if parts[k], err = FitShared(ctx, g, t.Batches, labels[k:k+1], own); err != nil {
-			return nil, fmt.Errorf("label %s: %w", cell.Quote(labels[k]), err)
+			return nil, ofLabel(labels[k], len(labels), err)
 		}
 	}
 	return Join(parts...)

@@ -77,20 +77,15 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 	var header []string
 	var cells []cellsFunc
 	labels := f.read.eachLabel()
-	each, err := o.ForLabels(t, labels)
+	validations, err := kernelnet.CrossValidateLabels(ctx, t, labels, o, &f.cv)
 	if err != nil {
 		return err
 	}
-	guessed := guessClasses(t, each)
-	all, err := forLabels(labels, func(k int) (outcome, error) {
-		cv := suited(f.cv, guessed, k)
-		v, err := kernelnet.CrossValidate(ctx, t, each[k], cv)
-		if err != nil {
-			return outcome{}, err
-		}
+	all, err := forLabels(labels, func(k int) (_ outcome, err error) {
+		v := validations[k]
 		a.messages(v.Messages)
 		if f.predictions.path != "" {
-			names, own := a.outOfFold(v, cv.Interval != 0)
+			names, own := a.outOfFold(v, f.cv.Interval != 0)
 			if len(labels) > 1 {
 				names = namedAfter(v.Truth.Name, names)
 			}
@@ -98,7 +93,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 		}
 		if f.report != "" {
 			var page *report.Page
-			page, err = a.subject(source, t, each[k]).Validation(ctx, v, cv.By)
+			page, err = a.subject(source, t, o).Validation(ctx, v, f.cv.By)
 			pages = append(pages, page)
 		}
 		return outcome{v.Truth.Name, asFlags.ValidationJSON(v), func(w io.Writer) {
@@ -106,7 +101,7 @@ func (a *app) crossValidate(ctx context.Context, source string, f *cvFlags) erro
 			printFolds(w, report.FoldColumns(v), len(v.Folds))
 			printScores(w, v)
 			printDecisions(w, v.Pooled)
-			printListings(w, v.Pooled, cv.By)
+			printListings(w, v.Pooled, f.cv.By)
 		}}, err
 	})
 	if err == nil && f.predictions.path != "" {

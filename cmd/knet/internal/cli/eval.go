@@ -80,37 +80,22 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 		}
 		o.Label, batches = t.Names()[len(t.Names())-1], func(yield func(*dataset.Table, error) bool) { yield(t, nil) }
 	}
-	if batches, err = a.batchesFor(len(parts), batches, sources); err != nil {
+	if len(parts) > 1 {
+		o.Label = ""
+	}
+	scores, err := m.EvaluateLabels(ctx, batches, o)
+	if err != nil {
 		return err
 	}
-	all, err := forLabels(f.read.eachLabel(), func(k int) (outcome, error) {
-		own, part := *o, parts[k]
-		if len(parts) > 1 {
-			own.Label = ""
-		}
-		if spares(m, part, isNumber) {
-			own.Interval = 0
-		}
-		if spares(m, part, hasProbabilities) || spares(m, part, hasPositive(o.Positive)) {
-			own.Costs, own.Positive = kernelnet.Costs{}, ""
-		}
-		if spares(m, part, hasClass(o.Threshold.Class)) {
-			own.Threshold = kernelnet.Threshold{}
-		}
-		metrics, err := part.EvaluateStream(ctx, batches, &own)
-		if err != nil {
-			return outcome{}, err
-		}
+	var all []outcome
+	for k, metrics := range scores {
 		a.notes(metrics.Notes)
-		return outcome{part.Summary().Label, asFlags.MetricsJSON(metrics), func(w io.Writer) {
+		all = append(all, outcome{parts[k].Summary().Label, asFlags.MetricsJSON(metrics), func(w io.Writer) {
 			fmt.Fprintf(w, "rows\t%d\n", metrics.Rows)
 			printScores(w, &kernelnet.Validation{Pooled: metrics})
 			printConfusion(w, metrics)
 			printListings(w, metrics, o.By)
-		}}, nil
-	})
-	if err != nil {
-		return err
+		}})
 	}
 	return a.results(all)
 }

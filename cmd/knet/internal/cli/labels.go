@@ -4,16 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
-	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/front/folds"
-	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
 // labelFlag is --label, which only some commands let repeat.
@@ -89,32 +85,6 @@ func (a *app) results(all []outcome) error {
 	})
 }
 
-// batchesFor returns batches that can be ranged over once for each of so many labels. Of several,
-// rows that fit in memory are read at once and kept, and others are read each time.
-func (a *app) batchesFor(labels int, batches iter.Seq2[*dataset.Table, error], sources []string) (iter.Seq2[*dataset.Table, error], error) {
-	if labels == 1 {
-		return batches, nil
-	}
-	var kept []*dataset.Table
-	room := firstBatchShare * float64(memory.Limit(a.maxMemory))
-	for t, err := range batches {
-		if err != nil {
-			return nil, err
-		}
-		switch room, kept = room-stream.Bytes(t), append(kept, t); {
-		case room < 0 && slices.Contains(sources, "-"):
-			return nil, check.Memoryf("the rows are too many to keep for several labels; give them as a file, or raise --max-memory")
-		case room < 0:
-			return batches, nil
-		}
-	}
-	return func(yield func(*dataset.Table, error) bool) {
-		for k := 0; k < len(kept) && yield(kept[k], nil); {
-			k++
-		}
-	}, nil
-}
-
 // namedAfter puts a label before each name in the header of its output.
 func namedAfter(label string, header []string) (named []string) {
 	for _, name := range header {
@@ -160,39 +130,6 @@ func forParts(m *kernelnet.Model, output func(part *kernelnet.Model) ([]string, 
 // spares reports whether a flag is left out for a label that it does not suit, as another label of m suits it.
 func spares(m, part *kernelnet.Model, suits func(kernelnet.Summary) bool) bool {
 	return !suits(part.Summary()) && slices.ContainsFunc(m.Parts(), func(other *kernelnet.Model) bool { return suits(other.Summary()) })
-}
-
-// guessClasses returns the classes that each of several labels of t will have under its options.
-func guessClasses(t *dataset.Table, each []*kernelnet.Options) []kernelnet.Summary {
-	all := make([]kernelnet.Summary, len(each))
-	for k := 0; k < len(each) && len(each) > 1; k++ {
-		o := each[k]
-		if rows, err := folds.Usable(t, o.Label, o.Weight, new(check.Notes)); err == nil { // a fault is for the fit to tell
-			if target, err := rows.Table.Target(o.Label, o.Task); err == nil {
-				all[k].Classes = target.Classes
-			}
-		}
-	}
-	return all
-}
-
-// suited returns the scoring options for the k-th of some labels, without those that suit only others.
-func suited(cv kernelnet.CVOptions, all []kernelnet.Summary, k int) *kernelnet.CVOptions {
-	spared := func(suits func(kernelnet.Summary) bool) bool {
-		return !suits(all[k]) && slices.ContainsFunc(all, suits)
-	}
-	if spared(isNumber) {
-		cv.Interval = 0
-	}
-	if spared(hasPositive(cv.Positive)) {
-		cv.Costs, cv.Positive = kernelnet.Costs{}, ""
-	}
-	return &cv
-}
-
-// hasPositive tells a label with the named class or, if none is named, one of two classes.
-func hasPositive(class string) func(kernelnet.Summary) bool {
-	return func(s kernelnet.Summary) bool { return hasClass(class)(s) || class == "" && len(s.Classes) == 2 }
 }
 
 func isNumber(s kernelnet.Summary) bool         { return s.Classes == nil }
