@@ -159,9 +159,8 @@ func findClass(classes []string, name, option string) (int, error) {
 	if classes == nil {
 		return 0, check.Optionf("%s needs classes, and the label is a number to predict; leave it out", check.Option(option))
 	}
-	named := dataset.Target{Classes: []string{name}, Labels: []int{0}}
-	if _, at := named.Match(classes); at[0] < len(classes) {
-		return at[0], nil
+	if class := folds.FindClass(classes, name); class >= 0 {
+		return class, nil
 	}
 	return 0, check.Optionf("%s names %s, which is not a class; the classes are %s",
 		check.Option(option), cell.Quote(name), cell.List(classes))

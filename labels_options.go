@@ -144,10 +144,7 @@ func hasTask(task dataset.Task) func(*dataset.Target) bool {
 }
 
 func hasClass(name string) func(*dataset.Target) bool {
-	return func(y *dataset.Target) bool {
-		_, err := findClass(y.Classes, name, "")
-		return err == nil
-	}
+	return func(y *dataset.Target) bool { return folds.FindClass(y.Classes, name) >= 0 }
 }
 
 func (n need) takes(y *dataset.Target) bool { return y == nil || n.suits(y) }

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/memory"
 	"github.com/kernelnet/kernelnet/internal/base/parallel"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
@@ -91,7 +92,7 @@ func ofLabel(label string, labels int, err error) error {
 func (o EvalOptions) suited(all []Summary, k int) EvalOptions {
 	spared := func(suits func(Summary) bool) bool { return !suits(all[k]) && slices.ContainsFunc(all, suits) }
 	has := func(class string) func(Summary) bool {
-		return func(s Summary) bool { return hasClass(class)(&dataset.Target{Classes: s.Classes}) }
+		return func(s Summary) bool { return folds.FindClass(s.Classes, class) >= 0 }
 	}
 	if spared(func(s Summary) bool { return s.Classes == nil }) {
 		o.Interval = 0

@@ -14,6 +14,15 @@ func Subset(t *dataset.Target, rows []int) *dataset.Target {
 	}
 }
 
+// FindClass returns the index of the class that a name spells, as a cell of the label might, or −1.
+func FindClass(classes []string, name string) int {
+	named := dataset.Target{Classes: []string{name}, Labels: []int{0}}
+	if _, at := named.Match(classes); at[0] < len(classes) {
+		return at[0]
+	}
+	return -1
+}
+
 // WithoutEmptyClasses renumbers the labels of t in place, and returns t.
 func WithoutEmptyClasses(t *dataset.Target) *dataset.Target {
 	var classes []string

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/check"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 // labelFlag is --label, which only some commands let repeat.
@@ -136,5 +137,5 @@ func isNumber(s kernelnet.Summary) bool         { return s.Classes == nil }
 func hasProbabilities(s kernelnet.Summary) bool { return s.Probabilities }
 
 func hasClass(class string) func(kernelnet.Summary) bool {
-	return func(s kernelnet.Summary) bool { return slices.Contains(s.Classes, class) }
+	return func(s kernelnet.Summary) bool { return folds.FindClass(s.Classes, class) >= 0 }
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kernelnet/kernelnet"
+	"github.com/kernelnet/kernelnet/internal/front/folds"
 )
 
 // labels returns the model of each label.
@@ -44,7 +45,7 @@ func (q question) suited(part *model) *question {
 		return !suits(part) && slices.ContainsFunc(part.whole.parts, suits)
 	}
 	has := func(class string) func(*model) bool {
-		return func(m *model) bool { return slices.Contains(m.summary.Classes, class) }
+		return func(m *model) bool { return folds.FindClass(m.summary.Classes, class) >= 0 }
 	}
 	if spares(func(m *model) bool { return m.summary.Classes == nil }) {
 		q.Interval, q.Spread = 0, kernelnet.NoSpread
