@@ -89,6 +89,9 @@ func TestATrendAndItsSeasonsGoOn(t *testing.T) {
 		t.Errorf("the intervals are %.1f wide next month and %.1f next year, for a noise of 3", near, far)
 	}
 
+	_, deep := quickFit(t, w.rows(t, 0, 1000), kernelnet.Options{Depth: 3})
+	holds(t, "next year, in three layers", deep, w.rows(t, 1300, 1400), 5)
+
 	forecast := func(rows int) []float64 {
 		_, m := quickFit(t, w.rows(t, 0, rows), kernelnet.Options{})
 		p, err := m.Predict(t.Context(), w.rows(t, 1100, 1200), nil)

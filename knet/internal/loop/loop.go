@@ -79,8 +79,13 @@ type Proposal struct {
 // Offer adds a layer to the network if the judge finds that it helps, and reports whether
 // it did. A layer that carries nothing on replaces those before it.
 func (s *State) Offer(p Proposal) bool {
-	if !p.Insist && !s.Judge.Gains(p.Mix) {
-		return false
+	if !s.Judge.Gains(p.Mix) {
+		if !p.Insist {
+			return false
+		} else if s.Judge.First > 0 { // any share would be taken from a forecast's trend
+			p.Mix = s.Judge.Mix
+			p.Carry, p.Share = 1, 0
+		}
 	}
 	n := s.Network
 	if p.Carry == 0 && (p.Share != 0 || s.Full()) {
