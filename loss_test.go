@@ -298,3 +298,19 @@ func TestForecastsOfRareCountsKeepTheirTotal(t *testing.T) {
 		t.Errorf("with the customers, the forecasts add up to %.3f of those without", ratio)
 	}
 }
+
+// A layer that took the noise for detail would raise the rows that it learned from.
+func TestSkewedNumbersKeepTheirTotalUnderSquaredError(t *testing.T) {
+	const n = 1000
+	for from := range uint64(4) {
+		rng, a, b, y := seed.Stream(from), normals(from+10, n), normals(from+20, n), make([]float64, n)
+		for i := range y {
+			y[i] = math.Exp(a[i]/2 + b[i]/2 + rng.NormFloat64())
+		}
+		train := table(dataset.Column{Name: "a", Numbers: a}, dataset.Column{Name: "b", Numbers: b}, dataset.Column{Name: "y", Numbers: y})
+		_, m := quickFit(t, train, kernelnet.Options{})
+		if ratio := floats.Sum(valuesOf(t, m, train)) / floats.Sum(y); math.Abs(ratio-1) > 0.06 {
+			t.Errorf("table %d: the predictions add up to %.2f of the labels", from, ratio)
+		}
+	}
+}

@@ -44,6 +44,10 @@ func (amounts) calibrate(rows *likelihood.Rows, scores blas64.General, _ int) li
 // Dispersion estimates the noise in the forecast's errors under a log link. It is Pearson's
 // estimate as a ratio of sums, which a rare event at a tiny mean cannot rule.
 func (j *Judge) Dispersion() float64 {
+	if t := j.Targets; t.Unit == 0 { // only a layer has that link, under Poisson's loss of the targets over their mean
+		tame := t.ForRidge().Pick(j.Rows)
+		return 2 * tame.Loss(j.Scores) * math.Pow(t.Scale/t.Centre, 2)
+	}
 	var squares, curvatures float64
 	e, score, unused, expected := j.held.Expansion(), []float64{0}, []float64{0}, []float64{0}
 	for i, w := range j.held.Weights {

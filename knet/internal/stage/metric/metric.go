@@ -43,7 +43,8 @@ const easySlope, leastChance = 0.15, 0.1
 const manyRows, solvedShare = 50_000, 0.015
 
 // Under a log link, the sites' likelihood would take a long tail of noise for fine detail, and the layer
-// would predict too little. So its noise stays within mildNoise of that in the network's errors.
+// would predict too little for new rows and too much for its own. So its noise stays within mildNoise
+// of that in the network's errors.
 const mildNoise = 0.1
 
 var (
@@ -164,7 +165,7 @@ func (f *fit) offer(ctx context.Context, s *loop.State, usual float64) (loss flo
 	if !(f.signal > 0 && f.noise > 0) { // the target is constant
 		return 0, nil
 	}
-	if s.Targets.Unit != 0 {
+	if s.Targets.Unit != 0 || f.link.Unit != 0 {
 		f.leastNoise = max(0, s.Judge.Dispersion()-mildNoise)
 		f.noise = max(f.noise, f.leastNoise)
 	}
