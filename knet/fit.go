@@ -67,6 +67,9 @@ func Train(ctx context.Context, t Task, opts *Options) (*Model, heldout.Predicti
 	if err == nil && o.Loss == Quantile {
 		err = r.addQuantiles(ctx, t, o)
 	}
+	if err == nil && t.Labels != nil && o.Method != Paper {
+		err = r.temper(ctx, t, o)
+	}
 	if err != nil {
 		return nil, heldout.Predictions{}, err
 	}
