@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelnet/kernelnet/internal/base/cell"
 	"github.com/kernelnet/kernelnet/internal/base/onnx"
 )
 
@@ -47,7 +46,11 @@ func (e *Encoder) graphLevels(columns []onnx.Value) []onnx.Value {
 		if enc, ok := in.encoding.(levelled); ok {
 			exact, loose := e.listedDigests(enc.index())
 			byExact, byLoose := mapped(digests.Slice(at, at+2), exact, -1), mapped(digests.Col(at+2), loose, len(in.Categories)+1)
-			for _, next := range []onnx.Value{byExact.Col(0), byExact.Col(1), byLoose} {
+			tries := []onnx.Value{byExact.Col(0), byExact.Col(1)}
+			if numbers := enc.index().byNumber; len(numbers) > 0 {
+				tries = append(tries, mapped(graphNumbers(columns[k]), numbers, -1))
+			}
+			for _, next := range append(tries, byLoose) {
 				levels[k] = levels[k].Unless(levels[k].Less(0), next)
 			}
 			levels[k], at = levels[k].As(onnx.Double), at+3
@@ -56,7 +59,14 @@ func (e *Encoder) graphLevels(columns []onnx.Value) []onnx.Value {
 	return levels
 }
 
-func mapped[K string | uint64](x onnx.Value, levels map[K]int, otherwise int) onnx.Value {
+// graphNumbers reads the strings that are plain numbers, and gives the others a value that no level has.
+// The pattern bounds their size, as a cast that overflows would fail the run.
+func graphNumbers(texts onnx.Value) onnx.Value {
+	isNumber := texts.Matches(` *[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?0?\d{1,2})? *`)
+	return texts.Unless(isNumber.Not(), "1e300").As(onnx.Double)
+}
+
+func mapped[K string | uint64 | float64](x onnx.Value, levels map[K]int, otherwise int) onnx.Value {
 	keys := slices.Sorted(maps.Keys(levels))
 	values := make([]int, len(keys))
 	for i, key := range keys {
@@ -98,9 +108,6 @@ func (e *Encoder) listedDigests(x *levelIndex) (exact, loose map[uint64]int) {
 	} else {
 		for text, level := range x.byFold() {
 			loose[digestOf(text)] = level
-		}
-		for number, level := range x.byNumber {
-			loose[digestOf(cell.Format(number))] = level
 		}
 	}
 	maps.DeleteFunc(loose, func(_ uint64, level int) bool { return level < 0 })

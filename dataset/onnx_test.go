@@ -74,6 +74,10 @@ func TestONNXFindsCategoriesAsEncodeDoes(t *testing.T) {
 		checkGraph(t, runtime, r, o, name, slices.Repeat(levels, 3), cells, nil)
 		checkGraph(t, runtime, r, o, name, append(slices.Repeat(levels, 3), ""), cells, nil)
 	}
+	doses := strings.Fields("0.5 .5 5e-1 +.50 -.5 5E-01 0.00001 1e-05 1e1 10 1e999 .e1 e5 -0.0 0e0 none")
+	for _, levels := range [][]string{{"0.5", "0.00001", "10", "0", "none"}, {".5", "1e-05", "none"}} {
+		checkGraph(t, runtime, r, EncoderOptions{Categorical: []string{"dose"}, EveryColumn: true}, "dose", slices.Repeat(levels, 3), doses, nil)
+	}
 }
 
 func TestONNXScalesNumbersAsEncodeDoes(t *testing.T) {
