@@ -38,7 +38,11 @@ func (v *Validation) pooled(m *Model) *Validation {
 // useHeldOut keeps the fit's held-out predictions, and calibrates intervals on them.
 func (m *Model) useHeldOut(held heldout.Predictions, x *mat.Dense, exposures []float64, rows training, from uint64) {
 	if m.classes == nil {
-		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), rows.target.Values, rows.Weights, held, from)
+		var amounts *insight.Amounts
+		if m.exposure != "" || m.loss().Power != 0 {
+			amounts = insight.AmountsOf(m.Encoder(), m.exposure)
+		}
+		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), rows.target.Values, rows.Weights, amounts, held, from)
 		forecast := m.time
 		if held.Stretches == nil { // none was rehearsed, so the time is a number like any other
 			forecast = ""

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelnet/kernelnet"
 	"github.com/kernelnet/kernelnet/dataset"
+	"github.com/kernelnet/kernelnet/gp"
 )
 
 func TestIntervalsOfLabelsThatAreMostlyOneValue(t *testing.T) {
@@ -50,6 +51,20 @@ func TestIntervalsOfLabelsThatAreMostlyOneValue(t *testing.T) {
 			s := must(m.EvaluateWith(t.Context(), rows(9), &kernelnet.EvalOptions{Interval: 0.9}))
 			if width := s.Width / stat.StdDev(numbersIn(train, "y"), nil); s.Coverage < 0.87 || width > 1 { // a normal interval has 3.3
 				t.Errorf("%s: the 90%% intervals cover %.3f, and are %.3g deviations wide", name, s.Coverage, width)
+			}
+		}
+	}
+}
+
+func TestIntervalsKeepUpWithAnExposure(t *testing.T) {
+	train, _ := policies(1, 1500, "gamma") // whose errors are in proportion to the mean
+	test, _ := policies(2, 1000, "gamma")
+	for _, loss := range []gp.Loss{gp.Gamma, gp.Poisson, gp.Squared} {
+		_, m := quickFit(t, train, kernelnet.Options{Loss: loss, Exposure: "years"})
+		for _, factor := range []float64{1, 3, 500} {
+			longer := changed(changed(test, "years", times(factor)), "y", times(factor))
+			if s := must(m.Evaluate(t.Context(), longer, "")); s.Coverage < 0.85 || s.Coverage > 0.96 {
+				t.Errorf("%s: at %v times the exposure, 90%% intervals cover %.3f", loss, factor, s.Coverage)
 			}
 		}
 	}

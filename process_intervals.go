@@ -80,7 +80,7 @@ func (m *Model) learnProcessIntervals(ctx context.Context, x *mat.Dense, rows tr
 		held.Clusters = dense.Pick(rows.keys.Groups, held.Rows)
 	}
 	if 2*len(held.Rows) >= leastCalibrated {
-		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), y, nil, held, o.Seed)
+		m.kit.Intervals = insight.LearnIntervals(x.RawMatrix(), y, nil, nil, held, o.Seed)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func BenchmarkLearn(b *testing.B) {
 		})
 		b.Run(fmt.Sprintf("intervals/%dx%d", n, d), func(b *testing.B) {
 			for b.Loop() {
-				LearnIntervals(x, y, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
+				LearnIntervals(x, y, nil, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
 			}
 		})
 	}

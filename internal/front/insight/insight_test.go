@@ -168,7 +168,7 @@ func TestIntervalsLeanWithSkewedErrors(t *testing.T) {
 	for i := range y {
 		y[i] = 1 - 2*math.Sqrt(rng.Float64()) // densest at −1, and P(y > 0.368) = 0.1
 	}
-	v := LearnIntervals(dense.New(n, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
+	v := LearnIntervals(dense.New(n, 1), y, nil, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
 	if lower, upper := v.Bounds(Row{}, 0, 0.9); math.Abs(lower+1) > 0.02 || math.Abs(upper-0.368) > 0.05 {
 		t.Errorf("the interval is from %v to %v", lower, upper)
 	}
@@ -181,7 +181,7 @@ func TestIntervalsFollowTheNoise(t *testing.T) {
 	for i := range y {
 		y[i] = math.Exp(0.7*dense.Row(x, i)[2]) * rng.NormFloat64()
 	}
-	v := LearnIntervals(x, y, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
+	v := LearnIntervals(x, y, nil, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: dense.New(n, 1)}, 0)
 	var covered [2][]float64 // where the noise is low, and high
 	var widths, sizes []float64
 	for i := n; i < 2*n; i++ {
@@ -212,7 +212,7 @@ func TestIntervalsHoldACommonTargetOnlyWhereItIsLikely(t *testing.T) {
 			y[i], predicted.Data[i] = 500+rng.NormFloat64(), 500
 		}
 	}
-	v := LearnIntervals(dense.New(n, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: predicted}, 0)
+	v := LearnIntervals(dense.New(n, 1), y, nil, nil, heldout.Predictions{Rows: dense.Span(0, n), Values: predicted}, 0)
 	if lower, _ := v.Bounds(Row{}, 5.5, 0.9); lower != 0.1 {
 		t.Errorf("the interval of 5.5 starts at %v", lower)
 	}
@@ -223,7 +223,7 @@ func TestIntervalsHoldACommonTargetOnlyWhereItIsLikely(t *testing.T) {
 
 func TestIntervalsOfFewRowsAreOrderStatistics(t *testing.T) {
 	y := []float64{9, -1, 8, 2, -7, 3, 6, 4, -5}
-	v := LearnIntervals(dense.New(9, 1), y, nil, heldout.Predictions{Rows: dense.Span(0, 9), Values: dense.New(9, 1)}, 0)
+	v := LearnIntervals(dense.New(9, 1), y, nil, nil, heldout.Predictions{Rows: dense.Span(0, 9), Values: dense.New(9, 1)}, 0)
 	got := []float64{halfWidth(v, nil, 0.5), halfWidth(v, nil, 0.75), halfWidth(v, nil, 0.9), v.Highest()}
 	if want := []float64{5, 8, 9, 0.9}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/heldout"
@@ -48,17 +49,31 @@ type Row struct {
 	Filled []int
 }
 
+// Amounts describes targets whose errors grow with them, as under a log link or an exposure.
+type Amounts struct {
+	Exposure int // its column in a view, or −1
+}
+
+// AmountsOf returns those of a model with the encoder e. The name of its exposure may be empty.
+func AmountsOf(e *dataset.Encoder, exposure string) *Amounts {
+	inputs := viewInputs(e)
+	if k := slices.IndexFunc(inputs, func(in dataset.Input) bool { return in.Name == exposure }); k >= 0 {
+		return &Amounts{inputs[k].Offset}
+	}
+	return &Amounts{-1}
+}
+
 // LearnIntervals calibrates intervals for the encoded rows x with the targets y. The
-// weights of those rows may be nil.
-func LearnIntervals(x blas64.General, y, weights []float64, held heldout.Predictions, from uint64) *Intervals {
-	v := &Intervals{hardest: learnCalibration(x, y, weights, &held, from), easier: map[heldout.Kind]*calibration{}}
+// weights of those rows may be nil, as is a unless the targets are amounts.
+func LearnIntervals(x blas64.General, y, weights []float64, a *Amounts, held heldout.Predictions, from uint64) *Intervals {
+	v := &Intervals{hardest: learnCalibration(x, y, weights, a, &held, from), easier: map[heldout.Kind]*calibration{}}
 	for p := held.Easier; p != nil; p = p.Easier {
-		v.easier[p.Kind] = learnCalibration(x, y, weights, p, from)
+		v.easier[p.Kind] = learnCalibration(x, y, weights, a, p, from)
 	}
 	return v
 }
 
-func learnCalibration(x blas64.General, y, weights []float64, held *heldout.Predictions, from uint64) *calibration {
+func learnCalibration(x blas64.General, y, weights []float64, a *Amounts, held *heldout.Predictions, from uint64) *calibration {
 	most := min(mostHeldOut, max(mostRows, mostCells/x.Cols))
 	var s noiseSample
 	for i, pick := range seed.Sample(seed.Stream(from, len(held.Rows)), len(held.Rows), most) {
@@ -74,10 +89,17 @@ func learnCalibration(x blas64.General, y, weights []float64, held *heldout.Pred
 		s.targets, s.clusters = append(s.targets, y[row]), append(s.clusters, cluster)
 	}
 	s.folds = split.Keys{N: len(s.rows), Groups: s.clusters}.Deal(split.Grouped, noiseFolds, seed.Stream(from))
-	c := s.best()
-	if c.bulks = s.bulks(); held.Split == split.Forward {
-		c.noise = append(c.noise, s.growth()...)
+	var beyond noiseModel
+	if a != nil {
+		beyond = s.scaling(a)
+		for i, row := range s.rows {
+			s.errors[i] /= math.Exp(beyond.at(row, s.predicted[i]))
+		}
+	} else if held.Split == split.Forward {
+		beyond = s.growth()
 	}
+	c := s.best()
+	c.noise, c.bulks = append(c.noise, beyond...), s.bulks()
 	return c
 }
 

@@ -188,12 +188,31 @@ func (s *noiseSample) growth() noiseModel {
 	stat.SortWeighted(predicted, sizes)
 	half := len(sizes) / 2
 	rise := func(v []float64) float64 { return math.Log(stat.Mean(v[half:], nil) / stat.Mean(v[:half], nil)) }
-	power, top := min(rise(sizes)/rise(predicted), 1), stat.Quantile(1-knotMargin, stat.Empirical, predicted, nil)
+	return s.rising(ofPrediction, min(rise(sizes)/rise(predicted), 1), mostKnots)
+}
+
+// scaling returns the terms by which the noise of amounts keeps in proportion to them above the sample's.
+// An exposure takes half of that power, so that it tells even where the rate is low.
+func (s *noiseSample) scaling(a *Amounts) noiseModel {
+	const knots = 32
+	if a.Exposure < 0 {
+		return s.rising(ofPrediction, 1, knots)
+	}
+	return append(s.rising(ofPrediction, 0.5, knots), s.rising(a.Exposure, 0.5, knots)...)
+}
+
+// rising returns a term by which the noise follows a power of a column, from where the learned terms go level.
+func (s *noiseSample) rising(column int, power, knots float64) noiseModel {
+	t, inputs := noiseTerm{column: column}, make([]float64, len(s.rows))
+	for i, row := range s.rows {
+		inputs[i] = t.input(row, s.predicted[i])
+	}
+	slices.Sort(inputs)
+	top := stat.Quantile(1-knotMargin, stat.Empirical, inputs, nil)
 	if !(power > 0 && top > 0) {
 		return nil
 	}
-	t := noiseTerm{column: ofPrediction}
-	for k := 0.0; k < mostKnots; k++ {
+	for k := 0.0; k < knots; k++ {
 		t.knots, t.values = append(t.knots, top*math.Exp(k/2)), append(t.values, power*k/2)
 	}
 	return noiseModel{t}
