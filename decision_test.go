@@ -1,6 +1,7 @@
 package kernelnet_test
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -65,5 +66,21 @@ func TestASegmentIsScoredAsItsRowsAlone(t *testing.T) {
 	if len(bands) != 6 || bands[5].Name != "(blank)" || bands[5].Rows != 40 ||
 		slices.ContainsFunc(bands[:5], func(s kernelnet.Segment) bool { return s.Rows < 67 || s.Rows > 77 }) {
 		t.Errorf("the bands are %+v", bands)
+	}
+}
+
+func TestSpellingsOfOneValueAreOneSegment(t *testing.T) {
+	m, test := loans(t)
+	spellings, branch := []string{"North", "North", "NORTH", "north.", "7", "7.0", "007", ""}, make([]string, test.Len())
+	for row := range branch {
+		branch[row] = spellings[row%len(spellings)]
+	}
+	test = table(append(test.Columns(), dataset.Column{Name: "branch", Texts: branch})...)
+	got := map[string]int{}
+	for _, s := range must(m.EvaluateWith(t.Context(), test, &kernelnet.EvalOptions{By: "branch"})).Segments {
+		got[s.Name] = s.Rows * len(spellings) / test.Len()
+	}
+	if want := map[string]int{"North": 4, "7": 2, "007": 1, "(blank)": 1}; !maps.Equal(got, want) {
+		t.Errorf("the segments have %v eighths of the rows, want %v", got, want)
 	}
 }

@@ -34,6 +34,13 @@ func (o *Options) forLabels(tables []*dataset.Table, labels []string) ([]*Option
 	if err != nil {
 		return nil, err
 	}
+	for k, t := range tables {
+		if t == nil {
+			return nil, folds.ErrNoRows
+		} else if _, err := t.Rows(nil).Column(labels[k]); err != nil { // which would be laid to the first label, as a column to ignore
+			return nil, err
+		}
+	}
 	targets := make([]*dataset.Target, len(labels))
 	for _, insist := range []bool{o.Task != dataset.Auto, true} {
 		for k, label := range labels {

@@ -211,7 +211,9 @@ func TestBadAmountsAndExposuresNameTheirRow(t *testing.T) {
 		wantError(t, err, fault.ErrInput, "row 7")
 	}
 	_, err := m.PredictRecord(map[string]string{"x": "1", "kind": "a"})
-	wantError(t, err, fault.ErrInput, `lacks column "years"`)
+	wantError(t, err, fault.ErrInput, `lacks column "years", the exposure`)
+	_, err = m.PredictRecord(map[string]string{"x": "1", "kind": "a", "years": "1,5"})
+	wantError(t, err, fault.ErrInput, `"1,5" is not a number; it is the exposure`)
 	_, err = kernelnet.Fit(t.Context(), changed(train, "y", times(0)), &kernelnet.Options{Loss: "poisson"})
 	wantError(t, err, fault.ErrInput, "every label is 0")
 	for text, o := range map[string]kernelnet.Options{

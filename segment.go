@@ -40,7 +40,7 @@ func segmentCells(t *dataset.Table, name string) ([]string, error) {
 // scoreBy scores all the rows, and then each segment of them. The cells may be nil.
 func (s scoring) scoreBy(p *Predictions, truth *dataset.Target, cells []string) *Metrics {
 	m := s.score(p, truth)
-	names, members := score.Segments(cells)
+	names, members := score.Segments(dataset.Respelled(cells))
 	for k, rows := range members {
 		own := s
 		own.weights, own.groups, own.positive = dense.Pick(s.weights, rows), dense.Pick(s.groups, rows), cmp.Or(s.positive, m.Positive)

@@ -256,6 +256,9 @@ func refusal(place fault.Place, column string, v value, result outcome, remedy s
 			"with finite values and each of the model's indices at most once",
 			place, check.Column(column), cell.Quote(v.String()))
 	case result == notExposure:
+		if _, ok := v.spelledNumber(); !ok && math.IsNaN(v.number) && !cell.IsMissingNumber(v.text) {
+			return strayWord(place, column, v.text, "it is the exposure, so write a number above 0, like 0.5")
+		}
 		return check.Inputf("%s, column %s: the exposure is %s; give a number above 0, or leave the row out",
 			place, check.Column(column), cmp.Or(fmt.Sprintf("%.60s", v), "missing"))
 	case math.IsNaN(v.number):

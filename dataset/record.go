@@ -57,6 +57,8 @@ func encodeRecord[T any](e *Encoder, record map[string]T, warnings *Warnings,
 			v = e.unmarked(v)
 		}
 		switch result := put(in, v); {
+		case !present && result == notExposure:
+			return check.Inputf("the record lacks column %s, the exposure; give a number above 0, or 1 for the rate", check.Column(in.Name))
 		case !present:
 			return check.Inputf("the record lacks column %s; give it, empty if the value is unknown",
 				check.Column(in.Name))

@@ -27,6 +27,20 @@ func answerOf(text string) (yes, ok bool) {
 	return false, false
 }
 
+// Respelled returns the cells of a category, with the commonest spelling for those that
+// a fit would take for one value, such as Oak and OAK. Empty cells stay empty.
+func Respelled(cells []string) []string {
+	values, respelled := newLevels(false), make([]string, len(cells))
+	found := values.count(Column{Texts: cells}, len(cells))
+	values.mergeSpellings()
+	for i, l := range found {
+		if l != nil {
+			respelled[i] = cmp.Or(l.into, l).name
+		}
+	}
+	return respelled
+}
+
 // mergeSpellings joins the levels that are one value typed in several ways. If letter case
 // may be what tells them apart, as with a and A, it leaves them and returns such a group.
 func (s *levels) mergeSpellings() (doubtful []string) {

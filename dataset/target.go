@@ -87,7 +87,7 @@ func (t *Table) target(name string, task Task, known []string) (*Target, error) 
 		for i := range c.Texts {
 			if c.isWord(i) {
 				return nil, strayWord(t.Locate(i), c.Name, c.Texts[i],
-					check.Notef("correct the cell, or use %s if the column holds classes", optionClassify))
+					check.Notef("correct the cell, name it in %s if it stands for no label, or use %s if the column holds classes", optionMissing, optionClassify))
 			}
 		}
 		target.Values = slices.Clone(c.Numbers)
