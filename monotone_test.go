@@ -190,3 +190,25 @@ func TestAConstraintOnFourRows(t *testing.T) {
 		t.Errorf("the accuracy is %v", s.Accuracy)
 	}
 }
+
+func TestAFlagCanBeConstrained(t *testing.T) {
+	const n = 300
+	x, y := normals(1, n), normals(2, n)
+	words, numbers := make([]string, n), make([]float64, n)
+	for i := range n {
+		words[i], numbers[i] = []string{"False", "TRUE", ""}[i%3], []float64{0, 1, math.NaN()}[i%3]
+		y[i] += x[i] + float64(i%3)
+	}
+	rows := func(flag dataset.Column) *dataset.Table {
+		flag.Name = "late"
+		return table(flag, dataset.Column{Name: "x", Numbers: x}, dataset.Column{Name: "y", Numbers: y})
+	}
+	spelled, counted := rows(dataset.Column{Texts: words}), rows(dataset.Column{Numbers: numbers})
+	for _, folder := range []string{"", t.TempDir()} { // a checkpoint sends the rows to disk
+		o := &kernelnet.Options{Effort: 1, Increasing: []string{"late"}, Checkpoint: folder}
+		got := valuesOf(t, must(kernelnet.FitStream(t.Context(), inBatches(spelled, 0, n, 70), o)), spelled)
+		if want := valuesOf(t, must(kernelnet.FitStream(t.Context(), inBatches(counted, 0, n, 70), o)), counted); !slices.Equal(got, want) {
+			t.Errorf("true and false give %v, and 1 and 0 give %v", got[:3], want[:3])
+		}
+	}
+}

@@ -21,6 +21,8 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 		return newSparseSums(t, !opts.NoScale), nil
 	case r == roleText:
 		return newTextSums(c.Name, found)
+	case r == roleNumeric:
+		c = c.withTruths()
 	}
 	p := profileOf(c, t.n)
 	dates := r != roleCategorical && r != roleTyped && p.words > 0 && holdsDates(c)
@@ -60,7 +62,7 @@ func guessKind(t *Table, c Column, r role, opts *EncoderOptions, found *findings
 				"leave it out with %s or, if it is a measurement, name it in %s",
 				check.Column(c.Name), check.Column(opts.Label), optionIgnore, optionNumeric)
 		}
-		return &numberSums{standardise: !opts.NoScale, everyColumn: opts.EveryColumn}, nil
+		return &numberSums{standardise: !opts.NoScale, everyColumn: opts.EveryColumn, truths: r == roleNumeric}, nil
 	case dates:
 		found.note(foundDates, c.Name)
 		return nil, nil

@@ -106,6 +106,24 @@ type numberSums struct {
 	missing                  int
 	least, most              placed
 	standardise, everyColumn bool
+	truths                   bool // true and false count as 1 and 0
+}
+
+// withTruths returns c with the numbers 1 and 0 for true and false, as a prediction reads them.
+func (c Column) withTruths() Column {
+	if c.Texts == nil {
+		return c
+	}
+	numbers := make([]float64, len(c.Texts))
+	for i, text := range c.Texts {
+		if truth, ok := truthOf(text); ok {
+			numbers[i] = truth
+		} else {
+			numbers[i] = c.Number(i)
+		}
+	}
+	c.Numbers = numbers
+	return c
 }
 
 // placed is a number and where it stands.
@@ -116,6 +134,9 @@ type placed struct {
 
 func (s *numberSums) add(t *Table, c Column) error {
 	least, most := -1, -1
+	if s.truths {
+		c = c.withTruths()
+	}
 	for i := range t.n {
 		switch v := c.Number(i); {
 		case math.Abs(v) > check.MaxMagnitude:
