@@ -1,5 +1,6 @@
 """Losses other than the squared error."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,34 @@ def test_several_labels_are_scored_on_the_rows_that_have_them() -> None:
     p, known = model.predict(x), y.claims.notna()
     r2 = 1 - ((y.claims - p["claims"])[known] ** 2).mean() / y.claims.var(ddof=0)
     assert model.score(x, y) == pytest.approx((r2 + (p["any"] == y["any"]).mean()) / 2)
+    scores = model.evaluate(x, y)
+    assert (scores["claims"]["r2"], scores["any"]["rows"]) == (pytest.approx(r2), len(x))
+
+
+def test_a_loss_is_not_lost_on_labels_of_two_values() -> None:
+    x, counts = policies()
+    y = pd.DataFrame({"fire": np.minimum(counts, 1), "size": np.where(counts > 1, "many", "few")})
+    model = KNetLabels(KNetRegressor(effort=1, exposure="years"), KNetClassifier(effort=1))
+    assert model.fit(x, y).predict(x)["fire"].sum() == pytest.approx(y.fire.sum())
+    assert model.estimators_["fire"].summary_["exposure"] == "years"
+    with pytest.raises(ValueError, match="exposure suits none of the labels"):
+        model.fit(x, y[["size"]])
+
+
+def test_a_label_of_decimals_is_a_number() -> None:
+    x, counts = policies()
+    y = pd.DataFrame({"cost": [Decimal(int(count)) / 4 for count in counts]})
+    model = KNetLabels(KNetRegressor(effort=1))
+    want = model.fit(x, y.astype(float)).predict(x)["cost"]
+    np.testing.assert_array_equal(model.fit(x, y).predict(x)["cost"], want)
+
+
+def test_columns_are_not_picked_by_signs_or_cells() -> None:
+    x, y = policies()
+    with pytest.raises(TypeError, match="not a dict"):
+        KNetRegressor(increasing={"risk": -1}).fit(x, y)
+    with pytest.raises(ValueError, match="not its cells"):
+        KNetRegressor(exposure=x.years).fit(x, y)
 
 
 @pytest.mark.parametrize("labels", [0, [0], [0, 1]], ids=str)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from ._predictors import digest
 from ._table import Table, as_frame, numbered
 
 # The parameters that the library gives only to numbers, and only to classes.
-_OF_NUMBERS = ("loss", "power", "quantile", "exposure", "epsilon", "noiseless")
+_OF_LOSSES = ("loss", "power", "quantile", "exposure")
+_OF_NUMBERS = (*_OF_LOSSES, "epsilon", "noiseless")
 _OF_CLASSES = ("positive", "probability")
 
 
@@ -30,6 +32,7 @@ class KNetLabels(BaseEstimator):
     ----------
     regressor, classifier : KNetRegressor and KNetClassifier, optional
         Their parameters serve the columns of over two different numbers, and all the others.
+        If the regressor has a loss or an exposure and no such column, it takes those of two.
         All the labels are one fit if the two agree in the parameters that both could use.
 
     Attributes
@@ -61,6 +64,11 @@ class KNetLabels(BaseEstimator):
         columns, form = _columns(y)
         table = Table(X)
         labels = [self._label(name, column, table.rows) for name, column in columns.items()]
+        asked = [name for name in _OF_LOSSES if getattr(self.regressor, name, None) is not None]
+        if asked and not _of_kind(labels, KNetRegressor):  # so 0 and 1 are counts, if anything is
+            labels = [self._label(name, cells, table.rows, 0) for name, cells in columns.items()]
+            if not _of_kind(labels, KNetRegressor):
+                raise ValueError(f"{asked[0]} suits none of the labels, as it needs a number")
         _share_class_weights(labels)
         for label in labels:
             label.prepare(table.rows, sample_weight, groups)
@@ -77,16 +85,16 @@ class KNetLabels(BaseEstimator):
     def _join(self, estimators: dict[str, Any], form: str) -> None:
         self.estimators_, self._form = estimators, form
 
-    def _label(self, name: str, column: Any, rows: int) -> "_Label":
+    def _label(self, name: str, column: Any, rows: int, most_classes: int = 2) -> "_Label":
         if len(column) != rows:
             raise ValueError(f"X has {rows} rows and y has {len(column)}; give one for each row")
         known = _known(column)
         if not known:
             raise ValueError(f"the label {name!r} is blank in every row; leave it out of y")
         cells = column if len(known) == rows else _safe_indexing(column, known)
-        values = np.array(list(cells))
+        values = np.array([float(cell) if isinstance(cell, Decimal) else cell for cell in cells])
         numbers = values.dtype.kind in "iuf" and str(cells.dtype) != "category"
-        numbers = numbers and bool(len(np.unique(values)) > 2 or (values % 1).any())
+        numbers = numbers and bool(len(np.unique(values)) > most_classes or (values % 1).any())
         kind, given = (
             (KNetRegressor, self.regressor) if numbers else (KNetClassifier, self.classifier)
         )
@@ -106,15 +114,20 @@ class KNetLabels(BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Returns the mean of each label's R² or accuracy, on the rows that have that label."""
+        scored = self._scored(X, y, sample_weight)
+        return float(np.mean([self.estimators_[name].score(*rows) for name, rows in scored]))
+
+    def evaluate(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> dict[str, Any]:
+        """Returns under each label's name all its scores, on the rows that have that label."""
+        scored = self._scored(X, y, sample_weight)
+        return {name: self.estimators_[name].evaluate(*rows) for name, rows in scored}
+
+    def _scored(self, X: Any, y: Any, weights: Any) -> list[tuple[str, list[Any]]]:
         check_is_fitted(self)
         columns = _columns(y)[0]
         if lacking := [name for name in self.estimators_ if name not in columns]:
             raise ValueError(f"y lacks the labels {lacking}, which the model was fitted on")
-        scores = [
-            estimator.score(*_labelled(X, columns[name], sample_weight))
-            for name, estimator in self.estimators_.items()
-        ]
-        return float(np.mean(scores))
+        return [(name, _labelled(X, columns[name], weights)) for name in self.estimators_]
 
     @property
     def n_features_in_(self) -> int:
@@ -161,6 +174,10 @@ class _Label:
         self.target = target | own._beside(rows, weights, groups) | {"labels": cells}
 
 
+def _of_kind(labels: list[_Label], kind: type) -> list[_Label]:
+    return [label for label in labels if isinstance(label.estimator, kind)]
+
+
 def _share_class_weights(labels: list[_Label]) -> None:
     """Leaves each classifier the weights of its own classes."""
     stray: set[Any] | None = None
@@ -181,8 +198,7 @@ def _requests(labels: list[_Label], table: Table) -> list[tuple[list[_Label], di
 
     There is one fit, unless the regressor and the classifier differ in what both could use.
     """
-    numbers = [label for label in labels if isinstance(label.estimator, KNetRegressor)]
-    classes = [label for label in labels if isinstance(label.estimator, KNetClassifier)]
+    numbers, classes = _of_kind(labels, KNetRegressor), _of_kind(labels, KNetClassifier)
     if numbers and classes:
         regressor, classifier = numbers[0].estimator, classes[0].estimator
         own = {name: getattr(regressor, name) for name in _OF_NUMBERS}

@@ -187,6 +187,8 @@ def find(names: list[str], columns: Columns, setting: str, index: Iterable[str] 
     """Returns those of the names, or of the levels of an index, that a setting picks."""
     if columns is None:
         return []
+    if isinstance(columns, Mapping):  # whose values, such as the signs of effects, would be lost
+        raise TypeError(f"{setting} takes a list of columns, not a dict")
     picks: list[Any] = [columns]
     if isinstance(columns, Iterable) and not isinstance(columns, str):
         picks = list(columns)
@@ -201,7 +203,8 @@ def find(names: list[str], columns: Columns, setting: str, index: Iterable[str] 
         elif isinstance(pick, Integral) and -len(names) <= int(pick) < len(names):
             found.append(names[int(pick)])
         else:
-            raise ValueError(f"{setting} names {pick!r}, and there is no such column")
+            hint = "" if isinstance(pick, str) else "; give its name or position, not its cells"
+            raise ValueError(f"{setting} names {pick!r}, and there is no such column{hint}")
     return found
 
 
