@@ -51,13 +51,13 @@ func (d *difficulty) update(ctx context.Context, threads int, scores *blocks.Sou
 }
 
 // thin drops easy rows at random, and weights the rest so that each row's
-// expected weight is its focus times its own weight.
-func (d *difficulty) thin(rows []int, from uint64) (kept []int, weights []float64) {
+// expected weight is its focus times its own weight. Each has at least the given chance.
+func (d *difficulty) thin(rows []int, least float64, from uint64) (kept []int, weights []float64) {
 	t := d.targets
 	for _, row := range rows {
 		chance := 1.0
 		if d.focus[row] < 1 { // so it has a class
-			chance = min(1, max(d.focus[row]*max(1, t.Weights[row]), d.loss[row]/hardLoss, rareRows/t.Counts[t.Classes[row]]))
+			chance = min(1, max(least, d.focus[row]*max(1, t.Weights[row]), d.loss[row]/hardLoss, rareRows/t.Counts[t.Classes[row]]))
 		}
 		if seed.Uniform(from, row) < chance {
 			kept, weights = append(kept, row), append(weights, t.Weights[row]*d.focus[row]/chance)

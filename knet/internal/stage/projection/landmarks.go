@@ -19,6 +19,10 @@ const (
 	pilotRows       = 2400 // of the exact fit that tunes the bandwidth
 	firstRound      = 1000 // bounds the landmarks of the first round
 	rowsPerLandmark = 40   // bounds the rows of a fit that only tests whether to grow
+
+	// Thinning leaves so many rows for each landmark. With about one, a fit would pass through every
+	// row, and swing so far between them that the held rows' verdict would not outlast adding them.
+	keptPerLandmark = 3
 )
 
 // growthGain is what twice the landmarks must bring.
@@ -84,6 +88,7 @@ type round struct {
 	system  *ridge.Solver
 	setting setting
 	scores  blas64.General // of the held-out rows
+	kept    float64        // the least share of rows that thinning leaves
 }
 
 // fitRound fits l to the rows on count new landmarks, and tunes its penalty if asked.
@@ -102,7 +107,7 @@ func (n *fit) fitRound(ctx context.Context, l *layer.Landmark, s setting, rows [
 	if err != nil {
 		return nil, err
 	}
-	r := &round{layer: l, system: system}
+	r := &round{layer: l, system: system, kept: keptPerLandmark * float64(count) / float64(len(rows))}
 	if err := n.addRows(ctx, r, rows); err != nil {
 		return nil, err
 	}
@@ -128,7 +133,7 @@ func (n *fit) fitRound(ctx context.Context, l *layer.Landmark, s setting, rows [
 
 // addRows thins the rows and adds the rest to the round's normal equations.
 func (n *fit) addRows(ctx context.Context, r *round, rows []int) error {
-	rows, weights := n.difficulty.thin(rows, n.Rand.Uint64())
+	rows, weights := n.difficulty.thin(rows, r.kept, n.Rand.Uint64())
 	return r.system.Add(ctx, n.features(r.layer, rows), n.Targets.Residuals(rows), weights)
 }
 

@@ -91,9 +91,9 @@ func TestDrawsIgnoreTheOrderOfRows(t *testing.T) {
 	if a, b := d.drawLandmarks(rows, 50, 7), d.drawLandmarks(sorted, 50, 7); !slices.Equal(a, b) {
 		t.Errorf("the landmarks are %v in one order and %v in another", a, b)
 	}
-	all, _ := d.thin(rows, 7)
-	first, _ := d.thin(sorted[:1000], 7)
-	rest, _ := d.thin(sorted[1000:], 7)
+	all, _ := d.thin(rows, 0, 7)
+	first, _ := d.thin(sorted[:1000], 0, 7)
+	rest, _ := d.thin(sorted[1000:], 0, 7)
 	slices.Sort(all)
 	// Each of the three classes keeps about rareRows of its easy rows.
 	if !slices.Equal(all, slices.Concat(first, rest)) || math.Abs(float64(len(all))-3*rareRows) > 100 {
