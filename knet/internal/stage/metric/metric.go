@@ -32,6 +32,9 @@ const evenShare, secondShare = 0.5, 0.25
 // The share of the rows left out in the objective of the first layer's search, and of the second's.
 const firstLeftOut, secondLeftOut = 0.5, 1
 
+// A classifier with outclassed times the network's loss is no fair model.
+const outclassed = 2
+
 const guessDoubt = 1 // is the variance of a column layer's logit
 
 // A row whose slope is below easySlope is kept with a chance in proportion. That is at least
@@ -204,7 +207,7 @@ func (f *fit) wanted(j *judge.Judge, alone, blend judge.Mix, first bool) bool {
 	}
 	// A blend of two fair models nearly always brings a small gain, which a few shuffled rows cannot
 	// show, and which one wild number among many can hide.
-	fair := f.Split == split.Shuffled && blend.Share > 0 &&
+	fair := f.Split == split.Shuffled && blend.Share > 0 && (t.Dispersed() || alone.Loss < outclassed*j.Loss) &&
 		t.Improves(j.Baseline(), alone.Loss, someSignal) && t.Improves(j.Loss, 0, someNoise)
 	return fair && (folded || first && (blend.Loss < j.Loss || t.Dispersed()))
 }

@@ -174,3 +174,17 @@ func TestCountsAreFittedBeyondTheirOffsets(t *testing.T) {
 		t.Errorf("the log rate, whose deviation is 0.9, is missed by %.3f", miss)
 	}
 }
+
+func TestAnOutclassedClassifierNeedsAProvenGain(t *testing.T) {
+	const n = 100
+	class := slices.Repeat([]int{0, 1}, n/2)
+	j := judge.New(judge.Classes(class, 2, ones(n)), dense.Span(0, n), 1)
+	j.Loss = 0.1
+	f := &fit{State: &loop.State{Trials: make([]loop.Fold, 5)}}
+	noGain := judge.Mix{Share: evenShare, Loss: j.Loss, Merit: j.Loss}
+	for loss, want := range map[float64]bool{0.12: true, 0.3: false} {
+		if got := f.wanted(j, judge.Mix{Loss: loss}, noGain, true); got != want {
+			t.Errorf("a layer of loss %v beside %v: wanted is %v", loss, j.Loss, got)
+		}
+	}
+}
