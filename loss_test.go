@@ -301,6 +301,25 @@ func TestForecastsOfRareCountsKeepTheirTotal(t *testing.T) {
 	}
 }
 
+// Where shops wander slowly, most of a shop's effect is taken for a departure, which no training row has.
+func TestForecastsOfWanderingShopsKeepTheirTotal(t *testing.T) {
+	const shops, trained, weeks = 60, 80, 90
+	for from := range uint64(3) {
+		effects := normals(from, shops*weeks)
+		for i := shops; i < len(effects); i++ {
+			effects[i] = effects[i-shops] + 0.05*effects[i]
+		}
+		sales := world{[]string{"week", "shop", "sold"}, func(i int, _ *rand.Rand) []any {
+			sold := distuv.Poisson{Lambda: math.Exp(effects[i]), Src: seed.Stream(from, i)}.Rand()
+			return []any{dayNumber(i / shops * 7), fmt.Sprint("s", i%shops), sold}
+		}}
+		_, m := quickFit(t, sales.rows(t, 0, shops*trained), kernelnet.Options{Loss: gp.Poisson, Group: "shop"})
+		if s := must(m.Evaluate(t.Context(), sales.rows(t, shops*trained, shops*weeks), "")); math.Abs(s.Balance-1) > 0.1 {
+			t.Errorf("table %d: the forecasts add up to %.2f of the labels", from, s.Balance)
+		}
+	}
+}
+
 // A layer that took the noise for detail would raise the rows that it learned from.
 func TestSkewedNumbersKeepTheirTotalUnderSquaredError(t *testing.T) {
 	const n = 1000

@@ -48,6 +48,13 @@ func (e *Entities) Add(scores []float64, group int, t float64) {
 	}
 }
 
+// Depart adds to the departure of every group.
+func (e *Entities) Depart(by float64) {
+	for own := range slices.Chunk(dense.Split(e.states), parts) {
+		floats.AddConst(by, own[2])
+	}
+}
+
 // visit is what a group's rows in one bin say of its effect on one score.
 type visit struct{ place, value, precision float64 }
 

@@ -110,14 +110,17 @@ func (d *design) forecaster(ctx context.Context, f form, threads int, fits ...*c
 	if err != nil {
 		return nil, err
 	}
-	m = m.With(columns.Timed{Time: d.clock.Time, Level: f.level, Group: d.clock.Group, Entities: timeline.FitEntities(e, groups)})
+	entities := timeline.FitEntities(e, groups)
+	m = m.With(columns.Timed{Time: d.clock.Time, Level: f.level, Group: d.clock.Group, Entities: entities})
 	if d.s.Targets.Unit == 0 {
 		return m, nil
 	}
-	// The groups' new effects are logarithms from few rows, which no longer give the right total.
+	// The groups' new effects are logarithms from few rows, which no longer give the right total. Training rows
+	// lack the groups' departures, so the shift makes up for those too, and may come in only as they fade.
 	shift, err := d.shortfall(ctx, f, m, threads)
 	if shift != nil {
 		m = m.Shifted(shift)
+		entities.Depart(-shift[0])
 	}
 	return m, err
 }
