@@ -17,6 +17,7 @@ import (
 	"github.com/kernelnet/kernelnet/internal/base/dense"
 	"github.com/kernelnet/kernelnet/internal/base/seed"
 	"github.com/kernelnet/kernelnet/internal/engine/likelihood"
+	"github.com/kernelnet/kernelnet/internal/engine/split"
 	"github.com/kernelnet/kernelnet/internal/testkit"
 	"github.com/kernelnet/kernelnet/knet/internal/columns"
 	"github.com/kernelnet/kernelnet/knet/internal/judge"
@@ -181,6 +182,7 @@ func TestAnOutclassedClassifierNeedsAProvenGain(t *testing.T) {
 	j := judge.New(judge.Classes(class, 2, ones(n)), dense.Span(0, n), 1)
 	j.Loss = 0.1
 	f := &fit{State: &loop.State{Trials: make([]loop.Fold, 5)}}
+	f.Split = split.Shuffled
 	noGain := judge.Mix{Share: evenShare, Loss: j.Loss, Merit: j.Loss}
 	for loss, want := range map[float64]bool{0.12: true, 0.3: false} {
 		if got := f.wanted(j, judge.Mix{Loss: loss}, noGain, true); got != want {
