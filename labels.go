@@ -33,35 +33,56 @@ func FitLabels(ctx context.Context, t *dataset.Table, labels []string, opts *Opt
 	if err != nil {
 		return nil, err
 	}
-	atOnce, limit := 1, memory.Limit(o.MaxMemory)
-	if o.Method == KNet && t != nil {
-		ample := math.Ldexp(ampleBytes, max(0, o.Effort-3)) + ampleTables*stream.Bytes(t)
-		atOnce = parallel.Workers(min(o.Backend.Threads(), int(float64(limit)/ample)), len(labels))
-	}
-	for threads := o.Backend.Threads(); threads%atOnce > threads/8; { // few are to be left without a team
-		atOnce--
-	}
-	var reporting sync.Mutex
 	parts := make([]*Model, len(labels))
-	err = parallel.Teams(ctx, o.Backend.Threads(), atOnce, len(labels), func(k, threads int) error {
-		own := each[k]
-		own.Backend, own.MaxMemory = o.Backend.WithThreads(threads), limit/int64(atOnce)
-		own.Progress = func(stage string, done, total int) {
-			reporting.Lock()
-			defer reporting.Unlock()
-			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(labels), stage), done, total)
-		}
+	err = o.sideBySide(ctx, t, each, func(k int, own *Options) error {
 		m, err := Fit(ctx, t, own)
-		if err != nil {
-			return fmt.Errorf("label %s: %w", cell.Quote(labels[k]), err)
+		if err == nil {
+			parts[k] = m.WithBackend(o.Backend)
 		}
-		parts[k] = m.WithBackend(o.Backend)
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return Join(parts...)
+}
+
+// sideBySide works on each label of t, with its share of the threads and the memory of o.
+func (o *Options) sideBySide(ctx context.Context, t *dataset.Table, each []*Options, work func(k int, own *Options) error) error {
+	switch len(each) {
+	case 0:
+		_, err := Join() // which says so
+		return err
+	case 1:
+		return work(0, each[0])
+	}
+	atOnce, limit := 1, memory.Limit(o.MaxMemory)
+	if o.Method == KNet && t != nil {
+		ample := math.Ldexp(ampleBytes, max(0, o.Effort-3)) + ampleTables*stream.Bytes(t)
+		atOnce = parallel.Workers(min(o.Backend.Threads(), int(float64(limit)/ample)), len(each))
+	}
+	for threads := o.Backend.Threads(); threads%atOnce > threads/8; { // few are to be left without a team
+		atOnce--
+	}
+	var reporting sync.Mutex
+	return parallel.Teams(ctx, o.Backend.Threads(), atOnce, len(each), func(k, threads int) error {
+		own := each[k]
+		own.Backend, own.MaxMemory = o.Backend.WithThreads(threads), limit/int64(atOnce)
+		own.Progress = func(stage string, done, total int) {
+			reporting.Lock()
+			defer reporting.Unlock()
+			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(each), stage), done, total)
+		}
+		return ofLabel(own.Label, len(each), work(k, own))
+	})
+}
+
+// ofLabel says which label an error is about, if there are several.
+func ofLabel(label string, labels int, err error) error {
+	if err == nil || labels == 1 {
+		return err
+	}
+	return fmt.Errorf("label %s: %w", cell.Quote(label), err)
 }
 
 // ForLabel returns a copy of o that predicts one of several labels, and ignores the others.

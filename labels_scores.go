@@ -3,17 +3,10 @@ package kernelnet
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
-	"sync"
 
 	"github.com/kernelnet/kernelnet/dataset"
-	"github.com/kernelnet/kernelnet/internal/base/cell"
-	"github.com/kernelnet/kernelnet/internal/base/memory"
-	"github.com/kernelnet/kernelnet/internal/base/parallel"
 	"github.com/kernelnet/kernelnet/internal/front/folds"
-	"github.com/kernelnet/kernelnet/internal/front/stream"
 )
 
 // CrossValidateLabels is to [FitLabels] what [CrossValidate] is to [Fit]. Each label has folds of
@@ -47,44 +40,6 @@ func CrossValidateLabels(ctx context.Context, t *dataset.Table, labels []string,
 		return nil, err
 	}
 	return all, nil
-}
-
-// sideBySide works on each label of t, with its share of the threads and the memory of o.
-func (o *Options) sideBySide(ctx context.Context, t *dataset.Table, each []*Options, work func(k int, own *Options) error) error {
-	switch len(each) {
-	case 0:
-		_, err := Join() // which says so
-		return err
-	case 1:
-		return work(0, each[0])
-	}
-	atOnce, limit := 1, memory.Limit(o.MaxMemory)
-	if o.Method == KNet && t != nil {
-		ample := math.Ldexp(ampleBytes, max(0, o.Effort-3)) + ampleTables*stream.Bytes(t)
-		atOnce = parallel.Workers(min(o.Backend.Threads(), int(float64(limit)/ample)), len(each))
-	}
-	for threads := o.Backend.Threads(); threads%atOnce > threads/8; { // few are to be left without a team
-		atOnce--
-	}
-	var reporting sync.Mutex
-	return parallel.Teams(ctx, o.Backend.Threads(), atOnce, len(each), func(k, threads int) error {
-		own := each[k]
-		own.Backend, own.MaxMemory = o.Backend.WithThreads(threads), limit/int64(atOnce)
-		own.Progress = func(stage string, done, total int) {
-			reporting.Lock()
-			defer reporting.Unlock()
-			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(each), stage), done, total)
-		}
-		return ofLabel(own.Label, len(each), work(k, own))
-	})
-}
-
-// ofLabel says which label an error is about, if there are several.
-func ofLabel(label string, labels int, err error) error {
-	if err == nil || labels == 1 {
-		return err
-	}
-	return fmt.Errorf("label %s: %w", cell.Quote(label), err)
 }
 
 // suited returns o for the k-th of some labels, without what suits only the others.
