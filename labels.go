@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -56,16 +57,13 @@ func (o *Options) sideBySide(ctx context.Context, t *dataset.Table, each []*Opti
 	case 1:
 		return work(0, each[0])
 	}
-	atOnce, limit := 1, memory.Limit(o.MaxMemory)
+	atOnce, threads, limit := 1, o.Backend.Threads(), memory.Limit(o.MaxMemory)
 	if o.Method == KNet && t != nil {
 		ample := math.Ldexp(ampleBytes, max(0, o.Effort-3)) + ampleTables*stream.Bytes(t)
-		atOnce = parallel.Workers(min(o.Backend.Threads(), int(float64(limit)/ample)), len(each))
-	}
-	for threads := o.Backend.Threads(); threads%atOnce > threads/8; { // few are to be left without a team
-		atOnce--
+		atOnce = parallel.Workers(min(threads, int(float64(limit)/ample)), len(each))
 	}
 	var reporting sync.Mutex
-	return parallel.Teams(ctx, o.Backend.Threads(), atOnce, len(each), func(k, threads int) error {
+	task := func(k, threads int) error {
 		own := each[k]
 		own.Backend, own.MaxMemory = o.Backend.WithThreads(threads), limit/int64(atOnce)
 		own.Progress = func(stage string, done, total int) {
@@ -74,7 +72,15 @@ func (o *Options) sideBySide(ctx context.Context, t *dataset.Table, each []*Opti
 			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(each), stage), done, total)
 		}
 		return ofLabel(own.Label, len(each), work(k, own))
-	})
+	}
+	if threads >= runtime.GOMAXPROCS(0) {
+		// The scheduler keeps to the limit, so each label may take the cores that the others leave idle.
+		return parallel.Try(ctx, atOnce, len(each), func(_, k int) error { return task(k, threads) })
+	}
+	for threads%atOnce > threads/8 { // few are to be left without a team
+		atOnce--
+	}
+	return parallel.Teams(ctx, threads, atOnce, len(each), task)
 }
 
 // ofLabel says which label an error is about, if there are several.
