@@ -25,7 +25,7 @@ func (n *fit) fitLayer(ctx context.Context, c *candidate) (*layer.Landmark, blas
 		return nil, blas64.General{}, err
 	}
 	var scores blas64.General
-	if n.exact() {
+	if n.X.Rows <= n.ExactRows {
 		var s setting
 		if s, scores, err = n.fitExact(ctx, l, c.setting, n.pool, n.held); err == nil && work(l) > n.allowance {
 			l, scores, err = n.lighten(ctx, l, s, scores)

@@ -26,16 +26,15 @@ type plan struct {
 	steps        int     // most spectral steps on a path
 	rotations    int     // how many of the two kernels get a full W as well as a diagonal one
 	rotatedWidth int     // most directions of a full W
-	exactRows    int     // beyond which rounds of landmarks do as well as an exact fit, and sooner
 	allowance    float64 // multiply-adds for one row that exact layers may take, unless more clearly pay
 }
 
 var efforts = [loop.MaxEffort + 1]plan{
-	1: {400, 10, 0, 64, 1500, 1e5},
-	2: {500, 12, 1, 100, 2400, 2e5},
-	3: {800, 16, 1, 150, 3000, 3e5},
-	4: {1200, 20, 2, 250, 7000, 2e6},
-	5: {1800, 24, 2, 400, 10_000, 1e7},
+	1: {400, 10, 0, 64, 1e5},
+	2: {500, 12, 1, 100, 2e5},
+	3: {800, 16, 1, 150, 3e5},
+	4: {1200, 20, 2, 250, 2e6},
+	5: {1800, 24, 2, 400, 1e7},
 }
 
 const (
@@ -145,16 +144,10 @@ func (n *fit) size() (folds int) {
 	n.rotatedWidth = loop.Largest(max(n.Width, 1), n.rotatedWidth, func(w int) bool {
 		return memory.Floats(width, min(w, width))*float64(n.rotations*folds*(n.steps+3)) <= n.Spare/2
 	})
-	if len(n.held) == 0 || !n.exact() || n.ProjectsOnly() || n.Depth > 0 {
+	if len(n.held) == 0 || rows > n.ExactRows || n.ProjectsOnly() || n.Depth > 0 {
 		n.allowance = math.Inf(1)
 	}
 	return folds
-}
-
-// exact reports whether a layer starts with every row a landmark. Rounds need held rows, and
-// settings that fix a part of the layer ask for plain kernel ridge regression.
-func (n *fit) exact() bool {
-	return n.X.Rows <= n.ExactRows && (n.X.Rows <= n.exactRows || len(n.held) == 0 || n.ProjectsOnly())
 }
 
 // nearlyAdditive reports whether a search of small samples is unlikely to add to a column
@@ -162,7 +155,7 @@ func (n *fit) exact() bool {
 // Where the classes hardly overlap, a fit to all the rows would still sharpen their borders.
 func (n *fit) nearlyAdditive(first *column.Stage) bool {
 	sharp := !n.Targets.Dispersed() && n.Judge.Loss < sharpShare*n.Judge.Baseline()
-	return first != nil && first.Layer != nil && !n.exact() && len(n.Inputs) <= joint.MostColumns &&
+	return first != nil && first.Layer != nil && n.X.Rows > n.ExactRows && len(n.Inputs) <= joint.MostColumns &&
 		!sharp && n.Depth == 0 && !n.Targets.Improves(first.Loss, n.Judge.Loss, jointGain)
 }
 
