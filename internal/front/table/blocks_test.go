@@ -18,7 +18,7 @@ import (
 var untidyCells = []string{
 	"", " ", "NA", "?", "null", "007", "1.50", "-999", "-999.0", "1e3", "1e999", "12345678901234567891", "$5", "€5", "12%", "oops",
 	" 4 ", "e\u0301lm", "élm", "Total", "# note", "a", `"1,5"`, `"1,234"`, `"a ""b"""`, "\"two\nlines\"", `"q\"r"`, `5" pipe`, `""`,
-	"a text that is too long for a key", "a text that is too long for a kez", "\ufeff3", "2024-01-31",
+	"a text that is too long for a key", "a text that is too long for a kez", "a de\u0301composed text that is too long", "\ufeff3", "2024-01-31",
 }
 
 // untidyFile returns CSV or JSON Lines with a few such cells and odd lines, and sometimes one that is an error.
@@ -101,6 +101,22 @@ func (r *lineByLine) Read(p []byte) (int, error) {
 	n := copy(p, r.text[:min(len(r.text), strings.IndexAny(r.text, "\r\n")+1)])
 	r.text = r.text[n:]
 	return n, nil
+}
+
+func TestLongTextsWithDecomposedAccentsAreRead(t *testing.T) {
+	const composed, decomposed = "Saint-\u00c9tienne-du-Rouvray", "Saint-E\u0301tienne-du-Rouvray"
+	for _, rows := range []int{2, 3000} {
+		for head, line := range map[string]string{"size,town\n": "1,%s\n", "": `{"size":1,"town":"%s"}` + "\n"} {
+			text := head + strings.Repeat(fmt.Sprintf(line, decomposed), rows)
+			table, err := Read(t.Context(), "-", &Options{Stdin: strings.NewReader(text)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := table.Columns()[1].Texts; !slices.Equal(got, slices.Repeat([]string{composed}, rows)) {
+				t.Errorf("%d rows of %q give the towns %+q", rows, line, slices.Compact(got))
+			}
+		}
+	}
 }
 
 func TestBlocksReadAsSingleLinesDo(t *testing.T) {

@@ -205,7 +205,7 @@ func (b *builder) setNew(c *column, raw []byte, line int) {
 		}
 	}
 	if c.known == nil {
-		c.known = &dictionary{since: b.before}
+		c.known = newDictionary(b.before)
 	}
 	if c.known.hasTexts = c.known.hasTexts || !e.missing; known != nil {
 		e.key = known.key

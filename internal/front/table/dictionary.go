@@ -21,6 +21,11 @@ type dictionary struct {
 	since    int // the first row of the batch in which it was begun
 }
 
+// newDictionary returns one with slots to search, even if it never takes in a cell.
+func newDictionary(since int) *dictionary {
+	return &dictionary{slots: make([]uint16, 128), since: since}
+}
+
 // entry is what a cell was read as.
 type entry struct {
 	key
@@ -113,7 +118,7 @@ func (d *dictionary) add(raw []byte, e entry) bool {
 	d.entries, d.bytes = append(d.entries, e), d.bytes+float64(entryBytes+len(e.text))
 	placed := len(d.entries) - 1
 	if 4*len(d.entries) > len(d.slots) {
-		d.slots, placed = make([]uint16, max(128, 2*len(d.slots))), 0
+		d.slots, placed = make([]uint16, 2*len(d.slots)), 0
 	}
 	for ; placed < len(d.entries); placed++ {
 		at := d.entries[placed].hash()
