@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/kernelnet/kernelnet/dataset"
 	"github.com/kernelnet/kernelnet/internal/base/cell"
@@ -109,10 +110,14 @@ func (m *Model) newEvaluation(opts *EvalOptions) (e *evaluation, err error) {
 
 // noted completes the metrics of a model that knows so many classes.
 func (e *evaluation) noted(m *Metrics, known int) *Metrics {
-	m.Notes = append(e.notes.Texts(), e.filled...)
-	if unknown := m.Classes[known:]; len(unknown) > 0 {
-		m.Notes = append(m.Notes, "classes unseen in training count as errors: "+cell.List(unknown))
+	notes := slices.Clone(e.notes)
+	for _, text := range e.filled {
+		notes.Addf("%s", text)
 	}
+	if unknown := m.Classes[known:]; len(unknown) > 0 {
+		notes.Addf("classes unseen in training count as errors: %s", cell.List(unknown))
+	}
+	m.Notes, m.Messages = notes.Texts(), notes
 	return m
 }
 

@@ -75,6 +75,8 @@ type Metrics struct {
 
 	// Notes tell of rows left out, cells filled and classes unknown to the model.
 	Notes []string
+	// Messages holds the same notes in a form that a program can reword. See [fault.Message].
+	Messages []fault.Message
 }
 
 // A Decision flags the rows whose probability of a class is at least Threshold.

@@ -31,7 +31,7 @@ func evaluate(ctx context.Context, r *request) (reply, error) {
 		return reply{}, err
 	}
 	scores := s.Wording.MetricsJSON(metrics)
-	scores["notes"] = append([]string{}, metrics.Notes...)
+	scores["notes"] = append([]string{}, s.Wording.All(metrics.Messages)...)
 	return reply{Result: scores}, nil
 }
 

@@ -89,7 +89,7 @@ func (a *app) eval(ctx context.Context, model string, sources []string, f *evalF
 	}
 	var all []outcome
 	for k, metrics := range scores {
-		a.notes(metrics.Notes)
+		a.messages(metrics.Messages)
 		all = append(all, outcome{parts[k].Summary().Label, asFlags.MetricsJSON(metrics), func(w io.Writer) {
 			fmt.Fprintf(w, "rows\t%d\n", metrics.Rows)
 			printScores(w, &kernelnet.Validation{Pooled: metrics})
