@@ -46,7 +46,8 @@ func (amounts) calibrate(rows *likelihood.Rows, scores blas64.General, _ int) li
 func (j *Judge) Dispersion() float64 {
 	if t := j.Targets; t.Unit == 0 { // only a layer has that link, under Poisson's loss of the targets over their mean
 		tame := t.ForRidge().Pick(j.Rows)
-		return 2 * tame.Loss(j.Scores) * math.Pow(t.Scale/t.Centre, 2)
+		relative := t.Scale / t.Centre
+		return 2 * tame.Loss(j.Scores) * (relative * relative)
 	}
 	var squares, curvatures float64
 	e, score, unused, expected := j.held.Expansion(), []float64{0}, []float64{0}, []float64{0}
