@@ -73,8 +73,12 @@ func (o *Options) sideBySide(ctx context.Context, t *dataset.Table, each []*Opti
 		}
 		return ofLabel(own.Label, len(each), work(k, own))
 	}
-	if threads >= runtime.GOMAXPROCS(0) {
-		// The scheduler keeps to the limit, so each label may take the cores that the others leave idle.
+	cores := runtime.GOMAXPROCS(0)
+	if o.Backend.Name() != "pure" { // calls into C do not count towards GOMAXPROCS
+		cores = max(cores, runtime.NumCPU())
+	}
+	if threads >= cores {
+		// No more than the threads can run, so each label may take the cores that the others leave idle.
 		return parallel.Try(ctx, atOnce, len(each), func(_, k int) error { return task(k, threads) })
 	}
 	for threads%atOnce > threads/8 { // few are to be left without a team
