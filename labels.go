@@ -69,7 +69,7 @@ func (o *Options) sideBySide(ctx context.Context, t *dataset.Table, each []*Opti
 		own.Progress = func(stage string, done, total int) {
 			reporting.Lock()
 			defer reporting.Unlock()
-			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(each), stage), done, total)
+			o.Progress(labelStage(k, len(each), stage), done, total)
 		}
 		return ofLabel(own.Label, len(each), work(k, own))
 	}
@@ -85,6 +85,11 @@ func (o *Options) sideBySide(ctx context.Context, t *dataset.Table, each []*Opti
 		atOnce--
 	}
 	return parallel.Teams(ctx, threads, atOnce, len(each), task)
+}
+
+// labelStage says which label a stage of the progress is about.
+func labelStage(k, labels int, stage string) string {
+	return fmt.Sprintf("label %d/%d: %s", k+1, labels, stage)
 }
 
 // ofLabel says which label an error is about, if there are several.

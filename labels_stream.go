@@ -2,7 +2,6 @@ package kernelnet
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -47,7 +46,7 @@ func fitLabelsInPasses(ctx context.Context, g cluster.Group, batches iter.Seq2[*
 	for k, own := range each {
 		own.Checkpoint, own.notes = folders[k], slices.Concat(t.Notes, own.notes)
 		own.Progress = func(stage string, done, total int) {
-			o.Progress(fmt.Sprintf("label %d/%d: %s", k+1, len(labels), stage), done, total)
+			o.Progress(labelStage(k, len(labels), stage), done, total)
 		}
 		if parts[k], err = FitShared(ctx, g, t.Batches, labels[k:k+1], own); err != nil {
 			return nil, ofLabel(labels[k], len(labels), err)
